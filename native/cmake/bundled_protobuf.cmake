@@ -1,0 +1,30 @@
+# Defines `tfnative_protobuf` from a private, static libprotobuf and our own generated classes.
+include("${CMAKE_CURRENT_LIST_DIR}/cache.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/protobuf_source.cmake")
+
+set(includes "${protobuf_source}/third_party/protobuf/src"
+             "${protobuf_source}/third_party/protobuf/third_party/utf8_range"
+             "${protobuf_source}/third_party/abseil-cpp")
+set(common_flags "${CMAKE_CXX_FLAGS} -DNDEBUG -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections")
+set(plain_flags "${common_flags} -O2")
+set(flags "${plain_flags}")
+if(TFNATIVE_SANITIZE)
+  # Sanitizers change the layout of abseil's and protobuf's classes, so all code shares the flags.
+  list(JOIN sanitizer_flags " " joined)
+  set(flags "${common_flags} ${joined}")
+endif()
+
+set(shared INCLUDES ${includes} DEFINE "SOURCE=${protobuf_source}")
+set(driver "${PROJECT_SOURCE_DIR}/native/codegen/generate_classes.cc")
+tfn_cached_stage(runtime plain_runtime FLAGS "${plain_flags}" KEY "${protobuf_sha256}" ${shared})
+tfn_cached_stage(runtime runtime FLAGS "${flags}" KEY "${protobuf_sha256}" ${shared})
+tfn_cached_stage(generator generator FLAGS "${plain_flags}" KEY "${plain_runtime_key}"
+                 INPUTS "${driver}" ${shared} "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
+tfn_cached_stage(classes classes FLAGS "${flags}" KEY "${generator_key} ${proto_names}"
+                 INPUTS ${proto_files} ${shared} "PROTOS=${proto_root}"
+                 "GENERATOR=${generator}/generate_classes")
+
+add_library(tfnative_protobuf INTERFACE)
+target_include_directories(tfnative_protobuf SYSTEM INTERFACE ${includes} "${classes}/include")
+target_compile_definitions(tfnative_protobuf INTERFACE NDEBUG)
+target_link_libraries(tfnative_protobuf INTERFACE "${classes}/libclasses.a" "${runtime}/libruntime.a")

@@ -1,0 +1,29 @@
+# libtfnative.so: the shim, the typed table and protobuf, exporting only tfn_*.
+
+set(table_generator "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.py")
+add_custom_command(
+  OUTPUT typed_table.cc
+  COMMAND Python::Interpreter "${table_generator}" typed_table.cc "${proto_root}" ${proto_names}
+  DEPENDS "${table_generator}" ${proto_files})
+add_library(tfnative_table OBJECT "${PROJECT_BINARY_DIR}/typed_table.cc")
+target_include_directories(tfnative_table PRIVATE native/src)
+target_compile_options(tfnative_table PRIVATE -w)
+target_link_libraries(tfnative_table PRIVATE tfnative_protobuf)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cc)
+add_library(tfnative SHARED ${sources})
+target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
+                           PRIVATE native/src native/private)
+target_compile_options(tfnative PRIVATE -Wall -Wextra)
+target_precompile_headers(
+  tfnative PRIVATE <google/protobuf/message.h> <google/protobuf/map.h> <absl/strings/str_cat.h>
+  <google/protobuf/repeated_field.h> <absl/container/flat_hash_map.h>)
+target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads)
+target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"
+                    "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
+if(TFNATIVE_SANITIZE STREQUAL "address")
+  # GCC's null checks stop abseil's constant expressions from compiling; ASan catches those faults.
+  target_compile_options(tfnative PRIVATE -fsanitize=undefined -fno-sanitize-recover=all
+                         -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+  target_link_options(tfnative PRIVATE -fsanitize=undefined)
+endif()

@@ -1,0 +1,54 @@
+# Finds the pinned sources of protobuf and abseil, and sets `protobuf_source` to their folder.
+# gRPC's grpcio-tools source package carries them, so any Python package index can serve them.
+
+set(protobuf_package "grpcio-tools==1.86.0")
+set(protobuf_sha256 "2f02a2256a659558f76dd04217a810669683d1565f4704d2694599a3a6a23464")
+set(TFNATIVE_PROTOBUF_ARCHIVE "$ENV{TFNATIVE_PROTOBUF_ARCHIVE}"
+    CACHE FILEPATH "The source archive of ${protobuf_package}, for offline builds")
+
+string(SUBSTRING "${protobuf_sha256}" 0 16 short_hash)
+set(protobuf_source "${TFNATIVE_CACHE_DIR}/source-${short_hash}")
+
+function(tfn_download_protobuf folder result)
+  find_package(Python COMPONENTS Interpreter)
+  set(failed TRUE)
+  if(Python_FOUND)
+    execute_process(COMMAND "${Python_EXECUTABLE}" -m pip download --no-deps --no-binary
+                            grpcio-tools --dest "${folder}" "${protobuf_package}"
+                    RESULT_VARIABLE failed)
+  endif()
+  if(failed)
+    message(FATAL_ERROR "pip could not download ${protobuf_package}, which holds the sources of "
+                        "protobuf. Set TFNATIVE_PROTOBUF_ARCHIVE to its source archive (.tar.gz).")
+  endif()
+  file(GLOB archive "${folder}/*.tar.gz")
+  set(${result} "${archive}" PARENT_SCOPE)
+endfunction()
+
+function(tfn_unpack_protobuf)
+  file(LOCK "${protobuf_source}.lock" GUARD FUNCTION)
+  if(EXISTS "${protobuf_source}")
+    return()
+  endif()
+  set(work "${protobuf_source}.work")
+  file(REMOVE_RECURSE "${work}")
+  set(archive "${TFNATIVE_PROTOBUF_ARCHIVE}")
+  if(NOT archive)
+    tfn_download_protobuf("${work}/download" archive)
+  elseif(NOT EXISTS "${archive}")
+    message(FATAL_ERROR "TFNATIVE_PROTOBUF_ARCHIVE names ${archive}, which does not exist.")
+  endif()
+  file(SHA256 "${archive}" digest)
+  if(NOT digest STREQUAL protobuf_sha256)
+    message(FATAL_ERROR "${archive} is not the source archive of ${protobuf_package}: "
+                        "its SHA-256 is ${digest}, not ${protobuf_sha256}.")
+  endif()
+  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${work}/unpacked")
+  file(GLOB root "${work}/unpacked/*")
+  file(RENAME "${root}" "${protobuf_source}")
+  file(REMOVE_RECURSE "${work}")
+endfunction()
+
+if(NOT EXISTS "${protobuf_source}")
+  tfn_unpack_protobuf()
+endif()

@@ -1,0 +1,329 @@
+/* The C ABI of tfnative: TensorFlow's protobuf messages as C++ objects behind checked handles.
+ *
+ * Conventions
+ *
+ * Results   A function returns a tfn_result. Zero or more is its value; less than zero is a
+ *           tfn_status, and tfn_error_message() then gives the cause. A failed call changes
+ *           nothing. No exception or abort leaves the library.
+ * Handles   A handle names a message, an arena or a view. Every function that returns one returns
+ *           a new one, which the caller gives back once with tfn_release. Zero is the null handle.
+ *           A null, released, stale or wrong-typed handle gives a status.
+ * Lifetime  A handle keeps its object alive, and a child keeps its owner alive. Where libprotobuf
+ *           would free or reuse a child, the handles to it go stale instead.
+ * Fields    A field is named by its number. A key picks one value in it: NULL for a singular
+ *           field, an index for a repeated one and the map key for a map.
+ * Threads   Any function may be called from any thread, with any handle, also after fork. Callbacks
+ *           run with no lock held and may call the library.
+ * Pointers  Pointer arguments must be valid for the sizes given, and are not kept unless a
+ *           tfn_source says so. Returned names live as long as the process.
+ */
+#ifndef TFNATIVE_TFNATIVE_H_
+#define TFNATIVE_TFNATIVE_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TFN_API __attribute__((visibility("default")))
+/* Takes time in proportion to the data, so a binding should give up its interpreter lock. */
+#define TFN_SLOW TFN_API
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Version and errors ---- */
+
+/* Later releases add functions and keep this number; only a break would change it. */
+#define TFN_ABI_VERSION 1
+
+typedef int64_t tfn_result;
+typedef int64_t tfn_handle;
+
+typedef enum {
+  TFN_OK = 0,
+  TFN_BAD_HANDLE = -1,
+  TFN_STALE = -2,
+  TFN_READ_ONLY = -3,
+  TFN_BAD_OWNERSHIP = -4,
+  TFN_PINNED = -5,
+  TFN_BAD_TYPE = -6,
+  TFN_BAD_VALUE = -7,
+  TFN_BAD_INDEX = -8,
+  TFN_BAD_KEY = -9,
+  TFN_OVERFLOW = -10,
+  TFN_DECODE_FAILED = -11,
+  TFN_ENCODE_FAILED = -12,
+  TFN_BAD_TENSOR = -13,
+  TFN_COPY_NEEDED = -14,
+  TFN_NO_MEMORY = -15,
+  TFN_ABI_MISMATCH = -16,
+  TFN_INTERNAL = -17
+} tfn_status;
+
+/* Pass TFN_ABI_VERSION: fails if the loaded library does not serve the header you compiled with. */
+TFN_API tfn_result tfn_check_abi(int32_t version);
+/* The cause of this thread's last failure. Valid until its next one. */
+TFN_API const char* tfn_error_message(void);
+
+/* ---- Schema ---- */
+
+/* Type and enum ids run from zero to their count, and differ between builds. */
+TFN_API tfn_result tfn_type_count(void);
+TFN_API tfn_result tfn_type_find(const char* full_name);
+TFN_API const char* tfn_type_name(int32_t type); /* NULL for a bad id */
+TFN_API tfn_result tfn_field_find(int32_t type, const char* name); /* the field's number */
+TFN_API tfn_result tfn_enum_count(void);
+TFN_API const char* tfn_enum_name(int32_t id); /* NULL for a bad id */
+
+typedef struct {
+  const char* package;
+  const char* file;
+  int32_t index_in_file; /* the generated kIndexInFileMessages */
+  int32_t field_count;
+  size_t object_size; /* sizeof the C++ class */
+} tfn_type_info;
+
+typedef enum { TFN_SINGULAR = 0, TFN_REPEATED = 1, TFN_MAP = 2 } tfn_cardinality;
+
+typedef struct {
+  const char* name;
+  const char* json_name;
+  const char* oneof; /* NULL outside a oneof */
+  int32_t number;
+  int32_t cardinality;
+  int32_t has_presence;
+  int32_t value_type; /* as FieldDescriptorProto.Type numbers them; for a map, of its values */
+  int32_t key_type;   /* the same for a map's keys, else 0 */
+  int32_t value_id;   /* the type id of a message value, the enum id of an enum value, else -1 */
+} tfn_field_info;
+
+TFN_API tfn_result tfn_type_describe(int32_t type, tfn_type_info* info);
+/* `index` counts fields in the order of their declaration. */
+TFN_API tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info);
+/* Gives the enum's value at `index` and returns how many values it has. */
+TFN_API tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number);
+
+/* ---- Handles ---- */
+
+typedef enum {
+  TFN_OWNED = 0,
+  TFN_BORROWED = 1,
+  TFN_ON_ARENA = 2,
+  TFN_ENDED = 3
+} tfn_ownership_state;
+
+typedef enum {
+  TFN_CONST = 1,  /* the handle refuses changes */
+  TFN_BUILDER = 2 /* where it would go stale, it moves to a heap copy of its message instead */
+} tfn_handle_flags;
+
+TFN_API tfn_result tfn_release(tfn_handle handle);
+/* Another handle to the same object. Only a TFN_CONST one can be made from a const one. */
+TFN_API tfn_result tfn_share(tfn_handle handle, uint32_t flags);
+TFN_API tfn_result tfn_flags(tfn_handle handle);
+/* Frees an owned message, an array or an arena now, or with its last pinning view; all handles into
+ * it go stale. Any other handle goes stale alone. The handle still has to be released. */
+TFN_API tfn_result tfn_close(tfn_handle handle);
+/* Makes this handle stale and leaves its object to the other handles. */
+TFN_API tfn_result tfn_set_null(tfn_handle handle);
+TFN_API tfn_result tfn_ownership(tfn_handle handle);
+TFN_API tfn_result tfn_address(tfn_handle handle);
+/* Messages, arrays, arenas and views that handles keep alive. Default instances do not count. */
+TFN_API tfn_result tfn_live_objects(void);
+
+/* ---- Arenas ---- */
+
+TFN_API tfn_result tfn_arena_new(void);
+TFN_API tfn_result tfn_arena_of(tfn_handle message); /* the null handle for a heap message */
+TFN_API tfn_result tfn_arena_space_used(tfn_handle arena);
+TFN_API tfn_result tfn_arena_space_allocated(tfn_handle arena);
+/* Frees every message on the arena, and returns the bytes that it had allocated. */
+TFN_API tfn_result tfn_arena_reset(tfn_handle arena);
+
+/* ---- Native arrays ---- */
+
+/* `count` contiguous messages. The handle owns them all and points at the first. */
+TFN_SLOW tfn_result tfn_array_new(int32_t type, int64_t count);
+/* A message outside an array counts as an array of one. */
+TFN_API tfn_result tfn_array_length(tfn_handle message);
+TFN_API tfn_result tfn_array_position(tfn_handle message);
+TFN_API tfn_result tfn_array_seek(tfn_handle message, int64_t position);
+TFN_API tfn_result tfn_array_element(tfn_handle message, int64_t position); /* a borrowed handle */
+
+/* ---- Messages ---- */
+
+/* Wherever an arena is taken, the null handle means the heap. */
+TFN_API tfn_result tfn_new(int32_t type, tfn_handle arena);
+TFN_SLOW tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags);
+TFN_API tfn_result tfn_default_instance(int32_t type);
+TFN_API tfn_result tfn_type_of(tfn_handle message);
+TFN_API tfn_result tfn_clear(tfn_handle message);
+TFN_SLOW tfn_result tfn_copy_from(tfn_handle message, tfn_handle source);
+TFN_SLOW tfn_result tfn_merge_from(tfn_handle message, tfn_handle source);
+TFN_API tfn_result tfn_swap(tfn_handle first, tfn_handle second);
+TFN_API tfn_result tfn_unsafe_arena_swap(tfn_handle first, tfn_handle second);
+TFN_SLOW tfn_result tfn_equal(tfn_handle first, tfn_handle second); /* by value; NaN equals NaN */
+TFN_API tfn_result tfn_is_initialized(tfn_handle message);
+
+/* ---- Fields ---- */
+
+typedef enum {
+  TFN_INT = 0,     /* `integer`; also enums */
+  TFN_UINT = 1,    /* the bits of `integer` */
+  TFN_BOOL = 2,    /* `integer` */
+  TFN_REAL = 3,    /* `real` */
+  TFN_STRING = 4,  /* `data` and `size`; also the name of an enum value */
+  TFN_BYTES = 5,   /* `data` and `size` */
+  TFN_MESSAGE = 6, /* a handle in `integer`; the message is copied */
+  TFN_BIG_INT = 7, /* for bindings: an integer past 64 bits, rounded into `real` */
+  TFN_FOREIGN = 8  /* for bindings: a value that no field takes; `data` and `size` name its type */
+} tfn_value_kind;
+
+typedef struct {
+  int32_t kind;
+  int64_t integer;
+  double real;
+  const char* data;
+  size_t size;
+} tfn_value;
+
+/* Return nonzero to stop. The value is valid during the call. */
+typedef int32_t (*tfn_visitor)(void* context, const tfn_value* value);
+
+#define TFN_END -1
+
+TFN_API tfn_result tfn_size(tfn_handle message, int32_t field);
+/* Whether a map has the key, or a singular field is set (without presence: is not the default). */
+TFN_API tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key);
+/* A string is copied to `buffer` if it fits; if not, `value` gets its size and a NULL `data`. */
+TFN_API tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key,
+                           tfn_value* value, char* buffer, size_t capacity);
+/* Visits a snapshot of a repeated field's scalars, or of a map's keys in ascending order. */
+TFN_API tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context);
+TFN_API tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
+                           const tfn_value* value);
+TFN_API tfn_result tfn_clear_field(tfn_handle message, int32_t field);
+/* `member` is any field of the oneof. The case is the number of the one that is set, or 0. */
+TFN_API tfn_result tfn_oneof_case(tfn_handle message, int32_t member);
+TFN_API tfn_result tfn_clear_oneof(tfn_handle message, int32_t member);
+/* Returns whether the map had the key. */
+TFN_API tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key);
+/* Replaces `removed` elements at `start` (or TFN_END) of a repeated field with `values`. */
+TFN_API tfn_result tfn_splice(tfn_handle message, int32_t field, int64_t start, int64_t removed,
+                              const tfn_value* values, size_t count);
+/* Appends `size` bytes of numbers in the field's own C type. */
+TFN_API tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* data,
+                                      size_t size);
+TFN_API tfn_result tfn_swap_elements(tfn_handle message, int32_t field, int64_t first,
+                                     int64_t second);
+
+/* ---- Child messages ---- */
+
+typedef enum { TFN_CREATE = 4 /* insert a missing map key */ } tfn_child_flags;
+
+/* With TFN_CONST, an unset field gives the default instance; without it, the field is set. */
+TFN_API tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
+                             uint32_t flags);
+/* Inserts an empty message at `index` (or TFN_END) of a repeated field. */
+TFN_API tfn_result tfn_add_child(tfn_handle message, int32_t field, int64_t index,
+                                 uint32_t handle_flags);
+/* release_x and set_allocated_x, or their unsafe_arena_ forms. The null handle is nullptr. */
+TFN_API tfn_result tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena);
+TFN_API tfn_result tfn_set_allocated(tfn_handle message, int32_t field, tfn_handle child,
+                                     int32_t unsafe_arena);
+
+/* ---- Views ---- */
+
+typedef struct {
+  void* data;
+  size_t size;
+  int32_t writable;
+  int32_t pins; /* whether the view pins a field, and so keeps its message alive */
+} tfn_span;
+
+typedef enum {
+  TFN_WRITABLE = 1,
+  TFN_ALIGNED = 2, /* to the tensor's element type */
+  TFN_ALWAYS_COPY = 4,
+  TFN_NEVER_COPY = 8
+} tfn_view_flags;
+
+/* The bytes of a string or, with a NULL key, the array of a repeated number field. Only fixed-width
+ * numbers can be TFN_WRITABLE. The bytes stay valid until the view is released. */
+TFN_API tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key,
+                            uint32_t flags);
+/* A writable view of new, uninitialized, 64-byte-aligned memory. */
+TFN_API tfn_result tfn_view_new(size_t size);
+TFN_API tfn_result tfn_view_span(tfn_handle view, tfn_span* span);
+
+/* ---- Parsing and serializing ---- */
+
+/* Bytes to read. With a NULL `release` and no `view`, they are copied. With `release`, payloads
+ * may point into them, and it is called exactly once when none does, even if the call fails. */
+typedef struct {
+  const void* data;
+  size_t size;
+  void (*release)(void* context);
+  void* context;
+  int32_t may_change; /* the caller may still write to the bytes, so copies must not share them */
+  tfn_handle view;    /* for tfn_tensor_set: a view from tfn_view_new, in place of the above */
+} tfn_source;
+
+typedef enum { TFN_DETERMINISTIC = 1, TFN_SINGLE_LINE = 2 } tfn_output_flags;
+
+TFN_SLOW tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+                             uint32_t handle_flags);
+TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
+TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
+TFN_API tfn_result tfn_byte_size(tfn_handle message);
+/* Returns the serialized size, and writes the bytes only if they fit. */
+TFN_SLOW tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_t capacity);
+/* Hands over the serialized bytes as views, in order, that share the big payloads. The callback
+ * owns each view that it is given, and returns nonzero to stop. */
+TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
+                                        int32_t (*take)(void* context, tfn_handle view),
+                                        void* context);
+/* A view of the message in text format. */
+TFN_SLOW tfn_result tfn_to_text(tfn_handle message, uint32_t flags);
+
+/* ---- Tensors ---- */
+
+#define TFN_MAX_RANK 254
+
+/* Elements are little-endian, in C order, and sub-byte types take a byte each. DT_STRING data is
+ * `stored` + 1 int64 offsets, then the bytes that they count from. If fewer strings are stored than
+ * the shape holds, the last one repeats; with none, all are empty. */
+typedef struct {
+  int32_t dtype;
+  int32_t rank;
+  int64_t dims[TFN_MAX_RANK];
+  int64_t stored;
+  tfn_span span;
+} tfn_tensor;
+
+/* Decodes a TensorProto as TensorFlow does, and returns the view that keeps `tensor->span` valid.
+ * That is a read-only view of tensor_content where possible, else a writable copy. TFN_WRITABLE
+ * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`. */
+TFN_API tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
+                                  int32_t max_rank, tfn_tensor* tensor);
+/* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
+TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
+                                  int32_t rank, const tfn_source* source);
+
+/* ---- Accounting ---- */
+
+typedef enum {
+  TFN_TRACKED_BYTES = 0, /* top-level objects, arrays, arena blocks and payloads that we own */
+  TFN_PAYLOADS = 1,      /* live payloads, our own or aliased */
+  TFN_COPIED_BYTES = 2,  /* payload bytes copied so far */
+  TFN_MAX_BYTES = 3      /* the cap on TFN_TRACKED_BYTES, or 0 */
+} tfn_counter;
+
+TFN_API tfn_result tfn_read_counter(int32_t counter);
+TFN_API tfn_result tfn_set_max_bytes(int64_t max_bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TFNATIVE_TFNATIVE_H_ */

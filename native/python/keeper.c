@@ -1,0 +1,59 @@
+/* Keeps a Python buffer alive while payloads point into it. C++ may finish with it on any thread,
+ * even after Python has shut down, so finishing only queues it for the next call from Python. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "binding.h"
+
+typedef struct Keeper {
+  Py_buffer buffer;
+  struct Keeper* next;
+} Keeper;
+
+static _Atomic(Keeper*) finished;
+
+static void queue_keeper(void* context) {
+  Keeper* keeper = context;
+  keeper->next = atomic_load(&finished);
+  while (!atomic_compare_exchange_weak(&finished, &keeper->next, keeper)) {
+  }
+}
+
+void drain_keepers(void) {
+  /* Freeing a buffer can finish another; a loop, not recursion, follows a long chain of them. */
+  static _Thread_local int draining;
+  if (atomic_load_explicit(&finished, memory_order_relaxed) == NULL || draining) return;
+  draining = 1;
+  Keeper* keeper = NULL;
+  while (keeper != NULL || (keeper = atomic_exchange(&finished, NULL)) != NULL) {
+    Keeper* next = keeper->next;
+    PyBuffer_Release(&keeper->buffer);
+    free(keeper);
+    keeper = next;
+  }
+  draining = 0;
+}
+
+int open_source(PyObject* object, PyObject* mode, tfn_source* source) {
+  int64_t how = 0;
+  if (!read_int(mode, &how)) return 0;
+  Keeper* keeper = malloc(sizeof *keeper);
+  if (keeper == NULL) {
+    PyErr_NoMemory();
+    return 0;
+  }
+  if (PyObject_GetBuffer(object, &keeper->buffer, PyBUF_SIMPLE) < 0) {
+    free(keeper);
+    return 0;
+  }
+  *source = (tfn_source){.data = keeper->buffer.buf,
+                         .size = (size_t)keeper->buffer.len,
+                         .release = how == SOURCE_COPY ? NULL : queue_keeper,
+                         .context = keeper,
+                         .may_change = how == SOURCE_MUTABLE};
+  return 1;
+}
+
+void close_source(const tfn_source* source) {
+  if (source->release == NULL && source->context != NULL) queue_keeper(source->context);
+}

@@ -1,0 +1,59 @@
+/* Setting the glue up, and turning statuses into exceptions. */
+#include "binding.h"
+
+PyObject* coerce_hook;
+static PyObject* error_classes;
+
+static void raise_status(tfn_result status) {
+  const char* text = tfn_error_message();
+  /* A long message is cut, perhaps inside a character. */
+  PyObject* message = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
+  PyObject* key = PyLong_FromLongLong(status);
+  if (message != NULL && key != NULL) {
+    PyObject* cls = error_classes != NULL ? PyDict_GetItem(error_classes, key) : NULL;
+    PyErr_SetObject(cls != NULL ? cls : PyExc_RuntimeError, message);
+  }
+  Py_XDECREF(message);
+  Py_XDECREF(key);
+}
+
+PyObject* finish_call(tfn_result result, PyObject* value) {
+  if (result < 0) {
+    Py_CLEAR(value);
+    raise_status(result);
+  }
+  drain_keepers();
+  return value;
+}
+
+PyObject* finish_void_call(tfn_result result) { return finish_call(result, Py_NewRef(Py_None)); }
+
+int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most) {
+  if (count >= least && count <= most) return 1;
+  PyErr_Format(PyExc_TypeError, "expected %zd to %zd arguments, not %zd", least, most, count);
+  return 0;
+}
+
+int read_int(PyObject* object, int64_t* number) {
+  *number = PyLong_AsLongLong(object);
+  return *number != -1 || !PyErr_Occurred();
+}
+
+/* configure(classes by status, coerce) */
+GLUE_FUNCTION(glue_configure) {
+  if (!check_count(count, 2, 2)) return NULL;
+  error_classes = Py_NewRef(args[0]);
+  coerce_hook = Py_NewRef(args[1]);
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
+
+PyObject* add_glue(PyObject* module) {
+  if (module == NULL || add_owner_types(module) < 0) return NULL;
+  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods, codec_methods};
+  for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
+    if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
+  }
+  return module;
+}

@@ -1,0 +1,232 @@
+/* Field calls, with Python objects as their keys and values. Each takes (owner, field, ...). */
+#include <math.h>
+
+#include "binding.h"
+
+/* `kept` holds what `value` points into, when that is not the caller's own object. */
+typedef struct {
+  tfn_value value;
+  PyObject* kept;
+} Argument;
+
+static void read_integer(PyObject* object, tfn_value* value) {
+  int overflow = 0;
+  *value = (tfn_value){.kind = TFN_INT, .integer = PyLong_AsLongLongAndOverflow(object, &overflow)};
+  if (overflow == 0) return;
+  *value = (tfn_value){.kind = TFN_UINT, .integer = (int64_t)PyLong_AsUnsignedLongLong(object)};
+  if (!PyErr_Occurred()) return;
+  PyErr_Clear();
+  *value = (tfn_value){.kind = TFN_BIG_INT, .real = PyLong_AsDouble(object)};
+  if (!PyErr_Occurred()) return;
+  PyErr_Clear();
+  value->real = overflow * (double)INFINITY;
+}
+
+static int read_text(PyObject* object, int32_t kind, Argument* argument) {
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(object, &size);
+  if (data == NULL) {
+    /* Lone surrogates go on as invalid UTF-8, so that the library's error names the field. */
+    PyErr_Clear();
+    PyObject* bytes = PyUnicode_AsEncodedString(object, "utf-8", "surrogatepass");
+    if (bytes == NULL) return 0;
+    Py_XDECREF(argument->kept);
+    argument->kept = bytes;
+    data = PyBytes_AsString(bytes);
+    size = PyBytes_Size(bytes);
+  }
+  argument->value = (tfn_value){.kind = kind, .data = data, .size = (size_t)size};
+  return 1;
+}
+
+static int read_value(PyObject* object, Argument* argument) {
+  tfn_value* value = &argument->value;
+  if (PyBool_Check(object)) {
+    *value = (tfn_value){.kind = TFN_BOOL, .integer = object == Py_True};
+  } else if (PyLong_Check(object)) {
+    read_integer(object, value);
+  } else if (PyUnicode_Check(object)) {
+    return read_text(object, TFN_STRING, argument);
+  } else if (PyBytes_Check(object)) {
+    *value = (tfn_value){.kind = TFN_BYTES, .data = PyBytes_AsString(object), .size = (size_t)PyBytes_Size(object)};
+  } else if (PyFloat_Check(object)) {
+    *value = (tfn_value){.kind = TFN_REAL, .real = PyFloat_AsDouble(object)};
+  } else if (PyObject_TypeCheck(object, owner_type)) {
+    *value = (tfn_value){.kind = TFN_MESSAGE, .integer = ((Owner*)object)->handle};
+  } else if (argument->kept == NULL) {
+    argument->kept = PyObject_CallFunctionObjArgs(coerce_hook, object, NULL);
+    return argument->kept != NULL && read_value(argument->kept, argument);
+  } else {
+    PyObject* name = PyObject_GetAttrString((PyObject*)Py_TYPE(object), "__name__");
+    Py_DECREF(argument->kept);
+    argument->kept = name;
+    return name != NULL && read_text(name, TFN_FOREIGN, argument);
+  }
+  return 1;
+}
+
+static PyObject* make_value(const tfn_value* value) {
+  switch (value->kind) {
+    case TFN_INT: return PyLong_FromLongLong(value->integer);
+    case TFN_UINT: return PyLong_FromUnsignedLongLong((uint64_t)value->integer);
+    case TFN_BOOL: return PyBool_FromLong(value->integer != 0);
+    case TFN_REAL: return PyFloat_FromDouble(value->real);
+    case TFN_STRING: {
+      PyObject* text = PyUnicode_DecodeUTF8(value->data, (Py_ssize_t)value->size, NULL);
+      /* A proto2 string need not be UTF-8. It comes back as bytes, as in Google's protobuf. */
+      if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
+      PyErr_Clear();
+      break;
+    }
+    default: break;
+  }
+  return PyBytes_FromStringAndSize(value->data, (Py_ssize_t)value->size);
+}
+
+typedef struct {
+  tfn_handle message;
+  int32_t field;
+  const tfn_value* key;
+  Argument key_argument;
+} Call;
+
+/* Reads the owner, the field and, if it follows the `required` arguments, the key. */
+static int begin_call(Call* call, PyObject* const* args, Py_ssize_t count, Py_ssize_t required) {
+  int64_t field = 0;
+  call->key = NULL;
+  call->key_argument.kept = NULL;
+  if (!check_count(count, required, required + 1) || !read_handle(args[0], &call->message) || !read_int(args[1], &field)) {
+    return 0;
+  }
+  call->field = (int32_t)field;
+  if (count == required) return 1;
+  call->key = &call->key_argument.value;
+  if (read_value(args[required], &call->key_argument)) return 1;
+  Py_XDECREF(call->key_argument.kept);
+  return 0;
+}
+
+static PyObject* end_call(const Call* call, PyObject* result) {
+  Py_XDECREF(call->key_argument.kept);
+  return result;
+}
+
+/* Another thread may change the string between learning its size and reading it. */
+static PyObject* get_long_string(const Call* call, size_t size) {
+  for (;;) {
+    PyObject* bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (bytes == NULL) return NULL;
+    tfn_value value;
+    const tfn_result status = tfn_get(call->message, call->field, call->key, &value, PyBytes_AsString(bytes), size);
+    if (status < 0 || (value.size == size && value.kind == TFN_BYTES)) return finish_call(status, bytes);
+    PyObject* result = value.size <= size ? make_value(&value) : NULL;
+    Py_DECREF(bytes);
+    if (value.size <= size) return result;
+    size = value.size;
+  }
+}
+
+/* get(owner, field[, key]) */
+GLUE_FUNCTION(glue_get) {
+  Call call;
+  if (!begin_call(&call, args, count, 2)) return NULL;
+  char buffer[512];
+  tfn_value value;
+  const tfn_result status = tfn_get(call.message, call.field, call.key, &value, buffer, sizeof buffer);
+  if (status < 0) return end_call(&call, finish_call(status, NULL));
+  return end_call(&call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
+}
+
+static int32_t append_value(void* list, const tfn_value* value) {
+  PyObject* item = make_value(value);
+  const int failed = item == NULL || PyList_Append(list, item) < 0;
+  Py_XDECREF(item);
+  return failed;
+}
+
+/* get_all(owner, field) */
+GLUE_FUNCTION(glue_get_all) {
+  Call call;
+  if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
+  PyObject* list = PyList_New(0);
+  if (list == NULL) return NULL;
+  const tfn_result status = tfn_get_all(call.message, call.field, append_value, list);
+  if (PyErr_Occurred()) Py_CLEAR(list);
+  return finish_call(status, list);
+}
+
+static PyObject* ask(PyObject* const* args, Py_ssize_t count,
+                     tfn_result (*question)(tfn_handle, int32_t, const tfn_value*)) {
+  Call call;
+  if (!begin_call(&call, args, count, 2)) return NULL;
+  const tfn_result answer = question(call.message, call.field, call.key);
+  return end_call(&call, finish_call(answer, PyBool_FromLong(answer > 0)));
+}
+
+/* has(owner, field[, key]) and erase(owner, field, key) */
+GLUE_FUNCTION(glue_has) { return ask(args, count, tfn_has); }
+GLUE_FUNCTION(glue_erase) { return ask(args, count, tfn_erase); }
+
+/* put(owner, field, value[, key]) */
+GLUE_FUNCTION(glue_put) {
+  Call call;
+  if (!begin_call(&call, args, count, 3)) return NULL;
+  Argument value = {.kept = NULL};
+  PyObject* result = NULL;
+  if (read_value(args[2], &value)) {
+    result = finish_void_call(tfn_set(call.message, call.field, call.key, &value.value));
+  }
+  Py_XDECREF(value.kept);
+  return end_call(&call, result);
+}
+
+/* child(owner, field, cls, flags[, key]) */
+GLUE_FUNCTION(glue_child) {
+  Call call;
+  int64_t flags = 0;
+  if (!begin_call(&call, args, count, 4)) return NULL;
+  if (!read_int(args[3], &flags)) return end_call(&call, NULL);
+  return end_call(&call, wrap_handle(args[2], tfn_child(call.message, call.field, call.key, (uint32_t)flags)));
+}
+
+/* view(owner, field, flags[, key]) */
+GLUE_FUNCTION(glue_view) {
+  Call call;
+  int64_t flags = 0;
+  if (!begin_call(&call, args, count, 3)) return NULL;
+  if (!read_int(args[2], &flags)) return end_call(&call, NULL);
+  const tfn_result view = tfn_view(call.message, call.field, call.key, (uint32_t)flags);
+  return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
+}
+
+/* splice(owner, field, start, removed, tuple of values) */
+GLUE_FUNCTION(glue_splice) {
+  Call call;
+  int64_t start = 0;
+  int64_t removed = 0;
+  if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 5) || !read_int(args[2], &start) || !read_int(args[3], &removed)) {
+    return NULL;
+  }
+  const Py_ssize_t size = PyTuple_Size(args[4]);
+  if (size < 0) return NULL;
+  tfn_value* values = PyMem_Malloc(size * (sizeof(tfn_value) + sizeof(PyObject*)));
+  if (values == NULL) return PyErr_NoMemory();
+  PyObject** kept = (PyObject**)(values + size);
+  Py_ssize_t done = 0;
+  int ok = 1;
+  for (; ok && done < size; ++done) {
+    Argument argument = {.kept = NULL};
+    ok = read_value(PyTuple_GetItem(args[4], done), &argument);
+    values[done] = argument.value;
+    kept[done] = argument.kept;
+  }
+  PyObject* result = NULL;
+  if (ok) result = finish_void_call(tfn_splice(call.message, call.field, start, removed, values, (size_t)size));
+  for (Py_ssize_t i = 0; i < done; ++i) Py_XDECREF(kept[i]);
+  PyMem_Free(values);
+  return result;
+}
+
+PyMethodDef value_methods[] = {GLUE_METHOD(get),   GLUE_METHOD(get_all), GLUE_METHOD(has),
+                               GLUE_METHOD(erase), GLUE_METHOD(put),     GLUE_METHOD(child),
+                               GLUE_METHOD(view),  GLUE_METHOD(splice),  {0}};

@@ -1,0 +1,41 @@
+// Failures are thrown inside the library and become a status at the C boundary.
+#pragma once
+
+#include <absl/strings/str_cat.h>
+
+#include <string>
+
+#include "tfnative/tfnative.h"
+
+namespace tfn {
+
+struct Error {
+  tfn_status status;
+  std::string message;
+};
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(tfn_status status, const Parts&... parts) {
+  throw Error{status, absl::StrCat(parts...)};
+}
+
+template <class Pointee>
+Pointee& Required(Pointee* pointer, const char* name) {
+  if (pointer == nullptr) Fail(TFN_BAD_VALUE, "`", name, "` is NULL");
+  return *pointer;
+}
+
+// Records the exception being handled as this thread's error, and returns its status.
+tfn_result ReportException() noexcept;
+
+// Runs the body of a C function without the lock.
+template <class Body>
+tfn_result Guarded(Body&& body) {
+  try {
+    return body();
+  } catch (...) {
+    return ReportException();
+  }
+}
+
+}  // namespace tfn

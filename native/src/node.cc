@@ -1,0 +1,160 @@
+#include "node.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "accounting.h"
+#include "builder.h"
+
+namespace tfn {
+
+std::string Cause::Describe() const {
+  if (field == nullptr) return call;
+  const absl::string_view owner(field->label.data(), field->label.size() - field->name.size());
+  return absl::StrCat(owner, absl::StrReplaceAll(call, {{"%", field->name}}));
+}
+
+std::string Node::name() const {
+  if (type != nullptr) return type->name;
+  return kind == kArena ? "Arena" : "storage";
+}
+
+Node& Node::Root() {
+  Node* node = this;
+  while (node->parent) node = node->parent.get();
+  return *node;
+}
+
+int Node::Depth() const {
+  int depth = 0;
+  for (const Node* node = this; node->field != nullptr; node = node->parent.get()) {
+    depth += node->field->levels();
+  }
+  return depth;
+}
+
+bool Node::Contains(const Node& other) const {
+  const Node* node = &other;
+  while (node != nullptr && node != this) node = node->parent.get();
+  return node != nullptr;
+}
+
+bool Node::SharesOwnerWith(Node& other) {
+  return arena() == other.arena() && (arena() == nullptr || &Root() == &other.Root());
+}
+
+Node* Node::FindChild(const pb::Message* child) const {
+  const auto found = children.find(child);
+  return found == children.end() ? nullptr : found->second;
+}
+
+Ref<Node> Node::Child(const Type& child_type, const Field* child_field, const pb::Message* child) {
+  if (Node* held = FindChild(child)) return Ref<Node>(held);
+  // Constness belongs to each handle, not to the node.
+  auto node = MakeRef<Node>(child_type, const_cast<pb::Message*>(child));
+  node->LinkTo(*this, child_field);
+  return node;
+}
+
+void Node::LinkTo(Node& new_parent, const Field* new_field) {
+  Ref<Node> kept(&new_parent);  // unlinking may drop the last other reference to it
+  Unlink();
+  new_parent.children.emplace(message, this);
+  parent = std::move(kept);
+  field = new_field;
+}
+
+void Node::Unlink() {
+  if (!parent) return;
+  parent->children.erase(message);
+  parent = {};
+  field = nullptr;
+}
+
+void Node::SetOwnsMessage(bool owns) {
+  if (owns == owns_message) return;
+  owns_message = owns;
+  TrackBytes(static_cast<int64_t>(type->typed->size) * (owns ? 1 : -1));
+}
+
+void Node::Unpin(const Field& pinned) {
+  // Views mostly end in reverse order, and equal entries are interchangeable.
+  *std::find(pins.rbegin(), pins.rend(), &pinned) = pins.back();
+  pins.pop_back();
+  for (Ref<Node> node(this); node && node->stale();) {
+    Ref<Node> above = node->parent;
+    node->DisposeIfUnused();
+    node = std::move(above);
+  }
+}
+
+void Node::End(const Cause& cause) {
+  const Ref<Node> kept(this);
+  DetachBuilders(*this);
+  MarkStale(cause);
+}
+
+void Node::MarkStale(const Cause& cause) {
+  if (!stale()) ended_by = cause;
+  std::vector<Ref<Node>> held;
+  held.reserve(children.size());
+  for (const auto& [child, node] : children) held.emplace_back(node);
+  for (const Ref<Node>& node : held) node->MarkStale(cause);
+  DisposeIfUnused();
+}
+
+void Node::DisposeIfUnused() {
+  if (pins.empty() && children.empty()) Dispose();
+}
+
+void Node::Dispose() {
+  Unlink();
+  if (owns_message) {
+    SetOwnsMessage(false);
+    DiscardMessage()(message);
+  }
+  message = nullptr;
+  if (storage) RunUnlocked([](void* old) { delete static_cast<Storage*>(old); }, storage.release());
+  StopCounting();
+}
+
+void DiscardMessage::operator()(pb::Message* message) const {
+  if (message->GetArena() != nullptr) return message->Clear();
+  RunUnlocked([](void* old) { delete static_cast<pb::Message*>(old); }, message);
+}
+
+Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
+  CheckBudget(arena_node != nullptr ? 0 : type.typed->size);
+  auto node = MakeRef<Node>(type, message.get());
+  if (arena_node != nullptr) {
+    node->LinkTo(*arena_node, nullptr);
+    node->transferable = true;
+  } else {
+    node->SetOwnsMessage(true);
+  }
+  (void)message.release();
+  return node;
+}
+
+Node& DefaultNode(const Type& type) {
+  if (type.default_node == nullptr) {
+    type.default_node = new Node(type, const_cast<pb::Message*>(type.prototype));
+    type.default_node->Retain();
+    type.default_node->StopCounting();
+  }
+  return *type.default_node;
+}
+
+UnlockedRead::UnlockedRead(Node& node) : node_(&node), root_(node.Root()) {
+  ++root_.readers;
+  unlocked_ = BeginUnlockedRead();
+}
+
+UnlockedRead::~UnlockedRead() {
+  if (unlocked_) EndUnlockedRead();
+  --root_.readers;
+}
+
+}  // namespace tfn

@@ -1,0 +1,144 @@
+// What public reflection lacks, taken from the generated classes: keyed access to maps, contiguous
+// access to repeated numbers, and construction in place. The build generates the table itself.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/strings/string_view.h>
+#include <absl/types/span.h>
+#include <google/protobuf/map.h>
+#include <google/protobuf/message.h>
+#include <google/protobuf/repeated_field.h>
+
+#include <cstdint>
+#include <cstring>
+#include <new>
+#include <string>
+#include <type_traits>
+
+namespace tfn {
+
+namespace pb = google::protobuf;
+
+struct MapKey {
+  int64_t number = 0;
+  absl::string_view text;
+};
+
+// A value is a pointer to the map's own number, std::string or pb::Message.
+using MapVisitor = absl::FunctionRef<void(const MapKey& key, const void* value)>;
+
+struct MapOps {
+  size_t (*size)(const pb::Message&);
+  const void* (*find)(const pb::Message&, const MapKey&);
+  void* (*insert)(pb::Message&, const MapKey&);
+  void (*erase)(pb::Message&, const MapKey&);
+  void (*for_each)(const pb::Message&, MapVisitor);
+};
+
+struct NumberOps {
+  size_t item_size;
+  const void* (*data)(const pb::Message&);
+  // Returns the array. New elements are uninitialized.
+  void* (*resize)(pb::Message&, int size);
+};
+
+struct TypedField {
+  int number = 0;  // zero ends a class's list
+  const MapOps* map = nullptr;
+  const NumberOps* numbers = nullptr;
+};
+
+struct TypedClass {
+  const char* name;
+  size_t size;
+  const pb::Message& (*prototype)();
+  pb::Message* (*construct)(void* address);
+  const TypedField* fields;
+};
+
+struct TypedEnum {
+  const char* name;
+  const pb::EnumDescriptor* (*descriptor)();
+};
+
+// Both are sorted by name.
+absl::Span<const TypedClass> TypedClasses();
+absl::Span<const TypedEnum> TypedEnums();
+
+// Repeated strings and messages need nothing beyond reflection.
+template <class Class, class Container, const Container& (Class::*Get)() const,
+          Container* (Class::*Mutable)()>
+struct Typed {
+  static constexpr TypedField Field(int number) { return {number}; }
+};
+
+template <class Class, class Number, const pb::RepeatedField<Number>& (Class::*Get)() const,
+          pb::RepeatedField<Number>* (Class::*Mutable)()>
+struct Typed<Class, pb::RepeatedField<Number>, Get, Mutable> {
+  static const void* Data(const pb::Message& message) {
+    return (static_cast<const Class&>(message).*Get)().data();
+  }
+  static void* Resize(pb::Message& message, int size) {
+    auto& numbers = *(static_cast<Class&>(message).*Mutable)();
+    if (size > numbers.size()) {
+      numbers.Reserve(size);
+      (void)numbers.AddNAlreadyReserved(size - numbers.size());
+    } else {
+      numbers.Truncate(size);
+    }
+    return numbers.mutable_data();
+  }
+  static constexpr NumberOps kOps = {sizeof(Number), Data, Resize};
+  static constexpr TypedField Field(int number) { return {number, nullptr, &kOps}; }
+};
+
+template <class Class, class Key, class Value, const pb::Map<Key, Value>& (Class::*Get)() const,
+          pb::Map<Key, Value>* (Class::*Mutable)()>
+struct Typed<Class, pb::Map<Key, Value>, Get, Mutable> {
+  static constexpr bool kTextKeys = std::is_same_v<Key, std::string>;
+  using Stored = std::conditional_t<std::is_base_of_v<pb::Message, Value>, pb::Message, Value>;
+
+  static const auto& Read(const pb::Message& message) {
+    return (static_cast<const Class&>(message).*Get)();
+  }
+  static auto& Write(pb::Message& message) { return *(static_cast<Class&>(message).*Mutable)(); }
+  static auto Native(const MapKey& key) {
+    if constexpr (kTextKeys) {
+      return key.text;
+    } else {
+      return static_cast<Key>(key.number);
+    }
+  }
+  static size_t Size(const pb::Message& message) { return Read(message).size(); }
+  static const void* Find(const pb::Message& message, const MapKey& key) {
+    const auto found = Read(message).find(Native(key));
+    return found == Read(message).end() ? nullptr : static_cast<const Stored*>(&found->second);
+  }
+  static void* Insert(pb::Message& message, const MapKey& key) {
+    return static_cast<Stored*>(&Write(message)[Native(key)]);
+  }
+  static void Erase(pb::Message& message, const MapKey& key) { Write(message).erase(Native(key)); }
+  static void ForEach(const pb::Message& message, MapVisitor visit) {
+    for (const auto& [key, value] : Read(message)) {
+      if constexpr (kTextKeys) {
+        visit({0, key}, static_cast<const Stored*>(&value));
+      } else {
+        visit({static_cast<int64_t>(key), {}}, static_cast<const Stored*>(&value));
+      }
+    }
+  }
+  static constexpr MapOps kOps = {Size, Find, Insert, Erase, ForEach};
+  static constexpr TypedField Field(int number) { return {number, &kOps}; }
+};
+
+#define TFN_TYPED_FIELD(Class, name, number)                                      \
+  Typed<Class, std::decay_t<decltype(std::declval<Class>().name())>, &Class::name, \
+        &Class::mutable_##name>::Field(number)
+
+template <class Class>
+constexpr TypedClass TypedClassFor(const char* name, const TypedField* fields) {
+  return {name, sizeof(Class), []() -> const pb::Message& { return Class::default_instance(); },
+          [](void* address) -> pb::Message* { return new (address) Class(); }, fields};
+}
+
+}  // namespace tfn

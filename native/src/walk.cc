@@ -1,0 +1,82 @@
+#include "walk.h"
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include <algorithm>
+
+namespace tfn {
+namespace {
+
+int GroupHeight(const pb::UnknownFieldSet& fields) {
+  int height = 0;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    if (fields.field(i).type() == pb::UnknownField::TYPE_GROUP) {
+      height = std::max(height, 1 + GroupHeight(fields.field(i).group()));
+    }
+  }
+  return height;
+}
+
+}  // namespace
+
+int ValueCount(const pb::Message& message, const Field& field) {
+  if (field.map != nullptr) return static_cast<int>(field.map->size(message));
+  if (field.cardinality == TFN_REPEATED) return field.reflection->FieldSize(message, field.descriptor);
+  return field.reflection->HasField(message, field.descriptor) ? 1 : 0;
+}
+
+const pb::Message* FindChild(const pb::Message& message, const Place& place) {
+  const Field& field = place.field;
+  if (field.map != nullptr) return static_cast<const pb::Message*>(field.map->find(message, place.key));
+  if (field.cardinality == TFN_REPEATED) {
+    return &field.reflection->GetRepeatedMessage(message, field.descriptor, place.index());
+  }
+  if (!field.reflection->HasField(message, field.descriptor)) return nullptr;
+  return &field.reflection->GetMessage(message, field.descriptor);
+}
+
+pb::Message& MutableChild(pb::Message& message, const Place& place) {
+  const Field& field = place.field;
+  if (field.map != nullptr) return *static_cast<pb::Message*>(field.map->insert(message, place.key));
+  if (field.cardinality == TFN_REPEATED) {
+    return *field.reflection->MutableRepeatedMessage(&message, field.descriptor, place.index());
+  }
+  return *field.reflection->MutableMessage(&message, field.descriptor);
+}
+
+void ForEachChild(const Type& type, const pb::Message& message,
+                  absl::FunctionRef<void(const Place&, const pb::Message&)> visit) {
+  for (const Field& field : type.fields) {
+    if (field.child == nullptr) continue;
+    if (field.map != nullptr) {
+      field.map->for_each(message, [&](const MapKey& key, const void* value) {
+        visit({field, key}, *static_cast<const pb::Message*>(value));
+      });
+      continue;
+    }
+    for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
+      const Place place{field, {index, {}}};
+      visit(place, *FindChild(message, place));
+    }
+  }
+}
+
+int Height(const Type& type, const pb::Message& message) {
+  int height = GroupHeight(type.reflection->GetUnknownFields(message));
+  for (const Field& field : type.fields) {
+    if (field.map != nullptr && field.map->size(message) > 0) height = std::max(height, 1);
+  }
+  ForEachChild(type, message, [&](const Place& place, const pb::Message& child) {
+    height = std::max(height, place.field.levels() + Height(*place.field.child, child));
+  });
+  return height;
+}
+
+void RequireDepth(int depth, absl::string_view what) {
+  if (depth > kMaxDepth) {
+    Fail(TFN_BAD_VALUE, what, " would nest messages ", depth, " deep; the depth limit is ",
+         kMaxDepth);
+  }
+}
+
+}  // namespace tfn

@@ -1,0 +1,33 @@
+// Finding and visiting child messages, and the limit on their depth.
+#pragma once
+
+#include "schema.h"
+
+namespace tfn {
+
+// libprotobuf's parser stops here, so nothing deeper may be built.
+constexpr int kMaxDepth = 100;
+
+// One value in a message. `key.number` is the index in a repeated field.
+struct Place {
+  const Field& field;
+  MapKey key;
+
+  int index() const { return static_cast<int>(key.number); }
+};
+
+// The count of a repeated field's or a map's values, or 1 or 0 for a singular field.
+int ValueCount(const pb::Message& message, const Field& field);
+// Null if the field is unset or the key is missing.
+const pb::Message* FindChild(const pb::Message& message, const Place& place);
+// Sets the field or inserts the key if need be.
+pb::Message& MutableChild(pb::Message& message, const Place& place);
+
+void ForEachChild(const Type& type, const pb::Message& message,
+                  absl::FunctionRef<void(const Place&, const pb::Message&)> visit);
+
+// The levels beneath a message, as the wire counts them.
+int Height(const Type& type, const pb::Message& message);
+void RequireDepth(int depth, absl::string_view what);
+
+}  // namespace tfn
