@@ -13,22 +13,22 @@
 
 namespace {
 
-namespace pb = google::protobuf;
+namespace proto = google::protobuf;
 
-class PrintErrors : public pb::compiler::MultiFileErrorCollector {
+class PrintErrors : public proto::compiler::MultiFileErrorCollector {
   void RecordError(absl::string_view file, int line, int column, absl::string_view text) override {
     std::cerr << file << ":" << line + 1 << ":" << column + 1 << ": " << text << "\n";
   }
 };
 
-class OutputFolder : public pb::compiler::GeneratorContext {
+class OutputFolder : public proto::compiler::GeneratorContext {
  public:
   explicit OutputFolder(std::filesystem::path root) : root_(std::move(root)) {}
 
-  pb::io::ZeroCopyOutputStream* Open(const std::string& name) override {
+  proto::io::ZeroCopyOutputStream* Open(const std::string& name) override {
     const auto path = root_ / name;
     std::filesystem::create_directories(path.parent_path());
-    auto* stream = new pb::io::FileOutputStream(creat(path.c_str(), 0644));
+    auto* stream = new proto::io::FileOutputStream(creat(path.c_str(), 0644));
     stream->SetCloseOnDelete(true);
     return stream;
   }
@@ -41,15 +41,15 @@ class OutputFolder : public pb::compiler::GeneratorContext {
 
 int main(int argc, char** argv) {
   if (argc < 5) return 2;
-  pb::compiler::DiskSourceTree sources;
+  proto::compiler::DiskSourceTree sources;
   sources.MapPath("", argv[1]);
   sources.MapPath("", argv[2]);
   PrintErrors errors;
-  pb::compiler::Importer importer(&sources, &errors);
+  proto::compiler::Importer importer(&sources, &errors);
   OutputFolder output(argv[3]);
-  const pb::compiler::cpp::CppGenerator generator;
+  const proto::compiler::cpp::CppGenerator generator;
   for (int i = 4; i < argc; ++i) {
-    const pb::FileDescriptor* file = importer.Import(argv[i]);
+    const proto::FileDescriptor* file = importer.Import(argv[i]);
     std::string error;
     if (file == nullptr || !generator.Generate(file, "", &output, &error)) {
       std::cerr << argv[i] << ": " << error << "\n";

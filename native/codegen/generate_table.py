@@ -70,7 +70,9 @@ class Schema:
                 scopes.append(None)
             elif words[:1] == ["package"]:
                 package = words[1]
-            elif match := re.match(r"\s*(?:map\s*<.*>|repeated\s+\S+)\s*(\w+)\s*=\s*(\d+)", statement):
+            elif match := re.match(
+                r"\s*(?:map\s*<.*>|repeated\s+\S+)\s*(\w+)\s*=\s*(\d+)", statement
+            ):
                 outer.containers.append((match[1].lower(), match[2]))
 
 
@@ -82,12 +84,16 @@ def table_source(schema: Schema) -> str:
     for index, message in enumerate(sorted(schema.messages, key=lambda item: item.full_name)):
         cls = message.cpp_name
         fields = "".join(
-            f"TFN_TYPED_FIELD({cls}, {name}, {number}), "
-            for name, number in message.containers
+            f"TFN_TYPED_FIELD({cls}, {name}, {number}), " for name, number in message.containers
         )
         lines.append(f"constexpr TypedField kFields{index}[] = {{{fields}{{}}}};")
         rows.append(f'TypedClassFor<{cls}>("{message.full_name}", kFields{index}),')
-    lines += ["constexpr TypedClass kClasses[] = {", *rows, "};", "constexpr TypedEnum kEnums[] = {"]
+    lines += [
+        "constexpr TypedClass kClasses[] = {",
+        *rows,
+        "};",
+        "constexpr TypedEnum kEnums[] = {",
+    ]
     lines += [
         f'{{"{enum.full_name}", &{enum.cpp_name}_descriptor}},'
         for enum in sorted(schema.enums, key=lambda item: item.full_name)

@@ -47,8 +47,7 @@ int read_int(PyObject* object, int64_t* number);
 extern PyMethodDef owner_methods[];
 extern PyTypeObject *owner_type, *buffer_type;
 typedef struct {
-  PyObject_HEAD
-  tfn_handle handle;
+  PyObject_HEAD tfn_handle handle;
   PyObject* handle_object;
 } Owner;
 int add_owner_types(PyObject* module);

@@ -15,8 +15,9 @@ GLUE_FUNCTION(glue_parse) {
   int64_t flags = 0;
   tfn_handle arena = 0;
   tfn_source source;
-  if (!check_count(count, 6, 6) || !read_int(args[1], &type) || (args[2] != Py_None && !read_handle(args[2], &arena)) ||
-      !read_int(args[5], &flags) || !open_source(args[3], args[4], &source)) {
+  if (!check_count(count, 6, 6) || !read_int(args[1], &type) ||
+      (args[2] != Py_None && !read_handle(args[2], &arena)) || !read_int(args[5], &flags) ||
+      !open_source(args[3], args[4], &source)) {
     return NULL;
   }
   PyThreadState* state = release_gil_for(source.size);
@@ -26,10 +27,12 @@ GLUE_FUNCTION(glue_parse) {
   return wrap_handle(args[0], message);
 }
 
-static PyObject* read_into(PyObject* const* args, Py_ssize_t count, tfn_result (*read)(tfn_handle, const tfn_source*)) {
+static PyObject* read_into(PyObject* const* args, Py_ssize_t count,
+                           tfn_result (*read)(tfn_handle, const tfn_source*)) {
   tfn_handle message = 0;
   tfn_source source;
-  if (!check_count(count, 3, 3) || !read_handle(args[0], &message) || !open_source(args[1], args[2], &source)) {
+  if (!check_count(count, 3, 3) || !read_handle(args[0], &message) ||
+      !open_source(args[1], args[2], &source)) {
     return NULL;
   }
   PyThreadState* state = release_gil_for(source.size);
@@ -47,7 +50,8 @@ GLUE_FUNCTION(glue_merge_bytes) { return read_into(args, count, tfn_merge_bytes)
 GLUE_FUNCTION(glue_serialize) {
   tfn_handle message = 0;
   int64_t flags = 0;
-  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags)) return NULL;
+  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags))
+    return NULL;
   tfn_result size = tfn_serialize(message, 0, NULL, 0);
   /* Another thread may change the message between learning its size and writing it. */
   while (size >= 0) {
@@ -78,7 +82,8 @@ static int32_t append_view(void* list, tfn_handle view) {
 GLUE_FUNCTION(glue_serialize_chunks) {
   tfn_handle message = 0;
   int64_t flags = 0;
-  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags)) return NULL;
+  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags))
+    return NULL;
   PyObject* list = PyList_New(0);
   if (list == NULL) return NULL;
   const tfn_result status = tfn_serialize_chunks(message, (uint32_t)flags, append_view, list);
@@ -97,7 +102,8 @@ GLUE_FUNCTION(glue_tensor_get) {
     return NULL;
   }
   tfn_tensor tensor;
-  const tfn_result view = tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor);
+  const tfn_result view =
+      tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor);
   PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
   if (buffer == NULL) return NULL;
   PyObject* shape = PyTuple_New(tensor.rank);
@@ -113,7 +119,8 @@ GLUE_FUNCTION(glue_tensor_set) {
   tfn_handle message = 0;
   int64_t dtype = 0;
   int64_t dims[TFN_MAX_RANK];
-  if (!check_count(count, 5, 5) || !read_handle(args[0], &message) || !read_int(args[1], &dtype)) return NULL;
+  if (!check_count(count, 5, 5) || !read_handle(args[0], &message) || !read_int(args[1], &dtype))
+    return NULL;
   const Py_ssize_t rank = PyTuple_Size(args[2]);
   if (rank < 0) return NULL;
   for (Py_ssize_t i = 0; i < rank && i < TFN_MAX_RANK; ++i) {
@@ -132,6 +139,11 @@ GLUE_FUNCTION(glue_tensor_set) {
   return finish_void_call(status);
 }
 
-PyMethodDef codec_methods[] = {GLUE_METHOD(parse),      GLUE_METHOD(parse_into),       GLUE_METHOD(merge_bytes),
-                               GLUE_METHOD(serialize),  GLUE_METHOD(serialize_chunks), GLUE_METHOD(tensor_get),
-                               GLUE_METHOD(tensor_set), {0}};
+PyMethodDef codec_methods[] = {GLUE_METHOD(parse),
+                               GLUE_METHOD(parse_into),
+                               GLUE_METHOD(merge_bytes),
+                               GLUE_METHOD(serialize),
+                               GLUE_METHOD(serialize_chunks),
+                               GLUE_METHOD(tensor_get),
+                               GLUE_METHOD(tensor_set),
+                               {0}};

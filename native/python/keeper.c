@@ -1,9 +1,9 @@
 /* Keeps a Python buffer alive while payloads point into it. C++ may finish with it on any thread,
  * even after Python has shut down, so finishing only queues it for the next call from Python. */
+#include "binding.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
-
-#include "binding.h"
 
 typedef struct Keeper {
   Py_buffer buffer;

@@ -75,7 +75,8 @@ int read_handle(PyObject* object, tfn_handle* handle) {
 /* wrap(cls, handle): takes over a new handle. */
 GLUE_FUNCTION(glue_wrap) {
   int64_t handle = 0;
-  return check_count(count, 2, 2) && read_int(args[1], &handle) ? wrap_handle(args[0], handle) : NULL;
+  return check_count(count, 2, 2) && read_int(args[1], &handle) ? wrap_handle(args[0], handle)
+                                                                : NULL;
 }
 
 /* set_tracker(function or None): it is called with each new Owner. Returns the one before. */
@@ -102,7 +103,8 @@ int add_owner_types(PyObject* module) {
                                        {0}};
   static PyType_Spec buffer_spec = {
       "tfnative.Buffer", sizeof(Buffer), 0,
-      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE, buffer_slots};
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
+      buffer_slots};
   owner_type = (PyTypeObject*)PyType_FromSpec(&owner_spec);
   if (owner_type == NULL || PyModule_AddType(module, owner_type) < 0) return -1;
   buffer_type = (PyTypeObject*)PyType_FromSpecWithBases(&buffer_spec, (PyObject*)owner_type);

@@ -1,7 +1,7 @@
 /* Field calls, with Python objects as their keys and values. Each takes (owner, field, ...). */
-#include <math.h>
-
 #include "binding.h"
+
+#include <math.h>
 
 /* `kept` holds what `value` points into, when that is not the caller's own object. */
 typedef struct {
@@ -48,7 +48,8 @@ static int read_value(PyObject* object, Argument* argument) {
   } else if (PyUnicode_Check(object)) {
     return read_text(object, TFN_STRING, argument);
   } else if (PyBytes_Check(object)) {
-    *value = (tfn_value){.kind = TFN_BYTES, .data = PyBytes_AsString(object), .size = (size_t)PyBytes_Size(object)};
+    *value = (tfn_value){
+        .kind = TFN_BYTES, .data = PyBytes_AsString(object), .size = (size_t)PyBytes_Size(object)};
   } else if (PyFloat_Check(object)) {
     *value = (tfn_value){.kind = TFN_REAL, .real = PyFloat_AsDouble(object)};
   } else if (PyObject_TypeCheck(object, owner_type)) {
@@ -67,10 +68,14 @@ static int read_value(PyObject* object, Argument* argument) {
 
 static PyObject* make_value(const tfn_value* value) {
   switch (value->kind) {
-    case TFN_INT: return PyLong_FromLongLong(value->integer);
-    case TFN_UINT: return PyLong_FromUnsignedLongLong((uint64_t)value->integer);
-    case TFN_BOOL: return PyBool_FromLong(value->integer != 0);
-    case TFN_REAL: return PyFloat_FromDouble(value->real);
+    case TFN_INT:
+      return PyLong_FromLongLong(value->integer);
+    case TFN_UINT:
+      return PyLong_FromUnsignedLongLong((uint64_t)value->integer);
+    case TFN_BOOL:
+      return PyBool_FromLong(value->integer != 0);
+    case TFN_REAL:
+      return PyFloat_FromDouble(value->real);
     case TFN_STRING: {
       PyObject* text = PyUnicode_DecodeUTF8(value->data, (Py_ssize_t)value->size, NULL);
       /* A proto2 string need not be UTF-8. It comes back as bytes, as in Google's protobuf. */
@@ -78,7 +83,8 @@ static PyObject* make_value(const tfn_value* value) {
       PyErr_Clear();
       break;
     }
-    default: break;
+    default:
+      break;
   }
   return PyBytes_FromStringAndSize(value->data, (Py_ssize_t)value->size);
 }
@@ -95,7 +101,8 @@ static int begin_call(Call* call, PyObject* const* args, Py_ssize_t count, Py_ss
   int64_t field = 0;
   call->key = NULL;
   call->key_argument.kept = NULL;
-  if (!check_count(count, required, required + 1) || !read_handle(args[0], &call->message) || !read_int(args[1], &field)) {
+  if (!check_count(count, required, required + 1) || !read_handle(args[0], &call->message) ||
+      !read_int(args[1], &field)) {
     return 0;
   }
   call->field = (int32_t)field;
@@ -117,8 +124,10 @@ static PyObject* get_long_string(const Call* call, size_t size) {
     PyObject* bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
     if (bytes == NULL) return NULL;
     tfn_value value;
-    const tfn_result status = tfn_get(call->message, call->field, call->key, &value, PyBytes_AsString(bytes), size);
-    if (status < 0 || (value.size == size && value.kind == TFN_BYTES)) return finish_call(status, bytes);
+    const tfn_result status =
+        tfn_get(call->message, call->field, call->key, &value, PyBytes_AsString(bytes), size);
+    if (status < 0 || (value.size == size && value.kind == TFN_BYTES))
+      return finish_call(status, bytes);
     PyObject* result = value.size <= size ? make_value(&value) : NULL;
     Py_DECREF(bytes);
     if (value.size <= size) return result;
@@ -132,9 +141,11 @@ GLUE_FUNCTION(glue_get) {
   if (!begin_call(&call, args, count, 2)) return NULL;
   char buffer[512];
   tfn_value value;
-  const tfn_result status = tfn_get(call.message, call.field, call.key, &value, buffer, sizeof buffer);
+  const tfn_result status =
+      tfn_get(call.message, call.field, call.key, &value, buffer, sizeof buffer);
   if (status < 0) return end_call(&call, finish_call(status, NULL));
-  return end_call(&call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
+  return end_call(
+      &call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
 }
 
 static int32_t append_value(void* list, const tfn_value* value) {
@@ -186,7 +197,8 @@ GLUE_FUNCTION(glue_child) {
   int64_t flags = 0;
   if (!begin_call(&call, args, count, 4)) return NULL;
   if (!read_int(args[3], &flags)) return end_call(&call, NULL);
-  return end_call(&call, wrap_handle(args[2], tfn_child(call.message, call.field, call.key, (uint32_t)flags)));
+  return end_call(
+      &call, wrap_handle(args[2], tfn_child(call.message, call.field, call.key, (uint32_t)flags)));
 }
 
 /* view(owner, field, flags[, key]) */
@@ -204,7 +216,8 @@ GLUE_FUNCTION(glue_splice) {
   Call call;
   int64_t start = 0;
   int64_t removed = 0;
-  if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 5) || !read_int(args[2], &start) || !read_int(args[3], &removed)) {
+  if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 5) ||
+      !read_int(args[2], &start) || !read_int(args[3], &removed)) {
     return NULL;
   }
   const Py_ssize_t size = PyTuple_Size(args[4]);
@@ -221,7 +234,9 @@ GLUE_FUNCTION(glue_splice) {
     kept[done] = argument.kept;
   }
   PyObject* result = NULL;
-  if (ok) result = finish_void_call(tfn_splice(call.message, call.field, start, removed, values, (size_t)size));
+  if (ok)
+    result = finish_void_call(
+        tfn_splice(call.message, call.field, start, removed, values, (size_t)size));
   for (Py_ssize_t i = 0; i < done; ++i) Py_XDECREF(kept[i]);
   PyMem_Free(values);
   return result;

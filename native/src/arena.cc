@@ -9,8 +9,8 @@
 namespace tfn {
 namespace {
 
-pb::ArenaOptions CountingOptions() {
-  pb::ArenaOptions options;
+proto::ArenaOptions CountingOptions() {
+  proto::ArenaOptions options;
   options.start_block_size = 1024;
   // libprotobuf cannot unwind from a refusal here, so the cap is checked between operations.
   options.block_alloc = [](size_t size) {
@@ -28,10 +28,10 @@ pb::ArenaOptions CountingOptions() {
 struct ArenaStorage final : Storage {
   void* address() override { return &arena; }
 
-  pb::Arena arena{CountingOptions()};
+  proto::Arena arena{CountingOptions()};
 };
 
-pb::Arena& ArenaOf(Node& node) { return static_cast<ArenaStorage&>(*node.storage).arena; }
+proto::Arena& ArenaOf(Node& node) { return static_cast<ArenaStorage&>(*node.storage).arena; }
 
 // A parse may be allocating on the arena without the lock.
 Node& IdleArena(tfn_handle arena) {
@@ -75,7 +75,8 @@ tfn_result tfn_arena_space_used(tfn_handle arena) {
 }
 
 tfn_result tfn_arena_space_allocated(tfn_handle arena) {
-  return Locked([&] { return static_cast<tfn_result>(ArenaOf(IdleArena(arena)).SpaceAllocated()); });
+  return Locked(
+      [&] { return static_cast<tfn_result>(ArenaOf(IdleArena(arena)).SpaceAllocated()); });
 }
 
 tfn_result tfn_arena_reset(tfn_handle arena) {

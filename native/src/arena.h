@@ -8,7 +8,7 @@ namespace tfn {
 // Where a new top-level message goes. Both are null for the heap.
 struct Allocation {
   Node* node = nullptr;
-  pb::Arena* arena = nullptr;
+  proto::Arena* arena = nullptr;
 };
 
 Allocation AllocationFor(tfn_handle arena);

@@ -26,10 +26,10 @@ class ArrayStorage final : public Storage {
 
   void* address() override { return bytes_; }
   int64_t length() const { return length_; }
-  pb::Message* At(int64_t position) const {
-    return std::launder(reinterpret_cast<pb::Message*>(bytes_ + position * stride_));
+  proto::Message* At(int64_t position) const {
+    return std::launder(reinterpret_cast<proto::Message*>(bytes_ + position * stride_));
   }
-  int64_t PositionOf(const pb::Message* element) const {
+  int64_t PositionOf(const proto::Message* element) const {
     return (reinterpret_cast<const char*>(element) - bytes_) / stride_;
   }
 
@@ -40,14 +40,18 @@ class ArrayStorage final : public Storage {
 };
 
 const ArrayStorage* ArrayOf(const Node& node) {
-  return node.has_parent(Node::kArray) ? static_cast<ArrayStorage*>(node.parent->storage.get()) : nullptr;
+  return node.has_parent(Node::kArray) ? static_cast<ArrayStorage*>(node.parent->storage.get())
+                                       : nullptr;
 }
 
-int64_t LengthOf(const Node& node) { return ArrayOf(node) != nullptr ? ArrayOf(node)->length() : 1; }
+int64_t LengthOf(const Node& node) {
+  return ArrayOf(node) != nullptr ? ArrayOf(node)->length() : 1;
+}
 
 Ref<Node> ElementAt(Node& node, int64_t position) {
   if (position < 0 || position >= LengthOf(node)) {
-    Fail(TFN_BAD_INDEX, "position ", position, " is out of range for ", LengthOf(node), " ", node.name());
+    Fail(TFN_BAD_INDEX, "position ", position, " is out of range for ", LengthOf(node), " ",
+         node.name());
   }
   if (ArrayOf(node) == nullptr) return Ref<Node>(&node);
   return node.parent->Child(*node.type, nullptr, ArrayOf(node)->At(position));
@@ -62,10 +66,11 @@ tfn_result tfn_array_new(int32_t type, int64_t count) {
   return Guarded([&] {
     const Type& element = TypeById(type);
     if (count < 1) Fail(TFN_BAD_VALUE, "a native array needs at least 1 element, not ", count);
-    if (count > INT32_MAX) Fail(TFN_NO_MEMORY, "a native array is limited to ", INT32_MAX, " elements");
+    if (count > INT32_MAX)
+      Fail(TFN_NO_MEMORY, "a native array is limited to ", INT32_MAX, " elements");
     CheckBudget(count * element.typed->size);
     auto storage = std::make_unique<ArrayStorage>(element, count);
-    const pb::Message* first = storage->At(0);
+    const proto::Message* first = storage->At(0);
     const Lock lock;
     const auto array = MakeRef<Node>(Node::kArray, std::move(storage));
     return NewHandle(*array->Child(element, nullptr, first), kOwnsArray);

@@ -20,7 +20,7 @@ void MoveBuilders(Node& from, Node& to) {
   const Ref<Node> kept(&from);
   while (!from.builders.empty()) Rebind(from.builders.back(), to);
   if (from.children.empty()) return;
-  ForEachChild(*from.type, *from.message, [&](const Place& place, const pb::Message& child) {
+  ForEachChild(*from.type, *from.message, [&](const Place& place, const proto::Message& child) {
     Node* held = from.FindChild(&child);
     if (held == nullptr || !LeadsToBuilder(*held)) return;
     MoveBuilders(*held, *to.Child(*held->type, &place.field, FindChild(*to.message, place)));

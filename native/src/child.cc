@@ -15,7 +15,7 @@ const Field& SingularMessageField(const Node& node, int32_t number) {
 }
 
 tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
-  const pb::Message* child = FindChild(*node.message, {field, {}});
+  const proto::Message* child = FindChild(*node.message, {field, {}});
   if (child == nullptr) return 0;
   if (node.arena() != nullptr && !unsafe_arena) {
     Edit edit("release_%()", &field);
@@ -43,10 +43,12 @@ Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const 
   const auto refuse = [&](const auto&... reason) {
     Fail(TFN_BAD_OWNERSHIP, call.Describe(), " cannot take ", reason...);
   };
-  if (child.type != field.child) refuse("a ", child.name(), ": the field holds ", field.child->name);
+  if (child.type != field.child)
+    refuse("a ", child.name(), ": the field holds ", field.child->name);
   if (&child == child.type->default_node) refuse("a default instance");
   if (child.has_parent(Node::kArray)) refuse("an element of a native array");
-  if (child.field != nullptr) refuse("a message that ", child.field->label, " owns: release it first");
+  if (child.field != nullptr)
+    refuse("a message that ", child.field->label, " owns: release it first");
   if (!child.owns_message && !child.transferable) refuse("a borrowed message");
   if ((FlagsOf(handle) & TFN_CONST) != 0) refuse("a const message");
   if (child.Contains(parent)) refuse("the message itself or one that contains it");
@@ -63,7 +65,8 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   Node& child = Giveable(node, field, handle, call);
   const bool same_owner = child.SharesOwnerWith(node);
   if (unsafe_arena && !same_owner) {
-    Fail(TFN_BAD_OWNERSHIP, call.Describe(), " needs both messages on one arena, or both on the heap");
+    Fail(TFN_BAD_OWNERSHIP, call.Describe(),
+         " needs both messages on one arena, or both on the heap");
   }
   RequireFits(child, node.Depth() + 1, field.label);
   edit.Clears(node, field).Selects(node, field);
@@ -100,7 +103,7 @@ tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key, ui
     const Field& found = node.type->field(field);
     found.RequireMessages();
     const Place place = CheckedPlace(*node.message, found, key);
-    const pb::Message* child = FindChild(*node.message, place);
+    const proto::Message* child = FindChild(*node.message, place);
     if (child == nullptr) {
       if (found.map != nullptr && (is_const || (flags & TFN_CREATE) == 0)) FailMissingKey(place);
       if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);

@@ -7,44 +7,46 @@
 namespace tfn {
 namespace {
 
-using PayloadVisitor = absl::FunctionRef<void(const pb::Message&, const Field&, const absl::Cord&)>;
+using PayloadVisitor =
+    absl::FunctionRef<void(const proto::Message&, const Field&, const absl::Cord&)>;
 
-void ForEachMutablePayload(const Type& type, const pb::Message& message, PayloadVisitor visit) {
+void ForEachMutablePayload(const Type& type, const proto::Message& message, PayloadVisitor visit) {
   for (const Field& field : type.fields) {
     if (!field.is_cord) continue;
     const absl::Cord payload = type.reflection->GetCord(message, field.descriptor);
     if (!payload.empty() && IsMutable(payload)) visit(message, field, payload);
   }
-  ForEachChild(type, message, [&](const Place& place, const pb::Message& child) {
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
     ForEachMutablePayload(*place.field.child, child, visit);
   });
 }
 
 }  // namespace
 
-MessagePtr SharingCopy(const pb::Message& source, pb::Arena* arena) {
+MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
   MessagePtr copy(source.New(arena));
   copy->MergeFrom(source);
   return copy;
 }
 
-MessagePtr IndependentCopy(const Type& type, const pb::Message& source, pb::Arena* arena) {
+MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena) {
   MessagePtr copy = SharingCopy(source, arena);
   if (!AnyPayloadIsMutable()) return copy;
-  ForEachMutablePayload(type, *copy, [](const auto& owner, const Field& field, const auto& payload) {
-    field.reflection->SetString(const_cast<pb::Message*>(&owner), field.descriptor,
-                                CopyToPayload(payload));
-  });
+  ForEachMutablePayload(type, *copy,
+                        [](const auto& owner, const Field& field, const auto& payload) {
+                          field.reflection->SetString(const_cast<proto::Message*>(&owner),
+                                                      field.descriptor, CopyToPayload(payload));
+                        });
   return copy;
 }
 
-bool HasMutablePayload(const Type& type, const pb::Message& message) {
+bool HasMutablePayload(const Type& type, const proto::Message& message) {
   bool found = false;
   if (AnyPayloadIsMutable()) ForEachMutablePayload(type, message, [&](auto&&...) { found = true; });
   return found;
 }
 
-void ReplaceContents(pb::Message& target, MessagePtr contents) {
+void ReplaceContents(proto::Message& target, MessagePtr contents) {
   target.GetReflection()->Swap(&target, contents.get());
 }
 

@@ -6,14 +6,14 @@
 namespace tfn {
 
 // For a move: the copy shares every payload, mutable ones too.
-MessagePtr SharingCopy(const pb::Message& source, pb::Arena* arena);
+MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena);
 // The copy shares frozen payloads only, so it never changes with its source.
-MessagePtr IndependentCopy(const Type& type, const pb::Message& source, pb::Arena* arena);
+MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena);
 // Whether libprotobuf's own copy or merge would share a mutable payload.
-bool HasMutablePayload(const Type& type, const pb::Message& message);
+bool HasMutablePayload(const Type& type, const proto::Message& message);
 
 // Gives `target` the contents of a message from the same arena, and discards its old ones.
-void ReplaceContents(pb::Message& target, MessagePtr contents);
+void ReplaceContents(proto::Message& target, MessagePtr contents);
 
 // Fails if the source's contents would pass the depth limit at `depth`.
 void RequireFits(const Node& source, int depth, absl::string_view what);

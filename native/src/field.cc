@@ -12,7 +12,7 @@
 namespace tfn {
 namespace {
 
-const pb::OneofDescriptor& OneofOf(const Node& node, int32_t member) {
+const proto::OneofDescriptor& OneofOf(const Node& node, int32_t member) {
   const Field& field = node.type->field(member);
   if (field.oneof == nullptr) Fail(TFN_BAD_TYPE, field.label, " is not in a oneof");
   return *field.oneof;
@@ -42,7 +42,7 @@ void SetScalar(Node& node, const Place& place, const tfn_value& value) {
   WriteValue(*node.message, place, value);
 }
 
-void ListKeys(const pb::Message& message, const Field& field, ValueList& list) {
+void ListKeys(const proto::Message& message, const Field& field, ValueList& list) {
   std::vector<MapKey> keys;
   field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
   const bool is_unsigned = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64;
@@ -53,7 +53,7 @@ void ListKeys(const pb::Message& message, const Field& field, ValueList& list) {
   for (const MapKey& key : keys) list.Add(KeyValue(field, key));
 }
 
-void ListElements(const pb::Message& message, const Field& field, ValueList& list) {
+void ListElements(const proto::Message& message, const Field& field, ValueList& list) {
   field.Require(TFN_REPEATED);
   std::string scratch;
   for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
@@ -140,7 +140,8 @@ tfn_result tfn_clear_field(tfn_handle message, int32_t field) {
 tfn_result tfn_oneof_case(tfn_handle message, int32_t member) {
   return Locked([&] {
     const Node& node = Readable(message);
-    const auto* chosen = node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
+    const auto* chosen =
+        node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
     return chosen != nullptr ? chosen->number() : 0;
   });
 }
@@ -148,7 +149,8 @@ tfn_result tfn_oneof_case(tfn_handle message, int32_t member) {
 tfn_result tfn_clear_oneof(tfn_handle message, int32_t member) {
   return Locked([&] {
     Node& node = Writable(message);
-    const auto* chosen = node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
+    const auto* chosen =
+        node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
     if (chosen != nullptr) ClearField(node, node.type->field(chosen->number()));
     return TFN_OK;
   });
@@ -162,7 +164,9 @@ tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key) {
     const Place place = CheckedPlace(*node.message, found, key);
     if (found.map->find(*node.message, place.key) == nullptr) return 0;
     if (found.child != nullptr) {
-      Edit("mutable_%().erase()", &found).Ends(node.FindChild(FindChild(*node.message, place))).Commit();
+      Edit("mutable_%().erase()", &found)
+          .Ends(node.FindChild(FindChild(*node.message, place)))
+          .Commit();
     }
     found.map->erase(*node.message, place.key);
     return 1;

@@ -32,7 +32,8 @@ void AfterForkInChild() {
   ReleaseLock();
 }
 
-[[maybe_unused]] const int fork_handlers = pthread_atfork(BeforeFork, ReleaseLock, AfterForkInChild);
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork(BeforeFork, ReleaseLock, AfterForkInChild);
 
 void Unlock() {
   holder.store({}, std::memory_order_relaxed);

@@ -19,7 +19,8 @@ tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags
     const Node& source = Readable(message);
     const Allocation where = AllocationFor(arena);
     MessagePtr copy = IndependentCopy(*source.type, *source.message, where.arena);
-    return NewHandle(*TopNode(*source.type, std::move(copy), where.node), handle_flags & kPublicFlags);
+    return NewHandle(*TopNode(*source.type, std::move(copy), where.node),
+                     handle_flags & kPublicFlags);
   });
 }
 
@@ -69,10 +70,11 @@ tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
     Edit edit("MergeFrom()");
     edit.MergesInto(node);
     MessagePtr copy;
-    if (node.Contains(from) || from.Contains(node) || HasMutablePayload(*from.type, *from.message)) {
+    if (node.Contains(from) || from.Contains(node) ||
+        HasMutablePayload(*from.type, *from.message)) {
       copy = IndependentCopy(*from.type, *from.message, nullptr);
     }
-    const pb::Message& merged = copy ? *copy : *from.message;
+    const proto::Message& merged = copy ? *copy : *from.message;
     edit.Commit();
     node.message->MergeFrom(merged);
     return TFN_OK;

@@ -45,15 +45,16 @@ bool Node::SharesOwnerWith(Node& other) {
   return arena() == other.arena() && (arena() == nullptr || &Root() == &other.Root());
 }
 
-Node* Node::FindChild(const pb::Message* child) const {
+Node* Node::FindChild(const proto::Message* child) const {
   const auto found = children.find(child);
   return found == children.end() ? nullptr : found->second;
 }
 
-Ref<Node> Node::Child(const Type& child_type, const Field* child_field, const pb::Message* child) {
+Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
+                      const proto::Message* child) {
   if (Node* held = FindChild(child)) return Ref<Node>(held);
   // Constness belongs to each handle, not to the node.
-  auto node = MakeRef<Node>(child_type, const_cast<pb::Message*>(child));
+  auto node = MakeRef<Node>(child_type, const_cast<proto::Message*>(child));
   node->LinkTo(*this, child_field);
   return node;
 }
@@ -120,9 +121,9 @@ void Node::Dispose() {
   StopCounting();
 }
 
-void DiscardMessage::operator()(pb::Message* message) const {
+void DiscardMessage::operator()(proto::Message* message) const {
   if (message->GetArena() != nullptr) return message->Clear();
-  RunUnlocked([](void* old) { delete static_cast<pb::Message*>(old); }, message);
+  RunUnlocked([](void* old) { delete static_cast<proto::Message*>(old); }, message);
 }
 
 Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
@@ -140,7 +141,7 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
 
 Node& DefaultNode(const Type& type) {
   if (type.default_node == nullptr) {
-    type.default_node = new Node(type, const_cast<pb::Message*>(type.prototype));
+    type.default_node = new Node(type, const_cast<proto::Message*>(type.prototype));
     type.default_node->Retain();
     type.default_node->StopCounting();
   }

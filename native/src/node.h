@@ -32,15 +32,15 @@ class Storage {
 struct Node final : Object {
   enum Kind : uint8_t { kMessage, kArena, kArray, kLoan };
 
-  Node(const Type& type, pb::Message* message) : Object(kNode), type(&type), message(message) {}
+  Node(const Type& type, proto::Message* message) : Object(kNode), type(&type), message(message) {}
   Node(Kind kind, std::unique_ptr<Storage> storage)
       : Object(kNode), kind(kind), storage(std::move(storage)) {}
   ~Node() override { Dispose(); }
 
   bool stale() const { return ended_by.call != nullptr; }
   bool has_parent(Kind parent_kind) const { return parent && parent->kind == parent_kind; }
-  const pb::Reflection& reflection() const { return *type->reflection; }
-  pb::Arena* arena() const { return message->GetArena(); }
+  const proto::Reflection& reflection() const { return *type->reflection; }
+  proto::Arena* arena() const { return message->GetArena(); }
   std::string name() const;
   Node& Root();
   // Levels below the top-level message, as the wire counts them.
@@ -50,9 +50,9 @@ struct Node final : Object {
   // Whether pointers may move between the two: both are on the heap, or on one arena.
   bool SharesOwnerWith(Node& other);
 
-  Node* FindChild(const pb::Message* child) const;
+  Node* FindChild(const proto::Message* child) const;
   // The node of a message in `field`, or of a top-level message in this node's storage.
-  Ref<Node> Child(const Type& child_type, const Field* field, const pb::Message* child);
+  Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
   void LinkTo(Node& new_parent, const Field* new_field);
   void Unlink();
   void SetOwnsMessage(bool owns);
@@ -68,11 +68,11 @@ struct Node final : Object {
   bool transferable = false;
   int readers = 0;  // unlocked reads under this root
   const Type* type = nullptr;
-  pb::Message* message = nullptr;
+  proto::Message* message = nullptr;
   std::unique_ptr<Storage> storage;
   Ref<Node> parent;
   const Field* field = nullptr;
-  absl::flat_hash_map<const pb::Message*, Node*> children;
+  absl::flat_hash_map<const proto::Message*, Node*> children;
   absl::InlinedVector<const Field*, 2> pins;
   absl::InlinedVector<tfn_handle, 2> builders;
   Cause ended_by;
@@ -92,9 +92,9 @@ struct Node final : Object {
 // Deletes a heap message after the lock is released. An arena's message is cleared, which frees
 // its payloads; the arena keeps the rest.
 struct DiscardMessage {
-  void operator()(pb::Message* message) const;
+  void operator()(proto::Message* message) const;
 };
-using MessagePtr = std::unique_ptr<pb::Message, DiscardMessage>;
+using MessagePtr = std::unique_ptr<proto::Message, DiscardMessage>;
 
 // The node of a new top-level message: owning it, or under `arena_node` if it is on an arena.
 Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node = nullptr);

@@ -15,7 +15,7 @@ namespace tfn {
 namespace {
 
 // Gives each Cord field one contiguous payload from the source.
-class SourceStream final : public pb::io::ZeroCopyInputStream {
+class SourceStream final : public proto::io::ZeroCopyInputStream {
  public:
   explicit SourceStream(Source& source) : source_(source), bytes_(source.bytes()) {}
 
@@ -56,14 +56,15 @@ class SourceStream final : public pb::io::ZeroCopyInputStream {
   std::exception_ptr failure_;
 };
 
-void MergeInto(const Type& type, pb::Message& message, Source& source) {
+void MergeInto(const Type& type, proto::Message& message, Source& source) {
   const absl::string_view bytes = source.bytes();
   if (bytes.size() > kMaxWireSize) {
     Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", bytes.size(),
          " bytes are past the 2 GiB limit of a message");
   }
   SourceStream stream(source);
-  if (message.MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(bytes.size()))) return;
+  if (message.MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(bytes.size())))
+    return;
   stream.RethrowFailure();
   Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", FindWireFault(type, bytes));
 }
@@ -72,7 +73,7 @@ const Type& TypeToParse(tfn_handle message) {
   return *WithLock([&] { return Writable(message).type; });
 }
 
-void RequireParsedFits(const Node& node, const pb::Message& parsed) {
+void RequireParsedFits(const Node& node, const proto::Message& parsed) {
   if (node.Depth() == 0) return;
   const int depth = node.Depth() + Height(*node.type, parsed);
   if (depth > kMaxDepth) {
@@ -83,7 +84,7 @@ void RequireParsedFits(const Node& node, const pb::Message& parsed) {
 
 }  // namespace
 
-MessagePtr Parse(const Type& type, Source& source, pb::Arena* arena) {
+MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
   MessagePtr message(type.prototype->New(arena));
   MergeInto(type, *message, source);
   return message;
@@ -93,7 +94,8 @@ MessagePtr Parse(const Type& type, Source& source, pb::Arena* arena) {
 
 using namespace tfn;
 
-tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source, uint32_t handle_flags) {
+tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+                     uint32_t handle_flags) {
   Source input(source);
   return Guarded([&] {
     const Type& found = TypeById(type);

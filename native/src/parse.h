@@ -9,6 +9,6 @@ namespace tfn {
 constexpr size_t kMaxWireSize = INT32_MAX;
 
 // A new message from the source's bytes. Needs no lock if `arena` is null.
-MessagePtr Parse(const Type& type, Source& source, pb::Arena* arena);
+MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena);
 
 }  // namespace tfn

@@ -31,7 +31,8 @@ bool IsUnshared(const absl::Cord& payload);
 // Takes over a tfn_source, and calls its `release` once no payload points into it.
 class Source {
  public:
-  explicit Source(const tfn_source* source) : source_(source != nullptr ? *source : tfn_source{}), given_(source != nullptr) {}
+  explicit Source(const tfn_source* source)
+      : source_(source != nullptr ? *source : tfn_source{}), given_(source != nullptr) {}
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source();

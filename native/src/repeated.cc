@@ -56,15 +56,19 @@ class Elements {
   }
 };
 
-void SpliceNumbers(const Elements& elements, int start, int removed, absl::Span<const tfn_value> values) {
+void SpliceNumbers(const Elements& elements, int start, int removed,
+                   absl::Span<const tfn_value> values) {
   const Field& field = elements.field;
   const size_t item = field.numbers->item_size;
   const int size = elements.GrownSize(values.size()) - removed;
-  auto* data = static_cast<char*>(field.numbers->resize(*elements.node.message, std::max(size, elements.size)));
+  auto* data = static_cast<char*>(
+      field.numbers->resize(*elements.node.message, std::max(size, elements.size)));
   if (const int tail = elements.size - start - removed; tail > 0) {
-    std::memmove(data + (start + values.size()) * item, data + (start + removed) * item, tail * item);
+    std::memmove(data + (start + values.size()) * item, data + (start + removed) * item,
+                 tail * item);
   }
-  for (size_t i = 0; i < values.size(); ++i) StoreValue(field, data + (start + i) * item, values[i]);
+  for (size_t i = 0; i < values.size(); ++i)
+    StoreValue(field, data + (start + i) * item, values[i]);
   if (size < elements.size) field.numbers->resize(*elements.node.message, size);
 }
 
@@ -85,7 +89,7 @@ void Splice(const Elements& elements, int start, int removed, absl::Span<const t
   edit.Commit();
   if (field.numbers != nullptr) return SpliceNumbers(elements, start, removed, checked);
 
-  const pb::Reflection& reflection = node.reflection();
+  const proto::Reflection& reflection = node.reflection();
   for (size_t i = 0; i < checked.size(); ++i) {
     if (field.child != nullptr) {
       reflection.AddAllocatedMessage(node.message, field.descriptor, copies[i].release());
@@ -124,12 +128,14 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     const Field& found = elements.field;
     if (found.numbers == nullptr) Fail(TFN_BAD_TYPE, found.label, " does not hold numbers");
     const size_t item = found.numbers->item_size;
-    if (size % item != 0) Fail(TFN_BAD_VALUE, found.label, ": ", size, " bytes are not whole elements");
+    if (size % item != 0)
+      Fail(TFN_BAD_VALUE, found.label, ": ", size, " bytes are not whole elements");
     const int grown = elements.GrownSize(size / item);
     Edit("mutable_%().extend()", &found).Resizes(elements.node, found);
     if (size == 0) return TFN_OK;
     const auto* bytes = &Required(static_cast<const char*>(data), "data");
-    char* added = static_cast<char*>(found.numbers->resize(*elements.node.message, grown)) + elements.size * item;
+    char* added = static_cast<char*>(found.numbers->resize(*elements.node.message, grown)) +
+                  elements.size * item;
     if (found.value_type == Descriptor::CPPTYPE_BOOL) {
       std::transform(bytes, bytes + size, added, [](char byte) { return byte != 0; });
     } else {
@@ -157,7 +163,7 @@ tfn_result tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint3
     const int start = elements.CheckedStart(index);
     const int grown = elements.GrownSize(1);
     RequireDepth(node.Depth() + 1, found.label);
-    const pb::Message* added = node.reflection().AddMessage(node.message, found.descriptor);
+    const proto::Message* added = node.reflection().AddMessage(node.message, found.descriptor);
     elements.Rotate(start, size, grown);
     return NewHandle(*node.Child(*found.child, &found, added), handle_flags & kPublicFlags);
   });

@@ -19,7 +19,8 @@ template <class Row>
 int32_t IndexByName(absl::Span<const Row> rows, absl::string_view name) {
   const auto found = std::partition_point(rows.begin(), rows.end(),
                                           [&](const Row& row) { return row.name < name; });
-  return found != rows.end() && found->name == name ? static_cast<int32_t>(found - rows.begin()) : -1;
+  return found != rows.end() && found->name == name ? static_cast<int32_t>(found - rows.begin())
+                                                    : -1;
 }
 
 template <class Row>
@@ -51,7 +52,8 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
       field.numbers = typed->numbers;
     }
   }
-  if (const auto* child = field.value->message_type()) field.child = &TypeByName(child->full_name());
+  if (const auto* child = field.value->message_type())
+    field.child = &TypeByName(child->full_name());
 }
 
 void DescribeType(int32_t id, Type& type) {
@@ -63,7 +65,7 @@ void DescribeType(int32_t id, Type& type) {
   type.typed = &TypedClasses()[id];
   type.prototype = &type.typed->prototype();
   type.reflection = type.prototype->GetReflection();
-  const pb::Descriptor& descriptor = *type.prototype->GetDescriptor();
+  const proto::Descriptor& descriptor = *type.prototype->GetDescriptor();
   type.package = descriptor.file()->package();
   type.file = descriptor.file()->name();
   type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
@@ -78,7 +80,7 @@ void DescribeType(int32_t id, Type& type) {
 }
 
 // Generated code numbers a file's messages with the nested ones first, map entries included.
-bool CountUntil(const pb::Descriptor& message, const pb::Descriptor& wanted, int32_t& count) {
+bool CountUntil(const proto::Descriptor& message, const proto::Descriptor& wanted, int32_t& count) {
   for (int i = 0; i < message.nested_type_count(); ++i) {
     if (CountUntil(*message.nested_type(i), wanted, count)) return true;
   }
@@ -87,7 +89,7 @@ bool CountUntil(const pb::Descriptor& message, const pb::Descriptor& wanted, int
   return false;
 }
 
-int32_t IndexInFile(const pb::Descriptor& wanted) {
+int32_t IndexInFile(const proto::Descriptor& wanted) {
   int32_t count = 0;
   int top_level = 0;
   while (!CountUntil(*wanted.file()->message_type(top_level), wanted, count)) ++top_level;
@@ -96,7 +98,7 @@ int32_t IndexInFile(const pb::Descriptor& wanted) {
 
 int32_t ValueId(const Field& field) {
   if (field.child != nullptr) return field.child->id;
-  const pb::EnumDescriptor* type = field.value->enum_type();
+  const proto::EnumDescriptor* type = field.value->enum_type();
   return type != nullptr ? IndexByName(TypedEnums(), type->full_name()) : -1;
 }
 
@@ -199,7 +201,7 @@ tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32
   return Locked([&] {
     const TypedEnum* row = RowAt(TypedEnums(), id);
     if (row == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
-    const pb::EnumDescriptor& type = *row->descriptor();
+    const proto::EnumDescriptor& type = *row->descriptor();
     if (index < 0 || index >= type.value_count()) {
       Fail(TFN_BAD_INDEX, row->name, " has no value at index ", index);
     }

@@ -9,8 +9,8 @@
 
 namespace tfn {
 
-using CppType = pb::FieldDescriptor::CppType;
-using Descriptor = pb::FieldDescriptor;
+using CppType = proto::FieldDescriptor::CppType;
+using Descriptor = proto::FieldDescriptor;
 
 struct Node;
 struct Type;
@@ -19,9 +19,9 @@ struct Field {
   const Descriptor* descriptor = nullptr;
   const Descriptor* value = nullptr;  // a map entry's value, else the field itself
   const Descriptor* key = nullptr;    // a map entry's key
-  const pb::OneofDescriptor* oneof = nullptr;
-  const pb::Reflection* reflection = nullptr;  // of the containing type
-  const Type* child = nullptr;  // the type of message values
+  const proto::OneofDescriptor* oneof = nullptr;
+  const proto::Reflection* reflection = nullptr;  // of the containing type
+  const Type* child = nullptr;                    // the type of message values
   const MapOps* map = nullptr;
   const NumberOps* numbers = nullptr;
   tfn_cardinality cardinality = TFN_SINGULAR;
@@ -39,8 +39,8 @@ struct Field {
 struct Type {
   int32_t id = 0;
   const TypedClass* typed = nullptr;
-  const pb::Message* prototype = nullptr;
-  const pb::Reflection* reflection = nullptr;
+  const proto::Message* prototype = nullptr;
+  const proto::Reflection* reflection = nullptr;
   std::string name;  // without the package
   std::string package, file;
   std::vector<Field> fields;

@@ -20,7 +20,7 @@ constexpr bool kSeesEveryChange = true;
 #endif
 
 // Collects output as flat Cords: each big payload as itself, and the bytes between them.
-class ChunkStream final : public pb::io::ZeroCopyOutputStream {
+class ChunkStream final : public proto::io::ZeroCopyOutputStream {
  public:
   bool Next(void** data, int* size) override {
     const size_t used = pending_.size();
@@ -61,8 +61,9 @@ class ChunkStream final : public pb::io::ZeroCopyOutputStream {
   size_t written_ = 0;
 };
 
-void WriteTo(const pb::Message& message, pb::io::ZeroCopyOutputStream& stream, uint32_t flags) {
-  pb::io::CodedOutputStream output(&stream);
+void WriteTo(const proto::Message& message, proto::io::ZeroCopyOutputStream& stream,
+             uint32_t flags) {
+  proto::io::CodedOutputStream output(&stream);
   output.SetSerializationDeterministic((flags & TFN_DETERMINISTIC) != 0);
   message.SerializeWithCachedSizes(&output);
 }
@@ -120,10 +121,10 @@ tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_
     const UnlockedRead unlocked(*node);
     AdviseHugePages(target, size);
     if ((flags & TFN_DETERMINISTIC) != 0) {
-      pb::io::ArrayOutputStream stream(target, size);
+      proto::io::ArrayOutputStream stream(target, size);
       WriteTo(*node->message, stream, flags);
     } else {
-      node->message->SerializeWithCachedSizesToArray(target);
+      (void)node->message->SerializeWithCachedSizesToArray(target);
     }
     return size;
   });
@@ -134,7 +135,8 @@ tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
   return Guarded([&] {
     Required(take, "take");
     for (absl::Cord& chunk : Chunks(message, flags)) {
-      const tfn_handle view = WithLock([&] { return NewHandle(*MakeRef<View>(std::move(chunk), false)); });
+      const tfn_handle view =
+          WithLock([&] { return NewHandle(*MakeRef<View>(std::move(chunk), false)); });
       if (take(context, view) != 0) break;
     }
     return TFN_OK;

@@ -15,17 +15,19 @@ void RequireExpansion(const Layout& layout, int64_t stored, int64_t max_bytes) {
   constexpr int64_t kLargestWithoutValues = int64_t{1} << 31;
   if (stored >= layout.count) return;
   if (stored == 0 && layout.bytes > kLargestWithoutValues) {
-    Fail(TFN_BAD_TENSOR, "TensorProto: ", layout.Describe(), " has no values, and is past the 2 GiB limit for that");
+    Fail(TFN_BAD_TENSOR, "TensorProto: ", layout.Describe(),
+         " has no values, and is past the 2 GiB limit for that");
   }
   if (layout.bytes > max_bytes) {
-    Fail(TFN_BAD_TENSOR, "TensorProto: ", stored, " stored values would expand to the ", layout.bytes,
-         " bytes of ", layout.Describe(), ", past max_bytes (", max_bytes, ")");
+    Fail(TFN_BAD_TENSOR, "TensorProto: ", stored, " stored values would expand to the ",
+         layout.bytes, " bytes of ", layout.Describe(), ", past max_bytes (", max_bytes, ")");
   }
 }
 
 void ClearUnusedBits(const Layout& layout, char* data, size_t size) {
   const uint8_t mask = layout.dtype.used_bits;
-  if (mask != 0xff) std::transform(data, data + size, data, [mask](char byte) { return byte & mask; });
+  if (mask != 0xff)
+    std::transform(data, data + size, data, [mask](char byte) { return byte & mask; });
 }
 
 void RepeatLast(char* data, size_t filled, size_t size, size_t item) {
@@ -40,7 +42,8 @@ void RepeatLast(char* data, size_t filled, size_t size, size_t item) {
 // The content is every length as a varint, then every string.
 std::vector<absl::string_view> SplitContent(const Layout& layout, absl::string_view content) {
   const auto fail = [&](const char* reason) {
-    Fail(TFN_BAD_TENSOR, "TensorProto.tensor_content ", reason, " for the strings of ", layout.Describe());
+    Fail(TFN_BAD_TENSOR, "TensorProto.tensor_content ", reason, " for the strings of ",
+         layout.Describe());
   };
   if (static_cast<size_t>(layout.count) > content.size()) fail("is too short");
   std::vector<uint32_t> lengths(layout.count);
@@ -89,7 +92,7 @@ absl::Cord DecodeContent(const Layout& layout, absl::string_view content) {
   return copy;
 }
 
-absl::Cord DecodeValues(const Layout& layout, const pb::Message& tensor, int64_t max_bytes) {
+absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int64_t max_bytes) {
   const Field& field = TensorType().field(layout.dtype.values);
   const size_t item = layout.dtype.size;
   std::string scratch;
@@ -98,7 +101,8 @@ absl::Cord DecodeValues(const Layout& layout, const pb::Message& tensor, int64_t
   if (field.numbers == nullptr) {
     values = TextOf(ReadValue(tensor, {field, {}}, scratch));
   } else if (const int count = ValueCount(tensor, field); count > 0) {
-    values = {static_cast<const char*>(field.numbers->data(tensor)), count * field.numbers->item_size};
+    values = {static_cast<const char*>(field.numbers->data(tensor)),
+              count * field.numbers->item_size};
     stride = std::max(item, field.numbers->item_size);
   }
   const auto stored = std::min(static_cast<int64_t>(values.size() / stride), layout.count);
@@ -123,10 +127,11 @@ absl::Cord DecodeValues(const Layout& layout, const pb::Message& tensor, int64_t
   return decoded;
 }
 
-absl::Cord DecodeStrings(const Layout& layout, const pb::Message& tensor, int64_t max_bytes,
+absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, int64_t max_bytes,
                          int64_t& stored) {
   std::string scratch;
-  const absl::string_view content = TextOf(ReadValue(tensor, {TensorType().field(kTensorContent), {}}, scratch));
+  const absl::string_view content =
+      TextOf(ReadValue(tensor, {TensorType().field(kTensorContent), {}}, scratch));
   std::vector<absl::string_view> strings;
   if (!content.empty() && layout.count > 0) {
     strings = SplitContent(layout, content);
@@ -134,7 +139,8 @@ absl::Cord DecodeStrings(const Layout& layout, const pb::Message& tensor, int64_
     const Field& field = TensorType().field(kStringVal);
     const auto count = static_cast<int>(std::min<int64_t>(ValueCount(tensor, field), layout.count));
     RequireExpansion(layout, count, max_bytes);
-    for (int i = 0; i < count; ++i) strings.push_back(TextOf(ReadValue(tensor, {field, {i, {}}}, scratch)));
+    for (int i = 0; i < count; ++i)
+      strings.push_back(TextOf(ReadValue(tensor, {field, {i, {}}}, scratch)));
   }
   stored = static_cast<int64_t>(strings.size());
   return JoinStrings(strings);

@@ -14,12 +14,12 @@ Layout ReadLayout(const Node& node, int32_t max_rank, tfn_tensor& tensor) {
   const Field& shape_field = node.type->field(kTensorShape);
   const Field& dim_field = shape_field.child->field(2);
   const Field& size_field = dim_field.child->field(1);
-  const pb::Message& shape = node.reflection().GetMessage(*node.message, shape_field.descriptor);
+  const proto::Message& shape = node.reflection().GetMessage(*node.message, shape_field.descriptor);
   tensor.dtype = node.reflection().GetEnumValue(*node.message, node.type->field(kDtype).descriptor);
   tensor.rank = ValueCount(shape, dim_field);
   RequireRank(tensor.rank, std::min(max_rank, TFN_MAX_RANK));
   for (int i = 0; i < tensor.rank; ++i) {
-    const pb::Message& dim = *FindChild(shape, {dim_field, {i, {}}});
+    const proto::Message& dim = *FindChild(shape, {dim_field, {i, {}}});
     tensor.dims[i] = size_field.reflection->GetInt64(dim, size_field.descriptor);
   }
   return {tensor.dtype, absl::MakeConstSpan(tensor.dims, tensor.rank)};
@@ -32,7 +32,11 @@ absl::string_view BytesOf(const View& view) {
 class TensorReader {
  public:
   TensorReader(Node& node, const Layout& layout, uint32_t flags, int64_t max_bytes)
-      : node_(node), layout_(layout), field_(node.type->field(kTensorContent)), flags_(flags), max_bytes_(max_bytes) {}
+      : node_(node),
+        layout_(layout),
+        field_(node.type->field(kTensorContent)),
+        flags_(flags),
+        max_bytes_(max_bytes) {}
 
   Ref<View> Strings(int64_t& stored) const {
     if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
@@ -51,7 +55,8 @@ class TensorReader {
     if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? WritableInPlace() : content;
 
     RequireCopyAllowed(obstacle);
-    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_) : DecodeContent(layout_, bytes);
+    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_)
+                                    : DecodeContent(layout_, bytes);
     if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
     content = {};
     Edit edit("as_numpy(writable=True)");
@@ -65,7 +70,8 @@ class TensorReader {
   bool Wants(uint32_t flags) const { return (flags_ & flags) != 0; }
 
   void RequireCopyAllowed(const char* reason) const {
-    if (Wants(TFN_NEVER_COPY)) Fail(TFN_COPY_NEEDED, "cannot view ", layout_.Describe(), " without a copy: ", reason);
+    if (Wants(TFN_NEVER_COPY))
+      Fail(TFN_COPY_NEEDED, "cannot view ", layout_.Describe(), " without a copy: ", reason);
   }
 
   bool IsExclusive() const {
@@ -80,11 +86,13 @@ class TensorReader {
     if (Wants(TFN_ALWAYS_COPY)) return "a copy was asked for";
     if (bytes.empty()) return "its values are not in tensor_content";
     if (Wants(TFN_WRITABLE) && !exclusive) return "its payload is aliased or shared";
-    if (Wants(TFN_ALIGNED) && reinterpret_cast<uintptr_t>(bytes.data()) % layout_.dtype.alignment != 0) {
+    if (Wants(TFN_ALIGNED) &&
+        reinterpret_cast<uintptr_t>(bytes.data()) % layout_.dtype.alignment != 0) {
       return "its payload is not aligned";
     }
     const uint8_t used = layout_.dtype.used_bits;
-    return used != 0xff && (BitsSetIn(bytes) & ~used) != 0 ? "its elements have unused bits set" : nullptr;
+    return used != 0xff && (BitsSetIn(bytes) & ~used) != 0 ? "its elements have unused bits set"
+                                                           : nullptr;
   }
 
   Ref<View> WritableInPlace() const {
@@ -107,9 +115,11 @@ class TensorReader {
 
 using namespace tfn;
 
-tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes, int32_t max_rank, tfn_tensor* tensor) {
+tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
+                          int32_t max_rank, tfn_tensor* tensor) {
   return Locked([&] {
-    if ((view_flags & TFN_ALWAYS_COPY) != 0 && (view_flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0) {
+    if ((view_flags & TFN_ALWAYS_COPY) != 0 &&
+        (view_flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0) {
       Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
     }
     Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_join.h>
 
-
 #include <atomic>
 #include <cstring>
 #include <optional>
@@ -16,8 +15,10 @@ constexpr Dtype Plain(TensorField values, uint8_t size) { return {values, size, 
 
 std::optional<Dtype> FindDtype(int32_t number) {
   switch (number) {
-    case 1: return Plain(kFloatVal, 4);
-    case 2: return Plain(kDoubleVal, 8);
+    case 1:
+      return Plain(kFloatVal, 4);
+    case 2:
+      return Plain(kDoubleVal, 8);
     case 3:   // DT_INT32
     case 13:  // DT_QINT32
       return Plain(kIntVal, 4);
@@ -31,16 +32,23 @@ std::optional<Dtype> FindDtype(int32_t number) {
     case 16:  // DT_QUINT16
     case 17:  // DT_UINT16
       return Plain(kIntVal, 2);
-    case 7: return Plain(kStringVal, 8);
-    case 8: return Dtype{kScomplexVal, 8, 4, 0xff};
-    case 9: return Plain(kInt64Val, 8);
-    case 10: return Plain(kBoolVal, 1);
+    case 7:
+      return Plain(kStringVal, 8);
+    case 8:
+      return Dtype{kScomplexVal, 8, 4, 0xff};
+    case 9:
+      return Plain(kInt64Val, 8);
+    case 10:
+      return Plain(kBoolVal, 1);
     case 14:  // DT_BFLOAT16
     case 19:  // DT_HALF
       return Plain(kHalfVal, 2);
-    case 18: return Dtype{kDcomplexVal, 16, 8, 0xff};
-    case 22: return Plain(kUint32Val, 4);
-    case 23: return Plain(kUint64Val, 8);
+    case 18:
+      return Dtype{kDcomplexVal, 16, 8, 0xff};
+    case 22:
+      return Plain(kUint32Val, 4);
+    case 23:
+      return Plain(kUint64Val, 8);
     case 24:  // the five DT_FLOAT8 types
     case 25:
     case 26:
@@ -54,7 +62,8 @@ std::optional<Dtype> FindDtype(int32_t number) {
     case 31:  // DT_INT2
     case 32:  // DT_UINT2
       return Dtype{kIntVal, 1, 1, 0x03};
-    default: return std::nullopt;
+    default:
+      return std::nullopt;
   }
 }
 
@@ -76,9 +85,11 @@ Dtype CheckedDtype(int32_t number) {
 Layout::Layout(int32_t number, absl::Span<const int64_t> dims)
     : number(number), dtype(CheckedDtype(number)), dims(dims) {
   for (const int64_t dim : dims) {
-    if (dim < 0) Fail(TFN_BAD_TENSOR, "TensorProto.tensor_shape: ", Describe(), " has a negative dimension");
+    if (dim < 0)
+      Fail(TFN_BAD_TENSOR, "TensorProto.tensor_shape: ", Describe(), " has a negative dimension");
     if (__builtin_mul_overflow(count, dim, &count)) {
-      Fail(TFN_BAD_TENSOR, "TensorProto.tensor_shape: the element count of ", Describe(), " overflows int64");
+      Fail(TFN_BAD_TENSOR, "TensorProto.tensor_shape: the element count of ", Describe(),
+           " overflows int64");
     }
   }
   if (__builtin_mul_overflow(count, dtype.size, &bytes)) bytes = INT64_MAX;
@@ -135,7 +146,7 @@ Edit& EndTensorValues(Edit& edit, Node& tensor) {
   return edit;
 }
 
-void ClearTensorValues(pb::Message& tensor) {
+void ClearTensorValues(proto::Message& tensor) {
   for (const Field& field : TensorType().fields) {
     if (HoldsValues(field)) field.reflection->ClearField(&tensor, field.descriptor);
   }

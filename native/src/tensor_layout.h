@@ -56,6 +56,6 @@ const Type& TensorType();
 void RequireRank(int32_t rank, int32_t limit);
 // Both cover tensor_content and all the *_val fields.
 Edit& EndTensorValues(Edit& edit, Node& tensor);
-void ClearTensorValues(pb::Message& tensor);
+void ClearTensorValues(proto::Message& tensor);
 
 }  // namespace tfn

@@ -14,11 +14,14 @@ namespace {
 
 std::vector<std::string> SplitStrings(const Layout& layout, absl::string_view bytes) {
   const auto require = [&](bool holds) {
-    if (!holds) Fail(TFN_BAD_TENSOR, "the offsets do not describe the strings of ", layout.Describe());
+    if (!holds)
+      Fail(TFN_BAD_TENSOR, "the offsets do not describe the strings of ", layout.Describe());
   };
-  require(layout.count <= INT32_MAX && bytes.size() / sizeof(int64_t) > static_cast<size_t>(layout.count));
+  require(layout.count <= INT32_MAX &&
+          bytes.size() / sizeof(int64_t) > static_cast<size_t>(layout.count));
   std::vector<uint64_t> offsets(layout.count + 1);
-  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(offsets.data()), offsets.size() * sizeof(int64_t)));
+  bytes.remove_prefix(
+      bytes.copy(reinterpret_cast<char*>(offsets.data()), offsets.size() * sizeof(int64_t)));
   std::vector<std::string> strings;
   strings.reserve(layout.count);
   for (int64_t i = 0; i < layout.count; ++i) {
@@ -40,16 +43,16 @@ absl::Cord ContentFrom(const Layout& layout, Source& source) {
   return filled;
 }
 
-void WriteLayout(pb::Message& tensor, const Layout& layout) {
+void WriteLayout(proto::Message& tensor, const Layout& layout) {
   const Type& type = TensorType();
   const Field& shape_field = type.field(kTensorShape);
   const Field& dim_field = shape_field.child->field(2);
   const Field& size_field = dim_field.child->field(1);
   type.reflection->SetEnumValue(&tensor, type.field(kDtype).descriptor, layout.number);
-  pb::Message& shape = MutableChild(tensor, {shape_field, {}});
+  proto::Message& shape = MutableChild(tensor, {shape_field, {}});
   shape.Clear();
   for (const int64_t size : layout.dims) {
-    pb::Message* dim = dim_field.reflection->AddMessage(&shape, dim_field.descriptor);
+    proto::Message* dim = dim_field.reflection->AddMessage(&shape, dim_field.descriptor);
     size_field.reflection->SetInt64(dim, size_field.descriptor, size);
   }
 }
@@ -68,7 +71,8 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
     const Layout layout(dtype, absl::MakeConstSpan(dims, rank));
     // The slow part, copying, needs no lock.
     const absl::Cord content = layout.is_string() ? absl::Cord() : ContentFrom(layout, input);
-    auto strings = layout.is_string() ? SplitStrings(layout, input.bytes()) : std::vector<std::string>();
+    auto strings =
+        layout.is_string() ? SplitStrings(layout, input.bytes()) : std::vector<std::string>();
     return WithLock([&] {
       Node& node = Writable(message);
       const Type& type = TensorType();
@@ -80,7 +84,8 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
       WriteLayout(*node.message, layout);
       type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
       for (std::string& string : strings) {
-        type.reflection->AddString(node.message, type.field(kStringVal).descriptor, std::move(string));
+        type.reflection->AddString(node.message, type.field(kStringVal).descriptor,
+                                   std::move(string));
       }
       return TFN_OK;
     });

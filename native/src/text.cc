@@ -9,7 +9,7 @@ using namespace tfn;
 tfn_result tfn_to_text(tfn_handle message, uint32_t flags) {
   return Locked([&] {
     Node& node = Readable(message);
-    pb::TextFormat::Printer printer;
+    proto::TextFormat::Printer printer;
     printer.SetSingleLineMode((flags & TFN_SINGLE_LINE) != 0);
     std::string text;
     {

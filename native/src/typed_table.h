@@ -17,29 +17,29 @@
 
 namespace tfn {
 
-namespace pb = google::protobuf;
+namespace proto = google::protobuf;
 
 struct MapKey {
   int64_t number = 0;
   absl::string_view text;
 };
 
-// A value is a pointer to the map's own number, std::string or pb::Message.
+// A value is a pointer to the map's own number, std::string or proto::Message.
 using MapVisitor = absl::FunctionRef<void(const MapKey& key, const void* value)>;
 
 struct MapOps {
-  size_t (*size)(const pb::Message&);
-  const void* (*find)(const pb::Message&, const MapKey&);
-  void* (*insert)(pb::Message&, const MapKey&);
-  void (*erase)(pb::Message&, const MapKey&);
-  void (*for_each)(const pb::Message&, MapVisitor);
+  size_t (*size)(const proto::Message&);
+  const void* (*find)(const proto::Message&, const MapKey&);
+  void* (*insert)(proto::Message&, const MapKey&);
+  void (*erase)(proto::Message&, const MapKey&);
+  void (*for_each)(const proto::Message&, MapVisitor);
 };
 
 struct NumberOps {
   size_t item_size;
-  const void* (*data)(const pb::Message&);
+  const void* (*data)(const proto::Message&);
   // Returns the array. New elements are uninitialized.
-  void* (*resize)(pb::Message&, int size);
+  void* (*resize)(proto::Message&, int size);
 };
 
 struct TypedField {
@@ -51,14 +51,14 @@ struct TypedField {
 struct TypedClass {
   const char* name;
   size_t size;
-  const pb::Message& (*prototype)();
-  pb::Message* (*construct)(void* address);
+  const proto::Message& (*prototype)();
+  proto::Message* (*construct)(void* address);
   const TypedField* fields;
 };
 
 struct TypedEnum {
   const char* name;
-  const pb::EnumDescriptor* (*descriptor)();
+  const proto::EnumDescriptor* (*descriptor)();
 };
 
 // Both are sorted by name.
@@ -72,13 +72,13 @@ struct Typed {
   static constexpr TypedField Field(int number) { return {number}; }
 };
 
-template <class Class, class Number, const pb::RepeatedField<Number>& (Class::*Get)() const,
-          pb::RepeatedField<Number>* (Class::*Mutable)()>
-struct Typed<Class, pb::RepeatedField<Number>, Get, Mutable> {
-  static const void* Data(const pb::Message& message) {
+template <class Class, class Number, const proto::RepeatedField<Number>& (Class::*Get)() const,
+          proto::RepeatedField<Number>* (Class::*Mutable)()>
+struct Typed<Class, proto::RepeatedField<Number>, Get, Mutable> {
+  static const void* Data(const proto::Message& message) {
     return (static_cast<const Class&>(message).*Get)().data();
   }
-  static void* Resize(pb::Message& message, int size) {
+  static void* Resize(proto::Message& message, int size) {
     auto& numbers = *(static_cast<Class&>(message).*Mutable)();
     if (size > numbers.size()) {
       numbers.Reserve(size);
@@ -92,16 +92,17 @@ struct Typed<Class, pb::RepeatedField<Number>, Get, Mutable> {
   static constexpr TypedField Field(int number) { return {number, nullptr, &kOps}; }
 };
 
-template <class Class, class Key, class Value, const pb::Map<Key, Value>& (Class::*Get)() const,
-          pb::Map<Key, Value>* (Class::*Mutable)()>
-struct Typed<Class, pb::Map<Key, Value>, Get, Mutable> {
+template <class Class, class Key, class Value, const proto::Map<Key, Value>& (Class::*Get)() const,
+          proto::Map<Key, Value>* (Class::*Mutable)()>
+struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
   static constexpr bool kTextKeys = std::is_same_v<Key, std::string>;
-  using Stored = std::conditional_t<std::is_base_of_v<pb::Message, Value>, pb::Message, Value>;
+  using Stored =
+      std::conditional_t<std::is_base_of_v<proto::Message, Value>, proto::Message, Value>;
 
-  static const auto& Read(const pb::Message& message) {
+  static const auto& Read(const proto::Message& message) {
     return (static_cast<const Class&>(message).*Get)();
   }
-  static auto& Write(pb::Message& message) { return *(static_cast<Class&>(message).*Mutable)(); }
+  static auto& Write(proto::Message& message) { return *(static_cast<Class&>(message).*Mutable)(); }
   static auto Native(const MapKey& key) {
     if constexpr (kTextKeys) {
       return key.text;
@@ -109,16 +110,18 @@ struct Typed<Class, pb::Map<Key, Value>, Get, Mutable> {
       return static_cast<Key>(key.number);
     }
   }
-  static size_t Size(const pb::Message& message) { return Read(message).size(); }
-  static const void* Find(const pb::Message& message, const MapKey& key) {
+  static size_t Size(const proto::Message& message) { return Read(message).size(); }
+  static const void* Find(const proto::Message& message, const MapKey& key) {
     const auto found = Read(message).find(Native(key));
     return found == Read(message).end() ? nullptr : static_cast<const Stored*>(&found->second);
   }
-  static void* Insert(pb::Message& message, const MapKey& key) {
+  static void* Insert(proto::Message& message, const MapKey& key) {
     return static_cast<Stored*>(&Write(message)[Native(key)]);
   }
-  static void Erase(pb::Message& message, const MapKey& key) { Write(message).erase(Native(key)); }
-  static void ForEach(const pb::Message& message, MapVisitor visit) {
+  static void Erase(proto::Message& message, const MapKey& key) {
+    Write(message).erase(Native(key));
+  }
+  static void ForEach(const proto::Message& message, MapVisitor visit) {
     for (const auto& [key, value] : Read(message)) {
       if constexpr (kTextKeys) {
         visit({0, key}, static_cast<const Stored*>(&value));
@@ -131,14 +134,14 @@ struct Typed<Class, pb::Map<Key, Value>, Get, Mutable> {
   static constexpr TypedField Field(int number) { return {number, &kOps}; }
 };
 
-#define TFN_TYPED_FIELD(Class, name, number)                                      \
+#define TFN_TYPED_FIELD(Class, name, number)                                       \
   Typed<Class, std::decay_t<decltype(std::declval<Class>().name())>, &Class::name, \
         &Class::mutable_##name>::Field(number)
 
 template <class Class>
 constexpr TypedClass TypedClassFor(const char* name, const TypedField* fields) {
-  return {name, sizeof(Class), []() -> const pb::Message& { return Class::default_instance(); },
-          [](void* address) -> pb::Message* { return new (address) Class(); }, fields};
+  return {name, sizeof(Class), []() -> const proto::Message& { return Class::default_instance(); },
+          [](void* address) -> proto::Message* { return new (address) Class(); }, fields};
 }
 
 }  // namespace tfn

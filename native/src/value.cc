@@ -45,7 +45,8 @@ tfn_value CheckedInteger(const Field& field, const tfn_value& value) {
 
 tfn_value CheckedReal(const Field& field, const tfn_value& value) {
   if (value.kind == TFN_INT) return Real(static_cast<double>(value.integer));
-  if (value.kind == TFN_UINT) return Real(static_cast<double>(static_cast<uint64_t>(value.integer)));
+  if (value.kind == TFN_UINT)
+    return Real(static_cast<double>(static_cast<uint64_t>(value.integer)));
   if (value.kind == TFN_BIG_INT && std::isinf(value.real)) {
     Fail(TFN_OVERFLOW, field.label, ": the int is too large for a float");
   }
@@ -67,9 +68,9 @@ tfn_value CheckedText(const Field& field, const Descriptor& descriptor, const tf
 }
 
 tfn_value CheckedEnum(const Field& field, const tfn_value& value) {
-  const pb::EnumDescriptor& type = *field.value->enum_type();
+  const proto::EnumDescriptor& type = *field.value->enum_type();
   if (value.kind == TFN_STRING && value.data != nullptr) {
-    const pb::EnumValueDescriptor* named = type.FindValueByName(TextOf(value));
+    const proto::EnumValueDescriptor* named = type.FindValueByName(TextOf(value));
     if (named == nullptr) {
       Fail(TFN_BAD_VALUE, field.label, ": ", type.name(), " has no value named \"",
            absl::CHexEscape(TextOf(value).substr(0, 80)), "\"");
@@ -85,19 +86,27 @@ tfn_value CheckedEnum(const Field& field, const tfn_value& value) {
 
 tfn_value Checked(const Field& field, const Descriptor& descriptor, const tfn_value& value) {
   switch (descriptor.cpp_type()) {
-    case Descriptor::CPPTYPE_INT32: return CheckedInteger<int32_t>(field, value);
-    case Descriptor::CPPTYPE_INT64: return CheckedInteger<int64_t>(field, value);
-    case Descriptor::CPPTYPE_UINT32: return CheckedInteger<uint32_t>(field, value);
-    case Descriptor::CPPTYPE_UINT64: return CheckedInteger<uint64_t>(field, value);
+    case Descriptor::CPPTYPE_INT32:
+      return CheckedInteger<int32_t>(field, value);
+    case Descriptor::CPPTYPE_INT64:
+      return CheckedInteger<int64_t>(field, value);
+    case Descriptor::CPPTYPE_UINT32:
+      return CheckedInteger<uint32_t>(field, value);
+    case Descriptor::CPPTYPE_UINT64:
+      return CheckedInteger<uint64_t>(field, value);
     case Descriptor::CPPTYPE_FLOAT:
-    case Descriptor::CPPTYPE_DOUBLE: return CheckedReal(field, value);
-    case Descriptor::CPPTYPE_ENUM: return CheckedEnum(field, value);
-    case Descriptor::CPPTYPE_STRING: return CheckedText(field, descriptor, value);
+    case Descriptor::CPPTYPE_DOUBLE:
+      return CheckedReal(field, value);
+    case Descriptor::CPPTYPE_ENUM:
+      return CheckedEnum(field, value);
+    case Descriptor::CPPTYPE_STRING:
+      return CheckedText(field, descriptor, value);
     case Descriptor::CPPTYPE_BOOL:
       if (value.kind == TFN_BOOL) return Integer(TFN_BOOL, value.integer != 0 ? 1 : 0);
       if (value.kind != TFN_INT) FailWrongKind(field, "a bool", value);
       return Integer(TFN_BOOL, CheckedInteger<bool>(field, value).integer);
-    case Descriptor::CPPTYPE_MESSAGE: break;
+    case Descriptor::CPPTYPE_MESSAGE:
+      break;
   }
   if (value.kind != TFN_MESSAGE) FailWrongKind(field, field.child->name, value);
   return value;
@@ -121,43 +130,61 @@ void Put(void* address, Given given) {
   *static_cast<Stored*>(address) = static_cast<Stored>(given);
 }
 
-tfn_value ReadSingular(const pb::Message& message, const Field& field, std::string& scratch) {
-  const pb::Reflection& get = *field.reflection;
+tfn_value ReadSingular(const proto::Message& message, const Field& field, std::string& scratch) {
+  const proto::Reflection& get = *field.reflection;
   const Descriptor* which = field.descriptor;
   switch (field.value_type) {
-    case Descriptor::CPPTYPE_INT32: return Integer(TFN_INT, get.GetInt32(message, which));
-    case Descriptor::CPPTYPE_INT64: return Integer(TFN_INT, get.GetInt64(message, which));
-    case Descriptor::CPPTYPE_UINT32: return Integer(TFN_UINT, get.GetUInt32(message, which));
+    case Descriptor::CPPTYPE_INT32:
+      return Integer(TFN_INT, get.GetInt32(message, which));
+    case Descriptor::CPPTYPE_INT64:
+      return Integer(TFN_INT, get.GetInt64(message, which));
+    case Descriptor::CPPTYPE_UINT32:
+      return Integer(TFN_UINT, get.GetUInt32(message, which));
     case Descriptor::CPPTYPE_UINT64:
       return Integer(TFN_UINT, static_cast<int64_t>(get.GetUInt64(message, which)));
-    case Descriptor::CPPTYPE_FLOAT: return Real(get.GetFloat(message, which));
-    case Descriptor::CPPTYPE_DOUBLE: return Real(get.GetDouble(message, which));
-    case Descriptor::CPPTYPE_BOOL: return Integer(TFN_BOOL, get.GetBool(message, which) ? 1 : 0);
-    case Descriptor::CPPTYPE_ENUM: return Integer(TFN_INT, get.GetEnumValue(message, which));
-    default: break;
+    case Descriptor::CPPTYPE_FLOAT:
+      return Real(get.GetFloat(message, which));
+    case Descriptor::CPPTYPE_DOUBLE:
+      return Real(get.GetDouble(message, which));
+    case Descriptor::CPPTYPE_BOOL:
+      return Integer(TFN_BOOL, get.GetBool(message, which) ? 1 : 0);
+    case Descriptor::CPPTYPE_ENUM:
+      return Integer(TFN_INT, get.GetEnumValue(message, which));
+    default:
+      break;
   }
   if (field.is_cord) {
     // A flat Cord's bytes are in the message or its payload, never in this scratch space.
-    pb::Reflection::ScratchSpace unused;
-    if (get.GetCord(message, which).TryFlat()) return Text(*which, get.GetStringView(message, which, unused));
+    proto::Reflection::ScratchSpace unused;
+    if (get.GetCord(message, which).TryFlat())
+      return Text(*which, get.GetStringView(message, which, unused));
   }
   return Text(*which, get.GetStringReference(message, which, &scratch));
 }
 
-void WriteSingular(pb::Message* message, const Field& field, const tfn_value& value) {
-  const pb::Reflection& set = *field.reflection;
+void WriteSingular(proto::Message* message, const Field& field, const tfn_value& value) {
+  const proto::Reflection& set = *field.reflection;
   const Descriptor* which = field.descriptor;
   const int64_t bits = value.integer;
   switch (field.value_type) {
-    case Descriptor::CPPTYPE_INT32: return set.SetInt32(message, which, static_cast<int32_t>(bits));
-    case Descriptor::CPPTYPE_INT64: return set.SetInt64(message, which, bits);
-    case Descriptor::CPPTYPE_UINT32: return set.SetUInt32(message, which, static_cast<uint32_t>(bits));
-    case Descriptor::CPPTYPE_UINT64: return set.SetUInt64(message, which, static_cast<uint64_t>(bits));
-    case Descriptor::CPPTYPE_FLOAT: return set.SetFloat(message, which, ToFloat(value.real));
-    case Descriptor::CPPTYPE_DOUBLE: return set.SetDouble(message, which, value.real);
-    case Descriptor::CPPTYPE_BOOL: return set.SetBool(message, which, bits != 0);
-    case Descriptor::CPPTYPE_ENUM: return set.SetEnumValue(message, which, static_cast<int>(bits));
-    default: break;
+    case Descriptor::CPPTYPE_INT32:
+      return set.SetInt32(message, which, static_cast<int32_t>(bits));
+    case Descriptor::CPPTYPE_INT64:
+      return set.SetInt64(message, which, bits);
+    case Descriptor::CPPTYPE_UINT32:
+      return set.SetUInt32(message, which, static_cast<uint32_t>(bits));
+    case Descriptor::CPPTYPE_UINT64:
+      return set.SetUInt64(message, which, static_cast<uint64_t>(bits));
+    case Descriptor::CPPTYPE_FLOAT:
+      return set.SetFloat(message, which, ToFloat(value.real));
+    case Descriptor::CPPTYPE_DOUBLE:
+      return set.SetDouble(message, which, value.real);
+    case Descriptor::CPPTYPE_BOOL:
+      return set.SetBool(message, which, bits != 0);
+    case Descriptor::CPPTYPE_ENUM:
+      return set.SetEnumValue(message, which, static_cast<int>(bits));
+    default:
+      break;
   }
   if (field.is_cord) return set.SetString(message, which, CopyToPayload(TextOf(value)));
   set.SetString(message, which, std::string(TextOf(value)));
@@ -179,7 +206,7 @@ void RequireIndex(const Field& field, int64_t index, int64_t size, int64_t end) 
   }
 }
 
-Place CheckedPlace(const pb::Message& message, const Field& field, const tfn_value* key) {
+Place CheckedPlace(const proto::Message& message, const Field& field, const tfn_value* key) {
   if (key == nullptr) {
     field.Require(TFN_SINGULAR);
     return {field, {}};
@@ -200,10 +227,14 @@ Place CheckedPlace(const pb::Message& message, const Field& field, const tfn_val
 
 tfn_value KeyValue(const Field& field, const MapKey& key) {
   switch (field.key->cpp_type()) {
-    case Descriptor::CPPTYPE_STRING: return Text(*field.key, key.text);
-    case Descriptor::CPPTYPE_BOOL: return Integer(TFN_BOOL, key.number);
-    case Descriptor::CPPTYPE_UINT64: return Integer(TFN_UINT, key.number);
-    default: return Integer(TFN_INT, key.number);
+    case Descriptor::CPPTYPE_STRING:
+      return Text(*field.key, key.text);
+    case Descriptor::CPPTYPE_BOOL:
+      return Integer(TFN_BOOL, key.number);
+    case Descriptor::CPPTYPE_UINT64:
+      return Integer(TFN_UINT, key.number);
+    default:
+      return Integer(TFN_INT, key.number);
   }
 }
 
@@ -220,14 +251,22 @@ void FailMissingKey(const Place& place) {
 tfn_value LoadValue(const Field& field, const void* address) {
   switch (field.value_type) {
     case Descriptor::CPPTYPE_ENUM:
-    case Descriptor::CPPTYPE_INT32: return Integer(TFN_INT, At<int32_t>(address));
-    case Descriptor::CPPTYPE_INT64: return Integer(TFN_INT, At<int64_t>(address));
-    case Descriptor::CPPTYPE_UINT32: return Integer(TFN_UINT, At<uint32_t>(address));
-    case Descriptor::CPPTYPE_UINT64: return Integer(TFN_UINT, At<int64_t>(address));
-    case Descriptor::CPPTYPE_FLOAT: return Real(At<float>(address));
-    case Descriptor::CPPTYPE_DOUBLE: return Real(At<double>(address));
-    case Descriptor::CPPTYPE_BOOL: return Integer(TFN_BOOL, At<bool>(address) ? 1 : 0);
-    default: return Text(*field.value, At<std::string>(address));
+    case Descriptor::CPPTYPE_INT32:
+      return Integer(TFN_INT, At<int32_t>(address));
+    case Descriptor::CPPTYPE_INT64:
+      return Integer(TFN_INT, At<int64_t>(address));
+    case Descriptor::CPPTYPE_UINT32:
+      return Integer(TFN_UINT, At<uint32_t>(address));
+    case Descriptor::CPPTYPE_UINT64:
+      return Integer(TFN_UINT, At<int64_t>(address));
+    case Descriptor::CPPTYPE_FLOAT:
+      return Real(At<float>(address));
+    case Descriptor::CPPTYPE_DOUBLE:
+      return Real(At<double>(address));
+    case Descriptor::CPPTYPE_BOOL:
+      return Integer(TFN_BOOL, At<bool>(address) ? 1 : 0);
+    default:
+      return Text(*field.value, At<std::string>(address));
   }
 }
 
@@ -235,17 +274,23 @@ void StoreValue(const Field& field, void* address, const tfn_value& checked) {
   switch (field.value_type) {
     case Descriptor::CPPTYPE_ENUM:
     case Descriptor::CPPTYPE_INT32:
-    case Descriptor::CPPTYPE_UINT32: return Put<uint32_t>(address, checked.integer);
+    case Descriptor::CPPTYPE_UINT32:
+      return Put<uint32_t>(address, checked.integer);
     case Descriptor::CPPTYPE_INT64:
-    case Descriptor::CPPTYPE_UINT64: return Put<int64_t>(address, checked.integer);
-    case Descriptor::CPPTYPE_FLOAT: return Put<float>(address, ToFloat(checked.real));
-    case Descriptor::CPPTYPE_DOUBLE: return Put<double>(address, checked.real);
-    case Descriptor::CPPTYPE_BOOL: return Put<bool>(address, checked.integer != 0);
-    default: return Put<std::string>(address, TextOf(checked));
+    case Descriptor::CPPTYPE_UINT64:
+      return Put<int64_t>(address, checked.integer);
+    case Descriptor::CPPTYPE_FLOAT:
+      return Put<float>(address, ToFloat(checked.real));
+    case Descriptor::CPPTYPE_DOUBLE:
+      return Put<double>(address, checked.real);
+    case Descriptor::CPPTYPE_BOOL:
+      return Put<bool>(address, checked.integer != 0);
+    default:
+      return Put<std::string>(address, TextOf(checked));
   }
 }
 
-tfn_value ReadValue(const pb::Message& message, const Place& place, std::string& scratch) {
+tfn_value ReadValue(const proto::Message& message, const Place& place, std::string& scratch) {
   const Field& field = place.field;
   if (field.child != nullptr) Fail(TFN_BAD_TYPE, field.label, " holds messages, not scalars");
   if (field.cardinality == TFN_SINGULAR) return ReadSingular(message, field, scratch);
@@ -262,10 +307,11 @@ tfn_value ReadValue(const pb::Message& message, const Place& place, std::string&
                                                                          place.index(), &scratch));
 }
 
-void WriteValue(pb::Message& message, const Place& place, const tfn_value& checked) {
+void WriteValue(proto::Message& message, const Place& place, const tfn_value& checked) {
   const Field& field = place.field;
   if (field.cardinality == TFN_SINGULAR) return WriteSingular(&message, field, checked);
-  if (field.map != nullptr) return StoreValue(field, field.map->insert(message, place.key), checked);
+  if (field.map != nullptr)
+    return StoreValue(field, field.map->insert(message, place.key), checked);
   if (const NumberOps* numbers = field.numbers) {
     auto* first = static_cast<char*>(numbers->resize(message, ValueCount(message, field)));
     return StoreValue(field, first + place.index() * numbers->item_size, checked);

@@ -15,8 +15,10 @@ bool IsFixedWidth(const Field& field) {
     case Descriptor::TYPE_FIXED32:
     case Descriptor::TYPE_FIXED64:
     case Descriptor::TYPE_SFIXED32:
-    case Descriptor::TYPE_SFIXED64: return true;
-    default: return false;
+    case Descriptor::TYPE_SFIXED64:
+      return true;
+    default:
+      return false;
   }
 }
 
@@ -25,7 +27,8 @@ Ref<View> ViewNumbers(Node& node, const Field& field, bool writable) {
     Fail(TFN_READ_ONLY, field.label, " holds varints, so its views are read-only");
   }
   const size_t size = ValueCount(*node.message, field) * field.numbers->item_size;
-  auto view = MakeRef<View>(size > 0 ? field.numbers->data(*node.message) : nullptr, size, writable);
+  auto view =
+      MakeRef<View>(size > 0 ? field.numbers->data(*node.message) : nullptr, size, writable);
   view->Pin(node, field);
   return view;
 }
@@ -76,7 +79,8 @@ absl::Cord FlatPayload(Node& node, const Field& field) {
   if (payload.TryFlat()) return payload;
   payload = CopyToPayload(payload);
   // Keeping the flat form changes no value, so even a const message may, unless it is being read.
-  if (node.Root().readers == 0) node.reflection().SetString(node.message, field.descriptor, payload);
+  if (node.Root().readers == 0)
+    node.reflection().SetString(node.message, field.descriptor, payload);
   return payload;
 }
 
@@ -104,7 +108,8 @@ tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uin
     const bool writable = (flags & TFN_WRITABLE) != 0;
     Node& node = writable ? Writable(message) : Readable(message);
     const Field& found = node.type->field(field);
-    if (found.numbers != nullptr && key == nullptr) return NewHandle(*ViewNumbers(node, found, writable));
+    if (found.numbers != nullptr && key == nullptr)
+      return NewHandle(*ViewNumbers(node, found, writable));
     if (writable) Fail(TFN_READ_ONLY, "views of ", found.label, " are read-only");
     return NewHandle(*ViewBytes(node, CheckedPlace(*node.message, found, key)));
   });

@@ -7,10 +7,10 @@
 namespace tfn {
 namespace {
 
-int GroupHeight(const pb::UnknownFieldSet& fields) {
+int GroupHeight(const proto::UnknownFieldSet& fields) {
   int height = 0;
   for (int i = 0; i < fields.field_count(); ++i) {
-    if (fields.field(i).type() == pb::UnknownField::TYPE_GROUP) {
+    if (fields.field(i).type() == proto::UnknownField::TYPE_GROUP) {
       height = std::max(height, 1 + GroupHeight(fields.field(i).group()));
     }
   }
@@ -19,15 +19,17 @@ int GroupHeight(const pb::UnknownFieldSet& fields) {
 
 }  // namespace
 
-int ValueCount(const pb::Message& message, const Field& field) {
+int ValueCount(const proto::Message& message, const Field& field) {
   if (field.map != nullptr) return static_cast<int>(field.map->size(message));
-  if (field.cardinality == TFN_REPEATED) return field.reflection->FieldSize(message, field.descriptor);
+  if (field.cardinality == TFN_REPEATED)
+    return field.reflection->FieldSize(message, field.descriptor);
   return field.reflection->HasField(message, field.descriptor) ? 1 : 0;
 }
 
-const pb::Message* FindChild(const pb::Message& message, const Place& place) {
+const proto::Message* FindChild(const proto::Message& message, const Place& place) {
   const Field& field = place.field;
-  if (field.map != nullptr) return static_cast<const pb::Message*>(field.map->find(message, place.key));
+  if (field.map != nullptr)
+    return static_cast<const proto::Message*>(field.map->find(message, place.key));
   if (field.cardinality == TFN_REPEATED) {
     return &field.reflection->GetRepeatedMessage(message, field.descriptor, place.index());
   }
@@ -35,22 +37,23 @@ const pb::Message* FindChild(const pb::Message& message, const Place& place) {
   return &field.reflection->GetMessage(message, field.descriptor);
 }
 
-pb::Message& MutableChild(pb::Message& message, const Place& place) {
+proto::Message& MutableChild(proto::Message& message, const Place& place) {
   const Field& field = place.field;
-  if (field.map != nullptr) return *static_cast<pb::Message*>(field.map->insert(message, place.key));
+  if (field.map != nullptr)
+    return *static_cast<proto::Message*>(field.map->insert(message, place.key));
   if (field.cardinality == TFN_REPEATED) {
     return *field.reflection->MutableRepeatedMessage(&message, field.descriptor, place.index());
   }
   return *field.reflection->MutableMessage(&message, field.descriptor);
 }
 
-void ForEachChild(const Type& type, const pb::Message& message,
-                  absl::FunctionRef<void(const Place&, const pb::Message&)> visit) {
+void ForEachChild(const Type& type, const proto::Message& message,
+                  absl::FunctionRef<void(const Place&, const proto::Message&)> visit) {
   for (const Field& field : type.fields) {
     if (field.child == nullptr) continue;
     if (field.map != nullptr) {
       field.map->for_each(message, [&](const MapKey& key, const void* value) {
-        visit({field, key}, *static_cast<const pb::Message*>(value));
+        visit({field, key}, *static_cast<const proto::Message*>(value));
       });
       continue;
     }
@@ -61,12 +64,12 @@ void ForEachChild(const Type& type, const pb::Message& message,
   }
 }
 
-int Height(const Type& type, const pb::Message& message) {
+int Height(const Type& type, const proto::Message& message) {
   int height = GroupHeight(type.reflection->GetUnknownFields(message));
   for (const Field& field : type.fields) {
     if (field.map != nullptr && field.map->size(message) > 0) height = std::max(height, 1);
   }
-  ForEachChild(type, message, [&](const Place& place, const pb::Message& child) {
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
     height = std::max(height, place.field.levels() + Height(*place.field.child, child));
   });
   return height;

@@ -17,17 +17,17 @@ struct Place {
 };
 
 // The count of a repeated field's or a map's values, or 1 or 0 for a singular field.
-int ValueCount(const pb::Message& message, const Field& field);
+int ValueCount(const proto::Message& message, const Field& field);
 // Null if the field is unset or the key is missing.
-const pb::Message* FindChild(const pb::Message& message, const Place& place);
+const proto::Message* FindChild(const proto::Message& message, const Place& place);
 // Sets the field or inserts the key if need be.
-pb::Message& MutableChild(pb::Message& message, const Place& place);
+proto::Message& MutableChild(proto::Message& message, const Place& place);
 
-void ForEachChild(const Type& type, const pb::Message& message,
-                  absl::FunctionRef<void(const Place&, const pb::Message&)> visit);
+void ForEachChild(const Type& type, const proto::Message& message,
+                  absl::FunctionRef<void(const Place&, const proto::Message&)> visit);
 
 // The levels beneath a message, as the wire counts them.
-int Height(const Type& type, const pb::Message& message);
+int Height(const Type& type, const proto::Message& message);
 void RequireDepth(int depth, absl::string_view what);
 
 }  // namespace tfn

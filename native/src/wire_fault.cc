@@ -19,11 +19,14 @@ size_t FixedWidth(const Descriptor& field) {
   switch (field.type()) {
     case Descriptor::TYPE_FLOAT:
     case Descriptor::TYPE_FIXED32:
-    case Descriptor::TYPE_SFIXED32: return 4;
+    case Descriptor::TYPE_SFIXED32:
+      return 4;
     case Descriptor::TYPE_DOUBLE:
     case Descriptor::TYPE_FIXED64:
-    case Descriptor::TYPE_SFIXED64: return 8;
-    default: return 0;
+    case Descriptor::TYPE_SFIXED64:
+      return 8;
+    default:
+      return 0;
   }
 }
 
@@ -33,7 +36,7 @@ class FaultFinder {
   explicit FaultFinder(absl::string_view input) : start_(input.data()) {}
 
   // `type` is null inside an unknown group, which `group` then numbers.
-  void Message(const pb::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
+  void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
     if (path_.size() > kMaxDepth) Fault(bytes, "messages nest past the depth limit of ", kMaxDepth);
     absl::flat_hash_map<uint64_t, int> seen;
     while (!bytes.empty()) {
@@ -45,7 +48,8 @@ class FaultFinder {
         if (number != group) Fault(at_tag, "a group ends that never began");
         return;
       }
-      const Descriptor* field = type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
+      const Descriptor* field =
+          type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
       path_.push_back({field, number, field != nullptr ? seen[number]++ : 0});
       Value(field, tag, bytes);
       path_.pop_back();
@@ -62,18 +66,29 @@ class FaultFinder {
 
   void Value(const Descriptor* field, uint64_t tag, absl::string_view& bytes) {
     switch (tag & 7) {
-      case kVarint: Varint(bytes); break;
-      case kFixed64: Take(bytes, 8); break;
-      case kFixed32: Take(bytes, 4); break;
-      case kStartGroup: Message(nullptr, bytes, tag >> 3); break;
-      case kDelimited: Delimited(field, bytes); break;
-      default: Fault(bytes, tag & 7, " is not a valid wire type");
+      case kVarint:
+        Varint(bytes);
+        break;
+      case kFixed64:
+        Take(bytes, 8);
+        break;
+      case kFixed32:
+        Take(bytes, 4);
+        break;
+      case kStartGroup:
+        Message(nullptr, bytes, tag >> 3);
+        break;
+      case kDelimited:
+        Delimited(field, bytes);
+        break;
+      default:
+        Fault(bytes, tag & 7, " is not a valid wire type");
     }
   }
 
   void Delimited(const Descriptor* field, absl::string_view& bytes) {
     const uint64_t size = Varint(bytes);
-    const pb::Descriptor* child = field != nullptr ? field->message_type() : nullptr;
+    const proto::Descriptor* child = field != nullptr ? field->message_type() : nullptr;
     if (child != nullptr) {
       // A cut is reported at the innermost field that it falls in.
       absl::string_view available = bytes.substr(0, std::min<uint64_t>(size, bytes.size()));
@@ -105,7 +120,8 @@ class FaultFinder {
 
   absl::string_view Take(absl::string_view& bytes, uint64_t size) {
     if (size > bytes.size()) {
-      Fault(bytes, "the data is truncated: ", size, " bytes are needed and ", bytes.size(), " remain");
+      Fault(bytes, "the data is truncated: ", size, " bytes are needed and ", bytes.size(),
+            " remain");
     }
     const absl::string_view taken = bytes.substr(0, size);
     bytes.remove_prefix(size);
@@ -118,7 +134,8 @@ class FaultFinder {
     if (path_.size() > kShown) names.emplace_back("..");
     for (size_t i = path_.size() - std::min(path_.size(), kShown); i < path_.size(); ++i) {
       const auto& [field, number, index] = path_[i];
-      names.push_back(field != nullptr ? std::string(field->name()) : absl::StrCat("field ", number));
+      names.push_back(field != nullptr ? std::string(field->name())
+                                       : absl::StrCat("field ", number));
       if (field != nullptr && field->is_repeated() && !field->is_packable()) {
         absl::StrAppend(&names.back(), "[", index, "]");
       }

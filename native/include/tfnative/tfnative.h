@@ -70,7 +70,7 @@ TFN_API const char* tfn_error_message(void);
 /* Type and enum ids run from zero to their count, and differ between builds. */
 TFN_API tfn_result tfn_type_count(void);
 TFN_API tfn_result tfn_type_find(const char* full_name);
-TFN_API const char* tfn_type_name(int32_t type); /* NULL for a bad id */
+TFN_API const char* tfn_type_name(int32_t type);                   /* NULL for a bad id */
 TFN_API tfn_result tfn_field_find(int32_t type, const char* name); /* the field's number */
 TFN_API tfn_result tfn_enum_count(void);
 TFN_API const char* tfn_enum_name(int32_t id); /* NULL for a bad id */
@@ -272,17 +272,18 @@ typedef struct {
 typedef enum { TFN_DETERMINISTIC = 1, TFN_SINGLE_LINE = 2 } tfn_output_flags;
 
 TFN_SLOW tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
-                             uint32_t handle_flags);
+                              uint32_t handle_flags);
 TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
 TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
 TFN_API tfn_result tfn_byte_size(tfn_handle message);
 /* Returns the serialized size, and writes the bytes only if they fit. */
-TFN_SLOW tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_t capacity);
+TFN_SLOW tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer,
+                                  size_t capacity);
 /* Hands over the serialized bytes as views, in order, that share the big payloads. The callback
  * owns each view that it is given, and returns nonzero to stop. */
 TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
-                                        int32_t (*take)(void* context, tfn_handle view),
-                                        void* context);
+                                         int32_t (*take)(void* context, tfn_handle view),
+                                         void* context);
 /* A view of the message in text format. */
 TFN_SLOW tfn_result tfn_to_text(tfn_handle message, uint32_t flags);
 
@@ -308,7 +309,7 @@ TFN_API tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64
                                   int32_t max_rank, tfn_tensor* tensor);
 /* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
-                                  int32_t rank, const tfn_source* source);
+                                   int32_t rank, const tfn_source* source);
 
 /* ---- Accounting ---- */
 

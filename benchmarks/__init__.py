@@ -1,0 +1,1 @@
+"""tfnative beside its peers, in one run: `python -m benchmarks`."""

@@ -1,0 +1,104 @@
+"""Timing two ways to do the same work, in turns, and the memory that each needs."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import operator
+import re
+import statistics
+import timeit
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# A statement runs in the row's `names`, with no call around it: for work that takes nanoseconds.
+Work = Callable[[], Any] | str
+
+_SAMPLE_SECONDS = 0.02
+
+
+@dataclass
+class Row:
+    work: str
+    ours: Work
+    peer_name: str
+    peer: Work
+    # The target for our time divided by the peer's.
+    at_most: float | None = None
+    # Given our answer and the peer's.
+    agree: Callable[[Any, Any], object] = operator.eq
+    floor_name: str = ""
+    floor: Work | None = None
+    names: dict[str, Any] = field(default_factory=dict)
+    rounds: int = 9
+
+
+@dataclass
+class Result:
+    work: str
+    peer_name: str
+    floor_name: str
+    at_most: float | None
+    ours: float
+    peer: float
+    floor: float | None
+    ratios: list[float]
+    our_peak: int
+    peer_peak: int
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.ratios)
+
+
+def memory(name: str) -> int:
+    """A figure of this process in bytes: VmRSS now, or the peak VmHWM."""
+    match = re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())
+    assert match is not None
+    return int(match[1]) * 1024
+
+
+def _answer_and_peak(work: Work, names: dict[str, Any]) -> tuple[Any, int]:
+    def run() -> Any:
+        return eval(work, names) if isinstance(work, str) else work()
+
+    run()  # first use loads code and classes
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets VmHWM
+    before = memory("VmRSS")
+    answer = run()
+    return answer, max(memory("VmHWM") - before, 0)
+
+
+def _sampler(work: Work, names: dict[str, Any]) -> Callable[[], float]:
+    timer = timeit.Timer(work, globals=names)
+    calls = 1
+    while timer.timeit(calls) < _SAMPLE_SECONDS:
+        calls *= 3
+    return lambda: timer.timeit(calls) / calls
+
+
+def measure(row: Row) -> Result:
+    our_answer, our_peak = _answer_and_peak(row.ours, row.names)
+    peer_answer, peer_peak = _answer_and_peak(row.peer, row.names)
+    if not row.agree(our_answer, peer_answer):
+        raise AssertionError(f"{row.work}: tfnative and {row.peer_name} give different answers")
+    del our_answer, peer_answer
+    samplers = [_sampler(work, row.names) for work in (row.ours, row.peer, row.floor) if work]
+    rounds = [[sample() for sample in samplers] for _ in range(row.rounds)]
+    ours, peer, *floor = map(statistics.median, zip(*rounds, strict=True))
+    return Result(
+        work=row.work,
+        peer_name=row.peer_name,
+        floor_name=row.floor_name,
+        at_most=row.at_most,
+        ours=ours,
+        peer=peer,
+        floor=floor[0] if floor else None,
+        ratios=[times[0] / times[1] for times in rounds],
+        our_peak=our_peak,
+        peer_peak=peer_peak,
+    )

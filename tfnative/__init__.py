@@ -1,0 +1,90 @@
+"""TensorFlow's protobuf messages as real C++ objects, with no TensorFlow installed."""
+
+from typing import TYPE_CHECKING
+
+from tfnative._arena import Arena
+from tfnative._classes import message_class
+from tfnative._errors import (
+    DecodeError,
+    EncodeError,
+    Error,
+    OwnershipError,
+    ReadOnlyError,
+    RecordError,
+    StalePointerError,
+    TensorError,
+)
+from tfnative._message import MessageLite
+from tfnative._packages import lazy_attributes as _lazy_attributes
+from tfnative._packages import lazy_imports as _lazy_imports
+from tfnative._packages import lazy_names as _lazy_names
+from tfnative._pointer import Pointer, live_objects, ownership
+from tfnative._tensors import as_numpy, set_numpy
+from tfnative._views import view
+from tfnative._wire import parse, serialize, serialize_chunks
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Arena",
+    "DecodeError",
+    "EncodeError",
+    "Error",
+    "MessageLite",
+    "OwnershipError",
+    "Pointer",
+    "ReadOnlyError",
+    "RecordError",
+    "StalePointerError",
+    "TensorError",
+    "as_numpy",
+    "column",
+    "from_json",
+    "from_text",
+    "get_cmake_dir",
+    "get_include",
+    "live_objects",
+    "load",
+    "message_class",
+    "ownership",
+    "parse",
+    "save",
+    "serialize",
+    "serialize_chunks",
+    "set_numpy",
+    "to_dict",
+    "to_json",
+    "to_text",
+    "view",
+]
+
+if TYPE_CHECKING:
+    from tfnative import core as core
+    from tfnative import data as data
+    from tfnative import error as error
+    from tfnative import google as google
+    from tfnative import interop as interop
+    from tfnative import java as java
+    from tfnative import records as records
+    from tfnative import serving as serving
+    from tfnative import testing as testing
+    from tfnative._column import column
+    from tfnative._files import load, save
+    from tfnative._paths import get_cmake_dir, get_include
+    from tfnative._text import from_json, from_text, to_dict, to_json, to_text
+    from tfnative._typed.tensorflow import *  # noqa: F403
+else:
+    __getattr__, __dir__ = _lazy_attributes(
+        __name__,
+        "tensorflow",
+        others={
+            **_lazy_imports(__name__, "core", "data", "error", "google", "serving"),
+            **_lazy_imports(__name__, "interop", "java", "records", "testing"),
+            **_lazy_names("tfnative._column", "column"),
+            **_lazy_names("tfnative._files", "load", "save"),
+            **_lazy_names("tfnative._paths", "get_cmake_dir", "get_include"),
+            **_lazy_names(
+                "tfnative._text", "from_json", "from_text", "to_dict", "to_json", "to_text"
+            ),
+        },
+    )

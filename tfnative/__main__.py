@@ -1,0 +1,5 @@
+import sys
+
+from tfnative._cli import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""Arena: one allocator for many messages."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tfnative._core import lib, wrap
+from tfnative._pointer import Pointer
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Arena(Pointer):
+    """A `google::protobuf::Arena`. It lives while any of its messages is held, or until closed."""
+
+    __slots__ = ()
+
+    def __new__(cls) -> Self:
+        return wrap(cls, lib.tfn_arena_new())
+
+    def SpaceUsed(self) -> int:
+        """The bytes that messages occupy in the arena's blocks. Long strings live elsewhere."""
+        return lib.tfn_arena_space_used(self._handle)
+
+    def SpaceAllocated(self) -> int:
+        """The total size of the arena's blocks."""
+        return lib.tfn_arena_space_allocated(self._handle)
+
+    def Reset(self) -> int:
+        """Free every message on the arena, and return the bytes that it had allocated."""
+        return lib.tfn_arena_reset(self._handle)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Arena):
+            return NotImplemented
+        return self is other or (not self.isNull() and self.equals(other))
+
+    def __hash__(self) -> int:
+        return hash(Arena)  # the address is gone once the arena is closed, and a hash must last
+
+
+def arena_handle(arena: Arena | None) -> int:
+    if arena is None:
+        return 0
+    if not isinstance(arena, Arena):
+        raise TypeError(f"expected an Arena or None, not {type(arena).__name__}")
+    return arena._handle

@@ -1,0 +1,59 @@
+"""The private tier over the native library. Every call in it raises instead of giving a status."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from tfnative import _errors
+from tfnative._core import glue
+from tfnative._core.glue import Buffer, Owner, abi, ffi, lib, wrap
+
+__all__ = ["Buffer", "Owner", "abi", "ffi", "glue", "handle_of", "lib", "wrap"]
+
+_ERRORS: dict[int, type[Exception]] = {
+    abi.TFN_BAD_HANDLE: _errors.StalePointerError,
+    abi.TFN_STALE: _errors.StalePointerError,
+    abi.TFN_READ_ONLY: _errors.ReadOnlyError,
+    abi.TFN_BAD_OWNERSHIP: _errors.OwnershipError,
+    abi.TFN_PINNED: BufferError,
+    abi.TFN_BAD_TYPE: TypeError,
+    abi.TFN_BAD_VALUE: ValueError,
+    abi.TFN_BAD_INDEX: IndexError,
+    abi.TFN_BAD_KEY: KeyError,
+    abi.TFN_OVERFLOW: OverflowError,
+    abi.TFN_DECODE_FAILED: _errors.DecodeError,
+    abi.TFN_ENCODE_FAILED: _errors.EncodeError,
+    abi.TFN_BAD_TENSOR: _errors.TensorError,
+    abi.TFN_COPY_NEEDED: _errors.CopyNeededError,
+    abi.TFN_NO_MEMORY: MemoryError,
+    abi.TFN_ABI_MISMATCH: ImportError,
+    abi.TFN_INTERNAL: _errors.Error,
+}
+
+
+def _coerce(value: Any) -> object:
+    """Give the plain Python value that the glue should pass on, or `value` if there is none."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value if value.dtype.kind in "mM" else value.item()
+    if isinstance(value, np.ndarray):
+        return value.tobytes() if value.dtype == np.uint8 else value
+    if hasattr(value, "__index__"):
+        return operator.index(value)
+    if hasattr(value, "__float__") and not isinstance(value, complex):
+        return float(value)
+    try:
+        return memoryview(value).tobytes()
+    except TypeError:
+        return value
+
+
+def handle_of(value: object, user: str, wanted: str = "a message") -> int:
+    """The handle of an argument. The library checks what kind of object it names."""
+    if not isinstance(value, Owner):
+        raise TypeError(f"{user} takes {wanted}, not {type(value).__name__}")
+    return value._handle
+
+
+glue.configure(_ERRORS, _coerce)
+lib.tfn_check_abi(abi.TFN_ABI_VERSION)

@@ -1,0 +1,50 @@
+"""The exceptions that tfnative defines."""
+
+
+class Error(Exception):
+    """The base of tfnative's own exceptions."""
+
+
+class DecodeError(Error, ValueError):
+    """The input is not a valid message of the type asked for."""
+
+
+class EncodeError(Error, ValueError):
+    """The message cannot be written."""
+
+
+class TensorError(Error, ValueError):
+    """A TensorProto and an array cannot be converted as asked."""
+
+
+class CopyNeededError(TensorError):
+    """The tensor is sound, but `copy=False` cannot be met."""
+
+
+class OwnershipError(Error, ValueError):
+    """The call would leave a message with two owners, or none."""
+
+
+class ReadOnlyError(Error, TypeError):
+    """The message is const."""
+
+
+class StalePointerError(Error, ReferenceError):
+    """The pointer is null, or its message has been freed or reused."""
+
+
+class RecordError(DecodeError):
+    """A record file is damaged, or a record does not fit the features asked for."""
+
+
+for _public in (
+    Error,
+    DecodeError,
+    EncodeError,
+    TensorError,
+    OwnershipError,
+    ReadOnlyError,
+    StalePointerError,
+    RecordError,
+):
+    _public.__module__ = "tfnative"

@@ -1,0 +1,1 @@
+"""Holds only stubs: the types of the classes that are made at run time."""

@@ -1,0 +1,11 @@
+"""The messages and enums of the proto package `tensorflow.data`."""
+
+from typing import TYPE_CHECKING
+
+from tfnative import _packages
+from tfnative.data import model as model
+
+if TYPE_CHECKING:
+    from tfnative._typed.tensorflow_data import *  # noqa: F403
+else:
+    __getattr__, __dir__ = _packages.lazy_attributes(__name__, "tensorflow.data")

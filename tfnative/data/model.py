@@ -1,0 +1,10 @@
+"""The messages and enums of the proto package `tensorflow.data.model`."""
+
+from typing import TYPE_CHECKING
+
+from tfnative import _packages
+
+if TYPE_CHECKING:
+    from tfnative._typed.tensorflow_data_model import *  # noqa: F403
+else:
+    __getattr__, __dir__ = _packages.lazy_attributes(__name__, "tensorflow.data.model")

@@ -1,0 +1,3 @@
+"""The well-known types that the schema uses."""
+
+from tfnative.google import protobuf as protobuf

@@ -1,0 +1,1 @@
+"""Write the .pyi stubs of the generated classes: `python -m tools.stubs`."""

@@ -1,0 +1,31 @@
+"""What the stubs of the pointer classes and of the Java API share."""
+
+from collections.abc import Iterable
+
+from tfnative._core import schema
+
+HEADER = "# Written by `python -m tools.stubs` from the schema. Do not edit."
+SCALARS = {"double": "float", "float": "float", "bool": "bool", "string": "str", "bytes": "bytes"}
+
+
+def packages() -> list[str]:
+    return sorted({schema.package_of(name) for name in schema.type_names() + schema.enum_names()})
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" if line else line for line in lines]
+
+
+def scalar_type(proto_type: str) -> str:
+    return f"builtins.{SCALARS.get(proto_type, 'int')}"
+
+
+def value_name(field: schema.FieldInfo) -> str:
+    """The full name of the message or enum that a field holds."""
+    names = schema.type_names() if field.value_type == "message" else schema.enum_names()
+    return names[field.value_id]
+
+
+def enum_stub(name: str, values: dict[str, int]) -> list[str]:
+    members = (f"{member} = {number}" for member, number in values.items())
+    return [f"class {name}(enum.IntEnum):", *indented(members)]

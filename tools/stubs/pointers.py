@@ -1,0 +1,146 @@
+"""Stubs of the pointer classes."""
+
+import re
+
+from tfnative import _naming
+from tfnative._assign import NUMBER_DTYPES
+from tfnative._classes import RESERVED_NAMES
+from tfnative._core import schema
+from tfnative._packages import definitions
+from tools.stubs.common import HEADER, enum_stub, indented, packages, scalar_type, value_name
+
+# By role: {T} is what the field gives, {In} what it takes and {K} a map's key.
+SIGNATURES = {
+    "get": ["() -> {T}"],
+    "set": ["(value: {In}) -> None"],
+    "has": ["() -> builtins.bool"],
+    "clear": ["() -> None"],
+    "size": ["() -> builtins.int"],
+    "get_child": ["() -> {T}"],
+    "mutable_child": ["() -> {T}"],
+    "release": ["() -> {T} | None"],
+    "unsafe_release": ["() -> {T} | None"],
+    "set_allocated": ["(message: {T} | None) -> None"],
+    "unsafe_set_allocated": ["(message: {T} | None) -> None"],
+    "get_scalars": ["() -> _repeated.{Sequence}[{T}]", "(index: builtins.int) -> {T}"],
+    "mutable_scalars": ["() -> _repeated.Mutable{Sequence}[{T}]"],
+    "set_element": ["(index: builtins.int, value: {In}) -> None"],
+    "add_scalar": ["(value: {In}) -> None"],
+    "get_children": ["() -> _repeated.RepeatedField[{T}]", "(index: builtins.int) -> {T}"],
+    "mutable_children": [
+        "() -> _repeated.MutableRepeatedField[{T}]",
+        "(index: builtins.int) -> {T}",
+    ],
+    "add_child": ["() -> {T}"],
+    "get_map": ["() -> _maps.MapField[{K}, {T}]"],
+    "mutable_map": ["() -> _maps.MutableMapField[{K}, {T}]"],
+}
+IMPORTS = """\
+import builtins
+import enum
+import typing
+
+import numpy
+import numpy.typing
+import typing_extensions
+
+from tfnative import _maps, _message, _pointer, _repeated"""
+ARRAY_METHOD = (
+    "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
+    "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ..."
+)
+
+
+def stub_module(package: str) -> str:
+    return package.replace(".", "_")
+
+
+def reference(full_name: str) -> str:
+    # Always through the module: a nested class may hide a top-level one of the same name.
+    package = schema.package_of(full_name)
+    return f"_{stub_module(package)}.{full_name.removeprefix(package + '.')}"
+
+
+def field_types(field: schema.FieldInfo) -> dict[str, str]:
+    given = taken = scalar_type(field.value_type)
+    if field.value_type == "message":
+        given = reference(value_name(field))
+        taken = f"{given} | typing.Mapping[builtins.str, typing.Any]"
+        if value_name(field) == "tensorflow.TensorProto":
+            taken += " | numpy.typing.NDArray[typing.Any]"
+    elif field.value_type == "enum":
+        given, taken = reference(value_name(field)), "builtins.int | builtins.str"
+    elif field.value_type == "bytes":
+        taken = "typing_extensions.Buffer"
+    sequence = "RepeatedNumbers" if field.value_type in NUMBER_DTYPES else "RepeatedField"
+    return {"T": given, "In": taken, "K": scalar_type(field.key_type), "Sequence": sequence}
+
+
+def accessor_stubs(field: schema.FieldInfo) -> list[str]:
+    lines = [f"{_naming.field_number_name(field)}: typing.ClassVar[builtins.int]"]
+    for role, name in _naming.accessor_names(field, RESERVED_NAMES).items():
+        for signature in SIGNATURES[role]:
+            lines += ["@typing.overload"] * (len(SIGNATURES[role]) > 1)
+            text = signature.format(**field_types(field)).replace("(", "(self, ", 1)
+            lines.append(f"def {name}{text.replace(', )', ')')}: ...")
+    return lines
+
+
+def constructor_stub(info: schema.TypeInfo) -> list[str]:
+    keywords = []
+    for field in info.fields.values():
+        types = field_types(field)
+        taken = {
+            schema.SINGULAR: "{In}",
+            schema.REPEATED: "typing.Iterable[{In}]",
+            schema.MAP: "typing.Mapping[{K}, {In}]",
+        }[field.cardinality].format(**types)
+        keywords.append(f"{_naming.safe_name(field.name, ())}: {taken} | None = None,")
+    parameters = ["cls,", "_source: _pointer.Pointer | builtins.int | None = None,", "/,"]
+    parameters += ["*,", *keywords] if keywords else []
+    return ["def __new__(", *indented(parameters), ") -> typing_extensions.Self: ..."]
+
+
+def enum_with_values(full_name: str, values: dict[str, int]) -> list[str]:
+    constants = [f"{name}: typing.Final[{reference(full_name)}]" for name in values]
+    lines = enum_stub(full_name.rpartition(".")[2], values)
+    return lines + [f"{constant} = ..." for constant in constants]
+
+
+def scope_stub(scope: str) -> list[str]:
+    """The enums and messages directly inside a package or a message."""
+    lines = []
+    for enum_id in schema.members_of(scope, schema.enum_names()).values():
+        lines += enum_with_values(schema.enum_names()[enum_id], schema.enum_values(enum_id))
+    for name, type_id in schema.members_of(scope, schema.type_names()).items():
+        lines += ["", f"class {name}(_message.MessageLite):"]
+        lines += indented(class_body(schema.type_info(type_id)))
+    return lines
+
+
+def class_body(info: schema.TypeInfo) -> list[str]:
+    lines = [*scope_stub(info.full_name), *constructor_stub(info)]
+    for field in info.fields.values():
+        lines += accessor_stubs(field)
+    for oneof, members in _naming.oneofs_of(info).items():
+        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
+        cases = f"{info.full_name}.{enum_name}"
+        lines += enum_with_values(cases, _naming.oneof_cases(oneof, members))
+        lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
+        lines.append(f"def {clear_name}(self) -> None: ...")
+    return lines + [ARRAY_METHOD] * (info.full_name == "tensorflow.TensorProto")
+
+
+def package_stub(package: str) -> str:
+    lines = scope_stub(package)
+    for name, (kind, index) in definitions(package).items():
+        full_name = (schema.type_names() if kind == "message" else schema.enum_names())[index]
+        if full_name != f"{package}.{name}":
+            lines.append(f"{name} = {full_name.removeprefix(package + '.')}")
+    body = "\n".join(lines)
+    imports = [
+        f"from tfnative._typed import {module} as _{module}"
+        for module in map(stub_module, packages())
+        if re.search(rf"\b_{module}\.", body)
+    ]
+    return "\n".join([HEADER, IMPORTS, *imports, "", body, ""])
