@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Result
 
 HEADER = (
-    "| Work | tfnative | Peer | Our time / peer's (spread) | Target | Floor | Peak MiB, ours / peer |\n"
+    "| Work | tfnative | Peer | Ours / peer (spread) | Target | Floor | Peak MiB, ours / peer |\n"
     "|---|--:|---|--:|---|---|--:|"
 )
 

@@ -10,12 +10,14 @@ import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, wrap
 from tfnative._core.buffers import COPY, alias_mode
+from tfnative._dlpack import CPU, export_array, import_array, require_exportable
 from tfnative._dtypes import DT_STRING, data_types, numpy_dtypes
-from tfnative._errors import TensorError
+from tfnative._errors import CopyNeededError, TensorError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+_DTYPE_FIELD = 1
 MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
@@ -103,7 +105,9 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
         glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
 
 
-def _as_array(source: ArrayLike) -> NDArray[Any]:
+def _as_array(source: Any) -> NDArray[Any]:
+    if hasattr(source, "__dlpack__") and not isinstance(source, np.ndarray | Owner):
+        return import_array(source)
     array = np.asarray(source)
     if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):
         return np.asarray(source, object)  # NumPy's own string dtypes drop trailing NULs
@@ -121,4 +125,31 @@ def _array_protocol(
     return array.astype(dtype)
 
 
-TENSOR_METHODS: dict[str, Callable[..., Any]] = {"__array__": _array_protocol}
+def _dlpack_protocol(
+    tensor: Owner,
+    *,
+    stream: object = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    """Export storage that the tensor alone owns, because a consumer may write to it regardless."""
+    if stream is not None or dl_device not in (None, CPU):
+        raise BufferError("a TensorProto is in CPU memory, and takes no stream")
+    if lib.tfn_flags(tensor._handle) & abi.TFN_CONST:
+        if copy is False:
+            raise BufferError("a const TensorProto exports only copies: use a mutable_ accessor")
+        copy = True
+    require_exportable(glue.get(tensor, _DTYPE_FIELD))
+    try:
+        array = as_numpy(tensor, copy=copy, aligned=True, writable=not copy)
+    except CopyNeededError as error:
+        raise BufferError(str(error)) from None
+    return export_array(array, max_version)
+
+
+TENSOR_METHODS: dict[str, Callable[..., Any]] = {
+    "__array__": _array_protocol,
+    "__dlpack__": _dlpack_protocol,
+    "__dlpack_device__": lambda tensor: CPU,
+}

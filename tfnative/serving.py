@@ -1,8 +1,12 @@
-"""The messages and enums of the proto package `tensorflow.serving`."""
+"""TensorFlow Serving's messages, and helpers between its Predict call and dicts of arrays."""
+
+from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from tfnative import _packages
+from tfnative._predict import predict_outputs as predict_outputs
+from tfnative._predict import predict_request as predict_request
 
 if TYPE_CHECKING:
     from tfnative._typed.tensorflow_serving import *  # noqa: F403

@@ -45,10 +45,13 @@ import numpy.typing
 import typing_extensions
 
 from tfnative import _maps, _message, _pointer, _repeated"""
-ARRAY_METHOD = (
+TENSOR_METHODS = [
     "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
-    "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ..."
-)
+    "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ...",
+    "def __dlpack__(self, *, stream: typing.Any = None, max_version: typing.Any = None, "
+    "dl_device: typing.Any = None, copy: builtins.bool | None = None) -> typing.Any: ...",
+    "def __dlpack_device__(self) -> builtins.tuple[builtins.int, builtins.int]: ...",
+]
 
 
 def stub_module(package: str) -> str:
@@ -128,7 +131,7 @@ def class_body(info: schema.TypeInfo) -> list[str]:
         lines += enum_with_values(cases, _naming.oneof_cases(oneof, members))
         lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
         lines.append(f"def {clear_name}(self) -> None: ...")
-    return lines + [ARRAY_METHOD] * (info.full_name == "tensorflow.TensorProto")
+    return lines + TENSOR_METHODS * (info.full_name == "tensorflow.TensorProto")
 
 
 def package_stub(package: str) -> str:
