@@ -1,0 +1,45 @@
+/* Many strings out of one buffer, for the calls that give whole columns. */
+#include "binding.h"
+
+static PyObject* make_slice(const char* data, Py_ssize_t size, int as_text) {
+  if (as_text) {
+    PyObject* text = PyUnicode_DecodeUTF8(data, size, NULL);
+    /* A proto2 string need not be UTF-8, and then stays bytes. */
+    if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
+    PyErr_Clear();
+  }
+  return PyBytes_FromStringAndSize(data, size);
+}
+
+static PyObject* make_slices(const Py_buffer* data, const Py_buffer* spans, int as_text) {
+  int64_t span[2];
+  const Py_ssize_t count = spans->len / (Py_ssize_t)sizeof span;
+  PyObject* list = PyList_New(count);
+  for (Py_ssize_t i = 0; list != NULL && i < count; ++i) {
+    memcpy(span, (const char*)spans->buf + i * sizeof span, sizeof span);
+    const int64_t start = span[0];
+    const int64_t size = span[1];
+    PyObject* slice = start < 0 || size < 0 || start > data->len - size
+                          ? PyErr_Format(PyExc_IndexError, "span %zd is outside the buffer", i)
+                          : make_slice((const char*)data->buf + start, size, as_text);
+    if (slice == NULL || PyList_SetItem(list, i, slice) < 0) Py_CLEAR(list);
+  }
+  return list;
+}
+
+/* slices(data, int64 pairs of start and size, as_text) -> a list of bytes or of str */
+GLUE_FUNCTION(glue_slices) {
+  Py_buffer data;
+  Py_buffer spans;
+  if (!check_count(count, 3, 3) || PyObject_GetBuffer(args[0], &data, PyBUF_SIMPLE) < 0)
+    return NULL;
+  PyObject* list = NULL;
+  if (PyObject_GetBuffer(args[1], &spans, PyBUF_SIMPLE) == 0) {
+    list = make_slices(&data, &spans, args[2] == Py_True);
+    PyBuffer_Release(&spans);
+  }
+  PyBuffer_Release(&data);
+  return list;
+}
+
+PyMethodDef slice_methods[] = {GLUE_METHOD(slices), {0}};
