@@ -49,7 +49,7 @@ PyObject* wrap_handle(PyObject* cls, tfn_result handle) {
     return NULL;
   }
   ((Owner*)self)->handle = handle;
-  if (Py_TYPE(self) == buffer_type) handle = tfn_view_span(handle, &((Buffer*)self)->span);
+  if (PyObject_TypeCheck(self, buffer_type)) handle = tfn_view_span(handle, &((Buffer*)self)->span);
   self = finish_call(handle, self);
   if (self != NULL && tracker != NULL) {
     PyObject* track = Py_NewRef(tracker);
@@ -101,10 +101,11 @@ int add_owner_types(PyObject* module) {
                                        {Py_bf_getbuffer, (void*)buffer_get},
                                        {Py_tp_members, buffer_members},
                                        {0}};
-  static PyType_Spec buffer_spec = {
-      "tfnative.Buffer", sizeof(Buffer), 0,
-      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
-      buffer_slots};
+  static PyType_Spec buffer_spec = {"tfnative.Buffer", sizeof(Buffer), 0,
+                                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE |
+                                        Py_TPFLAGS_DISALLOW_INSTANTIATION |
+                                        Py_TPFLAGS_IMMUTABLETYPE,
+                                    buffer_slots};
   owner_type = (PyTypeObject*)PyType_FromSpec(&owner_spec);
   if (owner_type == NULL || PyModule_AddType(module, owner_type) < 0) return -1;
   buffer_type = (PyTypeObject*)PyType_FromSpecWithBases(&buffer_spec, (PyObject*)owner_type);

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypeVar, final
+from typing import Any, TypeVar
 
 from typing_extensions import Buffer as _Bytes
 
@@ -8,7 +8,6 @@ class Owner:
     def _handle(self) -> int: ...
 
 # It has the buffer protocol, which NumPy's stubs recognize only in a few named classes.
-@final
 class Buffer(Owner, bytes):
     @property
     def _pins(self) -> int: ...
