@@ -20,16 +20,25 @@ def native_state():
     return {"objects": tfn.live_objects(), "payloads": lib.tfn_read_counter(abi.TFN_PAYLOADS)}
 
 
-@pytest.hookimpl(wrapper=True)
+last_settled = {}
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_call(item):
     """Every test must end with the native objects and payloads that it began with.
 
     This wraps the call and not the fixtures, whose values pytest keeps until after teardown.
+    Collecting garbage is slow, so it waits for a difference that garbage could explain.
     """
+    if native_state() != last_settled:
+        gc.collect()
     before = native_state()
     result = yield
     if native_state() != before:
         gc.collect()  # a caught exception's traceback holds its frames in a cycle
-    after = native_state()
-    assert all(after[name] <= before[name] for name in before), f"leak: {before} became {after}"
+    last_settled.update(native_state())
+    # A test may close what a fixture made, so a count may fall.
+    assert all(last_settled[name] <= before[name] for name in before), (
+        f"leak: {before} became {last_settled}"
+    )
     return result

@@ -1,0 +1,92 @@
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tfnative as tfn
+from support import address_of, needs_module, run_python
+
+VALUES = np.arange(1024, dtype=np.float32)
+
+
+class Foreign:
+    """Speaks DLPack and nothing else."""
+
+    def __init__(self, source):
+        self.__dlpack__, self.__dlpack_device__ = source.__dlpack__, source.__dlpack_device__
+
+
+def filled(array=VALUES, **options):
+    tfn.set_numpy(tensor := tfn.TensorProto(), array, **options)
+    return tensor
+
+
+def test_storage_that_the_tensor_alone_owns_is_exported_and_pinned():
+    tensor = filled()
+    address = address_of(tfn.as_numpy(tensor))
+    array = np.from_dlpack(tensor)
+    assert (address_of(array), tensor.__dlpack_device__()) == (address, (1, 0))
+    with pytest.raises(BufferError):
+        tensor.Clear()
+    tensor.close()
+    assert np.array_equal(array, VALUES)
+
+
+@pytest.mark.parametrize("kind", ["aliased", "shared", "unaligned", "const"])
+def test_anything_else_is_copied_or_refused(kind):
+    response = tfn.RunCallableResponse(fetch=[VALUES, {"tensor_content": b"x"}, VALUES[:3]])
+    tensor = {
+        "aliased": lambda: filled(VALUES, alias=True),
+        "shared": lambda: tfn.TensorProto(response.fetch(0)),
+        "unaligned": lambda: tfn.TensorProto.FromString(response.fetch(2).SerializeAsString()),
+        "const": lambda: response.fetch(0),
+    }[kind]()
+    before = address_of(tfn.as_numpy(tensor))
+    with pytest.raises(BufferError):
+        tensor.__dlpack__(copy=False)
+    array = np.from_dlpack(tensor)
+    assert address_of(array) != before
+    assert address_of(array) % 64 == 0
+    assert (address_of(array) == address_of(tfn.as_numpy(tensor))) == (kind != "const")
+    assert np.array_equal(array, VALUES[: array.size])
+
+
+def test_an_unused_capsule_lets_go():
+    tensor = filled()
+    tensor.__dlpack__()
+    tensor.Clear()
+    assert tensor.ByteSizeLong() == 0
+
+
+def test_what_dlpack_cannot_carry_is_refused():
+    with pytest.raises(BufferError, match="string"):
+        filled([b"a"]).__dlpack__()
+    with pytest.raises(BufferError, match="CPU"):
+        filled().__dlpack__(dl_device=(2, 0))
+
+
+@pytest.mark.parametrize("dtype", [np.int16, ml_dtypes.bfloat16, ml_dtypes.float8_e5m2])
+def test_set_numpy_takes_any_source(dtype):
+    source = filled((VALUES % 4).astype(dtype))
+    copied, aliased = filled(Foreign(source)), filled(Foreign(source), alias=True)
+    assert copied == aliased == source
+    assert address_of(tfn.as_numpy(aliased)) == address_of(tfn.as_numpy(source))
+
+
+@needs_module("torch")
+def test_pytorch_in_both_directions():
+    code = """
+        import torch, tfnative as tfn
+        for dtype in (torch.float32, torch.bfloat16, torch.bool, torch.float8_e4m3fn):
+            source = (torch.arange(600).reshape(20, 30) % 2).to(dtype)
+            tensor = tfn.TensorProto()
+            tfn.set_numpy(tensor, source, alias=True)
+            assert tfn.as_numpy(tensor).ctypes.data == source.data_ptr()
+            tfn.set_numpy(tensor, source.T)
+            taken = torch.from_dlpack(tensor)
+            assert taken.data_ptr() == tfn.as_numpy(tensor).ctypes.data
+            assert taken.dtype == dtype and torch.equal(taken.float(), source.T.float())
+            print(tensor.dtype().name)
+        del tensor, taken
+        assert tfn.live_objects() == 0
+    """
+    assert run_python(code).split() == ["DT_FLOAT", "DT_BFLOAT16", "DT_BOOL", "DT_FLOAT8_E4M3FN"]
