@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfnative._core import lib, wrap
-from tfnative._pointer import Pointer
+from tfnative._pointer import Pointer, cast
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -16,8 +16,14 @@ class Arena(Pointer):
 
     __slots__ = ()
 
-    def __new__(cls) -> Self:
-        return wrap(cls, lib.tfn_arena_new())
+    def __new__(cls, source: Pointer | None = None, /) -> Self:
+        if source is None:
+            return wrap(cls, lib.tfn_arena_new())
+        if not isinstance(source, Pointer):
+            raise TypeError(f"Arena() takes a Pointer or nothing, not {type(source).__name__}")
+        arena = cast(cls, source)
+        arena.SpaceUsed()  # raises for anything but an arena
+        return arena
 
     def SpaceUsed(self) -> int:
         """The bytes that messages occupy in the arena's blocks. Long strings live elsewhere."""

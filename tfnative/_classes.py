@@ -9,6 +9,7 @@ from tfnative import _naming
 from tfnative._accessors import FACTORIES, oneof_methods
 from tfnative._core import lib, schema
 from tfnative._message import MessageLite
+from tfnative._pointer import Constant
 from tfnative._registry import LazyAttribute, enum_classes, int_enum, message_classes
 from tfnative._tensors import TENSOR_METHODS
 
@@ -17,9 +18,9 @@ RESERVED_NAMES = frozenset(dir(MessageLite))
 
 def _methods_and_constants(info: schema.TypeInfo) -> dict[str, Any]:
     methods = {}
-    constants: dict[str, Any] = {"kIndexInFileMessages": info.index_in_file}
+    constants: dict[str, Any] = {"kIndexInFileMessages": Constant(info.index_in_file)}
     for field in info.fields.values():
-        constants[_naming.field_number_name(field)] = field.number
+        constants[_naming.field_number_name(field)] = Constant(field.number)
         for role, name in _naming.accessor_names(field, RESERVED_NAMES).items():
             methods[name] = FACTORIES[role](field)
     for oneof, members in _naming.oneofs_of(info).items():
@@ -50,6 +51,7 @@ def _make_class(type_id: int) -> type[MessageLite]:
         "__doc__": f"A pointer to a C++ `{info.full_name}`, from {info.file}.",
         "_info": info,
         "_type_id": type_id,
+        "_element_size": info.object_size,
         **_nested_names(info),
         **_methods_and_constants(info),
         **(TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}),

@@ -9,7 +9,7 @@ from tfnative import _pickling
 from tfnative._arena import Arena, arena_handle
 from tfnative._assign import assign_fields, refuse_assignment
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, wrap
-from tfnative._pointer import Pointer, share
+from tfnative._pointer import Constant, Pointer, cast
 from tfnative._repr import short_repr
 from tfnative._wire import WireMethods
 
@@ -30,7 +30,7 @@ class MessageLite(WireMethods):
 
     __slots__ = ()
 
-    kIndexInFileMessages: ClassVar[int]
+    kIndexInFileMessages: ClassVar[Constant]
 
     def __new__(cls, source: Pointer | int | None = None, /, **fields: Any) -> Self:
         if cls is MessageLite:
@@ -43,7 +43,7 @@ class MessageLite(WireMethods):
         elif fields:
             raise TypeError(f"{cls.__qualname__}() takes fields only alone or with a message")
         elif isinstance(source, Pointer):
-            message = share(cls, source)
+            message = cast(cls, source)
             cls._require_type(message)
         elif hasattr(source, "__index__") and not isinstance(source, bool):
             message = wrap(cls, lib.tfn_array_new(cls._type_id, operator.index(source)))
@@ -68,6 +68,14 @@ class MessageLite(WireMethods):
         return wrap(cls, lib.tfn_default_instance(cls._type_id))
 
     @classmethod
+    def internal_default_instance(cls) -> Self:
+        return cls.default_instance()
+
+    @classmethod
+    def InitAsDefaultInstance(cls) -> None:
+        """Do nothing: the default instance is ready when the library loads."""
+
+    @classmethod
     def GetTypeName(cls) -> str:
         return cls._info.full_name
 
@@ -78,6 +86,9 @@ class MessageLite(WireMethods):
     def GetArena(self) -> Arena | None:
         return wrap(Arena, lib.tfn_arena_of(self._handle))
 
+    def GetMaybeArenaPointer(self) -> Pointer | None:
+        return wrap(Pointer, lib.tfn_arena_of(self._handle))
+
     def Clear(self) -> None:
         lib.tfn_clear(self._handle)
 
@@ -86,6 +97,9 @@ class MessageLite(WireMethods):
 
     def MergeFrom(self, source: Self) -> None:
         lib.tfn_merge_from(self._handle, handle_of(source, "MergeFrom()"))
+
+    def CheckTypeAndMergeFrom(self, source: MessageLite) -> None:
+        lib.tfn_merge_from(self._handle, handle_of(source, "CheckTypeAndMergeFrom()"))
 
     def put(self, source: Self) -> Self:
         """C++'s assignment operator."""
@@ -102,6 +116,11 @@ class MessageLite(WireMethods):
 
     def IsInitialized(self) -> bool:
         return bool(lib.tfn_is_initialized(self._handle))
+
+    def InitializationErrorString(self) -> str:
+        """The required fields that are missing: none, because the schema requires none."""
+        self.IsInitialized()  # raises if the pointer is stale
+        return ""
 
     def DebugString(self) -> str:
         return text_of(self)

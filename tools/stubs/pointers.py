@@ -80,7 +80,7 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
 
 
 def accessor_stubs(field: schema.FieldInfo) -> list[str]:
-    lines = [f"{_naming.field_number_name(field)}: typing.ClassVar[builtins.int]"]
+    lines = [f"{_naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
     for role, name in _naming.accessor_names(field, RESERVED_NAMES).items():
         for signature in SIGNATURES[role]:
             lines += ["@typing.overload"] * (len(SIGNATURES[role]) > 1)
