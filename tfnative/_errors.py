@@ -36,6 +36,10 @@ class StalePointerError(Error, ReferenceError):
 class RecordError(DecodeError):
     """A record file is damaged, or a record does not fit the features asked for."""
 
+    source: str  # the file's name
+    record: int  # counted from 0 in that file
+    offset: int  # of the record's first byte, after any decompression
+
 
 for _public in (
     Error,

@@ -17,6 +17,7 @@ class Object {
   virtual ~Object() { StopCounting(); }
 
   Family family() const { return family_; }
+  int64_t references() const { return references_; }
   void Retain() { ++references_; }
   void Release() {
     if (--references_ == 0) delete this;

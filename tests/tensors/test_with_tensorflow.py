@@ -8,7 +8,6 @@ pytestmark = needs_tensorflow
 
 CHECKS = """
 import sys, numpy as np
-from tensorflow.core.protobuf import master_pb2
 
 rng = np.random.default_rng(0)
 checked = 0
@@ -37,9 +36,11 @@ tfn.set_numpy(response.add_fetch(), doubled)
 response.mutable_metadata().mutable_step_stats().add_dev_stats().set_device("/cpu:0")
 moved = response.New(tfn.Arena())
 moved.Swap(response)
-read = master_pb2.RunCallableResponse.FromString(moved.SerializeAsString())
-assert np.array_equal(tf.make_ndarray(read.fetch[-1]), doubled)
-assert read.metadata.step_stats.dev_stats[-1].device == "/cpu:0"
+fetches, metadata = tf.io.decode_proto(
+    moved.SerializeAsString(), response.GetTypeName(), ["fetch", "metadata"], [tf.string] * 2).values
+assert np.array_equal(tf.io.parse_tensor(fetches[-1], tf.float32), doubled)
+trace = tf.compat.v1.RunMetadata.FromString(metadata[0].numpy()).step_stats
+assert trace.dev_stats[-1].device == "/cpu:0"
 print(checked)
 """
 
