@@ -8,7 +8,7 @@ from typing import Any
 
 from tfnative._assign import NUMBER_DTYPES
 from tfnative._core import Owner, abi, handle_of, lib, wrap
-from tfnative._core.glue import child, get, has, put, splice
+from tfnative._core.glue import child, get, has, put, size, splice
 from tfnative._core.schema import FieldInfo
 from tfnative._maps import MapField, MutableMapField
 from tfnative._registry import enum_members, message_classes
@@ -22,7 +22,6 @@ from tfnative._repeated import (
 Method = Callable[..., Any]
 
 _CONST, _END = abi.TFN_CONST, abi.TFN_END
-_size = lib.tfn_size
 _WHOLE: Any = object()
 
 
@@ -52,7 +51,7 @@ def _clear(field: FieldInfo) -> Method:
 
 def _count(field: FieldInfo) -> Method:
     number = field.number
-    return lambda self: _size(self._handle, number)
+    return lambda self: size(self, number)
 
 
 def _child(flags: int, field: FieldInfo) -> Method:

@@ -148,6 +148,14 @@ GLUE_FUNCTION(glue_get) {
       &call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
 }
 
+/* size(owner, field) */
+GLUE_FUNCTION(glue_size) {
+  Call call;
+  if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
+  const tfn_result size = tfn_size(call.message, call.field);
+  return finish_call(size, PyLong_FromLongLong(size));
+}
+
 static int32_t append_value(void* list, const tfn_value* value) {
   PyObject* item = make_value(value);
   const int failed = item == NULL || PyList_Append(list, item) < 0;
@@ -242,6 +250,8 @@ GLUE_FUNCTION(glue_splice) {
   return result;
 }
 
-PyMethodDef value_methods[] = {GLUE_METHOD(get),   GLUE_METHOD(get_all), GLUE_METHOD(has),
-                               GLUE_METHOD(erase), GLUE_METHOD(put),     GLUE_METHOD(child),
-                               GLUE_METHOD(view),  GLUE_METHOD(splice),  {0}};
+PyMethodDef value_methods[] = {GLUE_METHOD(get),  GLUE_METHOD(get_all),
+                               GLUE_METHOD(has),  GLUE_METHOD(erase),
+                               GLUE_METHOD(put),  GLUE_METHOD(child),
+                               GLUE_METHOD(view), GLUE_METHOD(splice),
+                               GLUE_METHOD(size), {0}};

@@ -1,0 +1,57 @@
+# Each way to install must run the main job from outside the checkout, in a new environment.
+root=$PWD
+work=$SCRATCH/release
+mkdir "$work"
+cd "$work"
+
+install_and_run() { # environment's name, interpreter, pip's arguments...
+  "$2" -m venv "$1"
+  "$1/bin/pip" install -q "${@:3}"
+  "$1/bin/tfnative" show "$root/tests/data/run_callable_response.pb" >shown.txt
+  grep -q "Slowest 5 of 23" shown.txt
+  "$1/bin/python" "$root/examples/edit_response.py" "$root/tests/data/run_callable_response.pb" >ran.txt
+  grep -q "file's bytes: True" ran.txt
+  "$1/bin/python" -c "import numpy, sys; print('$1:', sys.version.split()[0], numpy.__version__)"
+}
+
+python -m build -q --sdist --outdir dist "$root"
+install_and_run from-sdist python dist/*.tar.gz
+install_and_run from-git python "git+file://$root"
+
+started=$SECONDS
+pip wheel -q --no-deps --wheel-dir dist "$root"
+wheel=$(echo dist/*-cp310-abi3-*.whl)
+echo "Built $wheel, $(du -k "$wheel" | cut -f1) KiB, in $((SECONDS - started)) s"
+auditwheel show "$wheel" | tee audit.txt
+tr '\n' ' ' <audit.txt | grep -Eq 'following +platform +tag: +"manylinux_'
+python -m zipfile -e "$wheel" unpacked
+ls unpacked/*.dist-info/licenses/{LICENSE,NOTICE,licenses/protobuf.txt,licenses/utf8_range.txt} \
+  unpacked/tfnative/{py.typed,_typed/tensorflow.pyi} >/dev/null
+for library in $(find unpacked -name '*.so*'); do
+  if readelf -SW "$library" | grep -E '\.symtab|\.debug_'; then exit 1; fi
+  if readelf -d "$library" | grep NEEDED |
+    grep -Ev '\[(libtfnative|libstdc\+\+|libgcc_s|libc|libm|libpthread|ld-linux[-a-z0-9]*)\.so'; then exit 1; fi
+done
+
+pythons=$(
+  for python in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/*/bin/python3 /usr/bin/python3 "$(command -v python)"; do
+    "$python" -c 'import ensurepip, sys; sys.version_info >= (3, 10) and print(sys.version.split()[0], sys.executable)' 2>/dev/null || true
+  done | sort -V | cut -d' ' -f2
+)
+install_and_run oldest "$(head -n 1 <<<"$pythons")" "$wheel" 'numpy==1.24.*' 'cffi==1.17.*'
+install_and_run newest "$(tail -n 1 <<<"$pythons")" "$wheel"
+oldest/bin/pip install -q "$wheel[test]" 'numpy==1.24.*' 'cffi==1.17.*'
+newest/bin/pip install -q "$wheel[test]"
+
+# A copy of the tests with no ../shared beside it, and nothing optional installed.
+mkdir -p alone/checkout
+git -C "$root" archive HEAD | tar -x -C alone/checkout
+cd alone/checkout
+unset TFNATIVE_TEST_ALL
+"$work/oldest/bin/pytest" -q -rf -p no:cacheprovider >"$work/oldest.txt" &
+oldest=$!
+status=0
+"$work/newest/bin/pytest" -q -rf -p no:cacheprovider || status=1
+wait "$oldest" || status=1
+cat "$work/oldest.txt"
+exit "$status"
