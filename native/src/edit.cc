@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "builder.h"
+
 namespace tfn {
 
 Edit& Edit::Ends(Node* node) {
@@ -45,22 +47,40 @@ Edit& Edit::Replaces(Node& node) {
   return *this;
 }
 
-Edit& Edit::MergesInto(Node& node) {
+Edit& Edit::MergesInto(Node& node, const MergeSource& source) {
   MovesFields(node);
   for (const auto& [message, child] : node.children) {
     const Field& field = *child->field;
-    if (field.oneof != nullptr || field.cardinality == TFN_MAP) {
+    if (field.cardinality == TFN_REPEATED) continue;
+    const bool has_builders = LeadsToBuilder(*child);
+    if (field.oneof == nullptr && field.map == nullptr) {
+      MergesInto(*child, has_builders ? source.Beneath(field) : MergeSource());
+    } else if (!has_builders || source.Destroys(*child)) {
       Ends(child);
-    } else if (field.cardinality == TFN_SINGULAR) {
-      MergesInto(*child);
+    } else {
+      RequireNoPinsBeneath(*child);
+      if (field.map == nullptr) EndsDestroyed(*child, source.Beneath(field));
+      keeping_builders_.emplace_back(child);
     }
   }
   return *this;
 }
 
+void Edit::EndsDestroyed(Node& node, const MergeSource& source) {
+  for (const auto& [message, child] : node.children) {
+    if (source.Destroys(*child)) {
+      Ends(child);
+    } else if (child->field->cardinality == TFN_SINGULAR) {
+      EndsDestroyed(*child, source.Beneath(*child->field));
+    }
+  }
+}
+
 void Edit::Commit() {
   for (const Ref<Node>& node : ending_) node->End(cause_);
   ending_.clear();
+  for (const Ref<Node>& node : keeping_builders_) EndPointers(*node, cause_);
+  keeping_builders_.clear();
 }
 
 void Edit::RequireNoPinsBeneath(const Node& node) {

@@ -2,6 +2,7 @@
 // that; Commit() then makes the affected nodes stale, and only after it may the message change.
 #pragma once
 
+#include "merge_source.h"
 #include "node.h"
 
 namespace tfn {
@@ -20,16 +21,20 @@ class Edit {
   // The storage of all the node's own fields moves, but its child messages stay.
   Edit& MovesFields(const Node& node);
   Edit& Replaces(Node& node);
-  Edit& MergesInto(Node& node);
+  // Pointers under oneofs and maps end. Builders there stay, unless `source` destroys their
+  // message.
+  Edit& MergesInto(Node& node, const MergeSource& source = {});
 
   void Commit();
 
  private:
+  void EndsDestroyed(Node& node, const MergeSource& source);
   void RequireNoPinsBeneath(const Node& node);
   [[noreturn]] void FailPinned(const Field& field) const;
 
   Cause cause_;
   absl::InlinedVector<Ref<Node>, 2> ending_;
+  absl::InlinedVector<Ref<Node>, 1> keeping_builders_;
 };
 
 }  // namespace tfn

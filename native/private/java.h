@@ -1,0 +1,31 @@
+/* What tfnative.java needs beyond the public functions. */
+#ifndef TFNATIVE_PRIVATE_JAVA_H_
+#define TFNATIVE_PRIVATE_JAVA_H_
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A const copy, with its unknown fields in Java's order. */
+TFN_SLOW tfn_result tfn_private_build(tfn_handle message);
+/* The number of another mutable builder handle to the same message, or 0. It is not a new one. */
+TFN_API tfn_result tfn_private_other_builder(tfn_handle message);
+/* Puts all the entries of `source` into a map, or none. `source` has no other field set. */
+TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, tfn_handle source,
+                                       int32_t clear_first);
+/* Messages that tfn_equal calls equal have one hash, within a process. */
+TFN_SLOW tfn_result tfn_private_hash(tfn_handle message);
+/* A view of the text format, with floats spelled as Java spells them. */
+TFN_SLOW tfn_result tfn_private_java_text(tfn_handle message);
+/* A view of a message's own unknown fields, in the wire format. */
+TFN_API tfn_result tfn_private_unknown_fields(tfn_handle message);
+TFN_API tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, size_t size,
+                                                  int32_t clear_first);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TFNATIVE_PRIVATE_JAVA_H_ */

@@ -1,0 +1,86 @@
+// Unknown fields: reading and replacing them, and the order that Java keeps them in.
+#include <google/protobuf/unknown_field_set.h>
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+#include <vector>
+
+#include "copy.h"
+#include "handle.h"
+#include "java.h"
+#include "view.h"
+#include "walk.h"
+
+namespace tfn {
+namespace {
+
+// Java orders by number, then by type in the order that libprotobuf numbers the types.
+void SortUnknown(proto::UnknownFieldSet& fields) {
+  std::vector<int> order(fields.field_count());
+  std::iota(order.begin(), order.end(), 0);
+  const auto key = [&](int i) {
+    return std::pair(fields.field(i).number(), fields.field(i).type());
+  };
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return key(a) < key(b); });
+  for (const int index : order) {
+    proto::UnknownField& field = *fields.mutable_field(index);
+    if (field.type() == proto::UnknownField::TYPE_GROUP) SortUnknown(*field.mutable_group());
+  }
+  if (std::is_sorted(order.begin(), order.end())) return;
+  proto::UnknownFieldSet sorted;
+  for (const int index : order) sorted.AddField(fields.field(index));
+  fields.Swap(&sorted);
+}
+
+void SortAllUnknown(const Type& type, proto::Message& message) {
+  if (!type.reflection->GetUnknownFields(message).empty()) {
+    SortUnknown(*type.reflection->MutableUnknownFields(&message));
+  }
+  ForEachChild(type, message, [](const Place& place, const proto::Message& child) {
+    SortAllUnknown(*place.field.child, const_cast<proto::Message&>(child));
+  });
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_private_build(tfn_handle message) {
+  return Locked([&] {
+    const Node& source = Readable(message);
+    MessagePtr copy = IndependentCopy(*source.type, *source.message, nullptr);
+    SortAllUnknown(*source.type, *copy);
+    return NewHandle(*TopNode(*source.type, std::move(copy)), TFN_CONST | TFN_BUILDER);
+  });
+}
+
+tfn_result tfn_private_unknown_fields(tfn_handle message) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    std::string bytes;
+    if (!node.reflection().GetUnknownFields(*node.message).SerializeToString(&bytes)) {
+      Fail(TFN_ENCODE_FAILED, "the unknown fields of this ", node.name(), " are too large");
+    }
+    return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
+  });
+}
+
+tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, size_t size,
+                                          int32_t clear_first) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    // An empty message holds them, so that Height() can measure their groups.
+    const MessagePtr holder(node.type->prototype->New());
+    proto::UnknownFieldSet& added = *node.reflection().MutableUnknownFields(holder.get());
+    if (size > INT_MAX || !added.ParseFromArray(data, static_cast<int>(size))) {
+      Fail(TFN_BAD_VALUE, "the unknown fields are past the 2 GiB limit or the depth limit");
+    }
+    RequireDepth(node.Depth() + Height(*node.type, *holder), "the unknown fields");
+    proto::UnknownFieldSet& fields = *node.reflection().MutableUnknownFields(node.message);
+    if (clear_first != 0) fields.Clear();
+    fields.MergeFrom(added);
+    return TFN_OK;
+  });
+}
