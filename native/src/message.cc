@@ -68,7 +68,7 @@ tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
     RequireType(from, *node.type, "MergeFrom()");
     RequireFits(from, node.Depth(), "MergeFrom()");
     Edit edit("MergeFrom()");
-    edit.MergesInto(node);
+    edit.MergesInto(node, MergeSource(*from.message));
     MessagePtr copy;
     if (node.Contains(from) || from.Contains(node) ||
         HasMutablePayload(*from.type, *from.message)) {
