@@ -22,9 +22,7 @@ for number in tfn.DataType:
     tensor = tfn.TensorProto()
     tfn.set_numpy(tensor, array)
     theirs = tf.io.parse_tensor(tensor.SerializeAsString(), dtype).numpy()
-    ours = tfn.as_numpy(tfn.TensorProto.FromString(tf.io.serialize_tensor(
-        tf.io.parse_tensor(tensor.SerializeAsString(), dtype)).numpy()))
-    for got in (theirs, ours):
+    for got in (theirs, tfn.as_numpy(tensor)):
         assert got.shape == array.shape, dtype
         assert got.tolist() == array.tolist() if dtype == tf.string else (
             got.tobytes() == array.tobytes()), dtype
