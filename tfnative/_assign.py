@@ -41,12 +41,16 @@ def field_value(field: FieldInfo, value: Any) -> Any:
     return value
 
 
-def field_values(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
+def listed(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
     if isinstance(values, str | bytes | bytearray | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{field.label} takes a list of values, not {type(values).__name__}")
+    return tuple(values)
+
+
+def field_values(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
     if field.value_type != "message":
-        return tuple(values)
-    return tuple(field_value(field, value) for value in values)
+        return listed(field, values)
+    return tuple(field_value(field, value) for value in listed(field, values))
 
 
 def _as_field_numbers(field: FieldInfo, array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:

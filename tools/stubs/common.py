@@ -29,3 +29,12 @@ def value_name(field: schema.FieldInfo) -> str:
 def enum_stub(name: str, values: dict[str, int]) -> list[str]:
     members = (f"{member} = {number}" for member, number in values.items())
     return [f"class {name}(enum.IntEnum):", *indented(members)]
+
+
+def method_stub(name: str, signatures: list[str]) -> list[str]:
+    """A method's overloads, from signatures without `self`."""
+    lines = []
+    for signature in signatures:
+        lines += ["@typing.overload"] * (len(signatures) > 1)
+        lines.append(f"def {name}(self, {signature[1:]}: ...".replace(", )", ")"))
+    return lines

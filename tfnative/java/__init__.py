@@ -1,0 +1,42 @@
+"""Every message with protobuf-java's API: immutable messages and their Builders.
+
+They are the same C++ objects that the pointer classes hold: see `builder_of` and `pointer_of`.
+"""
+
+from typing import TYPE_CHECKING
+
+from tfnative._errors import DecodeError as InvalidProtocolBufferException
+from tfnative.java._bytes import ByteString
+from tfnative.java._classes import lazy_attributes as _lazy_attributes
+from tfnative.java._crossing import builder_of, pointer_of
+from tfnative.java._descriptors import Descriptors
+from tfnative.java._message import Message, Parser
+from tfnative.java._readable import MessageOrBuilder
+from tfnative.java._streams import ExtensionRegistry, ExtensionRegistryLite
+from tfnative.java._unknown_fields import UnknownFieldSet
+
+__all__ = [
+    "ByteString",
+    "Descriptors",
+    "ExtensionRegistry",
+    "ExtensionRegistryLite",
+    "InvalidProtocolBufferException",
+    "Message",
+    "MessageOrBuilder",
+    "Parser",
+    "UnknownFieldSet",
+    "builder_of",
+    "pointer_of",
+]
+
+if TYPE_CHECKING:
+    from tfnative._typed.java_tensorflow import *  # noqa: F403
+    from tfnative.java import core as core
+    from tfnative.java import data as data
+    from tfnative.java import error as error
+    from tfnative.java import google as google
+    from tfnative.java import serving as serving
+else:
+    __getattr__, __dir__ = _lazy_attributes(
+        __name__, "tensorflow", "core", "data", "error", "google", "serving"
+    )

@@ -1,0 +1,226 @@
+"""A factory for each role in _naming.py: given a field and a form, it makes that accessor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from tfnative._core import Owner, abi, lib, wrap
+from tfnative._core.glue import child, erase, get, has, put, splice
+from tfnative._core.schema import FieldInfo
+from tfnative.java._collections import FieldMap, MutableFieldMap, list_class
+from tfnative.java._kept_views import clear_keeping_views, kept
+from tfnative.java._naming import Form
+from tfnative.java._registry import BUILDER, java_classes, remembered
+from tfnative.java._values import acceptor, position, reader, reads_raw
+from tfnative.java._writing import add_all, put_all
+
+Method = Callable[..., Any]
+
+_END = abi.TFN_END
+_ABSENT: Any = object()
+
+
+def _get(field: FieldInfo, form: Form) -> Method:
+    number, read = field.number, reader(field, form)
+    return (lambda self: get(self, number)) if reads_raw(field, form) else lambda self: read(self)
+
+
+def _get_element(field: FieldInfo, form: Form) -> Method:
+    read = reader(field, form)
+    return lambda self, index: read(self, index)
+
+
+def _has(field: FieldInfo, form: Form) -> Method:
+    number = field.number
+    return lambda self: has(self, number)
+
+
+def _count(field: FieldInfo, form: Form) -> Method:
+    number, size = field.number, lib.tfn_size
+    return lambda self: size(self._handle, number)
+
+
+def _set(field: FieldInfo, form: Form) -> Method:
+    number, accept = field.number, acceptor(field, form)
+
+    def set_value(self: Owner, value: object) -> Owner:
+        put(self, number, accept(value) if accept else value)
+        return self
+
+    return set_value
+
+
+def _set_element(field: FieldInfo, form: Form) -> Method:
+    number, accept = field.number, acceptor(field, form)
+
+    def set_element(self: Owner, index: object, value: object) -> Owner:
+        put(self, number, accept(value) if accept else value, index)
+        return self
+
+    return set_element
+
+
+def _clear(field: FieldInfo, form: Form) -> Method:
+    number = field.number
+
+    def clear(self: Owner) -> Owner:
+        clear_keeping_views(self, number, partial(lib.tfn_clear_field, self._handle, number))
+        return self
+
+    return clear
+
+
+def _merge(field: FieldInfo, form: Form) -> Method:
+    number = field.number
+
+    def merge(self: Owner, value: object) -> Owner:
+        if has(self, number) and isinstance(value, Owner):
+            target = child(self, number, Owner, BUILDER)
+            lib.tfn_merge_from(target._handle, value._handle)
+        else:  # this also refuses a bad value, and before the field is set
+            put(self, number, value)
+        return self
+
+    return merge
+
+
+def _add(field: FieldInfo, form: Form) -> Method:
+    number, accept = field.number, acceptor(field, form)
+
+    def add(self: Owner, value: object) -> Owner:
+        splice(self, number, _END, 0, (accept(value) if accept else value,))
+        return self
+
+    return add
+
+
+def _add_or_insert(field: FieldInfo, form: Form) -> Method:
+    number = field.number
+
+    def add(self: Owner, index_or_value: object, value: object = _ABSENT, /) -> Owner:
+        if value is _ABSENT:
+            splice(self, number, _END, 0, (index_or_value,))
+        else:
+            splice(self, number, position(field, index_or_value), 0, (value,))
+        return self
+
+    return add
+
+
+def _add_all(field: FieldInfo, form: Form) -> Method:
+    accept = acceptor(field, form)
+
+    def add(self: Owner, values: Iterable[object]) -> Owner:
+        add_all(self, field, accept, values)
+        return self
+
+    return add
+
+
+def _add_builder(field: FieldInfo, form: Form) -> Method:
+    def add(self: Owner, index: int = _ABSENT) -> Any:
+        start = _END if index is _ABSENT else position(field, index)
+        cls = java_classes[field.value_id].Builder
+        return remembered(wrap(cls, lib.tfn_add_child(self._handle, field.number, start, BUILDER)))
+
+    return add
+
+
+def _remove(field: FieldInfo, form: Form) -> Method:
+    def remove(self: Owner, index: int) -> Owner:
+        splice(self, field.number, position(field, index), 1, ())
+        return self
+
+    return remove
+
+
+def _get_list(field: FieldInfo, form: Form) -> Method:
+    sequence, read = list_class(field, reads_raw(field, form)), reader(field, form)
+    if form == "builder":
+        return lambda self: sequence(self, field, read)
+    return lambda self: kept(sequence(self, field, read))
+
+
+def _get_map(field: FieldInfo, form: Form) -> Method:
+    read = reader(field, form)
+    return lambda self: kept(FieldMap(self, field, read))
+
+
+def _mutable_map(field: FieldInfo, form: Form) -> Method:
+    read, accept = reader(field, form), acceptor(field, form)
+    return lambda self: MutableFieldMap(self, field, read, accept)
+
+
+def _contains(field: FieldInfo, form: Form) -> Method:
+    return lambda self, key: has(self, field.number, key)
+
+
+def _get_or_throw(field: FieldInfo, form: Form) -> Method:
+    read = reader(field, form)
+    return lambda self, key: read(self, key)
+
+
+def _get_or_default(field: FieldInfo, form: Form) -> Method:
+    read = reader(field, form)
+    return lambda self, key, default: read(self, key) if has(self, field.number, key) else default
+
+
+def _put(field: FieldInfo, form: Form) -> Method:
+    set_element = _set_element(field, form)
+    return lambda self, key, value: set_element(self, key, value)
+
+
+def _put_all(field: FieldInfo, form: Form) -> Method:
+    accept = acceptor(field, form)
+
+    def put_entries(self: Owner, entries: Mapping[Any, Any]) -> Owner:
+        put_all(self, field, accept, entries)
+        return self
+
+    return put_entries
+
+
+def _erase(field: FieldInfo, form: Form) -> Method:
+    def remove(self: Owner, key: object) -> Owner:
+        erase(self, field.number, key)
+        return self
+
+    return remove
+
+
+FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
+    "get": _get,
+    "set": _set,
+    "has": _has,
+    "clear": _clear,
+    "merge": _merge,
+    "count": _count,
+    "get_element": _get_element,
+    "get_list": _get_list,
+    "set_element": _set_element,
+    "add": _add,
+    "add_or_insert": _add_or_insert,
+    "add_all": _add_all,
+    "add_builder": _add_builder,
+    "remove": _remove,
+    "contains": _contains,
+    "get_map": _get_map,
+    "get_or_default": _get_or_default,
+    "get_or_throw": _get_or_throw,
+    "mutable_map": _mutable_map,
+    "put": _put,
+    "put_all": _put_all,
+    "erase": _erase,
+}
+
+
+def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> tuple[Method, Method]:
+    """The case getter and the clearer of the oneof that `member` is in."""
+
+    def clear(self: Owner) -> Owner:
+        lib.tfn_clear_oneof(self._handle, member.number)
+        return self
+
+    return lambda self: cases(lib.tfn_oneof_case(self._handle, member.number)), clear

@@ -1,0 +1,160 @@
+"""Message.Builder: what every builder can do, whatever its fields."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
+
+from tfnative._assign import listed
+from tfnative._core import Buffer, Owner, abi, glue, lib, wrap
+from tfnative._core.buffers import wire_source
+from tfnative._core.schema import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative.java._descriptors import FieldDescriptor, OneofDescriptor
+from tfnative.java._kept_views import clear_keeping_views
+from tfnative.java._map_entry import empty_entry, key_and_value
+from tfnative.java._readable import MessageOrBuilder
+from tfnative.java._registry import BUILDER, built, java_classes
+from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, read_all, read_delimited
+from tfnative.java._unknown_fields import UnknownFieldSet, add_unknown_fields
+from tfnative.java._values import acceptor, reader
+from tfnative.java._writing import accepted, put_all
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+    from typing_extensions import Self
+
+M = TypeVar("M", bound=MessageOrBuilder, covariant=True)
+
+
+def _one(field: FieldInfo, value: object) -> tuple[Any, ...]:
+    return accepted(field, acceptor(field), (value,))
+
+
+class Builder(MessageOrBuilder, Generic[M]):
+    """A mutable C++ message. As in Java, it is equal only to itself."""
+
+    __slots__ = ("_views",)
+    __qualname__ = "Message.Builder"
+    __module__ = "tfnative.java"
+
+    _handle_flags: ClassVar[int] = BUILDER
+
+    def build(self) -> M:
+        """An immutable copy, which shares the tensors' contents."""
+        return built(self._message_class, self)  # type: ignore[no-any-return]
+
+    def buildPartial(self) -> M:
+        return self.build()
+
+    def getDefaultInstanceForType(self) -> M:
+        return self._message_class.getDefaultInstance()  # type: ignore[no-any-return]
+
+    def clone(self) -> Self:
+        return wrap(type(self), lib.tfn_clone(self._handle, 0, BUILDER))
+
+    def clear(self) -> Self:
+        clear_keeping_views(self, None, partial(lib.tfn_clear, self._handle))
+        return self
+
+    @overload
+    def mergeFrom(self, other: MessageOrBuilder, /) -> Self: ...
+    @overload
+    def mergeFrom(self, source: Input, registry: ExtensionRegistryLite = ..., /) -> Self: ...
+    @overload
+    def mergeFrom(
+        self, data: BytesLike, offset: int, size: int, registry: ExtensionRegistryLite = ..., /
+    ) -> Self: ...
+    def mergeFrom(self, source: Any, /, *more: Any) -> Self:
+        if isinstance(source, Owner) and not isinstance(source, Buffer) and not more:
+            lib.tfn_merge_from(self._handle, source._handle)
+        else:
+            glue.merge_bytes(self, *wire_source(read_all(source, *more)))
+        return self
+
+    def mergeDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> bool:
+        """Merge the next size-prefixed message. Returns False at the end of the stream."""
+        data = read_delimited(source, *registry)
+        if data is not None:
+            self.mergeFrom(data)
+        return data is not None
+
+    def setUnknownFields(self, fields: UnknownFieldSet) -> Self:
+        add_unknown_fields(self, fields, clear_first=True)
+        return self
+
+    def mergeUnknownFields(self, fields: UnknownFieldSet) -> Self:
+        add_unknown_fields(self, fields, clear_first=False)
+        return self
+
+    def setField(self, field: FieldDescriptor, value: Any) -> Self:
+        info = self._own(field)
+        if info.cardinality == SINGULAR:
+            glue.put(self, info.number, *_one(info, value))
+            return self
+        if info.cardinality == MAP:
+            entries = dict(key_and_value(field, entry) for entry in listed(info, value))
+            replace = partial(put_all, self, info, acceptor(info), entries, clear_first=True)
+        else:
+            values = accepted(info, acceptor(info), value)
+            size = self.getRepeatedFieldCount(field)
+            replace = partial(glue.splice, self, info.number, 0, size, values)
+        clear_keeping_views(self, info.number, replace)
+        return self
+
+    def setRepeatedField(self, field: FieldDescriptor, index: int, value: Any) -> Self:
+        info = self._own(field)
+        if info.cardinality != MAP:
+            glue.put(self, info.number, _one(info, value)[0], index)
+            return self
+        replaced = self._key_at(info, index)
+        self.addRepeatedField(field, value)
+        if value.getKey() != replaced:
+            glue.erase(self, info.number, replaced)
+        return self
+
+    def addRepeatedField(self, field: FieldDescriptor, value: Any) -> Self:
+        info = self._own(field)
+        if info.cardinality == MAP:
+            key, item = key_and_value(field, value)
+            glue.put(self, info.number, _one(info, item)[0], key)
+        else:
+            glue.splice(self, info.number, abi.TFN_END, 0, _one(info, value))
+        return self
+
+    def clearField(self, field: FieldDescriptor) -> Self:
+        number = self._own(field).number
+        clear_keeping_views(self, number, partial(lib.tfn_clear_field, self._handle, number))
+        return self
+
+    def clearOneof(self, oneof: OneofDescriptor) -> Self:
+        lib.tfn_clear_oneof(self._handle, self._member_of(oneof))
+        return self
+
+    def getFieldBuilder(self, field: FieldDescriptor) -> Builder[Any]:
+        return self._child_builder(field, SINGULAR)
+
+    def getRepeatedFieldBuilder(self, field: FieldDescriptor, index: int) -> Builder[Any]:
+        return self._child_builder(field, REPEATED, index)
+
+    def newBuilderForField(self, field: FieldDescriptor) -> Any:
+        """A builder of the field's type, or of a map's entries, that is no part of this one."""
+        if self._own(field).cardinality == MAP:
+            return empty_entry(self._message_class, field).toBuilder()
+        field.getMessageType()  # refuses any other field
+        return java_classes[field._info.value_id].newBuilder()
+
+    def _child_builder(self, field: FieldDescriptor, cardinality: int, *index: int) -> Builder[Any]:
+        info = self._own(field)
+        if info.value_type != "message" or info.cardinality != cardinality:
+            kind = "repeated" if index else "singular"
+            raise TypeError(f"{info.label} is not a {kind} message field")
+        return reader(info, "builder")(self, *index)  # type: ignore[no-any-return]
+
+    def __copy__(self) -> Self:
+        return self.clone()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._message_class.newBuilder, (self.build(),)

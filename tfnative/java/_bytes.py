@@ -1,0 +1,138 @@
+"""ByteString: Java's methods on Python's bytes, or on memory that is shared with a message."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from tfnative._core import Buffer, lib, wrap
+from tfnative._core.buffers import bytes_view
+from tfnative.java._object import JavaObject
+from tfnative.java._streams import Writable, require_range, write_all
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+
+    _ActsAsBytes = bytes
+else:
+    _ActsAsBytes = object
+
+
+class ByteString(JavaObject, _ActsAsBytes):
+    """Immutable bytes. They compare, hash and index as `bytes` do, and are a buffer."""
+
+    __slots__ = ()
+    __module__ = "tfnative.java"
+
+    EMPTY: ClassVar[ByteString]
+
+    def __new__(cls, *arguments: object) -> ByteString:
+        raise TypeError("make a ByteString with ByteString.copyFrom() or copyFromUtf8()")
+
+    @staticmethod
+    def copyFrom(data: BytesLike, offset: int = 0, size: int | None = None) -> ByteString:
+        view = bytes_view(data)
+        if offset == 0 and size is None:
+            return own_bytes(view)
+        size = view.nbytes - offset if size is None else size
+        require_range(offset, size, view.nbytes)
+        return own_bytes(view.cast("B")[offset : offset + size])
+
+    @staticmethod
+    def copyFromUtf8(text: str) -> ByteString:
+        return own_bytes(str.encode(text))
+
+    def size(self) -> int:
+        return len(self)
+
+    def isEmpty(self) -> bool:
+        return len(self) == 0
+
+    def byteAt(self, index: int) -> int:
+        require_range(index, 1, len(self))
+        return self[index]
+
+    def substring(self, begin: int, end: int | None = None) -> ByteString:
+        return ByteString.copyFrom(self, begin, None if end is None else end - begin)
+
+    def concat(self, other: BytesLike) -> ByteString:
+        return own_bytes(b"".join([self, other]))
+
+    def startsWith(self, prefix: BytesLike) -> bool:
+        return self.startswith(prefix)
+
+    def endsWith(self, suffix: BytesLike) -> bool:
+        return self.endswith(suffix)
+
+    def toByteArray(self) -> bytes:
+        return memoryview(self).tobytes()
+
+    def toStringUtf8(self) -> str:
+        return str(self, "utf-8", "replace")
+
+    def isValidUtf8(self) -> bool:
+        return self.toStringUtf8().encode() == self
+
+    def asReadOnlyByteBuffer(self) -> memoryview:
+        return memoryview(self)
+
+    def newInput(self) -> io.BytesIO:
+        return io.BytesIO(self)
+
+    def writeTo(self, output: Writable) -> None:
+        write_all(output, [self])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ByteString.copyFrom, (self.toByteArray(),)
+
+
+class _OwnBytes(ByteString, bytes):
+    __slots__ = ()
+
+
+class _SharedBytes(ByteString, Buffer):
+    """What only `bytes` can do, such as `decode`, is done on a copy."""
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return memoryview(self).nbytes
+
+    def __getitem__(self, index: Any) -> Any:
+        part = memoryview(self)[index]
+        return part.tobytes() if isinstance(part, memoryview) else part
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(memoryview(self))
+
+    def __contains__(self, part: Any) -> bool:
+        return part in self.toByteArray()
+
+    def __eq__(self, other: object) -> bool:
+        return memoryview(self).__eq__(other)
+
+    def __hash__(self) -> int:
+        return hash(self.toByteArray())
+
+    def __add__(self, other: BytesLike) -> bytes:
+        return b"".join([self, other])
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(bytes, name):
+            raise AttributeError(f"a ByteString has no attribute {name!r}")
+        return getattr(self.toByteArray(), name)
+
+    def __repr__(self) -> str:
+        return repr(self[:]) if len(self) <= 64 else f"<ByteString of {len(self)} bytes>"
+
+
+def own_bytes(data: BytesLike) -> ByteString:
+    return bytes.__new__(_OwnBytes, data)
+
+
+def shared_bytes(view: Buffer) -> ByteString:
+    return wrap(_SharedBytes, lib.tfn_share(view._handle, 0))
+
+
+ByteString.EMPTY = own_bytes(b"")

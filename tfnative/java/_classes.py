@@ -1,0 +1,95 @@
+"""Making a type's three Java classes from its descriptor: X, X.Builder and XOrBuilder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tfnative import _packages
+from tfnative._core import lib, schema, wrap
+from tfnative._naming import oneofs_of
+from tfnative._registry import LazyAttribute
+from tfnative.java import _extras, _naming
+from tfnative.java._accessors import FACTORIES, oneof_methods
+from tfnative.java._builder import Builder
+from tfnative.java._enums import EnumLite, java_enums, make_enum
+from tfnative.java._message import Message
+from tfnative.java._readable import MessageOrBuilder
+from tfnative.java._registry import java_classes
+
+Names = dict[str, Any]
+
+
+def _interface(type_id: int) -> Any:
+    return java_classes[type_id].__bases__[0]
+
+
+def _interfaces(scope: str) -> dict[str, Callable[[], Any]]:
+    members = schema.members_of(scope, schema.type_names())
+    return {f"{name}OrBuilder": partial(_interface, index) for name, index in members.items()}
+
+
+def _nested_names(info: schema.TypeInfo) -> Names:
+    makers = _interfaces(info.full_name)
+    for name, type_id in schema.members_of(info.full_name, schema.type_names()).items():
+        makers[name] = partial(java_classes.__getitem__, type_id)
+    for name, enum_id in schema.members_of(info.full_name, schema.enum_names()).items():
+        makers[name] = partial(java_enums.__getitem__, enum_id)
+    return {name: LazyAttribute(make) for name, make in makers.items()}
+
+
+def _members(info: schema.TypeInfo) -> tuple[Names, Names, Names]:
+    """The methods that read, the methods of builders only, and the constants."""
+    reading: Names = {}
+    building: Names = {}
+    constants: Names = {}
+    for field in info.fields.values():
+        constants[_naming.field_number_name(field)] = field.number
+        for accessor in _naming.accessors(field):
+            methods = building if _naming.only_on_builders(accessor) else reading
+            methods[accessor.name] = FACTORIES[accessor.role](field, accessor.form)
+    for oneof, members in oneofs_of(info).items():
+        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
+        cases = _naming.oneof_cases(oneof, members)
+        constants[enum_name] = enum = make_enum(EnumLite, f"{info.full_name}.{enum_name}", cases)
+        reading[case_name], building[clear_name] = oneof_methods(members[0], enum)
+    for name, method in (reading | building).items():
+        method.__name__, method.__qualname__ = name, f"{info.name}.{name}"
+    return reading, building, constants
+
+
+def _make_classes(type_id: int) -> Any:
+    info = schema.type_info(type_id)
+
+    def make(suffix: str, doc: str, bases: tuple[type, ...], names: Names) -> Any:
+        qualname = info.name + suffix
+        names = names | {
+            "__slots__": (),
+            "__module__": _naming.module_name(info.package),
+            "__qualname__": qualname,
+            "__doc__": f"{doc} `{info.full_name}`, from {info.file}.",
+        }
+        return type(qualname.rpartition(".")[2], bases, names)
+
+    reading, building, constants = _members(info)
+    reading |= _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
+    constants |= _extras.message_methods(info) | _nested_names(info)
+    interface = make("OrBuilder", "A message or builder of", (MessageOrBuilder,), reading)
+    message = make("", "An immutable", (interface, Message), constants)
+    builder = make(".Builder", "A builder of", (interface, Builder), building)
+    message.Builder = message._builder_class = builder
+    interface._message_class = message
+    message._default = wrap(message, lib.tfn_default_instance(type_id))
+    return message
+
+
+java_classes.make = _make_classes
+
+
+def lazy_attributes(
+    module_name: str, package: str, *submodules: str
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """The `__getattr__` and `__dir__` of the module that holds a package's Java classes."""
+    others = _interfaces(package) | _packages.lazy_imports(module_name, *submodules)
+    return _packages.lazy_attributes(module_name, package, java_classes, java_enums, others)

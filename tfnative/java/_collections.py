@@ -1,0 +1,195 @@
+"""Lists and maps over a field, with Python's protocols and Java's methods."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar, overload
+
+from tfnative._assign import NUMBER_DTYPES
+from tfnative._core import glue, lib
+from tfnative._core.schema import FieldInfo
+from tfnative._errors import ReadOnlyError
+from tfnative._repeated import RepeatedNumbers
+from tfnative.java._object import JavaObject
+from tfnative.java._registry import BUILT
+from tfnative.java._values import Acceptor, Reader
+from tfnative.java._writing import put_all
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+K = TypeVar("K")
+V = TypeVar("V")
+T = TypeVar("T", covariant=True)
+
+
+class FieldView(JavaObject):
+    __slots__ = ("__weakref__", "_field", "_owner", "_read")
+
+    def __init__(self, owner: Any, field: FieldInfo, read: Reader) -> None:
+        self._owner, self._field, self._read = owner, field, read
+
+    def __len__(self) -> int:
+        return lib.tfn_size(self._owner._handle, self._field.number)
+
+    def size(self) -> int:
+        return len(self)
+
+    def isEmpty(self) -> bool:
+        return len(self) == 0
+
+    def _refuse(self, *arguments: object) -> NoReturn:
+        raise ReadOnlyError(f"this view of {self._field.label} is read-only: change the builder")
+
+
+class FieldList(FieldView, Sequence[T]):
+    """A read-only sequence of a repeated field's elements."""
+
+    __slots__ = ()
+
+    def get(self, index: int) -> T:
+        return self._read(self._owner, index)  # type: ignore[no-any-return]
+
+    def contains(self, value: object) -> bool:
+        return value in self
+
+    def indexOf(self, value: object) -> int:
+        return next((index for index, element in enumerate(self) if element == value), -1)
+
+    def subList(self, start: int, end: int) -> list[T]:
+        if not 0 <= start <= end <= len(self):
+            raise IndexError(f"{self._field.label}: {start} to {end} is out of range")
+        return self[start:end]
+
+    def toArray(self) -> list[T]:
+        return list(self)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        if isinstance(index, slice):
+            return [self.get(position) for position in range(len(self))[index]]
+        return self.get(index + size if index < 0 <= index + (size := len(self)) else index)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, FieldList | list | tuple):
+            return NotImplemented
+        return list(self) == list(other)
+
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return reprlib.repr(self[:7])
+
+    if not TYPE_CHECKING:
+        add = addAll = clear = remove = set = FieldView._refuse
+
+
+class RawList(FieldList[T]):
+    """For values that need no conversion, which one native call can read."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(glue.get_all(self._owner, self._field.number))
+
+
+class NumberList(RawList[T]):
+    """`np.asarray` gives a read-only view of a built message's numbers, and a builder's copied."""
+
+    __slots__ = ()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is None and self._owner._handle_flags != BUILT:
+            copy = True  # a view would pin the field
+        return RepeatedNumbers[Any](self._owner, self._field).__array__(dtype, copy)
+
+
+def list_class(field: FieldInfo, raw: bool) -> type[FieldList[Any]]:
+    if not raw:
+        return FieldList
+    return NumberList if field.value_type in NUMBER_DTYPES else RawList
+
+
+class Entry(tuple[K, V], Generic[K, V]):
+    __slots__ = ()
+
+    def getKey(self) -> K:
+        return self[0]
+
+    def getValue(self) -> V:
+        return self[1]
+
+
+class FieldMap(FieldView, Mapping[K, V]):
+    """A read-only mapping of a map field's entries, in key order."""
+
+    __slots__ = ()
+
+    def __getitem__(self, key: K) -> V:
+        return self._read(self._owner, key)  # type: ignore[no-any-return]
+
+    def __contains__(self, key: object) -> bool:
+        return glue.has(self._owner, self._field.number, key)
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(glue.get_all(self._owner, self._field.number))
+
+    def containsKey(self, key: K) -> bool:
+        return key in self
+
+    def containsValue(self, value: object) -> bool:
+        return value in self.values()
+
+    def getOrDefault(self, key: K, default: V) -> V:
+        return self.get(key, default)
+
+    def keySet(self) -> list[K]:
+        return list(self)
+
+    def entrySet(self) -> list[Entry[K, V]]:
+        return [Entry(item) for item in self.items()]
+
+    def __repr__(self) -> str:
+        return f"<{self._field.label} of {len(self)}: keys {reprlib.repr(list(self))}>"
+
+    if not TYPE_CHECKING:
+        clear = put = putAll = remove = FieldView._refuse
+
+
+class MutableFieldMap(FieldMap[K, V], MutableMapping[K, V]):
+    """A mapping whose changes are the builder's."""
+
+    __slots__ = ("_accept",)
+
+    def __init__(self, owner: Any, field: FieldInfo, read: Reader, accept: Acceptor | None) -> None:
+        super().__init__(owner, field, read)
+        self._accept = accept
+
+    def __setitem__(self, key: K, value: V) -> None:
+        accept = self._accept
+        glue.put(self._owner, self._field.number, accept(value) if accept else value, key)
+
+    def __delitem__(self, key: K) -> None:
+        if not glue.erase(self._owner, self._field.number, key):
+            raise KeyError(f"{self._field.label} has no key {key!r}")
+
+    def put(self, key: K, value: V) -> V | None:
+        before = self.get(key)
+        self[key] = value
+        return before
+
+    def putAll(self, entries: Mapping[K, V]) -> None:
+        put_all(self._owner, self._field, self._accept, entries)
+
+    def update(self, other: Mapping[K, V] | Iterable[tuple[K, V]] = (), /, **more: V) -> None:  # type: ignore[override]
+        self.putAll(dict(other, **more))
+
+    def remove(self, key: K) -> V | None:
+        return self.pop(key, None)
+
+    def clear(self) -> None:
+        lib.tfn_clear_field(self._owner._handle, self._field.number)

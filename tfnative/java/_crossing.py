@@ -1,0 +1,29 @@
+"""Between the pointer classes and the Java ones, at one address."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfnative._core import handle_of, lib, wrap
+from tfnative._pointer import Pointer, share
+from tfnative._registry import message_classes
+from tfnative.java._readable import MessageOrBuilder
+from tfnative.java._registry import BUILDER, java_classes, remembered
+
+
+def builder_of(pointer: Pointer) -> Any:
+    """The Builder of the C++ object that `pointer` points at. Raises ReadOnlyError if it is const.
+
+    Where the pointer would go stale, the builder moves on to a copy of its last value.
+    """
+    handle = handle_of(pointer, "builder_of()", "a Pointer")
+    cls = java_classes[lib.tfn_type_of(handle)].Builder
+    return remembered(wrap(cls, lib.tfn_share(handle, BUILDER)))
+
+
+def pointer_of(source: MessageOrBuilder) -> Any:
+    """A pointer to the C++ object of a builder, or a const one to that of a built message."""
+    handle = handle_of(source, "pointer_of()", "a builder or a built message")
+    if lib.tfn_flags(handle) == BUILDER:
+        remembered(source)  # so that builder_of() comes back to it
+    return share(message_classes[lib.tfn_type_of(handle)], source)

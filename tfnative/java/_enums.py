@@ -1,0 +1,100 @@
+"""Java's enums: IntEnums with its methods, and with UNRECOGNIZED."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, cast
+
+from tfnative._core import schema
+from tfnative._registry import LazyTable
+from tfnative.java import _naming
+from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor, enum_descriptors
+from tfnative.java._object import JavaObject
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# No field can hold it. Java's own -1 is a real value of several of TensorFlow's enums.
+UNRECOGNIZED = 2**31
+
+
+class EnumLite(JavaObject, IntEnum):
+    """The base of a oneof's cases."""
+
+    @classmethod
+    def forNumber(cls, number: int) -> Self | None:
+        found = None if number == UNRECOGNIZED else cls._value2member_map_.get(number)
+        return cast("Self | None", found)
+
+    @classmethod
+    def valueOf(cls, name: str) -> Self:
+        if name not in cls.__members__:
+            raise ValueError(f"{cls.__qualname__} has no value named {name!r}")
+        return cls[name]
+
+    @classmethod
+    def values(cls) -> list[Self]:
+        return list(cls)
+
+    def getNumber(self) -> int:
+        if self == UNRECOGNIZED:
+            raise ValueError("UNRECOGNIZED has no number: use the accessor that ends in Value")
+        return int(self)
+
+    def ordinal(self) -> int:
+        return self.values().index(self)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __format__(self, specification: str) -> str:
+        return format(self.name, specification)
+
+
+class ProtocolMessageEnum(EnumLite):
+    """The base of the enums that the schema declares."""
+
+    _enum_id: int
+
+    @classmethod
+    def getDescriptor(cls) -> EnumDescriptor:
+        return enum_descriptors[cls._enum_id]
+
+    @classmethod
+    def getDescriptorForType(cls) -> EnumDescriptor:
+        return cls.getDescriptor()
+
+    @classmethod
+    def valueOf(cls, name: str | EnumValueDescriptor) -> Self:
+        if not isinstance(name, EnumValueDescriptor):
+            return super().valueOf(name)
+        if name.getType() is not cls.getDescriptor():
+            raise ValueError(f"{name.getFullName()} is not a value of {cls.__qualname__}")
+        return cls(UNRECOGNIZED if name.getIndex() < 0 else name.getNumber())
+
+    def getValueDescriptor(self) -> EnumValueDescriptor:
+        return self.getDescriptor().findValueByNumberCreatingIfUnknown(self.getNumber())
+
+
+def make_enum(base: Any, full_name: str, values: dict[str, int]) -> Any:
+    package = schema.package_of(full_name)
+    return base(
+        full_name.rpartition(".")[2],
+        values,
+        module=_naming.module_name(package),
+        qualname=full_name.removeprefix(f"{package}."),
+    )
+
+
+def _declared_enum(enum_id: int) -> Any:
+    values = schema.enum_values(enum_id)
+    members = values | {"UNRECOGNIZED": UNRECOGNIZED}
+    enum = make_enum(ProtocolMessageEnum, schema.enum_names()[enum_id], members)
+    enum._enum_id = enum_id
+    for name, number in values.items():
+        setattr(enum, f"{name}_VALUE", number)
+    return enum
+
+
+java_enums: LazyTable[Any] = LazyTable()
+java_enums.make = _declared_enum

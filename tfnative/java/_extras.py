@@ -1,0 +1,40 @@
+"""The methods that a few types have beyond their accessors: Any, the wrappers and TensorProto."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfnative._core import Owner, handle_of, lib, schema
+from tfnative._errors import DecodeError
+from tfnative._tensors import TENSOR_METHODS
+from tfnative._wire import serialize
+
+
+def _pack(cls: Any, message: Owner, prefix: str = "type.googleapis.com") -> Any:
+    name = schema.type_names()[lib.tfn_type_of(handle_of(message, "pack()"))]
+    builder = cls.newBuilder().setTypeUrl(f"{prefix.removesuffix('/')}/{name}")
+    return builder.setValue(serialize(message, deterministic=True)).build()
+
+
+def _is(self: Any, cls: Any) -> bool:
+    return bool(self.getTypeUrl().endswith(f"/{cls.getDescriptor().getFullName()}"))
+
+
+def _unpack(self: Any, cls: Any) -> Any:
+    if not self.is_(cls):
+        raise DecodeError(f"this Any holds {self.getTypeUrl()!r}, not a {cls.getDescriptor()}")
+    return cls.parseFrom(self.getValue())
+
+
+def _of(cls: Any, value: object) -> Any:
+    return cls.newBuilder().setValue(value).build()
+
+
+def message_methods(info: schema.TypeInfo) -> dict[str, Any]:
+    if info.full_name == "google.protobuf.Any":
+        return {"pack": classmethod(_pack), "is_": _is, "unpack": _unpack}
+    return {"of": classmethod(_of)} if info.file == "google/protobuf/wrappers.proto" else {}
+
+
+def shared_methods(info: schema.TypeInfo) -> dict[str, Any]:
+    return TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}

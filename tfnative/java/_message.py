@@ -1,0 +1,152 @@
+"""Message: what every built message can do, whatever its fields."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
+
+from tfnative import _pickling
+from tfnative._core import Owner, handle_of, lib, schema, wrap
+from tfnative._wire import parse, serialize, serialize_chunks
+from tfnative.java import _builder
+from tfnative.java._bytes import ByteString, own_bytes
+from tfnative.java._readable import MessageOrBuilder
+from tfnative.java._registry import BUILDER, BUILT
+from tfnative.java._streams import (
+    ExtensionRegistryLite,
+    Input,
+    Output,
+    Stream,
+    read_all,
+    read_delimited,
+    varint,
+    write_all,
+)
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+    from typing_extensions import Self
+
+B = TypeVar("B", bound=MessageOrBuilder, covariant=True)
+M = TypeVar("M", bound="Message[Any]", covariant=True)
+
+
+class Message(MessageOrBuilder, Generic[B]):
+    """A const C++ message that nothing can change, so it is hashable and threads may share it."""
+
+    __slots__ = ("_hash",)
+    __module__ = "tfnative.java"
+
+    _handle_flags: ClassVar[int] = BUILT
+    _default: ClassVar[Any]
+    _builder_class: ClassVar[Any]
+    _hash: int
+
+    if TYPE_CHECKING:
+        Builder: ClassVar[Any]
+    else:
+        Builder = _builder.Builder
+
+    @classmethod
+    def getDefaultInstance(cls) -> Self:
+        return cls._default  # type: ignore[no-any-return]
+
+    def getDefaultInstanceForType(self) -> Self:
+        return self.getDefaultInstance()
+
+    @classmethod
+    def newBuilder(cls, prototype: Self | None = None) -> B:
+        if prototype is None:
+            return cls.getDefaultInstance().toBuilder()
+        found = lib.tfn_type_of(handle_of(prototype, "newBuilder()"))
+        if found != cls._type_id:
+            name = schema.type_info(found).name
+            raise TypeError(f"newBuilder() takes {cls._info.name}, not {name}")
+        return cls._builder_over_copy(prototype)
+
+    def newBuilderForType(self) -> B:
+        return self.newBuilder()
+
+    def toBuilder(self) -> B:
+        return self._builder_over_copy(self)
+
+    @classmethod
+    def _builder_over_copy(cls, source: Owner) -> B:
+        return wrap(cls._builder_class, lib.tfn_clone(source._handle, 0, BUILDER))  # type: ignore[no-any-return]
+
+    @classmethod
+    def parseFrom(cls, source: Input, /, *registry: ExtensionRegistryLite) -> Self:
+        """Parse a buffer, or the rest of a stream. Big tensors point into immutable `bytes`."""
+        return parse(read_all(source, *registry), cls)
+
+    @classmethod
+    def parseDelimitedFrom(cls, source: Stream, /, *registry: ExtensionRegistryLite) -> Self | None:
+        """Parse the next size-prefixed message. Returns None at the end of the stream."""
+        data = read_delimited(source, *registry)
+        return None if data is None else parse(data, cls)
+
+    @classmethod
+    def parser(cls) -> Parser[Self]:
+        return Parser(cls)
+
+    def getParserForType(self) -> Parser[Self]:
+        return self.parser()
+
+    def getSerializedSize(self) -> int:
+        return lib.tfn_byte_size(self._handle)
+
+    def toByteArray(self) -> bytes:
+        return serialize(self, deterministic=True)
+
+    def toByteString(self) -> ByteString:
+        return own_bytes(self.toByteArray())
+
+    def writeTo(self, output: Output) -> None:
+        write_all(output, serialize_chunks(self, deterministic=True))
+
+    def writeDelimitedTo(self, output: Output) -> None:
+        chunks = serialize_chunks(self, deterministic=True)
+        write_all(output, [varint(sum(map(len, chunks))), *chunks])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Message):
+            return NotImplemented
+        return bool(lib.tfn_equal(self._handle, other._handle))
+
+    def __hash__(self) -> int:
+        if not hasattr(self, "_hash"):
+            self._hash = lib.tfn_private_hash(self._handle)
+        return self._hash
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return self._restore, tuple(_pickling.wire_parts(self, protocol))
+
+    @classmethod
+    def _restore(cls, *parts: BytesLike) -> Self:
+        """Pickles name this method, so it keeps its name."""
+        return parse(b"".join(parts), cls)
+
+
+class Parser(Generic[M]):
+    def __init__(self, message_class: type[M]) -> None:
+        self._class = message_class
+
+    @overload
+    def parseFrom(self, source: Input, registry: ExtensionRegistryLite = ..., /) -> M: ...
+    @overload
+    def parseFrom(
+        self, data: BytesLike, offset: int, size: int, registry: ExtensionRegistryLite = ..., /
+    ) -> M: ...
+    def parseFrom(self, source: Input, /, *more: Any) -> M:
+        return self._class.parseFrom(source, *more)
+
+    def parseDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> M | None:
+        return self._class.parseDelimitedFrom(source, *registry)
+
+    parsePartialFrom = parseFrom
+    parsePartialDelimitedFrom = parseDelimitedFrom

@@ -1,0 +1,112 @@
+"""The names of Java's accessors. The classes and their .pyi stubs are both made from these."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from tfnative import _naming
+from tfnative._core.schema import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative._naming import camel_case
+
+# The form in which an accessor gives or takes a value: a string may come as its "bytes", an enum as
+# its "number", and a message as its "builder" or as "either" of the two.
+Form = Literal["plain", "bytes", "number", "builder", "either"]
+
+
+class Accessor(NamedTuple):
+    name: str
+    role: str  # each has a factory in _accessors.py and a signature in tools/stubs
+    form: Form
+
+
+_PLAIN = {
+    SINGULAR: {"get{}": "get", "set{}": "set"},
+    REPEATED: {
+        "get{}Count": "count",
+        "get{}List": "get_list",
+        "get{}": "get_element",
+        "set{}": "set_element",
+        "add{}": "add",
+        "addAll{}": "add_all",
+    },
+    MAP: {
+        "get{}Count": "count",
+        "contains{}": "contains",
+        "get{}": "get_map",
+        "get{}Map": "get_map",
+        "get{}OrDefault": "get_or_default",
+        "get{}OrThrow": "get_or_throw",
+        "getMutable{}": "mutable_map",
+        "put{}": "put",
+        "putAll{}": "put_all",
+        "remove{}": "erase",
+    },
+}
+_BY_VALUE_TYPE: dict[tuple[int, str], list[Accessor]] = {
+    (SINGULAR, "string"): [
+        Accessor("get{}Bytes", "get", "bytes"),
+        Accessor("set{}Bytes", "set", "bytes"),
+    ],
+    (REPEATED, "string"): [
+        Accessor("get{}Bytes", "get_element", "bytes"),
+        Accessor("add{}Bytes", "add", "bytes"),
+    ],
+    (SINGULAR, "message"): [
+        Accessor("merge{}", "merge", "plain"),
+        Accessor("get{}Builder", "get", "builder"),
+        Accessor("get{}OrBuilder", "get", "either"),
+    ],
+    (REPEATED, "message"): [
+        Accessor("add{}", "add_or_insert", "plain"),
+        Accessor("remove{}", "remove", "plain"),
+        Accessor("add{}Builder", "add_builder", "builder"),
+        Accessor("get{}Builder", "get_element", "builder"),
+        Accessor("get{}BuilderList", "get_list", "builder"),
+        Accessor("get{}OrBuilder", "get_element", "either"),
+        Accessor("get{}OrBuilderList", "get_list", "either"),
+    ],
+}
+_WITHOUT_VALUES = {"count", "contains", "erase"}
+_READING = {"has", "count", "contains"}
+
+
+def accessors(field: FieldInfo) -> list[Accessor]:
+    plain = [Accessor(name, role, "plain") for name, role in _PLAIN[field.cardinality].items()]
+    found = [*plain, *_BY_VALUE_TYPE.get((field.cardinality, field.value_type), [])]
+    if field.value_type == "enum":
+        found += [
+            Accessor(name.replace("{}", "{}Value"), role, "number")
+            for name, role, _ in plain
+            if role not in _WITHOUT_VALUES
+        ]
+    found.append(Accessor("clear{}", "clear", "plain"))
+    if field.has_presence:
+        found.append(Accessor("has{}", "has", "plain"))
+    stem = camel_case(field.name)
+    # Of two with one name, the later and more specific one stands.
+    by_name = {name: Accessor(name.format(stem), role, form) for name, role, form in found}
+    return list(by_name.values())
+
+
+def only_on_builders(accessor: Accessor) -> bool:
+    reads = accessor.role.startswith("get") or accessor.role in _READING
+    return accessor.form == "builder" or not reads
+
+
+def field_number_name(field: FieldInfo) -> str:
+    return f"{field.name.upper()}_FIELD_NUMBER"
+
+
+def oneof_names(oneof: str) -> tuple[str, str, str]:
+    """The names of a oneof's case enum, of its case getter and of the method that clears it."""
+    stem = camel_case(oneof)
+    return f"{stem}Case", f"get{stem}Case", f"clear{stem}"
+
+
+def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
+    cases = {member.name.upper(): member.number for member in members}
+    return cases | {f"{camel_case(oneof).upper()}_NOT_SET": 0}
+
+
+def module_name(package: str) -> str:
+    return _naming.module_name(package).replace("tfnative", "tfnative.java", 1)

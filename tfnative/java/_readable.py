@@ -1,0 +1,120 @@
+"""MessageOrBuilder: what built messages and builders share, such as reading by descriptor."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, NoReturn
+
+from tfnative._core import Buffer, Owner, glue, lib, wrap
+from tfnative._core.schema import MAP, SINGULAR, FieldInfo, TypeInfo
+from tfnative._repr import short_repr
+from tfnative.java._collections import FieldList
+from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor, descriptors
+from tfnative.java._kept_views import kept
+from tfnative.java._map_entry import MapEntry
+from tfnative.java._object import JavaObject
+from tfnative.java._unknown_fields import UnknownFieldSet, unknown_fields_of
+from tfnative.java._values import Reader, reader
+
+
+def _reflective_reader(field: FieldDescriptor) -> Reader:
+    if field._info.value_type != "enum":
+        return reader(field._info)
+    describe = field.getEnumType().findValueByNumberCreatingIfUnknown
+    return lambda owner, *key: describe(glue.get(owner, field.getNumber(), *key))
+
+
+class MessageOrBuilder(JavaObject, Owner):
+    __slots__ = ("__weakref__",)
+    __module__ = "tfnative.java"
+
+    _info: ClassVar[TypeInfo]
+    _type_id: ClassVar[int]
+    _handle_flags: ClassVar[int]
+    _message_class: ClassVar[Any]
+
+    def __init__(self, *arguments: NoReturn, **keywords: NoReturn) -> None:
+        raise TypeError(f"{type(self).__qualname__} has no constructor: use newBuilder()")
+
+    @classmethod
+    def getDescriptor(cls) -> Descriptor:
+        return descriptors[cls._type_id]
+
+    def getDescriptorForType(self) -> Descriptor:
+        return descriptors[self._type_id]
+
+    def isInitialized(self) -> bool:
+        return bool(lib.tfn_is_initialized(self._handle))
+
+    # No field of the schema is required.
+    def findInitializationErrors(self) -> list[str]:
+        return []
+
+    def getInitializationErrorString(self) -> str:
+        return ", ".join(self.findInitializationErrors())
+
+    def getUnknownFields(self) -> UnknownFieldSet:
+        return unknown_fields_of(self)
+
+    def getAllFields(self) -> dict[FieldDescriptor, Any]:
+        """The fields that are set, in the order of their numbers."""
+        return {
+            field: self.getField(field)
+            for field in sorted(self.getDescriptor().getFields(), key=FieldDescriptor.getNumber)
+            if (self.getRepeatedFieldCount if field.isRepeated() else self.hasField)(field)
+        }
+
+    def hasField(self, field: FieldDescriptor) -> bool:
+        return glue.has(self, self._own(field).number)
+
+    def getField(self, field: FieldDescriptor) -> Any:
+        info = self._own(field)
+        if info.cardinality == MAP:
+            return tuple(self._entry(field, key) for key in glue.get_all(self, info.number))
+        read = _reflective_reader(field)
+        return read(self) if info.cardinality == SINGULAR else kept(FieldList(self, info, read))
+
+    def getRepeatedFieldCount(self, field: FieldDescriptor) -> int:
+        return lib.tfn_size(self._handle, self._own(field).number)
+
+    def getRepeatedField(self, field: FieldDescriptor, index: int) -> Any:
+        if self._own(field).cardinality == MAP:
+            return self._entry(field, self._key_at(field._info, index))
+        return _reflective_reader(field)(self, index)
+
+    def hasOneof(self, oneof: OneofDescriptor) -> bool:
+        return self.getOneofFieldDescriptor(oneof) is not None
+
+    def getOneofFieldDescriptor(self, oneof: OneofDescriptor) -> FieldDescriptor | None:
+        case = lib.tfn_oneof_case(self._handle, self._member_of(oneof))
+        return self.getDescriptor().findFieldByNumber(case)
+
+    def _require_own(self, descriptor: Any, kind: type) -> None:
+        if not isinstance(descriptor, kind):
+            raise TypeError(f"expected a {kind.__name__}, not {type(descriptor).__name__}")
+        if descriptor._owner is not self.getDescriptor():  # type: ignore[attr-defined]
+            raise ValueError(f"{descriptor} does not belong to {self._info.full_name}")
+
+    def _own(self, field: FieldDescriptor) -> FieldInfo:
+        self._require_own(field, FieldDescriptor)
+        return field._info
+
+    def _member_of(self, oneof: OneofDescriptor) -> int:
+        self._require_own(oneof, OneofDescriptor)
+        return oneof.getField(0).getNumber()
+
+    def _key_at(self, field: FieldInfo, index: int) -> Any:
+        keys = glue.get_all(self, field.number)
+        if not 0 <= index < len(keys):
+            raise IndexError(
+                f"{field.label}: index {index} is out of range for {len(keys)} entries"
+            )
+        return keys[index]
+
+    def _entry(self, field: FieldDescriptor, key: object) -> MapEntry:
+        return MapEntry(self._message_class, field, key, reader(field._info)(self, key))
+
+    def __str__(self) -> str:
+        return str(wrap(Buffer, lib.tfn_private_java_text(self._handle)), "utf-8")
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._info._replace(name=type(self).__qualname__))

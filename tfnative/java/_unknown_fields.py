@@ -1,0 +1,322 @@
+"""UnknownFieldSet: the fields of a message that its type does not declare."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tfnative._core import Buffer, Owner, lib, wrap
+from tfnative._errors import DecodeError
+from tfnative.java._bytes import ByteString, own_bytes
+from tfnative.java._object import JavaObject
+from tfnative.java._streams import Input, Output, read_all, varint, write_all
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+    from typing_extensions import Self
+
+_VARINT, _FIXED64, _DELIMITED, _GROUP, _END_GROUP, _FIXED32 = range(6)
+_WIDTHS = {_FIXED32: 4, _FIXED64: 8}
+_JAVA_ORDER = (_VARINT, _FIXED32, _FIXED64, _DELIMITED, _GROUP)
+_LAST_NUMBER = 2**29 - 1
+
+# A wire type and a value.
+_Item = tuple[int, Any]
+
+
+def _unsigned(value: int, bits: int) -> int:
+    """Java's signed spelling of the same bits is taken too."""
+    if not -(2 ** (bits - 1)) <= operator.index(value) < 2**bits:
+        raise OverflowError(f"{value} does not fit in {bits} bits")
+    return operator.index(value) % (1 << bits)
+
+
+def _field_number(number: int) -> int:
+    if not 1 <= operator.index(number) <= _LAST_NUMBER:
+        raise ValueError(f"{number} is not a field number (1 to {_LAST_NUMBER})")
+    return operator.index(number)
+
+
+def _require(value: object, cls: type) -> None:
+    if not isinstance(value, cls):
+        raise TypeError(f"expected an {cls.__qualname__}, not {type(value).__name__}")
+
+
+class _UnknownFieldBuilder(JavaObject):
+    __qualname__ = "UnknownFieldSet.Field.Builder"
+
+    def __init__(self) -> None:
+        self._items: list[_Item] = []
+
+    def _add(self, wire_type: int, value: object) -> Self:
+        self._items.append((wire_type, value))
+        return self
+
+    def addVarint(self, value: int) -> Self:
+        return self._add(_VARINT, _unsigned(value, 64))
+
+    def addFixed32(self, value: int) -> Self:
+        return self._add(_FIXED32, _unsigned(value, 32))
+
+    def addFixed64(self, value: int) -> Self:
+        return self._add(_FIXED64, _unsigned(value, 64))
+
+    def addLengthDelimited(self, value: BytesLike) -> Self:
+        return self._add(_DELIMITED, ByteString.copyFrom(value))
+
+    def addGroup(self, value: UnknownFieldSet) -> Self:
+        _require(value, UnknownFieldSet)
+        return self._add(_GROUP, value)
+
+    def mergeFrom(self, other: _UnknownField) -> Self:
+        _require(other, _UnknownField)
+        self._items += other._items
+        return self
+
+    def clear(self) -> Self:
+        self._items = []
+        return self
+
+    def clone(self) -> _UnknownFieldBuilder:
+        return _UnknownField.newBuilder(self.build())
+
+    def build(self) -> _UnknownField:
+        return _UnknownField(*self._items)
+
+
+class _UnknownField(JavaObject):
+    """The values of one field number, by wire type."""
+
+    __slots__ = ("_items",)
+    __module__, __qualname__ = "tfnative.java", "UnknownFieldSet.Field"
+
+    Builder = _UnknownFieldBuilder
+
+    def __init__(self, *items: _Item) -> None:
+        self._items = tuple(sorted(items, key=lambda item: _JAVA_ORDER.index(item[0])))
+
+    @staticmethod
+    def getDefaultInstance() -> _UnknownField:
+        return _UnknownField()
+
+    @staticmethod
+    def newBuilder(source: _UnknownField | None = None) -> _UnknownFieldBuilder:
+        return _UnknownFieldBuilder().mergeFrom(_UnknownField() if source is None else source)
+
+    def _values(self, wanted: int) -> list[Any]:
+        return [value for wire_type, value in self._items if wire_type == wanted]
+
+    def getVarintList(self) -> list[int]:
+        return self._values(_VARINT)
+
+    def getFixed32List(self) -> list[int]:
+        return self._values(_FIXED32)
+
+    def getFixed64List(self) -> list[int]:
+        return self._values(_FIXED64)
+
+    def getLengthDelimitedList(self) -> list[ByteString]:
+        return self._values(_DELIMITED)
+
+    def getGroupList(self) -> list[UnknownFieldSet]:
+        return self._values(_GROUP)
+
+    def toByteString(self, number: int) -> ByteString:
+        return own_bytes(b"".join(self._encode(_field_number(number))))
+
+    def getSerializedSize(self, number: int) -> int:
+        return len(self.toByteString(number))
+
+    def _encode(self, number: int) -> Iterator[bytes]:
+        for wire_type, value in self._items:
+            yield varint(number << 3 | wire_type)
+            if wire_type == _VARINT:
+                yield varint(value)
+            elif wire_type == _DELIMITED:
+                yield from (varint(len(value)), value)
+            elif wire_type == _GROUP:
+                yield from (value.toByteArray(), varint(number << 3 | _END_GROUP))
+            else:
+                yield value.to_bytes(_WIDTHS[wire_type], "little")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _UnknownField) and self._items == other._items
+
+    def __hash__(self) -> int:
+        return hash(self._items)
+
+
+class _UnknownFieldSetBuilder(JavaObject):
+    __qualname__ = "UnknownFieldSet.Builder"
+
+    def __init__(self) -> None:
+        self._fields: dict[int, _UnknownField] = {}
+
+    def hasField(self, number: int) -> bool:
+        return number in self._fields
+
+    def asMap(self) -> dict[int, _UnknownField]:
+        return self.build().asMap()
+
+    def addField(self, number: int, field: _UnknownField) -> Self:
+        """As in Java, this replaces a field of the same number."""
+        _require(field, _UnknownField)
+        self._fields[_field_number(number)] = field
+        return self
+
+    def mergeField(self, number: int, field: _UnknownField) -> Self:
+        merged = _UnknownField.newBuilder(self._fields.get(number)).mergeFrom(field)
+        return self.addField(number, merged.build())
+
+    def mergeVarintField(self, number: int, value: int) -> Self:
+        return self.mergeField(number, _UnknownFieldBuilder().addVarint(value).build())
+
+    def mergeLengthDelimitedField(self, number: int, value: BytesLike) -> Self:
+        return self.mergeField(number, _UnknownFieldBuilder().addLengthDelimited(value).build())
+
+    def mergeFrom(self, source: UnknownFieldSet | Input) -> Self:
+        other = source if isinstance(source, UnknownFieldSet) else UnknownFieldSet.parseFrom(source)
+        for number, field in other._fields.items():
+            self.mergeField(number, field)
+        return self
+
+    def clearField(self, number: int) -> Self:
+        self._fields.pop(_field_number(number), None)
+        return self
+
+    def clear(self) -> Self:
+        self._fields = {}
+        return self
+
+    def clone(self) -> _UnknownFieldSetBuilder:
+        return self.build().toBuilder()
+
+    def build(self) -> UnknownFieldSet:
+        return UnknownFieldSet(*self._fields.items())
+
+    buildPartial = build
+
+
+class UnknownFieldSet(JavaObject):
+    """An immutable set of fields by number."""
+
+    __slots__ = ("_fields",)
+    __module__ = "tfnative.java"
+
+    Builder = _UnknownFieldSetBuilder
+    Field = _UnknownField
+
+    def __init__(self, *fields: tuple[int, _UnknownField]) -> None:
+        self._fields = dict(sorted(fields))
+
+    @staticmethod
+    def getDefaultInstance() -> UnknownFieldSet:
+        return UnknownFieldSet()
+
+    @staticmethod
+    def newBuilder(source: UnknownFieldSet | None = None) -> _UnknownFieldSetBuilder:
+        return _UnknownFieldSetBuilder() if source is None else source.toBuilder()
+
+    @staticmethod
+    def parseFrom(source: Input) -> UnknownFieldSet:
+        data = bytes(read_all(source))
+        try:
+            return unknown_fields_of(_holder(data))
+        except ValueError:
+            raise DecodeError("cannot parse UnknownFieldSet: the bytes are malformed") from None
+
+    def toBuilder(self) -> _UnknownFieldSetBuilder:
+        return _UnknownFieldSetBuilder().mergeFrom(self)
+
+    def hasField(self, number: int) -> bool:
+        return number in self._fields
+
+    def getField(self, number: int) -> _UnknownField:
+        return self._fields.get(number, _UnknownField())
+
+    def asMap(self) -> dict[int, _UnknownField]:
+        return dict(self._fields)
+
+    def isInitialized(self) -> bool:
+        return True
+
+    def toByteArray(self) -> bytes:
+        return b"".join(field.toByteString(number) for number, field in self._fields.items())
+
+    def toByteString(self) -> ByteString:
+        return own_bytes(self.toByteArray())
+
+    def getSerializedSize(self) -> int:
+        return len(self.toByteArray())
+
+    def writeTo(self, output: Output) -> None:
+        write_all(output, [self.toByteArray()])
+
+    def writeDelimitedTo(self, output: Output) -> None:
+        write_all(output, [varint(self.getSerializedSize()), self.toByteArray()])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, UnknownFieldSet) and self._fields == other._fields
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._fields.items()))
+
+    def __str__(self) -> str:
+        holder = _holder(self.toByteArray())
+        return str(wrap(Buffer, lib.tfn_private_java_text(holder._handle)), "utf-8")
+
+    def __repr__(self) -> str:
+        return f"<UnknownFieldSet of {len(self._fields)} fields>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnknownFieldSet.parseFrom, (self.toByteArray(),)
+
+
+def _holder(data: bytes) -> Owner:
+    """A message with only these unknown fields, so that libprotobuf checks and prints them."""
+    holder = wrap(Owner, lib.tfn_new(0, 0))
+    lib.tfn_private_add_unknown_fields(holder._handle, data, len(data), False)
+    return holder
+
+
+def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
+    value = shift = 0
+    while data[at] & 0x80:
+        value |= (data[at] & 0x7F) << shift
+        at, shift = at + 1, shift + 7
+    return value | data[at] << shift, at + 1
+
+
+def _decode(data: memoryview, at: int) -> tuple[UnknownFieldSet, int]:
+    """Read to the end of the bytes or of a group. libprotobuf wrote them, so they are sound."""
+    items: dict[int, list[_Item]] = {}
+    while at < len(data):
+        tag, at = _read_varint(data, at)
+        number, wire_type = divmod(tag, 8)
+        value: object
+        if wire_type == _END_GROUP:
+            break
+        if wire_type == _VARINT:
+            value, at = _read_varint(data, at)
+        elif wire_type == _GROUP:
+            value, at = _decode(data, at)
+        elif wire_type == _DELIMITED:
+            size, at = _read_varint(data, at)
+            value, at = own_bytes(data[at : at + size]), at + size
+        else:
+            size = _WIDTHS[wire_type]
+            value, at = int.from_bytes(data[at : at + size], "little"), at + size
+        items.setdefault(number, []).append((wire_type, value))
+    return UnknownFieldSet(*((key, _UnknownField(*found)) for key, found in items.items())), at
+
+
+def unknown_fields_of(message: Owner) -> UnknownFieldSet:
+    data = memoryview(wrap(Buffer, lib.tfn_private_unknown_fields(message._handle)))
+    return _decode(data, 0)[0]
+
+
+def add_unknown_fields(builder: Owner, fields: UnknownFieldSet, clear_first: bool) -> None:
+    _require(fields, UnknownFieldSet)
+    data = fields.toByteArray()
+    lib.tfn_private_add_unknown_fields(builder._handle, data, len(data), clear_first)

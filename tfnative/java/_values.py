@@ -1,0 +1,132 @@
+"""One value of a field, between the library and each form that Java gives it."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from enum import Enum
+from typing import Any
+
+from tfnative._core import Owner, abi, glue
+from tfnative._core.schema import MAP, FieldInfo, enum_names, enum_values
+from tfnative._registry import enum_classes
+from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
+from tfnative.java._descriptors import EnumValueDescriptor, enum_descriptors
+from tfnative.java._enums import java_enums
+from tfnative.java._naming import Form
+from tfnative.java._registry import BUILDER, BUILT, built, held_builder, java_classes, remembered
+
+# Takes a message or a builder and, unless the field is singular, an index or a key.
+Reader = Callable[..., Any]
+Acceptor = Callable[[Any], Any]
+
+_CONST = abi.TFN_CONST
+# From this size on, a built message's bytes are shared and not copied.
+_WORTH_SHARING = 64 << 10
+
+
+def _child_reader(field: FieldInfo, form: Form) -> Reader:
+    number, type_id = field.number, field.value_id
+
+    def read_builder(owner: Any, *key: object) -> Any:
+        return remembered(glue.child(owner, number, java_classes[type_id].Builder, BUILDER, *key))
+
+    def read(owner: Any, *key: object) -> Any:
+        cls = java_classes[type_id]
+        if owner._handle_flags == BUILT:
+            return glue.child(owner, number, cls, BUILT, *key)
+        live = glue.child(owner, number, Owner, BUILT, *key)
+        return (form == "either" and held_builder(live)) or built(cls, live)
+
+    return read_builder if form == "builder" else read
+
+
+def _bytes_reader(field: FieldInfo) -> Reader:
+    number = field.number
+
+    def read_payload(owner: Any) -> ByteString:
+        # A builder's payload may have a writer, and a built copy's never has.
+        frozen = owner if owner._handle_flags == BUILT else owner.build()
+        return shared_bytes(glue.view(frozen, number, 0))
+
+    def read(owner: Any, *key: object) -> ByteString:
+        if owner._handle_flags != BUILT or field.cardinality == MAP:
+            value = glue.get(owner, number, *key)
+            return own_bytes(value.encode() if isinstance(value, str) else value)
+        view = glue.view(owner, number, 0, *key)
+        return shared_bytes(view) if memoryview(view).nbytes >= _WORTH_SHARING else own_bytes(view)
+
+    return read_payload if field.label == "TensorProto.tensor_content" else read
+
+
+def _enum_reader(field: FieldInfo) -> Reader:
+    def read(owner: Owner, *key: object) -> Any:
+        enum = java_enums[field.value_id]
+        return enum._value2member_map_.get(glue.get(owner, field.number, *key), enum.UNRECOGNIZED)
+
+    return read
+
+
+def reads_raw(field: FieldInfo, form: Form) -> bool:
+    """Whether the library's own value is Java's too."""
+    converted = field.value_type in ("message", "bytes", "enum") or form == "bytes"
+    return form == "number" or not converted
+
+
+def reader(field: FieldInfo, form: Form = "plain") -> Reader:
+    if reads_raw(field, form):
+        return lambda owner, *key: glue.get(owner, field.number, *key)
+    if field.value_type == "message":
+        return _child_reader(field, form)
+    return _enum_reader(field) if field.value_type == "enum" else _bytes_reader(field)
+
+
+def _enum_acceptor(field: FieldInfo, form: Form) -> Acceptor:
+    enum_id = field.value_id
+    known = frozenset(enum_values(enum_id).values())
+
+    def refuse(given: object) -> TypeError:
+        return TypeError(f"{field.label} takes {enum_names()[enum_id]}, not {given}")
+
+    def accept(value: Any) -> Any:
+        if isinstance(value, EnumValueDescriptor):
+            if value.getType() is not enum_descriptors[enum_id]:
+                raise refuse(value.getFullName())
+            return value.getNumber()
+        if isinstance(value, Enum):
+            if isinstance(value, java_enums[enum_id]):
+                return value.getNumber()
+            if not isinstance(value, enum_classes[enum_id]):
+                raise refuse(type(value).__qualname__)
+        if not hasattr(value, "__index__"):
+            raise refuse(type(value).__name__)
+        if form == "plain" and operator.index(value) not in known:
+            raise ValueError(
+                f"{field.label}: {enum_names()[enum_id]} has no value {value}; "
+                "the accessor that ends in Value takes any number"
+            )
+        return value
+
+    return accept
+
+
+def acceptor(field: FieldInfo, form: Form = "plain") -> Acceptor | None:
+    """What Java's types would have checked and the library does not, if anything."""
+
+    def accept_bytes(value: Any) -> Any:
+        if isinstance(value, str):
+            raise TypeError(f"{field.label}: this accessor takes bytes, not str")
+        return value
+
+    if field.value_type == "enum":
+        return _enum_acceptor(field, form)
+    return accept_bytes if form == "bytes" else None
+
+
+def position(field: FieldInfo, index: Any) -> int:
+    """An index at which to insert or remove. To the library, -1 would mean the end."""
+    if not hasattr(index, "__index__") or isinstance(index, bool):
+        raise TypeError(f"{field.label} takes an int index, not {type(index).__name__}")
+    if not 0 <= index < 2**31:
+        raise IndexError(f"{field.label}: index {index} is out of range")
+    return operator.index(index)

@@ -1,0 +1,3 @@
+"""The Java classes of the well-known types that the schema uses."""
+
+from tfnative.java.google import protobuf as protobuf

@@ -1,0 +1,157 @@
+"""Stubs of tfnative.java. What a message and its builder share is written once, in XOrBuilder."""
+
+import re
+
+from tfnative._assign import NUMBER_DTYPES
+from tfnative._core import schema
+from tfnative._naming import oneofs_of
+from tfnative.java import _naming
+from tfnative.java._enums import UNRECOGNIZED
+from tools.stubs import pointers
+from tools.stubs.common import HEADER, SCALARS, indented, method_stub, packages, value_name
+
+# By role: {T} is what the accessor gives, {In} what it takes and {K} a map's key.
+SIGNATURES = {
+    "get": ["() -> {T}"],
+    "set": ["(value: {In}) -> Self"],
+    "has": ["() -> bool"],
+    "clear": ["() -> Self"],
+    "merge": ["(value: {In}) -> Self"],
+    "count": ["() -> int"],
+    "get_element": ["(index: int) -> {T}"],
+    "get_list": ["() -> {List}[{T}]"],
+    "set_element": ["(index: int, value: {In}) -> Self"],
+    "add": ["(value: {In}) -> Self"],
+    "add_or_insert": ["(value: {In}, /) -> Self", "(index: int, value: {In}, /) -> Self"],
+    "add_all": ["(values: Iterable[{In}]) -> Self"],
+    "add_builder": ["(index: int = ...) -> {T}"],
+    "remove": ["(index: int) -> Self"],
+    "contains": ["(key: {K}) -> bool"],
+    "get_map": ["() -> FieldMap[{K}, {T}]"],
+    "get_or_default": ["(key: {K}, default: _D) -> {T} | _D"],
+    "get_or_throw": ["(key: {K}) -> {T}"],
+    "mutable_map": ["() -> MutableFieldMap[{K}, {T}]"],
+    "put": ["(key: {K}, value: {In}) -> Self"],
+    "put_all": ["(entries: Mapping[{K}, {In}]) -> Self"],
+    "erase": ["(key: {K}) -> Self"],
+}
+IMPORTS = """\
+import builtins
+import typing
+from collections.abc import Iterable, Mapping
+from typing import Final
+
+import numpy
+import numpy.typing
+from typing_extensions import Buffer, Self
+
+from tfnative.java import _builder, _enums, _message, _readable
+from tfnative.java._bytes import ByteString
+from tfnative.java._collections import FieldList, FieldMap, MutableFieldMap, NumberList"""
+TYPE_VARIABLES = """\
+_D = typing.TypeVar("_D")
+_M = typing.TypeVar("_M", bound=_message.Message[typing.Any])"""
+ANY_METHODS = [
+    "@classmethod",
+    "def pack(cls, message: _readable.MessageOrBuilder, prefix: str = ...) -> Self: ...",
+    "def is_(self, cls: type[_message.Message[typing.Any]]) -> bool: ...",
+    "def unpack(self, cls: type[_M]) -> _M: ...",
+]
+
+
+def stub_module(package: str) -> str:
+    return f"java_{pointers.stub_module(package)}"
+
+
+def alias(package: str) -> str:
+    return "_" + package.rpartition(".")[2].replace("tensorflow", "tf")
+
+
+def reference(full_name: str) -> str:
+    # Always through the module: a nested class may hide a top-level one of the same name.
+    package = schema.package_of(full_name)
+    return f"{alias(package)}.{full_name.removeprefix(package + '.')}"
+
+
+def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
+    given = taken = SCALARS.get(field.value_type, "int")
+    if field.value_type == "message":
+        message = reference(value_name(field))
+        taken = f"{message}OrBuilder"
+        given = {"builder": f"{message}.Builder", "either": taken}.get(form, message)
+    elif field.value_type == "enum" and form == "plain":
+        given = taken = reference(value_name(field))
+    elif field.value_type == "bytes" or form == "bytes":
+        given, taken = "ByteString", "Buffer"
+    is_numbers = field.value_type in NUMBER_DTYPES and given in ("int", "float", "bool")
+    sequence = "NumberList" if is_numbers else "FieldList"
+    return {"T": given, "In": taken, "K": SCALARS.get(field.key_type, "int"), "List": sequence}
+
+
+def accessor_stubs(info: schema.TypeInfo, of_builder: bool) -> list[str]:
+    lines = []
+    for field in info.fields.values():
+        for accessor in _naming.accessors(field):
+            if _naming.only_on_builders(accessor) == of_builder:
+                types = field_types(field, accessor.form)
+                signatures = [text.format(**types) for text in SIGNATURES[accessor.role]]
+                lines += method_stub(accessor.name, signatures)
+    for oneof in oneofs_of(info):
+        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
+        cases = reference(f"{info.full_name}.{enum_name}")
+        name, result = (clear_name, "Self") if of_builder else (case_name, cases)
+        lines += method_stub(name, [f"() -> {result}"])
+    return lines
+
+
+def class_stub(header: str, body: list[str]) -> list[str]:
+    return [f"class {header}:", *indented(body or ["..."])]
+
+
+def enum_members(values: dict[str, int]) -> list[str]:
+    return [f"{name} = {number}" for name, number in values.items()]
+
+
+def message_stub(name: str, info: schema.TypeInfo) -> list[str]:
+    own, reading = reference(info.full_name), accessor_stubs(info, of_builder=False)
+    body = [f"{_naming.field_number_name(field)}: Final[int]" for field in info.fields.values()]
+    for oneof, members in oneofs_of(info).items():
+        cases = enum_members(_naming.oneof_cases(oneof, members))
+        body += class_stub(f"{_naming.oneof_names(oneof)[0]}(_enums.EnumLite)", cases)
+    if info.full_name == "tensorflow.TensorProto":
+        reading += pointers.TENSOR_METHODS
+    elif info.full_name == "google.protobuf.Any":
+        body += ANY_METHODS
+    elif info.file == "google/protobuf/wrappers.proto":
+        taken = field_types(info.fields["value"], "plain")["In"]
+        body += ["@classmethod", f"def of(cls, value: {taken}) -> Self: ..."]
+    body += scope_stub(info.full_name)
+    builder = f"Builder({own}OrBuilder, _builder.Builder[{own}])"
+    body += class_stub(builder, accessor_stubs(info, of_builder=True))
+    return [
+        *class_stub(f"{name}OrBuilder(_readable.MessageOrBuilder)", reading),
+        *class_stub(f"{name}({own}OrBuilder, _message.Message[{own}.Builder])", body),
+    ]
+
+
+def scope_stub(scope: str) -> list[str]:
+    """The enums and messages directly inside a package or a message."""
+    lines = []
+    for name, enum_id in schema.members_of(scope, schema.enum_names()).items():
+        values = schema.enum_values(enum_id)
+        members = enum_members(values | {"UNRECOGNIZED": UNRECOGNIZED})
+        members += [f"{member}_VALUE: typing.ClassVar[int]" for member in values]
+        lines += class_stub(f"{name}(_enums.ProtocolMessageEnum)", members)
+    for name, type_id in schema.members_of(scope, schema.type_names()).items():
+        lines += ["", *message_stub(name, schema.type_info(type_id))]
+    return lines
+
+
+def package_stub(package: str) -> str:
+    body = "\n".join(scope_stub(package))
+    imports = [
+        f"from tfnative._typed import {stub_module(other)} as {alias(other)}"
+        for other in packages()
+        if re.search(rf"\b{alias(other)}\.", body)
+    ]
+    return "\n".join([HEADER, IMPORTS, *imports, "", TYPE_VARIABLES, "", body, ""])
