@@ -1,0 +1,35 @@
+/* One path across repeated fields and maps, for tfnative.column. */
+#ifndef TFNATIVE_PRIVATE_COLUMN_H_
+#define TFNATIVE_PRIVATE_COLUMN_H_
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  TFN_PICK_ALL = 0, /* a singular field's value, or every value; a map's in the order of its keys */
+  TFN_PICK_ONE = 1, /* by index or key */
+  TFN_PICK_KEYS = 2
+} tfn_private_pick;
+
+typedef struct {
+  int32_t field;
+  int32_t pick;
+  int64_t number; /* an index, which may be negative, or a key */
+  const char* text;
+  size_t text_size;
+} tfn_private_step;
+
+/* A view of the values at the end of the path. Numbers are in their own C type. Messages are const
+ * handles, which the caller owns. Strings are their bytes, then an int64 start and size for each,
+ * then their int64 count. */
+TFN_SLOW tfn_result tfn_private_column(tfn_handle message, const tfn_private_step* steps,
+                                       size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TFNATIVE_PRIVATE_COLUMN_H_ */

@@ -1,0 +1,34 @@
+// Plain values in and out of bytes. In this folder, only calls.cc knows of handles and only
+// crc32c.cc of abseil, so that the fuzz target builds from the rest alone.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "records.h"
+
+namespace tfn::records {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as files store them");
+
+using Slice = tfn_private_slice;
+
+template <class Value>
+Value Load(const char* bytes) {
+  Value value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+template <class Value>
+std::string_view BytesOf(const std::vector<Value>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
+}
+
+inline Slice SliceOf(const char* data, std::string_view part) {
+  return {part.empty() ? 0 : part.data() - data, static_cast<int64_t>(part.size())};
+}
+
+}  // namespace tfn::records

@@ -1,0 +1,176 @@
+"""Cutting files into chunks of checked records, and finding the next record after damage."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tfnative._core import Buffer, abi, ffi, glue, lib, wrap
+from tfnative.records._damage import Handler, Location, fail
+from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, File, Stream, has_header, open_stream
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator
+
+    from numpy.typing import NDArray
+
+_MAX_RECORDS = 4096
+# Looking inside bad records checks bytes again. This many times the file's size is the most.
+_RECHECK_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Records that follow one another, and whose CRCs are right."""
+
+    data: bytes
+    spans: NDArray[np.int64]  # each record's start and size in `data`
+    origin: Location  # the first record's number, and the offset of `data`
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def part(self, start: int, stop: int | None = None) -> Chunk:
+        origin = self.origin._replace(record=self.origin.record + start)
+        return Chunk(self.data, self.spans[start:stop], origin)
+
+    def records(self) -> list[bytes]:
+        return glue.slices(self.data, self.spans, False)
+
+    def locate(self, index: int) -> Location:
+        source, compression, record, offset = self.origin
+        start = int(self.spans[index, 0]) - HEADER_SIZE
+        return Location(source, compression, record + index, offset + start)
+
+    def report(self, index: int, cause: str, handler: Handler) -> None:
+        handler(self.locate(index), cause, HEADER_SIZE + int(self.spans[index, 1]) + FOOTER_SIZE)
+
+    def run(self, function: Callable[..., int], *arguments: Any) -> Run:
+        """Call a native function that takes a tfn_private_run."""
+        data, spans = ffi.from_buffer(self.data), ffi.from_buffer("tfn_private_slice[]", self.spans)
+        run = ffi.new("tfn_private_run*", (data, spans, len(self)))
+        found = wrap(Buffer, function(run, *arguments))
+        return Run(found, run.done, ffi.string(run.malformed).decode() if run.malformed else None)
+
+
+class Run(NamedTuple):
+    found: Buffer
+    done: int  # the records before any fault
+    malformed: str | None
+
+
+class _Scanner:
+    def __init__(self, stream: Stream, handler: Handler) -> None:
+        self._stream = stream
+        self._handler = handler
+        self._data = b""
+        self._position = 0  # in `_data`
+        self._offset = 0  # of `_data` in the stream
+        self._record = 0
+        self._rechecked = 0
+        self._damage: tuple[Location, str] | None = None  # whose end is not found yet
+
+    def chunks(self) -> Iterator[Chunk]:
+        stop = ffi.new("tfn_private_scan_stop*")
+        spans = np.empty((_MAX_RECORDS, 2), np.int64)
+        slices = ffi.from_buffer("tfn_private_slice[]", spans)
+        while True:
+            data = self._data
+            count = lib.tfn_private_scan_records(
+                data, len(data), self._position, slices, len(spans), stop
+            )
+            if count:
+                self._end_damage()
+                yield Chunk(data, spans[:count].copy(), self._here()._replace(offset=self._offset))
+                self._record += count
+            self._position = stop.position
+            if stop.reason == abi.TFN_SCAN_INCOMPLETE:
+                if not self._fill(stop.needed) and not self._pass_cut(stop.needed):
+                    return
+            elif stop.reason == abi.TFN_SCAN_BAD_DATA:
+                self._pass_bad_data(stop.needed)
+            elif stop.reason != abi.TFN_SCAN_FULL:
+                self._begin_damage(self._length_fault(stop.reason))
+                self._search()
+
+    def _here(self) -> Location:
+        offset = self._offset + self._position
+        return Location(self._stream.name, self._stream.compression, self._record, offset)
+
+    def _fill(self, needed: int) -> bool:
+        """Have `needed` bytes from here on. Memory follows the bytes that come, never a length."""
+        held = len(self._data) - self._position
+        size = self._stream.known_size() if held < needed and needed > HEADER_SIZE else None
+        if size is not None and self._offset + self._position + needed > size:
+            return False
+        pieces = []
+        while held < needed and (piece := self._stream.read()):
+            pieces.append(piece)
+            held += len(piece)
+        if pieces:
+            self._data = b"".join([memoryview(self._data)[self._position :], *pieces])
+            self._offset += self._position
+            self._position = 0
+        return held >= needed
+
+    def _length_fault(self, reason: int) -> str:
+        if reason == abi.TFN_SCAN_TOO_LONG:
+            length = int.from_bytes(self._data[self._position : self._position + 8], "little")
+            return f"its length, {length} bytes, is past the 2 GiB limit of a record"
+        if self._offset + self._position == 0:
+            return "the CRC of its length is wrong, so this may not be a record file"
+        return "the CRC of its length is wrong"
+
+    def _pass_cut(self, needed: int) -> bool:
+        """Deal with too few bytes for the next record. Returns whether any may follow."""
+        fault = self._stream.fault
+        if needed > HEADER_SIZE:
+            self._begin_damage(fault or f"the file is cut off inside this record of {needed} bytes")
+            self._search()
+            return True
+        if fault or self._position < len(self._data):
+            self._begin_damage(fault or "the file is cut off inside this record's header")
+        self._position = len(self._data)
+        if fault and self._damage:
+            where, cause = self._damage
+            self._handler(where, cause if cause == fault else f"{cause}, and {fault}", None)
+        else:
+            self._end_damage()
+        return False
+
+    def _pass_bad_data(self, size: int) -> None:
+        self._begin_damage("the CRC of its data is wrong")
+        is_last = not self._fill(size + 1)
+        self._fill(size + HEADER_SIZE)
+        end = self._position + size
+        # Where no record follows, bytes were lost or added, and the length is no guide.
+        if not is_last and not has_header(self._data, end):
+            self._rechecked += size
+            if self._rechecked <= _RECHECK_FACTOR * (self._offset + end):
+                return self._search()
+        self._position = end
+        self._end_damage()
+
+    def _search(self) -> None:
+        data = self._data
+        self._position = lib.tfn_private_find_header(data, len(data), self._position + 1)
+
+    def _begin_damage(self, cause: str) -> None:
+        if self._handler is fail:  # with no need to find where it ends
+            fail(self._here(), cause, None)
+        self._damage = self._damage or (self._here(), cause)
+
+    def _end_damage(self) -> None:
+        if self._damage:
+            (where, cause), self._damage = self._damage, None
+            self._record += 1
+            self._handler(where, cause, self._here().offset - where.offset)
+
+
+def read_chunks(files: Iterable[File], handler: Handler) -> Generator[Chunk, None, None]:
+    for file in files:
+        with open_stream(file) as stream:
+            yield from _Scanner(stream, handler).chunks()

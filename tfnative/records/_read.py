@@ -1,0 +1,48 @@
+"""Records one at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar, overload
+
+from tfnative._core import Owner
+from tfnative._errors import DecodeError
+from tfnative._wire import parse
+from tfnative.records._chunks import Chunk, read_chunks
+from tfnative.records._damage import Handler, OnError, handler_for
+from tfnative.records._source import Files, list_files
+
+M = TypeVar("M", bound=Owner)
+
+
+def _messages(chunks: Iterable[Chunk], cls: type[M], handler: Handler) -> Iterator[M]:
+    for chunk in chunks:
+        for index, record in enumerate(chunk.records()):
+            try:
+                message = parse(record, cls)
+            except DecodeError as error:
+                chunk.report(index, str(error), handler)
+            else:
+                yield message
+
+
+@overload
+def read(path: Files, cls: None = None, *, on_error: OnError = "raise") -> Iterator[bytes]: ...
+@overload
+def read(path: Files, cls: type[M], *, on_error: OnError = "raise") -> Iterator[M]: ...
+def read(
+    path: Files, cls: type[M] | None = None, *, on_error: OnError = "raise"
+) -> Iterator[bytes] | Iterator[M]:
+    """Give each record of TFRecord or event files, as bytes or as a message of type `cls`.
+
+    `path` is a path, a glob, a folder, a binary file object or a list of those; gzip and zlib are
+    told by content. Damage raises RecordError after the good records before it. With
+    `on_error="skip"`, reading goes on, and a SkippedRecordsWarning says what was left out.
+    """
+    handler = handler_for(on_error)
+    chunks = read_chunks(list_files(path), handler)
+    if cls is None:
+        return (record for chunk in chunks for record in chunk.records())
+    if not (isinstance(cls, type) and issubclass(cls, Owner) and hasattr(cls, "_type_id")):
+        raise TypeError(f"read() takes a message class such as tfn.Example, not {cls!r:.80}")
+    return _messages(chunks, cls, handler)

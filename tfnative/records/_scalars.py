@@ -1,0 +1,114 @@
+"""The scalars in event files."""
+
+from __future__ import annotations
+
+import struct
+from array import array
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tfnative._classes import message_class
+from tfnative._core import lib
+from tfnative._errors import DecodeError, TensorError
+from tfnative._tensors import as_numpy
+from tfnative._wire import parse
+from tfnative.records._chunks import Chunk, read_chunks
+from tfnative.records._damage import Handler, OnError, handler_for
+from tfnative.records._source import Files, list_files
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_ROW = "qqdd8q"  # tfn_private_summary_value
+_DATA_CLASS_SCALAR = 1
+
+
+class Scalars(NamedTuple):
+    """One tag's points, in the order of their writing. A step may come more than once."""
+
+    steps: NDArray[np.int64]
+    wall_times: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+
+def _number(value: bytes, declared: bool) -> float | None:
+    """The number in a Summary.Value's tensor. One that is not `declared` a scalar may be none."""
+    parsed: Any = parse(value, message_class("tensorflow.Summary.Value"))
+    tensor = parsed.tensor()
+    shape = [dim.size() for dim in tensor.tensor_shape().dim()]
+    if shape and not declared:
+        return None
+    if all(size == 1 for size in shape):
+        found = as_numpy(tensor)
+        if found.dtype.kind not in "Oc":
+            return float(found.item())
+    if declared:
+        raise TensorError("it is not one real number")
+    return None
+
+
+class _Collector:
+    def __init__(self, handler: Handler) -> None:
+        self._handler = handler
+        # Whether a tag is a scalar, by its metadata, which writers may give only the first time.
+        self._declared: dict[bytes, bool] = {}
+        self._points: dict[bytes, tuple[array[int], array[float], array[float]]] = {}
+
+    def add(self, chunk: Chunk) -> None:
+        while chunk:
+            run = chunk.run(lib.tfn_private_summary_values)
+            self._add_rows(chunk, run.found)
+            if run.malformed:
+                chunk.report(run.done, f"it is not an Event: {run.malformed}", self._handler)
+            chunk = chunk.part(run.done + 1)
+
+    def _add_rows(self, chunk: Chunk, rows: bytes) -> None:
+        data = chunk.data
+        for row in struct.iter_unpack(_ROW, rows):
+            record, step, wall_time, number, tag_at, tag_size, plugin_at, plugin_size = row[:8]
+            data_class, is_tensor, value_at, value_size = row[8:]
+            tag = data[tag_at : tag_at + tag_size]
+            if plugin_size or data_class:
+                plugin = data[plugin_at : plugin_at + plugin_size]
+                self._declared[tag] = plugin == b"scalars" or data_class == _DATA_CLASS_SCALAR
+            if is_tensor and not self._declared.get(tag, True):
+                continue
+            if value_size:
+                try:
+                    number = _number(data[value_at : value_at + value_size], tag in self._declared)
+                except (DecodeError, TensorError) as error:
+                    cause = f"the scalar {_name(tag)!r} cannot be read: {error}"
+                    self._handler(chunk.locate(record), cause, value_size)
+                    continue
+                if number is None:
+                    continue
+            if tag not in self._points:
+                self._points[tag] = array("q"), array("d"), array("d")
+            steps, wall_times, values = self._points[tag]
+            steps.append(step)
+            wall_times.append(wall_time)
+            values.append(number)
+
+    def result(self) -> dict[str, Scalars]:
+        return {
+            _name(tag): Scalars(np.array(steps, np.int64), np.array(times), np.array(values))
+            for tag, (steps, times, values) in self._points.items()
+        }
+
+
+def _name(tag: bytes) -> str:
+    return tag.decode(errors="surrogateescape")
+
+
+def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
+    """Give every scalar summary in event files, by tag, with no sampling.
+
+    It reads both TensorFlow 1's `simple_value` and TensorFlow 2's tensors. `path` and `on_error`
+    are as for `read`; use `on_error="skip"` for a file that is still being written.
+    """
+    handler = handler_for(on_error)
+    collector = _Collector(handler)
+    for chunk in read_chunks(list_files(path), handler):
+        collector.add(chunk)
+    return collector.result()

@@ -1,0 +1,142 @@
+"""From what a caller names to the plain bytes of each file."""
+
+from __future__ import annotations
+
+import errno
+import glob
+import itertools
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol, runtime_checkable
+
+from tfnative._core import abi, lib
+from tfnative.records._inflate import PIECE_SIZE, BrokenStreamError, inflate
+
+HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
+FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE
+
+
+@runtime_checkable
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+File = str | Readable
+Files = str | os.PathLike[str] | Readable | Iterable[str | os.PathLike[str] | Readable]
+
+
+def _paths(name: str) -> list[str]:
+    if os.path.isdir(name):
+        matches, lack = glob.glob(os.path.join(glob.escape(name), "*")), "The folder has no files"
+    elif os.path.exists(name):
+        return [name]
+    elif "://" in name:
+        matches, lack = [], "Not a local path; open it and pass the file object"
+    elif glob.escape(name) != name:
+        matches, lack = glob.glob(name, recursive=True), "No file matches the pattern"
+    else:
+        matches, lack = [], os.strerror(errno.ENOENT)
+    paths = sorted(path for path in matches if not os.path.isdir(path))
+    if not paths:
+        raise FileNotFoundError(errno.ENOENT, lack, name)
+    return paths
+
+
+def list_files(files: Files) -> list[File]:
+    """Expand patterns and folders now, so that a wrong name fails before any reading."""
+    if isinstance(files, bytes | bytearray | memoryview):
+        raise TypeError("expected a path or a file, not bytes; wrap a file's bytes in io.BytesIO")
+    several = isinstance(files, Iterable) and not isinstance(files, str | os.PathLike | Readable)
+    found: list[File] = []
+    for file in files if several else [files]:  # type: ignore[union-attr]
+        if isinstance(file, str | os.PathLike):
+            found += _paths(os.fsdecode(file))
+        elif isinstance(file, Readable):
+            found.append(file)
+        else:
+            raise TypeError(f"expected a path or a binary file, not {type(file).__name__}")
+    return found
+
+
+def has_header(data: bytes, position: int = 0) -> bool:
+    header = data[position : position + HEADER_SIZE]
+    return len(header) == HEADER_SIZE and lib.tfn_private_find_header(header, HEADER_SIZE, 0) == 0
+
+
+def _inflated_head(head: bytes, compression: str) -> bytes:
+    inflated = b""
+    with suppress(BrokenStreamError):
+        for piece in inflate([head], compression):
+            if len(inflated := inflated + piece) >= HEADER_SIZE:
+                break
+    return inflated
+
+
+def compression_of(head: bytes) -> str | None:
+    """By a file's leading bytes. A record's length can look like either magic number."""
+    if has_header(head):
+        return None
+    if head.startswith(b"\x1f\x8b\x08"):
+        return "gzip"
+    is_deflate = len(head) >= 2 and head[0] & 0x8F == 8 and not head[1] & 0x20
+    is_length = head[4:8] == bytes(4) and len(head) >= HEADER_SIZE
+    if is_deflate and int.from_bytes(head[:2], "big") % 31 == 0:
+        return None if is_length and not has_header(_inflated_head(head, "zlib")) else "zlib"
+    return None
+
+
+def looks_like_records(head: bytes) -> bool:
+    compression = compression_of(head)
+    return has_header(_inflated_head(head, compression) if compression else head)
+
+
+def _pieces(file: Readable) -> Iterator[bytes]:
+    if isinstance(file.read(0), str):
+        raise TypeError('a record file must be opened in binary mode, with "rb"')
+    while (piece := file.read(PIECE_SIZE)) != b"":
+        if piece is None:
+            raise BlockingIOError(errno.EAGAIN, "A record file must be opened in blocking mode")
+        yield bytes(piece)
+
+
+class Stream:
+    """A file's bytes, inflated if need be. `fault` says why they ended early, if they did."""
+
+    def __init__(self, name: str, file: Readable, descriptor: int | None = None) -> None:
+        self.name = name
+        self.fault: str | None = None
+        self._descriptor = descriptor
+        pieces, head = _pieces(file), b""
+        while len(head) < 2 * HEADER_SIZE and (piece := next(pieces, b"")):
+            head += piece
+        self.compression = compression_of(head)
+        pieces = itertools.chain([head], pieces)
+        self._pieces = filter(
+            None, inflate(pieces, self.compression) if self.compression else pieces
+        )
+
+    def read(self) -> bytes:
+        try:
+            return next(self._pieces, b"")
+        except BrokenStreamError as error:
+            self.fault = str(error)
+            return b""
+
+    def known_size(self) -> int | None:
+        """The size now, where that is known without reading. An event file may still grow."""
+        if self._descriptor is None or self.compression:
+            return None
+        status = os.fstat(self._descriptor)
+        return status.st_size if stat.S_ISREG(status.st_mode) and status.st_size else None
+
+
+@contextmanager
+def open_stream(file: File) -> Iterator[Stream]:
+    if isinstance(file, str):
+        with open(file, "rb", buffering=0) as opened:
+            yield Stream(file, opened, opened.fileno())
+    else:
+        name = getattr(file, "name", None)
+        yield Stream(name if isinstance(name, str) and name else f"<{type(file).__name__}>", file)
