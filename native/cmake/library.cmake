@@ -1,10 +1,11 @@
 # libtfnative.so: the shim, the typed table and protobuf, exporting only tfn_*.
 
-set(table_generator "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.py")
+set(table_generator "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.cmake")
 add_custom_command(
   OUTPUT typed_table.cc
-  COMMAND Python::Interpreter "${table_generator}" typed_table.cc "${proto_root}" ${proto_names}
-  DEPENDS "${table_generator}" ${proto_files})
+  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=typed_table.cc "-DROOT=${proto_root}" "-DNAMES=${proto_names}"
+          -P "${table_generator}"
+  DEPENDS "${table_generator}" ${proto_files} VERBATIM)
 add_library(tfnative_table OBJECT "${PROJECT_BINARY_DIR}/typed_table.cc")
 target_include_directories(tfnative_table PRIVATE native/src)
 target_compile_options(tfnative_table PRIVATE -w)
@@ -12,6 +13,7 @@ target_link_libraries(tfnative_table PRIVATE tfnative_protobuf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cc)
 add_library(tfnative SHARED ${sources})
+add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)
 target_compile_options(tfnative PRIVATE -Wall -Wextra)

@@ -18,8 +18,8 @@ set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RP
                       LIBRARY_OUTPUT_DIRECTORY "${package}")
 set_target_properties(tfnative PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/lib")
 file(CONFIGURE OUTPUT "${package}/__init__.py" CONTENT "\"\"\"The compiled parts of tfnative.\"\"\"\n")
+file(COPY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package}/lib/cmake/tfnative")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/native/include" "${package}/include" SYMBOLIC)
 
 install(TARGETS tfnative_binding DESTINATION _tfnative)
-install(TARGETS tfnative DESTINATION _tfnative/lib)
 install(FILES "${package}/__init__.py" DESTINATION _tfnative)
-install(DIRECTORY native/include DESTINATION _tfnative)

@@ -5,6 +5,7 @@
 #include "accounting.h"
 #include "edit.h"
 #include "handle.h"
+#include "loan.h"
 
 namespace tfn {
 namespace {
@@ -82,6 +83,7 @@ tfn_result tfn_arena_space_allocated(tfn_handle arena) {
 tfn_result tfn_arena_reset(tfn_handle arena) {
   return Locked([&] {
     Node& node = IdleArena(arena);
+    RequireNotLent(node, Access::kWrite);
     Edit("Arena.Reset()").Replaces(node).Commit();
     return static_cast<tfn_result>(ArenaOf(node).Reset());
   });

@@ -1,5 +1,7 @@
 #include "error.h"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <cstring>
 #include <exception>
@@ -20,9 +22,13 @@ tfn_result Record(tfn_status status, absl::string_view message) {
 
 }  // namespace
 
-tfn_result ReportException() noexcept {
+tfn_result ReportException() {
   try {
     throw;
+#ifdef __GLIBCXX__
+  } catch (const abi::__forced_unwind&) {
+    throw;  // pthread_exit in a callback, as when CPython ends a daemon thread
+#endif
   } catch (const Error& error) {
     return Record(error.status, error.message);
   } catch (const std::bad_alloc&) {

@@ -26,7 +26,7 @@ Pointee& Required(Pointee* pointer, const char* name) {
 }
 
 // Records the exception being handled as this thread's error, and returns its status.
-tfn_result ReportException() noexcept;
+tfn_result ReportException();
 
 // Runs the body of a C function without the lock.
 template <class Body>

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "address.h"
+#include "loan.h"
+
 namespace tfn {
 namespace {
 
@@ -63,7 +66,7 @@ void Detach(tfn_handle handle, uint32_t flags, Object& object) {
 
 // What closing the handle frees, if anything.
 Node* OwnedBy(Node& node, uint32_t flags) {
-  if ((flags & kOwnsArray) != 0) return node.parent.get();
+  if ((flags & (kOwnsArray | kEndsLoan)) != 0) return node.parent.get();
   const bool top = node.kind != Node::kMessage || node.owns_message || node.transferable;
   return top && (flags & TFN_CONST) == 0 ? &node : nullptr;
 }
@@ -107,6 +110,7 @@ Node& LiveNode(tfn_handle handle, Node::Kind kind) {
          node.name());
   }
   RequireLive(node);
+  if (open_lendings > 0 && kind == Node::kMessage) RequireNotLent(node, Access::kRead);
   return node;
 }
 
@@ -120,7 +124,15 @@ Node& Writable(tfn_handle message) {
     Fail(TFN_READ_ONLY, "this ", node.name(),
          " is const: get it with a mutable_ accessor, or change a copy");
   }
+  if (open_lendings > 0) RequireNotLent(node, Access::kWrite);
   RequireNoReaders(node);
+#ifdef TFN_HOST_PROTOBUF
+  // A host's reflection keeps a second copy of a map, which a write through a held value would
+  // leave out of date.
+  for (const Node* above = &node; above->field != nullptr; above = above->parent.get()) {
+    if (above->field->map != nullptr) above->field->map->mark_changed(*above->parent->message);
+  }
+#endif
   ++Node::change_count;
   return node;
 }
@@ -172,7 +184,11 @@ tfn_result tfn_close(tfn_handle handle) {
     if (node.stale()) return TFN_OK;
     if (Node* owned = OwnedBy(node, FlagsOf(handle))) {
       RequireNoReaders(*owned);
-      owned->End({owned->kind == Node::kArena ? "Arena.close()" : "close()"});
+      if (owned->kind == Node::kLoan) {
+        EndLoan(*owned);
+      } else if (!IsLent(*owned, Access::kRead)) {  // else it goes with its last handle
+        owned->End({owned->kind == Node::kArena ? "Arena.close()" : "close()"});
+      }
     }
     // A builder has just moved to a copy, and other handles have nothing to free.
     if (!NodeOf(handle).stale()) MakeStaleAlone(handle, NodeOf(handle), "close()");
@@ -200,8 +216,9 @@ tfn_result tfn_ownership(tfn_handle handle) {
 
 tfn_result tfn_address(tfn_handle handle) {
   return Locked([&] {
-    const Node& node = NodeOf(handle);
+    Node& node = NodeOf(handle);
     RequireLive(node);
+    if (node.kind == Node::kMessage) PublishAddress(node);
     const void* address = node.kind == Node::kMessage ? node.message : node.storage->address();
     return static_cast<tfn_result>(reinterpret_cast<uintptr_t>(address));
   });

@@ -1,6 +1,7 @@
 #include "schema.h"
 
 #include <absl/base/no_destructor.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_set.h>
 #include <absl/log/globals.h>
 #include <absl/strings/strip.h>
@@ -56,8 +57,37 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
     field.child = &TypeByName(child->full_name());
 }
 
+#ifdef TFN_HOST_PROTOBUF
+// The host's classes may come from a newer schema than the typed table did.
+void RequireInTable(const proto::Descriptor& message,
+                    absl::flat_hash_set<const proto::Descriptor*>& checked) {
+  if (!checked.insert(&message).second) return;
+  const auto refuse = [](absl::string_view name) {
+    Fail(
+        TFN_ABI_MISMATCH, "the host's classes have ", name,
+        ", which the .proto files that tfnative was built from lack: set TFNATIVE_HOST_PROTO_ROOT");
+  };
+  const TypedClass* row = RowAt(TypedClasses(), IndexByName(TypedClasses(), message.full_name()));
+  if (row == nullptr) refuse(message.full_name());
+  for (int i = 0; i < message.field_count(); ++i) {
+    const Descriptor& field = *message.field(i);
+    const TypedField* typed = row->fields;
+    while (typed->number != 0 && typed->number != field.number()) ++typed;
+    if (field.is_repeated() && typed->number == 0) refuse(field.full_name());
+    const Descriptor& value = field.is_map() ? *field.message_type()->map_value() : field;
+    if (value.message_type() != nullptr) RequireInTable(*value.message_type(), checked);
+    if (value.enum_type() != nullptr &&
+        IndexByName(TypedEnums(), value.enum_type()->full_name()) < 0)
+      refuse(value.enum_type()->full_name());
+  }
+}
+#endif
+
 void DescribeType(int32_t id, Type& type) {
-#ifndef TFN_HOST_PROTOBUF
+#ifdef TFN_HOST_PROTOBUF
+  absl::flat_hash_set<const proto::Descriptor*> checked;
+  RequireInTable(*TypedClasses()[id].prototype().GetDescriptor(), checked);
+#else
   // Our private libprotobuf would print to stderr what we report as errors.
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
 #endif

@@ -33,6 +33,7 @@ struct MapOps {
   void* (*insert)(proto::Message&, const MapKey&);
   void (*erase)(proto::Message&, const MapKey&);
   void (*for_each)(const proto::Message&, MapVisitor);
+  void (*mark_changed)(proto::Message&);
 };
 
 struct NumberOps {
@@ -130,7 +131,8 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
       }
     }
   }
-  static constexpr MapOps kOps = {Size, Find, Insert, Erase, ForEach};
+  static void MarkChanged(proto::Message& message) { Write(message); }
+  static constexpr MapOps kOps = {Size, Find, Insert, Erase, ForEach, MarkChanged};
   static constexpr TypedField Field(int number) { return {number, &kOps}; }
 };
 

@@ -1,11 +1,50 @@
 #include "view.h"
 
+#include <absl/base/no_destructor.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <optional>
+#include <vector>
+
+#include "accounting.h"
 #include "handle.h"
+#include "loan.h"
 #include "payload.h"
 #include "value.h"
 
 namespace tfn {
 namespace {
+
+// The views that were made under Terms::kTakesOver.
+absl::NoDestructor<absl::flat_hash_set<View*>> views_on_loan;
+
+// The std::string of a field that has a view at `data`, or null.
+std::string* StringAt(const Node& node, const Field& field, const void* data, int first_index) {
+  std::string unused;
+  for (int i = first_index, count = ValueCount(*node.message, field); i < count; ++i) {
+    const std::string& text =
+        field.cardinality == TFN_REPEATED
+            ? node.reflection().GetRepeatedStringReference(*node.message, field.descriptor, i,
+                                                           &unused)
+            : node.reflection().GetStringReference(*node.message, field.descriptor, &unused);
+    // Reflection has no mutable form of these, and the message is not const.
+    if (text.data() == data) return const_cast<std::string*>(&text);
+  }
+  return nullptr;
+}
+
+// Gives bytes that a view can take over. A short string has them inside itself until it grows.
+std::optional<absl::string_view> MovableBytes(Node& node, const Place& place,
+                                              absl::string_view bytes) {
+  std::string* text = StringAt(node, place.field, bytes.data(), place.index());
+  if (text == nullptr) return std::nullopt;
+  if (text->capacity() < sizeof *text) {
+    if (IsLent(node, Access::kWrite)) return std::nullopt;
+    RequireNoReaders(node);
+    text->reserve(sizeof *text);
+  }
+  return *text;
+}
 
 // Writing to a varint could change its size on the wire while another thread serializes it.
 bool IsFixedWidth(const Field& field) {
@@ -51,15 +90,60 @@ View::View(absl::Cord payload, bool writable) : View(nullptr, 0, writable) {
 
 View::~View() {
   if (span_.writable != 0 && !payload_.empty()) RemoveWriter(span_.data);
+  if (!views_on_loan->empty()) views_on_loan->erase(this);
   if (pinned_) pinned_->Unpin(*pinned_field_);
 }
 
 void View::Pin(Node& node, const Field& field) {
   if (&node == node.type->default_node) return;
+  if (const Terms terms = ViewTermsOf(node); terms != Terms::kPins) {
+    if (span_.size == 0) return;
+    if (terms == Terms::kCopies || field.numbers != nullptr) {
+      if (span_.writable != 0) {
+        Fail(TFN_PINNED, "a writable view of ", field.label,
+             " could outlive the host's loan: set its values, or borrow with an owner");
+      }
+      payload_ = CopyToPayload(absl::string_view(static_cast<char*>(span_.data), span_.size));
+      span_.data = const_cast<char*>(payload_.Flatten().data());
+      return;
+    }
+    views_on_loan->insert(this);
+  }
   node.Pin(field);
   pinned_ = Ref<Node>(&node);
   pinned_field_ = &field;
   span_.pins = 1;
+}
+
+bool View::LeaveLoan(const Node& loan) {
+  std::vector<View*> leaving;
+  for (View* view : *views_on_loan) {
+    if (&view->pinned_->Root() == &loan) leaving.push_back(view);
+  }
+  absl::flat_hash_map<const void*, std::shared_ptr<std::string>> buffers;
+  for (const View* view : leaving)
+    buffers.emplace(view->span_.data, std::make_shared<std::string>());
+  bool intact = true;
+  for (View* view : leaving) {
+    view->taken_over_ = buffers[view->span_.data];
+    // Null for a Cord, which the view holds itself, and if another view has taken the buffer.
+    if (std::string* text =
+            view->pinned_field_->is_cord
+                ? nullptr
+                : StringAt(*view->pinned_, *view->pinned_field_, view->span_.data, 0)) {
+      text->swap(*view->taken_over_);
+      CountCopy(view->span_.size);
+      try {
+        *text = *view->taken_over_;
+      } catch (const std::bad_alloc&) {
+        intact = false;  // the loan has to end all the same
+      }
+    }
+    views_on_loan->erase(view);
+    std::exchange(view->pinned_, {})->Unpin(*view->pinned_field_);
+    view->span_.pins = 0;
+  }
+  return intact;
 }
 
 View& ViewOf(tfn_handle handle) {
@@ -79,7 +163,8 @@ absl::Cord FlatPayload(Node& node, const Field& field) {
   if (payload.TryFlat()) return payload;
   payload = CopyToPayload(payload);
   // Keeping the flat form changes no value, so even a const message may, unless it is being read.
-  if (node.Root().readers == 0)
+  const Node& root = node.Root();
+  if (root.readers == 0 && root.kind != Node::kLoan && !IsLent(node, Access::kWrite))
     node.reflection().SetString(node.message, field.descriptor, payload);
   return payload;
 }
@@ -91,9 +176,14 @@ Ref<View> ViewBytes(Node& node, const Place& place) {
   }
   if (field.is_cord) return MakeRef<View>(FlatPayload(node, field), false);
   std::string scratch;
-  const absl::string_view bytes = TextOf(ReadValue(*node.message, place, scratch));
+  absl::string_view bytes = TextOf(ReadValue(*node.message, place, scratch));
   // libprotobuf hands out a copy of a string that it stores in some other form.
   if (!scratch.empty()) return MakeRef<View>(Adopt(std::move(scratch)), false);
+  if (!bytes.empty() && ViewTermsOf(node) == Terms::kTakesOver) {
+    const auto movable = MovableBytes(node, place, bytes);
+    if (!movable) return MakeRef<View>(CopyToPayload(bytes), false);
+    bytes = *movable;
+  }
   auto view = MakeRef<View>(bytes.data(), bytes.size(), false);
   view->Pin(node, field);
   return view;

@@ -16,13 +16,17 @@ class View final : public Object {
   View(const void* data, size_t size, bool writable);
   ~View() override;
 
+  // Where a host's loan rules a pin out, the view becomes a copy.
   void Pin(Node& node, const Field& field);
+  // Frees the views under a scoped loan from its messages. False if a field could not be copied.
+  static bool LeaveLoan(const Node& loan);
   const tfn_span& span() const { return span_; }
   const absl::Cord& payload() const { return payload_; }
 
  private:
   tfn_span span_{};
   absl::Cord payload_;
+  std::shared_ptr<std::string> taken_over_;
   Ref<Node> pinned_;
   const Field* pinned_field_ = nullptr;
 };

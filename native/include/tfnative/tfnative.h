@@ -311,6 +311,32 @@ TFN_API tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
                                    int32_t rank, const tfn_source* source);
 
+/* ---- Raw pointers ---- */
+
+/* These carry pointers to generated C++ classes, so they are for a library that was built with
+ * TFNATIVE_HOST_PROTOBUF and shares the caller's classes. An object of any other class is refused.
+ * That an address is readable, and is not part of a message held here, is up to the caller. */
+TFN_API tfn_result tfn_uses_host_protobuf(void);
+TFN_API tfn_result tfn_type_of_object(const void* object);
+
+/* Lets C++ use the object at tfn_address(message) until the returned handle is released. Handles to
+ * its children go stale, and it and its ancestors refuse every use. With TFN_CONST, C++ only reads:
+ * nothing goes stale, and only changes are refused. */
+TFN_API tfn_result tfn_lend(tfn_handle message, uint32_t flags);
+/* A handle to the caller's heap or arena message, which the caller leaves alone during the loan (or
+ * only reads, with TFN_CONST). tfn_close on this very handle makes all handles into it stale.
+ *
+ * With `release`, the loan lasts until that is called: exactly once, when no handle or view needs
+ * the message, even if this call fails. With NULL, it lasts until tfn_close. A view of bytes then
+ * takes its buffer over and leaves the message a copy; views of numbers, and all views under
+ * TFN_CONST, are copies from the start. */
+TFN_API tfn_result tfn_borrow(int32_t type, void* object, uint32_t flags,
+                              void (*release)(void* context), void* context);
+/* Takes over a message that was made with `new`. After a failure it is still the caller's. */
+TFN_API tfn_result tfn_adopt(int32_t type, void* object);
+/* Gives the address of an owned heap message for the caller to delete. Its handles go stale. */
+TFN_API tfn_result tfn_disown(tfn_handle message);
+
 /* ---- Accounting ---- */
 
 typedef enum {

@@ -1,0 +1,41 @@
+# Defines `tfnative_protobuf` from the host's libprotobuf and generated classes. Both must be in
+# shared libraries, so that the process has one copy of each.
+
+set(TFNATIVE_HOST_PROTO_ROOT "" CACHE PATH "The host's .proto files, if they are not tfnative's own")
+set(TFNATIVE_HOST_PROTOS "" CACHE STRING "The .proto files that the host has classes for; empty for all")
+
+set(host "${TFNATIVE_HOST_PROTOBUF}")
+if(NOT TARGET "${host}")
+  cmake_path(ABSOLUTE_PATH host BASE_DIRECTORY "${CMAKE_SOURCE_DIR}")
+  if(EXISTS "${host}" AND NOT IS_DIRECTORY "${host}")
+    include("${host}")
+  endif()
+  set(host tfnative_host)
+endif()
+if(NOT TARGET "${host}")
+  message(FATAL_ERROR "TFNATIVE_HOST_PROTOBUF is \"${TFNATIVE_HOST_PROTOBUF}\", which is neither a "
+                      "CMake target nor a file that defines the target tfnative_host.")
+endif()
+get_target_property(host_type "${host}" TYPE)
+if(host_type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+  message(FATAL_ERROR "${host} is not a shared library, so libtfnative would get its own copy of "
+                      "the classes, and protobuf aborts when a .proto file is registered twice.")
+endif()
+
+if(TFNATIVE_HOST_PROTO_ROOT)
+  set(proto_root "${TFNATIVE_HOST_PROTO_ROOT}")
+  file(GLOB_RECURSE proto_names CONFIGURE_DEPENDS RELATIVE "${proto_root}" "${proto_root}/*.proto")
+  list(TRANSFORM proto_names PREPEND "${proto_root}/" OUTPUT_VARIABLE proto_files)
+endif()
+if(TFNATIVE_HOST_PROTOS)
+  set(proto_names ${TFNATIVE_HOST_PROTOS})
+endif()
+
+add_library(tfnative_protobuf INTERFACE)
+target_compile_definitions(tfnative_protobuf INTERFACE TFN_HOST_PROTOBUF)
+target_link_libraries(tfnative_protobuf INTERFACE "${host}")
+# A symbol that the host does not export should fail the build, not the first import.
+if(NOT TFNATIVE_SANITIZE)
+  target_link_options(tfnative_protobuf INTERFACE "LINKER:--no-undefined")
+endif()
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

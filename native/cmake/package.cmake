@@ -1,0 +1,14 @@
+# Installs the library, its headers and its CMake package: inside `_tfnative` for a Python build,
+# else straight under the prefix.
+include(CMakePackageConfigHelpers)
+
+set(prefix .)
+if(TFNATIVE_PYTHON)
+  set(prefix _tfnative)
+endif()
+configure_file("${CMAKE_CURRENT_LIST_DIR}/tfnative-config.cmake" package/ COPYONLY)
+write_basic_package_version_file(package/tfnative-config-version.cmake COMPATIBILITY SameMajorVersion)
+
+install(TARGETS tfnative DESTINATION "${prefix}/lib")
+install(DIRECTORY native/include DESTINATION "${prefix}")
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${prefix}/lib/cmake/tfnative")

@@ -1,0 +1,91 @@
+# Writes the typed table: what the shim needs from generated classes and reflection cannot give.
+# Usage: cmake -DOUTPUT=table.cc -DROOT=folder "-DNAMES=a.proto;b.proto" -P generate_table.cmake
+# It follows imports. Only names are read; the templates in typed_table.h deduce the types.
+cmake_minimum_required(VERSION 3.26)
+
+# libprotobuf compiles these itself, and a host may not ship their .proto files.
+set(well_known_any Any)
+set(well_known_duration Duration)
+set(well_known_empty Empty)
+set(well_known_timestamp Timestamp)
+set(well_known_wrappers DoubleValue FloatValue Int64Value UInt64Value Int32Value UInt32Value
+    BoolValue StringValue BytesValue)
+
+function(read_proto name result)
+  if(name MATCHES "^google/protobuf/(.*)\\.proto$")
+    list(TRANSFORM well_known_${CMAKE_MATCH_1} REPLACE "(.+)" "message \\1 {}" OUTPUT_VARIABLE text)
+    set(text "package google.protobuf; ${text}")
+  else()
+    file(READ "${ROOT}/${name}" text)
+    # Drops comments and keeps strings, either of which may hold the other's marks.
+    string(REGEX REPLACE "(\"[^\"\n]*\")|//[^\n]*|/\\*[^*]*\\*+([^/*][^*]*\\*+)*/|( )" "\\1 " text "${text}")
+  endif()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Adds to `messages` and `enums`, and sets cpp_<full name> and fields_<full name>.
+macro(scan_definitions)
+  string(REGEX REPLACE "\"[^\"]*\"" "" text "${text}")
+  string(REGEX REPLACE "\\[[^]]*\\]" "" text "${text}")
+  string(REGEX MATCHALL "[^;{}]*[{}]|[^;{}]+" statements "${text}")
+  set(scope "")
+  set(outer_scopes "")
+  foreach(statement IN LISTS statements)
+    string(REGEX REPLACE "[ \t\r\n]+" " " statement " ${statement}")
+    if(statement MATCHES "}$")
+      list(POP_BACK outer_scopes scope)
+    elseif(statement MATCHES "{$")
+      list(APPEND outer_scopes "${scope}")
+      if(statement MATCHES "^ (message|enum) ([A-Za-z0-9_]+)")
+        set(cpp_${scope}.${CMAKE_MATCH_2} "${prefix_${scope}}${CMAKE_MATCH_2}")
+        string(APPEND scope ".${CMAKE_MATCH_2}")
+        set(prefix_${scope} "${cpp_${scope}}_")
+        list(APPEND ${CMAKE_MATCH_1}s "${scope}")
+      endif()
+    elseif(statement MATCHES "^ package ([A-Za-z0-9_.]+)")
+      set(scope "${CMAKE_MATCH_1}")
+      string(REPLACE "." "::" prefix_${scope} ".${scope}.")
+    elseif(statement MATCHES "^ (map ?<.*> ?|repeated [^ ]+ )([A-Za-z0-9_]+) ?= ?([0-9]+)")
+      string(TOLOWER "${CMAKE_MATCH_2}" accessor)
+      string(APPEND fields_${scope} "TFN_TYPED_FIELD(${cpp_${scope}}, ${accessor}, ${CMAKE_MATCH_3}), ")
+    endif()
+  endforeach()
+endmacro()
+
+set(source "#include \"typed_table.h\"\n")
+while(NAMES)
+  list(POP_FRONT NAMES name)
+  if(name IN_LIST scanned)
+    continue()
+  endif()
+  list(APPEND scanned "${name}")
+  string(REGEX REPLACE "\\.proto$" ".pb.h" header "${name}")
+  string(APPEND source "#include \"${header}\"\n")
+  read_proto("${name}" text)
+  string(REGEX MATCHALL "import +(public +)?\"[^\"]+" imports "${text}")
+  list(TRANSFORM imports REPLACE ".*\"" "")
+  list(APPEND NAMES ${imports})
+  scan_definitions()
+endwhile()
+
+list(SORT messages)
+list(SORT enums)
+string(APPEND source "namespace tfn {\nnamespace {\n")
+set(index 0)
+foreach(name IN LISTS messages)
+  string(APPEND source "constexpr TypedField kFields${index}[] = {${fields_${name}}{}};\n")
+  string(APPEND class_rows "TypedClassFor<${cpp_${name}}>(\"${name}\", kFields${index}),\n")
+  math(EXPR index "${index} + 1")
+endforeach()
+foreach(name IN LISTS enums)
+  string(APPEND enum_rows "{\"${name}\", &${cpp_${name}}_descriptor},\n")
+endforeach()
+list(LENGTH enums enum_count)
+file(WRITE "${OUTPUT}" "${source}\
+constexpr TypedClass kClasses[] = {\n${class_rows}};
+constexpr TypedEnum kEnums[] = {\n${enum_rows}{}};
+}  // namespace
+absl::Span<const TypedClass> TypedClasses() { return kClasses; }
+absl::Span<const TypedEnum> TypedEnums() { return {kEnums, ${enum_count}}; }
+}  // namespace tfn
+")

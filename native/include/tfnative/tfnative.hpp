@@ -1,0 +1,393 @@
+// RAII over tfnative.h, in C++17. The conventions stated there hold here, except that a failure
+// throws tfnative::Error. This header includes nothing of protobuf's.
+#ifndef TFNATIVE_TFNATIVE_HPP_
+#define TFNATIVE_TFNATIVE_HPP_
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "tfnative/tfnative.h"
+
+namespace tfnative {
+
+class Error : public std::runtime_error {
+ public:
+  Error(tfn_status status, const char* message) : std::runtime_error(message), status_(status) {}
+  tfn_status status() const noexcept { return status_; }
+
+ private:
+  tfn_status status_;
+};
+
+// Gives a result's value, or throws its status.
+inline int64_t Check(tfn_result result) {
+  if (result < 0) throw Error(static_cast<tfn_status>(result), tfn_error_message());
+  return result;
+}
+
+// Call once at start-up: throws if the loaded library does not serve this header.
+inline void CheckAbi() { Check(tfn_check_abi(TFN_ABI_VERSION)); }
+
+inline int32_t TypeId(const char* full_name) {
+  return static_cast<int32_t>(Check(tfn_type_find(full_name)));
+}
+
+// Owns one handle.
+class Handle {
+ public:
+  Handle() noexcept = default;
+  // Takes over what a C function returned, or throws its status.
+  explicit Handle(tfn_result result) : handle_(Check(result)) {}
+  Handle(Handle&& other) noexcept : handle_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    Handle old(std::move(other));
+    std::swap(handle_, old.handle_);
+    return *this;
+  }
+  ~Handle() {
+    if (handle_ != 0) tfn_release(handle_);
+  }
+
+  tfn_handle get() const noexcept { return handle_; }
+  [[nodiscard]] tfn_handle release() noexcept { return std::exchange(handle_, 0); }
+  explicit operator bool() const noexcept { return handle_ != 0; }
+
+ private:
+  tfn_handle handle_ = 0;
+};
+
+class Arena : public Handle {
+ public:
+  Arena() : Handle(tfn_arena_new()) {}
+};
+
+// Bytes that stay valid while the view lives.
+class View : public Handle {
+ public:
+  explicit View(tfn_result result) : Handle(result) { Check(tfn_view_span(get(), &span_)); }
+
+  std::string_view bytes() const { return {static_cast<const char*>(span_.data), span_.size}; }
+  void* mutable_data() const {
+    if (span_.writable == 0) throw Error(TFN_READ_ONLY, "the view is read-only");
+    return span_.data;
+  }
+
+ private:
+  tfn_span span_{};
+};
+
+// The number in TensorFlow's DataType enum.
+template <class Element>
+constexpr int32_t DataTypeOf() {
+  using std::is_same_v;
+  constexpr int32_t kNumber = is_same_v<Element, float>      ? 1
+                              : is_same_v<Element, double>   ? 2
+                              : is_same_v<Element, int32_t>  ? 3
+                              : is_same_v<Element, uint8_t>  ? 4
+                              : is_same_v<Element, int16_t>  ? 5
+                              : is_same_v<Element, int8_t>   ? 6
+                              : is_same_v<Element, int64_t>  ? 9
+                              : is_same_v<Element, bool>     ? 10
+                              : is_same_v<Element, uint16_t> ? 17
+                              : is_same_v<Element, uint32_t> ? 22
+                              : is_same_v<Element, uint64_t> ? 23
+                                                             : 0;
+  static_assert(kNumber != 0, "pass other types as bytes, with their DataType number");
+  return kNumber;
+}
+
+// A TensorProto's elements.
+class Tensor : public View {
+ public:
+  Tensor(tfn_result view, const tfn_tensor& tensor)
+      : View(view), dtype_(tensor.dtype), dims_(tensor.dims, tensor.dims + tensor.rank) {}
+
+  int32_t dtype() const { return dtype_; }
+  const std::vector<int64_t>& dims() const { return dims_; }
+  size_t size() const {
+    size_t count = 1;
+    for (const int64_t dim : dims_) count *= static_cast<size_t>(dim);
+    return count;
+  }
+  template <class Element>
+  const Element* data() const {
+    RequireDtype(DataTypeOf<Element>());
+    return reinterpret_cast<const Element*>(bytes().data());
+  }
+  template <class Element>
+  Element* mutable_data() const {
+    RequireDtype(DataTypeOf<Element>());
+    return static_cast<Element*>(View::mutable_data());
+  }
+
+ private:
+  void RequireDtype(int32_t wanted) const {
+    if (dtype_ != wanted) throw Error(TFN_BAD_TYPE, "the tensor holds elements of another type");
+  }
+
+  int32_t dtype_;
+  std::vector<int64_t> dims_;
+};
+
+// An argument: a field's value, an index or a map key. It points into the string that it is given.
+class Value {
+ public:
+  Value() = default;  // no key
+  template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
+  Value(Number number) : given_(true) {
+    if constexpr (std::is_floating_point_v<Number>) {
+      value_.kind = TFN_REAL;
+      value_.real = number;
+    } else {
+      value_.kind = std::is_same_v<Number, bool> ? TFN_BOOL
+                    : std::is_signed_v<Number>   ? TFN_INT
+                                                 : TFN_UINT;
+      value_.integer = static_cast<int64_t>(number);
+    }
+  }
+  // For string and bytes fields, and an enum value's name.
+  Value(std::string_view text) : value_{TFN_STRING, 0, 0, text.data(), text.size()}, given_(true) {}
+  Value(const char* text) : Value(std::string_view(text)) {}
+  Value(const std::string& text) : Value(std::string_view(text)) {}
+
+  const tfn_value* get() const { return given_ ? &value_ : nullptr; }
+
+ private:
+  tfn_value value_{};
+  bool given_ = false;
+};
+
+// A field, by name or, to save the search, by number.
+class Field {
+ public:
+  Field(int32_t number) : number_(number) {}
+  Field(const char* name) : name_(name) {}
+
+  int32_t NumberIn(tfn_handle message) const {
+    if (name_ == nullptr) return number_;
+    const auto type = static_cast<int32_t>(Check(tfn_type_of(message)));
+    return static_cast<int32_t>(Check(tfn_field_find(type, name_)));
+  }
+
+ private:
+  int32_t number_ = 0;
+  const char* name_ = nullptr;
+};
+
+// A pointer to a message. As with any pointer, C++'s const does not reach the message; TFN_CONST
+// handles do.
+class Message : public Handle {
+ public:
+  using Handle::Handle;
+
+  static Message New(const char* type, tfn_handle arena = 0) {
+    return Message(tfn_new(TypeId(type), arena));
+  }
+  // Copies the bytes.
+  static Message Parse(const char* type, std::string_view bytes, tfn_handle arena = 0) {
+    const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
+    return Message(tfn_parse(TypeId(type), arena, &source, 0));
+  }
+  // A handle of our own, from one that stays its owner's, such as Python's interop.handle().
+  // Throws unless it names a live message, of `type` if that is given.
+  static Message Share(tfn_handle handle, const char* type = nullptr) {
+    const auto found = static_cast<int32_t>(Check(tfn_type_of(handle)));
+    if (type != nullptr && std::string_view(type) != tfn_type_name(found)) {
+      const auto text = std::string("expected ") + type + ", not " + tfn_type_name(found);
+      throw Error(TFN_BAD_TYPE, text.c_str());
+    }
+    return Message(tfn_share(handle, static_cast<uint32_t>(Check(tfn_flags(handle)) & TFN_CONST)));
+  }
+
+  const char* type_name() const {
+    return tfn_type_name(static_cast<int32_t>(Check(tfn_type_of(get()))));
+  }
+  uintptr_t address() const { return static_cast<uintptr_t>(Check(tfn_address(get()))); }
+  Message Clone(tfn_handle arena = 0) const { return Message(tfn_clone(get(), arena, 0)); }
+  void Clear() const { Check(tfn_clear(get())); }
+  std::string Serialize(uint32_t flags = 0) const {
+    std::string bytes;
+    for (;;) {  // another thread may grow the message between two calls
+      const size_t capacity = bytes.size();
+      bytes.resize(static_cast<size_t>(Check(tfn_serialize(get(), flags, bytes.data(), capacity))));
+      if (bytes.size() <= capacity) return bytes;
+    }
+  }
+  std::string ToText() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
+
+  int64_t Size(Field field) const { return Check(tfn_size(get(), field.NumberIn(get()))); }
+  bool Has(Field field, Value key = {}) const {
+    return Check(tfn_has(get(), field.NumberIn(get()), key.get())) != 0;
+  }
+  // Get<std::string> for strings and bytes; a number type for the rest.
+  template <class Result>
+  Result Get(Field field, Value key = {}) const {
+    const int32_t number = field.NumberIn(get());
+    std::string text;
+    tfn_value value{};
+    Check(tfn_get(get(), number, key.get(), &value, text.data(), 0));
+    const bool is_text = value.kind == TFN_STRING || value.kind == TFN_BYTES;
+    if (is_text != std::is_same_v<Result, std::string>) {
+      throw Error(TFN_BAD_TYPE, is_text ? "the field holds a string" : "the field holds a number");
+    }
+    if constexpr (std::is_same_v<Result, std::string>) {
+      while (value.size > text.size()) {
+        text.resize(value.size);
+        Check(tfn_get(get(), number, key.get(), &value, text.data(), text.size()));
+      }
+      text.resize(value.size);
+      return text;
+    } else if (value.kind == TFN_REAL) {
+      return static_cast<Result>(value.real);
+    } else if (value.kind == TFN_UINT) {
+      return static_cast<Result>(static_cast<uint64_t>(value.integer));
+    } else {
+      return static_cast<Result>(value.integer);
+    }
+  }
+  void Set(Field field, Value value) const { Set(field, {}, value); }
+  void Set(Field field, Value key, Value value) const {
+    Check(tfn_set(get(), field.NumberIn(get()), key.get(), value.get()));
+  }
+  void Add(Field field, Value value) const {
+    Check(tfn_splice(get(), field.NumberIn(get()), TFN_END, 0, value.get(), 1));
+  }
+  void ClearField(Field field) const { Check(tfn_clear_field(get(), field.NumberIn(get()))); }
+  View ViewOf(Field field, Value key = {}) const {
+    return View(tfn_view(get(), field.NumberIn(get()), key.get(), 0));
+  }
+
+  Message Child(Field field, Value key = {}) const {
+    return Message(tfn_child(get(), field.NumberIn(get()), key.get(), TFN_CONST));
+  }
+  // Sets the field, or inserts the map key, if need be.
+  Message MutableChild(Field field, Value key = {}) const {
+    return Message(tfn_child(get(), field.NumberIn(get()), key.get(), TFN_CREATE));
+  }
+  Message AddChild(Field field) const {
+    return Message(tfn_add_child(get(), field.NumberIn(get()), TFN_END, 0));
+  }
+
+  // For a TensorProto. The elements are aligned, which may take a copy: see tfn_tensor_get.
+  Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = int64_t{1} << 31) const {
+    tfn_tensor tensor;
+    const tfn_result view =
+        Check(tfn_tensor_get(get(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
+    return {view, tensor};
+  }
+  // Copies the bytes.
+  void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, std::string_view bytes) const {
+    SetTensor(dtype, dims, {bytes.data(), bytes.size(), nullptr, nullptr, 0, 0});
+  }
+  // Takes the vector over. Only a host build, whose tensors hold a std::string, copies it.
+  template <class Element>
+  void SetTensor(const std::vector<int64_t>& dims, std::vector<Element> values) const {
+    auto* kept = new std::vector<Element>(std::move(values));
+    const auto release = [](void* context) { delete static_cast<std::vector<Element>*>(context); };
+    SetTensor(DataTypeOf<Element>(), dims,
+              {kept->data(), kept->size() * sizeof(Element), release, kept, 0, 0});
+  }
+
+ private:
+  void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, const tfn_source& source) const {
+    Check(tfn_tensor_set(get(), dtype, dims.data(), static_cast<int32_t>(dims.size()), &source));
+  }
+};
+
+// The rest is for a library built with TFNATIVE_HOST_PROTOBUF. `Class` is a generated class, with
+// const for reading only. Any other build refuses the host's classes with TFN_BAD_TYPE.
+
+namespace internal {
+
+template <class Class>
+constexpr uint32_t kFlagsFor = std::is_const_v<Class> ? TFN_CONST : 0;
+
+template <class Class>
+int32_t TypeOf() {
+  static const auto type =
+      static_cast<int32_t>(Check(tfn_type_of_object(&Class::default_instance())));
+  return type;
+}
+
+template <class Class>
+tfn_handle Checked(tfn_handle message) {
+  const int32_t wanted = TypeOf<Class>();
+  const auto found = static_cast<int32_t>(Check(tfn_type_of(message)));
+  if (found == wanted) return message;
+  const auto text =
+      std::string("expected ") + tfn_type_name(wanted) + ", not " + tfn_type_name(found);
+  throw Error(TFN_BAD_TYPE, text.c_str());
+}
+
+template <class Class>
+tfn_result Borrow(Class* object, void (*release)(void*), void* context) {
+  return tfn_borrow(TypeOf<Class>(), const_cast<std::remove_const_t<Class>*>(object),
+                    kFlagsFor<Class>, release, context);
+}
+
+}  // namespace internal
+
+// tfnative's message as the host's class, for a scope.
+template <class Class>
+class Lent {
+ public:
+  explicit Lent(tfn_handle message)
+      : lending_(tfn_lend(internal::Checked<Class>(message), internal::kFlagsFor<Class>)),
+        object_(reinterpret_cast<Class*>(Check(tfn_address(message)))) {}
+
+  Class* get() const { return object_; }
+  Class* operator->() const { return object_; }
+  Class& operator*() const { return *object_; }
+
+ private:
+  Handle lending_;
+  Class* object_;
+};
+
+// The host's message as tfnative's, for a scope. Afterwards every handle into it is stale.
+class Loan {
+ public:
+  template <class Class>
+  explicit Loan(Class* object) : message_(internal::Borrow(object, nullptr, nullptr)) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { tfn_close(message_.get()); }
+
+  const Message& message() const { return message_; }
+
+ private:
+  Message message_;
+};
+
+// The host's message as tfnative's, which keeps a share of it while any handle or view needs it.
+template <class Class>
+Message Borrow(std::shared_ptr<Class> object) {
+  internal::TypeOf<Class>();  // may throw, so it comes before the allocation
+  auto* kept = new std::shared_ptr<Class>(std::move(object));
+  const auto release = [](void* context) { delete static_cast<std::shared_ptr<Class>*>(context); };
+  return Message(internal::Borrow(kept->get(), release, kept));
+}
+
+// If this throws, `object` still has its message.
+template <class Class>
+Message Adopt(std::unique_ptr<Class>&& object) {
+  Message message(tfn_adopt(internal::TypeOf<Class>(), object.get()));
+  (void)object.release();
+  return message;
+}
+
+template <class Class>
+std::unique_ptr<Class> Disown(tfn_handle message) {
+  return std::unique_ptr<Class>(
+      reinterpret_cast<Class*>(Check(tfn_disown(internal::Checked<Class>(message)))));
+}
+
+}  // namespace tfnative
+
+#endif  // TFNATIVE_TFNATIVE_HPP_
