@@ -1,10 +1,14 @@
 cmake_minimum_required(VERSION 3.26)
 project(tfnative VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TFNATIVE_PYTHON "Build the Python binding as well as the library" ${SKBUILD})
+set(under_pip OFF)
+if(SKBUILD)
+  set(under_pip ON)
+endif()
+option(TFNATIVE_PYTHON "Build the Python binding as well as the library" ${under_pip})
 set(TFNATIVE_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with UBSan) or thread")
 set(TFNATIVE_HOST_PROTOBUF "" CACHE STRING
-    "Use a host's libprotobuf and classes: their CMake target, or a file that defines tfnative_host")
+    "Use a host's libprotobuf and classes: a CMake target, a CMake file or `tensorflow`")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)

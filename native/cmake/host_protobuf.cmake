@@ -5,6 +5,9 @@ set(TFNATIVE_HOST_PROTO_ROOT "" CACHE PATH "The host's .proto files, if they are
 set(TFNATIVE_HOST_PROTOS "" CACHE STRING "The .proto files that the host has classes for; empty for all")
 
 set(host "${TFNATIVE_HOST_PROTOBUF}")
+if(host STREQUAL "tensorflow" AND NOT TARGET tensorflow)
+  set(host "${CMAKE_CURRENT_LIST_DIR}/tensorflow_host.cmake")
+endif()
 if(NOT TARGET "${host}")
   cmake_path(ABSOLUTE_PATH host BASE_DIRECTORY "${CMAKE_SOURCE_DIR}")
   if(EXISTS "${host}" AND NOT IS_DIRECTORY "${host}")
@@ -13,8 +16,8 @@ if(NOT TARGET "${host}")
   set(host tfnative_host)
 endif()
 if(NOT TARGET "${host}")
-  message(FATAL_ERROR "TFNATIVE_HOST_PROTOBUF is \"${TFNATIVE_HOST_PROTOBUF}\", which is neither a "
-                      "CMake target nor a file that defines the target tfnative_host.")
+  message(FATAL_ERROR "TFNATIVE_HOST_PROTOBUF is \"${TFNATIVE_HOST_PROTOBUF}\", which is not a CMake "
+                      "target, a file that defines the target tfnative_host, or \"tensorflow\".")
 endif()
 get_target_property(host_type "${host}" TYPE)
 if(host_type MATCHES "^(STATIC|OBJECT)_LIBRARY$")

@@ -6,7 +6,7 @@ set(prefix .)
 if(TFNATIVE_PYTHON)
   set(prefix _tfnative)
 endif()
-configure_file("${CMAKE_CURRENT_LIST_DIR}/tfnative-config.cmake" package/ COPYONLY)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/tfnative-config.cmake" package/tfnative-config.cmake COPYONLY)
 write_basic_package_version_file(package/tfnative-config-version.cmake COMPATIBILITY SameMajorVersion)
 
 install(TARGETS tfnative DESTINATION "${prefix}/lib")

@@ -1,4 +1,4 @@
-# For TFNATIVE_HOST_PROTOBUF: the headers and libraries in an installed TensorFlow wheel.
+# For TFNATIVE_HOST_PROTOBUF=tensorflow: the headers and libraries in an installed TensorFlow wheel.
 
 if(NOT TFNATIVE_TENSORFLOW_DIR)
   find_package(Python REQUIRED COMPONENTS Interpreter)

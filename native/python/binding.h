@@ -63,4 +63,4 @@ void close_source(const tfn_source* source);
 /* Lets go of the Python objects that C++ has finished with. */
 void drain_keepers(void);
 
-extern PyMethodDef value_methods[], codec_methods[], slice_methods[];
+extern PyMethodDef value_methods[], codec_methods[], loan_methods[], slice_methods[];

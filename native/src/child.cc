@@ -14,6 +14,13 @@ const Field& SingularMessageField(const Node& node, int32_t number) {
   return field;
 }
 
+// A host's set_allocated_x leaves heap messages that an arena owns, so the parent decides.
+void DiscardChild(Node& node, const Field& field) {
+  proto::Message* child =
+      node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
+  node.arena() != nullptr ? child->Clear() : DiscardMessage()(child);
+}
+
 tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
   const proto::Message* child = FindChild(*node.message, {field, {}});
   if (child == nullptr) return 0;
@@ -22,7 +29,7 @@ tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
     edit.Clears(node, field);
     const Ref<Node> copy = TopNode(*field.child, SharingCopy(*child, nullptr));
     edit.Commit();
-    DiscardMessage()(node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor));
+    DiscardChild(node, field);
     return NewHandle(*copy);
   }
   const Ref<Node> released = node.Child(*field.child, &field, child);
@@ -78,12 +85,13 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   edit.Commit();
 
   if (ValueCount(*node.message, field) > 0) {
-    DiscardMessage()(node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor));
+    DiscardChild(node, field);
   }
+  const bool on_heap = child.owns_message;
   child.SetOwnsMessage(false);
   child.transferable = false;
   if (copy) {
-    DiscardMessage()(child.message);
+    on_heap ? DiscardMessage()(child.message) : child.message->Clear();
     child.Unlink();
     child.message = copy.release();
   }

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "accounting.h"
+#include "address.h"
 #include "builder.h"
+#include "loan.h"
 
 namespace tfn {
 
@@ -42,7 +44,8 @@ bool Node::Contains(const Node& other) const {
 }
 
 bool Node::SharesOwnerWith(Node& other) {
-  return arena() == other.arena() && (arena() == nullptr || &Root() == &other.Root());
+  return arena() == other.arena() &&
+         (arena() == nullptr ? LoansAllowMove(*this, other) : &Root() == &other.Root());
 }
 
 Node* Node::FindChild(const proto::Message* child) const {
@@ -111,6 +114,7 @@ void Node::DisposeIfUnused() {
 }
 
 void Node::Dispose() {
+  ForgetAddress(*this);
   Unlink();
   if (owns_message) {
     SetOwnsMessage(false);

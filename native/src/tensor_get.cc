@@ -3,6 +3,7 @@
 
 #include "edit.h"
 #include "handle.h"
+#include "loan.h"
 #include "payload.h"
 #include "tensor_decode.h"
 #include "view.h"
@@ -46,6 +47,8 @@ class TensorReader {
 
   Ref<View> Numbers() const {
     if (layout_.count == 0) return MakeRef<View>(nullptr, 0, Wants(TFN_WRITABLE | TFN_ALWAYS_COPY));
+    if (!field_.is_cord && ViewTermsOf(node_) == Terms::kCopies)
+      RequireCopyAllowed("the host lent it as const, with no owner");
     // Asked before the view adds a reference.
     const bool exclusive = Wants(TFN_WRITABLE) && IsExclusive();
     Ref<View> content = ViewBytes(node_, {field_, {}});

@@ -151,10 +151,16 @@ class Value {
       value_.integer = static_cast<int64_t>(number);
     }
   }
-  // For string and bytes fields, and an enum value's name.
+  // For a string field, or an enum value's name.
   Value(std::string_view text) : value_{TFN_STRING, 0, 0, text.data(), text.size()}, given_(true) {}
   Value(const char* text) : Value(std::string_view(text)) {}
   Value(const std::string& text) : Value(std::string_view(text)) {}
+
+  static Value Bytes(std::string_view bytes) {
+    Value value(bytes);
+    value.value_.kind = TFN_BYTES;
+    return value;
+  }
 
   const tfn_value* get() const { return given_ ? &value_ : nullptr; }
 
