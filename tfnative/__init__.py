@@ -27,16 +27,34 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Arena",
+    "ArrayInputStream",
+    "ArrayOutputStream",
+    "BytePointer",
+    "CodedInputStream",
+    "CodedOutputStream",
     "DecodeError",
+    "Descriptor",
     "EncodeError",
+    "EnumDescriptor",
+    "EnumValueDescriptor",
     "Error",
+    "FieldDescriptor",
+    "FileDescriptor",
+    "FileInputStream",
+    "FileOutputStream",
     "MessageLite",
+    "OneofDescriptor",
     "OwnershipError",
     "Pointer",
+    "PointerScope",
     "ReadOnlyError",
     "RecordError",
+    "Reflection",
     "StalePointerError",
+    "StringOutputStream",
     "TensorError",
+    "ZeroCopyInputStream",
+    "ZeroCopyOutputStream",
     "as_numpy",
     "column",
     "from_json",
@@ -68,9 +86,33 @@ if TYPE_CHECKING:
     from tfnative import records as records
     from tfnative import serving as serving
     from tfnative import testing as testing
+    from tfnative._byte_pointer import BytePointer
     from tfnative._column import column
+    from tfnative._descriptors import (
+        Descriptor,
+        EnumDescriptor,
+        EnumValueDescriptor,
+        FieldDescriptor,
+        FileDescriptor,
+        OneofDescriptor,
+    )
     from tfnative._files import load, save
+    from tfnative._input_streams import (
+        ArrayInputStream,
+        CodedInputStream,
+        FileInputStream,
+        ZeroCopyInputStream,
+    )
+    from tfnative._output_streams import (
+        ArrayOutputStream,
+        CodedOutputStream,
+        FileOutputStream,
+        StringOutputStream,
+        ZeroCopyOutputStream,
+    )
     from tfnative._paths import get_cmake_dir, get_include
+    from tfnative._reflection import Reflection
+    from tfnative._scope import PointerScope
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
     from tfnative._typed.tensorflow import *  # noqa: F403
 else:
@@ -80,6 +122,33 @@ else:
         others={
             **_lazy_imports(__name__, "core", "data", "error", "google", "serving"),
             **_lazy_imports(__name__, "interop", "java", "records", "testing"),
+            **_lazy_names("tfnative._byte_pointer", "BytePointer"),
+            **_lazy_names(
+                "tfnative._input_streams",
+                "ArrayInputStream",
+                "CodedInputStream",
+                "FileInputStream",
+                "ZeroCopyInputStream",
+            ),
+            **_lazy_names(
+                "tfnative._output_streams",
+                "ArrayOutputStream",
+                "CodedOutputStream",
+                "FileOutputStream",
+                "StringOutputStream",
+                "ZeroCopyOutputStream",
+            ),
+            **_lazy_names("tfnative._reflection", "Reflection"),
+            **_lazy_names("tfnative._scope", "PointerScope"),
+            **_lazy_names(
+                "tfnative._descriptors",
+                "Descriptor",
+                "EnumDescriptor",
+                "EnumValueDescriptor",
+                "FieldDescriptor",
+                "FileDescriptor",
+                "OneofDescriptor",
+            ),
             **_lazy_names("tfnative._column", "column"),
             **_lazy_names("tfnative._files", "load", "save"),
             **_lazy_names("tfnative._paths", "get_cmake_dir", "get_include"),

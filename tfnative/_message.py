@@ -11,17 +11,20 @@ from tfnative._assign import assign_fields, refuse_assignment
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, wrap
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._repr import short_repr
-from tfnative._wire import WireMethods
+from tfnative._stream_methods import StreamMethods
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+    from tfnative._descriptors import Descriptor
+    from tfnative._reflection import Reflection
 
 
 def text_of(message: Owner, flags: int = 0) -> str:
     return str(wrap(Buffer, lib.tfn_to_text(message._handle, flags)), "utf-8")
 
 
-class MessageLite(WireMethods):
+class MessageLite(StreamMethods):
     """A pointer to a C++ message.
 
     `Cls()` is empty, `Cls(field=value)` sets fields, `Cls(other)` copies, `Cls(n)` is a native
@@ -78,6 +81,20 @@ class MessageLite(WireMethods):
     @classmethod
     def GetTypeName(cls) -> str:
         return cls._info.full_name
+
+    @classmethod
+    def GetDescriptor(cls) -> Descriptor:
+        return cls.GetReflection()._descriptor
+
+    @classmethod
+    def descriptor(cls) -> Descriptor:
+        return cls.GetDescriptor()
+
+    @classmethod
+    def GetReflection(cls) -> Reflection:
+        from tfnative._reflection import reflection_of
+
+        return reflection_of(cls._type_id)
 
     def New(self, arena: Arena | None = None) -> Self:
         """An empty message of this type, on the heap or on `arena`."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, NoReturn, TypeVar, overload
 
 from tfnative import _lifetime as _lifetime_types
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from tfnative._byte_pointer import BytePointer
-    from tfnative._memory import Functions
 
 P = TypeVar("P", bound=Owner)
 Q = TypeVar("Q", bound="Pointer")
@@ -67,13 +65,6 @@ def in_range(name: str, value: int, least: int, most: int) -> int:
     if not least <= value <= most:
         raise IndexError(f"{name} {value} is out of range ({least} to {most})")
     return value
-
-
-@cache
-def _memory() -> type[Functions]:
-    from tfnative._memory import Functions
-
-    return Functions
 
 
 class Pointer(Accounting):
@@ -197,7 +188,7 @@ class Pointer(Accounting):
         return getattr(self, "_window", None) or Window(0, length, length)
 
     @overload
-    def position(self) -> int: ...
+    def position(self, /) -> int: ...
     @overload
     def position(self, position: int, /) -> Self: ...
     def position(self, position: int | None = None, /) -> int | Self:
@@ -211,7 +202,7 @@ class Pointer(Accounting):
         return self
 
     @overload
-    def limit(self) -> int: ...
+    def limit(self, /) -> int: ...
     @overload
     def limit(self, limit: int, /) -> Self: ...
     def limit(self, limit: int | None = None, /) -> int | Self:
@@ -223,7 +214,7 @@ class Pointer(Accounting):
         return self
 
     @overload
-    def capacity(self) -> int: ...
+    def capacity(self, /) -> int: ...
     @overload
     def capacity(self, capacity: int, /) -> Self: ...
     def capacity(self, capacity: int | None = None, /) -> int | Self:
@@ -320,7 +311,7 @@ class Pointer(Accounting):
             self._deallocate()
 
     @overload
-    def deallocator(self) -> _lifetime_types.NativeDeallocator | None: ...
+    def deallocator(self, /) -> _lifetime_types.NativeDeallocator | None: ...
     @overload
     def deallocator(
         self, new: _lifetime_types.Deallocator | Callable[[], object] | None, /
@@ -367,7 +358,7 @@ class Pointer(Accounting):
         lifetime = self._counted_lifetime()
         return -1 if lifetime is None else lifetime.count
 
-    # Raw memory
+    # Raw memory. _memory.py builds on this class, and is imported on first use.
 
     def _limit_ahead(self) -> int:
         limit, position = self._bounds().limit, self.position()
@@ -400,46 +391,64 @@ class Pointer(Accounting):
 
     @staticmethod
     def getDirectBufferAddress(buffer: BytesLike, /) -> int:
-        return _memory().address_of(buffer)
+        from tfnative import _memory
+
+        return _memory.buffer_address(buffer)
 
     @staticmethod
     def malloc(size: int, /) -> BytePointer:
         """New raw memory. It is zeroed, and freed with its last pointer if not before."""
-        return _memory().allocate(1, size)
+        from tfnative import _memory
+
+        return _memory.calloc(1, size)
 
     @staticmethod
     def calloc(count: int, size: int, /) -> BytePointer:
-        return _memory().allocate(count, size)
+        from tfnative import _memory
+
+        return _memory.calloc(count, size)
 
     @staticmethod
     def realloc(pointer: Pointer | None, size: int, /) -> BytePointer:
         """Move raw memory to a new allocation. Pointers into the old one go stale."""
-        return _memory().reallocate(pointer, size)
+        from tfnative import _memory
+
+        return _memory.realloc(pointer, size)
 
     @staticmethod
     def free(pointer: Pointer | None, /) -> None:
         """Free raw memory. Raises for anything but the start of a live allocation, or null."""
-        _memory().free(pointer)
+        from tfnative import _memory
+
+        _memory.free(pointer)
 
     @staticmethod
     def memchr(pointer: Pointer, byte: int, size: int, /) -> BytePointer | None:
-        return _memory().find(pointer, byte, size)
+        from tfnative import _memory
+
+        return _memory.memchr(pointer, byte, size)
 
     @staticmethod
     def memcmp(first: Pointer | BytesLike, second: Pointer | BytesLike, size: int, /) -> int:
-        return _memory().compare(first, second, size)
+        from tfnative import _memory
+
+        return _memory.memcmp(first, second, size)
 
     @staticmethod
     def memmove(target: Any, source: Pointer | BytesLike, size: int, /) -> Any:
         """Copy between pointers or buffers, which may overlap, and return `target`."""
-        _memory().move(target, source, size)
+        from tfnative import _memory
+
+        _memory.memmove(target, source, size)
         return target
 
     memcpy = memmove
 
     @staticmethod
     def memset(target: Any, byte: int, size: int, /) -> Any:
-        _memory().fill(target, byte, size)
+        from tfnative import _memory
+
+        _memory.memset(target, byte, size)
         return target
 
     def __enter__(self) -> Self:

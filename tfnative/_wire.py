@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import operator
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeVar, cast, overload
 
 from tfnative._arena import Arena
 from tfnative._core import Buffer, Owner, abi, ffi, glue, lib
-from tfnative._core.buffers import FROZEN, bytes_view, origin_of, wire_source
+from tfnative._core.buffers import FROZEN, origin_of, wire_source
 from tfnative._core.schema import TypeInfo
 from tfnative._errors import EncodeError
 from tfnative._pointer import Pointer
+from tfnative._regions import readable, writable
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
+
+    from tfnative._byte_pointer import BytePointer
+    from tfnative._regions import Memory
 
 M = TypeVar("M", bound=Owner)
 
@@ -50,19 +53,19 @@ def serialize_chunks(msg: Owner, *, deterministic: bool = False) -> list[memoryv
     return [memoryview(chunk) for chunk in chunks]
 
 
-def _first_bytes(data: BytesLike, size: int | None) -> memoryview:
-    view = bytes_view(data)
-    if size is None:
-        return view
-    if not 0 <= operator.index(size) <= view.nbytes:
-        raise ValueError(f"size {size} is out of range for a buffer of {view.nbytes} bytes")
-    return view.cast("B")[:size] if view.nbytes else view
+def _string_source(data: Memory) -> tuple[BytesLike, int]:
+    return (data, FROZEN) if type(data) is bytes else wire_source(readable(data))
 
 
-def _output(output: object) -> bytearray:
-    if not isinstance(output, bytearray):
-        raise TypeError(f"the output string must be a bytearray, not {type(output).__name__}")
-    return output
+def _fill_string(output: object, data: bytes, *, append: bool) -> None:
+    if isinstance(output, bytearray):
+        output[len(output) if append else 0 :] = data
+    elif isinstance(output, Pointer) and output._is_raw:
+        cast("BytePointer", output)._assign(data, append=append)
+    else:
+        raise TypeError(
+            f"the output string must be a bytearray or a BytePointer, not {type(output).__name__}"
+        )
 
 
 class WireMethods(Pointer):
@@ -78,15 +81,15 @@ class WireMethods(Pointer):
     def FromString(cls, data: BytesLike) -> Self:
         return parse(data, cls)
 
-    def ParseFromString(self, data: BytesLike) -> Literal[True]:
-        glue.parse_into(self, *wire_source(data))
+    def ParseFromString(self, data: Memory) -> Literal[True]:
+        glue.parse_into(self, *_string_source(data))
         return True
 
-    def ParseFromArray(self, data: BytesLike, size: int | None = None) -> Literal[True]:
-        return self.ParseFromString(_first_bytes(data, size))
+    def ParseFromArray(self, data: Memory, size: int | None = None) -> Literal[True]:
+        return self.ParseFromString(readable(data, size))
 
-    def MergeFromString(self, data: BytesLike) -> Literal[True]:
-        glue.merge_bytes(self, *wire_source(data))
+    def MergeFromString(self, data: Memory) -> Literal[True]:
+        glue.merge_bytes(self, *_string_source(data))
         return True
 
     def ByteSizeLong(self) -> int:
@@ -99,26 +102,42 @@ class WireMethods(Pointer):
     def SerializeToString(self, *, deterministic: bool = False) -> bytes: ...
     @overload
     def SerializeToString(
-        self, output: bytearray, *, deterministic: bool = False
+        self, output: bytearray | BytePointer, *, deterministic: bool = False
     ) -> Literal[True]: ...
     def SerializeToString(
-        self, output: bytearray | None = None, *, deterministic: bool = False
+        self, output: bytearray | BytePointer | None = None, *, deterministic: bool = False
     ) -> bytes | Literal[True]:
         """Return the bytes or, as in C++, replace the contents of `output` with them."""
         data = serialize(self, deterministic=deterministic)
         if output is None:
             return data
-        _output(output)[:] = data
+        _fill_string(output, data, append=False)
         return True
 
-    def AppendToString(self, output: bytearray) -> Literal[True]:
-        _output(output).extend(serialize(self))
+    def AppendToString(self, output: bytearray | BytePointer) -> Literal[True]:
+        _fill_string(output, serialize(self), append=True)
         return True
 
-    def SerializeToArray(self, data: BytesLike, size: int | None = None) -> Literal[True]:
+    def SerializeToArray(self, data: Memory, size: int | None = None) -> Literal[True]:
         """Write the bytes at the start of a writable buffer."""
-        serialize_into(self, _first_bytes(data, size))
+        serialize_into(self, writable(data, size))
         return True
+
+    def GetCachedSize(self) -> int:
+        """What the last `ByteSizeLong` or serialization found, even if it is out of date."""
+        return lib.tfn_private_cached_size(self._handle)
+
+    @overload
+    def SerializeWithCachedSizesToArray(self, target: BytePointer) -> BytePointer: ...
+    @overload
+    def SerializeWithCachedSizesToArray(self, target: BytesLike) -> memoryview: ...
+    def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | memoryview:
+        """Write the bytes, with sizes that are up to date, and return what follows them."""
+        room = writable(target)
+        size = serialize_into(self, room)
+        return target.getPointer(size) if isinstance(target, Pointer) else room[size:]
+
+    InternalSerializeWithCachedSizesToArray = SerializeWithCachedSizesToArray
 
     # No field is required, so a partial message is a whole one.
     ByteSize = ByteSizeLong
@@ -131,18 +150,17 @@ class WireMethods(Pointer):
     SerializePartialToArray = SerializeToArray
 
 
-def serialize_into(msg: Owner, target: memoryview) -> int:
-    """Write a message at the start of a buffer, and return its size."""
-    if target.readonly or not target.c_contiguous:
-        raise TypeError("the output buffer must be writable and contiguous")
-    if isinstance(origin_of(target), Buffer):  # it may be the message's own memory
-        data = serialize(msg)
+def serialize_into(msg: Owner, target: memoryview, flags: int = 0) -> int:
+    """Write a message at the start of a writable row of bytes, and return its size."""
+    origin = origin_of(target)
+    if isinstance(origin, Buffer) and origin._pins:  # it may be the message's own memory
+        data = glue.serialize(msg, flags)
         size = len(data)
-        if 0 < size <= target.nbytes:
-            target.cast("B")[:size] = data
+        if size <= len(target):
+            target[:size] = data
     else:
         with ffi.from_buffer(target) as raw:
-            size = lib.tfn_serialize(msg._handle, 0, raw, target.nbytes)
-    if size > target.nbytes:
-        raise EncodeError(f"the message needs {size} bytes, and the buffer has {target.nbytes}")
+            size = lib.tfn_serialize(msg._handle, flags, raw, len(target))
+    if size > len(target):
+        raise EncodeError(f"the message needs {size} bytes, and the buffer has {len(target)}")
     return size

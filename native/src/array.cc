@@ -3,6 +3,8 @@
 
 #include "accounting.h"
 #include "handle.h"
+#include "pointers.h"
+#include "view.h"
 
 namespace tfn {
 namespace {
@@ -48,6 +50,10 @@ int64_t LengthOf(const Node& node) {
   return ArrayOf(node) != nullptr ? ArrayOf(node)->length() : 1;
 }
 
+int64_t PositionOf(const Node& node) {
+  return ArrayOf(node) != nullptr ? ArrayOf(node)->PositionOf(node.message) : 0;
+}
+
 Ref<Node> ElementAt(Node& node, int64_t position) {
   if (position < 0 || position >= LengthOf(node)) {
     Fail(TFN_BAD_INDEX, "position ", position, " is out of range for ", LengthOf(node), " ",
@@ -82,10 +88,7 @@ tfn_result tfn_array_length(tfn_handle message) {
 }
 
 tfn_result tfn_array_position(tfn_handle message) {
-  return Locked([&] {
-    const Node& node = Readable(message);
-    return ArrayOf(node) != nullptr ? ArrayOf(node)->PositionOf(node.message) : 0;
-  });
+  return Locked([&] { return PositionOf(Readable(message)); });
 }
 
 tfn_result tfn_array_seek(tfn_handle message, int64_t position) {
@@ -98,5 +101,26 @@ tfn_result tfn_array_seek(tfn_handle message, int64_t position) {
 tfn_result tfn_array_element(tfn_handle message, int64_t position) {
   return Locked([&] {
     return NewHandle(*ElementAt(Readable(message), position), FlagsOf(message) & kPublicFlags);
+  });
+}
+
+tfn_result tfn_private_object_bytes(tfn_handle message, int64_t count) {
+  return Locked([&] {
+    Node& node = Readable(message);
+    RequireNoReaders(node);  // a read may be writing cached sizes
+    const int64_t ahead = LengthOf(node) - PositionOf(node);
+    if (count < 0 || count > ahead) {
+      Fail(TFN_BAD_INDEX, "cannot read ", count, " of ", ahead, " ", node.name());
+    }
+    std::string bytes(reinterpret_cast<const char*>(node.message), count * node.type->typed->size);
+    return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
+  });
+}
+
+tfn_result tfn_private_is_sole_owner(tfn_handle handle) {
+  return Locked([&] {
+    const auto* node = dynamic_cast<const Node*>(&ObjectOf(handle));
+    if (node == nullptr || node->stale() || node->references() != 1) return 0;
+    return node->owns_message || node->storage || (FlagsOf(handle) & kOwnsArray) != 0 ? 1 : 0;
   });
 }

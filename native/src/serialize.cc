@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "accounting.h"
 #include "handle.h"
 #include "parse.h"
+#include "pointers.h"
 #include "view.h"
 
 namespace tfn {
@@ -18,6 +20,24 @@ constexpr bool kSeesEveryChange = false;
 #else
 constexpr bool kSeesEveryChange = true;
 #endif
+
+// Guarded by the lock. Counting what serializing copies takes a walk, so it is done on request.
+int watchers = 0;
+
+size_t PayloadBytes(const Type& type, const proto::Message& message) {
+  size_t total = 0;
+  for (const Field& field : type.fields) {
+    if (field.is_cord) total += type.reflection->GetCord(message, field.descriptor).size();
+  }
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    total += PayloadBytes(*place.field.child, child);
+  });
+  return total;
+}
+
+void CountSerialized(const Node& node) {
+  if (watchers > 0) CountCopy(PayloadBytes(*node.type, *node.message));
+}
 
 // Collects output as flat Cords: each big payload as itself, and the bytes between them.
 class ChunkStream final : public proto::io::ZeroCopyOutputStream {
@@ -34,6 +54,7 @@ class ChunkStream final : public proto::io::ZeroCopyOutputStream {
   bool WriteCord(const absl::Cord& payload) override {
     constexpr size_t kWorthSharing = 512;
     if (payload.size() <= kWorthSharing || !payload.TryFlat()) {
+      if (payload.size() > kWorthSharing) CountCopy(payload.size());
       absl::AppendCordToString(payload, &pending_);
     } else {
       Flush();
@@ -118,6 +139,7 @@ tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_
     const auto size = static_cast<int>(SerializableSize(*node));
     if (size == 0 || static_cast<size_t>(size) > capacity) return size;
     auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
+    CountSerialized(*node);
     const UnlockedRead unlocked(*node);
     AdviseHugePages(target, size);
     if ((flags & TFN_DETERMINISTIC) != 0) {
@@ -139,6 +161,21 @@ tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
           WithLock([&] { return NewHandle(*MakeRef<View>(std::move(chunk), false)); });
       if (take(context, view) != 0) break;
     }
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_cached_size(tfn_handle message) {
+  return Locked([&] { return Readable(message).message->GetCachedSize(); });
+}
+
+tfn_result tfn_private_watch_serializing(int32_t change) {
+  return Locked([&] { return watchers = std::max(0, watchers + change); });
+}
+
+tfn_result tfn_private_count_serialized(tfn_handle message) {
+  return Locked([&] {
+    CountSerialized(Readable(message));
     return TFN_OK;
   });
 }

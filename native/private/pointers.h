@@ -1,0 +1,30 @@
+/* What JavaCPP's Pointer and MessageLite need beyond the public ABI. */
+#pragma once
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Whether the handle owns its object and nothing else refers to it, as after an allocation. */
+TFN_API tfn_result tfn_private_is_sole_owner(tfn_handle handle);
+/* A read-only view of a copy of `count` C++ objects, from this one on in its array. */
+TFN_API tfn_result tfn_private_object_bytes(tfn_handle message, int64_t count);
+TFN_API tfn_result tfn_private_cached_size(tfn_handle message);
+/* A view of a file's FileDescriptorProto, in JSON. */
+TFN_API tfn_result tfn_private_describe_file(const char* name);
+
+TFN_API tfn_result tfn_private_physical_bytes(void);
+TFN_API tfn_result tfn_private_max_physical_bytes(void);
+TFN_API tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes);
+TFN_SLOW tfn_result tfn_private_trim_memory(void);
+
+/* While the changes sum to more than zero, tfn_serialize adds payloads to TFN_COPIED_BYTES. */
+TFN_API tfn_result tfn_private_watch_serializing(int32_t change);
+/* The same for a caller that copies the message's chunks somewhere. */
+TFN_API tfn_result tfn_private_count_serialized(tfn_handle message);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,54 @@
+"""The bytes that a call may read or write, given a buffer or a BytePointer."""
+
+from __future__ import annotations
+
+import operator
+import re
+from typing import TYPE_CHECKING, TypeAlias
+
+from tfnative._core.buffers import bytes_view
+from tfnative._errors import ReadOnlyError
+from tfnative._pointer import Pointer
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+
+    Memory: TypeAlias = "BytesLike | Pointer"
+
+
+def flat(view: memoryview) -> memoryview:
+    """A contiguous buffer as a row of bytes."""
+    if not view.c_contiguous:
+        raise TypeError("the buffer must be contiguous")
+    # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
+    if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):
+        raise TypeError("a buffer of Python objects is not raw memory")
+    if view.nbytes:
+        return view.cast("B")
+    return memoryview(b"" if view.readonly else bytearray())
+
+
+def _first(view: memoryview, size: int) -> memoryview:
+    if not 0 <= operator.index(size) <= view.nbytes:
+        raise ValueError(f"size {size} is out of range for a buffer of {view.nbytes} bytes")
+    return flat(view if view.c_contiguous else memoryview(view.tobytes()))[:size]
+
+
+def readable(data: Memory, size: int | None = None) -> memoryview:
+    """The first `size` bytes. With no size, all of a buffer, or a BytePointer's up to its limit."""
+    if isinstance(data, Pointer) and data._is_raw:
+        view = data.asByteBuffer() if size is None else data._bytes(data.capacity())
+    else:
+        view = bytes_view(data)  # type: ignore[arg-type]
+    return view if size is None else _first(view, size)
+
+
+def writable(data: Memory, size: int | None = None) -> memoryview:
+    """The same for writing, as a row of bytes."""
+    if isinstance(data, Pointer):
+        view = data._writable_bytes(data._limit_ahead() if size is None else data.capacity())
+    else:
+        view = bytes_view(data)
+        if view.readonly or not view.c_contiguous:
+            raise ReadOnlyError("the output buffer must be writable and contiguous")
+    return flat(view) if size is None else _first(view, size)

@@ -1,0 +1,153 @@
+"""PointerScope: frees the pointers that a block of code allocates."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from tfnative._core import Owner, lib
+from tfnative._core.tracking import add_tracker, remove_tracker
+from tfnative._lifetime import counting
+from tfnative._pointer import Pointer
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# Innermost first. A context variable, so that one asyncio task's scope takes nothing from another.
+_opened: ContextVar[tuple[PointerScope, ...]] = ContextVar("PointerScope", default=())
+
+
+def _open_scopes() -> tuple[PointerScope, ...]:
+    # A context outlives a scope that was closed elsewhere, and may be copied to another thread.
+    thread = threading.get_ident()
+    return tuple(scope for scope in _opened.get() if scope._thread == thread)
+
+
+def adopt(pointer: Pointer) -> None:
+    """Attach a new allocation to the innermost scope that takes its class."""
+    for scope in _open_scopes():
+        if scope._takes(pointer):
+            scope.attach(pointer)
+            return
+
+
+def _track(owner: Owner) -> None:
+    # A cast, or the result of GetArena(), is a new pointer to an object that is not new.
+    if (
+        _opened.get()
+        and isinstance(owner, Pointer)
+        and lib.tfn_private_is_sole_owner(owner._handle)
+    ):
+        adopt(owner)
+
+
+_scopes_open = 0
+
+
+def _count_open(change: int) -> None:
+    global _scopes_open
+    with counting:
+        _scopes_open += change
+        if _scopes_open == 0:
+            remove_tracker(_track)
+        elif _scopes_open == change == 1:
+            add_tracker(_track)
+
+
+class PointerScope:
+    """Retains each pointer that this thread allocates while it is open, and releases it on close.
+
+    As in JavaCPP, a scope is open from the moment that it is made. Given classes, it takes only
+    their instances and leaves the rest to the scopes around it.
+    """
+
+    __slots__ = ("__weakref__", "_classes", "_extended", "_pointers", "_thread")
+
+    def __init__(self, *forClasses: type[Pointer]) -> None:
+        for cls in forClasses:
+            if not (isinstance(cls, type) and issubclass(cls, Pointer)):
+                raise TypeError(f"PointerScope() takes Pointer classes, not {cls!r:.80}")
+        self._classes = forClasses
+        self._pointers: list[Pointer] = []
+        self._extended = False
+        self._thread: int | None = None
+        self.__enter__()
+
+    @staticmethod
+    def getInnerScope() -> PointerScope | None:
+        return next(iter(_open_scopes()), None)
+
+    @staticmethod
+    def getScopeIterator() -> Iterator[PointerScope]:
+        """This thread's open scopes, from the innermost."""
+        return iter(_open_scopes())
+
+    def forClasses(self) -> tuple[type[Pointer], ...]:
+        return self._classes
+
+    def _takes(self, pointer: object) -> bool:
+        return isinstance(pointer, self._classes or Pointer)
+
+    def attach(self, pointer: Pointer) -> Self:
+        """Retain a pointer until this scope closes."""
+        if not self._takes(pointer):
+            names = " or ".join(cls.__qualname__ for cls in self._classes or (Pointer,))
+            raise TypeError(f"this scope takes {names}, not {type(pointer).__qualname__}")
+        self._pointers.append(pointer.retainReference())
+        return self
+
+    def detach(self, pointer: Pointer) -> Self:
+        """Release a pointer now. That frees it, unless something else has retained it."""
+        with counting:
+            pointers = self._pointers
+            found = next((i for i in reversed(range(len(pointers))) if pointers[i] is pointer), -1)
+            if found < 0:
+                raise ValueError("the pointer is not attached to this scope")
+            del pointers[found]
+        pointer.releaseReference()
+        return self
+
+    def extend(self) -> Self:
+        """Keep the pointers through the next close, until the one after it."""
+        self._extended = True
+        return self
+
+    def _empty(self, deallocate: bool) -> None:
+        """Newest first. A deallocator that raises does not spare the other pointers."""
+        with counting:
+            pointers, self._pointers = self._pointers, []
+        failure = None
+        while pointers:
+            try:
+                (Pointer.deallocate if deallocate else Pointer.releaseReference)(pointers.pop())
+            except Exception as error:
+                failure = failure or error
+        if failure is not None:
+            raise failure
+
+    def deallocate(self) -> None:
+        """Free every attached pointer now, whatever its count."""
+        self._empty(deallocate=True)
+
+    def close(self) -> None:
+        with counting:
+            if self._thread is not None:
+                self._thread = None
+                _count_open(-1)
+            extended, self._extended = self._extended, False
+        _opened.set(tuple(scope for scope in _opened.get() if scope._thread is not None))
+        if not extended:
+            self._empty(deallocate=False)
+
+    def __enter__(self) -> Self:
+        with counting:
+            if self._thread is None:
+                _opened.set((self, *_open_scopes()))
+                self._thread = threading.get_ident()
+                _count_open(1)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
