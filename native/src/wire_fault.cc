@@ -1,12 +1,14 @@
 #include "wire_fault.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "files.h"
 #include "walk.h"
 
 namespace tfn {
@@ -30,10 +32,32 @@ size_t FixedWidth(const Descriptor& field) {
   }
 }
 
-// Fails at the first fault.
+bool HasWireType(const Descriptor& field, uint64_t wire_type) {
+  if (wire_type == kDelimited && field.is_repeated()) return true;
+  if (field.cpp_type() == Descriptor::CPPTYPE_STRING || field.message_type() != nullptr) {
+    return wire_type == kDelimited;
+  }
+  const size_t width = FixedWidth(field);
+  return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
+}
+
+// A message that is misread as a string shows its tags and lengths. Field 1's tag is a newline.
+bool LooksLikeText(absl::string_view text) {
+  constexpr size_t kChecked = 64;
+  text = text.substr(0, kChecked);
+  return text.substr(0, 1) != "\n" && std::none_of(text.begin(), text.end(), [](char c) {
+           return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
+         });
+}
+
+// Thrown when a census has seen enough.
+struct Counted {};
+
+// Fails at the first fault. With a census, it also counts fields, and passes over large values.
 class FaultFinder {
  public:
-  explicit FaultFinder(absl::string_view input) : start_(input.data()) {}
+  explicit FaultFinder(absl::string_view input, tfn_private_census* census = nullptr)
+      : start_(input.data()), census_(census) {}
 
   // `type` is null inside an unknown group, which `group` then numbers.
   void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
@@ -51,6 +75,7 @@ class FaultFinder {
       const Descriptor* field =
           type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
       path_.push_back({field, number, field != nullptr ? seen[number]++ : 0});
+      if (census_ != nullptr) Count(path_.back(), tag & 7);
       Value(field, tag, bytes);
       path_.pop_back();
     }
@@ -63,6 +88,19 @@ class FaultFinder {
     uint64_t number;
     int index;
   };
+
+  void Count(const Step& step, uint64_t wire_type) {
+    constexpr int kEnough = 20000;
+    if (census_->known + census_->unknown + census_->mismatched == kEnough) throw Counted{};
+    if (step.field == nullptr) {
+      ++census_->unknown;
+    } else if (!HasWireType(*step.field, wire_type)) {
+      ++census_->mismatched;
+    } else {
+      ++census_->known;
+      if (step.index > 0 && !step.field->is_repeated()) ++census_->odd;
+    }
+  }
 
   void Value(const Descriptor* field, uint64_t tag, absl::string_view& bytes) {
     switch (tag & 7) {
@@ -96,6 +134,11 @@ class FaultFinder {
     }
     absl::string_view contents = Take(bytes, size);
     if (field == nullptr) return;
+    if (census_ != nullptr) {
+      constexpr size_t kLargeValue = 4096;
+      if (field->type() == Descriptor::TYPE_STRING && !LooksLikeText(contents)) ++census_->odd;
+      if (size > kLargeValue) return;
+    }
     if (field->type() == Descriptor::TYPE_STRING && field->requires_utf8_validation()) {
       const size_t valid = utf8_range::SpanStructurallyValid(contents);
       if (valid < size) Fault(contents.substr(valid), "invalid UTF-8");
@@ -149,6 +192,7 @@ class FaultFinder {
   }
 
   const char* start_;
+  tfn_private_census* census_;
   std::vector<Step> path_;
 };
 
@@ -164,3 +208,22 @@ std::string FindWireFault(const Type& type, absl::string_view bytes) {
 }
 
 }  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_private_take_census(int32_t type, const char* data, size_t size,
+                                   tfn_private_census* census) {
+  return Guarded([&] {
+    const proto::Descriptor* descriptor = TypeById(type).prototype->GetDescriptor();
+    absl::string_view bytes(size == 0 ? "" : &Required(data, "data"), size);
+    Required(census, "census") = {};
+    try {
+      FaultFinder(bytes, census).Message(descriptor, bytes);
+    } catch (const Counted&) {
+      return TFN_OK;
+    } catch (const Error&) {
+      census->malformed = 1;
+    }
+    return TFN_OK;
+  });
+}

@@ -1,0 +1,297 @@
+// Parsing protobuf's JSON mapping. libprotobuf's parser counts arrays as levels, so it refuses
+// messages well within the depth limit, and it scrambles its error messages on purpose.
+#include <absl/strings/charconv.h>
+#include <absl/strings/escaping.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "files.h"
+#include "formats/json_lexer.h"
+#include "formats/position.h"
+#include "formats/well_known.h"
+#include "handle.h"
+#include "value.h"
+
+namespace tfn {
+namespace {
+
+std::optional<double> ParseReal(absl::string_view text) {
+  double real = 0;
+  const auto [end, error] = absl::from_chars(text.data(), text.data() + text.size(), real);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
+  if (error == std::errc::result_out_of_range && std::abs(real) > 1) return std::nullopt;
+  return real;
+}
+
+// Also takes the forms 1.0 and 1e3. Checking the result against a field finds it if it is too big.
+std::optional<tfn_value> ParseInteger(absl::string_view text) {
+  const char* last = text.data() + text.size();
+  const bool negative = !text.empty() && text[0] == '-';
+  tfn_value value{negative ? TFN_INT : TFN_UINT, 0, 0, nullptr, 0};
+  uint64_t bits = 0;
+  const auto [end, error] = negative ? std::from_chars(text.data(), last, value.integer)
+                                     : std::from_chars(text.data(), last, bits);
+  if (end != last || error != std::errc()) {
+    const std::optional<double> real = ParseReal(text);
+    if (!real || *real != std::trunc(*real)) return std::nullopt;
+    if (end == last || *real < -0x1p63 || *real >= 0x1p64) {
+      return tfn_value{TFN_BIG_INT, 0, *real, nullptr, 0};
+    }
+    if (negative) value.integer = static_cast<int64_t>(*real);
+    if (!negative) bits = static_cast<uint64_t>(*real);
+  }
+  if (!negative) value.integer = static_cast<int64_t>(bits);
+  return value;
+}
+
+tfn_value TextValue(tfn_value_kind kind, absl::string_view text) {
+  return {kind, 0, 0, text.empty() ? "" : text.data(), text.size()};
+}
+
+const Field* FindByName(const Type& type, absl::string_view name) {
+  for (const Field& field : type.fields) {
+    if (field.json_name == name || field.name == name) return &field;
+  }
+  return nullptr;
+}
+
+std::string DeterministicBytes(const proto::Message& message) {
+  std::string bytes;
+  proto::io::StringOutputStream stream(&bytes);
+  {
+    proto::io::CodedOutputStream output(&stream);
+    output.SetSerializationDeterministic(true);
+    if (!message.SerializePartialToCodedStream(&output)) {
+      Fail(TFN_DECODE_FAILED, "the contents of an Any are past the 2 GiB limit of a message");
+    }
+  }
+  return bytes;
+}
+
+class JsonReader {
+ public:
+  explicit JsonReader(absl::string_view text) : lexer_(text) {}
+
+  MessagePtr Read(const Type& type) {
+    MessagePtr message(type.prototype->New());
+    Message(type, *message, 0);
+    if (lexer_.Peek() != '\0') lexer_.FailExpected("the end of the text, after one message");
+    return message;
+  }
+
+ private:
+  void Message(const Type& type, proto::Message& message, int depth) {
+    RequireLevel(depth);
+    if (IsWrapper(type)) return Value(message, {type.fields[0], {}}, depth);
+    if (IsAny(type)) return Any(type, message, depth);
+    Members(type, message, depth, false);
+  }
+
+  void Members(const Type& type, proto::Message& message, int depth, bool packed) {
+    absl::InlinedVector<const Field*, 8> seen;
+    Expect('{', "an object for ", type.name);
+    lexer_.Object([&](absl::string_view name, size_t at) {
+      if (packed && name == "@type") return lexer_.SkipValue();
+      const Field* field = FindByName(type, name);
+      if (field == nullptr) Refuse(at, type.name, " has no field named ", Quoted(name));
+      if (std::find(seen.begin(), seen.end(), field) != seen.end()) {
+        Refuse(at, field->label, " is given twice");
+      }
+      seen.push_back(field);
+      if (lexer_.Take("null")) return;
+      if (field->oneof != nullptr) {
+        if (const Descriptor* set = type.reflection->GetOneofFieldDescriptor(message, field->oneof))
+          Refuse(at, field->label, " and ", set->name(), " are in one oneof; give only one");
+      }
+      if (field->map != nullptr) return Entries(message, *field, depth);
+      if (field->cardinality == TFN_REPEATED) return Elements(message, *field, depth);
+      Value(message, {*field, {}}, depth);
+    });
+  }
+
+  void Elements(proto::Message& message, const Field& field, int depth) {
+    Expect('[', "an array for ", field.label);
+    int index = 0;
+    lexer_.Array([&] {
+      if (field.child != nullptr) {
+        (void)field.reflection->AddMessage(&message, field.descriptor);
+      } else if (field.numbers != nullptr) {
+        field.numbers->resize(message, index + 1);
+      } else {
+        field.reflection->AddString(&message, field.descriptor, "");
+      }
+      Value(message, {field, {index++, {}}}, depth);
+    });
+  }
+
+  void Entries(proto::Message& message, const Field& field, int depth) {
+    Expect('{', "an object for ", field.label);
+    lexer_.Object([&](absl::string_view name, size_t at) {
+      RequireLevel(depth + 1);
+      const Place place = Entry(message, field, name, at);
+      if (field.map->find(message, place.key) != nullptr) {
+        Refuse(at, field.label, " has the key ", Quoted(name), " twice");
+      }
+      Value(message, place, depth);
+    });
+  }
+
+  [[gnu::noinline]] Place Entry(const proto::Message& message, const Field& field,
+                                absl::string_view name, size_t at) {
+    const bool by_text = field.key->type() == Descriptor::TYPE_STRING;
+    const std::optional<tfn_value> key = by_text ? TextValue(TFN_STRING, name) : ParseInteger(name);
+    if (!key) Refuse(at, field.label, " has integer keys, not ", Quoted(name));
+    try {
+      return CheckedPlace(message, field, &*key);
+    } catch (const Error& error) {
+      Refuse(at, error.message);
+    }
+  }
+
+  void Value(proto::Message& message, const Place& place, int depth) {
+    const Field& field = place.field;
+    if (field.child == nullptr) return WriteValue(message, place, Scalar(field));
+    Message(*field.child, MutableChild(message, place), depth + field.levels());
+  }
+
+  // A string points into the input or into this reader, until the next one is read.
+  [[gnu::noinline]] tfn_value Scalar(const Field& field) {
+    const size_t at = lexer_.Position();
+    const tfn_value value = UncheckedScalar(field, at);
+    try {
+      return CheckedValue(field, &value);
+    } catch (const Error& error) {
+      Refuse(at, error.message);
+    }
+  }
+
+  tfn_value UncheckedScalar(const Field& field, size_t at) {
+    if (field.value_type == Descriptor::CPPTYPE_STRING) return Text(field, at);
+    if (field.value_type == Descriptor::CPPTYPE_BOOL) {
+      const bool is_true = lexer_.Take("true");
+      if (!is_true && !lexer_.Take("false")) FailExpected("true or false for ", field.label);
+      return {TFN_BOOL, is_true ? 1 : 0, 0, nullptr, 0};
+    }
+    const bool quoted = lexer_.Peek() == '"';
+    const bool is_enum = field.value_type == Descriptor::CPPTYPE_ENUM;
+    const absl::string_view text =
+        quoted ? lexer_.String(scratch_) : lexer_.Number(is_enum ? "an enum's name" : "a number");
+    if (field.value_type == Descriptor::CPPTYPE_FLOAT ||
+        field.value_type == Descriptor::CPPTYPE_DOUBLE) {
+      return Real(field, text, at);
+    }
+    if (is_enum && quoted && field.value->enum_type()->FindValueByName(text) != nullptr) {
+      return TextValue(TFN_STRING, text);
+    }
+    if (const std::optional<tfn_value> integer = ParseInteger(text)) return *integer;
+    if (is_enum) return TextValue(TFN_STRING, text);
+    Refuse(at, field.label, " takes an integer, not ", Quoted(text));
+  }
+
+  tfn_value Real(const Field& field, absl::string_view text, size_t at) {
+    constexpr double kTooBigForFloat = 0x1.ffffffp127;
+    const std::optional<double> real = ParseReal(text);
+    if (!real || (field.value_type == Descriptor::CPPTYPE_FLOAT && std::isfinite(*real) &&
+                  std::abs(*real) >= kTooBigForFloat)) {
+      Refuse(at, field.label, ": ", Quoted(text), " is not a number that a ",
+             field.value->type_name(), " can hold");
+    }
+    return {TFN_REAL, 0, *real, nullptr, 0};
+  }
+
+  tfn_value Text(const Field& field, size_t at) {
+    Expect('"', "a string for ", field.label);
+    const absl::string_view text = lexer_.String(scratch_);
+    if (field.value->type() == Descriptor::TYPE_STRING) return TextValue(TFN_STRING, text);
+    if (!absl::Base64Unescape(text, &bytes_) && !absl::WebSafeBase64Unescape(text, &bytes_)) {
+      Refuse(at, field.label, " takes bytes in base64, not ", Quoted(text));
+    }
+    return TextValue(TFN_BYTES, bytes_);
+  }
+
+  // The packed message counts as a level, which bounds the recursion through nested Anys.
+  void Any(const Type& type, proto::Message& any, int depth) {
+    const size_t start = lexer_.Position();
+    const std::optional<std::string> url = FindTypeUrl();
+    if (!url) return;
+    const Type* packed = TypeOfUrl(*url);
+    if (packed == nullptr) Refuse(start, "the type of this Any is unknown: ", Quoted(*url));
+    lexer_.Rewind(start);
+    RequireLevel(depth + 1);
+    const MessagePtr contents(packed->prototype->New());
+    if (IsAny(*packed) || IsWrapper(*packed)) {
+      bool seen = false;
+      lexer_.Object([&](absl::string_view name, size_t at) {
+        if (name == "@type") return lexer_.SkipValue();
+        if (name != "value" || std::exchange(seen, true)) {
+          Refuse(at, "an Any with a ", packed->name, " has only \"@type\" and one \"value\"");
+        }
+        Message(*packed, *contents, depth + 1);
+      });
+    } else {
+      Members(*packed, *contents, depth + 1, true);
+    }
+    type.reflection->SetString(&any, type.field(kAnyTypeUrl).descriptor, *url);
+    type.reflection->SetString(&any, type.field(kAnyValue).descriptor,
+                               DeterministicBytes(*contents));
+  }
+
+  // Passes over an Any, where "@type" may come last. An empty one has none.
+  [[gnu::noinline]] std::optional<std::string> FindTypeUrl() {
+    const size_t start = lexer_.Position();
+    std::optional<std::string> url;
+    bool empty = true;
+    Expect('{', "an object for ", "Any");
+    lexer_.Object([&](absl::string_view name, size_t at) {
+      empty = false;
+      if (name != "@type") return lexer_.SkipValue();
+      if (url) Refuse(at, "\"@type\" is given twice");
+      url = std::string(lexer_.String(scratch_, "a type URL"));
+    });
+    if (!url && !empty) Refuse(start, "this Any has no \"@type\"");
+    return url;
+  }
+
+  void RequireLevel(int depth) {
+    if (depth > kMaxDepth) {
+      Refuse(lexer_.Position(), "messages nest past the depth limit of ", kMaxDepth);
+    }
+  }
+
+  void Expect(char first, absl::string_view wanted, absl::string_view user) {
+    if (lexer_.Peek() != first) FailExpected(wanted, user);
+  }
+
+  [[noreturn, gnu::noinline]] void FailExpected(absl::string_view wanted, absl::string_view user) {
+    lexer_.FailExpected(absl::StrCat(wanted, user));
+  }
+
+  template <class... Parts>
+  [[noreturn, gnu::noinline]] void Refuse(size_t at, const Parts&... parts) const {
+    lexer_.FailAt(at, absl::StrCat(parts...));
+  }
+
+  JsonLexer lexer_;
+  std::string scratch_;
+  std::string bytes_;
+};
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_private_from_json(int32_t type, const char* text, size_t size,
+                                 uint32_t handle_flags) {
+  return Guarded([&] {
+    const Type& found = TypeById(type);
+    MessagePtr message = JsonReader(CheckedInput(text, size)).Read(found);
+    const Lock lock;
+    return NewHandle(*TopNode(found, std::move(message)), handle_flags & kPublicFlags);
+  });
+}

@@ -1,0 +1,118 @@
+// Parsing the text format, with the limits that libprotobuf's parser leaves out.
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+
+#include <optional>
+
+#include "copy.h"
+#include "files.h"
+#include "formats/audit.h"
+#include "formats/position.h"
+#include "formats/well_known.h"
+#include "handle.h"
+
+namespace tfn {
+namespace {
+
+using proto::io::Tokenizer;
+
+struct Fault {
+  int line;
+  int column;
+  std::string reason;
+};
+
+std::string TooDeep() { return absl::StrCat("messages nest past the depth limit of ", kMaxDepth); }
+
+class FirstError final : public proto::io::ErrorCollector {
+ public:
+  void RecordError(int line, int column, absl::string_view reason) override {
+    if (!fault) fault = Fault{line, column, std::string(reason)};
+  }
+
+  std::optional<Fault> fault;
+};
+
+// The tokenizer counts from zero, in bytes, with tab stops.
+size_t OffsetOf(absl::string_view text, const Fault& fault) {
+  constexpr int kTabWidth = 8;
+  size_t offset = 0;
+  for (int line = 0; line < fault.line; ++line) offset = text.find('\n', offset) + 1;
+  for (int column = 0; column < fault.column && offset < text.size(); ++offset) {
+    column += text[offset] == '\t' ? kTabWidth - column % kTabWidth : 1;
+  }
+  return offset;
+}
+
+std::optional<Fault> FindDeepNesting(absl::string_view text) {
+  proto::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
+  FirstError left_to_the_parser;
+  Tokenizer tokens(&input, &left_to_the_parser);
+  tokens.set_comment_style(Tokenizer::SH_COMMENT_STYLE);
+  for (int depth = 0; tokens.Next();) {
+    const Tokenizer::Token& token = tokens.current();
+    if (token.text == "{" || token.text == "<") ++depth;
+    if ((token.text == "}" || token.text == ">") && depth > 0) --depth;
+    if (depth > kMaxDepth) return Fault{token.line, token.column, TooDeep()};
+  }
+  return std::nullopt;
+}
+
+// The parser's recursion limit does not count an expanded Any, so the first one has the nesting of
+// the whole text checked.
+class AnyFinder final : public proto::TextFormat::Finder {
+ public:
+  AnyFinder(absl::string_view text, FirstError& errors) : text_(text), errors_(errors) {}
+
+  const proto::Descriptor* FindAnyType(const proto::Message&, const std::string&,
+                                       const std::string& name) const override {
+    if (!std::exchange(used_, true) && !errors_.fault) errors_.fault = FindDeepNesting(text_);
+    const Type* type = errors_.fault ? nullptr : TypeOfUrl(name);
+    return type != nullptr ? type->prototype->GetDescriptor() : nullptr;
+  }
+
+  bool used() const { return used_; }
+
+ private:
+  absl::string_view text_;
+  FirstError& errors_;
+  mutable bool used_ = false;
+};
+
+MessagePtr ParseText(const Type& type, absl::string_view text) {
+  FirstError errors;
+  const AnyFinder finder(text, errors);
+  proto::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&errors);
+  parser.SetFinder(&finder);
+  parser.SetRecursionLimit(kMaxDepth + 1);
+  const MessagePtr parsed(type.prototype->New());
+  if (!parser.ParseFromString(text, parsed.get())) {
+    if (!errors.fault) Fail(TFN_DECODE_FAILED, "the text is malformed");
+    constexpr size_t kLongestReason = 400;
+    const absl::string_view parsed_part = text.substr(0, OffsetOf(text, *errors.fault) + 1);
+    const Fault fault = FindDeepNesting(parsed_part).value_or(*errors.fault);
+    FailAt(text, OffsetOf(text, fault), fault.reason.substr(0, kLongestReason));
+  }
+  // The parser leaves each map as a list of entries, which a later read would free.
+  MessagePtr message = SharingCopy(*parsed, nullptr);
+  if (Height(type, *message) > kMaxDepth) Fail(TFN_DECODE_FAILED, TooDeep());
+  RequireValidStrings(type, *message, finder.used());
+  return message;
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_private_from_text(int32_t type, const char* text, size_t size,
+                                 uint32_t handle_flags) {
+  return Guarded([&] {
+    const Type& found = TypeById(type);
+    MessagePtr message = ParseText(found, CheckedInput(text, size));
+    const Lock lock;
+    return NewHandle(*TopNode(found, std::move(message)), handle_flags & kPublicFlags);
+  });
+}
