@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import numpy as np
+
+import tfnative as tfn
+from support import address_of, run_python
+
+GIB = 1 << 30
+
+
+def mappings_of(path):
+    lines = Path("/proc/self/maps").read_text().splitlines()
+    return [[int(a, 16) for a in line.split()[0].split("-")] for line in lines if str(path) in line]
+
+
+def test_tensors_point_into_the_file_until_the_last_view_goes(tmp_path):
+    path = tmp_path / "t.pb"
+    tfn.save(tfn.RunCallableResponse(fetch=[np.arange(1000)]), path)
+    array = tfn.as_numpy(tfn.load(path, mmap=True).fetch(0))
+    [(start, end)] = mappings_of(path)
+    assert start <= address_of(array) < end
+    assert array.tolist() == list(range(1000))
+    del array
+    tfn.live_objects()  # a finished buffer is let go at the next call
+    assert mappings_of(path) == []
+
+
+def write_sparse_graph(path, count):
+    """Constants of zeros, which are holes in the file and so take no disk."""
+    weights = tfn.TensorProto()
+    tfn.set_numpy(weights, np.zeros(GIB // count, np.uint8))
+    nodes = [
+        {"name": f"w{i}", "op": "Const", "attr": {"value": {"tensor": weights}}}
+        for i in range(count)
+    ]
+    with open(path, "wb") as file:
+        for chunk in tfn.serialize_chunks(tfn.GraphDef(node=nodes, versions={"producer": 1})):
+            if len(chunk) == GIB // count:
+                file.seek(len(chunk), os.SEEK_CUR)
+            else:
+                file.write(chunk)
+
+
+def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
+    path = tmp_path / "frozen.pb"
+    write_sparse_graph(path, 256)
+    printed = run_python(
+        """
+        import re, sys, pathlib
+        import tfnative as tfn
+
+        def peak():
+            return int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+
+        load = tfn.load
+        before = peak()
+        names = [node.name() for node in load(sys.argv[1], mmap=True).node()]
+        print(len(names), names[-1], (peak() - before) * 1024)
+        """,
+        path,
+    )
+    count, last, touched = printed.split()
+    assert (count, last) == ("256", "w255")
+    assert path.stat().st_size > GIB
+    assert int(touched) < 0.05 * GIB

@@ -1,0 +1,86 @@
+"""Telling a binary message's type from how well its fields fit each schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfnative._core import ffi, lib
+from tfnative._files import candidates
+from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
+from tfnative._files.contents import Contents
+
+
+class Fit(NamedTuple):
+    """See tfn_private_census."""
+
+    type_id: int
+    known: int
+    unknown: int
+    mismatched: int
+    odd: int
+    malformed: bool
+
+    @property
+    def exact(self) -> bool:
+        return self.known > 0 and not (self.unknown or self.mismatched or self.malformed)
+
+    @property
+    def plausible(self) -> bool:
+        """A newer writer adds a few fields, but does not change the wire types of old ones."""
+        return self.known >= max(3 * self.unknown, 1) and not self.mismatched
+
+    @property
+    def flaws(self) -> int:
+        return self.unknown + self.mismatched + self.odd
+
+
+def fit_of(data: Contents, type_id: int) -> Fit:
+    found = ffi.new("tfn_private_census*")
+    with ffi.from_buffer(data) as raw:
+        lib.tfn_private_take_census(type_id, raw, len(data), found)
+    counts = found.known, found.unknown, found.mismatched, found.odd
+    return Fit(type_id, *counts, bool(found.malformed))
+
+
+def exact_types(data: Contents, types: Iterable[int]) -> list[int]:
+    """Those that explain the most fields, among the types that explain them all."""
+    fits = [fit for type_id in types if (fit := fit_of(data, type_id)).exact and not fit.odd]
+    most = max((fit.known for fit in fits), default=0)
+    return [fit.type_id for fit in fits if fit.known == most]
+
+
+def recognize(data: Contents) -> int:
+    """The type to parse as. For damaged bytes it is the likeliest, whose parse names the fault."""
+    if not data:
+        raise candidates.empty()
+    fits = [fit for type_id in RECOGNIZED if (fit := fit_of(data, type_id)).plausible]
+    likeliest = max(fits, key=lambda fit: fit.known - fit.flaws, default=None)
+    whole = [fit for fit in fits if not fit.malformed]
+    fewest = min((fit.flaws for fit in whole), default=0)
+    best = [fit.type_id for fit in whole if fit.flaws == fewest]
+    if likeliest is None or fewest or not whole:
+        others = exact_types(data, EVERY_TYPE)
+        if likeliest is not None and others and fit_of(data, others[0]).known < likeliest.known:
+            others = []  # they only take for bytes what the likeliest type can read
+        if others or likeliest is None or likeliest.known < 3:
+            raise candidates.unrecognized(others)
+        if likeliest.malformed:
+            return likeliest.type_id
+    if len(best) > 1:
+        raise candidates.ambiguous(best)
+    return best[0]
+
+
+def require_type(data: Contents, type_id: int) -> None:
+    """Raise if the bytes are plainly of another type. Damage is left for the parse to name."""
+    fit = fit_of(data, type_id)
+    if not fit.flaws and not fit.malformed:
+        return
+    rivals = exact_types(data, RECOGNIZED)
+    if rivals and fit_of(data, rivals[0]).known > fit.known - fit.flaws:
+        raise candidates.wrong_type(type_id, rivals)
+    if fit.known == 0 or fit.mismatched * 10 > fit.known:
+        others = exact_types(data, EVERY_TYPE)
+        if others or not fit.malformed:
+            raise candidates.wrong_type(type_id, others)

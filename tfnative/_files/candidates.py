@@ -1,0 +1,56 @@
+"""The types that a file is tried as, and the errors that name them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from tfnative._core import schema
+from tfnative._errors import DecodeError
+
+_MOST_NAMED = 8
+_HOW_TO_CHOOSE = "give the type as `cls`, or with --type on the command line"
+
+
+def type_ids(*names: str) -> tuple[int, ...]:
+    known = schema.type_names()
+    return tuple(known.index(full) for name in names if (full := f"tensorflow.{name}") in known)
+
+
+RECOGNIZED = type_ids(
+    *("GraphDef", "SavedModel", "MetaGraphDef", "RunCallableResponse"),
+    *("RunMetadata", "TensorProto", "Example"),
+)
+EVERY_TYPE = range(len(schema.type_names()))
+
+
+def type_name(type_id: int) -> str:
+    return schema.type_names()[type_id].removeprefix("tensorflow.")
+
+
+def _either(types: Iterable[int]) -> str:
+    *names, last = map(type_name, types)
+    if len(names) >= _MOST_NAMED:
+        names, last = names[:_MOST_NAMED], "others"
+    return f"{', '.join(names)} or {last}" if names else last
+
+
+def empty() -> DecodeError:
+    return DecodeError(f"it is empty, which any type can be; {_HOW_TO_CHOOSE}")
+
+
+def ambiguous(types: Sequence[int]) -> DecodeError:
+    return DecodeError(f"its type is ambiguous: it fits {_either(types)}; {_HOW_TO_CHOOSE}")
+
+
+def unrecognized(others: Sequence[int], detail: str = "") -> DecodeError:
+    if others:
+        return DecodeError(
+            f"its type is not one that is recognized, but it fits {_either(others)}; "
+            f"{_HOW_TO_CHOOSE}"
+        )
+    return DecodeError(f"it is not a {_either(RECOGNIZED)}" + (detail and f"; {detail}"))
+
+
+def wrong_type(asked: int, others: Sequence[int]) -> DecodeError:
+    reason = f"it fits {_either(others)}" if others else "its fields are of some other type"
+    return DecodeError(f"it does not hold the type asked for, {type_name(asked)}: {reason}")

@@ -1,0 +1,112 @@
+"""Getting a message's bytes out of a folder, a file or a gzip stream."""
+
+from __future__ import annotations
+
+import errno
+import gzip
+import io
+import mmap
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from tfnative._errors import DecodeError
+from tfnative._files.foreign import refuse_foreign
+from tfnative._text.encoding import utf8_of
+
+Contents = bytes | mmap.mmap
+
+HEAD_SIZE = 1 << 16
+SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+_MAX_SIZE = 2**31 - 1
+_CHUNK = 1 << 24
+_GZIP = b"\x1f\x8b"
+
+
+def saved_model_in(folder: Path) -> Path:
+    for name in SAVED_MODEL_NAMES:
+        if (folder / name).exists():
+            return folder / name
+    reason = f"a folder with no {' or '.join(SAVED_MODEL_NAMES)}"
+    if below := sorted(folder.glob("*/saved_model.pb*")):
+        reason += f" (there is one in {below[-1].parent.name})"
+    raise IsADirectoryError(errno.EISDIR, reason, str(folder))
+
+
+def _require_size(size: int) -> None:
+    if size > _MAX_SIZE:
+        raise DecodeError("it is past the 2 GiB limit of a message")
+
+
+def _read_head(file: IO[Any] | gzip.GzipFile) -> bytes:
+    head = b""
+    while len(head) < HEAD_SIZE and (more := file.read(HEAD_SIZE - len(head))):
+        head += more
+    refuse_foreign(head)
+    return head
+
+
+def _read_stream(file: IO[Any] | gzip.GzipFile) -> bytes:
+    chunks = [_read_head(file)]
+    size = len(chunks[0])
+    while chunk := file.read(_CHUNK):
+        chunks.append(chunk)
+        _require_size(size := size + len(chunk))
+    return b"".join(chunks)
+
+
+def _regular_size(file: IO[Any]) -> int:
+    """The size of a regular file that is open at its start, else 0.
+
+    A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives.
+    """
+    raw = file.raw if isinstance(file, io.BufferedReader) else file
+    if not isinstance(raw, io.FileIO):
+        return 0
+    status = os.fstat(raw.fileno())
+    return status.st_size if stat.S_ISREG(status.st_mode) and file.tell() == 0 else 0
+
+
+def _read_raw(file: IO[Any], mapped: bool) -> Contents:
+    size = _regular_size(file)
+    if not size:
+        return _read_stream(file)
+    refuse_foreign(os.pread(file.fileno(), HEAD_SIZE, 0))
+    _require_size(size)
+    if mapped:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    data: bytes = file.read()
+    return data
+
+
+def read_contents(file: IO[Any], mapped: bool) -> Contents:
+    if isinstance(file.read(0), str):
+        try:
+            return _read_stream(io.BytesIO(utf8_of(file.read())))
+        except UnicodeDecodeError as error:
+            raise DecodeError(f"{error}; open the file in binary mode") from None
+    data = _read_raw(file, mapped)
+    if data[:2] != _GZIP:
+        return data
+    try:
+        return _read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DecodeError(f"its gzip data is damaged or truncated: {error}") from None
+
+
+@contextmanager
+def sparse_reading(data: Contents) -> Iterator[None]:
+    """A parse hops over a mapped file's tensors, which the kernel must not read ahead into."""
+    if isinstance(data, bytes):
+        yield
+        return
+    data.madvise(mmap.MADV_RANDOM)
+    try:
+        yield
+    finally:
+        data.madvise(mmap.MADV_DONTNEED)  # what was read is in the message now
+        data.madvise(mmap.MADV_NORMAL)

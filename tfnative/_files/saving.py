@@ -1,0 +1,101 @@
+"""Saving one message, in the format that its file's name says."""
+
+from __future__ import annotations
+
+import errno
+import gzip
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
+from tfnative._errors import EncodeError
+from tfnative._files.atomic import replacing
+from tfnative._files.candidates import type_name
+from tfnative._files.contents import SAVED_MODEL_NAMES
+from tfnative._files.loading import File
+from tfnative._text import FORMAT_NAMES
+from tfnative._wire import serialize_chunks
+
+Format = Literal["binary", "text", "json"]
+
+_TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt")
+
+
+def format_of(name: str) -> Format:
+    name = name.lower().removesuffix(".gz")
+    if name.endswith(".json"):
+        return "json"
+    return "text" if name.endswith(_TEXT_SUFFIXES) else "binary"
+
+
+def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
+    if form == "binary":
+        return serialize_chunks(msg, deterministic=True)
+    flags = 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN
+    try:
+        if form == "text":
+            return [memoryview(wrap(Buffer, lib.tfn_private_to_text(msg._handle, flags)))]
+        json = wrap(Buffer, lib.tfn_private_to_json(msg._handle, flags, 2))
+        return [memoryview(json), memoryview(b"\n")]
+    except EncodeError as error:
+        reason = str(error)
+    if "has the unknown field" in reason:
+        reason += (
+            "; keep such fields in binary, or drop them with discard_unknown=True "
+            "(--discard-unknown on the command line)"
+        )
+    raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {reason}")
+
+
+def _write(chunks: Sequence[memoryview], file: IO[Any] | gzip.GzipFile) -> None:
+    for chunk in chunks:
+        while chunk:
+            written = file.write(chunk)  # an unbuffered file may take only a part
+            if written is None and isinstance(file, io.RawIOBase):
+                raise BlockingIOError(errno.EAGAIN, "the file is non-blocking, and full")
+            chunk = chunk[len(chunk) if written is None else written :]
+
+
+def _file_for(msg: Owner, path: Path, form: str | None) -> Path:
+    if not path.is_dir() or type_name(lib.tfn_type_of(msg._handle)) != "SavedModel":
+        return path
+    binary, text = (path / name for name in SAVED_MODEL_NAMES)
+    if form == "json" or (form == "text" and binary.exists()):
+        raise ValueError(f"{binary.name} is what is read from {path}; name a file to write instead")
+    keeps_text = form is None and text.exists() and not binary.exists()
+    return text if form == "text" or keeps_text else binary
+
+
+def save(
+    msg: Owner, path: File, *, format: Format | None = None, discard_unknown: bool = False
+) -> None:
+    """Write a message to a path or a file object. A path is replaced whole or not at all.
+
+    Unless `format` is given, the name decides: .json is JSON, .pbtxt and its like are text, and
+    anything else is binary. A path that ends in .gz is compressed. Text and JSON cannot hold
+    unknown fields, so those raise EncodeError unless `discard_unknown` is true.
+    """
+    handle_of(msg, "save()")
+    if format is not None and format not in FORMAT_NAMES:
+        raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
+    if isinstance(path, str | os.PathLike):
+        target = _file_for(msg, Path(path), format)
+        chunks = _chunks(msg, format or format_of(target.name), discard_unknown)
+        with replacing(target) as file:
+            if target.suffix.lower() != ".gz":
+                return _write(chunks, file)
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
+                return _write(chunks, compressed)
+    if not hasattr(path, "write"):
+        raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
+    form = format or format_of(str(getattr(path, "name", "")))
+    if not isinstance(path, io.TextIOBase):
+        return _write(_chunks(msg, form, discard_unknown), path)
+    if format == "binary":
+        raise TypeError("the binary format needs a file that is open in binary mode")
+    for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown):
+        path.write(str(chunk, "utf-8"))
+    return None
