@@ -51,7 +51,7 @@ def _info(message: Owner) -> TypeInfo:
     return schema.type_info(lib.tfn_type_of(message._handle))
 
 
-def _read(message: Owner, field: FieldInfo, *key: object) -> Any:
+def read_value(message: Owner, field: FieldInfo, *key: object) -> Any:
     if field.value_type == "message":
         return glue.child(message, field.number, Owner, abi.TFN_CONST, *key)
     return glue.get(message, field.number, *key)
@@ -60,10 +60,12 @@ def _read(message: Owner, field: FieldInfo, *key: object) -> Any:
 def _elements(message: Owner, field: FieldInfo) -> list[Any]:
     if field.value_type != "message":
         return glue.get_all(message, field.number)
-    return [_read(message, field, i) for i in range(lib.tfn_size(message._handle, field.number))]
+    return [
+        read_value(message, field, i) for i in range(lib.tfn_size(message._handle, field.number))
+    ]
 
 
-def _text(value: Any, field: FieldInfo | None = None, start: int = 0) -> str:
+def value_text(value: Any, field: FieldInfo | None = None, start: int = 0) -> str:
     if value is None:
         return ABSENT
     if isinstance(value, Owner):
@@ -76,7 +78,7 @@ def _text(value: Any, field: FieldInfo | None = None, start: int = 0) -> str:
     return str(np.float32(value) if field and field.value_type == "float" else value)
 
 
-def _texts(left: Any, right: Any, field: FieldInfo | None = None) -> tuple[str, str]:
+def value_texts(left: Any, right: Any, field: FieldInfo | None = None) -> tuple[str, str]:
     """Both values in short. Long strings are shown from just before they part."""
     start = 0
     if isinstance(left, str | bytes) and type(left) is type(right):
@@ -84,7 +86,7 @@ def _texts(left: Any, right: Any, field: FieldInfo | None = None) -> tuple[str, 
             if start > len(left):
                 break
             start += _LONGEST_STRING // 2
-    return _text(left, field, start), _text(right, field, start)
+    return value_text(left, field, start), value_text(right, field, start)
 
 
 def _name_of(message: Owner) -> str:
@@ -158,11 +160,11 @@ class _Comparison:
                     for difference in self.messages(a, b, place):
                         yield self._named(difference, a) if place[-1] == "]" else difference
                 elif not self._same(a, b):
-                    yield Difference(place, *_texts(a, b, field))
+                    yield Difference(place, *value_texts(a, b, field))
         rests = _unknown_fields(left), _unknown_fields(right)
         if not lib.tfn_equal(rests[0]._handle, rests[1]._handle):
             raw = [glue.serialize(rest, 0) or None for rest in rests]
-            yield Difference(join_path(path, "(unknown fields)"), *_texts(raw[0], raw[1]))
+            yield Difference(join_path(path, "(unknown fields)"), *value_texts(raw[0], raw[1]))
 
     @staticmethod
     def _named(difference: Difference, element: Owner) -> Difference:
@@ -170,7 +172,7 @@ class _Comparison:
         name = _name_of(element)
         if not name or difference.path.endswith("].name"):
             return difference
-        note = ", ".join(filter(None, [difference.note, f"in {_text(name)}"]))
+        note = ", ".join(filter(None, [difference.note, f"in {value_text(name)}"]))
         return difference._replace(note=note)
 
     @staticmethod
@@ -183,7 +185,7 @@ class _Comparison:
             may_be_absent = key or field.has_presence
             if may_be_absent and not glue.has(message, field.number, *key):
                 return None
-            return _read(message, field, *key)
+            return read_value(message, field, *key)
 
         if field.cardinality == MAP:
             keys = {*glue.get_all(left, field.number), *glue.get_all(right, field.number)}
@@ -237,7 +239,9 @@ class _Comparison:
             return []
         index = [int(i) for i in np.unravel_index(first, shape)] if shape else ""
         note = f"{count:,} of {left.size:,} elements differ" + (f", by up to {gap:g}" * (gap != 0))
-        return [Difference(f"{path}{index}" or "value", *_texts(left[first], right[first]), note)]
+        return [
+            Difference(f"{path}{index}" or "value", *value_texts(left[first], right[first]), note)
+        ]
 
 
 def differences(

@@ -3,32 +3,68 @@
 from __future__ import annotations
 
 import argparse
+import io
+import os
+import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NoReturn
 
 import tfnative as tfn
-from tfnative._cli.response import describe_response
-from tfnative._cli.terminal import printable
+from tfnative._cli import config, convert, diff, extract, show
+from tfnative._cli.inputs import CommandError
+from tfnative._cli.terminal import complain
+
+_USAGE = 2
+_SIGNALLED = 128
 
 
-def _show(arguments: argparse.Namespace) -> int:
-    response = tfn.parse(Path(arguments.file).read_bytes(), tfn.RunCallableResponse)
-    print("\n".join(describe_response(response)))
-    return 0
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        complain(f"{message} (see {self.prog} --help)")
+        self.exit(_USAGE)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="tfnative", description="Look inside TensorFlow's protobuf files.")
+    parser.add_argument("--version", action="version", version=f"tfnative {tfn.__version__}")
+    parser.set_defaults(failure=1)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (show, convert, diff, extract, config):
+        name = module.__name__.rpartition(".")[2]
+        purpose = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=purpose, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _drop_output() -> None:
+    """What could not be written would fail again when Python exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="tfnative", description=tfn.__doc__)
-    parser.add_argument("--version", action="version", version=f"tfnative {tfn.__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    show = commands.add_parser("show", help="describe a RunCallableResponse")
-    show.add_argument("file")
-    show.set_defaults(run=_show)
-    arguments = parser.parse_args(argv)
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(arguments.run(arguments))
-    except (OSError, tfn.Error) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        print(printable(f"tfnative: {arguments.file}: {reason}"), file=sys.stderr)
-        return 1
+        status = int(arguments.run(arguments))
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return _SIGNALLED + signal.SIGINT
+    except BrokenPipeError:
+        _drop_output()
+        return _SIGNALLED + signal.SIGPIPE
+    except OSError as error:
+        _drop_output()
+        complain(f"{error.filename or 'standard output'}: {error.strerror or error}")
+    except MemoryError:
+        complain("out of memory")
+    except (CommandError, tfn.Error) as error:
+        complain(str(error))
+    return int(arguments.failure)

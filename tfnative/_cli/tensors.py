@@ -1,4 +1,4 @@
-"""One table row for a tensor."""
+"""A tensor in short: its dtype, shape, size and first values."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import tfnative as tfn
-from tfnative._cli.terminal import byte_size
+from tfnative._cli.terminal import Summary, byte_size, table
 from tfnative._core import glue
 from tfnative._dtypes import DT_STRING, dtype_name, numpy_dtypes
 from tfnative._tensors import MAX_RANK
 
 COLUMNS = ("dtype", "shape", "size", "first values")
-_SHOWN = 4
+SHOWN = 4
+_LONGEST_STRING = 256
 # Showing four values is no reason to expand a tensor to gigabytes.
 _MAX_BYTES = 64 << 20
 
@@ -25,27 +27,80 @@ def _value_text(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float | complex) else str(value)
 
 
+def shortened(values: list[Any]) -> list[Any]:
+    """A string may be a whole image."""
+    return [value[:_LONGEST_STRING] if isinstance(value, bytes) else value for value in values]
+
+
+def values_text(first: list[Any], count: int) -> str:
+    return " ".join(map(_value_text, first)) + (" ..." if count > len(first) else "")
+
+
+def widen_bfloat16(raw: memoryview) -> NDArray[np.float32]:
+    """A bfloat16 is the upper half of a float32."""
+    return (np.frombuffer(raw, np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
 def _first_values(tensor: tfn.TensorProto) -> tuple[list[Any], int]:
     """A few elements, and the bytes in all of them. This works without ml_dtypes."""
     if tensor.dtype() == DT_STRING:
         strings = tfn.as_numpy(tensor, max_bytes=_MAX_BYTES).ravel()
-        return list(strings[:_SHOWN]), sum(map(len, strings))
+        return shortened(list(strings[:SHOWN])), sum(map(len, strings))
     number, _, _, buffer = glue.tensor_get(tensor, 0, _MAX_BYTES, MAX_RANK)
     raw = memoryview(buffer)
-    if number == tfn.DT_BFLOAT16:  # the upper half of a float32
-        bits = np.frombuffer(raw, np.uint16)[:_SHOWN].astype(np.uint32) << 16
-        return bits.view(np.float32).tolist(), raw.nbytes
+    if number == tfn.DT_BFLOAT16:
+        return widen_bfloat16(raw[: 2 * SHOWN]).tolist(), raw.nbytes
     try:
-        return np.frombuffer(raw, numpy_dtypes[number])[:_SHOWN].tolist(), raw.nbytes
+        return np.frombuffer(raw, numpy_dtypes[number])[:SHOWN].tolist(), raw.nbytes
     except tfn.TensorError:
-        return [f"{byte:#04x}" for byte in raw[:_SHOWN]], raw.nbytes
+        return [f"{byte:#04x}" for byte in raw[:SHOWN]], raw.nbytes
 
 
-def tensor_row(tensor: tfn.TensorProto) -> list[str]:
-    shape = [dim.size() for dim in tensor.tensor_shape().dim()]
+def shape_of(shape: tfn.TensorShapeProto) -> list[int] | None:
+    return None if shape.unknown_rank() else [dim.size() for dim in shape.dim()]
+
+
+def shape_text(shape: list[int] | None) -> str:
+    if shape is None:
+        return "unknown"
+    return f"[{', '.join('?' if size < 0 else str(size) for size in shape)}]"
+
+
+def size_of(tensor: tfn.TensorProto) -> int:
+    """The bytes of the elements, without decoding them. Of strings, the bytes stored."""
+    name = dtype_name(tensor.dtype())
+    if name in ("string", "resource", "variant") or name.startswith("dtype"):
+        return tensor.ByteSizeLong()
+    try:
+        item_size = numpy_dtypes[tensor.dtype()].itemsize
+    except tfn.TensorError:  # no ml_dtypes
+        item_size = 2 if name == "bfloat16" else 1
+    # The cap keeps a shape that no memory could hold printable.
+    count = 1
+    for size in shape_of(tensor.tensor_shape()) or ():
+        count = min(count * max(size, 0), 2**63)
+    return count * item_size
+
+
+def summarize(tensor: tfn.TensorProto) -> Summary:
+    summary: Summary = {
+        "dtype": dtype_name(tensor.dtype()),
+        "shape": shape_of(tensor.tensor_shape()),
+    }
     try:
         first, size = _first_values(tensor)
-        values = " ".join(map(_value_text, first)) + (" ..." if math.prod(shape) > _SHOWN else "")
     except tfn.TensorError as error:
-        size, values = tensor.ByteSizeLong(), f"({error})"
-    return [dtype_name(tensor.dtype()), str(shape), byte_size(size), values]
+        return summary | {"bytes": size_of(tensor), "error": str(error)}
+    return summary | {"bytes": size, "first_values": first}
+
+
+def row(tensor: Summary) -> list[str]:
+    if "error" in tensor:
+        values = f"({tensor['error']})"
+    else:
+        values = values_text(tensor["first_values"], math.prod(tensor["shape"] or ()))
+    return [tensor["dtype"], shape_text(tensor["shape"]), byte_size(tensor["bytes"]), values]
+
+
+def describe(tensor: Summary) -> list[str]:
+    return table([COLUMNS, row(tensor)], right={2})

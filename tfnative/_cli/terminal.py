@@ -1,12 +1,21 @@
-"""Text for a person at a terminal."""
+"""Output, for a person at a terminal or as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+import json
+import math
+import sys
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+
+# What a command found. It is printed as JSON, or turned into lines.
+Summary = dict[str, Any]
 
 
 def printable(text: str) -> str:
     """Escape control characters, so that a file's strings cannot drive the terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -30,3 +39,34 @@ def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str
         ).rstrip()
         for row in cells
     ]
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def complain(message: str) -> None:
+    print(printable(f"tfnative: {message}"), file=sys.stderr)
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, complex):
+        return _jsonable([value.real, value.imag])
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)  # "NaN" or "Infinity": bare, they are not JSON
+    return value
+
+
+def print_json(summary: Summary) -> None:
+    print(json.dumps(_jsonable(summary), indent=2))

@@ -1,0 +1,70 @@
+"""Rewrite a message as binary, text or JSON.
+
+The output's name decides: .json is JSON, .pbtxt is text, any other is binary, and a further .gz
+compresses it. Standard output gets text.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+
+import tfnative as tfn
+from tfnative._cli import inputs
+from tfnative._cli.inputs import STANDARD_STREAM, CommandError
+from tfnative._cli.progress import progress
+from tfnative._files.saving import Format
+from tfnative._text import FORMAT_NAMES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=inputs.FILE_HELP)
+    parser.add_argument(
+        "output", metavar="OUTPUT", nargs="?", default="-", help="standard output if left out"
+    )
+    inputs.add_type_option(parser)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--to", choices=list(FORMAT_NAMES), help="the format, whatever the name")
+    choice.add_argument(
+        "--json", dest="to", action="store_const", const="json", help="the same as --to json"
+    )
+    parser.add_argument(
+        "--discard-unknown",
+        action="store_true",
+        help="drop the unknown fields that text and JSON cannot hold, instead of failing",
+    )
+
+
+def _escaped(character: str) -> str:
+    units = character.encode("utf-16-be").hex()
+    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))
+
+
+def _print(message: tfn.MessageLite, form: Format, discard_unknown: bool) -> None:
+    if not sys.stdout.isatty():
+        tfn.save(message, sys.stdout.buffer, format=form, discard_unknown=discard_unknown)
+        return
+    if form == "binary":
+        raise CommandError("binary output is not for a terminal; name a file or use a pipe")
+    text = io.StringIO()
+    tfn.save(message, text, format=form, discard_unknown=discard_unknown)
+    # The text format is ASCII. JSON leaves the control characters above ASCII as they are.
+    for line in text.getvalue().split("\n")[:-1]:
+        safe = line.isprintable()
+        print(line if safe else "".join(c if c.isprintable() else _escaped(c) for c in line))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with inputs.open_input(arguments.file) as source:
+        message, _ = source.load(arguments.type)
+    output, discard = arguments.output, arguments.discard_unknown
+    try:
+        if output == STANDARD_STREAM:
+            _print(message, arguments.to or "text", discard)
+        else:
+            with progress(f"writing {output}"):
+                tfn.save(message, output, format=arguments.to, discard_unknown=discard)
+    except ValueError as error:
+        raise CommandError(f"{source.name}: {error}") from None
+    return 0

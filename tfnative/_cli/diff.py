@@ -1,0 +1,105 @@
+"""Compare two messages, or two record files, by field path.
+
+The two may be in different formats. Exits with 0 if they agree, 1 if they differ and 2 on an error.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import tfnative as tfn
+from tfnative._cli import inputs
+from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Input
+from tfnative._cli.progress import progress
+from tfnative._cli.record_files import TYPE_SAMPLE
+from tfnative._cli.terminal import byte_size, counted, print_json, print_lines
+from tfnative._diff import ABSENT, Difference, differences, join_path, value_texts
+
+_LIMIT = 100
+
+
+def _tolerance(text: str) -> float:
+    try:
+        if float(text) >= 0:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text} is not a number from zero up")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from zero up")
+    return min(int(text), sys.maxsize)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("left", metavar="LEFT", help=inputs.FILE_HELP)
+    parser.add_argument("right", metavar="RIGHT", help="the same")
+    inputs.add_type_option(parser)
+    inputs.add_json_option(parser)
+    parser.add_argument("--rtol", type=_tolerance, default=0.0, help="relative float tolerance")
+    parser.add_argument("--atol", type=_tolerance, default=0.0, help="absolute float tolerance")
+    parser.add_argument(
+        "--limit",
+        type=_count,
+        default=_LIMIT,
+        help=f"the most differences to list, or 0 for all (default: {_LIMIT})",
+    )
+    parser.set_defaults(failure=2)
+
+
+def _messages(left: Input, right: Input, cls: Any, **tolerance: float) -> Iterator[Difference]:
+    first, second = left.load(cls)[0], right.load(cls)[0]
+    if type(first) is not type(second):
+        raise CommandError(
+            f"{left.name} is a {first._info.name}, but {right.name} is a {second._info.name}"
+        )
+    return differences(first, second, **tolerance)
+
+
+def _record_pair(left: bytes, right: bytes, cls: Any, **tolerance: float) -> Iterator[Difference]:
+    try:
+        messages = cls and (tfn.parse(left, cls), tfn.parse(right, cls))
+    except tfn.DecodeError:
+        messages = None
+    if messages:
+        return differences(*messages, **tolerance)
+    return iter([Difference("", *value_texts(left, right))])
+
+
+def _records(left: Input, right: Input, cls: Any, **tolerance: float) -> Iterator[Difference]:
+    def read(source: Input) -> Iterator[bytes]:
+        return tfn.records.read(source.rewound())
+
+    cls = cls or inputs.record_type(list(itertools.islice(read(left), TYPE_SAMPLE)))
+    for index, (a, b) in enumerate(itertools.zip_longest(read(left), read(right))):
+        path = f"record[{index}]"
+        if a is None or b is None:
+            yield Difference(path, *(ABSENT if r is None else byte_size(len(r)) for r in (a, b)))
+        elif a != b:
+            for found in _record_pair(a, b, cls, **tolerance):
+                yield found._replace(path=join_path(path, found.path) if found.path else path)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.left == arguments.right == STANDARD_STREAM:
+        raise CommandError("only one of the two files can be standard input")
+    with inputs.open_input(arguments.left) as left, inputs.open_input(arguments.right) as right:
+        records = left.holds_records() and right.holds_records()
+        compare = _records if records else _messages
+        found = compare(left, right, arguments.type, rtol=arguments.rtol, atol=arguments.atol)
+        with progress("comparing", left.fraction_read if records else None):
+            listed = list(itertools.islice(found, arguments.limit or None))
+            more = sum(1 for _ in found)
+    if arguments.json:
+        print_json({"count": len(listed) + more, "differences": [d._asdict() for d in listed]})
+    else:
+        print_lines(map(str, listed))
+        if more:
+            print(f"... and {counted(more, 'more difference')}; --limit 0 lists them all")
+    return 1 if listed else 0

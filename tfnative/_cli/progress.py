@@ -1,0 +1,50 @@
+"""A status line on the terminal, for work that turns out to be long."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tfnative._cli.terminal import printable
+
+DELAY = 0.5
+_INTERVAL = 0.2
+_ERASE_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def progress(
+    label: str, fraction: Callable[[], float] | None = None, *, shown: bool = True
+) -> Iterator[None]:
+    """Shows the seconds so far, and `fraction` as a percentage. A thread draws, as native calls
+    do not return to Python."""
+    stream = sys.stderr
+    if not (shown and stream and stream.isatty()) or os.environ.get("TERM") == "dumb":
+        yield
+        return
+    done = threading.Event()
+    start = time.monotonic()
+
+    def draw() -> None:
+        if done.wait(DELAY):
+            return
+        while not done.is_set():
+            percent = f" {fraction():.0%}" if fraction else ""
+            line = f"{printable(label)}{percent} ({time.monotonic() - start:.0f} s)"
+            # A line that wraps cannot be erased.
+            width = os.get_terminal_size(stream.fileno()).columns or 80
+            print(_ERASE_LINE + line[1 - width :], end="", file=stream, flush=True)
+            done.wait(_INTERVAL)
+        print(_ERASE_LINE, end="", file=stream, flush=True)
+
+    drawer = threading.Thread(target=draw, daemon=True)
+    drawer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        drawer.join()

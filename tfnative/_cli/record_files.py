@@ -1,0 +1,122 @@
+"""A record file's count and features, or an event file's tags."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Iterator
+
+import tfnative as tfn
+from tfnative._cli.inputs import Input, record_type
+from tfnative._cli.progress import progress
+from tfnative._cli.tensors import shape_text
+from tfnative._cli.terminal import Summary, byte_size, counted, table
+from tfnative._files.candidates import type_name
+from tfnative.records._inference import SAMPLE_SIZE
+
+TYPE_SAMPLE = 20
+_VALUE_KINDS = {
+    "simple_value": "scalars",
+    "histo": "histograms",
+    "image": "images",
+    "audio": "audio",
+}
+
+
+def _records(source: Input) -> Iterator[bytes]:
+    return tfn.records.read(source.rewound(), on_error="skip")
+
+
+def _features(source: Input) -> Summary:
+    features = tfn.records.infer_features(source.rewound(), on_error="skip")
+    return {
+        name: {
+            "dtype": "bytes" if feature.dtype.kind == "O" else feature.dtype.name,
+            "shape": list(feature.shape) if isinstance(feature, tfn.records.Dense) else None,
+        }
+        for name, feature in features.items()
+    }
+
+
+def _kind(value: tfn.Summary.Value) -> str:
+    found = (kind for name, kind in _VALUE_KINDS.items() if getattr(value, f"has_{name}")())
+    return value.metadata().plugin_data().plugin_name() or next(found, "tensors")
+
+
+def _tags(source: Input) -> Summary:
+    tags: dict[str, Summary] = {}
+    with progress(f"reading the tags of {source.name}", source.fraction_read):
+        for event in tfn.records.read(source.rewound(), tfn.Event, on_error="skip"):
+            for value in event.summary().value():
+                name = value.tag() or value.node_name()
+                if name not in tags:  # only a tag's first value need have its metadata
+                    tags[name] = {"kind": _kind(value), "count": 0, "first_step": event.step()}
+                tags[name]["count"] += 1
+                tags[name]["last_step"] = event.step()
+        for name, series in tfn.records.scalars(source.rewound(), on_error="skip").items():
+            if name in tags and len(series.values):
+                tags[name]["last_value"] = float(series.values[-1])
+    return dict(sorted(tags.items()))
+
+
+def _contents(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
+    cls = cls or record_type(list(itertools.islice(_records(source), TYPE_SAMPLE)))
+    count = size = 0
+    with progress(f"reading {source.name}", source.fraction_read):
+        for record in _records(source):
+            count += 1
+            size += len(record)
+    name = cls and type_name(cls._type_id)
+    summary: Summary = {"type": name, "format": "records", "bytes": size, "records": count}
+    if cls is tfn.Example:
+        try:
+            summary["features"] = _features(source)
+        except tfn.RecordError as error:
+            warnings.warn(tfn.records.SkippedRecordsWarning(str(error)), stacklevel=1)
+    elif cls is tfn.Event:
+        summary["tags"] = _tags(source)
+    return summary
+
+
+def summarize(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
+    """What can be read, and under "damage" what cannot."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("default", tfn.records.SkippedRecordsWarning)
+        summary = _contents(source, cls)
+    # Each pass over the file meets the same damage.
+    return summary | {"damage": list(dict.fromkeys(str(found.message) for found in caught))}
+
+
+def _describe_features(summary: Summary) -> list[str]:
+    rows = [
+        (name, form["dtype"], "ragged" if form["shape"] is None else shape_text(form["shape"]))
+        for name, form in summary["features"].items()
+    ]
+    lines = table([("feature", "dtype", "shape"), *rows])
+    if summary["records"] > SAMPLE_SIZE:
+        lines += ["", f"The features are those of the first {SAMPLE_SIZE:,} records."]
+    return lines
+
+
+def _describe_tags(tags: Summary) -> list[str]:
+    rows = [
+        (
+            *(name, tag["kind"], f"{tag['count']:,}", f"{tag['first_step']} to {tag['last_step']}"),
+            f"{tag['last_value']:.6g}" if "last_value" in tag else "",
+        )
+        for name, tag in tags.items()
+    ]
+    header = ("tag", "kind", "count", "steps", "last value")
+    return table([header, *rows], right={2}) if rows else ["No tags."]
+
+
+def describe(summary: Summary) -> list[str]:
+    kind = "Event file" if "tags" in summary else "Record file"
+    records = counted(summary["records"], f"{summary['type'] or ''} record".lstrip())
+    lines = [f"{kind}, {records}, {byte_size(summary['bytes'])}"]
+    if "features" in summary:
+        lines += _describe_features(summary)
+    if "tags" in summary:
+        lines += _describe_tags(summary["tags"])
+    return lines
