@@ -37,7 +37,7 @@ typedef struct {
 
 /* Finds the data of sound records from `position` on, and returns their count. */
 TFN_SLOW tfn_result tfn_private_scan_records(const char* data, size_t size, size_t position,
-                                             tfn_private_slice* records, size_t capacity,
+                                             tfn_private_slice* found, size_t capacity,
                                              tfn_private_scan_stop* stop);
 /* The first position from `position` on that has a sound header, or too few bytes for one. */
 TFN_API tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);

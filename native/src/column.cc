@@ -9,18 +9,19 @@
 namespace tfn {
 namespace {
 
-struct Step {
+struct ColumnStep {
   const Field& field;
   int32_t pick;
   MapKey key;
 };
 
-using Path = absl::Span<const Step>;
+using ColumnPath = absl::Span<const ColumnStep>;
 
-std::vector<Step> CheckedPath(const Type& root, absl::Span<const tfn_private_step> steps) {
+std::vector<ColumnStep> CheckedColumnPath(const Type& root,
+                                          absl::Span<const tfn_private_step> steps) {
   if (steps.empty() || steps.size() > kMaxDepth + 1)
     Fail(TFN_BAD_VALUE, "a path has from 1 to ", kMaxDepth + 1, " fields, not ", steps.size());
-  std::vector<Step> path;
+  std::vector<ColumnStep> path;
   const Type* type = &root;
   for (const tfn_private_step& step : steps) {
     if (type == nullptr) Fail(TFN_BAD_VALUE, path.back().field.label, " has no fields");
@@ -35,7 +36,7 @@ std::vector<Step> CheckedPath(const Type& root, absl::Span<const tfn_private_ste
 
 // Visits the places in one message that a step picks. A map may lack the key.
 template <class Visit>
-void ForEachPlace(const proto::Message& message, const Step& step, Visit&& visit) {
+void ForEachPlace(const proto::Message& message, const ColumnStep& step, Visit&& visit) {
   const Field& field = step.field;
   if (field.cardinality == TFN_SINGULAR || (field.map != nullptr && step.pick == TFN_PICK_ONE)) {
     visit(Place{field, step.key});
@@ -60,11 +61,11 @@ void ForEachPlace(const proto::Message& message, const Step& step, Visit&& visit
 // Needs no lock.
 class ScalarColumn {
  public:
-  explicit ScalarColumn(const Step& last)
+  explicit ScalarColumn(const ColumnStep& last)
       : last_(last),
         type_(last.pick == TFN_PICK_KEYS ? last.field.key->cpp_type() : last.field.value_type) {}
 
-  void Collect(const proto::Message& message, Path parents) {
+  void Collect(const proto::Message& message, ColumnPath parents) {
     if (parents.empty()) return AddValues(message);
     ForEachPlace(message, parents.front(), [&](const Place& place) {
       const proto::Message* child = FindChild(message, place);
@@ -122,13 +123,13 @@ class ScalarColumn {
     bytes_.append(reinterpret_cast<const char*>(&number), sizeof number);
   }
 
-  const Step& last_;
+  const ColumnStep& last_;
   CppType type_;
   std::string bytes_, scratch_;
   std::vector<int64_t> spans_;
 };
 
-void CollectNodes(Node& node, Path path, std::vector<Ref<Node>>& found) {
+void CollectNodes(Node& node, ColumnPath path, std::vector<Ref<Node>>& found) {
   if (path.empty()) {
     found.emplace_back(&node);
     return;
@@ -142,7 +143,7 @@ void CollectNodes(Node& node, Path path, std::vector<Ref<Node>>& found) {
   });
 }
 
-tfn_handle MessageColumn(Node& node, Path path) {
+tfn_handle MessageColumn(Node& node, ColumnPath path) {
   std::vector<Ref<Node>> found;
   CollectNodes(node, path, found);
   const auto view =
@@ -166,13 +167,13 @@ using namespace tfn;
 tfn_result tfn_private_column(tfn_handle message, const tfn_private_step* steps, size_t count) {
   return Locked([&] {
     Node& node = Readable(message);
-    const std::vector<Step> path = CheckedPath(*node.type, {steps, count});
-    const Step& last = path.back();
+    const std::vector<ColumnStep> path = CheckedColumnPath(*node.type, {steps, count});
+    const ColumnStep& last = path.back();
     if (last.field.child != nullptr && last.pick != TFN_PICK_KEYS) return MessageColumn(node, path);
     ScalarColumn column(last);
     {
       const UnlockedRead unlocked(node);
-      column.Collect(*node.message, Path(path).first(count - 1));
+      column.Collect(*node.message, ColumnPath(path).first(count - 1));
     }
     return NewHandle(*MakeRef<View>(Adopt(std::move(column).Finish()), false));
   });

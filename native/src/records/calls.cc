@@ -7,11 +7,10 @@
 #include "view.h"
 
 using namespace tfn;
-using namespace tfn::records;
 
 namespace {
 
-tfn_handle NewView(std::string bytes) {
+tfn_handle ViewOfResult(std::string bytes) {
   const Lock lock;
   return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
 }
@@ -19,34 +18,41 @@ tfn_handle NewView(std::string bytes) {
 }  // namespace
 
 tfn_result tfn_private_scan_records(const char* data, size_t size, size_t position,
-                                    tfn_private_slice* records, size_t capacity,
+                                    tfn_private_slice* found, size_t capacity,
                                     tfn_private_scan_stop* stop) {
   return Guarded([&] {
-    return static_cast<tfn_result>(ScanRecords({data, size}, position, records, capacity, *stop));
+    return static_cast<tfn_result>(
+        records::ScanRecords({data, size}, position, found, capacity, *stop));
   });
 }
 
 tfn_result tfn_private_find_header(const char* data, size_t size, size_t position) {
-  return Guarded([&] { return static_cast<tfn_result>(FindHeader({data, size}, position)); });
+  return Guarded(
+      [&] { return static_cast<tfn_result>(records::FindHeader({data, size}, position)); });
 }
 
 tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable) {
-  return Guarded([&] { return Masked((portable != 0 ? PortableCrc32c : Crc32c)({data, size})); });
+  const auto crc = portable != 0 ? records::PortableCrc32c : records::Crc32c;
+  return Guarded([&] { return records::Masked(crc({data, size})); });
 }
 
 tfn_result tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
                                        size_t feature_count, int32_t exhaustive,
                                        int64_t* row_splits) {
   return Guarded([&] {
-    return NewView(DecodeExamples(*run, features, feature_count, exhaustive != 0, row_splits));
+    return ViewOfResult(
+        records::DecodeExamples(*run, features, feature_count, exhaustive != 0, row_splits));
   });
 }
 
 tfn_result tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive) {
-  return Guarded(
-      [&] { return NewView(std::string(BytesOf(SurveyExamples(*run, exhaustive != 0)))); });
+  return Guarded([&] {
+    return ViewOfResult(
+        std::string(records::BytesOf(records::SurveyExamples(*run, exhaustive != 0))));
+  });
 }
 
 tfn_result tfn_private_summary_values(tfn_private_run* run) {
-  return Guarded([&] { return NewView(std::string(BytesOf(SummaryValues(*run)))); });
+  return Guarded(
+      [&] { return ViewOfResult(std::string(records::BytesOf(records::SummaryValues(*run)))); });
 }

@@ -1,7 +1,5 @@
 #include "records/events.h"
 
-#include <optional>
-
 #include "records/wire.h"
 
 namespace tfn::records {
@@ -9,26 +7,26 @@ namespace {
 
 using Row = tfn_private_summary_value;
 
-// The value of a DT_FLOAT scalar in the forms that summary writers use. Any other tensor is left
-// to the real decoder.
-std::optional<float> PlainFloat(std::string_view tensor) {
+// The bytes of a DT_FLOAT scalar in the forms that summary writers use. Any other tensor gives
+// none, and is left to the real decoder.
+std::string_view PlainFloat(std::string_view tensor) {
   enum : uint8_t { kDtype = 1, kShape = 2, kContent = 4, kFloatVal = 5 };
   constexpr int64_t kDtFloat = 1;
   int64_t dtype = 0;
-  std::optional<float> value;
+  std::string_view value;
   for (Wire wire(tensor); wire.Next();) {
     if (wire.number() == kDtype) {
       dtype = wire.Integer();
       continue;
     }
-    if (!wire.is_delimited()) return std::nullopt;
+    if (!wire.is_delimited()) return {};
     const std::string_view bytes = wire.Delimited();
     if (wire.number() == kShape && bytes.empty()) continue;
     const bool has_values = wire.number() == kContent || wire.number() == kFloatVal;
-    if (!has_values || value || bytes.size() != sizeof(float)) return std::nullopt;
-    value = Load<float>(bytes.data());
+    if (!has_values || !value.empty() || bytes.size() != sizeof(float)) return {};
+    value = bytes;
   }
-  return dtype == kDtFloat ? value : std::nullopt;
+  return dtype == kDtFloat ? value : std::string_view();
 }
 
 void ReadMetadata(const char* data, std::string_view metadata, Row& row) {
@@ -46,10 +44,10 @@ void ReadMetadata(const char* data, std::string_view metadata, Row& row) {
 }
 
 // Returns whether the Summary.Value holds a simple_value or a tensor.
-bool ReadValue(const char* data, std::string_view value, Row& row) {
+bool ReadSummaryValue(const char* data, std::string_view value, Row& row) {
   enum : uint8_t { kTag = 1, kSimple = 2, kAudio = 6, kNodeName = 7, kTensor = 8, kMetadata = 9 };
   uint32_t member = 0;
-  std::optional<float> number;
+  std::string_view number;
   Slice node_name{};
   for (Wire wire(value); wire.Next();) {
     switch (wire.number()) {
@@ -63,12 +61,12 @@ bool ReadValue(const char* data, std::string_view value, Row& row) {
         ReadMetadata(data, wire.Delimited(), row);
         break;
       case kSimple:
-        number = Load<float>(wire.Fixed32().data());
+        number = wire.Fixed32();
         member = kSimple;
         break;
       case kTensor:
         number = PlainFloat(wire.Delimited());
-        if (member == kTensor) number.reset();  // the two have to be merged
+        if (member == kTensor) number = {};  // the two have to be merged
         member = kTensor;
         break;
       default:
@@ -78,8 +76,11 @@ bool ReadValue(const char* data, std::string_view value, Row& row) {
   }
   if (row.tag.size == 0) row.tag = node_name;  // as early tensor summaries were named
   row.is_tensor = member == kTensor ? 1 : 0;
-  row.number = number.value_or(0);
-  if (!number) row.undecoded = SliceOf(data, value);
+  if (number.empty()) {
+    row.undecoded = SliceOf(data, value);
+  } else {
+    row.number = Load<float>(number.data());
+  }
   return member == kSimple || member == kTensor;
 }
 
@@ -101,7 +102,7 @@ std::vector<Row> SummaryValues(tfn_private_run& run) {
       } else if (wire.number() == kSummary) {
         ForEachField(wire.Delimited(), 1, [&](std::string_view value) {
           Row row{};
-          if (ReadValue(run.data, value, row)) in_event.push_back(row);
+          if (ReadSummaryValue(run.data, value, row)) in_event.push_back(row);
         });
       } else {
         if (wire.number() <= kLastOfOneof && wire.is_delimited()) in_event.clear();

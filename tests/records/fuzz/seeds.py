@@ -1,0 +1,18 @@
+"""Write the fuzzer's first inputs to a folder: sample records, and small files of them."""
+
+import sys
+from pathlib import Path
+
+import tfnative as tfn
+
+DATA = Path(__file__).parents[2] / "data"
+
+folder = Path(sys.argv[1])
+metadata = {"plugin_data": {"plugin_name": "scalars"}, "data_class": 1}
+values = [{"tag": "a", "simple_value": 1, "metadata": metadata}, {"node_name": "b", "histo": {}}]
+(folder / "summary").write_bytes(tfn.serialize(tfn.Event(summary={"value": values})))
+for name in ("examples.tfrecord", "events.out.tfevents.0.sample"):
+    with tfn.records.Writer(folder / name) as writer:
+        for index, record in enumerate(list(tfn.records.read(DATA / name))[:4]):
+            (folder / f"{name}-{index}").write_bytes(record)
+            writer.write(record)
