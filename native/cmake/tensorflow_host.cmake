@@ -14,7 +14,9 @@ if(NOT EXISTS "${TFNATIVE_TENSORFLOW_DIR}/libtensorflow_framework.so.2")
 endif()
 
 add_library(tfnative_host INTERFACE IMPORTED GLOBAL)
-target_include_directories(tfnative_host INTERFACE "${TFNATIVE_TENSORFLOW_DIR}/include")
+target_include_directories(
+  tfnative_host INTERFACE "${TFNATIVE_TENSORFLOW_DIR}/include"
+  "${TFNATIVE_TENSORFLOW_DIR}/include/external/com_google_protobuf/third_party/utf8_range")
 target_compile_definitions(tfnative_host INTERFACE NDEBUG EIGEN_MAX_ALIGN_BYTES=64)
 target_link_libraries(tfnative_host INTERFACE
                       "${TFNATIVE_TENSORFLOW_DIR}/libtensorflow_framework.so.2"
