@@ -160,7 +160,7 @@ class FileInputStream(ZeroCopyInputStream):
         return bytes(data)
 
     def _peek(self, wanted: int) -> memoryview:
-        ahead = super()._peek(wanted)
+        ahead = ZeroCopyInputStream._peek(self, wanted)
         if len(ahead) >= wanted:
             return ahead
         parts: list[bytes | memoryview] = [ahead] if ahead else []
@@ -201,12 +201,15 @@ class CodedInputStream(Stream):
     Where C++ fills an argument or returns false, this returns the value or raises DecodeError.
     """
 
-    __slots__ = ("_input", "_owns_input", "_value")
+    __slots__ = ("_input", "_limit", "_owns_input", "_total_limit", "_value")
 
     _kind = "CodedInputStream"
     _input: ZeroCopyInputStream
     _owns_input: bool
     _value: Any
+    # Copies of the C++ stream's two limits, as positions. MAX_SIZE stands for none.
+    _limit: int
+    _total_limit: int
 
     def __new__(
         cls, source: ZeroCopyInputStream | Memory | Readable, size: int | None = None
@@ -225,6 +228,7 @@ class CodedInputStream(Stream):
             del ahead
         stream._turn, stream._input, stream._owns_input = raw._turn, raw, raw is not source
         stream._value = ffi.new("int64_t*")
+        stream._limit = stream._total_limit = MAX_SIZE
         return stream
 
     def _free(self) -> None:
@@ -240,21 +244,37 @@ class CodedInputStream(Stream):
         with self._turn:
             return self._call(method, operator.index(argument))
 
-    def _total_room(self) -> int:
-        room = self._call(abi.TFN_BYTES_UNTIL_TOTAL_BYTES_LIMIT)
-        return room if room >= 0 else MAX_SIZE - self._call(abi.TFN_CURRENT_POSITION)
-
     def _peek(self, wanted: int) -> memoryview:
         """The next `wanted` bytes, or fewer at the pushed limit or, with none, at the end."""
-        limit, room = self._call(abi.TFN_BYTES_UNTIL_LIMIT), self._total_room()
-        wanted = min(wanted, room + 1) if limit < 0 else min(wanted, room + 1, limit)
+        position = self._call(abi.TFN_CURRENT_POSITION)
+        limited, room = self._limit != MAX_SIZE, self._total_limit - position
+        if limited and wanted > self._limit - position:
+            wanted = self._limit - position
+        if wanted > room:
+            wanted = room + 1
         data = self._input._peek(wanted)[:wanted]
         if len(data) > room:
-            total = self._call(abi.TFN_CURRENT_POSITION) + room
-            raise DecodeError(f"the stream goes past its total limit of {total} bytes")
-        if limit >= 0 and len(data) < wanted:
-            raise _too_short(limit, len(data))
+            raise DecodeError(f"the stream goes past its total limit of {self._total_limit} bytes")
+        if limited and len(data) < wanted:
+            raise _too_short(self._limit - position, len(data))
         return data
+
+    def _room(self) -> int:
+        return min(self._limit, self._total_limit) - self._call(abi.TFN_CURRENT_POSITION)
+
+    def _read_size(self) -> int:
+        if (size := self._read(abi.TFN_READ_VARINT64, self._peek_varint())) > MAX_SIZE:
+            raise DecodeError(f"a size of {size} bytes is past the 2 GiB limit")
+        return size
+
+    def _push_limit(self, size: int) -> int:
+        outer = self._call(abi.TFN_PUSH_LIMIT, size)
+        self._limit = self._call(abi.TFN_CURRENT_POSITION) + size
+        return outer
+
+    def _pop_limit(self, outer: int) -> None:
+        self._call(abi.TFN_POP_LIMIT, outer)
+        self._limit = operator.index(outer)
 
     def _require(self, count: int) -> memoryview:
         if len(data := self._peek(count)) < count:
@@ -271,6 +291,7 @@ class CodedInputStream(Stream):
         return data
 
     def _read(self, method: int, held: memoryview) -> int:
+        """`held` keeps the bytes alive, should another thread close the stream."""
         return self._call(method) % 2**64
 
     def _read_tag(self) -> int:
@@ -337,9 +358,8 @@ class CodedInputStream(Stream):
             return self._read(abi.TFN_READ_VARINT64, self._peek_varint())
 
     def ReadVarintSizeAsInt(self) -> int:
-        if (size := self.ReadVarint64()) > MAX_SIZE:
-            raise DecodeError(f"a size of {size} bytes is past the 2 GiB limit")
-        return size
+        with self._turn:
+            return self._read_size()
 
     def ReadLittleEndian32(self) -> int:
         with self._turn:
@@ -363,31 +383,33 @@ class CodedInputStream(Stream):
         with self._turn:
             if not self._peek(1):
                 return None
-            return self._peek(min(len(self._input._peek(1)), self._total_room())).toreadonly()
+            return self._peek(min(len(self._input._peek(1)), self._room())).toreadonly()
 
     def Skip(self, count: int) -> Literal[True]:
         count = checked_count("count", count)
         with self._turn:
-            limit, room = self._call(abi.TFN_BYTES_UNTIL_LIMIT), self._total_room()
-            if count > (room := room if limit < 0 else min(limit, room)):
+            if count > (room := self._room()):
                 raise DecodeError(f"cannot skip {count} bytes: the stream's limit leaves {room}")
             self._input._skip(count, lambda step: self._call(abi.TFN_SKIP, step))
         return True
 
     def PushLimit(self, byte_limit: int) -> int:
         """End the stream after this many more bytes, and return what `PopLimit` takes."""
-        return self._ask(abi.TFN_PUSH_LIMIT, byte_limit)
+        with self._turn:
+            return self._push_limit(operator.index(byte_limit))
 
     def ReadLengthAndPushLimit(self) -> int:
-        return self.PushLimit(self.ReadVarintSizeAsInt())
+        with self._turn:
+            return self._push_limit(self._read_size())
 
     def PopLimit(self, limit: int) -> None:
-        self._ask(abi.TFN_POP_LIMIT, limit)
+        with self._turn:
+            self._pop_limit(limit)
 
     def CheckEntireMessageConsumedAndPopLimit(self, limit: int) -> bool:
         with self._turn:
             consumed = self._call(abi.TFN_CONSUMED_ENTIRE_MESSAGE)
-            self._call(abi.TFN_POP_LIMIT, limit)
+            self._pop_limit(limit)
             return bool(consumed)
 
     def BytesUntilLimit(self) -> int:
@@ -395,7 +417,10 @@ class CodedInputStream(Stream):
         return self._ask(abi.TFN_BYTES_UNTIL_LIMIT)
 
     def SetTotalBytesLimit(self, total_bytes_limit: int) -> None:
-        self._ask(abi.TFN_SET_TOTAL_BYTES_LIMIT, total_bytes_limit)
+        limit = operator.index(total_bytes_limit)
+        with self._turn:
+            self._call(abi.TFN_SET_TOTAL_BYTES_LIMIT, limit)
+            self._total_limit = max(limit, self._call(abi.TFN_CURRENT_POSITION))
 
     def BytesUntilTotalBytesLimit(self) -> int:
         """-1 if no total limit is set."""

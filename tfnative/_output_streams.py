@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from tfnative._core import Owner, abi, ffi, glue, lib, wrap
-from tfnative._errors import EncodeError
+from tfnative._errors import EncodeError, StalePointerError
 from tfnative._regions import flat, readable, writable
 from tfnative._stream import MAX_SIZE, Stream, Turn, checked_block_size, checked_count, has_bytes
 from tfnative._wire import serialize_into
@@ -290,8 +290,8 @@ class CodedOutputStream(Stream):
             self._output._free()
 
     def _require_open(self) -> None:
-        if self.isNull():
-            lib.tfn_private_output_position(self._handle)  # raises
+        if lib.tfn_ownership(self._handle) == abi.TFN_ENDED:
+            raise StalePointerError("the stream is closed")
 
     def _write(self, put: Any, *arguments: object) -> None:
         with self._turn:

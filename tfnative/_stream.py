@@ -33,7 +33,7 @@ class Turn:
         self._forks = _forks
 
     def __enter__(self) -> None:
-        while not self._lock.acquire(timeout=1):
+        while not (self._lock.acquire(False) or self._lock.acquire(timeout=1)):
             if self._forks != _forks:
                 raise RuntimeError("another thread was using this stream when the process forked")
         if self._busy:
