@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfnative._core import Owner, glue, lib
 from tfnative._core.schema import SINGULAR, FieldInfo, TypeInfo, string_size
-from tfnative._errors import StalePointerError
+from tfnative._errors import OwnershipError, StalePointerError
 from tfnative._registry import enum_members
 
 _MOST_FIELDS = 6
@@ -35,6 +35,8 @@ def short_repr(message: Owner, info: TypeInfo) -> str:
         summaries = {name: _summary(message, field) for name, field in info.fields.items()}
     except StalePointerError:
         return f"<stale {info.name}>"
+    except OwnershipError:
+        return f"<{info.name} lent to C++>"
     shown = [f"{name}={summary}" for name, summary in summaries.items() if summary]
     if len(shown) > _MOST_FIELDS:
         shown[_MOST_FIELDS:] = ["..."]

@@ -23,7 +23,7 @@ class Edit {
   Edit& Replaces(Node& node);
   // Pointers under oneofs and maps end. Builders there stay, unless `source` destroys their
   // message.
-  Edit& MergesInto(Node& node, const MergeSource& source = {});
+  Edit& MergesInto(Node& node, const MergeSource& source);
 
   void Commit();
 

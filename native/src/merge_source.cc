@@ -1,37 +1,25 @@
 #include "merge_source.h"
 
-#include <google/protobuf/io/coded_stream.h>
-
 #include <algorithm>
+
+#include "records/wire.h"
 
 namespace tfn {
 namespace {
 
-enum WireType : uint8_t { kVarint, kFixed64, kDelimited, kStartGroup, kEndGroup, kFixed32 };
-
-// Visits each field outside a group, with its bytes if it is delimited. False for malformed input.
-bool ForEachWireField(absl::string_view wire,
-                      absl::FunctionRef<void(int number, absl::string_view bytes)> visit) {
-  proto::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(wire.data()),
-                                    static_cast<int>(wire.size()));
-  int open_groups = 0;
-  while (const uint32_t tag = input.ReadTag()) {
-    const uint32_t type = tag & 7;
-    uint64_t varint = 0;
-    if ((type == kVarint || type == kDelimited) && !input.ReadVarint64(&varint)) return false;
-    const uint64_t size = type == kDelimited ? varint
-                          : type == kFixed64 ? 8
-                          : type == kFixed32 ? 4
-                                             : 0;
-    const absl::string_view rest = wire.substr(input.CurrentPosition());
-    if (size > rest.size() || !input.Skip(static_cast<int>(size))) return false;
-    if (open_groups == 0) {
-      visit(static_cast<int>(tag >> 3), type == kDelimited ? rest.substr(0, size) : "");
+// Visits each field, with its bytes if it is delimited. False if they cannot all be read.
+bool ForEachOuterField(absl::string_view bytes,
+                       absl::FunctionRef<void(int number, absl::string_view bytes)> visit) {
+  try {
+    for (records::Wire wire(bytes); wire.Next();) {
+      const bool is_delimited = wire.is_delimited();
+      visit(static_cast<int>(wire.number()), is_delimited ? wire.Delimited() : "");
+      if (!is_delimited) wire.Skip();
     }
-    if (type == kStartGroup) ++open_groups;
-    if (type == kEndGroup) --open_groups;
+    return true;
+  } catch (const records::Malformed&) {
+    return false;
   }
-  return input.ConsumedEntireMessage();
 }
 
 }  // namespace
@@ -56,7 +44,7 @@ bool MergeSource::SelectsOtherThan(const Field& member) const {
     if (field == nullptr || field == member.descriptor) return;
     selects = selects || field->containing_oneof() == member.oneof;
   };
-  const auto scan = [&](absl::string_view part) { return ForEachWireField(part, visit); };
+  const auto scan = [&](absl::string_view part) { return ForEachOuterField(part, visit); };
   return !std::all_of(wire_.begin(), wire_.end(), scan) || selects;
 }
 
@@ -67,7 +55,7 @@ MergeSource MergeSource::Beneath(const Field& field) const {
     if (number == field.descriptor->number() && !bytes.empty()) beneath.wire_.push_back(bytes);
   };
   for (const absl::string_view part : wire_) {
-    if (!ForEachWireField(part, visit)) return {};
+    if (!ForEachOuterField(part, visit)) return {};
   }
   return beneath;
 }

@@ -141,7 +141,7 @@ tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source) {
       Node& node = Writable(message);
       RequireParsedFits(node, *trial);
       input.CheckBudgetForCopies();
-      Edit("MergeFrom()").MergesInto(node).Commit();
+      Edit("MergeFrom()").MergesInto(node, MergeSource(*trial, bytes)).Commit();
       MergeInto(*node.type, *node.message, input);
       return TFN_OK;
     });

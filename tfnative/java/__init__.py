@@ -12,11 +12,18 @@ from tfnative.java._crossing import builder_of, pointer_of
 from tfnative.java._descriptors import Descriptors
 from tfnative.java._message import Message, Parser
 from tfnative.java._readable import MessageOrBuilder
-from tfnative.java._streams import ExtensionRegistry, ExtensionRegistryLite
+from tfnative.java._streams import (
+    CodedInputStream,
+    CodedOutputStream,
+    ExtensionRegistry,
+    ExtensionRegistryLite,
+)
 from tfnative.java._unknown_fields import UnknownFieldSet
 
 __all__ = [
     "ByteString",
+    "CodedInputStream",
+    "CodedOutputStream",
     "Descriptors",
     "ExtensionRegistry",
     "ExtensionRegistryLite",

@@ -6,15 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from tfnative._assign import listed
-from tfnative._core import Buffer, Owner, abi, glue, lib, wrap
-from tfnative._core.buffers import wire_source
+from tfnative._core import abi, glue, lib, wrap
 from tfnative._core.schema import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative._message import MessageLite
 from tfnative.java._descriptors import FieldDescriptor, OneofDescriptor
 from tfnative.java._kept_views import clear_keeping_views
 from tfnative.java._map_entry import empty_entry, key_and_value
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import BUILDER, built, java_classes
-from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, read_all, read_delimited
+from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, consume_all, read_delimited
 from tfnative.java._unknown_fields import UnknownFieldSet, add_unknown_fields
 from tfnative.java._values import acceptor, reader
 from tfnative.java._writing import accepted, put_all
@@ -65,10 +65,10 @@ class Builder(MessageOrBuilder, Generic[M]):
         self, data: BytesLike, offset: int, size: int, registry: ExtensionRegistryLite = ..., /
     ) -> Self: ...
     def mergeFrom(self, source: Any, /, *more: Any) -> Self:
-        if isinstance(source, Owner) and not isinstance(source, Buffer) and not more:
+        if isinstance(source, MessageOrBuilder | MessageLite) and not more:
             lib.tfn_merge_from(self._handle, source._handle)
         else:
-            glue.merge_bytes(self, *wire_source(read_all(source, *more)))
+            consume_all(source, more, self._type_id, partial(glue.merge_bytes, self))
         return self
 
     def mergeDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tfnative._core import Buffer, lib, wrap
 from tfnative._core.buffers import bytes_view
 from tfnative.java._object import JavaObject
-from tfnative.java._streams import Writable, require_range, write_all
+from tfnative.java._streams import Output, require_range, write_all
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -80,7 +80,7 @@ class ByteString(JavaObject, _ActsAsBytes):
     def newInput(self) -> io.BytesIO:
         return io.BytesIO(self)
 
-    def writeTo(self, output: Writable) -> None:
+    def writeTo(self, output: Output) -> None:
         write_all(output, [self])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -80,6 +80,7 @@ def _make_classes(type_id: int) -> Any:
     builder = make(".Builder", "A builder of", (interface, Builder), building)
     message.Builder = message._builder_class = builder
     interface._message_class = message
+    message.PARSER = message.parser()
     message._default = wrap(message, lib.tfn_default_instance(type_id))
     return message
 

@@ -210,6 +210,9 @@ class Descriptor(_NamedType):
     def getOneofs(self) -> list[OneofDescriptor]:
         return list(self._oneofs)
 
+    # The oneofs that protoc invents for `optional` fields are in neither.
+    getRealOneofs = getOneofs
+
     def getNestedTypes(self) -> list[Descriptor]:
         ids = schema.members_of(self._full_name, schema.type_names()).values()
         entries = [field._entry for field in self._fields if field._entry]

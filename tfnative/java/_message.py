@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from tfnative import _pickling
-from tfnative._core import Owner, handle_of, lib, schema, wrap
+from tfnative._core import Owner, glue, handle_of, lib, schema, wrap
 from tfnative._wire import parse, serialize, serialize_chunks
 from tfnative.java import _builder
 from tfnative.java._bytes import ByteString, own_bytes
@@ -16,7 +16,7 @@ from tfnative.java._streams import (
     Input,
     Output,
     Stream,
-    read_all,
+    consume_all,
     read_delimited,
     varint,
     write_all,
@@ -36,6 +36,7 @@ class Message(MessageOrBuilder, Generic[B]):
     __slots__ = ("_hash",)
     __module__ = "tfnative.java"
 
+    PARSER: ClassVar[Parser[Any]]
     _handle_flags: ClassVar[int] = BUILT
     _default: ClassVar[Any]
     _builder_class: ClassVar[Any]
@@ -76,7 +77,15 @@ class Message(MessageOrBuilder, Generic[B]):
     @classmethod
     def parseFrom(cls, source: Input, /, *registry: ExtensionRegistryLite) -> Self:
         """Parse a buffer, or the rest of a stream. Big tensors point into immutable `bytes`."""
-        return parse(read_all(source, *registry), cls)
+        if type(source) is bytes and not registry:
+            return parse(source, cls)
+        type_id = cls._type_id
+        return consume_all(
+            source,
+            registry,
+            type_id,
+            lambda data, mode: glue.parse(cls, type_id, None, data, mode, BUILT),
+        )
 
     @classmethod
     def parseDelimitedFrom(cls, source: Stream, /, *registry: ExtensionRegistryLite) -> Self | None:

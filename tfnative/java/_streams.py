@@ -2,33 +2,58 @@
 
 from __future__ import annotations
 
-import io
 import operator
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tfnative._core.buffers import bytes_view
+from tfnative import _input_streams, _output_streams
+from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
+from tfnative._input_streams import Readable
+from tfnative._output_streams import Writable
+from tfnative._stream import MAX_SIZE
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
+    from typing_extensions import Self
 
-_MAX_SIZE = 2**31 - 1
 # A size prefix may lie, so memory is asked for only as the bytes arrive.
 _FIRST_READ = 1 << 20
 
 
-class Readable(Protocol):
-    def read(self, size: int = ..., /) -> bytes | None: ...
-
-
-class Writable(Protocol):
-    def write(self, data: Any, /) -> int | None: ...
-
-
-Stream: TypeAlias = "Readable"
+Stream: TypeAlias = "Readable | _input_streams.CodedInputStream"
 Input: TypeAlias = "BytesLike | Stream"
-Output: TypeAlias = "Writable"
+Output: TypeAlias = "Writable | _output_streams.CodedOutputStream"
+T = TypeVar("T")
+
+
+class CodedInputStream(_input_streams.CodedInputStream):
+    """tfnative.CodedInputStream, made as in Java."""
+
+    __slots__ = ()
+
+    @classmethod
+    def newInstance(cls, source: BytesLike | Readable) -> Self:
+        return cls(source)
+
+    def isAtEnd(self) -> bool:
+        return self.ExpectAtEnd()
+
+
+class CodedOutputStream(_output_streams.CodedOutputStream):
+    """tfnative.CodedOutputStream, made as in Java."""
+
+    __slots__ = ()
+
+    @classmethod
+    def newInstance(cls, target: BytesLike | Writable) -> Self:
+        return cls(target)
+
+    def useDeterministicSerialization(self) -> None:
+        self.SetSerializationDeterministic(True)
+
+    def flush(self) -> None:
+        self.Trim()
 
 
 class ExtensionRegistryLite:
@@ -62,7 +87,7 @@ def _require_registry(arguments: tuple[object, ...]) -> None:
 
 
 def _read(file: Readable, size: int) -> bytes:
-    """That many bytes, or fewer at the end of the file."""
+    """That many bytes, or fewer at the end. Unlike FileInputStream, this never reads ahead."""
     parts, total = [], 0
     while total < size:
         part = file.read(min(size - total, max(_FIRST_READ, 4 * total)))
@@ -77,20 +102,20 @@ def _read(file: Readable, size: int) -> bytes:
     return b"".join(parts)
 
 
-def read_all(source: Any, *more: Any) -> BytesLike:
-    """The bytes of Java's (input[, registry]) or (bytes, offset, size[, registry])."""
+def consume_all(
+    source: Any, more: tuple[Any, ...], type_id: int, consume: Callable[[Any, int], T]
+) -> T:
+    """Hand over Java's (input[, registry]) or (bytes, offset, size[, registry]), with its mode."""
+    _require_registry(more[2:] if len(more) >= 2 else more)
     if len(more) >= 2:
-        offset, size, *registry = more
-        _require_registry(tuple(registry))
-        view = bytes_view(source)
+        (offset, size), view = more[:2], bytes_view(source)
         require_range(offset, size, view.nbytes)
-        return view.cast("B")[offset : offset + size] if size else b""
-    if more:
-        _require_registry(more)
-    if hasattr(source, "ReadRaw"):
-        return source._read_message(0, lambda data, mode: data)  # type: ignore[no-any-return]
-    # One byte too many is enough for the parser to refuse an endless file.
-    return _read(source, _MAX_SIZE + 1) if hasattr(source, "read") else source
+        source = view.cast("B")[offset : offset + size] if size else b""
+    elif isinstance(source, _input_streams.CodedInputStream):
+        return source._read_message(type_id, consume)
+    elif hasattr(source, "read"):
+        source = _read(source, MAX_SIZE + 1)  # one too many, so the parser refuses an endless file
+    return consume(*wire_source(source))
 
 
 def _read_size(file: Readable) -> int | None:
@@ -110,8 +135,8 @@ def _read_size(file: Readable) -> int | None:
 def read_delimited(source: Any, *registry: object) -> BytesLike | None:
     """The bytes after the next size prefix, and not one more; or None at the end of the stream."""
     _require_registry(registry)
-    if hasattr(source, "ReadRaw"):
-        return None if source.ExpectAtEnd() else source.ReadRaw(source.ReadVarint64())
+    if isinstance(source, _input_streams.CodedInputStream):
+        return None if source.ExpectAtEnd() else source.ReadRaw(source.ReadVarintSizeAsInt())
     if not hasattr(source, "read"):
         raise TypeError(
             f"expected a binary file or a CodedInputStream, not {type(source).__name__}"
@@ -119,7 +144,7 @@ def read_delimited(source: Any, *registry: object) -> BytesLike | None:
     size = _read_size(source)
     if size is None:
         return None
-    if size > _MAX_SIZE:
+    if size > MAX_SIZE:
         raise DecodeError(f"a message of {size} bytes is past the 2 GiB limit")
     data = _read(source, size)
     if len(data) < size:
@@ -127,19 +152,8 @@ def read_delimited(source: Any, *registry: object) -> BytesLike | None:
     return data
 
 
-def write_all(output: Any, chunks: Iterable[BytesLike]) -> None:
-    if hasattr(output, "WriteRaw"):
-        for chunk in chunks:
-            output.WriteRaw(chunk)
-        return
-    if not hasattr(output, "write"):
-        raise TypeError(
-            f"expected a binary file or a CodedOutputStream, not {type(output).__name__}"
-        )
+def write_all(output: Output, chunks: Iterable[BytesLike]) -> None:
+    if not isinstance(output, _output_streams.CodedOutputStream):
+        output = CodedOutputStream(_output_streams.FileOutputStream(output))
     for chunk in chunks:
-        rest = memoryview(chunk)
-        while rest:
-            written = output.write(rest)
-            if written == 0 or (written is None and isinstance(output, io.RawIOBase)):
-                raise BlockingIOError("the file takes no more bytes")
-            rest = rest[len(rest) if written is None else written :]
+        output.WriteRaw(chunk)

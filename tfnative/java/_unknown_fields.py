@@ -10,7 +10,7 @@ from tfnative._core import Buffer, Owner, lib, wrap
 from tfnative._errors import DecodeError
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._object import JavaObject
-from tfnative.java._streams import Input, Output, read_all, varint, write_all
+from tfnative.java._streams import Input, Output, consume_all, varint, write_all
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -20,6 +20,7 @@ _VARINT, _FIXED64, _DELIMITED, _GROUP, _END_GROUP, _FIXED32 = range(6)
 _WIDTHS = {_FIXED32: 4, _FIXED64: 8}
 _JAVA_ORDER = (_VARINT, _FIXED32, _FIXED64, _DELIMITED, _GROUP)
 _LAST_NUMBER = 2**29 - 1
+_HOLDER_TYPE = 0  # any type can hold unknown fields
 
 # A wire type and a value.
 _Item = tuple[int, Any]
@@ -220,7 +221,7 @@ class UnknownFieldSet(JavaObject):
 
     @staticmethod
     def parseFrom(source: Input) -> UnknownFieldSet:
-        data = bytes(read_all(source))
+        data = consume_all(source, (), _HOLDER_TYPE, lambda data, mode: bytes(data))
         try:
             return unknown_fields_of(_holder(data))
         except ValueError:
@@ -275,7 +276,7 @@ class UnknownFieldSet(JavaObject):
 
 def _holder(data: bytes) -> Owner:
     """A message with only these unknown fields, so that libprotobuf checks and prints them."""
-    holder = wrap(Owner, lib.tfn_new(0, 0))
+    holder = wrap(Owner, lib.tfn_new(_HOLDER_TYPE, 0))
     lib.tfn_private_add_unknown_fields(holder._handle, data, len(data), False)
     return holder
 

@@ -12,9 +12,9 @@
 namespace tfn {
 namespace {
 
-size_t Hash(const Type& type, const proto::Message& message);
+size_t HashContents(const Type& type, const proto::Message& message);
 
-size_t Hash(const proto::UnknownFieldSet& fields) {
+size_t HashContents(const proto::UnknownFieldSet& fields) {
   size_t sum = 0;
   for (int i = 0; i < fields.field_count(); ++i) {
     const proto::UnknownField& field = fields.field(i);
@@ -29,7 +29,7 @@ size_t Hash(const proto::UnknownFieldSet& fields) {
         sum += absl::HashOf(field.number(), field.fixed64());
         break;
       case proto::UnknownField::TYPE_GROUP:
-        sum += absl::HashOf(field.number(), Hash(field.group()));
+        sum += absl::HashOf(field.number(), HashContents(field.group()));
         break;
       default:
         sum += absl::HashOf(field.number(), field.length_delimited());
@@ -40,15 +40,15 @@ size_t Hash(const proto::UnknownFieldSet& fields) {
 
 size_t HashAt(const proto::Message& message, const Place& place) {
   const Field& field = place.field;
-  if (field.child != nullptr) return Hash(*field.child, *FindChild(message, place));
+  if (field.child != nullptr) return HashContents(*field.child, *FindChild(message, place));
   if (field.is_cord) return absl::HashOf(field.reflection->GetCord(message, field.descriptor));
   std::string scratch;
   const tfn_value value = ReadValue(message, place, scratch);
   return absl::HashOf(value.integer, std::isnan(value.real) ? 0.0 : value.real, TextOf(value));
 }
 
-size_t Hash(const Type& type, const proto::Message& message) {
-  size_t sum = Hash(type.reflection->GetUnknownFields(message));
+size_t HashContents(const Type& type, const proto::Message& message) {
+  size_t sum = HashContents(type.reflection->GetUnknownFields(message));
   for (const Field& field : type.fields) {
     const auto add = [&](const MapKey& key, const void* = nullptr) {
       const size_t value = HashAt(message, {field, key});
@@ -75,6 +75,6 @@ tfn_result tfn_private_hash(tfn_handle message) {
     const Type& type = *node.type;
     const proto::Message& contents = *node.message;
     const UnlockedRead unlocked(node);
-    return static_cast<tfn_result>(Hash(type, contents) >> 1);
+    return static_cast<tfn_result>(HashContents(type, contents) >> 1);
   });
 }
