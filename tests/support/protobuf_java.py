@@ -1,0 +1,66 @@
+"""Real protobuf-java, on classes generated from our schema and compiled once into the cache."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from support import ROOT, needs, oracle
+
+JAR = Path("/usr/share/java/protobuf.jar")
+# Debian's own, because generated code must match the runtime's version.
+PROTOC = Path("/usr/bin/protoc")
+DRIVER = ROOT / "tests" / "java" / "Driver.java"
+QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+
+needs_java = needs(
+    JAR.exists() and PROTOC.exists() and shutil.which("javac"),
+    "a JDK, libprotobuf-java and protobuf-compiler",
+)
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, f"{command[0]}: {done.returncode}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def compiled(inputs, write_sources):
+    """The folder of the classes whose sources `write_sources(folder)` makes from `inputs`."""
+    javac = Path(shutil.which("javac")).resolve()
+    key = hashlib.sha256(f"{JAR.resolve()} {javac}".encode() + inputs).hexdigest()[:16]
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tfnative"
+    classes = home / f"java-{key}"
+    if not classes.exists():
+        home.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home) as name:
+            folder = Path(name)
+            write_sources(folder)
+            options = ["-nowarn", "-proc:none", "-g:none", *(f"-J{flag}" for flag in QUICK_START)]
+            run(javac, *options, "-cp", JAR, "-d", folder / "out", *folder.rglob("*.java"))
+            if not classes.exists():  # another run may have been quicker
+                (folder / "out").rename(classes)
+    return classes
+
+
+@cache
+def generated_classes():
+    schema = oracle.descriptor_set()
+    ours = [file.name for file in schema.file if not file.name.startswith("google/")]
+
+    def generate(folder):
+        (folder / "schema").write_bytes(schema.SerializeToString())
+        run(PROTOC, f"--descriptor_set_in={folder / 'schema'}", f"--java_out={folder}", *ours)
+
+    return compiled(schema.SerializeToString(deterministic=True), generate)
+
+
+def ask(lines):
+    """Java's answer to each line; see Driver.java."""
+    driver = compiled(DRIVER.read_bytes(), lambda folder: shutil.copy(DRIVER, folder))
+    path = os.pathsep.join(map(str, [JAR, driver, generated_classes()]))
+    command = ["java", *QUICK_START, "-cp", path, "Driver", generated_classes()]
+    return run(*command, input="\n".join(lines) + "\n").splitlines()
