@@ -102,7 +102,9 @@ def _aligned(left: list[Any], right: list[Any]) -> Iterator[tuple[int | None, in
     if left and right and isinstance(left[0], Owner):
         names = [list(map(_name_of, side)) for side in (left, right)]
         if all(len(set(side)) == len(side) for side in names):
-            blocks = [code[1:] for code in difflib.SequenceMatcher(None, *names).get_opcodes()]
+            blocks = [
+                code[1:] for code in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()
+            ]
     for left_start, left_end, right_start, right_end in blocks:
         yield from itertools.zip_longest(range(left_start, left_end), range(right_start, right_end))
 

@@ -141,7 +141,10 @@ def test_an_event_file():
     counts = Counter(value.tag for event in events for value in event.summary.value)
     tags = run("show", EVENTS, "--json").json["tags"]
     assert {name: tag["count"] for name, tag in tags.items()} == counts
-    assert any("last_value" in tag for tag in tags.values())
+    assert tags["loss"]["kind"] == "scalars"
+    assert tags["loss"]["last_value"] == tfn.as_numpy(
+        tfn.parse(events[-1].summary.value[0].tensor.SerializeToString(), tfn.TensorProto)
+    )
     rows = run("show", EVENTS).rows
     assert rows[0].startswith(f"Event file, {len(events)} Event records")
     assert [row.split()[0] for row in rows[2:]] == sorted(counts)

@@ -86,7 +86,8 @@ def test_deep_input_on_a_small_stack():
             full = packed(100, Any())
             assert tfn.from_json(tfn.to_json(full), Any) == full and tfn.to_dict(full)
             assert tfn.from_text(f"[{ANY}] <" * 100 + ">" * 100, Any) == full
-            tall = [tfn.from_text("args {" * 100 + s + "}" * 100, tfn.FullTypeDef) for s in ("", "i: 1")]
+            texts = ["args {" * 100 + core + "}" * 100 for core in ("", "i: 1")]
+            tall = [tfn.from_text(text, tfn.FullTypeDef) for text in texts]
             assert tfn.to_dict(tall[0]) and len(list(differences(*tall))) == 1
             print("done")
 

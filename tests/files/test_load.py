@@ -272,3 +272,16 @@ def test_wrong_arguments(tmp_path):
         pytest.raises(tfn.DecodeError, match="binary mode"),
     ):
         tfn.load(file)
+
+
+@pytest.mark.parametrize("name", ["g.pb", "g.pbtxt", "g.json"])
+def test_java_messages_and_builders(name, tmp_path):
+    message = tfn.load(DATA / name.replace("g", "cond_graph", 1), tfn.java.GraphDef)
+    assert type(message) is tfn.java.GraphDef
+    assert tfn.java.pointer_of(message) == cond_graph()
+    with pytest.raises(tfn.ReadOnlyError):
+        tfn.java.pointer_of(message).Clear()
+    for saved in (message, message.toBuilder()):
+        tfn.save(saved, tmp_path / name)
+        assert tfn.load(tmp_path / name) == cond_graph()
+        assert tfn.to_dict(saved) == tfn.to_dict(cond_graph())

@@ -51,7 +51,8 @@ def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
         import tfnative as tfn
 
         def peak():
-            return int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+            status = pathlib.Path("/proc/self/status").read_text()
+            return int(re.search(r"VmHWM:\\s*(\\d+)", status)[1])
 
         load = tfn.load
         before = peak()

@@ -172,6 +172,7 @@ def test_json_that_google_refuses(name, text, error):
         (tfn.from_text, 'name: "a"\nop: \u201cAdd\u201d', "line 2, column 5: \u201c is a curly"),
         (tfn.from_text, 'name: "é" op: "Add\u201d\n', "line 1, column 19: \u201d is a curly"),
         (tfn.from_text, 'name: "a//b"\n\top: "b" // c', "line 2, column 10: // does not .* use #"),
+        (tfn.from_text, "```json\n{}\n```", "line 1, column 1: this is a Markdown code fence"),
         (tfn.from_text, "/* c */", r"line 1, column 1: /\* does not .* use #"),
         (tfn.from_text, 'name:\xa0"a"', "line 1, column 6: a no-break space"),
         (tfn.from_text, "# \u201c //\n\t\tname: 1 // c", "line 2, column 9: Expected string"),

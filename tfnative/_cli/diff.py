@@ -68,7 +68,7 @@ def _record_pair(left: bytes, right: bytes, cls: Any, **tolerance: float) -> Ite
     except tfn.DecodeError:
         messages = None
     if messages:
-        return differences(*messages, **tolerance)
+        return differences(messages[0], messages[1], **tolerance)
     return iter([Difference("", *value_texts(left, right))])
 
 

@@ -55,7 +55,7 @@ def _tags(source: Input) -> Summary:
                 tags[name]["last_step"] = event.step()
         for name, series in tfn.records.scalars(source.rewound(), on_error="skip").items():
             if name in tags and len(series.values):
-                tags[name]["last_value"] = float(series.values[-1])
+                tags[name] |= {"kind": "scalars", "last_value": float(series.values[-1])}
     return dict(sorted(tags.items()))
 
 

@@ -69,7 +69,9 @@ def shape_text(shape: list[int] | None) -> str:
 def size_of(tensor: tfn.TensorProto) -> int:
     """The bytes of the elements, without decoding them. Of strings, the bytes stored."""
     name = dtype_name(tensor.dtype())
-    if name in ("string", "resource", "variant") or name.startswith("dtype"):
+    if name == "string":
+        return sum(map(len, tensor.string_val())) + len(tensor.tensor_content())
+    if name in ("resource", "variant") or name.startswith("dtype"):
         return tensor.ByteSizeLong()
     try:
         item_size = numpy_dtypes[tensor.dtype()].itemsize

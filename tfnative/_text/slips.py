@@ -16,6 +16,7 @@ _SLIPS = re.compile(
     | (?:["'][^{_CURLY}]*)?(?P<curly>[{_CURLY}])
     | ["'].*
     | (?P<comment>//|/\*|\#.*)
+    | (?P<fence>```)
     | (?P<foreign>[^\0-\x7f])
     """,
     re.VERBOSE,
@@ -30,6 +31,8 @@ def place_of(reason: str) -> tuple[int, int] | None:
 def _fix(kind: str, slip: str, form: str) -> str | None:
     if kind == "curly":
         return f'{slip} is a curly quote; use a straight one (")'
+    if kind == "fence":
+        return "this is a Markdown code fence; remove its lines"
     if kind == "foreign":
         name = unicodedata.name(slip, "character").lower()
         return f"a {name} (U+{ord(slip):04X}) is outside any string; remove it or type it in ASCII"
