@@ -66,7 +66,9 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   const Cause call{unsafe_arena ? "unsafe_arena_set_allocated_%()" : "set_allocated_%()", &field};
   Edit edit(call.call, &field);
   if (handle == 0) {
-    edit.Clears(node, field).Commit();
+    // As in generated code, a null pointer clears the oneof whichever member is set.
+    edit.Clears(node, field).Selects(node, field).Commit();
+    if (field.oneof != nullptr) return node.reflection().ClearOneof(node.message, field.oneof);
     return node.reflection().ClearField(node.message, field.descriptor);
   }
   Node& child = Giveable(node, field, handle, call);

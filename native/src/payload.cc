@@ -11,6 +11,7 @@
 #include <new>
 
 #include "accounting.h"
+#include "copies.h"
 #include "lock.h"
 
 namespace tfn {
@@ -163,3 +164,8 @@ absl::Cord Source::Payload(absl::string_view part) {
 }
 
 }  // namespace tfn
+
+tfn_result tfn_private_count_copy(size_t bytes) {
+  tfn::CountCopy(bytes);
+  return TFN_OK;
+}

@@ -61,10 +61,12 @@ class TensorReader {
     absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_)
                                     : DecodeContent(layout_, bytes);
     if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
+    const bool decoded = bytes.empty();
     content = {};
+    // Other fields change only when their values move, never because a payload was shared.
     Edit edit("as_numpy(writable=True)");
-    EndTensorValues(edit, node_).Commit();
-    ClearTensorValues(*node_.message);
+    (decoded ? EndTensorValues(edit, node_) : edit.Resizes(node_, field_)).Commit();
+    if (decoded) ClearTensorValues(*node_.message);
     node_.reflection().SetString(node_.message, field_.descriptor, copy);
     return WritableInPlace();
   }
