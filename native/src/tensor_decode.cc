@@ -123,7 +123,7 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int6
   } else {
     RepeatLast(data, filled, layout.bytes, item);
   }
-  CountCopy(filled);
+  CountCopy(layout.bytes);
   return decoded;
 }
 

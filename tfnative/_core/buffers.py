@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Buffer
+from tfnative._core import Buffer, lib
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -60,4 +60,5 @@ def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, 
         if alias and (mode := alias_mode(view)) != COPY:
             return view, mode
     # The parser must not read bytes that another thread can change.
+    lib.tfn_private_count_copy(view.nbytes)
     return view.tobytes(), FROZEN

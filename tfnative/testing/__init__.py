@@ -1,0 +1,19 @@
+"""Checks for tests of pointer logic. The fixtures register themselves with pytest."""
+
+from tfnative.testing._allocation import Allocation
+from tfnative.testing._assertions import (
+    assert_equal,
+    assert_no_copy,
+    assert_same_object,
+    assert_shares_memory,
+)
+from tfnative.testing._strategies import messages
+
+__all__ = [
+    "Allocation",
+    "assert_equal",
+    "assert_no_copy",
+    "assert_same_object",
+    "assert_shares_memory",
+    "messages",
+]

@@ -1,0 +1,109 @@
+"""Assertions about identity, shared memory, copies and values."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema
+from tfnative._diff import differences
+from tfnative._errors import StalePointerError
+from tfnative._pointer import Pointer
+from tfnative._repeated import RepeatedNumbers
+from tfnative._views import view
+
+_MOST_DIFFERENCES = 20
+
+
+def _address(pointer: Owner) -> int:
+    handle = handle_of(pointer, "assert_same_object()", "a pointer, a message or a Builder")
+    try:
+        return pointer.address() if isinstance(pointer, Pointer) else lib.tfn_address(handle)
+    except StalePointerError as error:
+        raise AssertionError(f"there is no object: {error}") from None
+
+
+def assert_same_object(first: Owner, second: Owner) -> None:
+    """Fail unless both point at one live C++ object. Equal values are not enough."""
+    __tracebackhide__ = True
+    left, right = _address(first), _address(second)
+    if left == 0 or right == 0:
+        raise AssertionError("there is no object: the pointer is null")
+    if left != right:
+        raise AssertionError(
+            f"not the same object: {type(first).__qualname__} at {left:#x} and "
+            f"{type(second).__qualname__} at {right:#x}"
+        )
+
+
+def _type_name(message: Owner) -> str:
+    return schema.type_names()[lib.tfn_type_of(message._handle)]
+
+
+def _is_tensor(source: object) -> bool:
+    if not isinstance(source, Owner) or isinstance(source, Buffer):
+        return False
+    return _type_name(source) == "tensorflow.TensorProto"
+
+
+def _memory_of(source: Any) -> np.ndarray[Any, Any]:
+    if isinstance(source, np.ndarray | RepeatedNumbers):
+        return np.asarray(source)
+    if isinstance(source, Pointer) and source._is_raw:
+        source = source.asBuffer()
+    elif _is_tensor(source):
+        source = view(source, "tensor_content")
+    try:
+        return np.asarray(memoryview(source))
+    except TypeError:
+        raise TypeError(
+            "assert_shares_memory() takes arrays, buffers, TensorProtos and repeated numbers, "
+            f"not {type(source).__qualname__}"
+        ) from None
+
+
+def assert_shares_memory(first: object, second: object) -> None:
+    """Fail unless some byte is in both. A TensorProto stands for its `tensor_content`."""
+    __tracebackhide__ = True
+    left, right = _memory_of(first), _memory_of(second)
+    if not np.shares_memory(left, right):
+        spans = [f"{array.nbytes} bytes at {array.ctypes.data:#x}" for array in (left, right)]
+        raise AssertionError(f"no memory is shared: {spans[0]} and {spans[1]}")
+
+
+@contextmanager
+def assert_no_copy() -> Iterator[None]:
+    """Fail if tfnative copies a tensor's payload, on any thread, while the block runs."""
+    __tracebackhide__ = True
+    before = lib.tfn_read_counter(abi.TFN_COPIED_BYTES)
+    lib.tfn_private_watch_serializing(1)
+    try:
+        yield
+    finally:
+        lib.tfn_private_watch_serializing(-1)
+    if copied := lib.tfn_read_counter(abi.TFN_COPIED_BYTES) - before:
+        raise AssertionError(f"{copied} payload bytes were copied")
+
+
+def assert_equal(actual: Owner, expected: Owner, *, rtol: float = 0.0, atol: float = 0.0) -> None:
+    """Fail with the path of each field that differs.
+
+    Floats pass within `atol + rtol * abs(expected)`, and NaN equals NaN. Tensors are compared by
+    dtype, shape and elements, however they are encoded.
+    """
+    __tracebackhide__ = True
+    for message in actual, expected:
+        handle_of(message, "assert_equal()")
+    names = _type_name(actual), _type_name(expected)
+    if names[0] != names[1]:
+        raise AssertionError(f"the types differ: {names[0]} != {names[1]}")
+    found = differences(actual, expected, rtol=rtol, atol=atol)
+    lines = [f"  {difference}" for difference in itertools.islice(found, _MOST_DIFFERENCES + 1)]
+    if len(lines) > _MOST_DIFFERENCES:
+        lines[-1] = "  and more"
+    if lines:
+        raise AssertionError("\n".join([f"{names[0]} differs (actual != expected):", *lines]))

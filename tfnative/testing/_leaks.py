@@ -1,0 +1,101 @@
+"""Finding the native objects that a stretch of code made and did not let go of."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from tfnative._core import Buffer, Owner, abi, lib, schema, wrap
+from tfnative._core.tracking import add_tracker, remove_tracker
+from tfnative._errors import StalePointerError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# These make objects on their caller's behalf.
+_LIBRARIES = frozenset({"tfnative", "numpy", "copy", "pickle", "collections", "contextlib"})
+_FIRST_SWEEP = 4096
+
+
+def _caller() -> str:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
+def _holds_an_object(handle: int) -> bool:
+    try:
+        if lib.tfn_ownership(handle) == abi.TFN_ENDED:
+            return False
+        if not lib.tfn_flags(handle) & abi.TFN_CONST:
+            return True
+        default = wrap(Owner, lib.tfn_default_instance(lib.tfn_type_of(handle)))
+        return lib.tfn_address(handle) != lib.tfn_address(default._handle)
+    except StalePointerError:  # released
+        return False
+    except TypeError:  # const, but not a message
+        return True
+
+
+def _type_name(cls: type, handle: int) -> str:
+    if cls is Buffer:
+        return "view"
+    if cls is not Owner:
+        return cls.__qualname__
+    try:
+        return schema.type_info(lib.tfn_type_of(handle)).name
+    except (TypeError, StalePointerError):
+        return "native object"
+
+
+class LeakFinder:
+    """Notes where each object is made, on any thread, while its `with` lasts.
+
+    It keeps handles and not the objects, so it holds nothing alive. No handle is issued twice.
+    """
+
+    def __init__(self) -> None:
+        self._made: dict[int, tuple[type, str]] = {}
+        self._next_sweep = _FIRST_SWEEP
+        self._count_before = lib.tfn_live_objects()
+
+    def __enter__(self) -> Self:
+        add_tracker(self._note)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        remove_tracker(self._note)
+
+    def _note(self, owner: Owner) -> None:
+        self._made[owner._handle] = type(owner), _caller()
+        if len(self._made) >= self._next_sweep:
+            self._next_sweep = sys.maxsize  # a sweep makes objects too
+            self._sweep()
+            self._next_sweep = max(_FIRST_SWEEP, 2 * len(self._made))
+
+    def _sweep(self) -> None:
+        for handle in self._made.copy():
+            if not _holds_an_object(handle):
+                self._made.pop(handle, None)
+
+    def report(self) -> str:
+        """Describe what is still held, or give an empty string."""
+        self._sweep()
+        if self._made or lib.tfn_live_objects() > self._count_before:
+            gc.collect()
+            self._sweep()
+        leaks = Counter(
+            f"{_type_name(cls, handle)} made at {where}"
+            for handle, (cls, where) in self._made.copy().items()
+        )
+        unseen = lib.tfn_live_objects() - self._count_before
+        if not leaks and unseen > 0:
+            leaks["an object held by a C handle that was never released"] = unseen
+        if not leaks:
+            return ""
+        lines = [f"  {leak}" + f" ({count} times)" * (count > 1) for leak, count in leaks.items()]
+        total = leaks.total()
+        return "\n".join([f"{total} native object{'s' * (total > 1)} leaked:", *lines])

@@ -1,0 +1,106 @@
+"""A Hypothesis strategy for any message type. Hypothesis is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tfnative._assign import NUMBER_DTYPES
+from tfnative._core import Owner, schema
+from tfnative._core.schema import MAP, REPEATED, FieldInfo
+from tfnative._message import MessageLite
+from tfnative._registry import message_classes
+from tfnative._wire import parse, serialize
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+M = TypeVar("M", bound=Owner)
+
+_MOST_ELEMENTS = 3
+
+
+def _hypothesis() -> Any:
+    try:
+        from hypothesis import strategies
+    except ImportError as error:
+        raise ImportError("messages() needs Hypothesis: pip install 'tfnative[testing]'") from error
+    return strategies
+
+
+def _scalars(proto_type: str) -> Any:
+    st = _hypothesis()
+    if proto_type in ("string", "bytes"):
+        return st.text() if proto_type == "string" else st.binary()
+    dtype = NUMBER_DTYPES[proto_type]
+    bits = dtype.itemsize * 8
+    if dtype.kind in "fb":
+        return st.floats(width=bits) if dtype.kind == "f" else st.booleans()
+    least = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
+    return st.integers(least, least + 2**bits - 1)
+
+
+@cache
+def _entries(field: FieldInfo, depth: int) -> Any:
+    """Pairs of the field's name and a value for it."""
+    st = _hypothesis()
+    if field.value_type == "message":
+        values = st.deferred(
+            lambda: _dicts(schema.type_info(field.value_id).fields.values(), depth - 1)
+        )
+    elif field.value_type == "enum":
+        values = st.sampled_from(list(schema.enum_values(field.value_id).values()))
+    else:
+        values = _scalars(field.value_type)
+    if field.cardinality == MAP:
+        values = st.dictionaries(_scalars(field.key_type), values, max_size=_MOST_ELEMENTS)
+    elif field.cardinality == REPEATED:
+        values = st.lists(values, max_size=_MOST_ELEMENTS)
+    return st.tuples(st.just(field.name), values)
+
+
+def _dicts(fields: Iterable[FieldInfo], depth: int) -> Any:
+    """Constructor arguments for some of the fields, and for one member of a oneof at most."""
+    st = _hypothesis()
+    usable = [field for field in fields if depth > 0 or field.value_type != "message"]
+    if not usable:
+        return st.builds(dict)
+    chosen = st.lists(st.sampled_from(usable), unique_by=lambda field: field.oneof or field.name)
+    return chosen.flatmap(lambda some: st.tuples(*(_entries(field, depth) for field in some))).map(
+        dict
+    )
+
+
+def messages(
+    cls: type[M], /, *, max_depth: int = 3, **fields: SearchStrategy[Any]
+) -> SearchStrategy[M]:
+    """A strategy for messages of a pointer class or an immutable `tfnative.java` class.
+
+    Any field may be set, to any value of its type, down to `max_depth` levels of child messages.
+    A keyword gives the strategy for one field, which is then always drawn.
+    """
+    st = _hypothesis()
+    type_id = getattr(cls, "_type_id", None)
+    if not isinstance(cls, type) or type_id is None:
+        raise TypeError(f"messages() takes a message class, not {cls!r:.80}")
+    if max_depth < 0:
+        raise ValueError(f"max_depth cannot be negative: {max_depth}")
+    info = schema.type_info(type_id)
+    taken = set()
+    for name in fields:
+        field = info.fields.get(name) or info.fields.get(name.removesuffix("_"))
+        if field is None:
+            raise TypeError(f"{info.name} has no field named {name!r}")
+        taken.add(field.oneof or field.name)
+    free = [field for field in info.fields.values() if (field.oneof or field.name) not in taken]
+
+    def build(drawn: dict[str, Any], given: dict[str, Any]) -> Any:
+        if issubclass(cls, MessageLite):
+            return cls(**drawn, **given)
+        return parse(serialize(message_classes[info.id](**drawn, **given)), cls)
+
+    built: SearchStrategy[M] = st.builds(
+        build, _dicts(free, max_depth), st.fixed_dictionaries(fields)
+    )
+    return built
