@@ -1,6 +1,7 @@
 // Pointers to child messages, and moving a child out of or into its parent.
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "value.h"
 
@@ -119,7 +120,7 @@ tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key, ui
       if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);
       RequireDepth(node.Depth() + found.levels(), found.label);
       Edit("mutable_%()", &found).Selects(node, found).Commit();
-      child = &MutableChild(*node.message, place);
+      GrowOrAbandon(node, [&] { child = &MutableChild(*node.message, place); });
     }
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
   });

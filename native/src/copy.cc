@@ -1,5 +1,6 @@
 #include "copy.h"
 
+#include "exhaustion.h"
 #include "handle.h"
 #include "payload.h"
 #include "walk.h"
@@ -25,7 +26,7 @@ void ForEachMutablePayload(const Type& type, const proto::Message& message, Payl
 
 MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
   MessagePtr copy(source.New(arena));
-  copy->MergeFrom(source);
+  GrowOrAbandon(copy, [&] { copy->MergeFrom(source); });
   return copy;
 }
 

@@ -6,6 +6,7 @@
 #include "accounting.h"
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "value.h"
 
@@ -29,7 +30,8 @@ void SetMessage(Node& node, const Place& place, const tfn_value& value) {
       .Selects(node, place.field)
       .Ends(node.FindChild(FindChild(*node.message, place)))
       .Commit();
-  ReplaceContents(MutableChild(*node.message, place), std::move(copy));
+  GrowOrAbandon(node,
+                [&] { ReplaceContents(MutableChild(*node.message, place), std::move(copy)); });
 }
 
 void SetScalar(Node& node, const Place& place, const tfn_value& value) {

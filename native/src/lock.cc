@@ -5,6 +5,8 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <exception>
+#include <new>
 #include <utility>
 
 namespace tfn {
@@ -49,6 +51,10 @@ void Unlock() {
 }  // namespace
 
 void AcquireLock() {
+  // Thread-local storage is allocated on first use, and the process aborts if that fails. So use
+  // ours and the C++ runtime's now, and not first to report that memory has run out.
+  thread_local int prepared = 0;
+  if (prepared == 0) prepared = 1 + std::uncaught_exceptions();
   pthread_mutex_lock(&mutex);
   holder.store(pthread_self(), std::memory_order_relaxed);
 }
@@ -78,10 +84,11 @@ void EndUnlockedRead() {
 }
 
 void RunUnlocked(void (*work)(void*), void* context) {
-  if (HoldsLock()) {
+  if (!HoldsLock()) return work(context);
+  try {
     deferred->emplace_back(work, context);
-  } else {
-    work(context);
+  } catch (const std::bad_alloc&) {
+    return;  // destructors call this, so the choice is between a leak and an abort
   }
 }
 

@@ -2,6 +2,7 @@
 #include "arena.h"
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 
 using namespace tfn;
@@ -76,7 +77,7 @@ tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
     }
     const proto::Message& merged = copy ? *copy : *from.message;
     edit.Commit();
-    node.message->MergeFrom(merged);
+    GrowOrAbandon(node, [&] { node.message->MergeFrom(merged); });
     return TFN_OK;
   });
 }

@@ -3,7 +3,6 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "accounting.h"
 #include "address.h"
@@ -102,10 +101,10 @@ void Node::End(const Cause& cause) {
 
 void Node::MarkStale(const Cause& cause) {
   if (!stale()) ended_by = cause;
-  std::vector<Ref<Node>> held;
-  held.reserve(children.size());
-  for (const auto& [child, node] : children) held.emplace_back(node);
-  for (const Ref<Node>& node : held) node->MarkStale(cause);
+  // Ending must not allocate. A child erases only its own entry, which the loop has passed.
+  for (auto next = children.begin(); next != children.end();) {
+    Ref<Node>((next++)->second)->MarkStale(cause);
+  }
   DisposeIfUnused();
 }
 

@@ -9,6 +9,7 @@
 #include "edit.h"
 #include "handle.h"
 #include "walk.h"
+#include "exhaustion.h"
 #include "wire_fault.h"
 
 namespace tfn {
@@ -86,7 +87,7 @@ void RequireParsedFits(const Node& node, const proto::Message& parsed) {
 
 MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
   MessagePtr message(type.prototype->New(arena));
-  MergeInto(type, *message, source);
+  GrowOrAbandon(message, [&] { MergeInto(type, *message, source); });
   return message;
 }
 
@@ -142,7 +143,7 @@ tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source) {
       RequireParsedFits(node, *trial);
       input.CheckBudgetForCopies();
       Edit("MergeFrom()").MergesInto(node, MergeSource(*trial, bytes)).Commit();
-      MergeInto(*node.type, *node.message, input);
+      GrowOrAbandon(node, [&] { MergeInto(*node.type, *node.message, input); });
       return TFN_OK;
     });
   });

@@ -6,6 +6,7 @@
 
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "value.h"
 
@@ -72,14 +73,22 @@ void SpliceNumbers(const Elements& elements, int start, int removed,
   if (size < elements.size) field.numbers->resize(*elements.node.message, size);
 }
 
+void AppendString(Node& node, const Field& field, std::string text) {
+  GrowOrAbandon(
+      node, [&] { node.reflection().AddString(node.message, field.descriptor, std::move(text)); });
+}
+
 void Splice(const Elements& elements, int start, int removed, absl::Span<const tfn_value> values) {
   const auto& [node, field, size] = elements;
   const int grown = elements.GrownSize(values.size());
   absl::InlinedVector<tfn_value, 1> checked;
   absl::InlinedVector<MessagePtr, 1> copies;
+  absl::InlinedVector<std::string, 1> strings;
   for (const tfn_value& value : values) {
     checked.push_back(CheckedValue(field, &value));
     if (field.child != nullptr) copies.push_back(CopyForField(node, field, value));
+    if (field.value_type == Descriptor::CPPTYPE_STRING)
+      strings.emplace_back(TextOf(checked.back()));
   }
   Edit edit(removed > 0 ? "mutable_%().erase()" : "add_%()", &field);
   edit.Resizes(node, field);
@@ -94,7 +103,7 @@ void Splice(const Elements& elements, int start, int removed, absl::Span<const t
     if (field.child != nullptr) {
       reflection.AddAllocatedMessage(node.message, field.descriptor, copies[i].release());
     } else {
-      reflection.AddString(node.message, field.descriptor, std::string(TextOf(checked[i])));
+      AppendString(node, field, std::move(strings[i]));
     }
   }
   elements.Rotate(start + removed, size, grown);

@@ -4,6 +4,7 @@
 
 #include "accounting.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "payload.h"
 #include "tensor_layout.h"
@@ -84,8 +85,10 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
       WriteLayout(*node.message, layout);
       type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
       for (std::string& string : strings) {
-        type.reflection->AddString(node.message, type.field(kStringVal).descriptor,
-                                   std::move(string));
+        GrowOrAbandon(node, [&] {
+          type.reflection->AddString(node.message, type.field(kStringVal).descriptor,
+                                     std::move(string));
+        });
       }
       return TFN_OK;
     });
