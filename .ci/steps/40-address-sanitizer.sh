@@ -1,0 +1,18 @@
+# The ownership tests under ASan, UBSan and leak detection; then the mutants, and a short fuzz.
+build=$SCRATCH/asan
+cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON -DTFNATIVE_SANITIZE=address \
+  -DPython_EXECUTABLE="$(command -v python)" >/dev/null
+ninja -C "$build" --quiet
+
+# The run must be over this build, and must notice a leak.
+scripts/with-asan "$build" python -c 'import _tfnative; print(_tfnative.__file__)' | grep -F "$build"
+leak='import ctypes; [ctypes.CDLL(None).malloc(99) for _ in range(9)]'
+if scripts/with-asan "$build" python -c "$leak" 2>"$SCRATCH/leak.txt"; then exit 1; fi
+grep -q LeakSanitizer "$SCRATCH/leak.txt"
+
+# The sanitizer's frames are too large for the tests on a small stack.
+scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider -k 'not stack' \
+  tests/ownership tests/proof/test_state_machine.py tests/proof/test_threads.py \
+  tests/pointers/test_{streams,raw_memory,arrays,lifetime}.py
+python -m tools.proof.mutants "$build"
+python -m tools.proof.fuzz "$build" 10 -seed=1 -runs=50000 -verbosity=0

@@ -1,0 +1,1 @@
+"""Checks that need a build of their own. See docs/proof.md."""
