@@ -10,6 +10,7 @@
 #include <cmath>
 #include <optional>
 
+#include "exhaustion.h"
 #include "files.h"
 #include "formats/json_lexer.h"
 #include "formats/position.h"
@@ -79,7 +80,7 @@ class JsonReader {
 
   MessagePtr Read(const Type& type) {
     MessagePtr message(type.prototype->New());
-    Message(type, *message, 0);
+    GrowOrAbandon(message, [&] { Message(type, *message, 0); });
     if (lexer_.Peek() != '\0') lexer_.FailExpected("the end of the text, after one message");
     return message;
   }
@@ -223,19 +224,21 @@ class JsonReader {
     if (packed == nullptr) Refuse(start, "the type of this Any is unknown: ", Quoted(*url));
     lexer_.Rewind(start);
     RequireLevel(depth + 1);
-    const MessagePtr contents(packed->prototype->New());
-    if (IsAny(*packed) || IsWrapper(*packed)) {
-      bool seen = false;
-      lexer_.Object([&](absl::string_view name, size_t at) {
-        if (name == "@type") return lexer_.SkipValue();
-        if (name != "value" || std::exchange(seen, true)) {
-          Refuse(at, "an Any with a ", packed->name, " has only \"@type\" and one \"value\"");
-        }
-        Message(*packed, *contents, depth + 1);
-      });
-    } else {
-      Members(*packed, *contents, depth + 1, true);
-    }
+    MessagePtr contents(packed->prototype->New());
+    GrowOrAbandon(contents, [&] {
+      if (IsAny(*packed) || IsWrapper(*packed)) {
+        bool seen = false;
+        lexer_.Object([&](absl::string_view name, size_t at) {
+          if (name == "@type") return lexer_.SkipValue();
+          if (name != "value" || std::exchange(seen, true)) {
+            Refuse(at, "an Any with a ", packed->name, " has only \"@type\" and one \"value\"");
+          }
+          Message(*packed, *contents, depth + 1);
+        });
+      } else {
+        Members(*packed, *contents, depth + 1, true);
+      }
+    });
     type.reflection->SetString(&any, type.field(kAnyTypeUrl).descriptor, *url);
     type.reflection->SetString(&any, type.field(kAnyValue).descriptor,
                                DeterministicBytes(*contents));

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "copy.h"
+#include "exhaustion.h"
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
@@ -87,8 +88,10 @@ MessagePtr ParseText(const Type& type, absl::string_view text) {
   parser.RecordErrorsTo(&errors);
   parser.SetFinder(&finder);
   parser.SetRecursionLimit(kMaxDepth + 1);
-  const MessagePtr parsed(type.prototype->New());
-  if (!parser.ParseFromString(text, parsed.get())) {
+  MessagePtr parsed(type.prototype->New());
+  bool well_formed = false;
+  GrowOrAbandon(parsed, [&] { well_formed = parser.ParseFromString(text, parsed.get()); });
+  if (!well_formed) {
     if (!errors.fault) Fail(TFN_DECODE_FAILED, "the text is malformed");
     constexpr size_t kLongestReason = 400;
     const absl::string_view parsed_part = text.substr(0, OffsetOf(text, *errors.fault) + 1);

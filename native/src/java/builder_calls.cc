@@ -1,6 +1,7 @@
 // Calls of Java's builders that have no counterpart among the pointers.
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "java.h"
 #include "walk.h"
@@ -35,7 +36,7 @@ tfn_result tfn_private_put_all(tfn_handle message, int32_t field, tfn_handle sou
     }
     edit.Commit();
     if (clear_first != 0) node.reflection().ClearField(node.message, found.descriptor);
-    node.message->MergeFrom(*from.message);
+    GrowOrAbandon(node, [&] { node.message->MergeFrom(*from.message); });
     return TFN_OK;
   });
 }

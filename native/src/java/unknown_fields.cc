@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "copy.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "java.h"
 #include "view.h"
@@ -80,7 +81,7 @@ tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, 
     RequireDepth(node.Depth() + Height(*node.type, *holder), "the unknown fields");
     proto::UnknownFieldSet& fields = *node.reflection().MutableUnknownFields(node.message);
     if (clear_first != 0) fields.Clear();
-    fields.MergeFrom(added);
+    GrowOrAbandon(node, [&] { fields.MergeFrom(added); });
     return TFN_OK;
   });
 }
