@@ -285,3 +285,18 @@ def test_java_messages_and_builders(name, tmp_path):
         tfn.save(saved, tmp_path / name)
         assert tfn.load(tmp_path / name) == cond_graph()
         assert tfn.to_dict(saved) == tfn.to_dict(cond_graph())
+
+
+@pytest.mark.parametrize(
+    ("data", "error"),
+    [
+        (b'node {\n name: "a"\n', "line 3, column 1: .*cut off or lack a closing brace"),
+        (b'node {\n\x1b name: "a" }', "line 2, column 1: Invalid control character"),
+        (b'{"node": [\0]}', "line 1, column 11: a NUL"),
+        (b"\x01" + (DATA / "examples.tfrecord").read_bytes()[1:], "first header is damaged"),
+    ],
+    ids=["cut text", "escape in text", "NUL in JSON", "record header"],
+)
+def test_damage_is_described_in_the_files_own_format(data, error):
+    with pytest.raises(tfn.DecodeError, match=error):
+        load(data)

@@ -64,7 +64,9 @@ def recognize(data: Contents) -> int:
         if likeliest is not None and others and fit_of(data, others[0]).known < likeliest.known:
             others = []  # they only take for bytes what the likeliest type can read
         if others or likeliest is None or likeliest.known < 3:
-            raise candidates.unrecognized(others)
+            has_length = data[3:8] == bytes(5) and data[:3] != bytes(3)
+            hint = "it may be a record file whose first header is damaged" * has_length
+            raise candidates.unrecognized(others, hint)
         if likeliest.malformed:
             return likeliest.type_id
     if len(best) > 1:

@@ -23,6 +23,7 @@ File = str | os.PathLike[str] | IO[Any]
 
 _SNIFFED = 4096
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_TEXT_START = re.compile(rb'(?:\xef\xbb\xbf)?(?:# |\{\s*"|[a-z_]{2,} ?[:{<])')
 _COMMENTS = re.compile(rb"(?:\s+|(?:#|//).*|/\*(?s:.*?)\*/)*")
 # The last three are how JSON spells wrappers, such as an Int64Value.
 _JSON_START = re.compile(rb'\{|\[\s*[{\]]|["\d-]|true\b|false\b')
@@ -53,7 +54,12 @@ def _parse_binary(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
 
 def _parse(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
     if not _looks_like_text(data):
-        return _parse_binary(data, cls)
+        try:
+            return _parse_binary(data, cls)
+        except DecodeError:
+            if not _TEXT_START.match(data[:_SNIFFED]):
+                raise
+        return _parse_text(data, cls)  # with a stray control character
     # Tags and lengths can all be printable, and then may even pass for blanks and a comment.
     types = RECOGNIZED if cls is None else [type_id_of(cls, "load()")]
     if not any(binary_type.fit_of(data, type_id).exact for type_id in types):

@@ -55,4 +55,6 @@ def explain(reason: str, text: bytes, form: str) -> str:
             break
         if (kind := match.lastgroup) and (fix := _fix(kind, match[kind], form)):
             return f"line {place[0]}, column {match.start(kind) + 1}: {fix}"
+    if reason.endswith("got: "):
+        return f"{reason}the end of the text, which may be cut off or lack a closing brace"
     return reason
