@@ -11,7 +11,7 @@ from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
 from tfnative._input_streams import Readable
 from tfnative._output_streams import Writable
-from tfnative._stream import MAX_SIZE
+from tfnative._stream import MAX_SIZE, has_bytes
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -113,7 +113,7 @@ def consume_all(
         source = view.cast("B")[offset : offset + size] if size else b""
     elif isinstance(source, _input_streams.CodedInputStream):
         return source._read_message(type_id, consume)
-    elif hasattr(source, "read"):
+    elif hasattr(source, "read") and not has_bytes(source):
         source = _read(source, MAX_SIZE + 1)  # one too many, so the parser refuses an endless file
     return consume(*wire_source(source))
 
