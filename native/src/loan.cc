@@ -132,9 +132,8 @@ Terms ViewTermsOf(Node& node) {
 
 bool LoansAllowMove(Node& first, Node& second) {
   const auto allows = [](Node& into, Node& from) {
-    if (LoanOver(into) == nullptr) return true;
-    if (into.transferable && into.arena() == nullptr) return false;
-    return &into.Root() == &from.Root() || !HasPins(from);
+    if (into.transferable) return false;  // on the heap, so only a host can have made it so
+    return LoanOver(into) == nullptr || &into.Root() == &from.Root() || !HasPins(from);
   };
   return allows(first, second) && allows(second, first);
 }
