@@ -198,7 +198,13 @@ tfn_result tfn_close(tfn_handle handle) {
 
 tfn_result tfn_set_null(tfn_handle handle) {
   return Locked([&] {
-    if (!NodeOf(handle).stale()) MakeStaleAlone(handle, NodeOf(handle), "setNull()");
+    Node& node = NodeOf(handle);
+    // No other handle could end a scoped loan afterwards.
+    if (!node.stale() && (FlagsOf(handle) & kEndsLoan) != 0 && ViewTermsOf(node) != Terms::kPins) {
+      RequireNoReaders(node);
+      EndLoan(*node.parent);
+    }
+    if (!node.stale()) MakeStaleAlone(handle, node, "setNull()");
     return TFN_OK;
   });
 }

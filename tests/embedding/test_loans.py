@@ -138,6 +138,14 @@ def test_pointers_kept_past_a_loan_raise():
                 pointer.ByteSizeLong()
 
 
+def test_a_loan_ends_even_if_its_pointer_was_set_to_null():
+    with hosted(graph()) as address:
+        with interop.borrow(address, tfn.GraphDef, owner=None) as message:
+            child = message.node(0)
+            message.setNull()
+        assert child.isNull()
+
+
 @pytest.mark.parametrize("const", [False, True])
 @pytest.mark.parametrize("size", [0, 3, 5000])
 def test_views_outlive_a_loan_and_leave_the_host_its_values(const, size):
