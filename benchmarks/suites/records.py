@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gzip
+import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,8 +55,13 @@ def tf_data(tf: Any, path: Path, compression: str = "") -> Callable[[], int]:
     return lambda: label_sum(dataset)
 
 
-def tfrecord_package(package: Any, path: Path) -> int:
+def has_tfrecord() -> bool:
+    return optional("tfrecord") is not None
+
+
+def tfrecord_package(path: Path) -> int:
     """It gives one record at a time, and checks no CRC."""
+    package = optional("tfrecord")
     return sum(record["label"].item() for record in package.tfrecord_loader(str(path), None))
 
 
@@ -73,9 +80,17 @@ def batch_rows(folder: Path) -> Iterator[Row]:
         yield Row(
             f"{work}, gzip", partial(ours, packed), peer, tf_data(tf, packed, "GZIP"), rounds=3
         )
-    if package := optional("tfrecord"):
-        theirs = partial(tfrecord_package, package, path)
-        yield Row(work, run, "the `tfrecord` package", theirs, 1 / 20, rounds=3)
+    # That package cannot share a process with TensorFlow: both define tensorflow.Example.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        if worker.submit(has_tfrecord).result():
+            yield Row(
+                work,
+                run,
+                "the `tfrecord` package (its memory is not seen)",
+                lambda: worker.submit(tfrecord_package, path).result(),
+                1 / 20,
+                rounds=3,
+            )
     yield Row(work, run, TENTH, partial(ours, tenth), 12, lambda all, part: all == 10 * part)
 
 
