@@ -19,12 +19,10 @@ from support.records import (
     flipped,
     framed,
     rows_of,
-    unframed,
     until_error,
     with_warnings,
 )
 from tfnative.records import Dense, Ragged, RaggedArray, batches, infer_features
-from tfnative.records._inference import infer_from_records
 
 EXPECTED = json.loads((DATA / "expected.json").read_text())["examples.tfrecord"]
 INFERRED = {
@@ -60,7 +58,6 @@ def test_batches_span_files_and_pieces(tmp_path):
 
 def test_inference():
     assert infer_features(EXAMPLES) == INFERRED
-    assert infer_from_records(unframed(EXAMPLES.read_bytes())) == INFERRED
     batch = next(batches(EXAMPLES, batch_size=3))
     assert [batch[name].shape for name in ("blob", "embedding", "label")] == [(3,), (3, 16), (3,)]
     assert batch["weight"].row_splits.tolist() == [0, 0, 1, 2]

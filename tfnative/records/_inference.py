@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from tfnative._core import lib
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, Location, OnError, fail, handler_for
 from tfnative.records._features import KIND_NAMES, Dense, Features, Ragged
-from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, Files, list_files
+from tfnative.records._source import Files, list_files
 
 SAMPLE_SIZE = 1000
 
@@ -81,14 +81,6 @@ class Survey:
                 chunk = chunk.part(wanted)
 
 
-def _infer(chunks: Iterator[Chunk], limit: int | None, handler: Handler) -> Features:
-    survey = Survey()
-    survey.add_sample(chunks, limit, handler)
-    if survey.conflict:
-        fail(*survey.conflict, None)
-    return survey.features()
-
-
 def infer_features(
     path: Files, *, limit: int | None = SAMPLE_SIZE, on_error: OnError = "raise"
 ) -> Features:
@@ -99,19 +91,9 @@ def infer_features(
     if limit is not None and operator.index(limit) < 1:
         raise ValueError(f"limit must be at least 1, or None, not {limit}")
     handler = handler_for(on_error)
+    survey = Survey()
     with closing(read_chunks(list_files(path), handler)) as chunks:
-        return _infer(chunks, limit, handler)
-
-
-def infer_from_records(records: Iterable[bytes]) -> Features:
-    """The same, from the first records of a file that cannot be read twice."""
-
-    def chunks() -> Iterator[Chunk]:
-        offset = 0
-        for number, record in enumerate(records):
-            offset += HEADER_SIZE
-            origin = Location("the input", None, number, offset)
-            yield Chunk(record, np.array([[0, len(record)]], np.int64), origin)
-            offset += len(record) + FOOTER_SIZE
-
-    return _infer(chunks(), None, fail)
+        survey.add_sample(chunks, limit, handler)
+    if survey.conflict:
+        fail(*survey.conflict, None)
+    return survey.features()
