@@ -1,17 +1,34 @@
 /* Many strings out of one buffer, for the calls that give whole columns. */
 #include "binding.h"
 
-static PyObject* make_slice(const char* data, Py_ssize_t size, int as_text) {
-  if (as_text) {
-    PyObject* text = PyUnicode_DecodeUTF8(data, size, NULL);
-    /* A proto2 string need not be UTF-8, and then stays bytes. */
-    if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
-    PyErr_Clear();
-  }
+static PyObject* make_text(const char* data, Py_ssize_t size) {
+  PyObject* text = PyUnicode_DecodeUTF8(data, size, NULL);
+  /* A proto2 string need not be UTF-8, and then stays bytes. */
+  if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
+  PyErr_Clear();
   return PyBytes_FromStringAndSize(data, size);
 }
 
+/* A column of text often has few distinct values, such as ops, so recent short ones are shared. */
+enum { RECENT_COUNT = 64, SHORT_TEXT = 32 };
+typedef struct {
+  const char* data;
+  Py_ssize_t size;
+  PyObject* text; /* borrowed from the list */
+} Recent;
+
+static PyObject* make_shared_text(const char* data, Py_ssize_t size, Recent* recents) {
+  if (size == 0 || size > SHORT_TEXT) return make_text(data, size);
+  const unsigned char first = data[0];
+  const unsigned char last = data[size - 1];
+  Recent* recent = &recents[(size * 7 + first * 3L + last) % RECENT_COUNT];
+  if (recent->size == size && memcmp(recent->data, data, size) == 0) return Py_NewRef(recent->text);
+  *recent = (Recent){data, size, make_text(data, size)};
+  return recent->text;
+}
+
 static PyObject* make_slices(const Py_buffer* data, const Py_buffer* spans, int as_text) {
+  Recent recents[RECENT_COUNT] = {0};
   int64_t span[2];
   const Py_ssize_t count = spans->len / (Py_ssize_t)sizeof span;
   PyObject* list = PyList_New(count);
@@ -19,9 +36,14 @@ static PyObject* make_slices(const Py_buffer* data, const Py_buffer* spans, int 
     memcpy(span, (const char*)spans->buf + i * sizeof span, sizeof span);
     const int64_t start = span[0];
     const int64_t size = span[1];
-    PyObject* slice = start < 0 || size < 0 || start > data->len - size
-                          ? PyErr_Format(PyExc_IndexError, "span %zd is outside the buffer", i)
-                          : make_slice((const char*)data->buf + start, size, as_text);
+    PyObject* slice = NULL;
+    if (start < 0 || size < 0 || start > data->len - size) {
+      PyErr_Format(PyExc_IndexError, "span %zd is outside the buffer", i);
+    } else {
+      const char* bytes = (const char*)data->buf + start;
+      slice =
+          as_text ? make_shared_text(bytes, size, recents) : PyBytes_FromStringAndSize(bytes, size);
+    }
     if (slice == NULL || PyList_SetItem(list, i, slice) < 0) Py_CLEAR(list);
   }
   return list;

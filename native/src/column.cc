@@ -43,10 +43,12 @@ void ForEachPlace(const proto::Message& message, const ColumnStep& step, Visit&&
   } else if (field.map != nullptr) {
     absl::InlinedVector<MapKey, 16> keys;
     field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
-    const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63;
-    std::sort(keys.begin(), keys.end(), [&](const MapKey& a, const MapKey& b) {
-      return std::pair(a.number ^ sign, a.text) < std::pair(b.number ^ sign, b.text);
-    });
+    const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
+    const auto order = [&](const MapKey& key) {
+      return std::pair(static_cast<uint64_t>(key.number) ^ sign, key.text);
+    };
+    std::sort(keys.begin(), keys.end(),
+              [&](const MapKey& a, const MapKey& b) { return order(a) < order(b); });
     for (const MapKey& key : keys) visit(Place{field, key});
   } else if (const int count = ValueCount(message, field); step.pick == TFN_PICK_ONE) {
     const int64_t index = step.key.number;

@@ -120,6 +120,19 @@ def test_bad_paths(path, error, text):
         tfn.column(tfn.GraphDef(node=[{}]), path)
 
 
+def test_java_messages_and_builders():
+    graph = tfn.java.GraphDef.parseFrom(GRAPH)
+    names = [node.name for node in oracle.pb2("GraphDef").FromString(GRAPH).node]
+    for source in (graph, graph.toBuilder()):
+        assert tfn.column(source, "node.name") == names
+        assert [node.name() for node in tfn.column(source, "node")] == names
+
+
+def test_a_proto2_string_that_is_not_utf8_stays_bytes():
+    info = tfn.parse(b"\x0a\x01\xff\x0a\x01a\x0a\x01\xff", tfn.GraphDebugInfo)
+    assert tfn.column(info, "files") == [b"\xff", "a", b"\xff"]
+
+
 def test_only_messages_have_columns():
     for other in ("graph", tfn.Arena()):
         with pytest.raises(TypeError):

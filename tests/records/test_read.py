@@ -42,6 +42,7 @@ def test_other_files_do_not_look_like_records(head):
 
 
 def test_messages():
+    assert [event.getStep() for event in read(EVENTS, tfn.java.Event)][-1] == 49
     events = list(read(EVENTS, tfn.Event))
     assert len(events) == EXPECTED[EVENTS.name]["count"]
     expected = map(oracle.pb2("Event").FromString, unframed(EVENTS.read_bytes()))

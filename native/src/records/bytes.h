@@ -16,9 +16,9 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as 
 using Slice = tfn_private_slice;
 
 template <class Value>
-Value Load(const char* bytes) {
+Value Load(std::string_view bytes) {
   Value value;
-  std::memcpy(&value, bytes, sizeof value);
+  std::memcpy(&value, &bytes[0], sizeof value);
   return value;
 }
 

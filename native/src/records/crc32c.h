@@ -16,17 +16,18 @@ inline uint32_t PortableCrc32c(std::string_view bytes) {
     std::array<uint32_t, 256> table{};
     for (uint32_t byte = 0; byte < table.size(); ++byte) {
       uint32_t crc = byte;
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? kPolynomial : 0);
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) != 0 ? kPolynomial : 0);
       table[byte] = crc;
     }
     return table;
   }();
   uint32_t crc = ~0U;
-  for (const char byte : bytes) crc = (crc >> 8) ^ kTable[(crc ^ static_cast<uint8_t>(byte)) & 255];
+  for (const char byte : bytes)
+    crc = (crc >> 8U) ^ kTable[(crc ^ static_cast<uint8_t>(byte)) & 255U];
   return ~crc;
 }
 
 // Files store a CRC rotated and offset, since their data may hold CRCs of its own.
-inline uint32_t Masked(uint32_t crc) { return ((crc >> 15) | (crc << 17)) + 0xA282EAD8; }
+inline uint32_t Masked(uint32_t crc) { return ((crc >> 15U) | (crc << 17U)) + 0xA282EAD8; }
 
 }  // namespace tfn::records

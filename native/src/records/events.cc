@@ -79,7 +79,7 @@ bool ReadSummaryValue(const char* data, std::string_view value, Row& row) {
   if (number.empty()) {
     row.undecoded = SliceOf(data, value);
   } else {
-    row.number = Load<float>(number.data());
+    row.number = Load<float>(number);
   }
   return member == kSimple || member == kTensor;
 }
@@ -96,7 +96,7 @@ std::vector<Row> SummaryValues(tfn_private_run& run) {
     in_event.clear();
     for (Wire wire(event); wire.Next();) {
       if (wire.number() == kWallTime) {
-        wall_time = Load<double>(wire.Fixed64().data());
+        wall_time = Load<double>(wire.Fixed64());
       } else if (wire.number() == kStep) {
         step = wire.Integer();
       } else if (wire.number() == kSummary) {

@@ -7,20 +7,20 @@ namespace {
 
 constexpr size_t kHeaderSize = TFN_RECORD_HEADER_SIZE;
 
-bool CrcFollows(const char* bytes, size_t size) {
-  return Masked(Crc32c({bytes, size})) == Load<uint32_t>(bytes + size);
+bool CrcFollows(std::string_view bytes, size_t size) {
+  return Masked(Crc32c(bytes.substr(0, size))) == Load<uint32_t>(bytes.substr(size));
 }
 
 // Gives TFN_SCAN_FULL for a whole, sound record.
 tfn_private_scan_reason CheckRecord(std::string_view rest, size_t& needed) {
   needed = kHeaderSize;
   if (rest.size() < needed) return TFN_SCAN_INCOMPLETE;
-  if (!CrcFollows(rest.data(), sizeof(uint64_t))) return TFN_SCAN_BAD_LENGTH;
-  const auto length = Load<uint64_t>(rest.data());
+  if (!CrcFollows(rest, sizeof(uint64_t))) return TFN_SCAN_BAD_LENGTH;
+  const auto length = Load<uint64_t>(rest);
   if (length > TFN_RECORD_MAX_SIZE) return TFN_SCAN_TOO_LONG;
   needed += length + TFN_RECORD_FOOTER_SIZE;
   if (rest.size() < needed) return TFN_SCAN_INCOMPLETE;
-  return CrcFollows(rest.data() + kHeaderSize, length) ? TFN_SCAN_FULL : TFN_SCAN_BAD_DATA;
+  return CrcFollows(rest.substr(kHeaderSize), length) ? TFN_SCAN_FULL : TFN_SCAN_BAD_DATA;
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ size_t ScanRecords(std::string_view data, size_t position, Slice* records, size_
 
 size_t FindHeader(std::string_view data, size_t position) {
   for (; position + kHeaderSize <= data.size(); ++position) {
-    const char* header = data.data() + position;
+    const std::string_view header = data.substr(position);
     if (Load<uint64_t>(header) <= TFN_RECORD_MAX_SIZE && CrcFollows(header, sizeof(uint64_t)))
       break;
   }

@@ -13,16 +13,17 @@ struct Malformed {
   throw Malformed{cause};
 }
 
-// Steps through a message's fields. After Next(), read the field or Skip() it.
+// Steps through a message's fields. After Next(), read the field or Skip() it. The calls run
+// many times for each record, and GCC's -O2 does not inline them unasked.
 class Wire {
  public:
   explicit Wire(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
 
   bool done() const { return at_ == end_; }
-  uint32_t number() const { return tag_ >> 3; }
+  uint32_t number() const { return tag_ >> 3U; }
   bool is_delimited() const { return type() == kDelimited; }
 
-  bool Next() {
+  [[gnu::always_inline]] bool Next() {
     if (done()) return false;
     const uint64_t tag = TakeVarint();
     if (tag < 8 || tag > UINT32_MAX) Reject("a field number is out of range");
@@ -30,7 +31,7 @@ class Wire {
     return true;
   }
 
-  std::string_view Delimited() {
+  [[gnu::always_inline]] std::string_view Delimited() {
     Require(kDelimited);
     return Take(TakeVarint());
   }
@@ -46,14 +47,21 @@ class Wire {
     Require(kFixed64);
     return Take(8);
   }
-  void Skip() { *this = Skipped(*this, 0); }
+  [[gnu::always_inline]] void Skip() {
+    if (is_delimited()) {
+      Delimited();
+    } else {
+      at_ = Skipped(*this, 0).at_;
+    }
+  }
 
-  uint64_t TakeVarint() {
-    if (!done() && static_cast<uint8_t>(*at_) < 128) return static_cast<uint8_t>(*at_++);
+  [[gnu::always_inline]] uint64_t TakeVarint() {
+    if (__builtin_expect(!done() && static_cast<uint8_t>(*at_) < 128, 1))
+      return static_cast<uint8_t>(*at_++);
     uint64_t value = 0;
-    for (int shift = 0; shift < 64 && !done(); shift += 7) {
+    for (unsigned shift = 0; shift < 64 && !done(); shift += 7) {
       const auto byte = static_cast<uint8_t>(*at_++);
-      value |= static_cast<uint64_t>(byte & 127) << shift;
+      value |= static_cast<uint64_t>(byte & 127U) << shift;
       if (byte < 128) return value;
     }
     Reject("a varint does not end");
@@ -63,11 +71,11 @@ class Wire {
   enum Type : uint8_t { kVarint, kFixed64, kDelimited, kGroup, kGroupEnd, kFixed32 };
   static constexpr int kMaxGroupDepth = 100;
 
-  uint32_t type() const { return tag_ & 7; }
-  void Require(Type wanted) const {
+  uint32_t type() const { return tag_ & 7U; }
+  [[gnu::always_inline]] void Require(Type wanted) const {
     if (type() != wanted) Reject("a field has the wrong wire type");
   }
-  std::string_view Take(uint64_t size) {
+  [[gnu::always_inline]] std::string_view Take(uint64_t size) {
     if (size > static_cast<uint64_t>(end_ - at_)) Reject("a field runs past its message's end");
     at_ += size;
     return {at_ - size, size};
@@ -106,7 +114,8 @@ class Wire {
 
 // Visits the bytes of each field with this number, and skips the others.
 template <class Visit>
-void ForEachField(std::string_view message, uint32_t number, Visit&& visit) {
+[[gnu::always_inline]] inline void ForEachField(std::string_view message, uint32_t number,
+                                                Visit&& visit) {
   for (Wire wire(message); wire.Next();) {
     if (wire.number() == number) {
       visit(wire.Delimited());

@@ -82,7 +82,7 @@ void CheckExamples(std::string_view data, const std::vector<Slice>& records, boo
     const std::string_view column =
         Inside(values, {static_cast<int64_t>(features[i].values_at), size});
     for (int64_t j = 0; kind == TFN_BYTES_LIST && j < count; ++j)
-      Inside(data, Load<Slice>(&column[j * sizeof(Slice)]));
+      Inside(data, Load<Slice>(column.substr(j * sizeof(Slice))));
     if (run.count == 1 && surveyed.done == 1)
       Check(run.done == 1 && count == uses[i].longest, "an Example fits its own survey");
   }
