@@ -5,7 +5,7 @@ source .venv/bin/activate
 # Installs the checkout with the given extras, unless .venv has these very sources already.
 install_tfnative() {
   local stamp=".venv/installed-${1:-plain}"
-  if [ -f "$stamp" ] && [ -z "$(find pyproject.toml CMakeLists.txt build_ffi.py native tfnative \
+  if [ -f "$stamp" ] && [ -z "$(find pyproject.toml CMakeLists.txt build_ffi.py native tfnative pytest_tfnative \
     -type f -not -name '*.pyc' -newer "$stamp")" ]; then
     return
   fi

@@ -11,8 +11,8 @@ import numpy as np
 
 from tfnative._core import Buffer, lib, schema, wrap
 from tfnative._errors import ReadOnlyError, StalePointerError
-from tfnative._lifetime import Lifetime
 from tfnative._pointer import Ownership, Pointer, Window, in_range
+from tfnative._pointer.deallocators import Lifetime
 from tfnative._regions import flat, readable, writable
 from tfnative._scope import adopt
 

@@ -67,7 +67,7 @@ class _Relabelled:
     def __dlpack_device__(self) -> Any:
         return self._source.__dlpack_device__()
 
-    def __dlpack__(self, **options: Any) -> object:
+    def __dlpack__(self, **options: Any) -> Any:
         capsule = self._source.__dlpack__(**options)
         code = _type_code(capsule)
         for data_type, known in _CODES.items():

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, lib
 from tfnative._core.tracking import add_tracker, remove_tracker
-from tfnative._lifetime import counting
 from tfnative._pointer import Pointer
+from tfnative._pointer.deallocators import counting
 
 if TYPE_CHECKING:
     from typing_extensions import Self

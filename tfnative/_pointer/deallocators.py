@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfnative._pointer import Pointer
+    from tfnative._pointer.lifetime import LifetimeMethods
 
 # Reentrant, because a finalizer may release a pointer at any moment.
 counting = threading.RLock()
@@ -67,7 +67,7 @@ class NativeDeallocator(Deallocator, ReferenceCounter):
 
     __slots__ = ("_pointer",)
 
-    def __init__(self, pointer: Pointer) -> None:
+    def __init__(self, pointer: LifetimeMethods) -> None:
         self._pointer = pointer
 
     def deallocate(self) -> None:
@@ -88,7 +88,9 @@ class CustomDeallocator(Deallocator):
 
     __slots__ = ("_function", "_pointer")
 
-    def __init__(self, pointer: Pointer, function: Callable[[Any], object] | None = None) -> None:
+    def __init__(
+        self, pointer: LifetimeMethods, function: Callable[[Any], object] | None = None
+    ) -> None:
         if function is None:
             function = vars(type(pointer)).get("deallocate")
             if not isinstance(function, staticmethod):

@@ -1,0 +1,117 @@
+"""What every pointer has: an identity, and the hooks that its other methods are built on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
+
+from tfnative._core import Owner, abi, lib, wrap
+from tfnative._pointer.accounting import Accounting
+from tfnative._pointer.deallocators import Lifetime, counting
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+P = TypeVar("P", bound=Owner)
+Ownership = Literal["owned", "borrowed", "arena", "stale"]
+OWNERSHIP: dict[int, Ownership] = {
+    abi.TFN_OWNED: "owned",
+    abi.TFN_BORROWED: "borrowed",
+    abi.TFN_ON_ARENA: "arena",
+    abi.TFN_ENDED: "stale",
+}
+
+
+class Window(NamedTuple):
+    """The part of an array that a pointer sees. Positions count from the element at `origin`."""
+
+    origin: int
+    limit: int
+    capacity: int
+
+
+def share(cls: type[P], source: Owner) -> P:
+    """Another pointer to the same object, const if `source` is."""
+    handle = source._handle
+    return wrap(cls, lib.tfn_share(handle, lib.tfn_flags(handle) & abi.TFN_CONST))
+
+
+class PointerBase(Accounting):
+    # The last two stay unset until they are needed.
+    __slots__ = ("__weakref__", "_lifetime", "_window")
+
+    _lifetime: Lifetime
+    _window: Window
+    _element_size: ClassVar[int] = 1
+    _is_raw: ClassVar[bool] = False
+
+    # What BytePointer and the streams do in their own way
+
+    def _ownership(self) -> Ownership:
+        return OWNERSHIP[lib.tfn_ownership(self._handle)] if self._handle else "stale"
+
+    def _free(self) -> None:
+        if self._handle:
+            lib.tfn_close(self._handle)
+
+    def _alias(self) -> Self:
+        return share(type(self), self)
+
+    def _place(self) -> tuple[int, int]:
+        """This pointer's index in its whole array, and the array's length."""
+        try:
+            return lib.tfn_array_position(self._handle), lib.tfn_array_length(self._handle)
+        except TypeError:  # not a message
+            self.address()
+            return 0, 1
+
+    def _seek(self, index: int) -> None:
+        if self._place() != (index, 1):
+            lib.tfn_array_seek(self._handle, index)
+
+    def _element(self, index: int) -> Self:
+        if self._place() == (index, 1):
+            return self._alias()._like(self)
+        return wrap(type(self), lib.tfn_array_element(self._handle, index))
+
+    # Identity
+
+    def address(self) -> int:
+        """The address of the C++ object at this pointer's position."""
+        return lib.tfn_address(self._handle) if self._handle else 0
+
+    def isNull(self: PointerBase | None) -> bool:
+        """Whether this pointer is null or stale. `Pointer.isNull(None)` is true too."""
+        return self is None or self._ownership() == "stale"
+
+    def setNull(self) -> None:
+        """Make this pointer null, and leave its object to any others."""
+        if self._handle:
+            lib.tfn_set_null(self._handle)
+        self._lifetime = Lifetime()
+
+    def equals(self, other: object) -> bool:
+        """Whether both point at the same object. Null pointers, and None, equal each other."""
+        if other is None or (isinstance(other, PointerBase) and other.isNull()):
+            return self.isNull()
+        return (
+            isinstance(other, PointerBase)
+            and not self.isNull()
+            and self.address() == other.address()
+        )
+
+    def hashCode(self) -> int:
+        """The address as a Java int, so that it agrees with `equals`."""
+        return 0 if self.isNull() else (self.address() + 2**31) % 2**32 - 2**31
+
+    def _shared_lifetime(self) -> Lifetime:
+        with counting:
+            if not hasattr(self, "_lifetime"):
+                self._lifetime = Lifetime()
+            return self._lifetime
+
+    def _like(self, source: PointerBase) -> Self:
+        self._lifetime = source._shared_lifetime()
+        if hasattr(source, "_window"):
+            self._window = source._window
+        return self
