@@ -144,6 +144,11 @@ def test_an_error_names_its_file_and_survives_pickling():
     assert "may not be a record file" in str(copy)
 
 
+def test_another_kind_of_file_is_named():
+    with pytest.raises(tfn.RecordError, match="not a record file: it is a Git LFS pointer"):
+        next(read(io.BytesIO(b"version https://git-lfs.github.com/spec/v1\n")))
+
+
 def test_a_record_that_is_not_the_message():
     records = [SAMPLE[0], b"\x0a\x7f", SAMPLE[1]]
     good, error = until_error(read(file_of(*records), tfn.Example))

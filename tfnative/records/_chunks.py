@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, glue, lib, wrap
+from tfnative._signatures import foreign_kind
 from tfnative.records._damage import Handler, Location, fail
 from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, File, Stream, has_header, open_stream
 
@@ -121,6 +122,8 @@ class _Scanner:
             length = int.from_bytes(self._data[self._position : self._position + 8], "little")
             return f"its length, {length} bytes, is past the 2 GiB limit of a record"
         if self._offset + self._position == 0:
+            if kind := foreign_kind(self._data):
+                return f"not a record file: it is {kind}"
             return "the CRC of its length is wrong, so this may not be a record file"
         return "the CRC of its length is wrong"
 
