@@ -17,9 +17,13 @@ add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)
 target_compile_options(tfnative PRIVATE -Wall -Wextra)
-target_precompile_headers(
-  tfnative PRIVATE <google/protobuf/message.h> <google/protobuf/map.h> <absl/strings/str_cat.h>
-  <google/protobuf/repeated_field.h> <absl/container/flat_hash_map.h>)
+if(TFNATIVE_UNITY)
+  set_target_properties(tfnative PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+else()
+  target_precompile_headers(
+    tfnative PRIVATE <google/protobuf/message.h> <google/protobuf/map.h> <absl/strings/str_cat.h>
+    <google/protobuf/repeated_field.h> <absl/container/flat_hash_map.h>)
+endif()
 target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads)
 target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"
                     "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
