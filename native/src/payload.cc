@@ -151,8 +151,10 @@ absl::Cord Source::Payload(absl::string_view part) {
   if (!keeper_) {
     // If this fails to allocate, shared_ptr calls `release`, so the destructor must not.
     const auto release = std::exchange(source_.release, nullptr);
-    keeper_ = std::shared_ptr<void>(source_.context,
-                                    [release](void* context) { RunUnlocked(release, context); });
+    // The context may be null, so the keeper points at something else: null means "no keeper".
+    static char present;
+    keeper_ = std::shared_ptr<void>(
+        &present, [release, context = source_.context](void*) { RunUnlocked(release, context); });
     source_.release = release;
   }
   const bool may_change = source_.may_change != 0;
