@@ -97,22 +97,22 @@ if TYPE_CHECKING:
         OneofDescriptor,
     )
     from tfnative._files import load, save
-    from tfnative._input_streams import (
+    from tfnative._paths import get_cmake_dir, get_include
+    from tfnative._reflection import Reflection
+    from tfnative._scope import PointerScope
+    from tfnative._streams.input import (
         ArrayInputStream,
         CodedInputStream,
         FileInputStream,
         ZeroCopyInputStream,
     )
-    from tfnative._output_streams import (
+    from tfnative._streams.output import (
         ArrayOutputStream,
         CodedOutputStream,
         FileOutputStream,
         StringOutputStream,
         ZeroCopyOutputStream,
     )
-    from tfnative._paths import get_cmake_dir, get_include
-    from tfnative._reflection import Reflection
-    from tfnative._scope import PointerScope
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
     from tfnative._typed.tensorflow import *  # noqa: F403
 else:
@@ -124,14 +124,14 @@ else:
             **_lazy_imports(__name__, "interop", "java", "records", "testing"),
             **_lazy_names("tfnative._byte_pointer", "BytePointer"),
             **_lazy_names(
-                "tfnative._input_streams",
+                "tfnative._streams.input",
                 "ArrayInputStream",
                 "CodedInputStream",
                 "FileInputStream",
                 "ZeroCopyInputStream",
             ),
             **_lazy_names(
-                "tfnative._output_streams",
+                "tfnative._streams.output",
                 "ArrayOutputStream",
                 "CodedOutputStream",
                 "FileOutputStream",

@@ -11,7 +11,7 @@ from tfnative._assign import assign_fields, refuse_assignment
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, wrap
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._repr import short_repr
-from tfnative._stream_methods import StreamMethods
+from tfnative._streams.methods import StreamMethods
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfnative import _packages
-from tfnative._predict import predict_outputs as predict_outputs
-from tfnative._predict import predict_request as predict_request
+from tfnative._predict import predict_outputs, predict_request
+
+__all__ = ["predict_outputs", "predict_request"]
 
 if TYPE_CHECKING:
     from tfnative._typed.tensorflow_serving import *  # noqa: F403

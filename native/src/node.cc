@@ -138,7 +138,7 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
   } else {
     node->SetOwnsMessage(true);
   }
-  (void)message.release();
+  node->message = message.release();
   return node;
 }
 

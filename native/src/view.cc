@@ -38,10 +38,11 @@ std::optional<absl::string_view> MovableBytes(Node& node, const Place& place,
                                               absl::string_view bytes) {
   std::string* text = StringAt(node, place.field, bytes.data(), place.index());
   if (text == nullptr) return std::nullopt;
-  if (text->capacity() < sizeof *text) {
+  constexpr size_t kPastInline = sizeof(std::string);
+  if (text->capacity() < kPastInline) {
     if (IsLent(node, Access::kWrite)) return std::nullopt;
     RequireNoReaders(node);
-    text->reserve(sizeof *text);
+    text->reserve(kPastInline);
   }
   return *text;
 }

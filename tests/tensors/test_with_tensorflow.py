@@ -34,8 +34,9 @@ tfn.set_numpy(response.add_fetch(), doubled)
 response.mutable_metadata().mutable_step_stats().add_dev_stats().set_device("/cpu:0")
 moved = response.New(tfn.Arena())
 moved.Swap(response)
+names = ["fetch", "metadata"]
 fetches, metadata = tf.io.decode_proto(
-    moved.SerializeAsString(), response.GetTypeName(), ["fetch", "metadata"], [tf.string] * 2).values
+    moved.SerializeAsString(), response.GetTypeName(), names, [tf.string] * 2).values
 assert np.array_equal(tf.io.parse_tensor(fetches[-1], tf.float32), doubled)
 trace = tf.compat.v1.RunMetadata.FromString(metadata[0].numpy()).step_stats
 assert trace.dev_stats[-1].device == "/cpu:0"

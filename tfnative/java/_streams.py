@@ -6,12 +6,13 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tfnative import _input_streams, _output_streams
 from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
-from tfnative._input_streams import Readable
-from tfnative._output_streams import Writable
-from tfnative._stream import MAX_SIZE, has_bytes
+from tfnative._streams import input as _input_streams
+from tfnative._streams import output as _output_streams
+from tfnative._streams.base import MAX_SIZE, has_bytes
+from tfnative._streams.input import Readable
+from tfnative._streams.output import Writable
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike

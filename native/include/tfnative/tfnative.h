@@ -190,6 +190,7 @@ typedef struct {
 /* Return nonzero to stop. The value is valid during the call. */
 typedef int32_t (*tfn_visitor)(void* context, const tfn_value* value);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): cffi reads only a bare number */
 #define TFN_END -1
 
 TFN_API tfn_result tfn_size(tfn_handle message, int32_t field);

@@ -31,12 +31,13 @@ std::optional<double> ParseReal(absl::string_view text) {
 
 // Also takes the forms 1.0 and 1e3. Checking the result against a field finds it if it is too big.
 std::optional<tfn_value> ParseInteger(absl::string_view text) {
-  const char* last = text.data() + text.size();
+  const char* first = text.data();
+  const char* last = first + text.size();
   const bool negative = !text.empty() && text[0] == '-';
   tfn_value value{negative ? TFN_INT : TFN_UINT, 0, 0, nullptr, 0};
   uint64_t bits = 0;
-  const auto [end, error] = negative ? std::from_chars(text.data(), last, value.integer)
-                                     : std::from_chars(text.data(), last, bits);
+  const auto [end, error] =
+      negative ? std::from_chars(first, last, value.integer) : std::from_chars(first, last, bits);
   if (end != last || error != std::errc()) {
     const std::optional<double> real = ParseReal(text);
     if (!real || *real != std::trunc(*real)) return std::nullopt;

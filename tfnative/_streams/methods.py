@@ -13,9 +13,9 @@ from tfnative._regions import readable
 from tfnative._wire import WireMethods
 
 if TYPE_CHECKING:
-    from tfnative._input_streams import CodedInputStream, ZeroCopyInputStream
-    from tfnative._output_streams import CodedOutputStream, ZeroCopyOutputStream
     from tfnative._regions import Memory
+    from tfnative._streams.input import CodedInputStream, ZeroCopyInputStream
+    from tfnative._streams.output import CodedOutputStream, ZeroCopyOutputStream
 
 _PARSE, _ALIASING = 1, 4
 

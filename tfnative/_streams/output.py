@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from tfnative._core import Owner, abi, ffi, glue, lib, wrap
 from tfnative._errors import EncodeError, StalePointerError
 from tfnative._regions import flat, readable, writable
-from tfnative._stream import MAX_SIZE, Stream, Turn, checked_block_size, checked_count, has_bytes
+from tfnative._streams.base import (
+    MAX_SIZE,
+    Stream,
+    Turn,
+    checked_block_size,
+    checked_count,
+    has_bytes,
+)
 from tfnative._wire import serialize_into
 
 if TYPE_CHECKING:

@@ -16,7 +16,14 @@ from tfnative._core import Owner, abi, ffi, glue, lib, wrap
 from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._errors import DecodeError
 from tfnative._regions import flat, readable
-from tfnative._stream import MAX_SIZE, Stream, Turn, checked_block_size, checked_count, has_bytes
+from tfnative._streams.base import (
+    MAX_SIZE,
+    Stream,
+    Turn,
+    checked_block_size,
+    checked_count,
+    has_bytes,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self

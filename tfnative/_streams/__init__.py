@@ -1,0 +1,1 @@
+"""libprotobuf's streams, and the message methods that take them."""
