@@ -11,7 +11,7 @@
 #include "files.h"
 #include "walk.h"
 
-namespace tfn {
+namespace tfn::wire_scan {
 namespace {
 
 enum WireType : uint8_t { kVarint, kFixed64, kDelimited, kStartGroup, kEndGroup, kFixed32 };
@@ -197,10 +197,13 @@ class FaultFinder {
 };
 
 }  // namespace
+}  // namespace tfn::wire_scan
+
+namespace tfn {
 
 std::string FindWireFault(const Type& type, absl::string_view bytes) {
   try {
-    FaultFinder(bytes).Message(type.prototype->GetDescriptor(), bytes);
+    wire_scan::FaultFinder(bytes).Message(type.prototype->GetDescriptor(), bytes);
   } catch (const Error& fault) {
     return fault.message;
   }
@@ -218,8 +221,8 @@ tfn_result tfn_private_take_census(int32_t type, const char* data, size_t size,
     absl::string_view bytes(size == 0 ? "" : &Required(data, "data"), size);
     Required(census, "census") = {};
     try {
-      FaultFinder(bytes, census).Message(descriptor, bytes);
-    } catch (const Counted&) {
+      wire_scan::FaultFinder(bytes, census).Message(descriptor, bytes);
+    } catch (const wire_scan::Counted&) {
       return TFN_OK;
     } catch (const Error&) {
       census->malformed = 1;
