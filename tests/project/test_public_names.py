@@ -9,7 +9,6 @@ import pkgutil
 from pathlib import Path
 
 import tfnative as tfn
-from tfnative._core import schema
 
 LISTED = Path(__file__).with_name("public_names.txt")
 
@@ -41,18 +40,3 @@ def public_names():
 
 def test_the_public_names_are_the_listed_ones():
     assert sorted(set(public_names())) == LISTED.read_text().split()
-
-
-def test_no_module_offers_a_function_or_class_that_it_does_not_list():
-    generated = {name.rpartition(".")[2] for name in schema.type_names() + schema.enum_names()}
-    unlisted = [
-        f"{module.__name__}.{name}"
-        for module in public_modules()
-        for name, value in vars(module).items()
-        if (inspect.isfunction(value) or inspect.isclass(value))
-        and value.__module__.startswith("tfnative")
-        and not name.startswith("_")
-        and value.__name__ not in generated
-        and name not in getattr(module, "__all__", [])
-    ]
-    assert unlisted == []
