@@ -18,14 +18,18 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 _FIXED_WIDTH = {"float", "double", "fixed32", "fixed64", "sfixed32", "sfixed64"}
 
 
-class RepeatedField(LiveField, Sequence[T]):
-    """A read-only sequence that always shows the field's current elements."""
+class ListLike(Sequence[T_co]):
+    """Indexing, slicing and comparing as a list does, given a length and `_element`."""
 
     __slots__ = ()
+
+    def _element(self, index: int, /) -> T_co:
+        raise NotImplementedError
 
     def _position(self, index: int) -> int:
         index = operator.index(index)
@@ -33,13 +37,28 @@ class RepeatedField(LiveField, Sequence[T]):
         return index + size if index < 0 <= index + (size := len(self)) else index
 
     @overload
-    def __getitem__(self, index: int) -> T: ...
+    def __getitem__(self, index: int) -> T_co: ...
     @overload
-    def __getitem__(self, index: slice) -> list[T]: ...
-    def __getitem__(self, index: int | slice) -> T | list[T]:
+    def __getitem__(self, index: slice) -> list[T_co]: ...
+    def __getitem__(self, index: int | slice) -> T_co | list[T_co]:
         if isinstance(index, slice):
-            return [self._read(position) for position in range(len(self))[index]]
-        return self._read(self._position(index))  # type: ignore[no-any-return]
+            return [self._element(position) for position in range(len(self))[index]]
+        return self._element(self._position(index))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ListLike | list | tuple):
+            return NotImplemented
+        return list(self) == list(other)
+
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
+
+
+class RepeatedField(LiveField, ListLike[T]):
+    """A read-only sequence that always shows the field's current elements."""
+
+    __slots__ = ()
+
+    _element = LiveField._read
 
     def __iter__(self) -> Iterator[T]:
         field = self._field
@@ -57,13 +76,6 @@ class RepeatedField(LiveField, Sequence[T]):
         while index < lib.tfn_size(message._handle, number):
             yield glue.child(message, number, cls, flags, index)
             index += 1
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, RepeatedField | list | tuple):
-            return NotImplemented
-        return list(self) == list(other)
-
-    __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     def _contents(self) -> str:
         return reprlib.repr(self[:7])

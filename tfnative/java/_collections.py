@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar, overload
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from tfnative._assign import NUMBER_DTYPES
 from tfnative._core import glue, lib
 from tfnative._core.schema import FieldInfo
 from tfnative._errors import ReadOnlyError
-from tfnative._repeated import RepeatedNumbers
+from tfnative._repeated import ListLike, RepeatedNumbers
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import BUILT
 from tfnative.java._values import Acceptor, Reader
@@ -43,13 +43,16 @@ class FieldView(JavaObject):
         raise ReadOnlyError(f"this view of {self._field.label} is read-only: change the builder")
 
 
-class FieldList(FieldView, Sequence[T]):
+class FieldList(FieldView, ListLike[T]):
     """A read-only sequence of a repeated field's elements."""
 
     __slots__ = ()
 
     def get(self, index: int) -> T:
         return self._read(self._owner, index)  # type: ignore[no-any-return]
+
+    def _element(self, index: int) -> T:
+        return self.get(index)
 
     def contains(self, value: object) -> bool:
         return value in self
@@ -64,22 +67,6 @@ class FieldList(FieldView, Sequence[T]):
 
     def toArray(self) -> list[T]:
         return list(self)
-
-    @overload
-    def __getitem__(self, index: int) -> T: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[T]: ...
-    def __getitem__(self, index: int | slice) -> T | list[T]:
-        if isinstance(index, slice):
-            return [self.get(position) for position in range(len(self))[index]]
-        return self.get(index + size if index < 0 <= index + (size := len(self)) else index)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, FieldList | list | tuple):
-            return NotImplemented
-        return list(self) == list(other)
-
-    __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         return reprlib.repr(self[:7])
