@@ -6,7 +6,7 @@ if(SKBUILD)
   set(under_pip ON)
 endif()
 option(TFNATIVE_PYTHON "Build the Python binding as well as the library" ${under_pip})
-option(TFNATIVE_UNITY "Compile the shim in a few large units, which makes a clean build faster" ${under_pip})
+option(TFNATIVE_UNITY "Compile the shim in large units: faster when clean, slower after an edit" ON)
 set(TFNATIVE_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with UBSan) or thread")
 set(TFNATIVE_HOST_PROTOBUF "" CACHE STRING
     "Use a host's libprotobuf and classes: a CMake target, a CMake file or `tensorflow`")

@@ -1,6 +1,6 @@
 # The shim is checked as unity sources, because reading protobuf's headers takes most of the time.
 build=$SCRATCH/tidy
-cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON -DTFNATIVE_UNITY=ON \
+cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON \
   -DPython_EXECUTABLE="$(command -v python)" >/dev/null
 printf '%s\0' "$build"/CMakeFiles/tfnative.dir/Unity/*.cxx native/python/*.c |
   xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --config-file=.clang-tidy -p "$build"

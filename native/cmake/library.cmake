@@ -17,7 +17,8 @@ add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)
 target_compile_options(tfnative PRIVATE -Wall -Wextra)
-if(TFNATIVE_UNITY)
+# The mutants and the fuzzer replace single object files of a sanitizer build.
+if(TFNATIVE_UNITY AND NOT TFNATIVE_SANITIZE)
   set_target_properties(tfnative PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 else()
   target_precompile_headers(
