@@ -20,7 +20,9 @@ def native_state():
     return {"objects": tfn.live_objects(), "payloads": lib.tfn_read_counter(abi.TFN_PAYLOADS)}
 
 
-last_settled = {}
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # so that the collections below need not walk every imported module
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -28,17 +30,14 @@ def pytest_runtest_call(item):
     """Every test must end with the native objects and payloads that it began with.
 
     This wraps the call and not the fixtures, whose values pytest keeps until after teardown.
-    Collecting garbage is slow, so it waits for a difference that garbage could explain.
     """
-    if native_state() != last_settled:
-        gc.collect()
+    if any(native_state().values()):
+        gc.collect()  # they may be an earlier test's garbage
     before = native_state()
     result = yield
     if native_state() != before:
         gc.collect()  # a caught exception's traceback holds its frames in a cycle
-    last_settled.update(native_state())
+    after = native_state()
     # A test may close what a fixture made, so a count may fall.
-    assert all(last_settled[name] <= before[name] for name in before), (
-        f"leak: {before} became {last_settled}"
-    )
+    assert all(after[name] <= before[name] for name in before), f"leak: {before} became {after}"
     return result
