@@ -7,9 +7,9 @@
 #include "arena.h"
 #include "copy.h"
 #include "edit.h"
+#include "exhaustion.h"
 #include "handle.h"
 #include "walk.h"
-#include "exhaustion.h"
 #include "wire_fault.h"
 
 namespace tfn {
