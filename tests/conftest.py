@@ -20,8 +20,12 @@ def native_state():
     return {"objects": tfn.live_objects(), "payloads": lib.tfn_read_counter(abi.TFN_PAYLOADS)}
 
 
+held_by_modules = {}
+
+
 def pytest_collection_finish():
     gc.collect()
+    held_by_modules.update(native_state())
     gc.freeze()  # so that the collections below need not walk every imported module
 
 
@@ -31,8 +35,8 @@ def pytest_runtest_call(item):
 
     This wraps the call and not the fixtures, whose values pytest keeps until after teardown.
     """
-    if any(native_state().values()):
-        gc.collect()  # they may be an earlier test's garbage
+    if native_state() != held_by_modules:
+        gc.collect()  # it may be an earlier test's garbage
     before = native_state()
     result = yield
     if native_state() != before:
