@@ -34,40 +34,40 @@ def _format_rows() -> Iterator[Row]:
         tfn.parse(data * 10, tfn.GraphDef),
     )
     yield Row(
-        "to_text, graph.pb",
+        "`to_text`, the graph",
         lambda: tfn.to_text(graph),
-        "text_format",
+        "`text_format`",
         lambda: texts.MessageToString(theirs),
         agree=lambda a, b: texts.Parse(a, cls()) == texts.Parse(b, cls()),
         rounds=3,
     )
     yield Row(
-        "from_text, graph.pb",
+        "`from_text`, the graph",
         lambda: tfn.from_text(text, tfn.GraphDef),
-        "text_format",
+        "`text_format`",
         lambda: texts.Parse(text, cls()),
         agree=_same,
         rounds=3,
     )
     yield Row(
-        "to_json, graph.pb",
+        "`to_json`, the graph",
         lambda: tfn.to_json(graph),
-        "json_format",
+        "`json_format`",
         lambda: jsons.MessageToJson(theirs),
         agree=lambda a, b: json.loads(a) == json.loads(b),
         rounds=3,
     )
     yield Row(
-        "from_json, graph.pb",
+        "`from_json`, the graph",
         lambda: tfn.from_json(as_json, tfn.GraphDef),
-        "json_format",
+        "`json_format`",
         lambda: jsons.Parse(as_json, cls()),
         agree=_same,
         rounds=3,
     )
     long_json = tfn.to_json(tenfold)
     yield Row(
-        "from_json, graph.pb ten times",
+        "`from_json`, the graph ten times",
         lambda: tfn.from_json(long_json, tfn.GraphDef),
         "tfnative, a tenth of the input",
         lambda: tfn.from_json(as_json, tfn.GraphDef),
@@ -84,7 +84,7 @@ def _frozen_graph_rows(path: Path) -> Iterator[Row]:
     ]
     tfn.save(tfn.GraphDef(node=nodes), path)
     yield Row(
-        "list the nodes of a 1 GiB frozen graph, mmap=True",
+        "List the nodes of a 1 GiB frozen graph, `mmap=True`",
         lambda: [node.name() for node in tfn.load(path, mmap=True).node()],
         "upb",
         lambda: [node.name for node in upb("GraphDef").FromString(path.read_bytes()).node],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from benchmarks.peers import upb
 
 
 def start_python(code: str) -> int:
-    return subprocess.run([sys.executable, "-c", code], check=True).returncode
+    # With cached bytecode, as an installed package has.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.run([sys.executable, "-c", code], check=True, env=environment).returncode
 
 
 def rows() -> Iterator[Row]:

@@ -93,8 +93,9 @@ int add_owner_types(PyObject* module) {
   static PyGetSetDef owner_properties[] = {{"_handle", owner_handle, NULL, NULL, NULL}, {0}};
   static PyType_Slot owner_slots[] = {
       {Py_tp_dealloc, (void*)owner_dealloc}, {Py_tp_getset, owner_properties}, {0}};
-  static PyType_Spec owner_spec = {"tfnative.Owner", sizeof(Owner), 0,
-                                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, owner_slots};
+  static PyType_Spec owner_spec = {
+      "tfnative.Owner", sizeof(Owner), 0,
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE, owner_slots};
   static PyMemberDef buffer_members[] = {
       {"_pins", T_INT, offsetof(Buffer, span.pins), READONLY, NULL}, {0}};
   static PyType_Slot buffer_slots[] = {{Py_tp_dealloc, (void*)owner_dealloc},
