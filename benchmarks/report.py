@@ -55,6 +55,7 @@ def write_chart(results: list[Result], path: Path) -> None:
         color=["#2a7ab0" if result.ratio <= 1 else "#d1603d" for result in shown],
     )
     axes.set(xscale="log", xlabel="times faster than the peer (left of the line: slower)")
+    axes.set_xlim(left=min(1, *(1 / result.ratio for result in shown)) / 2)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.tick_params(axis="y", labelsize=8)
     axes.margins(y=0.01)
