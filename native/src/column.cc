@@ -41,15 +41,7 @@ void ForEachPlace(const proto::Message& message, const ColumnStep& step, Visit&&
   if (field.cardinality == TFN_SINGULAR || (field.map != nullptr && step.pick == TFN_PICK_ONE)) {
     visit(Place{field, step.key});
   } else if (field.map != nullptr) {
-    absl::InlinedVector<MapKey, 16> keys;
-    field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
-    const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
-    const auto order = [&](const MapKey& key) {
-      return std::pair(static_cast<uint64_t>(key.number) ^ sign, key.text);
-    };
-    std::sort(keys.begin(), keys.end(),
-              [&](const MapKey& a, const MapKey& b) { return order(a) < order(b); });
-    for (const MapKey& key : keys) visit(Place{field, key});
+    for (const MapKey& key : SortedKeys(message, field)) visit(Place{field, key});
   } else if (const int count = ValueCount(message, field); step.pick == TFN_PICK_ONE) {
     const int64_t index = step.key.number;
     const bool from_end = index < 0 && index >= -count;

@@ -1,7 +1,5 @@
 // Getting, setting and clearing one value or one field.
-#include <algorithm>
 #include <cstring>
-#include <vector>
 
 #include "accounting.h"
 #include "copy.h"
@@ -45,14 +43,7 @@ void SetScalar(Node& node, const Place& place, const tfn_value& value) {
 }
 
 void ListKeys(const proto::Message& message, const Field& field, ValueList& list) {
-  std::vector<MapKey> keys;
-  field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
-  const bool is_unsigned = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64;
-  std::sort(keys.begin(), keys.end(), [&](const MapKey& a, const MapKey& b) {
-    if (is_unsigned) return static_cast<uint64_t>(a.number) < static_cast<uint64_t>(b.number);
-    return std::tie(a.number, a.text) < std::tie(b.number, b.text);
-  });
-  for (const MapKey& key : keys) list.Add(KeyValue(field, key));
+  for (const MapKey& key : SortedKeys(message, field)) list.Add(KeyValue(field, key));
 }
 
 void ListElements(const proto::Message& message, const Field& field, ValueList& list) {

@@ -47,6 +47,18 @@ proto::Message& MutableChild(proto::Message& message, const Place& place) {
   return *field.reflection->MutableMessage(&message, field.descriptor);
 }
 
+absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field) {
+  absl::InlinedVector<MapKey, 16> keys;
+  field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
+  const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
+  const auto order = [&](const MapKey& key) {
+    return std::pair(static_cast<uint64_t>(key.number) ^ sign, key.text);
+  };
+  std::sort(keys.begin(), keys.end(),
+            [&](const MapKey& a, const MapKey& b) { return order(a) < order(b); });
+  return keys;
+}
+
 void ForEachChild(const Type& type, const proto::Message& message,
                   absl::FunctionRef<void(const Place&, const proto::Message&)> visit) {
   for (const Field& field : type.fields) {

@@ -1,6 +1,8 @@
 // Finding and visiting child messages, and the limit on their depth.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include "schema.h"
 
 namespace tfn {
@@ -22,6 +24,9 @@ int ValueCount(const proto::Message& message, const Field& field);
 const proto::Message* FindChild(const proto::Message& message, const Place& place);
 // Sets the field or inserts the key if need be.
 proto::Message& MutableChild(proto::Message& message, const Place& place);
+
+// A map's keys in ascending order. Text keys point into the map.
+absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field);
 
 void ForEachChild(const Type& type, const proto::Message& message,
                   absl::FunctionRef<void(const Place&, const proto::Message&)> visit);

@@ -253,3 +253,8 @@ def test_wrong_arguments():
             function({}, tfn.NodeDef)
     with pytest.raises(ValueError, match="indent"):
         tfn.to_json(tfn.NodeDef(), indent=-1)
+
+
+def test_json_sorts_unsigned_keys_as_unsigned():
+    info = tfn.GraphDebugInfo(frames_by_id={2**63: {}, 1: {}})
+    assert list(tfn.to_dict(info)["framesById"]) == ["1", str(2**63)]

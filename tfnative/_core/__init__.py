@@ -9,7 +9,7 @@ from tfnative import _errors
 from tfnative._core import glue
 from tfnative._core.glue import Buffer, Owner, abi, ffi, lib, wrap
 
-__all__ = ["Buffer", "Owner", "abi", "ffi", "glue", "handle_of", "lib", "wrap"]
+__all__ = ["Buffer", "Owner", "abi", "ffi", "glue", "handle_of", "lib", "type_id_of", "wrap"]
 
 _ERRORS: dict[int, type[Exception]] = {
     abi.TFN_BAD_HANDLE: _errors.StalePointerError,
@@ -53,6 +53,13 @@ def handle_of(value: object, user: str, wanted: str = "a message") -> int:
     if not isinstance(value, Owner):
         raise TypeError(f"{user} takes {wanted}, not {type(value).__name__}")
     return value._handle
+
+
+def type_id_of(cls: object, user: str) -> int:
+    """The type id of an argument that must be a pointer class or a Java class."""
+    if not (isinstance(cls, type) and issubclass(cls, Owner) and hasattr(cls, "_type_id")):
+        raise TypeError(f"{user} takes a message class, not {cls!r:.80}")
+    return int(cls._type_id)
 
 
 glue.configure(_ERRORS, _coerce)

@@ -7,14 +7,13 @@ import re
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
 
-from tfnative._core import Owner, lib
+from tfnative._core import Owner, lib, type_id_of
 from tfnative._errors import DecodeError
 from tfnative._files import binary_type, text_type
 from tfnative._files.candidates import RECOGNIZED
 from tfnative._files.contents import Contents, read_contents, saved_model_in, sparse_reading
 from tfnative._files.foreign import refuse_foreign
 from tfnative._registry import message_classes
-from tfnative._text import type_id_of
 from tfnative._text.encoding import utf8_of, wide_encoding
 from tfnative._wire import parse
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, wrap
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, type_id_of, wrap
 from tfnative._errors import DecodeError
 from tfnative._text.encoding import utf8_of
 from tfnative._text.slips import explain
@@ -23,12 +23,6 @@ _PARSERS: dict[str, Callable[..., int]] = {
 }
 FORMAT_NAMES = {"binary": "binary", "text": "text", "json": "JSON"}
 _WIDEST_INDENT = 64
-
-
-def type_id_of(cls: Any, user: str) -> int:
-    if not (isinstance(cls, type) and issubclass(cls, Owner) and hasattr(cls, "_type_id")):
-        raise TypeError(f"{user} takes a message class, not {cls!r:.80}")
-    return int(cls._type_id)
 
 
 def parse_utf8(text: bytes, form: str, cls: type[M], type_id: int) -> M:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeVar, overload
 
-from tfnative._core import Owner
+from tfnative._core import Owner, type_id_of
 from tfnative._errors import DecodeError
 from tfnative._wire import parse
 from tfnative.records._chunks import Chunk, read_chunks
@@ -43,6 +43,5 @@ def read(
     chunks = read_chunks(list_files(path), handler)
     if cls is None:
         return (record for chunk in chunks for record in chunk.records())
-    if not (isinstance(cls, type) and issubclass(cls, Owner) and hasattr(cls, "_type_id")):
-        raise TypeError(f"read() takes a message class such as tfn.Example, not {cls!r:.80}")
+    type_id_of(cls, "read()")
     return _messages(chunks, cls, handler)

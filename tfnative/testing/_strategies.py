@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfnative._assign import NUMBER_DTYPES
-from tfnative._core import Owner, schema
+from tfnative._core import Owner, schema, type_id_of
 from tfnative._core.schema import MAP, REPEATED, FieldInfo
 from tfnative._message import MessageLite
 from tfnative._registry import message_classes
@@ -25,7 +25,7 @@ def _hypothesis() -> Any:
     try:
         from hypothesis import strategies
     except ImportError as error:
-        raise ImportError("messages() needs Hypothesis: pip install 'tfnative[testing]'") from error
+        raise ImportError("messages() needs Hypothesis: pip install hypothesis") from error
     return strategies
 
 
@@ -81,9 +81,7 @@ def messages(
     A keyword gives the strategy for one field, which is then always drawn.
     """
     st = _hypothesis()
-    type_id = getattr(cls, "_type_id", None)
-    if not isinstance(cls, type) or type_id is None:
-        raise TypeError(f"messages() takes a message class, not {cls!r:.80}")
+    type_id = type_id_of(cls, "messages()")
     if max_depth < 0:
         raise ValueError(f"max_depth cannot be negative: {max_depth}")
     info = schema.type_info(type_id)

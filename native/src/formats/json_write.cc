@@ -37,15 +37,6 @@ double ShortestFloat(double real) {
   return real;
 }
 
-std::vector<MapKey> SortedKeys(const proto::Message& message, const Field& field) {
-  std::vector<MapKey> keys;
-  field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
-  std::sort(keys.begin(), keys.end(), [](const MapKey& a, const MapKey& b) {
-    return std::pair(a.number, a.text) < std::pair(b.number, b.text);
-  });
-  return keys;
-}
-
 std::string IntegerText(const tfn_value& value) {
   if (value.kind == TFN_UINT) return absl::StrCat(static_cast<uint64_t>(value.integer));
   return absl::StrCat(value.integer);
