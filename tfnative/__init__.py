@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfnative._arena import Arena
-from tfnative._classes import message_class
+from tfnative import _pickling as _pickling
 from tfnative._errors import (
     DecodeError,
     EncodeError,
@@ -14,14 +13,16 @@ from tfnative._errors import (
     StalePointerError,
     TensorError,
 )
-from tfnative._message import MessageLite
-from tfnative._packages import lazy_attributes as _lazy_attributes
-from tfnative._packages import lazy_imports as _lazy_imports
-from tfnative._packages import lazy_names as _lazy_names
+from tfnative._inspect.views import view
+from tfnative._messages.classes import message_class
+from tfnative._messages.message import MessageLite
+from tfnative._messages.packages import lazy_attributes as _lazy_attributes
+from tfnative._messages.packages import lazy_imports as _lazy_imports
+from tfnative._messages.packages import lazy_names as _lazy_names
 from tfnative._pointer import Pointer, live_objects, ownership
-from tfnative._tensors import as_numpy, set_numpy
-from tfnative._views import view
-from tfnative._wire import parse, serialize, serialize_chunks
+from tfnative._pointer.arena import Arena
+from tfnative._tensors.arrays import as_numpy, set_numpy
+from tfnative._wire.codec import parse, serialize, serialize_chunks
 
 __version__ = "0.1.0"
 
@@ -86,9 +87,13 @@ if TYPE_CHECKING:
     from tfnative import records as records
     from tfnative import serving as serving
     from tfnative import testing as testing
-    from tfnative._byte_pointer import BytePointer
-    from tfnative._column import column
-    from tfnative._descriptors import (
+    from tfnative._core.paths import get_cmake_dir, get_include
+    from tfnative._files import load, save
+    from tfnative._inspect.column import column
+    from tfnative._messages.reflection import Reflection
+    from tfnative._pointer.byte_pointer import BytePointer
+    from tfnative._pointer.scope import PointerScope
+    from tfnative._schema.descriptors import (
         Descriptor,
         EnumDescriptor,
         EnumValueDescriptor,
@@ -96,25 +101,21 @@ if TYPE_CHECKING:
         FileDescriptor,
         OneofDescriptor,
     )
-    from tfnative._files import load, save
-    from tfnative._paths import get_cmake_dir, get_include
-    from tfnative._reflection import Reflection
-    from tfnative._scope import PointerScope
-    from tfnative._streams.input import (
+    from tfnative._text import from_json, from_text, to_dict, to_json, to_text
+    from tfnative._typed.tensorflow import *  # noqa: F403
+    from tfnative._wire.input import (
         ArrayInputStream,
         CodedInputStream,
         FileInputStream,
         ZeroCopyInputStream,
     )
-    from tfnative._streams.output import (
+    from tfnative._wire.output import (
         ArrayOutputStream,
         CodedOutputStream,
         FileOutputStream,
         StringOutputStream,
         ZeroCopyOutputStream,
     )
-    from tfnative._text import from_json, from_text, to_dict, to_json, to_text
-    from tfnative._typed.tensorflow import *  # noqa: F403
 else:
     __getattr__, __dir__ = _lazy_attributes(
         __name__,
@@ -122,26 +123,26 @@ else:
         others={
             **_lazy_imports(__name__, "core", "data", "error", "google", "serving"),
             **_lazy_imports(__name__, "interop", "java", "records", "testing"),
-            **_lazy_names("tfnative._byte_pointer", "BytePointer"),
+            **_lazy_names("tfnative._pointer.byte_pointer", "BytePointer"),
             **_lazy_names(
-                "tfnative._streams.input",
+                "tfnative._wire.input",
                 "ArrayInputStream",
                 "CodedInputStream",
                 "FileInputStream",
                 "ZeroCopyInputStream",
             ),
             **_lazy_names(
-                "tfnative._streams.output",
+                "tfnative._wire.output",
                 "ArrayOutputStream",
                 "CodedOutputStream",
                 "FileOutputStream",
                 "StringOutputStream",
                 "ZeroCopyOutputStream",
             ),
-            **_lazy_names("tfnative._reflection", "Reflection"),
-            **_lazy_names("tfnative._scope", "PointerScope"),
+            **_lazy_names("tfnative._messages.reflection", "Reflection"),
+            **_lazy_names("tfnative._pointer.scope", "PointerScope"),
             **_lazy_names(
-                "tfnative._descriptors",
+                "tfnative._schema.descriptors",
                 "Descriptor",
                 "EnumDescriptor",
                 "EnumValueDescriptor",
@@ -149,9 +150,9 @@ else:
                 "FileDescriptor",
                 "OneofDescriptor",
             ),
-            **_lazy_names("tfnative._column", "column"),
+            **_lazy_names("tfnative._inspect.column", "column"),
             **_lazy_names("tfnative._files", "load", "save"),
-            **_lazy_names("tfnative._paths", "get_cmake_dir", "get_include"),
+            **_lazy_names("tfnative._core.paths", "get_cmake_dir", "get_include"),
             **_lazy_names(
                 "tfnative._text", "from_json", "from_text", "to_dict", "to_json", "to_text"
             ),

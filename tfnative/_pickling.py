@@ -1,32 +1,41 @@
-"""Pickles. One holds a type's name and wire bytes, and names `restore` in this module for good."""
+"""The names that stored pickles use for code that lives elsewhere."""
 
-from __future__ import annotations
+import importlib
+import sys
+from types import ModuleType
 
-import pickle
-from typing import Any
+from tfnative._messages.pickling import restore
 
-from tfnative._core import Owner, lib
-from tfnative._registry import message_classes
-from tfnative._wire import parse, serialize, serialize_chunks
+__all__ = ["restore"]
 
-# Below this, a buffer of its own costs a transport more than a copy does.
-_OUT_OF_BAND = 64 << 10
+# A pickle names a function or a class by the module that defined it when the pickle was written.
+_MOVED = {
+    "_arena": "_pointer.arena",
+    "_byte_pointer": "_pointer.byte_pointer",
+    "_classes": "_messages.classes",
+    "_column": "_inspect.column",
+    "_core.schema": "_schema.info",
+    "_descriptors": "_schema.descriptors",
+    "_message": "_messages.message",
+    "_paths": "_core.paths",
+    "_pb2": "interop._pb2",
+    "_predict": "serving._predict",
+    "_reflection": "_messages.reflection",
+    "_scope": "_pointer.scope",
+    "_streams": "_wire",
+    "_streams.input": "_wire.input",
+    "_streams.output": "_wire.output",
+    "_views": "_inspect.views",
+}
 
 
-def wire_parts(message: Owner, protocol: int) -> list[Any]:
-    """The wire bytes in parts. From protocol 5, each big payload is a part that is not copied."""
-    if protocol < 5 or lib.tfn_byte_size(message._handle) < _OUT_OF_BAND:
-        return [serialize(message)]
-    return [
-        pickle.PickleBuffer(chunk) if chunk.nbytes >= _OUT_OF_BAND else chunk.tobytes()
-        for chunk in serialize_chunks(message)
-    ]
+class _MovedModule(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__"):  # tools that look through sys.modules must import nothing
+            raise AttributeError(name)
+        home = _MOVED[self.__name__.removeprefix("tfnative.")]
+        return getattr(importlib.import_module(f"tfnative.{home}"), name)
 
 
-def reduce(message: Owner, type_name: str, protocol: int) -> tuple[Any, ...]:
-    return restore, (type_name, *wire_parts(message, protocol))
-
-
-def restore(type_name: str, *parts: Any) -> Owner:
-    # Joining is the one copy. It also freezes the payloads, which a transport may reuse.
-    return parse(b"".join(parts), message_classes[lib.tfn_type_find(type_name.encode())])
+for _old in _MOVED:
+    sys.modules[f"tfnative.{_old}"] = _MovedModule(f"tfnative.{_old}")

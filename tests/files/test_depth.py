@@ -58,7 +58,7 @@ def test_deep_input_on_a_small_stack():
         """
         import io, sys, threading
         import tfnative as tfn
-        from tfnative._diff import differences
+        from tfnative._inspect.diff import differences
 
         ANY, Any, DEEP = sys.argv[1], tfn.google.protobuf.Any, 20_000
 

@@ -5,7 +5,7 @@ import pytest
 
 import tfnative as tfn
 from support import DATA
-from tfnative._diff import differences
+from tfnative._inspect.diff import differences
 
 
 def lines(left, right, **tolerance):

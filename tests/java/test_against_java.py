@@ -9,7 +9,7 @@ from support import oracle, protobuf_java
 from support.java_calls import ERRORS, java_class
 from support.java_sequences import CallSequence
 from tfnative import java
-from tfnative._core import schema
+from tfnative._schema import info as schema
 
 pytestmark = protobuf_java.needs_java
 

@@ -2,8 +2,8 @@ from google.protobuf import descriptor_pb2
 
 from support import SHARED, needs_shared
 from support.oracle import descriptor_set, message_names
-from tfnative._core import schema
-from tfnative._naming import accessor_names
+from tfnative._schema import info as schema
+from tfnative._schema.naming import accessor_names
 
 
 def test_the_library_has_every_message_type():

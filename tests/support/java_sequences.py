@@ -6,7 +6,7 @@ import random
 from support import oracle
 from support.java_calls import Session, real_bits
 from tfnative import java
-from tfnative._naming import camel_case
+from tfnative._schema.naming import camel_case
 from tfnative.java import _naming
 
 INTEGERS = {

@@ -17,7 +17,7 @@ from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Input
 from tfnative._cli.progress import progress
 from tfnative._cli.record_files import TYPE_SAMPLE
 from tfnative._cli.terminal import byte_size, counted, print_json, print_lines
-from tfnative._diff import ABSENT, Difference, differences, join_path, value_texts
+from tfnative._inspect.diff import ABSENT, Difference, differences, join_path, value_texts
 
 _LIMIT = 100
 

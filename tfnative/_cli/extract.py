@@ -27,9 +27,9 @@ from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text, widen_bfloat16
 from tfnative._cli.terminal import Summary, complain, counted, print_json, print_lines, table
 from tfnative._core import glue
-from tfnative._dtypes import dtype_name
-from tfnative._files.atomic import replacing
-from tfnative._tensors import MAX_RANK
+from tfnative._io.atomic import replacing
+from tfnative._tensors.arrays import MAX_RANK
+from tfnative._tensors.dtypes import dtype_name
 
 _LONGEST_KEY = 200
 _MAX_BYTES = 2**31

@@ -9,8 +9,8 @@ import tfnative as tfn
 from tfnative._cli import tensors
 from tfnative._cli.terminal import Summary, counted, table
 from tfnative._core import glue, lib
-from tfnative._core.schema import SINGULAR
-from tfnative._diff import read_value, value_text
+from tfnative._inspect.diff import read_value, value_text
+from tfnative._schema.info import SINGULAR
 
 
 def _summarize_feature(feature: tfn.Feature) -> Summary:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import tfnative as tfn
 from tfnative._cli import tensors
 from tfnative._cli.terminal import Summary, byte_size, counted, table
-from tfnative._dtypes import dtype_name
+from tfnative._tensors.dtypes import dtype_name
 
 _LARGEST = 10
 

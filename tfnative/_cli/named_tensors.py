@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any
 
 import tfnative as tfn
-from tfnative._core import abi, glue, lib, schema
-from tfnative._diff import join_path, key_path
-from tfnative._registry import message_classes
+from tfnative._core import abi, glue, lib
+from tfnative._inspect.diff import join_path, key_path
+from tfnative._schema import info as schema
+from tfnative._schema.registry import message_classes
 
 
 def _message_fields(type_id: int) -> list[schema.FieldInfo]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, byte_size, table
 from tfnative._core import glue
-from tfnative._dtypes import DT_STRING, dtype_name, numpy_dtypes
-from tfnative._tensors import MAX_RANK
+from tfnative._tensors.arrays import MAX_RANK
+from tfnative._tensors.dtypes import DT_STRING, dtype_name, numpy_dtypes
 
 COLUMNS = ("dtype", "shape", "size", "first values")
 SHOWN = 4

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tfnative._core import schema
 from tfnative._errors import DecodeError
+from tfnative._schema import info as schema
 
 _MOST_NAMED = 8
 _HOW_TO_CHOOSE = "give the type as `cls`, or with --type on the command line"

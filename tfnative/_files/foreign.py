@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfnative._errors import DecodeError
-from tfnative._signatures import foreign_kind
+from tfnative._io.sniff import foreign_kind
 from tfnative.records._source import looks_like_records
 
 

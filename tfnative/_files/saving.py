@@ -12,12 +12,12 @@ from typing import IO, Any, Literal
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
 from tfnative._errors import EncodeError
-from tfnative._files.atomic import replacing
 from tfnative._files.candidates import type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.loading import File
+from tfnative._io.atomic import replacing
 from tfnative._text import FORMAT_NAMES
-from tfnative._wire import serialize_chunks
+from tfnative._wire.codec import serialize_chunks
 
 Format = Literal["binary", "text", "json"]
 

@@ -10,7 +10,7 @@ from tfnative._core import Owner, lib, wrap
 from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
-from tfnative._registry import message_classes
+from tfnative._schema.registry import message_classes
 from tfnative._text import parse_utf8
 from tfnative._text.slips import place_of
 

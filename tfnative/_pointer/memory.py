@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
 
-    from tfnative._byte_pointer import BytePointer
     from tfnative._pointer import Pointer
+    from tfnative._pointer.byte_pointer import BytePointer
 
 
 class MemoryMethods(LifetimeMethods):
@@ -60,62 +60,62 @@ class MemoryMethods(LifetimeMethods):
 
     @staticmethod
     def getDirectBufferAddress(buffer: BytesLike, /) -> int:
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.buffer_address(buffer)
+        return malloc.buffer_address(buffer)
 
     @staticmethod
     def malloc(size: int, /) -> BytePointer:
         """New raw memory. It is zeroed, and freed with its last pointer if not before."""
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.calloc(1, size)
+        return malloc.calloc(1, size)
 
     @staticmethod
     def calloc(count: int, size: int, /) -> BytePointer:
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.calloc(count, size)
+        return malloc.calloc(count, size)
 
     @staticmethod
     def realloc(pointer: Pointer | None, size: int, /) -> BytePointer:
         """Move raw memory to a new allocation. Pointers into the old one go stale."""
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.realloc(pointer, size)
+        return malloc.realloc(pointer, size)
 
     @staticmethod
     def free(pointer: Pointer | None, /) -> None:
         """Free raw memory. Raises for anything but the start of a live allocation, or null."""
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        _memory.free(pointer)
+        malloc.free(pointer)
 
     @staticmethod
     def memchr(pointer: Pointer, byte: int, size: int, /) -> BytePointer | None:
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.memchr(pointer, byte, size)
+        return malloc.memchr(pointer, byte, size)
 
     @staticmethod
     def memcmp(first: Pointer | BytesLike, second: Pointer | BytesLike, size: int, /) -> int:
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        return _memory.memcmp(first, second, size)
+        return malloc.memcmp(first, second, size)
 
     @staticmethod
     def memmove(target: Any, source: Pointer | BytesLike, size: int, /) -> Any:
         """Copy between pointers or buffers, which may overlap, and return `target`."""
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        _memory.memmove(target, source, size)
+        malloc.memmove(target, source, size)
         return target
 
     memcpy = memmove
 
     @staticmethod
     def memset(target: Any, byte: int, size: int, /) -> Any:
-        from tfnative import _memory
+        from tfnative._pointer import malloc
 
-        _memory.memset(target, byte, size)
+        malloc.memset(target, byte, size)
         return target

@@ -7,8 +7,9 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema, type_id_of, wrap
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, type_id_of, wrap
 from tfnative._errors import DecodeError
+from tfnative._schema import info as schema
 from tfnative._text.encoding import utf8_of
 from tfnative._text.slips import explain
 

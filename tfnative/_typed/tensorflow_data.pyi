@@ -7,7 +7,8 @@ import numpy
 import numpy.typing
 import typing_extensions
 
-from tfnative import _maps, _message, _pointer, _repeated
+from tfnative import _pointer
+from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
 from tfnative._typed import tensorflow as _tensorflow
 from tfnative._typed import tensorflow_data as _tensorflow_data
 from tfnative._typed import tensorflow_data_model as _tensorflow_data_model

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfnative import _packages
+from tfnative._messages import packages as _packages
 from tfnative.data import model as model
 
 if TYPE_CHECKING:

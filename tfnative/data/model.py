@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfnative import _packages
+from tfnative._messages import packages as _packages
 
 if TYPE_CHECKING:
     from tfnative._typed.tensorflow_data_model import *  # noqa: F403

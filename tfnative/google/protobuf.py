@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tfnative import _packages
+from tfnative._messages import packages as _packages
 
 if TYPE_CHECKING:
     from tfnative._typed.google_protobuf import *  # noqa: F403

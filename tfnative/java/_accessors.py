@@ -8,7 +8,7 @@ from typing import Any
 
 from tfnative._core import Owner, abi, lib, wrap
 from tfnative._core.glue import child, erase, get, has, put, splice
-from tfnative._core.schema import FieldInfo
+from tfnative._schema.info import FieldInfo
 from tfnative.java._collections import FieldMap, MutableFieldMap, list_class
 from tfnative.java._kept_views import clear_keeping_views, kept
 from tfnative.java._naming import Form

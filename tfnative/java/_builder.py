@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfnative._assign import listed
 from tfnative._core import abi, glue, lib, wrap
-from tfnative._core.schema import MAP, REPEATED, SINGULAR, FieldInfo
-from tfnative._message import MessageLite
+from tfnative._messages.assign import listed
+from tfnative._messages.message import MessageLite
+from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
 from tfnative.java._descriptors import FieldDescriptor, OneofDescriptor
 from tfnative.java._kept_views import clear_keeping_views
 from tfnative.java._map_entry import empty_entry, key_and_value

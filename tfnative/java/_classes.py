@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tfnative import _packages
-from tfnative._core import lib, schema, wrap
-from tfnative._naming import oneofs_of
-from tfnative._registry import LazyAttribute
+from tfnative._core import lib, wrap
+from tfnative._messages import packages
+from tfnative._schema import info as schema
+from tfnative._schema.naming import oneofs_of
+from tfnative._schema.registry import LazyAttribute
 from tfnative.java import _extras, _naming
 from tfnative.java._accessors import FACTORIES, oneof_methods
 from tfnative.java._builder import Builder
@@ -92,5 +93,5 @@ def lazy_attributes(
     module_name: str, package: str, *submodules: str
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """The `__getattr__` and `__dir__` of the module that holds a package's Java classes."""
-    others = _interfaces(package) | _packages.lazy_imports(module_name, *submodules)
-    return _packages.lazy_attributes(module_name, package, java_classes, java_enums, others)
+    others = _interfaces(package) | packages.lazy_imports(module_name, *submodules)
+    return packages.lazy_attributes(module_name, package, java_classes, java_enums, others)

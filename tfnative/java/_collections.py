@@ -6,11 +6,11 @@ import reprlib
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
-from tfnative._assign import NUMBER_DTYPES
 from tfnative._core import glue, lib
-from tfnative._core.schema import FieldInfo
 from tfnative._errors import ReadOnlyError
-from tfnative._repeated import ListLike, RepeatedNumbers
+from tfnative._messages.assign import NUMBER_DTYPES
+from tfnative._messages.repeated import ListLike, RepeatedNumbers
+from tfnative._schema.info import FieldInfo
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import BUILT
 from tfnative.java._values import Acceptor, Reader

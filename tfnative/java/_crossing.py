@@ -6,7 +6,7 @@ from typing import Any
 
 from tfnative._core import handle_of, lib, wrap
 from tfnative._pointer import Pointer, share
-from tfnative._registry import message_classes
+from tfnative._schema.registry import message_classes
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import BUILDER, java_classes, remembered
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from enum import Enum
 from typing import Any, NamedTuple
 
-from tfnative import _naming
-from tfnative._core import schema
-from tfnative._core.schema import MAP, SINGULAR, FieldInfo
-from tfnative._registry import LazyTable
+from tfnative._schema import info as schema
+from tfnative._schema import naming
+from tfnative._schema.info import MAP, SINGULAR, FieldInfo
+from tfnative._schema.registry import LazyTable
 from tfnative.java._bytes import ByteString
 from tfnative.java._object import JavaObject
 
@@ -251,7 +251,7 @@ def _entry_descriptor(owner: Descriptor, field: FieldInfo) -> Descriptor:
     value = value._replace(key_type="", has_presence=field.value_type == "message")
     key = value._replace(name="key", json_name="key", number=1, has_presence=False)
     key = key._replace(value_type=field.key_type, value_id=-1)
-    full_name = f"{owner._full_name}.{_naming.camel_case(field.name)}Entry"
+    full_name = f"{owner._full_name}.{naming.camel_case(field.name)}Entry"
     return Descriptor(full_name, [key, value], owner._file)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, cast
 
-from tfnative._core import schema
-from tfnative._registry import LazyTable
+from tfnative._schema import info as schema
+from tfnative._schema.registry import LazyTable
 from tfnative.java import _naming
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor, enum_descriptors
 from tfnative.java._object import JavaObject

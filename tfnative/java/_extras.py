@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfnative._core import Owner, handle_of, lib, schema
+from tfnative._core import Owner, handle_of, lib
 from tfnative._errors import DecodeError
-from tfnative._tensors import TENSOR_METHODS
-from tfnative._wire import serialize
+from tfnative._schema import info as schema
+from tfnative._tensors.arrays import TENSOR_METHODS
+from tfnative._wire.codec import serialize
 
 
 def _pack(cls: Any, message: Owner, prefix: str = "type.googleapis.com") -> Any:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfnative import _pickling
-from tfnative._core import Owner, glue, handle_of, lib, schema, wrap
-from tfnative._wire import parse, serialize, serialize_chunks
+from tfnative._core import Owner, glue, handle_of, lib, wrap
+from tfnative._messages import pickling
+from tfnative._schema import info as schema
+from tfnative._wire.codec import parse, serialize, serialize_chunks
 from tfnative.java import _builder
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._readable import MessageOrBuilder
@@ -133,7 +134,7 @@ class Message(MessageOrBuilder, Generic[B]):
         return self
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return self._restore, tuple(_pickling.wire_parts(self, protocol))
+        return self._restore, tuple(pickling.wire_parts(self, protocol))
 
     @classmethod
     def _restore(cls, *parts: BytesLike) -> Self:

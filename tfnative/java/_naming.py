@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from tfnative import _naming
-from tfnative._core.schema import MAP, REPEATED, SINGULAR, FieldInfo
-from tfnative._naming import camel_case
+from tfnative._schema import naming
+from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative._schema.naming import camel_case
 
 # The form in which an accessor gives or takes a value: a string may come as its "bytes", an enum as
 # its "number", and a message as its "builder" or as "either" of the two.
@@ -109,4 +109,4 @@ def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
 
 
 def module_name(package: str) -> str:
-    return _naming.module_name(package).replace("tfnative", "tfnative.java", 1)
+    return naming.module_name(package).replace("tfnative", "tfnative.java", 1)

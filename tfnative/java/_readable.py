@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, ClassVar, NoReturn
 
 from tfnative._core import Buffer, Owner, glue, lib, wrap
-from tfnative._core.schema import MAP, SINGULAR, FieldInfo, TypeInfo
-from tfnative._repr import short_repr
+from tfnative._messages.repr import short_repr
+from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
 from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor, descriptors
 from tfnative.java._kept_views import kept

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from tfnative._core import Owner, abi, lib, wrap
-from tfnative._registry import LazyTable
+from tfnative._schema.registry import LazyTable
 
 BUILDER = abi.TFN_BUILDER
 # Like a builder, a built message outlives an arena that it was parsed onto.

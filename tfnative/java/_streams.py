@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
-from tfnative._streams import input as _input_streams
-from tfnative._streams import output as _output_streams
-from tfnative._streams.base import MAX_SIZE, has_bytes
-from tfnative._streams.input import Readable
-from tfnative._streams.output import Writable
+from tfnative._wire import input as _input_streams
+from tfnative._wire import output as _output_streams
+from tfnative._wire.input import Readable
+from tfnative._wire.output import Writable
+from tfnative._wire.stream import MAX_SIZE, has_bytes
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike

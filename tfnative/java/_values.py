@@ -8,8 +8,8 @@ from enum import Enum
 from typing import Any
 
 from tfnative._core import Owner, abi, glue
-from tfnative._core.schema import MAP, FieldInfo, enum_names, enum_values
-from tfnative._registry import enum_classes
+from tfnative._schema.info import MAP, FieldInfo, enum_names, enum_values
+from tfnative._schema.registry import enum_classes
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
 from tfnative.java._descriptors import EnumValueDescriptor, enum_descriptors
 from tfnative.java._enums import java_enums

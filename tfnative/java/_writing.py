@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tfnative._assign import NUMBER_DTYPES, extend_field, listed
 from tfnative._core import abi, glue, lib
-from tfnative._core.schema import FieldInfo
+from tfnative._messages.assign import NUMBER_DTYPES, extend_field, listed
+from tfnative._schema.info import FieldInfo
 from tfnative.java._values import Acceptor
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, glue, lib, wrap
-from tfnative._signatures import foreign_kind
+from tfnative._io.sniff import foreign_kind
 from tfnative.records._damage import Handler, Location, fail
 from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, File, Stream, has_header, open_stream
 

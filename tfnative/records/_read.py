@@ -7,7 +7,7 @@ from typing import TypeVar, overload
 
 from tfnative._core import Owner, type_id_of
 from tfnative._errors import DecodeError
-from tfnative._wire import parse
+from tfnative._wire.codec import parse
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, OnError, handler_for
 from tfnative.records._source import Files, list_files

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._classes import message_class
 from tfnative._core import lib
 from tfnative._errors import DecodeError, TensorError
-from tfnative._tensors import as_numpy
-from tfnative._wire import parse
+from tfnative._messages.classes import message_class
+from tfnative._tensors.arrays import as_numpy
+from tfnative._wire.codec import parse
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, OnError, handler_for
 from tfnative.records._source import Files, list_files

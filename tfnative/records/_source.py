@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Protocol, runtime_checkable
 
 from tfnative._core import abi, lib
-from tfnative.records._inflate import PIECE_SIZE, BrokenStreamError, inflate
+from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, inflate
 
 HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
 FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE

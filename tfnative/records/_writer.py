@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from tfnative._core import Owner, abi, lib
 from tfnative._errors import EncodeError
-from tfnative._wire import serialize
-from tfnative.records._inflate import WINDOW_BITS
+from tfnative._io.inflate import WINDOW_BITS
+from tfnative._wire.codec import serialize
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._arena import Arena
-from tfnative._assign import assign_fields
-from tfnative._message import MessageLite
-from tfnative._wire import parse
+from tfnative._messages.assign import assign_fields
+from tfnative._messages.message import MessageLite
+from tfnative._pointer.arena import Arena
+from tfnative._wire.codec import parse
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, schema
-from tfnative._diff import differences
+from tfnative._core import Buffer, Owner, abi, handle_of, lib
 from tfnative._errors import StalePointerError
+from tfnative._inspect.diff import differences
+from tfnative._inspect.views import view
+from tfnative._messages.repeated import RepeatedNumbers
 from tfnative._pointer import Pointer
-from tfnative._repeated import RepeatedNumbers
-from tfnative._views import view
+from tfnative._schema import info as schema
 
 _MOST_DIFFERENCES = 20
 

@@ -7,9 +7,10 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from tfnative._core import Buffer, Owner, abi, lib, schema, wrap
+from tfnative._core import Buffer, Owner, abi, lib, wrap
 from tfnative._core.tracking import add_tracker, remove_tracker
 from tfnative._errors import StalePointerError
+from tfnative._schema import info as schema
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._assign import NUMBER_DTYPES
-from tfnative._core import Owner, schema, type_id_of
-from tfnative._core.schema import MAP, REPEATED, FieldInfo
-from tfnative._message import MessageLite
-from tfnative._registry import message_classes
-from tfnative._wire import parse, serialize
+from tfnative._core import Owner, type_id_of
+from tfnative._messages.assign import NUMBER_DTYPES
+from tfnative._messages.message import MessageLite
+from tfnative._schema import info as schema
+from tfnative._schema.info import MAP, REPEATED, FieldInfo
+from tfnative._schema.registry import message_classes
+from tfnative._wire.codec import parse, serialize
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

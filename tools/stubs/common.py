@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tfnative._core import schema
+from tfnative._schema import info as schema
 
 HEADER = "# Written by `python -m tools.stubs` from the schema. Do not edit."
 SCALARS = {"double": "float", "float": "float", "bool": "bool", "string": "str", "bytes": "bytes"}

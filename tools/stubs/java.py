@@ -2,9 +2,9 @@
 
 import re
 
-from tfnative._assign import NUMBER_DTYPES
-from tfnative._core import schema
-from tfnative._naming import oneofs_of
+from tfnative._messages.assign import NUMBER_DTYPES
+from tfnative._schema import info as schema
+from tfnative._schema.naming import oneofs_of
 from tfnative.java import _naming
 from tfnative.java._enums import UNRECOGNIZED
 from tools.stubs import pointers

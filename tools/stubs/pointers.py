@@ -2,11 +2,11 @@
 
 import re
 
-from tfnative import _naming
-from tfnative._assign import NUMBER_DTYPES
-from tfnative._classes import RESERVED_NAMES
-from tfnative._core import schema
-from tfnative._packages import definitions
+from tfnative._messages.assign import NUMBER_DTYPES
+from tfnative._messages.classes import RESERVED_NAMES
+from tfnative._messages.packages import definitions
+from tfnative._schema import info as schema
+from tfnative._schema import naming
 from tools.stubs.common import HEADER, enum_stub, indented, packages, scalar_type, value_name
 
 # By role: {T} is what the field gives, {In} what it takes and {K} a map's key.
@@ -44,7 +44,8 @@ import numpy
 import numpy.typing
 import typing_extensions
 
-from tfnative import _maps, _message, _pointer, _repeated"""
+from tfnative import _pointer
+from tfnative._messages import maps as _maps, message as _message, repeated as _repeated"""
 TENSOR_METHODS = [
     "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
     "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ...",
@@ -80,8 +81,8 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
 
 
 def accessor_stubs(field: schema.FieldInfo) -> list[str]:
-    lines = [f"{_naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
-    for role, name in _naming.accessor_names(field, RESERVED_NAMES).items():
+    lines = [f"{naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
+    for role, name in naming.accessor_names(field, RESERVED_NAMES).items():
         for signature in SIGNATURES[role]:
             lines += ["@typing.overload"] * (len(SIGNATURES[role]) > 1)
             text = signature.format(**field_types(field)).replace("(", "(self, ", 1)
@@ -98,7 +99,7 @@ def constructor_stub(info: schema.TypeInfo) -> list[str]:
             schema.REPEATED: "typing.Iterable[{In}]",
             schema.MAP: "typing.Mapping[{K}, {In}]",
         }[field.cardinality].format(**types)
-        keywords.append(f"{_naming.safe_name(field.name, ())}: {taken} | None = None,")
+        keywords.append(f"{naming.safe_name(field.name, ())}: {taken} | None = None,")
     parameters = ["cls,", "_source: _pointer.Pointer | builtins.int | None = None,", "/,"]
     parameters += ["*,", *keywords] if keywords else []
     return ["def __new__(", *indented(parameters), ") -> typing_extensions.Self: ..."]
@@ -125,10 +126,10 @@ def class_body(info: schema.TypeInfo) -> list[str]:
     lines = [*scope_stub(info.full_name), *constructor_stub(info)]
     for field in info.fields.values():
         lines += accessor_stubs(field)
-    for oneof, members in _naming.oneofs_of(info).items():
-        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
+    for oneof, members in naming.oneofs_of(info).items():
+        enum_name, case_name, clear_name = naming.oneof_names(oneof)
         cases = f"{info.full_name}.{enum_name}"
-        lines += enum_with_values(cases, _naming.oneof_cases(oneof, members))
+        lines += enum_with_values(cases, naming.oneof_cases(oneof, members))
         lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
         lines.append(f"def {clear_name}(self) -> None: ...")
     return lines + TENSOR_METHODS * (info.full_name == "tensorflow.TensorProto")

@@ -1,0 +1,1 @@
+"""Reads across a message without changing it."""

@@ -1,0 +1,118 @@
+"""One path across repeated fields and maps, read in one native call."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, wrap
+from tfnative._schema import info as schema
+from tfnative._schema.registry import message_classes
+
+_PART = re.compile(r"""(\w+)(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
+
+_DTYPES = {
+    name: np.dtype(dtype)
+    for dtype, names in {
+        "float64": ["double"],
+        "float32": ["float"],
+        "int64": ["int64", "sint64", "sfixed64"],
+        "uint64": ["uint64", "fixed64"],
+        "int32": ["int32", "sint32", "sfixed32", "enum"],
+        "uint32": ["uint32", "fixed32"],
+        "bool": ["bool"],
+    }.items()
+    for name in names
+}
+
+
+class _Plan(NamedTuple):
+    steps: Any
+    kept: list[dict[str, Any]]  # owns the keys that `steps` points to
+    value_type: str
+    value_id: int
+
+
+def _split(path: str) -> list[tuple[str, str | None]]:
+    """Each field's name, and what its brackets hold."""
+    parts: list[tuple[str, str | None]] = []
+    position = 0
+    while position < len(path) or not parts:
+        match = _PART.match(path, position)
+        if match is None:
+            raise ValueError(
+                f"cannot read the path {path!r} from character {position + 1}; "
+                "write one like 'node.op', 'node[0].input' or 'node.attr[T].type'"
+            )
+        name, *keys = match.groups()
+        parts.append((name, next((key for key in keys if key is not None), None)))
+        position = match.end()
+    return parts
+
+
+def _pick_one(field: schema.FieldInfo, key: str) -> dict[str, Any]:
+    if field.cardinality == schema.SINGULAR:
+        raise ValueError(f"{field.label} is neither repeated nor a map, so it takes no [{key}]")
+    if field.key_type == "string":
+        text = key.encode()
+        return {"pick": abi.TFN_PICK_ONE, "text": ffi.new("char[]", text), "text_size": len(text)}
+    if not re.fullmatch(r"-?[0-9]+", key):
+        raise ValueError(f"{field.label} takes an integer in brackets, not [{key}]")
+    number = int(key)
+    limits = np.iinfo(_DTYPES[field.key_type or "int64"])
+    if not limits.min <= number <= limits.max:
+        error = OverflowError if field.key_type else IndexError
+        raise error(f"{field.label}: {number} is out of range")
+    return {"pick": abi.TFN_PICK_ONE, "number": number - 2**64 if number >= 2**63 else number}
+
+
+@lru_cache(maxsize=256)
+def _plan(type_id: int, path: str) -> _Plan:
+    parts = _split(path)[::-1]
+    steps: list[dict[str, Any]] = []
+    label, value_type, value_id = "", "message", type_id
+    while parts:
+        name, key = parts.pop()
+        if value_type != "message":
+            raise ValueError(f"{label} holds {value_type} values, which have no field {name!r}")
+        info = schema.type_info(value_id)
+        field = info.fields.get(name)
+        if field is None:
+            raise ValueError(
+                f"{info.name} has no field named {name!r}; it has {', '.join(info.fields)}"
+            )
+        label, value_type, value_id = field.label, field.value_type, field.value_id
+        step: dict[str, Any] = {"field": field.number, "pick": abi.TFN_PICK_ALL}
+        if key is not None:
+            step |= _pick_one(field, key)
+        elif field.cardinality == schema.MAP and parts[-1:] in ([("key", None)], [("value", None)]):
+            side, _ = parts.pop()
+            if side == "key":
+                step["pick"], value_type = abi.TFN_PICK_KEYS, field.key_type
+        steps.append(step)
+    return _Plan(ffi.new("tfn_private_step[]", steps), steps, value_type, value_id)
+
+
+def column(msg: Owner, path: str) -> Any:
+    """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
+
+    A repeated field or a map on the way gives all its values, a map's in the order of its keys.
+    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An unset field or a missing
+    key gives the default, so that columns of one message line up. Messages come as const pointers.
+    """
+    handle = handle_of(msg, "column()")
+    if not isinstance(path, str):
+        raise TypeError(f"the path must be a str such as 'node.op', not {type(path).__name__}")
+    plan = _plan(lib.tfn_type_of(handle), path)
+    found = wrap(Buffer, lib.tfn_private_column(handle, plan.steps, len(plan.steps)))
+    if plan.value_type in _DTYPES:
+        return np.frombuffer(found, _DTYPES[plan.value_type]).copy()
+    data = memoryview(found)
+    if plan.value_type == "message":
+        # No Python runs inside map(), so no interrupt can leave a handle without an owner.
+        return list(map(partial(wrap, message_classes[plan.value_id]), data.cast("q")))
+    count = data[-8:].cast("q")[0]
+    return glue.slices(data, data[-8 - 16 * count : -8], plan.value_type == "string")

@@ -1,0 +1,264 @@
+"""The differences between two messages, by field path."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tfnative._core import Owner, abi, glue, handle_of, lib, wrap
+from tfnative._core.buffers import FROZEN
+from tfnative._errors import DecodeError, TensorError
+from tfnative._messages.repr import short_repr
+from tfnative._schema import info as schema
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
+from tfnative._schema.registry import enum_members
+from tfnative._tensors.arrays import as_numpy
+from tfnative._tensors.dtypes import dtype_name
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+ABSENT = "(absent)"
+_LONGEST_STRING = 60
+_BLOCK = 1 << 20  # elements compared at once, which bounds the memory for big tensors
+# An Any's bytes can hold more of them without end, so deeper ones are compared as bytes.
+_MOST_ANYS = 2
+
+
+class Difference(NamedTuple):
+    path: str
+    left: str
+    right: str
+    note: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.left} != {self.right}" + (self.note and f" ({self.note})")
+
+
+def join_path(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def key_path(path: str, key: object) -> str:
+    return f"{path}[{json.dumps(key, ensure_ascii=False)}]"
+
+
+def _info(message: Owner) -> TypeInfo:
+    return schema.type_info(lib.tfn_type_of(message._handle))
+
+
+def read_value(message: Owner, field: FieldInfo, *key: object) -> Any:
+    if field.value_type == "message":
+        return glue.child(message, field.number, Owner, abi.TFN_CONST, *key)
+    return glue.get(message, field.number, *key)
+
+
+def _elements(message: Owner, field: FieldInfo) -> list[Any]:
+    if field.value_type != "message":
+        return glue.get_all(message, field.number)
+    return [
+        read_value(message, field, i) for i in range(lib.tfn_size(message._handle, field.number))
+    ]
+
+
+def value_text(value: Any, field: FieldInfo | None = None, start: int = 0) -> str:
+    if value is None:
+        return ABSENT
+    if isinstance(value, Owner):
+        return short_repr(value, _info(value))
+    if isinstance(value, str | bytes):
+        end = start + _LONGEST_STRING
+        return "..." * (start > 0) + repr(value[start:end]) + "..." * (len(value) > end)
+    if field and field.value_type == "enum" and value in enum_members[field.value_id]:
+        return enum_members[field.value_id][value].name
+    return str(np.float32(value) if field and field.value_type == "float" else value)
+
+
+def value_texts(left: Any, right: Any, field: FieldInfo | None = None) -> tuple[str, str]:
+    """Both values in short. Long strings are shown from just before they part."""
+    start = 0
+    if isinstance(left, str | bytes) and type(left) is type(right):
+        while left[start : start + _LONGEST_STRING] == right[start : start + _LONGEST_STRING]:
+            if start > len(left):
+                break
+            start += _LONGEST_STRING // 2
+    return value_text(left, field, start), value_text(right, field, start)
+
+
+def _name_of(message: Owner) -> str:
+    field = _info(message).fields.get("name")
+    if field is None or field.value_type != "string" or field.cardinality == REPEATED:
+        return ""
+    return str(glue.get(message, field.number))
+
+
+def _aligned(left: list[Any], right: list[Any]) -> Iterator[tuple[int | None, int | None]]:
+    """Pairs of indices. Named messages pair by name, so one new node is one difference."""
+    blocks = [(0, len(left), 0, len(right))]
+    if left and right and isinstance(left[0], Owner):
+        names = [list(map(_name_of, side)) for side in (left, right)]
+        if all(len(set(side)) == len(side) for side in names):
+            blocks = [
+                code[1:] for code in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()
+            ]
+    for left_start, left_end, right_start, right_end in blocks:
+        yield from itertools.zip_longest(range(left_start, left_end), range(right_start, right_end))
+
+
+def _unknown_fields(message: Owner) -> Owner:
+    rest = wrap(Owner, lib.tfn_clone(message._handle, 0, 0))
+    for field in _info(message).fields.values():
+        lib.tfn_clear_field(rest._handle, field.number)
+    return rest
+
+
+def _unpacked(message: Owner) -> Owner | None:
+    name = glue.get(message, 1).rpartition("/")[2]
+    if name not in schema.type_names():
+        return None
+    try:
+        type_id = schema.type_names().index(name)
+        return glue.parse(Owner, type_id, None, glue.get(message, 2), FROZEN, 0)
+    except DecodeError:
+        return None
+
+
+def _widened(array: NDArray[Any]) -> NDArray[Any]:
+    """Floats of any width as doubles. Integers stay exact."""
+    if array.dtype.kind == "c":
+        return array.astype(np.complex128)
+    return array.astype(np.float64) if "float" in array.dtype.name else array
+
+
+class _Comparison:
+    def __init__(self, rtol: float, atol: float) -> None:
+        self._rtol, self._atol = rtol, atol
+        self._open_anys = 0
+
+    def messages(self, left: Owner, right: Owner, path: str) -> Iterator[Difference]:
+        if lib.tfn_equal(left._handle, right._handle):
+            return
+        info = _info(left)
+        fields = list(info.fields.values())
+        if info.full_name == "tensorflow.TensorProto":
+            found = self._tensors(left, right, path)
+            if found is not None:
+                yield from found
+                fields = [info.fields["version_number"]]
+        elif info.full_name == "google.protobuf.Any" and self._open_anys < _MOST_ANYS:
+            first, second = _unpacked(left), _unpacked(right)
+            if first is not None and second is not None and _info(first) is _info(second):
+                self._open_anys += 1
+                yield from self.messages(first, second, join_path(path, "value"))
+                self._open_anys -= 1
+                fields = [info.fields["type_url"]]
+        for field in fields:
+            for place, a, b in self._pairs(left, right, field, join_path(path, field.name)):
+                if isinstance(a, Owner) and isinstance(b, Owner):
+                    for difference in self.messages(a, b, place):
+                        yield self._named(difference, a) if place[-1] == "]" else difference
+                elif not self._same(a, b):
+                    yield Difference(place, *value_texts(a, b, field))
+        rests = _unknown_fields(left), _unknown_fields(right)
+        if not lib.tfn_equal(rests[0]._handle, rests[1]._handle):
+            raw = [glue.serialize(rest, 0) or None for rest in rests]
+            yield Difference(join_path(path, "(unknown fields)"), *value_texts(raw[0], raw[1]))
+
+    @staticmethod
+    def _named(difference: Difference, element: Owner) -> Difference:
+        """Say which node an index stands for."""
+        name = _name_of(element)
+        if not name or difference.path.endswith("].name"):
+            return difference
+        note = ", ".join(filter(None, [difference.note, f"in {value_text(name)}"]))
+        return difference._replace(note=note)
+
+    @staticmethod
+    def _pairs(
+        left: Owner, right: Owner, field: FieldInfo, path: str
+    ) -> Iterator[tuple[str, Any, Any]]:
+        """Each place in a field, with the value on either side or None."""
+
+        def value(message: Owner, *key: object) -> Any:
+            may_be_absent = key or field.has_presence
+            if may_be_absent and not glue.has(message, field.number, *key):
+                return None
+            return read_value(message, field, *key)
+
+        if field.cardinality == MAP:
+            keys = {*glue.get_all(left, field.number), *glue.get_all(right, field.number)}
+            for key in sorted(keys):
+                yield key_path(path, key), value(left, key), value(right, key)
+        elif field.cardinality == REPEATED:
+            a, b = _elements(left, field), _elements(right, field)
+            for i, j in _aligned(a, b):
+                place = f"{path}[{j if i is None else i}]"
+                yield place, None if i is None else a[i], None if j is None else b[j]
+        else:
+            yield path, value(left), value(right)
+
+    def _same(self, left: Any, right: Any) -> bool:
+        if left is None or right is None:
+            return left is right
+        return bool(left == right or (isinstance(left, float) and self._close(left, right)))
+
+    def _close(self, left: Any, right: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return np.isclose(left, right, self._rtol, self._atol, equal_nan=True)
+
+    def _tensors(self, left: Owner, right: Owner, path: str) -> list[Difference] | None:
+        """None if either tensor cannot be decoded, which leaves only their fields to compare."""
+        try:
+            a, b = as_numpy(left), as_numpy(right)
+        except TensorError:
+            return None
+        dtypes = [dtype_name(glue.get(side, 1)) for side in (left, right)]
+        if dtypes[0] != dtypes[1]:
+            return [Difference(join_path(path, "dtype"), *dtypes)]
+        if a.shape != b.shape:
+            shapes = str(list(a.shape)), str(list(b.shape))
+            return [Difference(join_path(path, "tensor_shape"), *shapes)]
+        return self._arrays(a, b, path)
+
+    def _arrays(self, left: NDArray[Any], right: NDArray[Any], path: str) -> list[Difference]:
+        shape, left, right = left.shape, left.reshape(-1), right.reshape(-1)
+        first, count, gap = 0, 0, 0.0
+        for start in range(0, left.size, _BLOCK):
+            a, b = _widened(left[start : start + _BLOCK]), _widened(right[start : start + _BLOCK])
+            inexact = a.dtype.kind in "fc"
+            wrong = np.flatnonzero(~self._close(a, b) if inexact else a != b)
+            if wrong.size and not count:
+                first = start + int(wrong[0])
+            count += wrong.size
+            if wrong.size and inexact:
+                with np.errstate(all="ignore"):
+                    gap = float(np.maximum(gap, np.abs(a[wrong] - b[wrong]).max()))
+        if not count:
+            return []
+        index = [int(i) for i in np.unravel_index(first, shape)] if shape else ""
+        note = f"{count:,} of {left.size:,} elements differ" + (f", by up to {gap:g}" * (gap != 0))
+        return [
+            Difference(f"{path}{index}" or "value", *value_texts(left[first], right[first]), note)
+        ]
+
+
+def differences(
+    left: Owner, right: Owner, *, rtol: float = 0.0, atol: float = 0.0
+) -> Iterator[Difference]:
+    """Where two messages of one type differ.
+
+    Floats agree if `|left - right| <= atol + rtol * |right|`, and NaN equals NaN. Tensors are
+    compared by dtype, shape and value, however those are stored.
+    """
+    for side in (left, right):
+        handle_of(side, "a comparison")
+    if _info(left) is not _info(right):
+        raise TypeError(f"cannot compare a {_info(left).name} with a {_info(right).name}")
+    if not (rtol >= 0 and atol >= 0):
+        raise ValueError(f"a tolerance must be zero or more, not rtol={rtol} and atol={atol}")
+    return _Comparison(rtol, atol).messages(left, right, "")

@@ -1,0 +1,22 @@
+"""Views of bytes fields."""
+
+from __future__ import annotations
+
+from tfnative._core import Owner, glue, handle_of, lib
+from tfnative._schema import info as schema
+
+
+def view(msg: Owner, field: str, index: int | None = None) -> memoryview:
+    """Give a read-only view of a bytes or string field, or of one element of a repeated one.
+
+    A view of `tensor_content` outlives any change to the message. Any other view pins its field:
+    a call that would free those bytes raises BufferError while the view lives.
+    """
+    info = schema.type_info(lib.tfn_type_of(handle_of(msg, "view()")))
+    found = info.fields.get(field)
+    if found is None:
+        raise ValueError(f"{info.name} has no field named {field!r}")
+    if found.value_type not in ("bytes", "string") or found.cardinality == schema.MAP:
+        raise TypeError(f"{found.label} is not a bytes or string field")
+    key = () if index is None else (index,)
+    return memoryview(glue.view(msg, found.number, 0, *key))

@@ -1,0 +1,1 @@
+"""Reads, recognizes and replaces files. It knows no message."""

@@ -1,0 +1,67 @@
+"""Making the pointer class of a message type from its descriptor."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from tfnative._core import lib
+from tfnative._messages.accessors import FACTORIES, oneof_methods
+from tfnative._messages.message import MessageLite
+from tfnative._pointer import Constant
+from tfnative._schema import info as schema
+from tfnative._schema import naming
+from tfnative._schema.registry import LazyAttribute, enum_classes, int_enum, message_classes
+from tfnative._tensors.arrays import TENSOR_METHODS
+
+RESERVED_NAMES = frozenset(dir(MessageLite))
+
+
+def _methods_and_constants(info: schema.TypeInfo) -> dict[str, Any]:
+    methods = {}
+    constants: dict[str, Any] = {"kIndexInFileMessages": Constant(info.index_in_file)}
+    for field in info.fields.values():
+        constants[naming.field_number_name(field)] = Constant(field.number)
+        for role, name in naming.accessor_names(field, RESERVED_NAMES).items():
+            methods[name] = FACTORIES[role](field)
+    for oneof, members in naming.oneofs_of(info).items():
+        enum_name, case_name, clear_name = naming.oneof_names(oneof)
+        cases = int_enum(f"{info.full_name}.{enum_name}", naming.oneof_cases(oneof, members))
+        constants |= {enum_name: cases, **cases.__members__}
+        methods[case_name], methods[clear_name] = oneof_methods(members[0], cases)
+    for name, method in methods.items():
+        method.__name__, method.__qualname__ = name, f"{info.name}.{name}"
+    return methods | constants
+
+
+def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
+    names: dict[str, Any] = {}
+    for name, type_id in schema.members_of(info.full_name, schema.type_names()).items():
+        names[name] = LazyAttribute(partial(message_classes.__getitem__, type_id))
+    for name, enum_id in schema.members_of(info.full_name, schema.enum_names()).items():
+        names |= {name: enum_classes[enum_id], **enum_classes[enum_id].__members__}
+    return names
+
+
+def make_class(type_id: int) -> type[MessageLite]:
+    info = schema.type_info(type_id)
+    namespace = {
+        "__slots__": (),
+        "__module__": naming.module_name(info.package),
+        "__qualname__": info.name,
+        "__doc__": f"A pointer to a C++ `{info.full_name}`, from {info.file}.",
+        "_info": info,
+        "_type_id": type_id,
+        "_element_size": info.object_size,
+        **_nested_names(info),
+        **_methods_and_constants(info),
+        **(TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}),
+    }
+    return type(info.name.rpartition(".")[2], (MessageLite,), namespace)
+
+
+def message_class(full_name: str) -> type[MessageLite]:
+    """The class of a message type, such as "tensorflow.TensorProto". Raises KeyError if none."""
+    if not isinstance(full_name, str):
+        raise TypeError(f"a type's name is a str, not {type(full_name).__name__}")
+    return message_classes[lib.tfn_type_find(full_name.replace("\0", "\\0").encode())]

@@ -1,0 +1,178 @@
+"""MessageLite: what every message can do, whatever its fields."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
+from tfnative._messages import pickling
+from tfnative._messages.assign import assign_fields, refuse_assignment
+from tfnative._messages.methods import StreamMethods
+from tfnative._messages.repr import short_repr
+from tfnative._pointer import Constant, Pointer, cast
+from tfnative._pointer.arena import Arena, arena_handle
+from tfnative._schema import info as schema
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from tfnative._messages.reflection import Reflection
+    from tfnative._schema.descriptors import Descriptor
+
+
+def text_of(message: Owner, flags: int = 0) -> str:
+    return str(wrap(Buffer, lib.tfn_to_text(message._handle, flags)), "utf-8")
+
+
+class MessageLite(StreamMethods):
+    """A pointer to a C++ message.
+
+    `Cls()` is empty, `Cls(field=value)` sets fields, `Cls(other)` copies, `Cls(n)` is a native
+    array of n messages, and `Cls(Pointer(p))` casts.
+    """
+
+    __slots__ = ()
+
+    kIndexInFileMessages: ClassVar[Constant]
+
+    def __new__(cls, source: Pointer | int | None = None, /, **fields: Any) -> Self:
+        if cls is MessageLite:
+            raise TypeError("MessageLite is abstract: make a message class, such as TensorProto")
+        if source is None:
+            message = wrap(cls, lib.tfn_new(cls._type_id, 0))
+        elif isinstance(source, MessageLite):
+            cls._require_type(source)
+            message = wrap(cls, lib.tfn_clone(source._handle, 0, 0))
+        elif fields:
+            raise TypeError(f"{cls.__qualname__}() takes fields only alone or with a message")
+        elif isinstance(source, Pointer):
+            message = cast(cls, source)
+            cls._require_type(message)
+        elif hasattr(source, "__index__") and not isinstance(source, bool):
+            message = wrap(cls, lib.tfn_array_new(cls._type_id, operator.index(source)))
+        else:
+            raise TypeError(
+                f"{cls.__qualname__}() takes a message, a Pointer or a count, not "
+                f"{type(source).__name__}; parse bytes with {cls.__qualname__}.FromString()"
+            )
+        if fields:
+            assign_fields(message, cls._info, fields)
+        return message
+
+    @classmethod
+    def _require_type(cls, pointer: Owner) -> None:
+        found = lib.tfn_type_of(pointer._handle)
+        if found != cls._type_id:
+            raise TypeError(f"cannot make a {cls._info.name} from a {schema.type_info(found).name}")
+
+    @classmethod
+    def default_instance(cls) -> Self:
+        """The const, empty message that unset fields share."""
+        return wrap(cls, lib.tfn_default_instance(cls._type_id))
+
+    @classmethod
+    def internal_default_instance(cls) -> Self:
+        return cls.default_instance()
+
+    @classmethod
+    def InitAsDefaultInstance(cls) -> None:
+        """Do nothing: the default instance is ready when the library loads."""
+
+    @classmethod
+    def GetTypeName(cls) -> str:
+        return cls._info.full_name
+
+    @classmethod
+    def GetDescriptor(cls) -> Descriptor:
+        return cls.GetReflection()._descriptor
+
+    @classmethod
+    def descriptor(cls) -> Descriptor:
+        return cls.GetDescriptor()
+
+    @classmethod
+    def GetReflection(cls) -> Reflection:
+        from tfnative._messages.reflection import reflection_of
+
+        return reflection_of(cls._type_id)
+
+    def New(self, arena: Arena | None = None) -> Self:
+        """An empty message of this type, on the heap or on `arena`."""
+        return wrap(type(self), lib.tfn_new(lib.tfn_type_of(self._handle), arena_handle(arena)))
+
+    def GetArena(self) -> Arena | None:
+        return wrap(Arena, lib.tfn_arena_of(self._handle))
+
+    def GetMaybeArenaPointer(self) -> Pointer | None:
+        return wrap(Pointer, lib.tfn_arena_of(self._handle))
+
+    def Clear(self) -> None:
+        lib.tfn_clear(self._handle)
+
+    def CopyFrom(self, source: Self) -> None:
+        lib.tfn_copy_from(self._handle, handle_of(source, "CopyFrom()"))
+
+    def MergeFrom(self, source: Self) -> None:
+        lib.tfn_merge_from(self._handle, handle_of(source, "MergeFrom()"))
+
+    def CheckTypeAndMergeFrom(self, source: MessageLite) -> None:
+        lib.tfn_merge_from(self._handle, handle_of(source, "CheckTypeAndMergeFrom()"))
+
+    def put(self, source: Self) -> Self:
+        """C++'s assignment operator."""
+        self.CopyFrom(source)
+        return self
+
+    def Swap(self, other: Self) -> None:
+        """Exchange contents. Child pointers follow them, unless the two have different arenas."""
+        lib.tfn_swap(self._handle, handle_of(other, "Swap()"))
+
+    def UnsafeArenaSwap(self, other: Self) -> None:
+        """Swap that never copies: raises OwnershipError if the two have different arenas."""
+        lib.tfn_unsafe_arena_swap(self._handle, handle_of(other, "UnsafeArenaSwap()"))
+
+    def IsInitialized(self) -> bool:
+        return bool(lib.tfn_is_initialized(self._handle))
+
+    def InitializationErrorString(self) -> str:
+        """The required fields that are missing: none, because the schema requires none."""
+        self.IsInitialized()  # raises if the pointer is stale
+        return ""
+
+    def DebugString(self) -> str:
+        return text_of(self)
+
+    def ShortDebugString(self) -> str:
+        return text_of(self, abi.TFN_SINGLE_LINE)
+
+    def toString(self) -> str:
+        return text_of(self)
+
+    def __str__(self) -> str:
+        return repr(self) if self.isNull() else text_of(self)
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._info)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, MessageLite):
+            return NotImplemented
+        return bool(lib.tfn_equal(self._handle, other._handle))
+
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
+
+    def __copy__(self) -> Self:
+        return wrap(type(self), lib.tfn_clone(self._handle, 0, 0))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return pickling.reduce(self, self._info.full_name, protocol)
+
+    if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
+
+        def __setattr__(self, name: str, value: object) -> None:
+            refuse_assignment(type(self), self._info, name)
+            super().__setattr__(name, value)

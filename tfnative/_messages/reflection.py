@@ -1,0 +1,226 @@
+"""Reflection: reading and changing a message's fields by their descriptors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from tfnative._core import lib
+from tfnative._messages.accessors import FACTORIES
+from tfnative._messages.message import MessageLite
+from tfnative._schema import info as schema
+from tfnative._schema.descriptors import (
+    EnumValueDescriptor,
+    FieldDescriptor,
+    OneofDescriptor,
+    descriptor_of,
+)
+from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative._schema.registry import message_classes
+
+_Method = Callable[..., Any]
+_SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
+
+
+@cache
+def _accessor(role: str, field: FieldInfo) -> _Method:
+    return FACTORIES[role](field)
+
+
+def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
+    """A method that takes `(message, field, …)`, checks both, and calls the field's accessor."""
+
+    def method(self: Reflection, message: MessageLite, field: FieldDescriptor, *rest: Any) -> Any:
+        found = self._field(message, field, cardinality)
+        if field.cpp_type_name() != cpp_type:
+            raise TypeError(f"{found.label} holds {field.cpp_type_name()}, not {cpp_type}")
+        if not rest and role in ("get_scalars", "get_children", "mutable_children"):
+            raise TypeError(f"an element of {found.label} needs an index")
+        return _accessor(role, found)(message, *rest)
+
+    return method
+
+
+def _scalar_methods(cpp_type: str) -> tuple[_Method, _Method, _Method, _Method, _Method]:
+    return (
+        _typed("get", SINGULAR, cpp_type),
+        _typed("set", SINGULAR, cpp_type),
+        _typed("get_scalars", REPEATED, cpp_type),
+        _typed("set_element", REPEATED, cpp_type),
+        _typed("add_scalar", REPEATED, cpp_type),
+    )
+
+
+def _described(field: FieldDescriptor, number: int) -> EnumValueDescriptor:
+    enum = field.enum_type()
+    value = None if enum is None else enum.FindValueByNumber(number)
+    if value is None:
+        raise ValueError(f"{field.full_name()} holds {number}, which has no name: use GetEnumValue")
+    return value
+
+
+def _number(field: FieldDescriptor, value: EnumValueDescriptor) -> int:
+    described = isinstance(field, FieldDescriptor) and isinstance(value, EnumValueDescriptor)
+    if not described or value.type() is not field.enum_type():
+        raise TypeError(f"{value!r:.80} is not a value of the enum of {field!r:.80}")
+    return value.number()
+
+
+class Reflection:
+    """The methods of C++'s Reflection, for one message type.
+
+    A message, field or value of the wrong type raises TypeError, where C++ would abort.
+    """
+
+    def __init__(self, type_id: int) -> None:
+        self._info = schema.type_info(type_id)
+        self._descriptor = descriptor_of(self._info)
+
+    def _require_own(self, message: MessageLite) -> None:
+        if not isinstance(message, message_classes[self._info.id]):
+            raise TypeError(f"this reflects {self._info.name}, not {type(message).__qualname__}")
+
+    def _field(self, message: MessageLite, field: FieldDescriptor, *shapes: int) -> FieldInfo:
+        self._require_own(message)
+        if not isinstance(field, FieldDescriptor) or field._scope is not self._descriptor:
+            raise TypeError(f"{field!r:.120} is not a field of {self._info.name}")
+        found = self._info.fields[field.name()]
+        if shapes and found.cardinality not in shapes:
+            wanted = " or ".join(_SHAPES[shape] for shape in shapes)
+            raise TypeError(f"{found.label} is {_SHAPES[found.cardinality]}, not {wanted}")
+        return found
+
+    def _members(self, message: MessageLite, oneof: OneofDescriptor) -> list[FieldDescriptor]:
+        self._require_own(message)
+        if not isinstance(oneof, OneofDescriptor) or oneof._scope is not self._descriptor:
+            raise TypeError(f"{oneof!r:.120} is not a oneof of {self._info.name}")
+        return oneof._members()
+
+    def HasField(self, message: MessageLite, field: FieldDescriptor) -> bool:
+        """Whether a singular field is set or, if it has no presence, is not its default."""
+        return bool(_accessor("has", self._field(message, field, SINGULAR))(message))
+
+    def FieldSize(self, message: MessageLite, field: FieldDescriptor) -> int:
+        number = self._field(message, field, REPEATED, MAP).number
+        return lib.tfn_size(message._handle, number)
+
+    def ClearField(self, message: MessageLite, field: FieldDescriptor) -> None:
+        _accessor("clear", self._field(message, field))(message)
+
+    def ListFields(self, message: MessageLite) -> list[FieldDescriptor]:
+        """The fields that are set or not empty, by number."""
+        self._require_own(message)
+        return [
+            field
+            for field in sorted(self._descriptor._fields, key=FieldDescriptor.number)
+            if (self.FieldSize if field.is_repeated() else self.HasField)(message, field)
+        ]
+
+    def GetOneofFieldDescriptor(
+        self, message: MessageLite, oneof: OneofDescriptor
+    ) -> FieldDescriptor | None:
+        """The member that is set."""
+        return next((f for f in self._members(message, oneof) if self.HasField(message, f)), None)
+
+    def HasOneof(self, message: MessageLite, oneof: OneofDescriptor) -> bool:
+        return self.GetOneofFieldDescriptor(message, oneof) is not None
+
+    def ClearOneof(self, message: MessageLite, oneof: OneofDescriptor) -> None:
+        self.ClearField(message, self.GetOneofFieldDescriptor(message, oneof) or oneof.field(0))
+
+    def Swap(self, first: MessageLite, second: MessageLite) -> None:
+        self._require_own(first)
+        first.Swap(second)
+
+    GetInt32, SetInt32, GetRepeatedInt32, SetRepeatedInt32, AddInt32 = _scalar_methods("int32")
+    GetInt64, SetInt64, GetRepeatedInt64, SetRepeatedInt64, AddInt64 = _scalar_methods("int64")
+    GetUInt32, SetUInt32, GetRepeatedUInt32, SetRepeatedUInt32, AddUInt32 = _scalar_methods(
+        "uint32"
+    )
+    GetUInt64, SetUInt64, GetRepeatedUInt64, SetRepeatedUInt64, AddUInt64 = _scalar_methods(
+        "uint64"
+    )
+    GetFloat, SetFloat, GetRepeatedFloat, SetRepeatedFloat, AddFloat = _scalar_methods("float")
+    GetDouble, SetDouble, GetRepeatedDouble, SetRepeatedDouble, AddDouble = _scalar_methods(
+        "double"
+    )
+    GetBool, SetBool, GetRepeatedBool, SetRepeatedBool, AddBool = _scalar_methods("bool")
+    GetString, SetString, GetRepeatedString, SetRepeatedString, AddString = _scalar_methods(
+        "string"
+    )
+    GetEnumValue, SetEnumValue, GetRepeatedEnumValue, SetRepeatedEnumValue, AddEnumValue = (
+        _scalar_methods("enum")
+    )
+
+    def GetEnum(self, message: MessageLite, field: FieldDescriptor) -> EnumValueDescriptor:
+        return _described(field, self.GetEnumValue(message, field))
+
+    def GetRepeatedEnum(
+        self, message: MessageLite, field: FieldDescriptor, index: int
+    ) -> EnumValueDescriptor:
+        return _described(field, self.GetRepeatedEnumValue(message, field, index))
+
+    def SetEnum(
+        self, message: MessageLite, field: FieldDescriptor, value: EnumValueDescriptor
+    ) -> None:
+        self.SetEnumValue(message, field, _number(field, value))
+
+    def SetRepeatedEnum(
+        self, message: MessageLite, field: FieldDescriptor, index: int, value: EnumValueDescriptor
+    ) -> None:
+        self.SetRepeatedEnumValue(message, field, index, _number(field, value))
+
+    def AddEnum(
+        self, message: MessageLite, field: FieldDescriptor, value: EnumValueDescriptor
+    ) -> None:
+        self.AddEnumValue(message, field, _number(field, value))
+
+    GetMessage = _typed("get_child", SINGULAR, "message")
+    MutableMessage = _typed("mutable_child", SINGULAR, "message")
+    ReleaseMessage = _typed("release", SINGULAR, "message")
+    UnsafeArenaReleaseMessage = _typed("unsafe_release", SINGULAR, "message")
+    GetRepeatedMessage = _typed("get_children", REPEATED, "message")
+    MutableRepeatedMessage = _typed("mutable_children", REPEATED, "message")
+    AddMessage = _typed("add_child", REPEATED, "message")
+    _set_allocated = _typed("set_allocated", SINGULAR, "message")
+    _unsafe_set_allocated = _typed("unsafe_set_allocated", SINGULAR, "message")
+
+    def SetAllocatedMessage(
+        self, message: MessageLite, sub_message: MessageLite | None, field: FieldDescriptor
+    ) -> None:
+        self._set_allocated(message, field, sub_message)
+
+    def UnsafeArenaSetAllocatedMessage(
+        self, message: MessageLite, sub_message: MessageLite | None, field: FieldDescriptor
+    ) -> None:
+        self._unsafe_set_allocated(message, field, sub_message)
+
+    def _whole(self, prefix: str, message: MessageLite, field: FieldDescriptor) -> Any:
+        found = self._field(message, field, REPEATED, MAP)
+        elements = "children" if found.value_type == "message" else "scalars"
+        role = f"{prefix}_{'map' if found.cardinality == MAP else elements}"
+        return _accessor(role, found)(message)
+
+    def GetRepeatedFieldRef(self, message: MessageLite, field: FieldDescriptor) -> Any:
+        """The live sequence of a repeated field, or the live mapping of a map."""
+        return self._whole("get", message, field)
+
+    def GetMutableRepeatedFieldRef(self, message: MessageLite, field: FieldDescriptor) -> Any:
+        return self._whole("mutable", message, field)
+
+    def RemoveLast(self, message: MessageLite, field: FieldDescriptor) -> None:
+        self._field(message, field, REPEATED)
+        self.GetMutableRepeatedFieldRef(message, field).RemoveLast()
+
+    def SwapElements(
+        self, message: MessageLite, field: FieldDescriptor, first: int, second: int
+    ) -> None:
+        number = self._field(message, field, REPEATED).number
+        lib.tfn_swap_elements(message._handle, number, first, second)
+
+    def __repr__(self) -> str:
+        return f"<Reflection {self._info.full_name}>"
+
+
+reflection_of = cache(Reflection)

@@ -1,0 +1,1 @@
+"""Describes types, and names their accessors."""

@@ -1,0 +1,84 @@
+"""The names of a field's accessors. The classes and their .pyi stubs are both made from these."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Container
+
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
+
+# Each role has a factory in _messages/accessors.py and a signature in tools/stubs.
+_SCALAR = {"get": "{}", "set": "set_{}"}
+_MESSAGE = {
+    "get_child": "{}",
+    "mutable_child": "mutable_{}",
+    "release": "release_{}",
+    "set_allocated": "set_allocated_{}",
+    "unsafe_release": "unsafe_arena_release_{}",
+    "unsafe_set_allocated": "unsafe_arena_set_allocated_{}",
+}
+_SCALARS = {
+    "size": "{}_size",
+    "get_scalars": "{}",
+    "mutable_scalars": "mutable_{}",
+    "set_element": "set_{}",
+    "add_scalar": "add_{}",
+}
+_MESSAGES = {
+    "size": "{}_size",
+    "get_children": "{}",
+    "mutable_children": "mutable_{}",
+    "add_child": "add_{}",
+}
+_MAP = {"size": "{}_size", "get_map": "{}", "mutable_map": "mutable_{}"}
+
+
+def camel_case(name: str) -> str:
+    """As protoc writes it: `int64_val` is `Int64Val`, and a letter after a digit is a capital."""
+    return re.sub(r"(?:^|_+|(?<=\d))([a-z]?)", lambda match: match[1].upper(), name)
+
+
+def safe_name(name: str, reserved: Container[str]) -> str:
+    return f"{name}_" if keyword.iskeyword(name) or name in reserved else name
+
+
+def accessor_names(field: FieldInfo, reserved: Container[str]) -> dict[str, str]:
+    """The pointer API's method names for a field, by role."""
+    is_message = field.value_type == "message"
+    if field.cardinality == MAP:
+        patterns = _MAP
+    elif field.cardinality == REPEATED:
+        patterns = _MESSAGES if is_message else _SCALARS
+    else:
+        patterns = _MESSAGE if is_message else _SCALAR
+    patterns = patterns | {"clear": "clear_{}"} | ({"has": "has_{}"} if field.has_presence else {})
+    name = safe_name(field.name.lower(), reserved)
+    return {role: pattern.format(name) for role, pattern in patterns.items()}
+
+
+def field_number_name(field: FieldInfo) -> str:
+    return f"k{camel_case(field.name)}FieldNumber"
+
+
+def oneofs_of(info: TypeInfo) -> dict[str, list[FieldInfo]]:
+    oneofs: dict[str, list[FieldInfo]] = {}
+    for field in info.fields.values():
+        if field.oneof:
+            oneofs.setdefault(field.oneof, []).append(field)
+    return oneofs
+
+
+def oneof_names(oneof: str) -> tuple[str, str, str]:
+    """The names of a oneof's case enum, of its case getter and of the method that clears it."""
+    return f"{camel_case(oneof)}Case", f"{oneof}_case", f"clear_{oneof}"
+
+
+def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
+    cases = {f"k{camel_case(member.name)}": member.number for member in members}
+    return cases | {f"{oneof.upper()}_NOT_SET": 0}
+
+
+def module_name(package: str) -> str:
+    """Package `tensorflow` is `tfnative` itself, and every other package is beneath it."""
+    return "tfnative" + f".{package}".removeprefix(".tensorflow")

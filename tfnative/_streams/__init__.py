@@ -1,1 +1,0 @@
-"""libprotobuf's streams, and the message methods that take them."""

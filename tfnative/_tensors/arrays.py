@@ -1,0 +1,155 @@
+"""TensorProto to NumPy and back."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tfnative._core import Buffer, Owner, abi, glue, lib, wrap
+from tfnative._core.buffers import COPY, alias_mode
+from tfnative._errors import CopyNeededError, TensorError
+from tfnative._tensors.dlpack import CPU, export_array, import_array, require_exportable
+from tfnative._tensors.dtypes import DT_STRING, data_types, numpy_dtypes
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+_DTYPE_FIELD = 1
+MAX_RANK = 32 if np.__version__.startswith("1.") else 64
+
+
+def _string_array(shape: tuple[int, ...], stored: int, buffer: Buffer) -> NDArray[Any]:
+    offsets = np.ndarray(stored + 1, np.int64, buffer)
+    text = memoryview(buffer)[offsets.nbytes :].tobytes()
+    strings = [text[start:end] for start, end in itertools.pairwise(offsets.tolist())]
+    array = np.empty(shape, object)
+    flat = array.reshape(-1)
+    flat[:stored] = np.array(strings, object)
+    flat[stored:].fill(strings[-1] if strings else b"")
+    return array
+
+
+def as_numpy(
+    tensor: Owner,
+    *,
+    copy: bool | None = None,
+    aligned: bool = False,
+    writable: bool = False,
+    max_bytes: int = 2**31,
+) -> NDArray[Any]:
+    """Give a TensorProto's elements, as TensorFlow would decode them.
+
+    By default this is a read-only view of `tensor_content` that outlives any change to the message,
+    or a copy if the values are stored another way. `copy=False` gives a view or raises TensorError,
+    and `copy=True` a writable copy. `aligned=True` copies if the view would not be aligned.
+    `writable=True` gives the tensor storage of its own, and pins it while the array lives. A few
+    stored values are never expanded past `max_bytes`.
+    """
+    flags = 0
+    if copy is not None or aligned or writable:
+        flags = (
+            (0 if copy is None else abi.TFN_ALWAYS_COPY if copy else abi.TFN_NEVER_COPY)
+            | (abi.TFN_ALIGNED if aligned else 0)
+            | (abi.TFN_WRITABLE if writable else 0)
+        )
+    dtype, shape, stored, buffer = glue.tensor_get(tensor, flags, max_bytes, MAX_RANK)
+    try:
+        if dtype == DT_STRING:
+            return _string_array(shape, stored, buffer)
+        return np.ndarray(shape, numpy_dtypes[dtype], buffer)
+    except TensorError:
+        raise
+    except ValueError as error:  # no elements, but dimensions whose product is too large
+        raise TensorError(f"TensorProto.tensor_shape: NumPy cannot hold {shape}") from error
+
+
+def _joined_strings(array: NDArray[Any]) -> bytes:
+    strings = []
+    for index, item in enumerate(array.ravel().tolist()):
+        if not isinstance(item, bytes | str | bytearray):
+            raise TensorError(
+                f"TensorProto.string_val: element {index} is {type(item).__name__}, "
+                "not bytes or str"
+            )
+        try:
+            strings.append(item.encode() if isinstance(item, str) else item)
+        except UnicodeEncodeError as error:
+            raise TensorError(f"TensorProto.string_val: element {index}: {error}") from None
+    offsets = np.cumsum([0, *map(len, strings)], dtype=np.int64)
+    return b"".join([offsets.tobytes(), *strings])
+
+
+def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
+    """Replace a TensorProto's dtype, shape and values with an array's.
+
+    The elements are copied once. With `alias=True` the tensor keeps the array alive and points into
+    it, so later writes to the array show; that needs C-contiguous numbers in native byte order.
+    """
+    values = array if type(array) is np.ndarray else _as_array(array)
+    dtype = data_types[values.dtype]
+    if values.flags.c_contiguous and values.dtype.isnative and dtype != DT_STRING:
+        glue.tensor_set(tensor, dtype, values.shape, values, alias_mode(values) if alias else COPY)
+    elif alias:
+        raise TensorError(
+            "alias=True needs C-contiguous numbers in native byte order; without it, "
+            "this array is copied once"
+        )
+    elif dtype == DT_STRING:
+        glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
+    else:
+        payload = wrap(Buffer, lib.tfn_view_new(values.nbytes))
+        np.copyto(np.ndarray(values.shape, values.dtype.newbyteorder("="), payload), values)
+        glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
+
+
+def _as_array(source: Any) -> NDArray[Any]:
+    if hasattr(source, "__dlpack__") and not isinstance(source, np.ndarray | Owner):
+        return import_array(source)
+    array = np.asarray(source)
+    if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):
+        return np.asarray(source, object)  # NumPy's own string dtypes drop trailing NULs
+    return array
+
+
+def _array_protocol(
+    tensor: Owner, dtype: DTypeLike | None = None, copy: bool | None = None
+) -> NDArray[Any]:
+    array = as_numpy(tensor, copy=copy)
+    if dtype is None or np.dtype(dtype) == array.dtype:
+        return array
+    if copy is False:
+        raise TensorError(f"the tensor holds {array.dtype}, so {np.dtype(dtype)} needs a copy")
+    return array.astype(dtype)
+
+
+def _dlpack_protocol(
+    tensor: Owner,
+    *,
+    stream: object = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    """Export storage that the tensor alone owns, because a consumer may write to it regardless."""
+    if stream is not None or dl_device not in (None, CPU):
+        raise BufferError("a TensorProto is in CPU memory, and takes no stream")
+    if lib.tfn_flags(tensor._handle) & abi.TFN_CONST:
+        if copy is False:
+            raise BufferError("a const TensorProto exports only copies: use a mutable_ accessor")
+        copy = True
+    require_exportable(glue.get(tensor, _DTYPE_FIELD))
+    try:
+        array = as_numpy(tensor, copy=copy, aligned=True, writable=not copy)
+    except CopyNeededError as error:
+        raise BufferError(str(error)) from None
+    return export_array(array, max_version)
+
+
+TENSOR_METHODS: dict[str, Callable[..., Any]] = {
+    "__array__": _array_protocol,
+    "__dlpack__": _dlpack_protocol,
+    "__dlpack_device__": lambda tensor: CPU,
+}

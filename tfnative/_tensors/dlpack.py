@@ -1,0 +1,86 @@
+"""DLPack, through NumPy's own exporter and importer.
+
+NumPy refuses bfloat16 and float8, so those cross as unsigned integers of the same width, with the
+type code rewritten in the capsule.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tfnative._errors import TensorError
+from tfnative._tensors.dtypes import data_types, dtype_name, numpy_dtypes
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+CPU = (1, 0)
+
+_UNSIGNED = 1
+# DLDataTypeCode by DataType, for the types that NumPy lacks.
+_CODES = {14: 4, 27: 9, 25: 10, 26: 11, 24: 12, 28: 13}
+_NO_EXPORT = {7, 29, 30, 31, 32, 33}  # strings, and the sub-byte types that DLPack would pack
+# Where DLTensor.dtype.code is, in each kind of capsule.
+_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
+_NUMPY_HAS_VERSIONS = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _type_code(capsule: object) -> ctypes.c_uint8:
+    name = _capsule_name(capsule)
+    if name not in _CODE_OFFSETS:
+        raise BufferError(f"__dlpack__ gave a capsule named {name!r}, not an unused tensor")
+    return ctypes.c_uint8.from_address(_capsule_pointer(capsule, name) + _CODE_OFFSETS[name])
+
+
+def require_exportable(data_type: int) -> None:
+    if data_type in _NO_EXPORT:
+        raise BufferError(f"DLPack cannot carry a {dtype_name(data_type)} tensor: use as_numpy()")
+
+
+def export_array(array: NDArray[Any], max_version: tuple[int, int] | None) -> object:
+    code = _CODES.get(data_types[array.dtype])
+    plain: Any = array if code is None else array.view(f"u{array.itemsize}")
+    options = {"max_version": max_version} if _NUMPY_HAS_VERSIONS else {}
+    capsule = plain.__dlpack__(**options)
+    if code is not None:
+        _type_code(capsule).value = code
+    return capsule
+
+
+class _Relabelled:
+    """A DLPack source that gives unsigned integers in place of a type that NumPy lacks."""
+
+    def __init__(self, source: Any) -> None:
+        self._source = source
+        self.data_type: int | None = None
+
+    def __dlpack_device__(self) -> Any:
+        return self._source.__dlpack_device__()
+
+    def __dlpack__(self, **options: Any) -> Any:
+        capsule = self._source.__dlpack__(**options)
+        code = _type_code(capsule)
+        for data_type, known in _CODES.items():
+            if code.value == known:
+                self.data_type, code.value = data_type, _UNSIGNED
+        return capsule
+
+
+def import_array(source: Any) -> NDArray[Any]:
+    """An array over a DLPack source's own memory."""
+    relabelled = _Relabelled(source)
+    try:
+        array: NDArray[Any] = np.from_dlpack(relabelled)
+    except (BufferError, RuntimeError) as error:
+        raise TensorError(f"cannot read this {type(source).__name__} by DLPack: {error}") from error
+    return array if relabelled.data_type is None else array.view(numpy_dtypes[relabelled.data_type])

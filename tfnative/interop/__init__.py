@@ -1,0 +1,123 @@
+"""Passing messages to and from C++ without serializing them, and to and from `_pb2` classes.
+
+`handle` and `from_handle` work in every build. The calls that carry a bare address are for a build
+that shares the host's generated classes, and they rely on the caller for that address.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import SupportsIndex, TypeVar, overload
+
+from tfnative._core import Owner, abi, ffi, glue, handle_of, lib, wrap
+from tfnative._messages.message import MessageLite
+from tfnative._schema.registry import message_classes
+from tfnative.interop._pb2 import from_pb2, to_pb2
+
+__all__ = [
+    "adopt",
+    "borrow",
+    "disown",
+    "from_handle",
+    "from_pb2",
+    "handle",
+    "lend",
+    "to_pb2",
+    "uses_host_protobuf",
+]
+
+M = TypeVar("M", bound=MessageLite)
+
+
+class _Keeper(bytearray):
+    """Carries any object through the glue, which keeps only buffers alive."""
+
+    owner: object
+
+
+def _type_id(cls: object, user: str) -> int:
+    if not (isinstance(cls, type) and issubclass(cls, MessageLite) and cls is not MessageLite):
+        raise TypeError(f"{user} takes a message class, not {cls!r}")
+    return cls._type_id
+
+
+def _address(address: SupportsIndex) -> int:
+    number = operator.index(address)
+    if not 0 <= number < 2**63:
+        raise ValueError(f"no message can be at address {number:#x}")
+    return number
+
+
+def uses_host_protobuf() -> bool:
+    """Whether this build shares a host's libprotobuf and classes, and so can pass raw pointers."""
+    return bool(lib.tfn_uses_host_protobuf())
+
+
+def handle(message: MessageLite) -> int:
+    """The message's `tfn_handle`, for the C ABI.
+
+    It belongs to `message` and is valid while that Python object lives. C++ does not release it,
+    and calls `tfn_share` to keep the message for longer.
+    """
+    number = handle_of(message, "handle()")
+    lib.tfn_type_of(number)
+    return number
+
+
+@overload
+def from_handle(handle: int, cls: None = None) -> MessageLite: ...
+@overload
+def from_handle(handle: int, cls: type[M]) -> M: ...
+def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
+    """The message that a `tfn_handle` names, const if the handle is. C++ keeps its handle."""
+    type_id = lib.tfn_type_of(handle)
+    found = message_classes[type_id]
+    if cls is not None and cls is not found:
+        if _type_id(cls, "from_handle()") != type_id:
+            raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
+        found = cls
+    return wrap(found, lib.tfn_share(handle, lib.tfn_flags(handle) & abi.TFN_CONST))
+
+
+@contextmanager
+def lend(message: MessageLite, *, const: bool = False) -> Iterator[int]:
+    """Give C++ the message's address for a `with` block.
+
+    Pointers to its children go stale, and until the block ends the message and its ancestors raise
+    OwnershipError. With `const=True`, or a const message, C++ must only read: nothing goes stale,
+    and only changes are refused.
+    """
+    number = handle_of(message, "lend()")
+    flags = abi.TFN_CONST if const else lib.tfn_flags(number)
+    lending = [wrap(Owner, lib.tfn_lend(number, flags))]
+    try:
+        yield lib.tfn_address(number)
+    finally:
+        lending.clear()  # a traceback may keep this frame
+
+
+def borrow(address: SupportsIndex, cls: type[M], *, owner: object, const: bool = False) -> M:
+    """A pointer to a C++ message, on the heap or an arena, that the host goes on owning.
+
+    `owner` is an object whose life keeps the message valid, and is held while any pointer or view
+    needs it. With `owner=None` the message need only last until `close()` or the end of a `with`
+    on the result. Either of those makes every pointer into the message stale.
+    """
+    keeper = None
+    if owner is not None:
+        keeper = _Keeper()
+        keeper.owner = owner
+    flags = abi.TFN_CONST if const else 0
+    return glue.borrow(cls, _type_id(cls, "borrow()"), _address(address), flags, keeper)
+
+
+def adopt(address: SupportsIndex, cls: type[M]) -> M:
+    """Take over a message that C++ made with `new`. If this raises, C++ still owns it."""
+    return wrap(cls, lib.tfn_adopt(_type_id(cls, "adopt()"), ffi.cast("void*", _address(address))))
+
+
+def disown(message: MessageLite) -> int:
+    """Give up an owned heap message, for C++ to delete. Every pointer into it goes stale."""
+    return lib.tfn_disown(handle_of(message, "disown()"))

@@ -1,0 +1,39 @@
+"""To and from the classes of Google's Python protobuf, which hold their own copy of a message."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from tfnative._core import Owner, handle_of, lib
+from tfnative._messages.classes import message_class
+from tfnative._messages.message import MessageLite
+from tfnative._schema import info as schema
+from tfnative._wire.codec import parse, serialize
+
+T = TypeVar("T")
+
+
+def _our_name(theirs: Any, user: str) -> str:
+    name = getattr(getattr(theirs, "DESCRIPTOR", None), "full_name", None)
+    if not isinstance(name, str) or not hasattr(theirs, "SerializeToString"):
+        raise TypeError(f"{user} takes a message of Google's protobuf, not {theirs!r:.80}")
+    # TensorBoard keeps copies of TensorFlow's messages in a package of its own.
+    package, _, rest = name.partition(".")
+    return f"tensorflow.{rest}" if package == "tensorboard" else name
+
+
+def to_pb2(msg: Owner, cls: type[T]) -> T:
+    """Copy a message into `cls`, TensorFlow's or TensorBoard's own class for its type."""
+    ours = schema.type_names()[lib.tfn_type_of(handle_of(msg, "to_pb2()"))]
+    theirs = _our_name(cls, "to_pb2()")
+    if ours != theirs:
+        raise TypeError(f"cannot make a {theirs} from a {ours}")
+    return cls.FromString(serialize(msg))  # type: ignore[attr-defined, no-any-return]
+
+
+def from_pb2(msg: Any) -> MessageLite:
+    """Copy one of TensorFlow's or TensorBoard's own messages into a native one."""
+    name = _our_name(msg, "from_pb2()")
+    if name not in schema.type_names():
+        raise TypeError(f"tfnative has no message type named {name}")
+    return parse(msg.SerializeToString(), message_class(name))
