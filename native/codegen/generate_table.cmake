@@ -52,7 +52,7 @@ macro(scan_definitions)
   endforeach()
 endmacro()
 
-set(source "#include \"typed_table.h\"\n")
+set(source "#include \"schema/typed_table.h\"\n")
 while(NAMES)
   list(POP_FRONT NAMES name)
   if(name IN_LIST scanned)

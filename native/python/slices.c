@@ -1,14 +1,6 @@
 /* Many strings out of one buffer, for the calls that give whole columns. */
 #include "binding.h"
 
-static PyObject* make_text(const char* data, Py_ssize_t size) {
-  PyObject* text = PyUnicode_DecodeUTF8(data, size, NULL);
-  /* A proto2 string need not be UTF-8, and then stays bytes. */
-  if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
-  PyErr_Clear();
-  return PyBytes_FromStringAndSize(data, size);
-}
-
 /* A column of text often has few distinct values, such as ops, so recent short ones are shared. */
 enum { RECENT_COUNT = 64, SHORT_TEXT = 32 };
 typedef struct {

@@ -66,6 +66,13 @@ static int read_value(PyObject* object, Argument* argument) {
   return 1;
 }
 
+PyObject* make_text(const char* data, Py_ssize_t size) {
+  PyObject* text = PyUnicode_DecodeUTF8(data, size, NULL);
+  if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
+  PyErr_Clear();
+  return PyBytes_FromStringAndSize(data, size);
+}
+
 static PyObject* make_value(const tfn_value* value) {
   switch (value->kind) {
     case TFN_INT:
@@ -76,17 +83,11 @@ static PyObject* make_value(const tfn_value* value) {
       return PyBool_FromLong(value->integer != 0);
     case TFN_REAL:
       return PyFloat_FromDouble(value->real);
-    case TFN_STRING: {
-      PyObject* text = PyUnicode_DecodeUTF8(value->data, (Py_ssize_t)value->size, NULL);
-      /* A proto2 string need not be UTF-8. It comes back as bytes, as in Google's protobuf. */
-      if (text != NULL || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return text;
-      PyErr_Clear();
-      break;
-    }
+    case TFN_STRING:
+      return make_text(value->data, (Py_ssize_t)value->size);
     default:
-      break;
+      return PyBytes_FromStringAndSize(value->data, (Py_ssize_t)value->size);
   }
-  return PyBytes_FromStringAndSize(value->data, (Py_ssize_t)value->size);
 }
 
 typedef struct {

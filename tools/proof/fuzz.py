@@ -25,7 +25,7 @@ def search_options(command: list[str]) -> list[str]:
 
 
 def build_fuzzer(build: Build, program: Path) -> None:
-    decoder = sorted(SOURCES.glob("tensor_*.cc"))
+    decoder = sorted(SOURCES.glob("tensors/*.cc"))
     commands = [build.compile_command(source) for source in decoder]
     swapped = {output_of(command) for command in commands}
     rest = [w for w in build.link_command() if w.endswith((".o", ".a")) and w not in swapped]

@@ -28,26 +28,26 @@ class Mutant(NamedTuple):
 MUTANTS = [
     Mutant(
         "pointers to a freed or reused child go stale",
-        "edit.cc",
+        "ownership/edit.cc",
         "void Edit::Commit() {",
         "void Edit::Commit() { ending_.clear();",
     ),
     Mutant(
         "a view pins its field",
-        "view.cc",
+        "ownership/view.cc",
         "void View::Pin(Node& node, const Field& field) {",
         "void View::Pin(Node& node, const Field& field) { pinned_ = {}; if (!pinned_) return;",
     ),
     Mutant(
         "a child that has an owner cannot be given away",
-        "child.cc",
+        "messages/child.cc",
         "  const Node& child = Readable(handle);",
         "  const Node& child = Readable(handle);"
         " if (child.field != nullptr && child.type == field.child) return Writable(handle);",
     ),
     Mutant(
         "a copy never shares a payload that can change",
-        "payload.cc",
+        "values/payload.cc",
         "bool AnyPayloadIsMutable() {",
         "bool AnyPayloadIsMutable() { return false;",
     ),
@@ -59,7 +59,7 @@ def build_mutant(build: Build, mutant: Mutant, site: Path) -> None:
     text = original.read_text()
     if text.count(mutant.before) != 1:
         sys.exit(f"{mutant.file} must have `{mutant.before}` once: update {__file__}")
-    source, compiled = site / mutant.file, site / "mutant.o"
+    source, compiled = site / original.name, site / "mutant.o"
     source.write_text(text.replace(mutant.before, mutant.after))
     compile_it, link = build.compile_command(original), build.link_command()
     old = output_of(compile_it)

@@ -8,7 +8,7 @@
 
 #include "formats/position.h"
 #include "formats/well_known.h"
-#include "value.h"
+#include "values/value.h"
 
 namespace tfn {
 namespace {

@@ -2,7 +2,7 @@
 // they also read the messages packed in it.
 #pragma once
 
-#include "walk.h"
+#include "values/walk.h"
 
 namespace tfn {
 

@@ -10,13 +10,13 @@
 #include <cmath>
 #include <optional>
 
-#include "exhaustion.h"
 #include "files.h"
 #include "formats/json_lexer.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
-#include "handle.h"
-#include "value.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "values/value.h"
 
 namespace tfn {
 namespace {

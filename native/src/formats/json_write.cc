@@ -14,9 +14,9 @@
 #include "formats/audit.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
-#include "handle.h"
-#include "value.h"
-#include "view.h"
+#include "ownership/handle.h"
+#include "ownership/view.h"
+#include "values/value.h"
 
 namespace tfn {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "parse.h"
+#include "wire/parse.h"
 
 namespace tfn {
 

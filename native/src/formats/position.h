@@ -1,7 +1,7 @@
 // Errors at a line and column of the input.
 #pragma once
 
-#include "error.h"
+#include "base/error.h"
 
 namespace tfn {
 

@@ -5,13 +5,13 @@
 
 #include <optional>
 
-#include "copy.h"
-#include "exhaustion.h"
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
-#include "handle.h"
+#include "ownership/copy.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
 
 namespace tfn {
 namespace {

@@ -1,6 +1,6 @@
 #include "formats/well_known.h"
 
-#include "parse.h"
+#include "wire/parse.h"
 
 namespace tfn {
 

@@ -1,7 +1,7 @@
 // The types of google.protobuf that text and JSON spell in their own way: Any and the wrappers.
 #pragma once
 
-#include "node.h"
+#include "ownership/node.h"
 
 namespace tfn {
 

@@ -1,10 +1,10 @@
 // Calls of Java's builders that have no counterpart among the pointers.
-#include "copy.h"
-#include "edit.h"
-#include "exhaustion.h"
-#include "handle.h"
 #include "java.h"
-#include "walk.h"
+#include "ownership/copy.h"
+#include "ownership/edit.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "values/walk.h"
 
 using namespace tfn;
 

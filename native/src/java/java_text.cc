@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "handle.h"
 #include "java.h"
-#include "view.h"
+#include "ownership/handle.h"
+#include "ownership/view.h"
 
 namespace tfn {
 namespace {

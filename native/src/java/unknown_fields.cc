@@ -6,12 +6,12 @@
 #include <numeric>
 #include <vector>
 
-#include "copy.h"
-#include "exhaustion.h"
-#include "handle.h"
 #include "java.h"
-#include "view.h"
-#include "walk.h"
+#include "ownership/copy.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "ownership/view.h"
+#include "values/walk.h"
 
 namespace tfn {
 namespace {

@@ -1,5 +1,5 @@
-// Plain values in and out of bytes. In this folder, only calls.cc knows of handles and only
-// crc32c.cc of abseil, so that the fuzz target builds from the rest alone.
+// Plain values in and out of bytes. In this folder, only calls.cc knows of handles or of
+// abseil, so that the fuzz target builds from the rest alone.
 #pragma once
 
 #include <cstring>
@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/wire.h"
 #include "records.h"
 
 namespace tfn::records {
@@ -29,6 +30,20 @@ std::string_view BytesOf(const std::vector<Value>& values) {
 
 inline Slice SliceOf(const char* data, std::string_view part) {
   return {part.empty() ? 0 : part.data() - data, static_cast<int64_t>(part.size())};
+}
+
+// Reads a run's records until `read` returns false or rejects one.
+template <class Read>
+void ForEachRecord(tfn_private_run& run, Read&& read) {
+  run.malformed = nullptr;
+  try {
+    for (run.done = 0; run.done < run.count; ++run.done) {
+      const Slice& record = run.records[run.done];
+      if (!read(std::string_view(run.data + record.start, record.size))) return;
+    }
+  } catch (const Malformed& malformed) {
+    run.malformed = malformed.cause;
+  }
 }
 
 }  // namespace tfn::records

@@ -1,10 +1,10 @@
 // The C functions of private/records.h. They take the lock only to make a view of their result.
-#include "handle.h"
-#include "records/crc32c.h"
+#include "base/crc32c.h"
+#include "ownership/handle.h"
+#include "ownership/view.h"
 #include "records/events.h"
 #include "records/examples.h"
 #include "records/framing.h"
-#include "view.h"
 
 using namespace tfn;
 
@@ -32,8 +32,8 @@ tfn_result tfn_private_find_header(const char* data, size_t size, size_t positio
 }
 
 tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable) {
-  const auto crc = portable != 0 ? records::PortableCrc32c : records::Crc32c;
-  return Guarded([&] { return records::Masked(crc({data, size})); });
+  const auto crc = portable != 0 ? PortableCrc32c : Crc32c;
+  return Guarded([&] { return Masked(crc({data, size})); });
 }
 
 tfn_result tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,

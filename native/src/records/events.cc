@@ -1,6 +1,6 @@
 #include "records/events.h"
 
-#include "records/wire.h"
+#include "base/wire.h"
 
 namespace tfn::records {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "records/wire.h"
+#include "base/wire.h"
 
 namespace tfn::records {
 namespace {

@@ -1,6 +1,6 @@
 #include "records/framing.h"
 
-#include "records/crc32c.h"
+#include "base/crc32c.h"
 
 namespace tfn::records {
 namespace {

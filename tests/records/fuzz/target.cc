@@ -4,14 +4,15 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "records/crc32c.h"
+#include "base/crc32c.h"
 #include "records/events.h"
 #include "records/examples.h"
 #include "records/framing.h"
 
+using namespace tfn;
 using namespace tfn::records;
 
-uint32_t tfn::records::Crc32c(std::string_view bytes) { return PortableCrc32c(bytes); }
+uint32_t tfn::Crc32c(std::string_view bytes) { return PortableCrc32c(bytes); }
 
 namespace {
 

@@ -1,0 +1,96 @@
+#include "base/accounting.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "pointers.h"
+
+namespace tfn {
+namespace {
+
+std::atomic<int64_t> counters[TFN_MAX_BYTES + 1];
+std::atomic<int64_t> max_physical_bytes;
+
+int64_t Read(int counter) { return counters[counter].load(std::memory_order_relaxed); }
+void Add(int counter, int64_t change) {
+  counters[counter].fetch_add(change, std::memory_order_relaxed);
+}
+
+// Resident pages less those that files back, which the system can take away again.
+int64_t PhysicalBytes() {
+  char text[128] = {};
+  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  const bool has_text = file >= 0 && read(file, text, sizeof text - 1) > 0;
+  if (file >= 0) close(file);
+  if (!has_text) Fail(TFN_INTERNAL, "cannot read /proc/self/statm");
+  char* next = text;
+  (void)std::strtoll(next, &next, 10);  // the virtual size
+  const int64_t resident = std::strtoll(next, &next, 10);
+  return (resident - std::strtoll(next, &next, 10)) * sysconf(_SC_PAGESIZE);
+}
+
+void RequireUnder(int64_t cap, const char* cap_name, int64_t held, size_t bytes) {
+  if (held > cap || bytes > static_cast<size_t>(cap - held)) {
+    Fail(TFN_NO_MEMORY, "cannot allocate ", bytes, " bytes: ", held, " are held and ", cap_name,
+         " is ", cap);
+  }
+}
+
+}  // namespace
+
+void CheckBudget(size_t bytes) {
+  if (const int64_t cap = Read(TFN_MAX_BYTES)) {
+    RequireUnder(cap, "maxBytes", Read(TFN_TRACKED_BYTES), bytes);
+  }
+  if (const int64_t cap = max_physical_bytes.load(std::memory_order_relaxed)) {
+    RequireUnder(cap, "maxPhysicalBytes", PhysicalBytes(), bytes);
+  }
+}
+
+void TrackBytes(int64_t change) { Add(TFN_TRACKED_BYTES, change); }
+void TrackPayloads(int64_t change) { Add(TFN_PAYLOADS, change); }
+void CountCopy(size_t payload_bytes) { Add(TFN_COPIED_BYTES, static_cast<int64_t>(payload_bytes)); }
+
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_read_counter(int32_t counter) {
+  return Guarded([&] {
+    if (counter < 0 || counter > TFN_MAX_BYTES) Fail(TFN_BAD_VALUE, "no counter ", counter);
+    return Read(counter);
+  });
+}
+
+tfn_result tfn_set_max_bytes(int64_t max_bytes) {
+  return Guarded([&] {
+    if (max_bytes < 0) Fail(TFN_BAD_VALUE, "maxBytes cannot be negative: ", max_bytes);
+    counters[TFN_MAX_BYTES].store(max_bytes, std::memory_order_relaxed);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_physical_bytes(void) { return Guarded(PhysicalBytes); }
+
+tfn_result tfn_private_max_physical_bytes(void) { return max_physical_bytes; }
+
+tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes) {
+  return Guarded([&] {
+    if (max_bytes < 0) Fail(TFN_BAD_VALUE, "maxPhysicalBytes cannot be negative: ", max_bytes);
+    max_physical_bytes = max_bytes;
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_trim_memory(void) {
+#ifdef __GLIBC__
+  return malloc_trim(0);
+#else
+  return 0;
+#endif
+}

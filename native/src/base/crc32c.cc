@@ -1,0 +1,24 @@
+#include "base/crc32c.h"
+
+#include <absl/crc/crc32c.h>
+
+namespace tfn {
+namespace {
+
+// On x86-64, abseil uses these instructions without asking the CPU.
+bool CanUseAbseil() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul");
+#else
+  return true;
+#endif
+}
+
+}  // namespace
+
+uint32_t Crc32c(std::string_view bytes) {
+  if (!CanUseAbseil()) return PortableCrc32c(bytes);
+  return static_cast<uint32_t>(absl::ComputeCrc32c({bytes.data(), bytes.size()}));
+}
+
+}  // namespace tfn

@@ -1,0 +1,55 @@
+#include "base/error.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <new>
+
+namespace tfn {
+namespace {
+
+// A plain array, so that reporting never allocates and a thread leaves nothing behind.
+thread_local char last_error[1024];
+
+tfn_result Record(tfn_status status, absl::string_view message) {
+  const size_t size = std::min(message.size(), sizeof last_error - 1);
+  std::memcpy(last_error, message.data(), size);
+  last_error[size] = '\0';
+  return status;
+}
+
+}  // namespace
+
+tfn_result ReportException() {
+  try {
+    throw;
+#ifdef __GLIBCXX__
+  } catch (const abi::__forced_unwind&) {
+    throw;  // pthread_exit in a callback, as when CPython ends a daemon thread
+#endif
+  } catch (const Error& error) {
+    return Record(error.status, error.message);
+  } catch (const std::bad_alloc&) {
+    return Record(TFN_NO_MEMORY, "out of native memory");
+  } catch (const std::exception& error) {
+    return Record(TFN_INTERNAL, error.what());
+  } catch (...) {
+    return Record(TFN_INTERNAL, "unknown C++ exception");
+  }
+}
+
+}  // namespace tfn
+
+const char* tfn_error_message(void) { return tfn::last_error; }
+
+tfn_result tfn_check_abi(int32_t version) {
+  return tfn::Guarded([&] {
+    if (version != TFN_ABI_VERSION) {
+      tfn::Fail(TFN_ABI_MISMATCH, "compiled for ABI version ", version,
+                ", but this libtfnative has version ", TFN_ABI_VERSION);
+    }
+    return TFN_OK;
+  });
+}

@@ -1,0 +1,143 @@
+// Pointers to child messages, and moving a child out of or into its parent.
+#include "ownership/copy.h"
+#include "ownership/edit.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "values/value.h"
+
+namespace tfn {
+namespace {
+
+const Field& SingularMessageField(const Node& node, int32_t number) {
+  const Field& field = node.type->field(number);
+  field.Require(TFN_SINGULAR);
+  field.RequireMessages();
+  return field;
+}
+
+// A host's set_allocated_x leaves heap messages that an arena owns, so the parent decides.
+void DiscardChild(Node& node, const Field& field) {
+  proto::Message* child =
+      node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
+  node.arena() != nullptr ? child->Clear() : DiscardMessage()(child);
+}
+
+tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
+  const proto::Message* child = FindChild(*node.message, {field, {}});
+  if (child == nullptr) return 0;
+  if (node.arena() != nullptr && !unsafe_arena) {
+    Edit edit("release_%()", &field);
+    edit.Clears(node, field);
+    const Ref<Node> copy = TopNode(*field.child, SharingCopy(*child, nullptr));
+    edit.Commit();
+    DiscardChild(node, field);
+    return NewHandle(*copy);
+  }
+  const Ref<Node> released = node.Child(*field.child, &field, child);
+  const tfn_handle handle = NewHandle(*released);
+  if (node.arena() != nullptr) {
+    released->LinkTo(node.Root(), nullptr);
+    released->transferable = true;
+  } else {
+    released->Unlink();
+    released->SetOwnsMessage(true);
+  }
+  node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
+  return handle;
+}
+
+Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const Cause& call) {
+  const Node& child = Readable(handle);
+  const auto refuse = [&](const auto&... reason) {
+    Fail(TFN_BAD_OWNERSHIP, call.Describe(), " cannot take ", reason...);
+  };
+  if (child.type != field.child)
+    refuse("a ", child.name(), ": the field holds ", field.child->name);
+  if (child.is_default) refuse("a default instance");
+  if (child.has_parent(Node::kArray)) refuse("an element of a native array");
+  if (child.field != nullptr)
+    refuse("a message that ", child.field->label, " owns: release it first");
+  if (!child.owns_message && !child.transferable) refuse("a borrowed message");
+  if ((FlagsOf(handle) & TFN_CONST) != 0) refuse("a const message");
+  if (child.Contains(parent)) refuse("the message itself or one that contains it");
+  return Writable(handle);
+}
+
+void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe_arena) {
+  const Cause call{unsafe_arena ? "unsafe_arena_set_allocated_%()" : "set_allocated_%()", &field};
+  Edit edit(call.call, &field);
+  if (handle == 0) {
+    // As in generated code, a null pointer clears the oneof whichever member is set.
+    edit.Clears(node, field).Selects(node, field).Commit();
+    if (field.oneof != nullptr) return node.reflection().ClearOneof(node.message, field.oneof);
+    return node.reflection().ClearField(node.message, field.descriptor);
+  }
+  Node& child = Giveable(node, field, handle, call);
+  const bool same_owner = child.SharesOwnerWith(node);
+  if (unsafe_arena && !same_owner) {
+    Fail(TFN_BAD_OWNERSHIP, call.Describe(),
+         " needs both messages on one arena, or both on the heap");
+  }
+  RequireFits(child, node.Depth() + 1, field.label);
+  edit.Clears(node, field).Selects(node, field);
+  MessagePtr copy;
+  if (!same_owner) {
+    edit.Replaces(child);
+    copy = SharingCopy(*child.message, node.arena());
+  }
+  edit.Commit();
+
+  if (ValueCount(*node.message, field) > 0) {
+    DiscardChild(node, field);
+  }
+  const bool on_heap = child.owns_message;
+  child.SetOwnsMessage(false);
+  child.transferable = false;
+  if (copy) {
+    on_heap ? DiscardMessage()(child.message) : child.message->Clear();
+    child.Unlink();
+    child.message = copy.release();
+  }
+  node.reflection().UnsafeArenaSetAllocatedMessage(node.message, child.message, field.descriptor);
+  child.LinkTo(node, &field);
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
+  return Locked([&] {
+    const bool is_const = (flags & TFN_CONST) != 0;
+    Node& node = is_const ? Readable(message) : Writable(message);
+    const Field& found = node.type->field(field);
+    found.RequireMessages();
+    const Place place = CheckedPlace(*node.message, found, key);
+    const proto::Message* child = FindChild(*node.message, place);
+    if (child == nullptr) {
+      if (found.map != nullptr && (is_const || (flags & TFN_CREATE) == 0)) FailMissingKey(place);
+      if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);
+      RequireDepth(node.Depth() + found.levels(), found.label);
+      Edit("mutable_%()", &found).Selects(node, found).Commit();
+      GrowOrAbandon(node, [&] { child = &MutableChild(*node.message, place); });
+    }
+    return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
+  });
+}
+
+tfn_result tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    return ReleaseChild(node, SingularMessageField(node, field), unsafe_arena != 0);
+  });
+}
+
+tfn_result tfn_set_allocated(tfn_handle message, int32_t field, tfn_handle child,
+                             int32_t unsafe_arena) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    SetAllocated(node, SingularMessageField(node, field), child, unsafe_arena != 0);
+    return TFN_OK;
+  });
+}

@@ -1,0 +1,167 @@
+// Getting, setting and clearing one value or one field.
+#include <cstring>
+
+#include "base/accounting.h"
+#include "ownership/copy.h"
+#include "ownership/edit.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "values/value.h"
+
+namespace tfn {
+namespace {
+
+const proto::OneofDescriptor& OneofOf(const Node& node, int32_t member) {
+  const Field& field = node.type->field(member);
+  if (field.oneof == nullptr) Fail(TFN_BAD_TYPE, field.label, " is not in a oneof");
+  return *field.oneof;
+}
+
+void ClearField(Node& node, const Field& field) {
+  Edit("clear_%()", &field).Clears(node, field).Commit();
+  node.reflection().ClearField(node.message, field.descriptor);
+}
+
+void SetMessage(Node& node, const Place& place, const tfn_value& value) {
+  MessagePtr copy = CopyForField(node, place.field, value);
+  Edit("set_%()", &place.field)
+      .Selects(node, place.field)
+      .Ends(node.FindChild(FindChild(*node.message, place)))
+      .Commit();
+  GrowOrAbandon(node,
+                [&] { ReplaceContents(MutableChild(*node.message, place), std::move(copy)); });
+}
+
+void SetScalar(Node& node, const Place& place, const tfn_value& value) {
+  const Field& field = place.field;
+  if (field.map != nullptr) RequireDepth(node.Depth() + 1, field.label);
+  if (field.is_cord) CheckBudget(value.size);
+  if (field.oneof != nullptr || !node.pins.empty()) {
+    Edit("set_%()", &field).Resizes(node, field).Selects(node, field).Commit();
+  }
+  WriteValue(*node.message, place, value);
+}
+
+void ListKeys(const proto::Message& message, const Field& field, ValueList& list) {
+  for (const MapKey& key : SortedKeys(message, field)) list.Add(KeyValue(field, key));
+}
+
+void ListElements(const proto::Message& message, const Field& field, ValueList& list) {
+  field.Require(TFN_REPEATED);
+  std::string scratch;
+  for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
+    list.Add(ReadValue(message, {field, {index, {}}}, scratch));
+  }
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_size(tfn_handle message, int32_t field) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    const Field& found = node.type->field(field);
+    if (found.map == nullptr) found.Require(TFN_REPEATED);
+    return ValueCount(*node.message, found);
+  });
+}
+
+tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    const Field& found = node.type->field(field);
+    found.Require(key != nullptr ? TFN_MAP : TFN_SINGULAR);
+    if (key == nullptr) return ValueCount(*node.message, found);
+    const Place place = CheckedPlace(*node.message, found, key);
+    return found.map->find(*node.message, place.key) != nullptr ? 1 : 0;
+  });
+}
+
+tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key, tfn_value* value,
+                   char* buffer, size_t capacity) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    std::string scratch;
+    tfn_value& result = Required(value, "value") = ReadValue(*node.message, place, scratch);
+    if (result.size > capacity) {
+      result.data = nullptr;
+    } else if (result.size > 0) {
+      std::memcpy(&Required(buffer, "buffer"), result.data, result.size);
+      result.data = buffer;
+      if (place.field.is_cord) CountCopy(result.size);
+    }
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context) {
+  return Guarded([&] {
+    Required(visit, "visit");
+    ValueList list;
+    WithLock([&] {
+      const Node& node = Readable(message);
+      const Field& found = node.type->field(field);
+      (found.map != nullptr ? ListKeys : ListElements)(*node.message, found, list);
+    });
+    list.Visit(visit, context);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
+                   const tfn_value* value) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    const tfn_value checked = CheckedValue(place.field, value);
+    (place.field.child != nullptr ? SetMessage : SetScalar)(node, place, checked);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_clear_field(tfn_handle message, int32_t field) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    ClearField(node, node.type->field(field));
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_oneof_case(tfn_handle message, int32_t member) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    const auto* chosen =
+        node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
+    return chosen != nullptr ? chosen->number() : 0;
+  });
+}
+
+tfn_result tfn_clear_oneof(tfn_handle message, int32_t member) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    const auto* chosen =
+        node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
+    if (chosen != nullptr) ClearField(node, node.type->field(chosen->number()));
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    const Field& found = node.type->field(field);
+    found.Require(TFN_MAP);
+    const Place place = CheckedPlace(*node.message, found, key);
+    if (found.map->find(*node.message, place.key) == nullptr) return 0;
+    if (found.child != nullptr) {
+      Edit("mutable_%().erase()", &found)
+          .Ends(node.FindChild(FindChild(*node.message, place)))
+          .Commit();
+    }
+    found.map->erase(*node.message, place.key);
+    return 1;
+  });
+}

@@ -1,0 +1,83 @@
+// Making, clearing, copying and merging whole messages.
+#include "ownership/arena.h"
+#include "ownership/copy.h"
+#include "ownership/edit.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+
+using namespace tfn;
+
+tfn_result tfn_new(int32_t type, tfn_handle arena) {
+  return Locked([&] {
+    const Type& found = TypeById(type);
+    const Allocation where = AllocationFor(arena);
+    return NewHandle(*TopNode(found, MessagePtr(found.prototype->New(where.arena)), where.node));
+  });
+}
+
+tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags) {
+  return Locked([&] {
+    const Node& source = Readable(message);
+    const Allocation where = AllocationFor(arena);
+    MessagePtr copy = IndependentCopy(*source.type, *source.message, where.arena);
+    return NewHandle(*TopNode(*source.type, std::move(copy), where.node),
+                     handle_flags & kPublicFlags);
+  });
+}
+
+tfn_result tfn_default_instance(int32_t type) {
+  return Locked([&] { return NewHandle(DefaultNode(TypeById(type)), TFN_CONST); });
+}
+
+tfn_result tfn_type_of(tfn_handle message) {
+  return Locked([&] { return Readable(message).type->id; });
+}
+
+tfn_result tfn_is_initialized(tfn_handle message) {
+  return Locked([&] { return Readable(message).message->IsInitialized() ? 1 : 0; });
+}
+
+tfn_result tfn_clear(tfn_handle message) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    Edit("Clear()").Replaces(node).Commit();
+    node.message->Clear();
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_copy_from(tfn_handle message, tfn_handle source) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    const Node& from = Readable(source);
+    RequireType(from, *node.type, "CopyFrom()");
+    if (&from == &node) return TFN_OK;
+    RequireFits(from, node.Depth(), "CopyFrom()");
+    Edit edit("CopyFrom()");
+    edit.Replaces(node);
+    MessagePtr copy = IndependentCopy(*from.type, *from.message, node.arena());
+    edit.Commit();
+    ReplaceContents(*node.message, std::move(copy));
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
+  return Locked([&] {
+    Node& node = Writable(message);
+    const Node& from = Readable(source);
+    RequireType(from, *node.type, "MergeFrom()");
+    RequireFits(from, node.Depth(), "MergeFrom()");
+    Edit edit("MergeFrom()");
+    edit.MergesInto(node, MergeSource(*from.message));
+    MessagePtr copy;
+    if (node.Contains(from) || from.Contains(node) ||
+        HasMutablePayload(*from.type, *from.message)) {
+      copy = IndependentCopy(*from.type, *from.message, nullptr);
+    }
+    const proto::Message& merged = copy ? *copy : *from.message;
+    edit.Commit();
+    GrowOrAbandon(node, [&] { node.message->MergeFrom(merged); });
+    return TFN_OK;
+  });
+}

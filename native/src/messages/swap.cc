@@ -1,0 +1,63 @@
+// Exchanging the contents of two messages.
+#include "ownership/copy.h"
+#include "ownership/edit.h"
+#include "ownership/handle.h"
+
+namespace tfn {
+namespace {
+
+// Held children follow their objects to the other message.
+void SwapInPlace(Node& first, Node& second) {
+  first.reflection().Swap(first.message, second.message);
+  first.children.swap(second.children);
+  for (Node* node : {&first, &second}) {
+    for (const auto& [message, child] : node->children) child->parent = Ref<Node>(node);
+  }
+}
+
+void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) {
+  const char* call = unsafe_arena ? "UnsafeArenaSwap()" : "Swap()";
+  Node& first = Writable(first_handle);
+  Node& second = Writable(second_handle);
+  if (&first == &second) return;
+  RequireType(second, *first.type, call);
+  if (first.Contains(second) || second.Contains(first)) {
+    Fail(TFN_BAD_OWNERSHIP, call, " cannot exchange a message with one that it contains");
+  }
+  const bool same_owner = first.SharesOwnerWith(second);
+  if (unsafe_arena && !same_owner) {
+    Fail(TFN_BAD_OWNERSHIP, call, " needs both messages on one arena, or both on the heap");
+  }
+  RequireFits(first, second.Depth(), call);
+  RequireFits(second, first.Depth(), call);
+  Edit edit(call);
+  if (same_owner) {
+    edit.MovesFields(first).MovesFields(second);
+    return SwapInPlace(first, second);
+  }
+  edit.Replaces(first).Replaces(second);
+  MessagePtr for_first = SharingCopy(*second.message, first.arena());
+  MessagePtr for_second = SharingCopy(*first.message, second.arena());
+  edit.Commit();
+  ReplaceContents(*first.message, std::move(for_first));
+  ReplaceContents(*second.message, std::move(for_second));
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_swap(tfn_handle first, tfn_handle second) {
+  return Locked([&] {
+    Swap(first, second, false);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_unsafe_arena_swap(tfn_handle first, tfn_handle second) {
+  return Locked([&] {
+    Swap(first, second, true);
+    return TFN_OK;
+  });
+}

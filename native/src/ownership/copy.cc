@@ -1,0 +1,66 @@
+#include "ownership/copy.h"
+
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+#include "values/payload.h"
+#include "values/walk.h"
+
+namespace tfn {
+namespace {
+
+using PayloadVisitor =
+    absl::FunctionRef<void(const proto::Message&, const Field&, const absl::Cord&)>;
+
+void ForEachMutablePayload(const Type& type, const proto::Message& message, PayloadVisitor visit) {
+  for (const Field& field : type.fields) {
+    if (!field.is_cord) continue;
+    const absl::Cord payload = type.reflection->GetCord(message, field.descriptor);
+    if (!payload.empty() && IsMutable(payload)) visit(message, field, payload);
+  }
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    ForEachMutablePayload(*place.field.child, child, visit);
+  });
+}
+
+}  // namespace
+
+MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
+  MessagePtr copy(source.New(arena));
+  GrowOrAbandon(copy, [&] { copy->MergeFrom(source); });
+  return copy;
+}
+
+MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena) {
+  MessagePtr copy = SharingCopy(source, arena);
+  if (!AnyPayloadIsMutable()) return copy;
+  ForEachMutablePayload(type, *copy,
+                        [](const auto& owner, const Field& field, const auto& payload) {
+                          field.reflection->SetString(const_cast<proto::Message*>(&owner),
+                                                      field.descriptor, CopyToPayload(payload));
+                        });
+  return copy;
+}
+
+bool HasMutablePayload(const Type& type, const proto::Message& message) {
+  bool found = false;
+  if (AnyPayloadIsMutable()) ForEachMutablePayload(type, message, [&](auto&&...) { found = true; });
+  return found;
+}
+
+void ReplaceContents(proto::Message& target, MessagePtr contents) {
+  target.GetReflection()->Swap(&target, contents.get());
+}
+
+void RequireFits(const Node& source, int depth, absl::string_view what) {
+  // What fits where it is fits anywhere shallower.
+  if (depth > source.Depth()) RequireDepth(depth + Height(*source.type, *source.message), what);
+}
+
+MessagePtr CopyForField(const Node& parent, const Field& field, const tfn_value& value) {
+  const Node& source = Readable(value.integer);
+  RequireType(source, *field.child, field.label);
+  RequireFits(source, parent.Depth() + field.levels(), field.label);
+  return IndependentCopy(*source.type, *source.message, parent.arena());
+}
+
+}  // namespace tfn

@@ -1,0 +1,23 @@
+// Copies of messages, and putting one in another's place.
+#pragma once
+
+#include "ownership/node.h"
+
+namespace tfn {
+
+// For a move: the copy shares every payload, mutable ones too.
+MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena);
+// The copy shares frozen payloads only, so it never changes with its source.
+MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena);
+// Whether libprotobuf's own copy or merge would share a mutable payload.
+bool HasMutablePayload(const Type& type, const proto::Message& message);
+
+// Gives `target` the contents of a message from the same arena, and discards its old ones.
+void ReplaceContents(proto::Message& target, MessagePtr contents);
+
+// Fails if the source's contents would pass the depth limit at `depth`.
+void RequireFits(const Node& source, int depth, absl::string_view what);
+// Checks a TFN_MESSAGE value against a field of `parent`, and copies it to the parent's arena.
+MessagePtr CopyForField(const Node& parent, const Field& field, const tfn_value& value);
+
+}  // namespace tfn

@@ -1,0 +1,36 @@
+// libprotobuf counts a new element, or selects a oneof member, before it allocates it. If memory
+// runs out just then, the message has a wild pointer, and can be neither used nor freed.
+#pragma once
+
+#include <new>
+
+#include "ownership/node.h"
+
+namespace tfn {
+
+// Makes the node's whole top-level message stale, without reading or freeing it.
+void Abandon(Node& node);
+
+// Runs libprotobuf calls that add to a held message.
+template <class Calls>
+void GrowOrAbandon(Node& node, Calls&& calls) {
+  try {
+    calls();
+  } catch (const std::bad_alloc&) {
+    Abandon(node);
+    throw;
+  }
+}
+
+// The same for a message that has no node yet.
+template <class Calls>
+void GrowOrAbandon(MessagePtr& message, Calls&& calls) {
+  try {
+    calls();
+  } catch (const std::bad_alloc&) {
+    [[maybe_unused]] const proto::Message* lost = message.release();
+    throw;
+  }
+}
+
+}  // namespace tfn

@@ -1,0 +1,221 @@
+#include "ownership/view.h"
+
+#include <absl/base/no_destructor.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <optional>
+#include <vector>
+
+#include "base/accounting.h"
+#include "ownership/handle.h"
+#include "ownership/loan.h"
+#include "values/payload.h"
+#include "values/value.h"
+
+namespace tfn {
+namespace {
+
+// The views that were made under Terms::kTakesOver.
+absl::NoDestructor<absl::flat_hash_set<View*>> views_on_loan;
+
+// The std::string of a field that has a view at `data`, or null.
+std::string* StringAt(const Node& node, const Field& field, const void* data, int first_index) {
+  std::string unused;
+  for (int i = first_index, count = ValueCount(*node.message, field); i < count; ++i) {
+    const std::string& text =
+        field.cardinality == TFN_REPEATED
+            ? node.reflection().GetRepeatedStringReference(*node.message, field.descriptor, i,
+                                                           &unused)
+            : node.reflection().GetStringReference(*node.message, field.descriptor, &unused);
+    // Reflection has no mutable form of these, and the message is not const.
+    if (text.data() == data) return const_cast<std::string*>(&text);
+  }
+  return nullptr;
+}
+
+// Gives bytes that a view can take over. A short string has them inside itself until it grows.
+std::optional<absl::string_view> MovableBytes(Node& node, const Place& place,
+                                              absl::string_view bytes) {
+  std::string* text = StringAt(node, place.field, bytes.data(), place.index());
+  if (text == nullptr) return std::nullopt;
+  constexpr size_t kPastInline = sizeof(std::string);
+  if (text->capacity() < kPastInline) {
+    if (IsLent(node, Access::kWrite)) return std::nullopt;
+    RequireNoReaders(node);
+    text->reserve(kPastInline);
+  }
+  return *text;
+}
+
+// Writing to a varint could change its size on the wire while another thread serializes it.
+bool IsFixedWidth(const Field& field) {
+  switch (field.value->type()) {
+    case Descriptor::TYPE_FLOAT:
+    case Descriptor::TYPE_DOUBLE:
+    case Descriptor::TYPE_FIXED32:
+    case Descriptor::TYPE_FIXED64:
+    case Descriptor::TYPE_SFIXED32:
+    case Descriptor::TYPE_SFIXED64:
+      return true;
+    default:
+      return false;
+  }
+}
+
+Ref<View> ViewNumbers(Node& node, const Field& field, bool writable) {
+  if (writable && !IsFixedWidth(field)) {
+    Fail(TFN_READ_ONLY, field.label, " holds varints, so its views are read-only");
+  }
+  const size_t size = ValueCount(*node.message, field) * field.numbers->item_size;
+  auto view =
+      MakeRef<View>(size > 0 ? field.numbers->data(*node.message) : nullptr, size, writable);
+  view->Pin(node, field);
+  return view;
+}
+
+}  // namespace
+
+View::View(const void* data, size_t size, bool writable) : Object(kView) {
+  alignas(64) static char no_bytes;
+  span_ = {size > 0 ? const_cast<void*>(data) : &no_bytes, size, writable ? 1 : 0, 0};
+}
+
+View::View(absl::Cord payload, bool writable) : View(nullptr, 0, writable) {
+  if (payload.empty()) return;
+  if (writable) AddWriter(payload.Flatten().data());
+  payload_ = std::move(payload);
+  const absl::string_view bytes = payload_.Flatten();
+  span_.data = const_cast<char*>(bytes.data());
+  span_.size = bytes.size();
+}
+
+View::~View() {
+  if (span_.writable != 0 && !payload_.empty()) RemoveWriter(span_.data);
+  if (!views_on_loan->empty()) views_on_loan->erase(this);
+  if (pinned_) pinned_->Unpin(*pinned_field_);
+}
+
+void View::Pin(Node& node, const Field& field) {
+  if (node.is_default) return;
+  if (const Terms terms = ViewTermsOf(node); terms != Terms::kPins) {
+    if (span_.size == 0) return;
+    if (terms == Terms::kCopies || field.numbers != nullptr) {
+      if (span_.writable != 0) {
+        Fail(TFN_PINNED, "a writable view of ", field.label,
+             " could outlive the host's loan: set its values, or borrow with an owner");
+      }
+      payload_ = CopyToPayload(absl::string_view(static_cast<char*>(span_.data), span_.size));
+      span_.data = const_cast<char*>(payload_.Flatten().data());
+      return;
+    }
+    views_on_loan->insert(this);
+  }
+  node.Pin(field);
+  pinned_ = Ref<Node>(&node);
+  pinned_field_ = &field;
+  span_.pins = 1;
+}
+
+bool View::LeaveLoan(const Node& loan) {
+  std::vector<View*> leaving;
+  for (View* view : *views_on_loan) {
+    if (&view->pinned_->Root() == &loan) leaving.push_back(view);
+  }
+  absl::flat_hash_map<const void*, std::shared_ptr<std::string>> buffers;
+  for (const View* view : leaving)
+    buffers.emplace(view->span_.data, std::make_shared<std::string>());
+  bool intact = true;
+  for (View* view : leaving) {
+    view->taken_over_ = buffers[view->span_.data];
+    // Null for a Cord, which the view holds itself, and if another view has taken the buffer.
+    if (std::string* text =
+            view->pinned_field_->is_cord
+                ? nullptr
+                : StringAt(*view->pinned_, *view->pinned_field_, view->span_.data, 0)) {
+      text->swap(*view->taken_over_);
+      CountCopy(view->span_.size);
+      try {
+        *text = *view->taken_over_;
+      } catch (const std::bad_alloc&) {
+        intact = false;  // the loan has to end all the same
+      }
+    }
+    views_on_loan->erase(view);
+    std::exchange(view->pinned_, {})->Unpin(*view->pinned_field_);
+    view->span_.pins = 0;
+  }
+  return intact;
+}
+
+View& ViewOf(tfn_handle handle) {
+  Object& object = ObjectOf(handle);
+  if (object.family() != Object::kView) Fail(TFN_BAD_TYPE, "the handle does not name a view");
+  return static_cast<View&>(object);
+}
+
+absl::Cord Adopt(std::string bytes) {
+  auto owned = std::make_unique<std::string>(std::move(bytes));
+  const absl::string_view data = *owned;
+  return absl::MakeCordFromExternal(data, [owned = std::move(owned)] {});
+}
+
+absl::Cord FlatPayload(Node& node, const Field& field) {
+  absl::Cord payload = node.reflection().GetCord(*node.message, field.descriptor);
+  if (payload.TryFlat()) return payload;
+  payload = CopyToPayload(payload);
+  // Keeping the flat form changes no value, so even a const message may, unless it is being read.
+  const Node& root = node.Root();
+  if (root.readers == 0 && root.kind != Node::kLoan && !IsLent(node, Access::kWrite))
+    node.reflection().SetString(node.message, field.descriptor, payload);
+  return payload;
+}
+
+Ref<View> ViewBytes(Node& node, const Place& place) {
+  const Field& field = place.field;
+  if (field.value_type != Descriptor::CPPTYPE_STRING || field.map != nullptr) {
+    Fail(TFN_BAD_TYPE, field.label, " is not a bytes or string field");
+  }
+  if (field.is_cord) return MakeRef<View>(FlatPayload(node, field), false);
+  std::string scratch;
+  absl::string_view bytes = TextOf(ReadValue(*node.message, place, scratch));
+  // libprotobuf hands out a copy of a string that it stores in some other form.
+  if (!scratch.empty()) return MakeRef<View>(Adopt(std::move(scratch)), false);
+  if (!bytes.empty() && ViewTermsOf(node) == Terms::kTakesOver) {
+    const auto movable = MovableBytes(node, place, bytes);
+    if (!movable) return MakeRef<View>(CopyToPayload(bytes), false);
+    bytes = *movable;
+  }
+  auto view = MakeRef<View>(bytes.data(), bytes.size(), false);
+  view->Pin(node, field);
+  return view;
+}
+
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
+  return Locked([&] {
+    const bool writable = (flags & TFN_WRITABLE) != 0;
+    Node& node = writable ? Writable(message) : Readable(message);
+    const Field& found = node.type->field(field);
+    if (found.numbers != nullptr && key == nullptr)
+      return NewHandle(*ViewNumbers(node, found, writable));
+    if (writable) Fail(TFN_READ_ONLY, "views of ", found.label, " are read-only");
+    return NewHandle(*ViewBytes(node, CheckedPlace(*node.message, found, key)));
+  });
+}
+
+tfn_result tfn_view_new(size_t size) {
+  return Locked([&] {
+    char* data = nullptr;
+    return NewHandle(*MakeRef<View>(NewPayload(size, &data), true));
+  });
+}
+
+tfn_result tfn_view_span(tfn_handle view, tfn_span* span) {
+  return Locked([&] {
+    Required(span, "span") = ViewOf(view).span();
+    return TFN_OK;
+  });
+}

@@ -1,0 +1,244 @@
+#include "schema/schema.h"
+
+#include <absl/base/no_destructor.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_set.h>
+#include <absl/log/globals.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/lock.h"
+
+namespace tfn {
+namespace {
+
+constexpr int kDirectlyIndexedNumbers = 128;
+
+template <class Row>
+int32_t IndexByName(absl::Span<const Row> rows, absl::string_view name) {
+  const auto found = std::partition_point(rows.begin(), rows.end(),
+                                          [&](const Row& row) { return row.name < name; });
+  return found != rows.end() && found->name == name ? static_cast<int32_t>(found - rows.begin())
+                                                    : -1;
+}
+
+template <class Row>
+const Row* RowAt(absl::Span<const Row> rows, int32_t id) {
+  return id >= 0 && static_cast<size_t>(id) < rows.size() ? &rows[id] : nullptr;
+}
+
+void DescribeField(const Type& type, const Descriptor& descriptor, Field& field) {
+  field.descriptor = field.value = &descriptor;
+  field.reflection = type.reflection;
+  field.name = descriptor.name();
+  field.json_name = descriptor.json_name();
+  field.label = absl::StrCat(type.name, ".", field.name);
+  field.oneof = descriptor.real_containing_oneof();
+  if (field.oneof != nullptr) field.oneof_name = field.oneof->name();
+  if (descriptor.is_map()) {
+    field.cardinality = TFN_MAP;
+    field.key = descriptor.message_type()->map_key();
+    field.value = descriptor.message_type()->map_value();
+  } else if (descriptor.is_repeated()) {
+    field.cardinality = TFN_REPEATED;
+  }
+  field.value_type = field.value->cpp_type();
+  field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
+                  descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
+  for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
+    if (typed->number == descriptor.number()) {
+      field.map = typed->map;
+      field.numbers = typed->numbers;
+    }
+  }
+  if (const auto* child = field.value->message_type())
+    field.child = &TypeByName(child->full_name());
+}
+
+#ifdef TFN_HOST_PROTOBUF
+// The host's classes may come from a newer schema than the typed table did.
+void RequireInTable(const proto::Descriptor& message,
+                    absl::flat_hash_set<const proto::Descriptor*>& checked) {
+  if (!checked.insert(&message).second) return;
+  const auto refuse = [](absl::string_view name) {
+    Fail(
+        TFN_ABI_MISMATCH, "the host's classes have ", name,
+        ", which the .proto files that tfnative was built from lack: set TFNATIVE_HOST_PROTO_ROOT");
+  };
+  const TypedClass* row = RowAt(TypedClasses(), IndexByName(TypedClasses(), message.full_name()));
+  if (row == nullptr) refuse(message.full_name());
+  for (int i = 0; i < message.field_count(); ++i) {
+    const Descriptor& field = *message.field(i);
+    const TypedField* typed = row->fields;
+    while (typed->number != 0 && typed->number != field.number()) ++typed;
+    if (field.is_repeated() && typed->number == 0) refuse(field.full_name());
+    const Descriptor& value = field.is_map() ? *field.message_type()->map_value() : field;
+    if (value.message_type() != nullptr) RequireInTable(*value.message_type(), checked);
+    if (value.enum_type() != nullptr &&
+        IndexByName(TypedEnums(), value.enum_type()->full_name()) < 0)
+      refuse(value.enum_type()->full_name());
+  }
+}
+#endif
+
+void DescribeType(int32_t id, Type& type) {
+#ifdef TFN_HOST_PROTOBUF
+  absl::flat_hash_set<const proto::Descriptor*> checked;
+  RequireInTable(*TypedClasses()[id].prototype().GetDescriptor(), checked);
+#else
+  // Our private libprotobuf would print to stderr what we report as errors.
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#endif
+  type.id = id;
+  type.typed = &TypedClasses()[id];
+  type.prototype = &type.typed->prototype();
+  type.reflection = type.prototype->GetReflection();
+  const proto::Descriptor& descriptor = *type.prototype->GetDescriptor();
+  type.package = descriptor.file()->package();
+  type.file = descriptor.file()->name();
+  type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
+  type.fields.resize(descriptor.field_count());
+  for (int i = 0; i < descriptor.field_count(); ++i) {
+    DescribeField(type, *descriptor.field(i), type.fields[i]);
+    const int number = descriptor.field(i)->number();
+    if (number >= kDirectlyIndexedNumbers) continue;
+    type.by_number.resize(std::max<size_t>(type.by_number.size(), number + 1));
+    type.by_number[number] = &type.fields[i];
+  }
+}
+
+// Generated code numbers a file's messages with the nested ones first, map entries included.
+bool CountUntil(const proto::Descriptor& message, const proto::Descriptor& wanted, int32_t& count) {
+  for (int i = 0; i < message.nested_type_count(); ++i) {
+    if (CountUntil(*message.nested_type(i), wanted, count)) return true;
+  }
+  if (&message == &wanted) return true;
+  ++count;
+  return false;
+}
+
+int32_t IndexInFile(const proto::Descriptor& wanted) {
+  int32_t count = 0;
+  int top_level = 0;
+  while (!CountUntil(*wanted.file()->message_type(top_level), wanted, count)) ++top_level;
+  return count;
+}
+
+int32_t ValueId(const Field& field) {
+  if (field.child != nullptr) return field.child->id;
+  const proto::EnumDescriptor* type = field.value->enum_type();
+  return type != nullptr ? IndexByName(TypedEnums(), type->full_name()) : -1;
+}
+
+}  // namespace
+
+void Field::Require(tfn_cardinality wanted) const {
+  static constexpr const char* kNames[] = {"a singular field", "a repeated field", "a map"};
+  if (cardinality != wanted) {
+    Fail(TFN_BAD_TYPE, label, " is ", kNames[cardinality], ", not ", kNames[wanted]);
+  }
+}
+
+void Field::RequireMessages() const {
+  if (child == nullptr) Fail(TFN_BAD_TYPE, label, " holds ", value->type_name(), ", not messages");
+}
+
+const Field* Type::FindField(int32_t number) const {
+  if (static_cast<size_t>(number) < by_number.size()) return by_number[number];
+  for (const Field& field : fields) {
+    if (field.descriptor->number() == number) return &field;
+  }
+  return nullptr;
+}
+
+const Type& TypeById(int32_t id) {
+  if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
+  const Lock lock;
+  static absl::NoDestructor<std::vector<Type>> types(TypedClasses().size());
+  Type& type = (*types)[id];
+  if (type.typed == nullptr) DescribeType(id, type);
+  return type;
+}
+
+const Type& TypeByName(absl::string_view full_name) {
+  const int32_t id = IndexByName(TypedClasses(), full_name);
+  if (id < 0) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
+  return TypeById(id);
+}
+
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_type_count(void) { return static_cast<tfn_result>(TypedClasses().size()); }
+tfn_result tfn_enum_count(void) { return static_cast<tfn_result>(TypedEnums().size()); }
+
+const char* tfn_type_name(int32_t type) {
+  const TypedClass* row = RowAt(TypedClasses(), type);
+  return row != nullptr ? row->name : nullptr;
+}
+
+const char* tfn_enum_name(int32_t id) {
+  const TypedEnum* row = RowAt(TypedEnums(), id);
+  return row != nullptr ? row->name : nullptr;
+}
+
+tfn_result tfn_type_find(const char* full_name) {
+  return Guarded([&] { return TypeByName(&Required(full_name, "full_name")).id; });
+}
+
+tfn_result tfn_field_find(int32_t type, const char* name) {
+  return Guarded([&] {
+    const absl::string_view wanted = &Required(name, "name");
+    for (const Field& field : TypeById(type).fields) {
+      if (field.name == wanted) return field.descriptor->number();
+    }
+    Fail(TFN_BAD_KEY, TypeById(type).name, " has no field named ", wanted);
+  });
+}
+
+tfn_result tfn_type_describe(int32_t type, tfn_type_info* info) {
+  return Guarded([&] {
+    const Type& found = TypeById(type);
+    Required(info, "info") = {found.package.c_str(), found.file.c_str(),
+                              IndexInFile(*found.prototype->GetDescriptor()),
+                              static_cast<int32_t>(found.fields.size()), found.typed->size};
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info) {
+  return Guarded([&] {
+    const Type& owner = TypeById(type);
+    const Field* field = RowAt(absl::MakeConstSpan(owner.fields), index);
+    if (field == nullptr) Fail(TFN_BAD_INDEX, owner.name, " has no field at index ", index);
+    Required(info, "info") = {field->name.c_str(),
+                              field->json_name.c_str(),
+                              field->oneof != nullptr ? field->oneof_name.c_str() : nullptr,
+                              field->descriptor->number(),
+                              field->cardinality,
+                              field->descriptor->has_presence() ? 1 : 0,
+                              field->value->type(),
+                              field->key != nullptr ? field->key->type() : 0,
+                              ValueId(*field)};
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number) {
+  return Locked([&] {
+    const TypedEnum* row = RowAt(TypedEnums(), id);
+    if (row == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
+    const proto::EnumDescriptor& type = *row->descriptor();
+    if (index < 0 || index >= type.value_count()) {
+      Fail(TFN_BAD_INDEX, row->name, " has no value at index ", index);
+    }
+    // A descriptor's names are not promised to end in NUL.
+    static absl::NoDestructor<absl::node_hash_set<std::string>> names;
+    Required(name, "name") = names->emplace(type.value(index)->name()).first->c_str();
+    Required(number, "number") = type.value(index)->number();
+    return type.value_count();
+  });
+}

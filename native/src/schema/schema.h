@@ -1,0 +1,60 @@
+// Message types and their fields: descriptors joined with the typed table, made on first use.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "schema/typed_table.h"
+
+namespace tfn {
+
+using CppType = proto::FieldDescriptor::CppType;
+using Descriptor = proto::FieldDescriptor;
+
+struct Type;
+
+struct Field {
+  const Descriptor* descriptor = nullptr;
+  const Descriptor* value = nullptr;  // a map entry's value, else the field itself
+  const Descriptor* key = nullptr;    // a map entry's key
+  const proto::OneofDescriptor* oneof = nullptr;
+  const proto::Reflection* reflection = nullptr;  // of the containing type
+  const Type* child = nullptr;                    // the type of message values
+  const MapOps* map = nullptr;
+  const NumberOps* numbers = nullptr;
+  tfn_cardinality cardinality = TFN_SINGULAR;
+  CppType value_type = Descriptor::CPPTYPE_INT32;
+  bool is_cord = false;
+  std::string name, json_name, oneof_name;
+  std::string label;  // "NodeDef.name", for errors
+
+  // A map entry is a level on the wire.
+  int levels() const { return (map != nullptr ? 1 : 0) + (child != nullptr ? 1 : 0); }
+  void Require(tfn_cardinality wanted) const;
+  void RequireMessages() const;
+};
+
+struct Type {
+  int32_t id = 0;
+  const TypedClass* typed = nullptr;
+  const proto::Message* prototype = nullptr;
+  const proto::Reflection* reflection = nullptr;
+  std::string name;  // without the package
+  std::string package, file;
+  std::vector<Field> fields;
+  std::vector<const Field*> by_number;  // of the low numbers only
+
+  const Field* FindField(int32_t number) const;
+  const Field& field(int32_t number) const {
+    const Field* found = FindField(number);
+    if (found == nullptr) Fail(TFN_BAD_VALUE, name, " has no field number ", number);
+    return *found;
+  }
+};
+
+// Takes the lock. A type, and every type that it can contain, never changes once returned.
+const Type& TypeById(int32_t id);
+const Type& TypeByName(absl::string_view full_name);
+
+}  // namespace tfn

@@ -1,0 +1,139 @@
+// A TensorProto's elements: a view where the request allows one, else a copy.
+#include <algorithm>
+
+#include "ownership/edit.h"
+#include "ownership/handle.h"
+#include "ownership/loan.h"
+#include "ownership/view.h"
+#include "tensors/tensor_decode.h"
+#include "values/payload.h"
+
+namespace tfn {
+namespace {
+
+Layout ReadLayout(const Node& node, int32_t max_rank, tfn_tensor& tensor) {
+  const Field& shape_field = node.type->field(kTensorShape);
+  const Field& dim_field = shape_field.child->field(2);
+  const Field& size_field = dim_field.child->field(1);
+  const proto::Message& shape = node.reflection().GetMessage(*node.message, shape_field.descriptor);
+  tensor.dtype = node.reflection().GetEnumValue(*node.message, node.type->field(kDtype).descriptor);
+  tensor.rank = ValueCount(shape, dim_field);
+  RequireRank(tensor.rank, std::min(max_rank, TFN_MAX_RANK));
+  for (int i = 0; i < tensor.rank; ++i) {
+    const proto::Message& dim = *FindChild(shape, {dim_field, {i, {}}});
+    tensor.dims[i] = size_field.reflection->GetInt64(dim, size_field.descriptor);
+  }
+  return {tensor.dtype, absl::MakeConstSpan(tensor.dims, tensor.rank)};
+}
+
+absl::string_view BytesOf(const View& view) {
+  return {static_cast<const char*>(view.span().data), view.span().size};
+}
+
+class TensorReader {
+ public:
+  TensorReader(Node& node, const Layout& layout, uint32_t flags, int64_t max_bytes)
+      : node_(node),
+        layout_(layout),
+        field_(node.type->field(kTensorContent)),
+        flags_(flags),
+        max_bytes_(max_bytes) {}
+
+  Ref<View> Strings(int64_t& stored) const {
+    if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
+    if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
+    return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored), true);
+  }
+
+  Ref<View> Numbers() const {
+    if (layout_.count == 0) return MakeRef<View>(nullptr, 0, Wants(TFN_WRITABLE | TFN_ALWAYS_COPY));
+    if (!field_.is_cord && ViewTermsOf(node_) == Terms::kCopies)
+      RequireCopyAllowed("the host lent it as const, with no owner");
+    // Asked before the view adds a reference.
+    const bool exclusive = Wants(TFN_WRITABLE) && IsExclusive();
+    Ref<View> content = ViewBytes(node_, {field_, {}});
+    const absl::string_view bytes = BytesOf(*content);
+    if (!bytes.empty()) layout_.RequireContent(bytes);
+    const char* obstacle = ObstacleToView(bytes, exclusive);
+    if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? WritableInPlace() : content;
+
+    RequireCopyAllowed(obstacle);
+    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_)
+                                    : DecodeContent(layout_, bytes);
+    if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
+    const bool decoded = bytes.empty();
+    content = {};
+    // Other fields change only when their values move, never because a payload was shared.
+    Edit edit("as_numpy(writable=True)");
+    (decoded ? EndTensorValues(edit, node_) : edit.Resizes(node_, field_)).Commit();
+    if (decoded) ClearTensorValues(*node_.message);
+    node_.reflection().SetString(node_.message, field_.descriptor, copy);
+    return WritableInPlace();
+  }
+
+ private:
+  bool Wants(uint32_t flags) const { return (flags_ & flags) != 0; }
+
+  void RequireCopyAllowed(const char* reason) const {
+    if (Wants(TFN_NEVER_COPY))
+      Fail(TFN_COPY_NEEDED, "cannot view ", layout_.Describe(), " without a copy: ", reason);
+  }
+
+  bool IsExclusive() const {
+    if (!field_.is_cord) return true;
+    // Only a writable view pins a Cord, and it has made the payload exclusive already.
+    if (std::count(node_.pins.begin(), node_.pins.end(), &field_) > 0) return true;
+    const absl::Cord payload = node_.reflection().GetCord(*node_.message, field_.descriptor);
+    return IsOwnPayload(payload) && IsUnshared(payload);
+  }
+
+  const char* ObstacleToView(absl::string_view bytes, bool exclusive) const {
+    if (Wants(TFN_ALWAYS_COPY)) return "a copy was asked for";
+    if (bytes.empty()) return "its values are not in tensor_content";
+    if (Wants(TFN_WRITABLE) && !exclusive) return "its payload is aliased or shared";
+    if (Wants(TFN_ALIGNED) &&
+        reinterpret_cast<uintptr_t>(bytes.data()) % layout_.dtype.alignment != 0) {
+      return "its payload is not aligned";
+    }
+    const uint8_t used = layout_.dtype.used_bits;
+    return used != 0xff && (BitsSetIn(bytes) & ~used) != 0 ? "its elements have unused bits set"
+                                                           : nullptr;
+  }
+
+  Ref<View> WritableInPlace() const {
+    const Ref<View> content = ViewBytes(node_, {field_, {}});
+    auto view = field_.is_cord ? MakeRef<View>(content->payload(), true)
+                               : MakeRef<View>(content->span().data, content->span().size, true);
+    view->Pin(node_, field_);
+    return view;
+  }
+
+  Node& node_;
+  const Layout& layout_;
+  const Field& field_;
+  uint32_t flags_;
+  int64_t max_bytes_;
+};
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
+                          int32_t max_rank, tfn_tensor* tensor) {
+  return Locked([&] {
+    if ((view_flags & TFN_ALWAYS_COPY) != 0 &&
+        (view_flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0) {
+      Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
+    }
+    Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);
+    RequireType(node, TensorType(), "as_numpy()");
+    const Layout layout = ReadLayout(node, max_rank, Required(tensor, "tensor"));
+    const TensorReader reader(node, layout, view_flags, max_bytes);
+    tensor->stored = layout.count;
+    const Ref<View> view = layout.is_string() ? reader.Strings(tensor->stored) : reader.Numbers();
+    tensor->span = view->span();
+    return NewHandle(*view);
+  });
+}

@@ -1,0 +1,53 @@
+// Payloads: the memory behind a Cord field. One is frozen or mutable. libprotobuf shares both
+// between copies of a message, so the shim has to tell them apart and copy the mutable ones.
+#pragma once
+
+#include <absl/strings/cord.h>
+
+#include <memory>
+
+#include "base/error.h"
+
+namespace tfn {
+
+// Asks for huge pages, which make the first write to a large new buffer several times faster.
+void AdviseHugePages(void* data, size_t size);
+
+// A flat Cord over new, uninitialized, 64-byte-aligned memory, which `data` is set to.
+absl::Cord NewPayload(size_t size, char** data);
+absl::Cord CopyToPayload(absl::string_view bytes);
+absl::Cord CopyToPayload(const absl::Cord& bytes);
+
+// A payload is mutable while it has a writer: a writable view, or a caller who may change it.
+void AddWriter(const void* data);
+void RemoveWriter(const void* data);
+bool AnyPayloadIsMutable();
+bool IsMutable(const absl::Cord& payload);
+// Whether the Cord is from NewPayload, and its memory has not been aliased since.
+bool IsOwnPayload(const absl::Cord& payload);
+// Whether only one field and the caller's copy hold this Cord.
+bool IsUnshared(const absl::Cord& payload);
+
+// Takes over a tfn_source, and calls its `release` once no payload points into it.
+class Source {
+ public:
+  explicit Source(const tfn_source* source)
+      : source_(source != nullptr ? *source : tfn_source{}), given_(source != nullptr) {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  ~Source();
+
+  absl::string_view bytes() const;
+  tfn_handle view() const { return source_.view; }
+  // A payload for a part of the bytes: pointing into them if the caller allowed it, else a copy.
+  absl::Cord Payload(absl::string_view part);
+  // Fails now if Payload() might fail later on the memory cap.
+  void CheckBudgetForCopies() const;
+
+ private:
+  tfn_source source_;
+  bool given_;
+  std::shared_ptr<void> keeper_;
+};
+
+}  // namespace tfn

@@ -1,0 +1,97 @@
+#include "values/walk.h"
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include <algorithm>
+
+namespace tfn {
+namespace {
+
+int GroupHeight(const proto::UnknownFieldSet& fields) {
+  int height = 0;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    if (fields.field(i).type() == proto::UnknownField::TYPE_GROUP) {
+      height = std::max(height, 1 + GroupHeight(fields.field(i).group()));
+    }
+  }
+  return height;
+}
+
+}  // namespace
+
+int ValueCount(const proto::Message& message, const Field& field) {
+  if (field.map != nullptr) return static_cast<int>(field.map->size(message));
+  if (field.cardinality == TFN_REPEATED)
+    return field.reflection->FieldSize(message, field.descriptor);
+  return field.reflection->HasField(message, field.descriptor) ? 1 : 0;
+}
+
+const proto::Message* FindChild(const proto::Message& message, const Place& place) {
+  const Field& field = place.field;
+  if (field.map != nullptr)
+    return static_cast<const proto::Message*>(field.map->find(message, place.key));
+  if (field.cardinality == TFN_REPEATED) {
+    return &field.reflection->GetRepeatedMessage(message, field.descriptor, place.index());
+  }
+  if (!field.reflection->HasField(message, field.descriptor)) return nullptr;
+  return &field.reflection->GetMessage(message, field.descriptor);
+}
+
+proto::Message& MutableChild(proto::Message& message, const Place& place) {
+  const Field& field = place.field;
+  if (field.map != nullptr)
+    return *static_cast<proto::Message*>(field.map->insert(message, place.key));
+  if (field.cardinality == TFN_REPEATED) {
+    return *field.reflection->MutableRepeatedMessage(&message, field.descriptor, place.index());
+  }
+  return *field.reflection->MutableMessage(&message, field.descriptor);
+}
+
+absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field) {
+  absl::InlinedVector<MapKey, 16> keys;
+  field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
+  const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
+  const auto order = [&](const MapKey& key) {
+    return std::pair(static_cast<uint64_t>(key.number) ^ sign, key.text);
+  };
+  std::sort(keys.begin(), keys.end(),
+            [&](const MapKey& a, const MapKey& b) { return order(a) < order(b); });
+  return keys;
+}
+
+void ForEachChild(const Type& type, const proto::Message& message,
+                  absl::FunctionRef<void(const Place&, const proto::Message&)> visit) {
+  for (const Field& field : type.fields) {
+    if (field.child == nullptr) continue;
+    if (field.map != nullptr) {
+      field.map->for_each(message, [&](const MapKey& key, const void* value) {
+        visit({field, key}, *static_cast<const proto::Message*>(value));
+      });
+      continue;
+    }
+    for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
+      const Place place{field, {index, {}}};
+      visit(place, *FindChild(message, place));
+    }
+  }
+}
+
+int Height(const Type& type, const proto::Message& message) {
+  int height = GroupHeight(type.reflection->GetUnknownFields(message));
+  for (const Field& field : type.fields) {
+    if (field.map != nullptr && field.map->size(message) > 0) height = std::max(height, 1);
+  }
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    height = std::max(height, place.field.levels() + Height(*place.field.child, child));
+  });
+  return height;
+}
+
+void RequireDepth(int depth, absl::string_view what) {
+  if (depth > kMaxDepth) {
+    Fail(TFN_BAD_VALUE, what, " would nest messages ", depth, " deep; the depth limit is ",
+         kMaxDepth);
+  }
+}
+
+}  // namespace tfn

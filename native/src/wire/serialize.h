@@ -1,0 +1,13 @@
+// Writing the wire format.
+#pragma once
+
+#include "ownership/node.h"
+
+namespace tfn {
+
+// Brings the message's cached sizes up to date. May give up the lock, so hold a Ref to the node.
+size_t ByteSize(Node& node);
+// The same, but fails past the 2 GiB limit.
+size_t SerializableSize(Node& node);
+
+}  // namespace tfn

@@ -1,0 +1,231 @@
+#include "wire/wire_fault.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <utf8_validity.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/wire.h"
+#include "files.h"
+#include "values/walk.h"
+
+namespace tfn::wire_scan {
+namespace {
+
+// The bytes in one element of a packed field, or 0 for varints.
+size_t FixedWidth(const Descriptor& field) {
+  switch (field.type()) {
+    case Descriptor::TYPE_FLOAT:
+    case Descriptor::TYPE_FIXED32:
+    case Descriptor::TYPE_SFIXED32:
+      return 4;
+    case Descriptor::TYPE_DOUBLE:
+    case Descriptor::TYPE_FIXED64:
+    case Descriptor::TYPE_SFIXED64:
+      return 8;
+    default:
+      return 0;
+  }
+}
+
+bool HasWireType(const Descriptor& field, uint64_t wire_type) {
+  if (wire_type == kDelimited && field.is_repeated()) return true;
+  if (field.cpp_type() == Descriptor::CPPTYPE_STRING || field.message_type() != nullptr) {
+    return wire_type == kDelimited;
+  }
+  const size_t width = FixedWidth(field);
+  return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
+}
+
+// A message that is misread as a string shows its tags and lengths. Field 1's tag is a newline.
+bool LooksLikeText(absl::string_view text) {
+  constexpr size_t kChecked = 64;
+  text = text.substr(0, kChecked);
+  return text.substr(0, 1) != "\n" && std::none_of(text.begin(), text.end(), [](char c) {
+           return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
+         });
+}
+
+// Thrown when a census has seen enough.
+struct Counted {};
+
+// Fails at the first fault. With a census, it also counts fields, and passes over large values.
+class FaultFinder {
+ public:
+  explicit FaultFinder(absl::string_view input, tfn_private_census* census = nullptr)
+      : start_(input.data()), census_(census) {}
+
+  // `type` is null inside an unknown group, which `group` then numbers.
+  void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
+    if (path_.size() > kMaxDepth) Fault(bytes, "messages nest past the depth limit of ", kMaxDepth);
+    absl::flat_hash_map<uint64_t, int> seen;
+    while (!bytes.empty()) {
+      const absl::string_view at_tag = bytes;
+      const uint64_t tag = Varint(bytes);
+      const uint64_t number = tag >> 3;
+      if (number == 0 || tag > UINT32_MAX) Fault(at_tag, number, " is not a valid field number");
+      if ((tag & 7) == kEndGroup) {
+        if (number != group) Fault(at_tag, "a group ends that never began");
+        return;
+      }
+      const Descriptor* field =
+          type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
+      path_.push_back({field, number, field != nullptr ? seen[number]++ : 0});
+      if (census_ != nullptr) Count(path_.back(), tag & 7);
+      Value(field, tag, bytes);
+      path_.pop_back();
+    }
+    if (group != 0) Fault(bytes, "the data is truncated inside a group");
+  }
+
+ private:
+  struct Step {
+    const Descriptor* field;
+    uint64_t number;
+    int index;
+  };
+
+  void Count(const Step& step, uint64_t wire_type) {
+    constexpr int kEnough = 20000;
+    if (census_->known + census_->unknown + census_->mismatched == kEnough) throw Counted{};
+    if (step.field == nullptr) {
+      ++census_->unknown;
+    } else if (!HasWireType(*step.field, wire_type)) {
+      ++census_->mismatched;
+    } else {
+      ++census_->known;
+      if (step.index > 0 && !step.field->is_repeated()) ++census_->odd;
+    }
+  }
+
+  void Value(const Descriptor* field, uint64_t tag, absl::string_view& bytes) {
+    switch (tag & 7) {
+      case kVarint:
+        Varint(bytes);
+        break;
+      case kFixed64:
+        Take(bytes, 8);
+        break;
+      case kFixed32:
+        Take(bytes, 4);
+        break;
+      case kStartGroup:
+        Message(nullptr, bytes, tag >> 3);
+        break;
+      case kDelimited:
+        Delimited(field, bytes);
+        break;
+      default:
+        Fault(bytes, tag & 7, " is not a valid wire type");
+    }
+  }
+
+  void Delimited(const Descriptor* field, absl::string_view& bytes) {
+    const uint64_t size = Varint(bytes);
+    const proto::Descriptor* child = field != nullptr ? field->message_type() : nullptr;
+    if (child != nullptr) {
+      // A cut is reported at the innermost field that it falls in.
+      absl::string_view available = bytes.substr(0, std::min<uint64_t>(size, bytes.size()));
+      Message(child, available);
+    }
+    absl::string_view contents = Take(bytes, size);
+    if (field == nullptr) return;
+    if (census_ != nullptr) {
+      constexpr size_t kLargeValue = 4096;
+      if (field->type() == Descriptor::TYPE_STRING && !LooksLikeText(contents)) ++census_->odd;
+      if (size > kLargeValue) return;
+    }
+    if (field->type() == Descriptor::TYPE_STRING && field->requires_utf8_validation()) {
+      const size_t valid = utf8_range::SpanStructurallyValid(contents);
+      if (valid < size) Fault(contents.substr(valid), "invalid UTF-8");
+    } else if (field->is_packable() && FixedWidth(*field) == 0) {
+      while (!contents.empty()) Varint(contents);
+    } else if (field->is_packable() && size % FixedWidth(*field) != 0) {
+      Fault(contents, size, " bytes are not whole ", field->type_name(), " values");
+    }
+  }
+
+  uint64_t Varint(absl::string_view& bytes) {
+    const absl::string_view at = bytes;
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      if (bytes.empty()) Fault(at, "the data is truncated inside a number");
+      const auto byte = static_cast<uint8_t>(Take(bytes, 1)[0]);
+      value |= static_cast<uint64_t>(byte & 0x7f) << shift;
+      if (byte < 0x80) return value;
+    }
+    Fault(at, "a varint is longer than 10 bytes");
+  }
+
+  absl::string_view Take(absl::string_view& bytes, uint64_t size) {
+    if (size > bytes.size()) {
+      Fault(bytes, "the data is truncated: ", size, " bytes are needed and ", bytes.size(),
+            " remain");
+    }
+    const absl::string_view taken = bytes.substr(0, size);
+    bytes.remove_prefix(size);
+    return taken;
+  }
+
+  std::string Path() const {
+    constexpr size_t kShown = 8;
+    std::vector<std::string> names;
+    if (path_.size() > kShown) names.emplace_back("..");
+    for (size_t i = path_.size() - std::min(path_.size(), kShown); i < path_.size(); ++i) {
+      const auto& [field, number, index] = path_[i];
+      names.push_back(field != nullptr ? std::string(field->name())
+                                       : absl::StrCat("field ", number));
+      if (field != nullptr && field->is_repeated() && !field->is_packable()) {
+        absl::StrAppend(&names.back(), "[", index, "]");
+      }
+    }
+    return names.empty() ? "" : absl::StrCat(" in ", absl::StrJoin(names, "."));
+  }
+
+  template <class... Parts>
+  [[noreturn, gnu::noinline]] void Fault(absl::string_view at, const Parts&... parts) const {
+    Fail(TFN_DECODE_FAILED, parts..., " (at byte ", at.data() - start_, Path(), ")");
+  }
+
+  const char* start_;
+  tfn_private_census* census_;
+  std::vector<Step> path_;
+};
+
+}  // namespace
+}  // namespace tfn::wire_scan
+
+namespace tfn {
+
+std::string FindWireFault(const Type& type, absl::string_view bytes) {
+  try {
+    wire_scan::FaultFinder(bytes).Message(type.prototype->GetDescriptor(), bytes);
+  } catch (const Error& fault) {
+    return fault.message;
+  }
+  return "a tag or length is malformed";
+}
+
+}  // namespace tfn
+
+using namespace tfn;
+
+tfn_result tfn_private_take_census(int32_t type, const char* data, size_t size,
+                                   tfn_private_census* census) {
+  return Guarded([&] {
+    const proto::Descriptor* descriptor = TypeById(type).prototype->GetDescriptor();
+    absl::string_view bytes(size == 0 ? "" : &Required(data, "data"), size);
+    Required(census, "census") = {};
+    try {
+      wire_scan::FaultFinder(bytes, census).Message(descriptor, bytes);
+    } catch (const wire_scan::Counted&) {
+      return TFN_OK;
+    } catch (const Error&) {
+      census->malformed = 1;
+    }
+    return TFN_OK;
+  });
+}
