@@ -19,8 +19,18 @@ from tfnative._messages.message import MessageLite
 from tfnative._messages.packages import lazy_attributes as _lazy_attributes
 from tfnative._messages.packages import lazy_imports as _lazy_imports
 from tfnative._messages.packages import lazy_names as _lazy_names
-from tfnative._pointer import Pointer, live_objects, ownership
+from tfnative._messages.reflection import Reflection
+from tfnative._pointer import BytePointer, Pointer, live_objects, ownership
 from tfnative._pointer.arena import Arena
+from tfnative._pointer.scope import PointerScope
+from tfnative._schema.descriptors import (
+    Descriptor,
+    EnumDescriptor,
+    EnumValueDescriptor,
+    FieldDescriptor,
+    FileDescriptor,
+    OneofDescriptor,
+)
 from tfnative._tensors.arrays import as_numpy, set_numpy
 from tfnative._wire.codec import parse, serialize, serialize_chunks
 
@@ -90,17 +100,6 @@ if TYPE_CHECKING:
     from tfnative._core.paths import get_cmake_dir, get_include
     from tfnative._files import load, save
     from tfnative._inspect.column import column
-    from tfnative._messages.reflection import Reflection
-    from tfnative._pointer.byte_pointer import BytePointer
-    from tfnative._pointer.scope import PointerScope
-    from tfnative._schema.descriptors import (
-        Descriptor,
-        EnumDescriptor,
-        EnumValueDescriptor,
-        FieldDescriptor,
-        FileDescriptor,
-        OneofDescriptor,
-    )
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
     from tfnative._typed.tensorflow import *  # noqa: F403
     from tfnative._wire.input import (
@@ -123,7 +122,6 @@ else:
         others={
             **_lazy_imports(__name__, "core", "data", "error", "google", "serving"),
             **_lazy_imports(__name__, "interop", "java", "records", "testing"),
-            **_lazy_names("tfnative._pointer.byte_pointer", "BytePointer"),
             **_lazy_names(
                 "tfnative._wire.input",
                 "ArrayInputStream",
@@ -138,17 +136,6 @@ else:
                 "FileOutputStream",
                 "StringOutputStream",
                 "ZeroCopyOutputStream",
-            ),
-            **_lazy_names("tfnative._messages.reflection", "Reflection"),
-            **_lazy_names("tfnative._pointer.scope", "PointerScope"),
-            **_lazy_names(
-                "tfnative._schema.descriptors",
-                "Descriptor",
-                "EnumDescriptor",
-                "EnumValueDescriptor",
-                "FieldDescriptor",
-                "FileDescriptor",
-                "OneofDescriptor",
             ),
             **_lazy_names("tfnative._inspect.column", "column"),
             **_lazy_names("tfnative._files", "load", "save"),

@@ -11,7 +11,7 @@ __all__ = ["restore"]
 # A pickle names a function or a class by the module that defined it when the pickle was written.
 _MOVED = {
     "_arena": "_pointer.arena",
-    "_byte_pointer": "_pointer.byte_pointer",
+    "_byte_pointer": "_pointer",
     "_classes": "_messages.classes",
     "_column": "_inspect.column",
     "_core.schema": "_schema.info",

@@ -8,24 +8,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
-from tfnative._messages.methods import StreamMethods
+from tfnative._messages.methods import WireMethods
+from tfnative._messages.reflection import Reflection, reflection_of
 from tfnative._messages.repr import short_repr
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema import info as schema
+from tfnative._schema.descriptors import Descriptor
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from tfnative._messages.reflection import Reflection
-    from tfnative._schema.descriptors import Descriptor
 
 
 def text_of(message: Owner, flags: int = 0) -> str:
     return str(wrap(Buffer, lib.tfn_to_text(message._handle, flags)), "utf-8")
 
 
-class MessageLite(StreamMethods):
+class MessageLite(WireMethods):
     """A pointer to a C++ message.
 
     `Cls()` is empty, `Cls(field=value)` sets fields, `Cls(other)` copies, `Cls(n)` is a native
@@ -93,8 +92,6 @@ class MessageLite(StreamMethods):
 
     @classmethod
     def GetReflection(cls) -> Reflection:
-        from tfnative._messages.reflection import reflection_of
-
         return reflection_of(cls._type_id)
 
     def New(self, arena: Arena | None = None) -> Self:

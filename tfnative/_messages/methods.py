@@ -1,18 +1,22 @@
-"""The methods of every message that read or write a stream."""
+"""The methods of every message that read or write the wire format, in a buffer or a stream."""
 
 from __future__ import annotations
 
 import operator
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
-from tfnative._core import glue
-from tfnative._core.buffers import wire_source
-from tfnative._pointer import Constant
-from tfnative._pointer.regions import readable
-from tfnative._wire.codec import WireMethods
+from tfnative._core import glue, lib
+from tfnative._core.buffers import FROZEN, wire_source
+from tfnative._pointer import BytePointer, Constant, Pointer
+from tfnative._pointer.regions import readable, writable
+from tfnative._schema.info import TypeInfo
+from tfnative._wire.codec import parse, serialize, serialize_into
 
 if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
+    from typing_extensions import Self
+
     from tfnative._pointer.regions import Memory
     from tfnative._wire.input import CodedInputStream, ZeroCopyInputStream
     from tfnative._wire.output import CodedOutputStream, ZeroCopyOutputStream
@@ -27,14 +31,95 @@ def _checked(stream: Any, kind: str) -> Any:
     return stream
 
 
-class StreamMethods(WireMethods):
-    """A read that raises leaves the message as it was, and the stream where it was."""
+def _string_source(data: Memory) -> tuple[BytesLike, int]:
+    return (data, FROZEN) if type(data) is bytes else wire_source(readable(data))
+
+
+def _fill_string(output: object, data: bytes, *, append: bool) -> None:
+    if isinstance(output, bytearray):
+        output[len(output) if append else 0 :] = data
+    elif isinstance(output, BytePointer):
+        output._assign(data, append=append)
+    else:
+        raise TypeError(
+            f"the output string must be a bytearray or a BytePointer, not {type(output).__name__}"
+        )
+
+
+class WireMethods(Pointer):
+    """Where C++ returns false, these raise, and leave the message and any stream as they were."""
 
     __slots__ = ()
+
+    _info: ClassVar[TypeInfo]
+    _type_id: ClassVar[int]
+    _handle_flags: ClassVar[int] = 0
 
     kMerge, kParse, kMergePartial, kParsePartial = map(Constant, range(4))
     kMergeWithAliasing, kParseWithAliasing = Constant(4), Constant(5)
     kMergePartialWithAliasing, kParsePartialWithAliasing = Constant(6), Constant(7)
+
+    @classmethod
+    def FromString(cls, data: BytesLike) -> Self:
+        return parse(data, cls)
+
+    def ParseFromString(self, data: Memory) -> Literal[True]:
+        glue.parse_into(self, *_string_source(data))
+        return True
+
+    def ParseFromArray(self, data: Memory, size: int | None = None) -> Literal[True]:
+        return self.ParseFromString(readable(data, size))
+
+    def MergeFromString(self, data: Memory) -> Literal[True]:
+        glue.merge_bytes(self, *_string_source(data))
+        return True
+
+    def ByteSizeLong(self) -> int:
+        return lib.tfn_byte_size(self._handle)
+
+    def SerializeAsString(self) -> bytes:
+        return glue.serialize(self, 0)
+
+    @overload
+    def SerializeToString(self, *, deterministic: bool = False) -> bytes: ...
+    @overload
+    def SerializeToString(
+        self, output: bytearray | BytePointer, *, deterministic: bool = False
+    ) -> Literal[True]: ...
+    def SerializeToString(
+        self, output: bytearray | BytePointer | None = None, *, deterministic: bool = False
+    ) -> bytes | Literal[True]:
+        """Return the bytes or, as in C++, replace the contents of `output` with them."""
+        data = serialize(self, deterministic=deterministic)
+        if output is None:
+            return data
+        _fill_string(output, data, append=False)
+        return True
+
+    def AppendToString(self, output: bytearray | BytePointer) -> Literal[True]:
+        _fill_string(output, serialize(self), append=True)
+        return True
+
+    def SerializeToArray(self, data: Memory, size: int | None = None) -> Literal[True]:
+        """Write the bytes at the start of a writable buffer."""
+        serialize_into(self, writable(data, size))
+        return True
+
+    def GetCachedSize(self) -> int:
+        """What the last `ByteSizeLong` or serialization found, even if it is out of date."""
+        return lib.tfn_private_cached_size(self._handle)
+
+    @overload
+    def SerializeWithCachedSizesToArray(self, target: BytePointer) -> BytePointer: ...
+    @overload
+    def SerializeWithCachedSizesToArray(self, target: BytesLike) -> memoryview: ...
+    def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | memoryview:
+        """Write the bytes, with sizes that are up to date, and return what follows them."""
+        room = writable(target)
+        size = serialize_into(self, room)
+        return target.getPointer(size) if isinstance(target, Pointer) else room[size:]
+
+    InternalSerializeWithCachedSizesToArray = SerializeWithCachedSizesToArray
 
     def _read_coded(self, read: Any, stream: CodedInputStream) -> Literal[True]:
         _checked(stream, "CodedInputStream")._read_message(self._type_id, partial(read, self))
@@ -93,6 +178,14 @@ class StreamMethods(WireMethods):
         self.SerializeToCodedStream(output)
 
     # No field is required, so a partial message is a whole one.
+    ByteSize = ByteSizeLong
+    ParsePartialFromString = ParseFromString
+    ParsePartialFromArray = ParseFromArray
+    MergePartialFromString = MergeFromString
+    SerializePartialAsString = SerializeAsString
+    SerializePartialToString = SerializeToString
+    AppendPartialToString = AppendToString
+    SerializePartialToArray = SerializeToArray
     ParsePartialFromCodedStream = ParseFromCodedStream
     MergePartialFromCodedStream = MergeFromCodedStream
     ParsePartialFromZeroCopyStream = ParseFromZeroCopyStream

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tfnative._core import lib
+from tfnative._core import handle_of, lib
 from tfnative._messages.accessors import FACTORIES
-from tfnative._messages.message import MessageLite
+from tfnative._messages.methods import WireMethods
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import (
     EnumValueDescriptor,
@@ -31,7 +31,7 @@ def _accessor(role: str, field: FieldInfo) -> _Method:
 def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
     """A method that takes `(message, field, …)`, checks both, and calls the field's accessor."""
 
-    def method(self: Reflection, message: MessageLite, field: FieldDescriptor, *rest: Any) -> Any:
+    def method(self: Reflection, message: WireMethods, field: FieldDescriptor, *rest: Any) -> Any:
         found = self._field(message, field, cardinality)
         if field.cpp_type_name() != cpp_type:
             raise TypeError(f"{found.label} holds {field.cpp_type_name()}, not {cpp_type}")
@@ -77,11 +77,11 @@ class Reflection:
         self._info = schema.type_info(type_id)
         self._descriptor = descriptor_of(self._info)
 
-    def _require_own(self, message: MessageLite) -> None:
+    def _require_own(self, message: WireMethods) -> None:
         if not isinstance(message, message_classes[self._info.id]):
             raise TypeError(f"this reflects {self._info.name}, not {type(message).__qualname__}")
 
-    def _field(self, message: MessageLite, field: FieldDescriptor, *shapes: int) -> FieldInfo:
+    def _field(self, message: WireMethods, field: FieldDescriptor, *shapes: int) -> FieldInfo:
         self._require_own(message)
         if not isinstance(field, FieldDescriptor) or field._scope is not self._descriptor:
             raise TypeError(f"{field!r:.120} is not a field of {self._info.name}")
@@ -91,24 +91,24 @@ class Reflection:
             raise TypeError(f"{found.label} is {_SHAPES[found.cardinality]}, not {wanted}")
         return found
 
-    def _members(self, message: MessageLite, oneof: OneofDescriptor) -> list[FieldDescriptor]:
+    def _members(self, message: WireMethods, oneof: OneofDescriptor) -> list[FieldDescriptor]:
         self._require_own(message)
         if not isinstance(oneof, OneofDescriptor) or oneof._scope is not self._descriptor:
             raise TypeError(f"{oneof!r:.120} is not a oneof of {self._info.name}")
         return oneof._members()
 
-    def HasField(self, message: MessageLite, field: FieldDescriptor) -> bool:
+    def HasField(self, message: WireMethods, field: FieldDescriptor) -> bool:
         """Whether a singular field is set or, if it has no presence, is not its default."""
         return bool(_accessor("has", self._field(message, field, SINGULAR))(message))
 
-    def FieldSize(self, message: MessageLite, field: FieldDescriptor) -> int:
+    def FieldSize(self, message: WireMethods, field: FieldDescriptor) -> int:
         number = self._field(message, field, REPEATED, MAP).number
         return lib.tfn_size(message._handle, number)
 
-    def ClearField(self, message: MessageLite, field: FieldDescriptor) -> None:
+    def ClearField(self, message: WireMethods, field: FieldDescriptor) -> None:
         _accessor("clear", self._field(message, field))(message)
 
-    def ListFields(self, message: MessageLite) -> list[FieldDescriptor]:
+    def ListFields(self, message: WireMethods) -> list[FieldDescriptor]:
         """The fields that are set or not empty, by number."""
         self._require_own(message)
         return [
@@ -118,20 +118,20 @@ class Reflection:
         ]
 
     def GetOneofFieldDescriptor(
-        self, message: MessageLite, oneof: OneofDescriptor
+        self, message: WireMethods, oneof: OneofDescriptor
     ) -> FieldDescriptor | None:
         """The member that is set."""
         return next((f for f in self._members(message, oneof) if self.HasField(message, f)), None)
 
-    def HasOneof(self, message: MessageLite, oneof: OneofDescriptor) -> bool:
+    def HasOneof(self, message: WireMethods, oneof: OneofDescriptor) -> bool:
         return self.GetOneofFieldDescriptor(message, oneof) is not None
 
-    def ClearOneof(self, message: MessageLite, oneof: OneofDescriptor) -> None:
+    def ClearOneof(self, message: WireMethods, oneof: OneofDescriptor) -> None:
         self.ClearField(message, self.GetOneofFieldDescriptor(message, oneof) or oneof.field(0))
 
-    def Swap(self, first: MessageLite, second: MessageLite) -> None:
+    def Swap(self, first: WireMethods, second: WireMethods) -> None:
         self._require_own(first)
-        first.Swap(second)
+        lib.tfn_swap(first._handle, handle_of(second, "Swap()"))
 
     GetInt32, SetInt32, GetRepeatedInt32, SetRepeatedInt32, AddInt32 = _scalar_methods("int32")
     GetInt64, SetInt64, GetRepeatedInt64, SetRepeatedInt64, AddInt64 = _scalar_methods("int64")
@@ -153,26 +153,26 @@ class Reflection:
         _scalar_methods("enum")
     )
 
-    def GetEnum(self, message: MessageLite, field: FieldDescriptor) -> EnumValueDescriptor:
+    def GetEnum(self, message: WireMethods, field: FieldDescriptor) -> EnumValueDescriptor:
         return _described(field, self.GetEnumValue(message, field))
 
     def GetRepeatedEnum(
-        self, message: MessageLite, field: FieldDescriptor, index: int
+        self, message: WireMethods, field: FieldDescriptor, index: int
     ) -> EnumValueDescriptor:
         return _described(field, self.GetRepeatedEnumValue(message, field, index))
 
     def SetEnum(
-        self, message: MessageLite, field: FieldDescriptor, value: EnumValueDescriptor
+        self, message: WireMethods, field: FieldDescriptor, value: EnumValueDescriptor
     ) -> None:
         self.SetEnumValue(message, field, _number(field, value))
 
     def SetRepeatedEnum(
-        self, message: MessageLite, field: FieldDescriptor, index: int, value: EnumValueDescriptor
+        self, message: WireMethods, field: FieldDescriptor, index: int, value: EnumValueDescriptor
     ) -> None:
         self.SetRepeatedEnumValue(message, field, index, _number(field, value))
 
     def AddEnum(
-        self, message: MessageLite, field: FieldDescriptor, value: EnumValueDescriptor
+        self, message: WireMethods, field: FieldDescriptor, value: EnumValueDescriptor
     ) -> None:
         self.AddEnumValue(message, field, _number(field, value))
 
@@ -187,34 +187,34 @@ class Reflection:
     _unsafe_set_allocated = _typed("unsafe_set_allocated", SINGULAR, "message")
 
     def SetAllocatedMessage(
-        self, message: MessageLite, sub_message: MessageLite | None, field: FieldDescriptor
+        self, message: WireMethods, sub_message: WireMethods | None, field: FieldDescriptor
     ) -> None:
         self._set_allocated(message, field, sub_message)
 
     def UnsafeArenaSetAllocatedMessage(
-        self, message: MessageLite, sub_message: MessageLite | None, field: FieldDescriptor
+        self, message: WireMethods, sub_message: WireMethods | None, field: FieldDescriptor
     ) -> None:
         self._unsafe_set_allocated(message, field, sub_message)
 
-    def _whole(self, prefix: str, message: MessageLite, field: FieldDescriptor) -> Any:
+    def _whole(self, prefix: str, message: WireMethods, field: FieldDescriptor) -> Any:
         found = self._field(message, field, REPEATED, MAP)
         elements = "children" if found.value_type == "message" else "scalars"
         role = f"{prefix}_{'map' if found.cardinality == MAP else elements}"
         return _accessor(role, found)(message)
 
-    def GetRepeatedFieldRef(self, message: MessageLite, field: FieldDescriptor) -> Any:
+    def GetRepeatedFieldRef(self, message: WireMethods, field: FieldDescriptor) -> Any:
         """The live sequence of a repeated field, or the live mapping of a map."""
         return self._whole("get", message, field)
 
-    def GetMutableRepeatedFieldRef(self, message: MessageLite, field: FieldDescriptor) -> Any:
+    def GetMutableRepeatedFieldRef(self, message: WireMethods, field: FieldDescriptor) -> Any:
         return self._whole("mutable", message, field)
 
-    def RemoveLast(self, message: MessageLite, field: FieldDescriptor) -> None:
+    def RemoveLast(self, message: WireMethods, field: FieldDescriptor) -> None:
         self._field(message, field, REPEATED)
         self.GetMutableRepeatedFieldRef(message, field).RemoveLast()
 
     def SwapElements(
-        self, message: MessageLite, field: FieldDescriptor, first: int, second: int
+        self, message: WireMethods, field: FieldDescriptor, first: int, second: int
     ) -> None:
         number = self._field(message, field, REPEATED).number
         lib.tfn_swap_elements(message._handle, number, first, second)

@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 from typing import TYPE_CHECKING, overload
 
+from tfnative._core.numbers import in_range
 from tfnative._pointer.base import PointerBase, Window
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-
-def in_range(name: str, value: int, least: int, most: int) -> int:
-    value = operator.index(value)
-    if not least <= value <= most:
-        raise IndexError(f"{name} {value} is out of range ({least} to {most})")
-    return value
 
 
 class ArrayMethods(PointerBase):

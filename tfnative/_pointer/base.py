@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
 
 from tfnative._core import Owner, abi, lib, wrap
 from tfnative._pointer.accounting import Accounting
-from tfnative._pointer.deallocators import Lifetime, counting
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -20,6 +22,34 @@ OWNERSHIP: dict[int, Ownership] = {
     abi.TFN_ON_ARENA: "arena",
     abi.TFN_ENDED: "stale",
 }
+
+
+# Reentrant, because a finalizer may release a pointer at any moment.
+counting = threading.RLock()
+os.register_at_fork(
+    before=counting.acquire, after_in_parent=counting.release, after_in_child=counting.release
+)
+
+
+class Lifetime:
+    """Made only when a pointer is first counted or cast, so that other pointers pay nothing."""
+
+    __slots__ = ("cleanup", "count", "disowned")
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.cleanup: Callable[[], object] | None = None
+        self.disowned = False
+
+    def run_cleanup(self) -> None:
+        with counting:
+            cleanup, self.cleanup = self.cleanup, None
+        if cleanup is not None:
+            cleanup()
+
+    def __del__(self) -> None:
+        if self.cleanup is not None:
+            self.cleanup()
 
 
 class Window(NamedTuple):

@@ -1,4 +1,4 @@
-"""Counting references to a pointer, and freeing its object early."""
+"""Counting references to a pointer, its deallocators, and freeing its object early."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, overload
 
 from tfnative._errors import StalePointerError
-from tfnative._pointer import deallocators
 from tfnative._pointer.arrays import ArrayMethods
-from tfnative._pointer.deallocators import Lifetime, counting
+from tfnative._pointer.base import Lifetime, counting
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -17,13 +16,86 @@ if TYPE_CHECKING:
 _ASKING: Any = object()
 
 
+class Deallocator:
+    """What `Pointer.deallocator(d)` takes, beside a plain function."""
+
+    __slots__ = ()
+
+    def deallocate(self) -> None:
+        raise NotImplementedError
+
+
+class ReferenceCounter:
+    """The count of a pointer's references."""
+
+    __slots__ = ()
+
+    def retain(self) -> None:
+        raise NotImplementedError
+
+    def release(self) -> bool:
+        raise NotImplementedError
+
+    def count(self) -> int:
+        raise NotImplementedError
+
+
+class NativeDeallocator(Deallocator, ReferenceCounter):
+    """What `Pointer.deallocator()` gives: it frees and counts for that pointer."""
+
+    __slots__ = ("_pointer",)
+
+    def __init__(self, pointer: LifetimeMethods) -> None:
+        self._pointer = pointer
+
+    def deallocate(self) -> None:
+        self._pointer._deallocate()
+
+    def retain(self) -> None:
+        self._pointer.retainReference()
+
+    def release(self) -> bool:
+        return self._pointer.releaseReference()
+
+    def count(self) -> int:
+        return self._pointer.referenceCount()
+
+
+class CustomDeallocator(Deallocator):
+    """Calls `function`, or else the class's own static `deallocate`, with a pointer like this."""
+
+    __slots__ = ("_function", "_pointer")
+
+    def __init__(
+        self, pointer: LifetimeMethods, function: Callable[[Any], object] | None = None
+    ) -> None:
+        if function is None:
+            function = vars(type(pointer)).get("deallocate")
+            if not isinstance(function, staticmethod):
+                raise TypeError(
+                    f"{type(pointer).__name__} has no static deallocate(pointer): pass a function"
+                )
+        if not callable(function):
+            raise TypeError(f"a deallocator is a function, not {type(function).__name__}")
+        self._function: Callable[[Any], object] = function
+        # With a lifetime of its own, or the two would keep each other alive.
+        self._pointer = pointer._alias()
+
+    def deallocate(self) -> None:
+        self._function(self._pointer)
+
+
+# Inside the class below, the plain names are its attributes.
+_Deallocator, _NativeDeallocator = Deallocator, NativeDeallocator
+
+
 class LifetimeMethods(ArrayMethods):
     __slots__ = ()
 
-    Deallocator = deallocators.Deallocator
-    CustomDeallocator = deallocators.CustomDeallocator
-    NativeDeallocator = deallocators.NativeDeallocator
-    ReferenceCounter = deallocators.ReferenceCounter
+    Deallocator = Deallocator
+    CustomDeallocator = CustomDeallocator
+    NativeDeallocator = NativeDeallocator
+    ReferenceCounter = ReferenceCounter
 
     def _counted_lifetime(self) -> Lifetime | None:
         """None unless there is something for this pointer to free."""
@@ -65,11 +137,9 @@ class LifetimeMethods(ArrayMethods):
             self._deallocate()
 
     @overload
-    def deallocator(self, /) -> deallocators.NativeDeallocator | None: ...
+    def deallocator(self, /) -> _NativeDeallocator | None: ...
     @overload
-    def deallocator(
-        self, new: deallocators.Deallocator | Callable[[], object] | None, /
-    ) -> Self: ...
+    def deallocator(self, new: _Deallocator | Callable[[], object] | None, /) -> Self: ...
     def deallocator(self, new: Any = _ASKING, /) -> Any:
         """Give what frees this pointer, or None; or set one more thing to do, once, before that.
 

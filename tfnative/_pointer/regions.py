@@ -7,13 +7,14 @@ import re
 from typing import TYPE_CHECKING, TypeAlias
 
 from tfnative._core.buffers import bytes_view
+from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError
-from tfnative._pointer import Pointer
+from tfnative._pointer.memory import MemoryMethods
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-    Memory: TypeAlias = "BytesLike | Pointer"
+    Memory: TypeAlias = "BytesLike | MemoryMethods"
 
 
 def flat(view: memoryview) -> memoryview:
@@ -36,7 +37,7 @@ def _first(view: memoryview, size: int) -> memoryview:
 
 def readable(data: Memory, size: int | None = None) -> memoryview:
     """The first `size` bytes. With no size, all of a buffer, or a BytePointer's up to its limit."""
-    if isinstance(data, Pointer) and data._is_raw:
+    if isinstance(data, MemoryMethods) and data._is_raw:
         view = data.asByteBuffer() if size is None else data._bytes(data.capacity())
     else:
         view = bytes_view(data)  # type: ignore[arg-type]
@@ -45,10 +46,19 @@ def readable(data: Memory, size: int | None = None) -> memoryview:
 
 def writable(data: Memory, size: int | None = None) -> memoryview:
     """The same for writing, as a row of bytes."""
-    if isinstance(data, Pointer):
+    if isinstance(data, MemoryMethods):
         view = data._writable_bytes(data._limit_ahead() if size is None else data.capacity())
     else:
         view = bytes_view(data)
         if view.readonly or not view.c_contiguous:
             raise ReadOnlyError("the output buffer must be writable and contiguous")
     return flat(view) if size is None else _first(view, size)
+
+
+def leading(data: Memory, size: int, *, write: bool = False) -> memoryview:
+    """The first `size` bytes as `memcpy` sees them: a pointer's limit does not count."""
+    if isinstance(data, MemoryMethods):
+        view = (data._writable_bytes if write else data._bytes)(data.capacity())
+    else:
+        view = writable(data) if write else flat(readable(data))
+    return view[: in_range("size", size, 0, len(view))]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, lib
 from tfnative._core.tracking import add_tracker, remove_tracker
-from tfnative._pointer import Pointer
-from tfnative._pointer.deallocators import counting
+from tfnative._pointer.base import counting
+from tfnative._pointer.memory import MemoryMethods
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,7 +25,7 @@ def _open_scopes() -> tuple[PointerScope, ...]:
     return tuple(scope for scope in _opened.get() if scope._thread == thread)
 
 
-def adopt(pointer: Pointer) -> None:
+def adopt(pointer: MemoryMethods) -> None:
     """Attach a new allocation to the innermost scope that takes its class."""
     for scope in _open_scopes():
         if scope._takes(pointer):
@@ -37,7 +37,7 @@ def _track(owner: Owner) -> None:
     # A cast, or the result of GetArena(), is a new pointer to an object that is not new.
     if (
         _opened.get()
-        and isinstance(owner, Pointer)
+        and isinstance(owner, MemoryMethods)
         and lib.tfn_private_is_sole_owner(owner._handle)
     ):
         adopt(owner)
@@ -65,12 +65,12 @@ class PointerScope:
 
     __slots__ = ("__weakref__", "_classes", "_extended", "_pointers", "_thread")
 
-    def __init__(self, *forClasses: type[Pointer]) -> None:
+    def __init__(self, *forClasses: type[MemoryMethods]) -> None:
         for cls in forClasses:
-            if not (isinstance(cls, type) and issubclass(cls, Pointer)):
+            if not (isinstance(cls, type) and issubclass(cls, MemoryMethods)):
                 raise TypeError(f"PointerScope() takes Pointer classes, not {cls!r:.80}")
         self._classes = forClasses
-        self._pointers: list[Pointer] = []
+        self._pointers: list[MemoryMethods] = []
         self._extended = False
         self._thread: int | None = None
         self.__enter__()
@@ -84,21 +84,21 @@ class PointerScope:
         """This thread's open scopes, from the innermost."""
         return iter(_open_scopes())
 
-    def forClasses(self) -> tuple[type[Pointer], ...]:
+    def forClasses(self) -> tuple[type[MemoryMethods], ...]:
         return self._classes
 
     def _takes(self, pointer: object) -> bool:
-        return isinstance(pointer, self._classes or Pointer)
+        return isinstance(pointer, self._classes or MemoryMethods)
 
-    def attach(self, pointer: Pointer) -> Self:
+    def attach(self, pointer: MemoryMethods) -> Self:
         """Retain a pointer until this scope closes."""
         if not self._takes(pointer):
-            names = " or ".join(cls.__qualname__ for cls in self._classes or (Pointer,))
+            names = " or ".join(cls.__qualname__ for cls in self._classes) or "Pointer"
             raise TypeError(f"this scope takes {names}, not {type(pointer).__qualname__}")
         self._pointers.append(pointer.retainReference())
         return self
 
-    def detach(self, pointer: Pointer) -> Self:
+    def detach(self, pointer: MemoryMethods) -> Self:
         """Release a pointer now. That frees it, unless something else has retained it."""
         with counting:
             pointers = self._pointers
@@ -118,10 +118,11 @@ class PointerScope:
         """Newest first. A deallocator that raises does not spare the other pointers."""
         with counting:
             pointers, self._pointers = self._pointers, []
+        end = MemoryMethods.deallocate if deallocate else MemoryMethods.releaseReference
         failure = None
         while pointers:
             try:
-                (Pointer.deallocate if deallocate else Pointer.releaseReference)(pointers.pop())
+                end(pointers.pop())
             except Exception as error:
                 failure = failure or error
         if failure is not None:

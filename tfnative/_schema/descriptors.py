@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from tfnative._core import Buffer, lib, wrap
-from tfnative._pointer import in_range
+from tfnative._core.numbers import in_range
 from tfnative._schema import info as schema
 
 _T = TypeVar("_T")

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from tfnative._schema import info as schema
 from tfnative._schema import naming
-
-if TYPE_CHECKING:
-    from tfnative._messages.message import MessageLite
 
 T = TypeVar("T")
 
@@ -46,7 +43,7 @@ def int_enum(full_name: str, values: dict[str, int]) -> type[IntEnum]:
 
 
 # _messages/__init__.py says how these are made.
-message_classes: LazyTable[type[MessageLite]] = LazyTable()
+message_classes: LazyTable[Any] = LazyTable()
 
 enum_classes: LazyTable[type[IntEnum]] = LazyTable()
 enum_classes.make = lambda index: int_enum(schema.enum_names()[index], schema.enum_values(index))

@@ -6,11 +6,11 @@ Each write reaches its buffer or file before it returns, so a stream that is dro
 from __future__ import annotations
 
 import io
-import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from tfnative._core import Owner, abi, ffi, glue, lib, wrap
+from tfnative._core.numbers import unsigned
 from tfnative._errors import EncodeError, StalePointerError
 from tfnative._pointer.regions import flat, readable, writable
 from tfnative._wire.codec import serialize_into
@@ -35,14 +35,6 @@ _VARINT = 0
 
 class Writable(Protocol):
     def write(self, data: Any, /) -> object: ...
-
-
-def _unsigned(value: int, bits: int) -> int:
-    """A negative number is written in two's complement, as C++ and Java convert it."""
-    value = operator.index(value)
-    if not -(1 << bits - 1) <= value < 1 << bits:
-        raise OverflowError(f"{value} does not fit in {bits} bits")
-    return value & (1 << bits) - 1
 
 
 class ZeroCopyOutputStream(Stream):
@@ -323,30 +315,30 @@ class CodedOutputStream(Stream):
         self.WriteRaw(data.encode() if isinstance(data, str) else data)
 
     def WriteVarint32(self, value: int) -> None:
-        self._write(self._output._put_number, self, _unsigned(value, 32), _VARINT)
+        self._write(self._output._put_number, self, unsigned(value, 32), _VARINT)
 
     WriteTag = WriteVarint32
 
     def WriteVarint32SignExtended(self, value: int) -> None:
         """A negative number takes ten bytes, as an int32 field's does."""
-        self.WriteVarint64((_unsigned(value, 32) ^ 2**31) - 2**31)
+        self.WriteVarint64((unsigned(value, 32) ^ 2**31) - 2**31)
 
     def WriteVarint64(self, value: int) -> None:
-        self._write(self._output._put_number, self, _unsigned(value, 64), _VARINT)
+        self._write(self._output._put_number, self, unsigned(value, 64), _VARINT)
 
     def WriteLittleEndian32(self, value: int) -> None:
-        self._write(self._output._put_number, self, _unsigned(value, 32), 4)
+        self._write(self._output._put_number, self, unsigned(value, 32), 4)
 
     def WriteLittleEndian64(self, value: int) -> None:
-        self._write(self._output._put_number, self, _unsigned(value, 64), 8)
+        self._write(self._output._put_number, self, unsigned(value, 64), 8)
 
     @staticmethod
     def VarintSize32(value: int) -> int:
-        return lib.tfn_private_varint_size(_unsigned(value, 32))
+        return lib.tfn_private_varint_size(unsigned(value, 32))
 
     @staticmethod
     def VarintSize64(value: int) -> int:
-        return lib.tfn_private_varint_size(_unsigned(value, 64))
+        return lib.tfn_private_varint_size(unsigned(value, 64))
 
     def SetSerializationDeterministic(self, value: bool) -> None:
         """Sort map entries by their keys in the messages that follow."""

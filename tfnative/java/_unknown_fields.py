@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfnative._core import Buffer, Owner, lib, wrap
+from tfnative._core.numbers import unsigned
 from tfnative._errors import DecodeError
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._object import JavaObject
@@ -24,13 +25,6 @@ _HOLDER_TYPE = 0  # any type can hold unknown fields
 
 # A wire type and a value.
 _Item = tuple[int, Any]
-
-
-def _unsigned(value: int, bits: int) -> int:
-    """Java's signed spelling of the same bits is taken too."""
-    if not -(2 ** (bits - 1)) <= operator.index(value) < 2**bits:
-        raise OverflowError(f"{value} does not fit in {bits} bits")
-    return operator.index(value) % (1 << bits)
 
 
 def _field_number(number: int) -> int:
@@ -55,13 +49,13 @@ class _UnknownFieldBuilder(JavaObject):
         return self
 
     def addVarint(self, value: int) -> Self:
-        return self._add(_VARINT, _unsigned(value, 64))
+        return self._add(_VARINT, unsigned(value, 64))
 
     def addFixed32(self, value: int) -> Self:
-        return self._add(_FIXED32, _unsigned(value, 32))
+        return self._add(_FIXED32, unsigned(value, 32))
 
     def addFixed64(self, value: int) -> Self:
-        return self._add(_FIXED64, _unsigned(value, 64))
+        return self._add(_FIXED64, unsigned(value, 64))
 
     def addLengthDelimited(self, value: BytesLike) -> Self:
         return self._add(_DELIMITED, ByteString.copyFrom(value))

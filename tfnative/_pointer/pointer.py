@@ -1,81 +1,170 @@
-"""BytePointer: a bounds-checked pointer into raw memory."""
+"""Pointer, the base of all that holds a native object, and the BytePointer that it allocates."""
 
 from __future__ import annotations
 
 import operator
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 import numpy as np
 
-from tfnative._core import Buffer, lib, wrap
-from tfnative._errors import ReadOnlyError, StalePointerError
-from tfnative._pointer import Ownership, Pointer, Window, in_range
-from tfnative._pointer.deallocators import Lifetime
-from tfnative._pointer.regions import flat, readable, writable
+from tfnative._core import handle_of
+from tfnative._core.numbers import in_range
+from tfnative._errors import OwnershipError, ReadOnlyError, StalePointerError
+from tfnative._pointer.base import Lifetime, Ownership, Window, share
+from tfnative._pointer.blocks import Block, ObjectBlock, address_of, allocate
+from tfnative._pointer.memory import MemoryMethods
+from tfnative._pointer.regions import flat, leading, readable, writable
 from tfnative._pointer.scope import adopt
-from tfnative._schema import info as schema
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
 
-
-def address_of(view: memoryview) -> int:
-    return int(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
+Q = TypeVar("Q", bound="Pointer")
 
 
-class Block:
-    """Memory that BytePointers share. Freeing it drops this view; any other keeps it valid."""
-
-    def __init__(self, memory: memoryview, *, allocated: bool) -> None:
-        self._memory: memoryview | None = memory
-        self.allocated = allocated
-        self.address, self.size = address_of(memory), len(memory)
-
-    def is_live(self) -> bool:
-        return self._memory is not None
-
-    def memory(self) -> memoryview:
-        memory = self._memory
-        if memory is None:
-            raise StalePointerError("this BytePointer is stale: its memory was freed")
-        return memory
-
-    def free(self) -> None:
-        self._memory = None
+def cast(cls: type[Q], source: Pointer) -> Q:
+    """Like `share`, and with the same bounds and reference count."""
+    if source._is_raw:
+        raise TypeError(f"cannot make a {cls.__qualname__} from raw memory")
+    return share(cls, source)._like(source)
 
 
-class ObjectBlock(Block):
-    """The C++ objects under a message pointer. Each access reads them afresh."""
+class Pointer(MemoryMethods):
+    """An untyped pointer. `Pointer(p)` points where `p` does, and `Pointer()` is null."""
 
-    def __init__(self, message: Pointer) -> None:
-        self._object_size = schema.type_info(lib.tfn_type_of(message._handle)).object_size
-        self._first = Pointer(message)
-        self.allocated = False
-        self.address, self.size = message.address(), self.offset_of(message.capacity())
+    __slots__ = ()
 
-    def offset_of(self, position: int) -> int:
-        return max(0, position - self._first.position()) * self._object_size
+    def __new__(cls, source: Pointer | None = None, /) -> Self:
+        if source is None:
+            return super().__new__(cls)
+        handle_of(source, "Pointer()", "a Pointer")
+        if not isinstance(source, Pointer):
+            return share(cls, source)
+        if source._is_raw:  # it has no handle, so it keeps its class
+            return source._alias()._like(source)  # type: ignore[return-value]
+        return cast(cls, source)
 
-    def is_live(self) -> bool:
-        # set_allocated_x can move a message to another address.
-        return not self._first.isNull() and self._first.address() == self.address
+    @overload
+    def getPointer(self, offset: int = 0, /) -> Self: ...
+    @overload
+    def getPointer(self, cls: type[Q], offset: int = 0, /) -> Q: ...
+    def getPointer(self, first: Any = 0, offset: int | None = None, /) -> Pointer:
+        """A new pointer, of this class or `cls`, `offset` elements on. It borrows from an array."""
+        if isinstance(first, type) and issubclass(first, Pointer):
+            return first(Pointer(self)).getPointer(0 if offset is None else offset)
+        if offset is not None:
+            raise TypeError(f"getPointer() takes a Pointer class, not {first!r:.80}")
+        index, window = self._shifted(first)
+        element = self._element(index)
+        element._window = window
+        return element
 
-    def memory(self) -> memoryview:
-        if not self.is_live():
-            raise StalePointerError("this BytePointer is stale: its message was freed")
-        return self._first._bytes(self._first.capacity())
+    @classmethod
+    def sizeof(cls, of: type[Pointer] | None = None, /) -> int:
+        """The size of the C++ class, or 1 for a pointer to anything but a message."""
+        if of is not None and not (isinstance(of, type) and issubclass(of, Pointer)):
+            raise TypeError(f"sizeof() takes a Pointer class, not {of!r:.80}")
+        return (of or cls)._element_size
 
+    @classmethod
+    def offsetof(cls, first: type[Pointer] | str, member: str | None = None, /) -> int:
+        """-1, because every C++ member is private. As in JavaCPP, "sizeof" gives the size."""
+        of, name = (cls, first) if isinstance(first, str) else (first, member)
+        size = cls.sizeof(of)
+        return size if name == "sizeof" else -1
 
-def _allocate(size: int, start: bytes = b"") -> Block:
-    if not 0 <= size < 2**63:
-        raise (ValueError if size < 0 else MemoryError)(f"cannot allocate {size} bytes")
-    memory = memoryview(wrap(Buffer, lib.tfn_view_new(size)))
-    memory[: len(start)] = start
-    np.frombuffer(memory, np.uint8)[len(start) :] = 0
-    return Block(memory, allocated=True)
+    def put(self, source: Any, /) -> Self:
+        """Copy the bytes from the position of `source` to its limit."""
+        handle_of(source, "put()", "a Pointer")
+        data = source.asByteBuffer()
+        self.memmove(self, data, data.nbytes)
+        return self
+
+    def fill(self, byte: int, /) -> Self:
+        """Set every byte from position to limit."""
+        target = self._writable_bytes(self._limit_ahead())
+        self.memset(target, byte, target.nbytes)
+        return self
+
+    def zero(self) -> Self:
+        return self.fill(0)
+
+    @staticmethod
+    def getDirectBufferAddress(buffer: BytesLike, /) -> int:
+        return address_of(flat(readable(buffer)))
+
+    @staticmethod
+    def malloc(size: int, /) -> BytePointer:
+        """New raw memory. It is zeroed, and freed with its last pointer if not before."""
+        return BytePointer(operator.index(size))
+
+    @staticmethod
+    def calloc(count: int, size: int, /) -> BytePointer:
+        count, size = operator.index(count), operator.index(size)
+        if count < 0:
+            raise ValueError(f"cannot allocate {count} elements")
+        return BytePointer(count * size)
+
+    @staticmethod
+    def realloc(pointer: Pointer | None, size: int, /) -> BytePointer:
+        """Move raw memory to a new allocation. Pointers into the old one go stale."""
+        old, new = _allocation(pointer, "realloc()"), Pointer.malloc(size)
+        if old is not None:
+            new.put(old._live_block().memory()[:size])
+            Pointer.free(old)
+        return new
+
+    @staticmethod
+    def free(pointer: Pointer | None, /) -> None:
+        """Free raw memory. Raises for anything but the start of a live allocation, or null."""
+        if (allocation := _allocation(pointer, "free()")) is None:
+            return
+        block = allocation._live_block()
+        try:
+            allocation._shared_lifetime().run_cleanup()
+        finally:
+            block.free()  # the pointer stays stale, not null, so that a second free() is noticed
+
+    @staticmethod
+    def memchr(pointer: Pointer, byte: int, size: int, /) -> BytePointer | None:
+        start = BytePointer(pointer)
+        offset = leading(start, size).tobytes().find(_as_byte(byte))
+        return None if offset < 0 else start.getPointer(offset)
+
+    @staticmethod
+    def memcmp(first: Pointer | BytesLike, second: Pointer | BytesLike, size: int, /) -> int:
+        left, right = leading(first, size).tobytes(), leading(second, size).tobytes()
+        return (left > right) - (left < right)
+
+    @staticmethod
+    def memmove(target: Any, source: Pointer | BytesLike, size: int, /) -> Any:
+        """Copy between pointers or buffers, which may overlap, and return `target`."""
+        leading(target, size, write=True)[:] = leading(source, size)
+        return target
+
+    memcpy = memmove
+
+    @staticmethod
+    def memset(target: Any, byte: int, size: int, /) -> Any:
+        np.frombuffer(leading(target, size, write=True), np.uint8).fill(_as_byte(byte))
+        return target
+
+    def toString(self) -> str:
+        address = 0 if self.isNull() else self.address()
+        return (
+            f"{type(self).__qualname__}[address={address:#x},position={self.position()},"
+            f"limit={self.limit()},capacity={self.capacity()}]"
+        )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be pickled or copied")
+
+    def __repr__(self) -> str:
+        where = "null" if self.isNull() else f"at {self.address():#x}"
+        return f"<{type(self).__qualname__} {where}>"
 
 
 def _getter(code: str) -> Callable[..., Any]:
@@ -103,7 +192,7 @@ def _putter(code: str) -> Callable[..., BytePointer]:
     return put
 
 
-def as_byte(value: int) -> int:
+def _as_byte(value: int) -> int:
     """Java's bytes are signed and Python's are not, so both are taken."""
     if not -128 <= operator.index(value) <= 255:
         raise OverflowError(f"{value} is not a byte")
@@ -138,13 +227,13 @@ class BytePointer(Pointer):
                 pointer.limit(block.offset_of(source.limit()))
         elif isinstance(source, str):
             data = source.encode(encoding)
-            pointer._own(_allocate(len(data) + 1, data)).limit(len(data))
+            pointer._own(allocate(len(data) + 1, data)).limit(len(data))
         elif isinstance(source, bytes):
-            pointer._own(_allocate(len(source), source))
+            pointer._own(allocate(len(source), source))
         elif isinstance(source, int | np.integer):
-            pointer._own(_allocate(int(source)))
+            pointer._own(allocate(int(source)))
         elif source is not None:
-            pointer._point_at(Block(flat(readable(source)), allocated=False), borrows=True)
+            pointer._point_at(Block(flat(readable(source))), borrows=True)
         return pointer
 
     def _point_at(self, block: Block | None, index: int = 0, borrows: bool = False) -> None:
@@ -224,7 +313,7 @@ class BytePointer(Pointer):
                 self._store(0, data)
                 self.limit(self.position() + len(data))
                 return
-        self._own(_allocate(len(data), data))
+        self._own(allocate(len(data), data))
 
     def address(self) -> int:
         """The address of the byte at this pointer's position."""
@@ -252,7 +341,7 @@ class BytePointer(Pointer):
             return super().put(first)
         if isinstance(first, int | np.integer):
             offset, byte = (0, int(first)) if second is None else (int(first), second)
-            self._store(offset, bytes([as_byte(byte)]))
+            self._store(offset, bytes([_as_byte(byte)]))
         else:
             self._store(0, _part(flat(readable(first)), second or 0, length))
         return self
@@ -285,3 +374,21 @@ class BytePointer(Pointer):
 def _part(view: memoryview, offset: int, length: int | None) -> memoryview:
     rest = view[in_range("offset", offset, 0, len(view)) :]
     return rest if length is None else rest[: in_range("length", length, 0, len(rest))]
+
+
+def _allocation(pointer: Pointer | None, call: str) -> BytePointer | None:
+    """The pointer if it is to the start of a live allocation, or None if it is null."""
+    if pointer is None:
+        return None
+    handle = handle_of(pointer, call, "a Pointer")
+    if not isinstance(pointer, BytePointer):
+        if handle:
+            raise OwnershipError(f"{call} takes raw memory: close() a {type(pointer).__qualname__}")
+        return None
+    if pointer._block is None:
+        return None
+    if pointer.isNull():
+        raise StalePointerError(f"{call} takes live memory, and this has been freed")
+    if pointer._borrows or pointer._index != 0:
+        raise OwnershipError(f"{call} takes a pointer to the start of an allocation that it owns")
+    return pointer

@@ -1,0 +1,64 @@
+"""The memory that a BytePointer points into."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfnative._core import Buffer, lib, wrap
+from tfnative._errors import StalePointerError
+from tfnative._pointer.memory import MemoryMethods
+from tfnative._schema import info as schema
+
+
+def address_of(view: memoryview) -> int:
+    return int(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
+
+
+class Block:
+    """Memory that BytePointers share. Freeing it drops this view; any other keeps it valid."""
+
+    def __init__(self, memory: memoryview) -> None:
+        self._memory: memoryview | None = memory
+        self.address, self.size = address_of(memory), len(memory)
+
+    def is_live(self) -> bool:
+        return self._memory is not None
+
+    def memory(self) -> memoryview:
+        memory = self._memory
+        if memory is None:
+            raise StalePointerError("this BytePointer is stale: its memory was freed")
+        return memory
+
+    def free(self) -> None:
+        self._memory = None
+
+
+class ObjectBlock(Block):
+    """The C++ objects under a message pointer. Each access reads them afresh."""
+
+    def __init__(self, message: MemoryMethods) -> None:
+        self._object_size = schema.type_info(lib.tfn_type_of(message._handle)).object_size
+        self._first = message._alias()._like(message)
+        self.address, self.size = message.address(), self.offset_of(message.capacity())
+
+    def offset_of(self, position: int) -> int:
+        return max(0, position - self._first.position()) * self._object_size
+
+    def is_live(self) -> bool:
+        # set_allocated_x can move a message to another address.
+        return not self._first.isNull() and self._first.address() == self.address
+
+    def memory(self) -> memoryview:
+        if not self.is_live():
+            raise StalePointerError("this BytePointer is stale: its message was freed")
+        return self._first._bytes(self._first.capacity())
+
+
+def allocate(size: int, start: bytes = b"") -> Block:
+    if not 0 <= size < 2**63:
+        raise (ValueError if size < 0 else MemoryError)(f"cannot allocate {size} bytes")
+    memory = memoryview(wrap(Buffer, lib.tfn_view_new(size)))
+    memory[: len(start)] = start
+    np.frombuffer(memory, np.uint8)[len(start) :] = 0
+    return Block(memory)
