@@ -22,6 +22,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+include(native/cmake/compiler_check.cmake)
 find_package(Threads REQUIRED)
 if(TFNATIVE_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)

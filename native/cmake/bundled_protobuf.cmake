@@ -16,13 +16,17 @@ endif()
 
 set(shared INCLUDES ${includes} DEFINE "SOURCE=${protobuf_source}")
 set(driver "${PROJECT_SOURCE_DIR}/native/codegen/generate_classes.cc")
-tfn_cached_stage(runtime plain_runtime FLAGS "${plain_flags}" KEY "${protobuf_sha256}" ${shared})
-tfn_cached_stage(runtime runtime FLAGS "${flags}" KEY "${protobuf_sha256}" ${shared})
-tfn_cached_stage(generator generator FLAGS "${plain_flags}" KEY "${plain_runtime_key}"
-                 INPUTS "${driver}" ${shared} "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
-tfn_cached_stage(classes classes FLAGS "${flags}" KEY "${generator_key} ${proto_names}"
-                 INPUTS ${proto_files} ${shared} "PROTOS=${proto_root}"
-                 "GENERATOR=${generator}/generate_classes")
+tfn_cached_stage(runtime plain_runtime TITLE "libprotobuf (stage 1 of 4)" FLAGS "${plain_flags}"
+                 KEY "${protobuf_sha256}" ${shared})
+tfn_cached_stage(runtime runtime TITLE "libprotobuf with the sanitizer" FLAGS "${flags}"
+                 KEY "${protobuf_sha256}" ${shared})
+tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 4)"
+                 FLAGS "${plain_flags}" KEY "${plain_runtime_key}" INPUTS "${driver}" ${shared}
+                 "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
+tfn_cached_stage(classes classes TITLE "the message classes (stage 3 of 4)" FLAGS "${flags}"
+                 KEY "${generator_key} ${proto_names}" INPUTS ${proto_files} ${shared}
+                 "PROTOS=${proto_root}" "GENERATOR=${generator}/generate_classes")
+message(STATUS "tfnative: compiling the library (stage 4 of 4)")
 
 add_library(tfnative_protobuf INTERFACE)
 target_include_directories(tfnative_protobuf SYSTEM INTERFACE ${includes} "${classes}/include")

@@ -14,13 +14,15 @@ set(TFNATIVE_CACHE_DIR "${default_cache}" CACHE PATH "Where libprotobuf is built
 # pip hides a build's output, so a long wait is also announced on the terminal, if there is one.
 function(tfn_announce text)
   message(STATUS "${text}")
-  execute_process(COMMAND sh -c "printf '\\n%s\\n' \"$1\" > /dev/tty" sh "${text}" ERROR_QUIET)
+  if(SKBUILD AND NOT "$ENV{PIP_VERBOSE}")
+    execute_process(COMMAND sh -c "printf '\\n%s\\n' \"$1\" > /dev/tty" sh "${text}" ERROR_QUIET)
+  endif()
 endfunction()
 
 # Builds stages/<stage> unless the cache has it, and sets <result> to the folder of its products.
 # The cache key covers the compiler, FLAGS, KEY, the stage's CMake file and the contents of INPUTS.
 function(tfn_cached_stage stage result)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "FLAGS;KEY" "INPUTS;DEFINE;INCLUDES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "TITLE;FLAGS;KEY" "INPUTS;DEFINE;INCLUDES")
   set(project "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/stages/${stage}")
   set(key "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   string(APPEND key " ${arg_FLAGS} ${arg_KEY}")
@@ -45,8 +47,7 @@ function(tfn_cached_stage stage result)
     return()
   endif()
 
-  tfn_announce("tfnative: compiling protobuf's ${stage}. The first build takes minutes (about \
-eight on two cores); later ones reuse ${TFNATIVE_CACHE_DIR}.")
+  tfn_announce("tfnative: compiling ${arg_TITLE}, once, into ${TFNATIVE_CACHE_DIR}")
   list(TRANSFORM arg_DEFINE PREPEND "-D")
   cmake_host_system_information(RESULT jobs QUERY NUMBER_OF_LOGICAL_CORES)
   if(DEFINED ENV{CMAKE_BUILD_PARALLEL_LEVEL})

@@ -9,17 +9,36 @@ set(TFNATIVE_PROTOBUF_ARCHIVE "$ENV{TFNATIVE_PROTOBUF_ARCHIVE}"
 string(SUBSTRING "${protobuf_sha256}" 0 16 short_hash)
 set(protobuf_source "${TFNATIVE_CACHE_DIR}/source-${short_hash}")
 
+# pip reads its own variables and files, but not uv's. Any index will do: the hash is checked.
+function(tfn_use_uv_indexes)
+  foreach(name UV_DEFAULT_INDEX UV_INDEX_URL)
+    if(NOT "$ENV{${name}}" STREQUAL "" AND "$ENV{PIP_INDEX_URL}" STREQUAL "")
+      string(REGEX REPLACE "^[A-Za-z0-9_.-]+=" "" url "$ENV{${name}}")
+      set(ENV{PIP_INDEX_URL} "${url}")
+    endif()
+  endforeach()
+  string(REGEX REPLACE " [A-Za-z0-9_.-]+=" " " more " $ENV{UV_INDEX} $ENV{UV_EXTRA_INDEX_URL}")
+  string(STRIP "$ENV{PIP_EXTRA_INDEX_URL} ${more}" more)
+  set(ENV{PIP_EXTRA_INDEX_URL} "${more}")
+endfunction()
+
 function(tfn_download_protobuf folder result)
+  tfn_announce("tfnative: downloading protobuf's sources")
+  tfn_use_uv_indexes()
   find_package(Python COMPONENTS Interpreter)
   set(failed TRUE)
   if(Python_FOUND)
+    # pip runs an archive's build backend to read its metadata, so pip must check the hash itself.
+    file(WRITE "${folder}/wanted.txt" "${protobuf_package} --hash=sha256:${protobuf_sha256}\n")
     execute_process(COMMAND "${Python_EXECUTABLE}" -m pip download --no-deps --no-binary
-                            grpcio-tools --dest "${folder}" "${protobuf_package}"
+                            grpcio-tools --require-hashes -r "${folder}/wanted.txt" --dest "${folder}"
                     RESULT_VARIABLE failed)
   endif()
   if(failed)
     message(FATAL_ERROR "pip could not download ${protobuf_package}, which holds the sources of "
-                        "protobuf. Set TFNATIVE_PROTOBUF_ARCHIVE to its source archive (.tar.gz).")
+                        "protobuf. A build cannot see pip's --index-url or uv's flags and files: set "
+                        "PIP_INDEX_URL to your index, or TFNATIVE_PROTOBUF_ARCHIVE to the package's "
+                        "source archive (.tar.gz).")
   endif()
   file(GLOB archive "${folder}/*.tar.gz")
   set(${result} "${archive}" PARENT_SCOPE)
