@@ -14,7 +14,7 @@ _MOVED = {
     "_byte_pointer": "_pointer",
     "_classes": "_messages.classes",
     "_column": "_inspect.column",
-    "_core.schema": "_schema.info",
+    "_core.schema": "_pickling",
     "_descriptors": "_schema.descriptors",
     "_message": "_messages.message",
     "_paths": "_core.paths",
@@ -27,6 +27,13 @@ _MOVED = {
     "_streams.output": "_wire.output",
     "_views": "_inspect.views",
 }
+
+
+class FieldInfo(tuple[object, ...]):
+    """A part of a Java descriptor's pickle in version 1, which is no longer read."""
+
+    def __new__(cls, *items: object) -> "FieldInfo":
+        return super().__new__(cls)
 
 
 class _MovedModule(ModuleType):

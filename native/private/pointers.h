@@ -12,8 +12,6 @@ TFN_API tfn_result tfn_private_is_sole_owner(tfn_handle handle);
 /* A read-only view of a copy of `count` C++ objects, from this one on in its array. */
 TFN_API tfn_result tfn_private_object_bytes(tfn_handle message, int64_t count);
 TFN_API tfn_result tfn_private_cached_size(tfn_handle message);
-/* A view of a file's FileDescriptorProto, in JSON. */
-TFN_API tfn_result tfn_private_describe_file(const char* name);
 
 TFN_API tfn_result tfn_private_physical_bytes(void);
 TFN_API tfn_result tfn_private_max_physical_bytes(void);

@@ -152,7 +152,7 @@ class _Comparison:
                 fields = [info.fields["version_number"]]
         elif info.full_name == "google.protobuf.Any" and self._open_anys < _MOST_ANYS:
             first, second = _unpacked(left), _unpacked(right)
-            if first is not None and second is not None and _info(first) is _info(second):
+            if first is not None and second is not None and _info(first).id == _info(second).id:
                 self._open_anys += 1
                 yield from self.messages(first, second, join_path(path, "value"))
                 self._open_anys -= 1
@@ -257,7 +257,7 @@ def differences(
     """
     for side in (left, right):
         handle_of(side, "a comparison")
-    if _info(left) is not _info(right):
+    if _info(left).id != _info(right).id:
         raise TypeError(f"cannot compare a {_info(left).name} with a {_info(right).name}")
     if not (rtol >= 0 and atol >= 0):
         raise ValueError(f"a tolerance must be zero or more, not rtol={rtol} and atol={atol}")

@@ -90,7 +90,7 @@ def extend_field(message: Owner, field: FieldInfo, values: Iterable[Any]) -> Non
 def assign_fields(message: Owner, info: TypeInfo, values: Mapping[str, Any]) -> None:
     chosen: dict[str, str] = {}
     for name, value in values.items():
-        field = info.fields.get(name) or info.fields.get(name.removesuffix("_"))
+        field = info.field_for(name)
         if field is None:
             raise TypeError(f"{info.name} has no field named {name!r}")
         if value is None:
@@ -114,7 +114,7 @@ def assign_fields(message: Owner, info: TypeInfo, values: Mapping[str, Any]) -> 
 
 def refuse_assignment(cls: type, info: TypeInfo, name: str) -> None:
     """Raise for `message.field = value`, which would only hide the accessor."""
-    field = info.fields.get(name) or info.fields.get(name.removesuffix("_"))
+    field = info.field_for(name)
     if field is None:
         return
     if field.cardinality in (MAP, REPEATED) or field.value_type == "message":

@@ -11,10 +11,10 @@ from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.methods import WireMethods
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import (
+    Descriptor,
     EnumValueDescriptor,
     FieldDescriptor,
     OneofDescriptor,
-    descriptor_of,
 )
 from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
 from tfnative._schema.registry import message_classes
@@ -75,7 +75,7 @@ class Reflection:
 
     def __init__(self, type_id: int) -> None:
         self._info = schema.type_info(type_id)
-        self._descriptor = descriptor_of(self._info)
+        self._descriptor = Descriptor(self._info.full_name)
 
     def _require_own(self, message: WireMethods) -> None:
         if not isinstance(message, message_classes[self._info.id]):
@@ -83,9 +83,12 @@ class Reflection:
 
     def _field(self, message: WireMethods, field: FieldDescriptor, *shapes: int) -> FieldInfo:
         self._require_own(message)
-        if not isinstance(field, FieldDescriptor) or field._scope is not self._descriptor:
+        if (
+            not isinstance(field, FieldDescriptor)
+            or field.containing_type() is not self._descriptor
+        ):
             raise TypeError(f"{field!r:.120} is not a field of {self._info.name}")
-        found = self._info.fields[field.name()]
+        found = field._info
         if shapes and found.cardinality not in shapes:
             wanted = " or ".join(_SHAPES[shape] for shape in shapes)
             raise TypeError(f"{found.label} is {_SHAPES[found.cardinality]}, not {wanted}")
@@ -93,9 +96,12 @@ class Reflection:
 
     def _members(self, message: WireMethods, oneof: OneofDescriptor) -> list[FieldDescriptor]:
         self._require_own(message)
-        if not isinstance(oneof, OneofDescriptor) or oneof._scope is not self._descriptor:
+        if (
+            not isinstance(oneof, OneofDescriptor)
+            or oneof.containing_type() is not self._descriptor
+        ):
             raise TypeError(f"{oneof!r:.120} is not a oneof of {self._info.name}")
-        return oneof._members()
+        return [oneof.field(index) for index in range(oneof.field_count())]
 
     def HasField(self, message: WireMethods, field: FieldDescriptor) -> bool:
         """Whether a singular field is set or, if it has no presence, is not its default."""
@@ -113,7 +119,7 @@ class Reflection:
         self._require_own(message)
         return [
             field
-            for field in sorted(self._descriptor._fields, key=FieldDescriptor.number)
+            for field in sorted(self._descriptor._all_fields, key=FieldDescriptor.number)
             if (self.FieldSize if field.is_repeated() else self.HasField)(message, field)
         ]
 

@@ -31,15 +31,15 @@ class LazyAttribute:
         return self._make()
 
 
-def int_enum(full_name: str, values: dict[str, int]) -> type[IntEnum]:
+def int_enum(
+    full_name: str,
+    values: dict[str, int],
+    base: Any = IntEnum,
+    module_of: Callable[[str], str] = naming.module_name,
+) -> type[IntEnum]:
     package = schema.package_of(full_name)
-    made = cast(Any, IntEnum)(
-        full_name.rpartition(".")[2],
-        values,
-        module=naming.module_name(package),
-        qualname=full_name.removeprefix(f"{package}."),
-    )
-    return cast("type[IntEnum]", made)
+    name, qualname = full_name.rpartition(".")[2], full_name.removeprefix(f"{package}.")
+    return cast("type[IntEnum]", base(name, values, module=module_of(package), qualname=qualname))
 
 
 # _messages/__init__.py says how these are made.

@@ -1,14 +1,20 @@
-"""Java's descriptors, over what the library says about its types. There is one object for each."""
+"""Descriptors of the schema, with the methods of their Java namesakes."""
 
 from __future__ import annotations
 
 from enum import Enum
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from tfnative._schema import info as schema
-from tfnative._schema import naming
-from tfnative._schema.info import MAP, SINGULAR, FieldInfo
-from tfnative._schema.registry import LazyTable
+from tfnative._schema.described import (
+    Described,
+    DescribedEnum,
+    DescribedField,
+    DescribedOneof,
+    DescribedType,
+    first,
+)
+from tfnative._schema.info import MAP, SINGULAR
 from tfnative.java._bytes import ByteString
 from tfnative.java._object import JavaObject
 
@@ -27,34 +33,35 @@ class FileDescriptor(NamedTuple):
         return self.package
 
 
-class _Named(JavaObject):
-    def __init__(self, full_name: str) -> None:
-        self._full_name = full_name
-        self._scope, _, self._name = full_name.rpartition(".")
+class _Named(JavaObject, Described):
+    def getName(self) -> str:
+        return self._short_name
+
+    def getFullName(self) -> str:
+        return self._key
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._key = state["_full_name"]  # from a pickle of version 1
+
+    def __str__(self) -> str:
+        return self._key
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._key}>"
+
+
+class EnumValueDescriptor(JavaObject):
+    """Those of unknown numbers are made on demand, so these compare by name."""
+
+    def __init__(self, enum: EnumDescriptor, name: str, number: int, index: int) -> None:
+        self._enum, self._name, self._number, self._index = enum, name, number, index
+        self._full_name = f"{enum.getFullName()}.{name}"
 
     def getName(self) -> str:
         return self._name
 
     def getFullName(self) -> str:
         return self._full_name
-
-    def __str__(self) -> str:
-        return self._full_name
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self._full_name}>"
-
-
-class _NamedType(_Named):
-    def getContainingType(self) -> Descriptor | None:
-        names = schema.type_names()
-        return descriptors[names.index(self._scope)] if self._scope in names else None
-
-
-class EnumValueDescriptor(_Named):
-    def __init__(self, enum: EnumDescriptor, name: str, number: int, index: int) -> None:
-        super().__init__(f"{enum._full_name}.{name}")
-        self._enum, self._number, self._index = enum, number, index
 
     def getNumber(self) -> int:
         return self._number
@@ -68,7 +75,9 @@ class EnumValueDescriptor(_Named):
     def __str__(self) -> str:
         return self._name
 
-    # Those of unknown numbers are made on demand, so identity would not do.
+    def __repr__(self) -> str:
+        return f"<EnumValueDescriptor {self._full_name}>"
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EnumValueDescriptor) and self._full_name == other._full_name
 
@@ -76,29 +85,30 @@ class EnumValueDescriptor(_Named):
         return hash(self._full_name)
 
 
-class EnumDescriptor(_NamedType):
-    def __init__(self, enum_id: int) -> None:
-        super().__init__(schema.enum_names()[enum_id])
-        self._values = [
-            EnumValueDescriptor(self, name, number, index)
-            for index, (name, number) in enumerate(schema.enum_values(enum_id).items())
-        ]
+class EnumDescriptor(_Named, DescribedEnum):
+    @cached_property
+    def _values(self) -> list[EnumValueDescriptor]:
+        values = enumerate(self._info.values.items())
+        return [EnumValueDescriptor(self, name, number, index) for index, (name, number) in values]
+
+    def getContainingType(self) -> Descriptor | None:
+        return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
     def getValues(self) -> list[EnumValueDescriptor]:
         return list(self._values)
 
     def findValueByName(self, name: str) -> EnumValueDescriptor | None:
-        return next((value for value in self._values if value._name == name), None)
+        return first(self._values, EnumValueDescriptor.getName, name)
 
     def findValueByNumber(self, number: int) -> EnumValueDescriptor | None:
-        return next((value for value in self._values if value._number == number), None)
+        return first(self._values, EnumValueDescriptor.getNumber, number)
 
     def findValueByNumberCreatingIfUnknown(self, number: int) -> EnumValueDescriptor:
-        unknown = f"UNKNOWN_ENUM_VALUE_{self._name}_{number}"
+        unknown = f"UNKNOWN_ENUM_VALUE_{self.getName()}_{number}"
         return self.findValueByNumber(number) or EnumValueDescriptor(self, unknown, number, -1)
 
 
-class FieldDescriptor(_Named):
+class FieldDescriptor(_Named, DescribedField):
     JavaType = Enum("JavaType", "INT LONG FLOAT DOUBLE BOOLEAN STRING BYTE_STRING ENUM MESSAGE")
     Type = Enum(
         "Type",
@@ -106,22 +116,17 @@ class FieldDescriptor(_Named):
         "ENUM SFIXED32 SFIXED64 SINT32 SINT64",
     )
 
-    def __init__(self, owner: Descriptor, info: FieldInfo, index: int) -> None:
-        super().__init__(f"{owner._full_name}.{info.name}")
-        self._owner, self._info, self._index = owner, info, index
-        self._entry = _entry_descriptor(owner, info) if info.cardinality == MAP else None
-
     def getNumber(self) -> int:
         return self._info.number
 
     def getIndex(self) -> int:
-        return self._index
+        return self._info.position
 
     def getJsonName(self) -> str:
         return self._info.json_name
 
     def getType(self) -> FieldDescriptor.Type:
-        return self.Type["MESSAGE" if self._entry else self._info.value_type.upper()]
+        return self.Type(self._info.type_number)
 
     def getJavaType(self) -> FieldDescriptor.JavaType:
         name = self.getType().name
@@ -132,35 +137,36 @@ class FieldDescriptor(_Named):
         return self._info.cardinality != SINGULAR
 
     def isOptional(self) -> bool:
-        return not self.isRepeated()
+        return not (self.isRepeated() or self.isRequired())
 
     def isRequired(self) -> bool:
-        return False
+        return self._info.is_required
 
     def isExtension(self) -> bool:
         return False
 
     def isMapField(self) -> bool:
-        return self._entry is not None
+        return self._info.cardinality == MAP
 
     def hasPresence(self) -> bool:
         return self._info.has_presence
 
     def getContainingType(self) -> Descriptor:
-        return self._owner
+        return Descriptor(self._scope_name)
 
     def getContainingOneof(self) -> OneofDescriptor | None:
-        return next((one for one in self._owner._oneofs if self in one._fields), None)
+        oneof = self._info.oneof
+        return OneofDescriptor(f"{self._scope_name}.{oneof}") if oneof else None
 
     def getMessageType(self) -> Descriptor:
         if self.getType() is not self.Type.MESSAGE:
             raise TypeError(f"{self._info.label} does not hold messages")
-        return self._entry or descriptors[self._info.value_id]
+        return Descriptor(self._info.named_type)
 
     def getEnumType(self) -> EnumDescriptor:
         if self.getType() is not self.Type.ENUM:
             raise TypeError(f"{self._info.label} does not hold an enum")
-        return enum_descriptors[self._info.value_id]
+        return EnumDescriptor(self._info.named_type)
 
     def getDefaultValue(self) -> Any:
         kind = self.getJavaType().name
@@ -171,68 +177,60 @@ class FieldDescriptor(_Named):
         return self.getEnumType()._values[0] if kind == "ENUM" else _DEFAULTS.get(kind, 0.0)
 
 
-class OneofDescriptor(_Named):
-    def __init__(self, owner: Descriptor, name: str, index: int) -> None:
-        super().__init__(f"{owner._full_name}.{name}")
-        self._owner, self._index = owner, index
-        self._fields = [field for field in owner._fields if field._info.oneof == name]
-
+class OneofDescriptor(_Named, DescribedOneof):
     def getIndex(self) -> int:
-        return self._index
+        return self._info
 
     def getContainingType(self) -> Descriptor:
-        return self._owner
+        return Descriptor(self._scope_name)
 
     def getFields(self) -> list[FieldDescriptor]:
-        return list(self._fields)
+        return list(map(FieldDescriptor, self._member_names))
 
     def getFieldCount(self) -> int:
-        return len(self._fields)
+        return len(self._member_names)
 
     def getField(self, index: int) -> FieldDescriptor:
-        return self._fields[index]
+        return self.getFields()[index]
 
 
-class Descriptor(_NamedType):
-    def __init__(self, full_name: str, fields: list[FieldInfo], file: FileDescriptor) -> None:
-        super().__init__(full_name)
-        self._file = file
-        self._fields = [FieldDescriptor(self, info, index) for index, info in enumerate(fields)]
-        oneofs = dict.fromkeys(info.oneof for info in fields if info.oneof)
-        self._oneofs = [OneofDescriptor(self, name, index) for index, name in enumerate(oneofs)]
+class Descriptor(_Named, DescribedType):
+    @cached_property
+    def _fields(self) -> list[FieldDescriptor]:
+        return self._inside(FieldDescriptor, self._info.fields)
 
     def getFile(self) -> FileDescriptor:
-        return self._file
+        return FileDescriptor(self._info.file, self._info.package)
+
+    def getContainingType(self) -> Descriptor | None:
+        return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
     def getFields(self) -> list[FieldDescriptor]:
         return list(self._fields)
 
     def getOneofs(self) -> list[OneofDescriptor]:
-        return list(self._oneofs)
+        return self._inside(OneofDescriptor, self._info.oneofs[: self._info.real_oneof_count])
 
     # The oneofs that protoc invents for `optional` fields are in neither.
     getRealOneofs = getOneofs
 
     def getNestedTypes(self) -> list[Descriptor]:
-        ids = schema.members_of(self._full_name, schema.type_names()).values()
-        entries = [field._entry for field in self._fields if field._entry]
-        return [descriptors[type_id] for type_id in ids] + entries
+        return list(map(Descriptor, self._info.types))
 
     def getEnumTypes(self) -> list[EnumDescriptor]:
-        ids = schema.members_of(self._full_name, schema.enum_names()).values()
-        return [enum_descriptors[enum_id] for enum_id in ids]
+        return list(map(EnumDescriptor, self._info.enums))
 
     def findFieldByName(self, name: str) -> FieldDescriptor | None:
-        return next((field for field in self._fields if field._name == name), None)
+        return first(self._fields, FieldDescriptor.getName, name)
 
     def findFieldByNumber(self, number: int) -> FieldDescriptor | None:
-        return next((field for field in self._fields if field._info.number == number), None)
+        return first(self._fields, FieldDescriptor.getNumber, number)
 
     def findNestedTypeByName(self, name: str) -> Descriptor | None:
-        return next((nested for nested in self.getNestedTypes() if nested._name == name), None)
+        return first(self.getNestedTypes(), Descriptor.getName, name)
 
     def findEnumTypeByName(self, name: str) -> EnumDescriptor | None:
-        return next((enum for enum in self.getEnumTypes() if enum._name == name), None)
+        return first(self.getEnumTypes(), EnumDescriptor.getName, name)
 
 
 class Descriptors:
@@ -244,24 +242,3 @@ class Descriptors:
     FieldDescriptor = FieldDescriptor
     FileDescriptor = FileDescriptor
     OneofDescriptor = OneofDescriptor
-
-
-def _entry_descriptor(owner: Descriptor, field: FieldInfo) -> Descriptor:
-    value = field._replace(name="value", json_name="value", number=2, cardinality=SINGULAR)
-    value = value._replace(key_type="", has_presence=field.value_type == "message")
-    key = value._replace(name="key", json_name="key", number=1, has_presence=False)
-    key = key._replace(value_type=field.key_type, value_id=-1)
-    full_name = f"{owner._full_name}.{naming.camel_case(field.name)}Entry"
-    return Descriptor(full_name, [key, value], owner._file)
-
-
-def _descriptor(type_id: int) -> Descriptor:
-    info = schema.type_info(type_id)
-    file = FileDescriptor(info.file, info.package)
-    return Descriptor(info.full_name, list(info.fields.values()), file)
-
-
-descriptors: LazyTable[Descriptor] = LazyTable()
-descriptors.make = _descriptor
-enum_descriptors: LazyTable[EnumDescriptor] = LazyTable()
-enum_descriptors.make = EnumDescriptor

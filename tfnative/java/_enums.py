@@ -6,9 +6,9 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, cast
 
 from tfnative._schema import info as schema
-from tfnative._schema.registry import LazyTable
+from tfnative._schema.registry import LazyTable, int_enum
 from tfnative.java import _naming
-from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor, enum_descriptors
+from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
 from tfnative.java._object import JavaObject
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class ProtocolMessageEnum(EnumLite):
 
     @classmethod
     def getDescriptor(cls) -> EnumDescriptor:
-        return enum_descriptors[cls._enum_id]
+        return EnumDescriptor(schema.enum_names()[cls._enum_id])
 
     @classmethod
     def getDescriptorForType(cls) -> EnumDescriptor:
@@ -77,13 +77,7 @@ class ProtocolMessageEnum(EnumLite):
 
 
 def make_enum(base: Any, full_name: str, values: dict[str, int]) -> Any:
-    package = schema.package_of(full_name)
-    return base(
-        full_name.rpartition(".")[2],
-        values,
-        module=_naming.module_name(package),
-        qualname=full_name.removeprefix(f"{package}."),
-    )
+    return int_enum(full_name, values, base, _naming.module_name)
 
 
 def _declared_enum(enum_id: int) -> Any:

@@ -8,7 +8,7 @@ from tfnative._core import Buffer, Owner, glue, lib, wrap
 from tfnative._messages.repr import short_repr
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
-from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor, descriptors
+from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor
 from tfnative.java._kept_views import kept
 from tfnative.java._map_entry import MapEntry
 from tfnative.java._object import JavaObject
@@ -37,10 +37,10 @@ class MessageOrBuilder(JavaObject, Owner):
 
     @classmethod
     def getDescriptor(cls) -> Descriptor:
-        return descriptors[cls._type_id]
+        return Descriptor(cls._info.full_name)
 
     def getDescriptorForType(self) -> Descriptor:
-        return descriptors[self._type_id]
+        return self.getDescriptor()
 
     def isInitialized(self) -> bool:
         return bool(lib.tfn_is_initialized(self._handle))
@@ -91,7 +91,7 @@ class MessageOrBuilder(JavaObject, Owner):
     def _require_own(self, descriptor: Any, kind: type) -> None:
         if not isinstance(descriptor, kind):
             raise TypeError(f"expected a {kind.__name__}, not {type(descriptor).__name__}")
-        if descriptor._owner is not self.getDescriptor():  # type: ignore[attr-defined]
+        if descriptor.getContainingType() is not self.getDescriptor():  # type: ignore[attr-defined]
             raise ValueError(f"{descriptor} does not belong to {self._info.full_name}")
 
     def _own(self, field: FieldDescriptor) -> FieldInfo:

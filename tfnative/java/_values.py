@@ -11,7 +11,7 @@ from tfnative._core import Owner, abi, glue
 from tfnative._schema.info import MAP, FieldInfo, enum_names, enum_values
 from tfnative._schema.registry import enum_classes
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
-from tfnative.java._descriptors import EnumValueDescriptor, enum_descriptors
+from tfnative.java._descriptors import EnumValueDescriptor
 from tfnative.java._enums import java_enums
 from tfnative.java._naming import Form
 from tfnative.java._registry import BUILDER, BUILT, built, held_builder, java_classes, remembered
@@ -90,7 +90,7 @@ def _enum_acceptor(field: FieldInfo, form: Form) -> Acceptor:
 
     def accept(value: Any) -> Any:
         if isinstance(value, EnumValueDescriptor):
-            if value.getType() is not enum_descriptors[enum_id]:
+            if value.getType().getFullName() != enum_names()[enum_id]:
                 raise refuse(value.getFullName())
             return value.getNumber()
         if isinstance(value, Enum):

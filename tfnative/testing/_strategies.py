@@ -88,7 +88,7 @@ def messages(
     info = schema.type_info(type_id)
     taken = set()
     for name in fields:
-        field = info.fields.get(name) or info.fields.get(name.removesuffix("_"))
+        field = info.field_for(name)
         if field is None:
             raise TypeError(f"{info.name} has no field named {name!r}")
         taken.add(field.oneof or field.name)

@@ -2,12 +2,12 @@
 
 #include <absl/base/no_destructor.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/container/node_hash_set.h>
 #include <absl/log/globals.h>
 #include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <memory>
+#include <unordered_set>
 
 #include "base/lock.h"
 
@@ -162,6 +162,11 @@ const Type& TypeById(int32_t id) {
   return type;
 }
 
+const char* Interned(absl::string_view text) {
+  static absl::NoDestructor<std::unordered_set<std::string>> texts;
+  return texts->emplace(text).first->c_str();
+}
+
 const Type& TypeByName(absl::string_view full_name) {
   const int32_t id = IndexByName(TypedClasses(), full_name);
   if (id < 0) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
@@ -235,9 +240,7 @@ tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32
     if (index < 0 || index >= type.value_count()) {
       Fail(TFN_BAD_INDEX, row->name, " has no value at index ", index);
     }
-    // A descriptor's names are not promised to end in NUL.
-    static absl::NoDestructor<absl::node_hash_set<std::string>> names;
-    Required(name, "name") = names->emplace(type.value(index)->name()).first->c_str();
+    Required(name, "name") = Interned(type.value(index)->name());
     Required(number, "number") = type.value(index)->number();
     return type.value_count();
   });

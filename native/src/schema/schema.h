@@ -57,4 +57,7 @@ struct Type {
 const Type& TypeById(int32_t id);
 const Type& TypeByName(absl::string_view full_name);
 
+// A copy that ends in NUL, as a descriptor's names need not, and lasts for good. Needs the lock.
+const char* Interned(absl::string_view text);
+
 }  // namespace tfn

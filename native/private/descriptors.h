@@ -1,0 +1,61 @@
+/* libprotobuf's descriptors, by full name, which fill Python's model of the schema. Unlike the
+ * public calls, these also reach files and the entry types of maps. Every string lives as long as
+ * the process, and is empty for "none". A list has one name on each line. */
+#pragma once
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  const char* package;
+  const char* dependencies;
+  const char* types;
+  const char* enums;
+} tfn_private_file;
+
+/* Where a message type or an enum is declared. */
+typedef struct {
+  const char* file;
+  const char* containing_type;
+  int32_t index;
+} tfn_private_place;
+
+typedef struct {
+  tfn_private_place place;
+  int32_t is_map_entry;
+  int32_t field_count;
+  int32_t real_oneof_count;
+  const char* oneofs;
+  const char* types;
+  const char* enums;
+} tfn_private_type;
+
+typedef struct {
+  const char* name;
+  const char* json_name;
+  const char* type_name;
+  const char* cpp_type_name;
+  const char* named_type; /* a message type, which for a map is its entry's, or an enum */
+  int32_t number;
+  int32_t type;
+  int32_t cpp_type;
+  int32_t is_required;
+  int32_t is_repeated;
+  int32_t is_map;
+  int32_t is_packed;
+  int32_t has_presence;
+  int32_t oneof_index; /* or -1 */
+} tfn_private_field;
+
+TFN_API tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file);
+TFN_API tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type);
+TFN_API tfn_result tfn_private_describe_field(const char* type, int32_t index,
+                                              tfn_private_field* field);
+TFN_API tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place);
+
+#ifdef __cplusplus
+}
+#endif
