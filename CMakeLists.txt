@@ -10,6 +10,14 @@ option(TFNATIVE_UNITY "Compile the shim in large units: faster when clean, slowe
 set(TFNATIVE_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with UBSan) or thread")
 set(TFNATIVE_HOST_PROTOBUF "" CACHE STRING
     "Use a host's libprotobuf and classes: a CMake target, a CMake file or `tensorflow`")
+# Writing them imports the build, which a sanitizer's or a host's cannot always be by itself.
+set(importable OFF)
+if(under_pip OR NOT TFNATIVE_HOST_PROTOBUF)
+  set(importable ON)
+endif()
+include(CMakeDependentOption)
+cmake_dependent_option(TFNATIVE_STUBS "Write the classes' stubs, which needs NumPy" ${importable}
+                       "NOT TFNATIVE_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)

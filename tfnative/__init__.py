@@ -88,6 +88,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from _tfnative.typed.tensorflow import *  # noqa: F403
+
     from tfnative import core as core
     from tfnative import data as data
     from tfnative import error as error
@@ -101,7 +103,6 @@ if TYPE_CHECKING:
     from tfnative._files import load, save
     from tfnative._inspect.column import column
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
-    from tfnative._typed.tensorflow import *  # noqa: F403
     from tfnative._wire.input import (
         ArrayInputStream,
         CodedInputStream,

@@ -3,12 +3,13 @@
 
 set(package "${PROJECT_BINARY_DIR}/site/_tfnative")
 file(GLOB headers CONFIGURE_DEPENDS native/include/tfnative/tfnative.h native/private/*.h)
-add_custom_command(
-  OUTPUT cffi_module.c
-  COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/build_ffi.py" cffi_module.c
-  DEPENDS build_ffi.py ${headers})
-
 file(GLOB glue CONFIGURE_DEPENDS native/python/*.c)
+add_custom_command(
+  OUTPUT cffi_module.c "${package}/declarations.pyi"
+  COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/build_ffi.py" cffi_module.c
+          "${package}/declarations.pyi"
+  DEPENDS build_ffi.py ${headers} ${glue})
+
 Python_add_library(tfnative_binding MODULE USE_SABI 3.10 WITH_SOABI
                    "${PROJECT_BINARY_DIR}/cffi_module.c" ${glue})
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra")
@@ -18,8 +19,23 @@ set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RP
                       LIBRARY_OUTPUT_DIRECTORY "${package}")
 set_target_properties(tfnative PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/lib")
 file(CONFIGURE OUTPUT "${package}/__init__.py" CONTENT "\"\"\"The compiled parts of tfnative.\"\"\"\n")
+file(CONFIGURE OUTPUT "${package}/py.typed" CONTENT "")
 file(COPY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package}/lib/cmake/tfnative")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/native/include" "${package}/include" SYMBOLIC)
 
 install(TARGETS tfnative_binding DESTINATION _tfnative)
-install(FILES "${package}/__init__.py" DESTINATION _tfnative)
+install(FILES "${package}/__init__.py" "${package}/py.typed" "${package}/declarations.pyi"
+        DESTINATION _tfnative)
+
+# The classes' stubs come from the library that was just built, so they go beside it.
+if(TFNATIVE_STUBS)
+  file(GLOB_RECURSE stub_sources CONFIGURE_DEPENDS tools/stubs/*.py tfnative/*naming.py)
+  add_custom_command(
+    OUTPUT "${package}/typed/__init__.pyi"
+    COMMAND "${CMAKE_COMMAND}" -E env --modify "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/site"
+            "${Python_EXECUTABLE}" -B -m tools.stubs "${package}/typed"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    DEPENDS tfnative_binding ${stub_sources})
+  add_custom_target(tfnative_stubs ALL DEPENDS "${package}/typed/__init__.pyi")
+  install(DIRECTORY "${package}/typed" DESTINATION _tfnative)
+endif()

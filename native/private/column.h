@@ -25,7 +25,7 @@ typedef struct {
 /* A view of the values at the end of the path. Numbers are in their own C type. Messages are const
  * handles, which the caller owns. Strings are their bytes, then an int64 start and size for each,
  * then their int64 count. */
-TFN_SLOW tfn_result tfn_private_column(tfn_handle message, const tfn_private_step* steps,
+TFN_SLOW tfn_handle tfn_private_column(tfn_handle message, const tfn_private_step* steps,
                                        size_t count);
 
 #ifdef __cplusplus

@@ -14,13 +14,13 @@ typedef enum {
 } tfn_private_print_flags;
 
 /* Each gives a view. A negative `indent` puts the JSON on one line. */
-TFN_SLOW tfn_result tfn_private_to_text(tfn_handle message, uint32_t flags);
-TFN_SLOW tfn_result tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent);
+TFN_SLOW tfn_handle tfn_private_to_text(tfn_handle message, uint32_t flags);
+TFN_SLOW tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent);
 
 /* Each gives a new heap message. An error with a place starts "line 1, column 1: ". */
-TFN_SLOW tfn_result tfn_private_from_text(int32_t type, const char* text, size_t size,
+TFN_SLOW tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags);
-TFN_SLOW tfn_result tfn_private_from_json(int32_t type, const char* text, size_t size,
+TFN_SLOW tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags);
 
 /* Counts of the fields on the wire, at every level, when they are read as one type. */

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* A const copy, with its unknown fields in Java's order. */
-TFN_SLOW tfn_result tfn_private_build(tfn_handle message);
+TFN_SLOW tfn_handle tfn_private_build(tfn_handle message);
 /* The number of another mutable builder handle to the same message, or 0. It is not a new one. */
 TFN_API tfn_result tfn_private_other_builder(tfn_handle message);
 /* Puts all the entries of `source` into a map, or none. `source` has no other field set. */
@@ -18,9 +18,9 @@ TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, tfn_ha
 /* Messages that tfn_equal calls equal have one hash, within a process. */
 TFN_SLOW tfn_result tfn_private_hash(tfn_handle message);
 /* A view of the text format, with floats spelled as Java spells them. */
-TFN_SLOW tfn_result tfn_private_java_text(tfn_handle message);
+TFN_SLOW tfn_handle tfn_private_java_text(tfn_handle message);
 /* A view of a message's own unknown fields, in the wire format. */
-TFN_API tfn_result tfn_private_unknown_fields(tfn_handle message);
+TFN_API tfn_handle tfn_private_unknown_fields(tfn_handle message);
 TFN_API tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, size_t size,
                                                   int32_t clear_first);
 

@@ -10,7 +10,7 @@ extern "C" {
 /* Whether the handle owns its object and nothing else refers to it, as after an allocation. */
 TFN_API tfn_result tfn_private_is_sole_owner(tfn_handle handle);
 /* A read-only view of a copy of `count` C++ objects, from this one on in its array. */
-TFN_API tfn_result tfn_private_object_bytes(tfn_handle message, int64_t count);
+TFN_API tfn_handle tfn_private_object_bytes(tfn_handle message, int64_t count);
 TFN_API tfn_result tfn_private_cached_size(tfn_handle message);
 
 TFN_API tfn_result tfn_private_physical_bytes(void);

@@ -74,7 +74,7 @@ typedef struct {
 
 /* Also stops at a record that does not fit the features, or that has others if `exhaustive`.
  * `row_splits` has `run->count` + 1 elements for each feature. */
-TFN_SLOW tfn_result tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
+TFN_SLOW tfn_handle tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
                                                 size_t feature_count, int32_t exhaustive,
                                                 int64_t* row_splits);
 
@@ -88,7 +88,7 @@ typedef struct {
 } tfn_private_feature_use;
 
 /* Gives a tfn_private_feature_use for each name and kind, in the order of their first records. */
-TFN_SLOW tfn_result tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive);
+TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive);
 
 typedef struct {
   int64_t record;
@@ -103,7 +103,7 @@ typedef struct {
 } tfn_private_summary_value;
 
 /* Gives a tfn_private_summary_value for each simple_value and tensor in the Events. */
-TFN_SLOW tfn_result tfn_private_summary_values(tfn_private_run* run);
+TFN_SLOW tfn_handle tfn_private_summary_values(tfn_private_run* run);
 
 #ifdef __cplusplus
 }

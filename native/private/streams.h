@@ -10,9 +10,9 @@ extern "C" {
 #endif
 
 /* An ArrayInputStream. */
-TFN_API tfn_result tfn_private_array_input(const void* data, int32_t size, int32_t block_size);
+TFN_API tfn_handle tfn_private_array_input(const void* data, int32_t size, int32_t block_size);
 /* A CopyingInputStreamAdaptor over what tfn_private_input_feed gave last. */
-TFN_API tfn_result tfn_private_fed_input(int32_t block_size);
+TFN_API tfn_handle tfn_private_fed_input(int32_t block_size);
 /* `data` holds the stream's bytes from offset `start` on, which must not be past its position. */
 TFN_API tfn_result tfn_private_input_feed(tfn_handle input, const void* data, size_t size,
                                           int64_t start);
@@ -46,7 +46,7 @@ typedef enum {
   TFN_DECREMENT_RECURSION_DEPTH
 } tfn_private_read;
 
-TFN_API tfn_result tfn_private_coded_input(tfn_handle input);
+TFN_API tfn_handle tfn_private_coded_input(tfn_handle input);
 TFN_API tfn_result tfn_private_coded_read(tfn_handle coded, int32_t method, int64_t argument,
                                           int64_t* value);
 /* The offset of a zero or end-group tag that ends the message early, or else `size`. */
@@ -55,9 +55,9 @@ TFN_SLOW tfn_result tfn_private_find_end_tag(const void* data, int32_t size);
 TFN_API tfn_result tfn_private_height(tfn_handle message);
 
 /* An ArrayOutputStream. */
-TFN_API tfn_result tfn_private_array_output(void* data, int32_t size, int32_t block_size);
+TFN_API tfn_handle tfn_private_array_output(void* data, int32_t size, int32_t block_size);
 /* A StringOutputStream, whose string each write empties again. */
-TFN_API tfn_result tfn_private_string_output(void);
+TFN_API tfn_handle tfn_private_string_output(void);
 TFN_API tfn_result tfn_private_output_position(tfn_handle output);
 TFN_API tfn_result tfn_private_output_next(tfn_handle output); /* the block's size, or 0 */
 TFN_API tfn_result tfn_private_output_back_up(tfn_handle output, int32_t count);
@@ -66,7 +66,7 @@ TFN_API tfn_result tfn_private_output_skip(tfn_handle output, int32_t count);
 
 #define TFN_MAX_VARINT_SIZE 10
 
-TFN_API tfn_result tfn_private_coded_output(tfn_handle output);
+TFN_API tfn_handle tfn_private_coded_output(tfn_handle output);
 /* Writes a number of 4 or 8 bytes or, with a `width` of 0, a varint, and returns its size. A string
  * stream's bytes are moved to `taken`, which has room for the longest varint. */
 TFN_API tfn_result tfn_private_coded_write(tfn_handle coded, uint64_t value, int32_t width,

@@ -21,6 +21,7 @@ PyAPI_FUNC(int) PyObject_GetBuffer(PyObject*, Py_buffer*, int);
 PyAPI_FUNC(void) PyBuffer_Release(Py_buffer*);
 PyAPI_FUNC(int) PyBuffer_FillInfo(Py_buffer*, PyObject*, void*, Py_ssize_t, int, int);
 #define PyBUF_SIMPLE 0
+#define PyBUF_WRITABLE 1
 #ifndef Py_bf_getbuffer
 #define Py_bf_getbuffer 1
 #endif
@@ -39,9 +40,13 @@ extern PyObject* coerce_hook;
 /* Ends every call into the library: raises if `result` is a status, else returns `value`, which it
  * steals. */
 PyObject* finish_call(tfn_result result, PyObject* value);
+/* The same for a new handle, which it releases if `value`, its number, could not be made. */
+PyObject* finish_new_handle(tfn_handle handle, PyObject* value);
 PyObject* finish_void_call(tfn_result result);
 int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most);
 int read_int(PyObject* object, int64_t* number);
+/* Steals `item`, which may be NULL after a failure. */
+int append_new(PyObject* list, PyObject* item);
 
 /* owner.c */
 extern PyMethodDef owner_methods[];
@@ -67,4 +72,5 @@ void drain_keepers(void);
 /* A proto2 string need not be UTF-8. It then comes back as bytes, as in Google's protobuf. */
 PyObject* make_text(const char* data, Py_ssize_t size);
 
-extern PyMethodDef value_methods[], codec_methods[], loan_methods[], slice_methods[];
+extern PyMethodDef value_methods[], codec_methods[], loan_methods[], slice_methods[],
+    dlpack_methods[];

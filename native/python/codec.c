@@ -71,11 +71,24 @@ GLUE_FUNCTION(glue_serialize) {
   return finish_call(size, NULL);
 }
 
+/* serialize_into(owner, flags, buffer) -> the size; the bytes are written only if they fit */
+GLUE_FUNCTION(glue_serialize_into) {
+  tfn_handle message = 0;
+  int64_t flags = 0;
+  Py_buffer target;
+  if (!check_count(count, 3, 3) || !read_handle(args[0], &message) || !read_int(args[1], &flags) ||
+      PyObject_GetBuffer(args[2], &target, PyBUF_WRITABLE) < 0) {
+    return NULL;
+  }
+  PyThreadState* state = release_gil_for((size_t)target.len);
+  const tfn_result size = tfn_serialize(message, (uint32_t)flags, target.buf, (size_t)target.len);
+  retake_gil(state);
+  PyBuffer_Release(&target);
+  return finish_call(size, PyLong_FromLongLong(size));
+}
+
 static int32_t append_view(void* list, tfn_handle view) {
-  PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
-  const int failed = buffer == NULL || PyList_Append(list, buffer) < 0;
-  Py_XDECREF(buffer);
-  return failed;
+  return !append_new(list, wrap_handle((PyObject*)buffer_type, view));
 }
 
 /* serialize_chunks(owner, flags) */
@@ -139,11 +152,7 @@ GLUE_FUNCTION(glue_tensor_set) {
   return finish_void_call(status);
 }
 
-PyMethodDef codec_methods[] = {GLUE_METHOD(parse),
-                               GLUE_METHOD(parse_into),
-                               GLUE_METHOD(merge_bytes),
-                               GLUE_METHOD(serialize),
-                               GLUE_METHOD(serialize_chunks),
-                               GLUE_METHOD(tensor_get),
-                               GLUE_METHOD(tensor_set),
-                               {0}};
+PyMethodDef codec_methods[] = {
+    GLUE_METHOD(parse),      GLUE_METHOD(parse_into),     GLUE_METHOD(merge_bytes),
+    GLUE_METHOD(serialize),  GLUE_METHOD(serialize_into), GLUE_METHOD(serialize_chunks),
+    GLUE_METHOD(tensor_get), GLUE_METHOD(tensor_set),     {0}};

@@ -26,6 +26,11 @@ PyObject* finish_call(tfn_result result, PyObject* value) {
   return value;
 }
 
+PyObject* finish_new_handle(tfn_handle handle, PyObject* value) {
+  if (handle > 0 && value == NULL) tfn_release(handle);
+  return finish_call(handle, value);
+}
+
 PyObject* finish_void_call(tfn_result result) { return finish_call(result, Py_NewRef(Py_None)); }
 
 int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most) {
@@ -37,6 +42,12 @@ int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most) {
 int read_int(PyObject* object, int64_t* number) {
   *number = PyLong_AsLongLong(object);
   return *number != -1 || !PyErr_Occurred();
+}
+
+int append_new(PyObject* list, PyObject* item) {
+  const int appended = item != NULL && PyList_Append(list, item) == 0;
+  Py_XDECREF(item);
+  return appended;
 }
 
 /* configure(classes by status, coerce) */
@@ -51,8 +62,8 @@ static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
 
 PyObject* add_glue(PyObject* module) {
   if (module == NULL || add_owner_types(module) < 0) return NULL;
-  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods,
-                           codec_methods,  loan_methods,  slice_methods};
+  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods, codec_methods,
+                           loan_methods,   slice_methods, dlpack_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

@@ -72,11 +72,43 @@ int read_handle(PyObject* object, tfn_handle* handle) {
   return 0;
 }
 
-/* wrap(cls, handle): takes over a new handle. */
-GLUE_FUNCTION(glue_wrap) {
-  int64_t handle = 0;
-  return check_count(count, 2, 2) && read_int(args[1], &handle) ? wrap_handle(args[0], handle)
-                                                                : NULL;
+/* Calls `args[1]` with the arguments after it. No Python runs from there until the handle has an
+ * owner, so no interrupt can come between. */
+static int call_for_handle(PyObject* const* args, Py_ssize_t count, tfn_handle* handle) {
+  PyObject* rest = check_count(count, 2, 16) ? PyTuple_New(count - 2) : NULL;
+  if (rest == NULL) return 0;
+  for (Py_ssize_t i = 2; i < count; ++i) PyTuple_SetItem(rest, i - 2, Py_NewRef(args[i]));
+  PyObject* number = PyObject_CallObject(args[1], rest);
+  Py_DECREF(rest);
+  const int made = number != NULL && read_int(number, handle);
+  Py_XDECREF(number);
+  return made;
+}
+
+/* own(cls, function, *arguments): an instance that owns the handle that a C function returns. */
+GLUE_FUNCTION(glue_own) {
+  tfn_handle handle = 0;
+  return call_for_handle(args, count, &handle) ? wrap_handle(args[0], handle) : NULL;
+}
+
+/* own_each(cls, function, *arguments): a list of them, where it returns a view of new handles. */
+GLUE_FUNCTION(glue_own_each) {
+  tfn_handle view = 0;
+  tfn_span span = {0};
+  if (!call_for_handle(args, count, &view)) return NULL;
+  tfn_view_span(view, &span);
+  const tfn_handle* handles = span.data;
+  const Py_ssize_t size = (Py_ssize_t)(span.size / sizeof *handles);
+  PyObject* list = PyList_New(0);
+  for (Py_ssize_t i = 0; i < size; ++i) {
+    if (list == NULL) {
+      tfn_release(handles[i]);
+    } else if (!append_new(list, wrap_handle(args[0], handles[i]))) {
+      Py_CLEAR(list);
+    }
+  }
+  tfn_release(view);
+  return list;
 }
 
 /* set_tracker(function or None): it is called with each new Owner. Returns the one before. */
@@ -87,7 +119,8 @@ GLUE_FUNCTION(glue_set_tracker) {
   return before;
 }
 
-PyMethodDef owner_methods[] = {GLUE_METHOD(wrap), GLUE_METHOD(set_tracker), {0}};
+PyMethodDef owner_methods[] = {
+    GLUE_METHOD(own), GLUE_METHOD(own_each), GLUE_METHOD(set_tracker), {0}};
 
 int add_owner_types(PyObject* module) {
   static PyGetSetDef owner_properties[] = {{"_handle", owner_handle, NULL, NULL, NULL}, {0}};

@@ -149,6 +149,15 @@ GLUE_FUNCTION(glue_get) {
       &call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
 }
 
+/* string_size(owner, field): in bytes, without copying or pinning the string. */
+GLUE_FUNCTION(glue_string_size) {
+  Call call;
+  if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
+  tfn_value value = {0};
+  const tfn_result status = tfn_get(call.message, call.field, NULL, &value, NULL, 0);
+  return finish_call(status, PyLong_FromSize_t(value.size));
+}
+
 /* size(owner, field) */
 GLUE_FUNCTION(glue_size) {
   Call call;
@@ -158,10 +167,7 @@ GLUE_FUNCTION(glue_size) {
 }
 
 static int32_t append_value(void* list, const tfn_value* value) {
-  PyObject* item = make_value(value);
-  const int failed = item == NULL || PyList_Append(list, item) < 0;
-  Py_XDECREF(item);
-  return failed;
+  return !append_new(list, make_value(value));
 }
 
 /* get_all(owner, field) */
@@ -251,8 +257,14 @@ GLUE_FUNCTION(glue_splice) {
   return result;
 }
 
-PyMethodDef value_methods[] = {GLUE_METHOD(get),  GLUE_METHOD(get_all),
-                               GLUE_METHOD(has),  GLUE_METHOD(erase),
-                               GLUE_METHOD(put),  GLUE_METHOD(child),
-                               GLUE_METHOD(view), GLUE_METHOD(splice),
-                               GLUE_METHOD(size), {0}};
+PyMethodDef value_methods[] = {GLUE_METHOD(get),
+                               GLUE_METHOD(get_all),
+                               GLUE_METHOD(has),
+                               GLUE_METHOD(erase),
+                               GLUE_METHOD(put),
+                               GLUE_METHOD(child),
+                               GLUE_METHOD(view),
+                               GLUE_METHOD(splice),
+                               GLUE_METHOD(size),
+                               GLUE_METHOD(string_size),
+                               {0}};

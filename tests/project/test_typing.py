@@ -1,8 +1,12 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
-from support import ROOT, run_python
+import _tfnative
+import pytest
+
+from support import ROOT
 
 PROGRAM = """\
 import numpy as np
@@ -22,21 +26,38 @@ tfn.NodeDeff()  # wrong
 """
 
 
-def test_mypy_catches_exactly_the_wrong_lines(tmp_path):
-    (program := tmp_path / "program.py").write_text(PROGRAM)
+BOUNDARY = """\
+from tfnative._core import Owner, abi, ffi, lib, own
+
+message = own(Owner, lib.tfn_new, 0, 0)
+lib.tfn_clear_field(message._handle, 1)
+lib.tfn_type_describe(0, info := ffi.new("tfn_type_info*"))
+count: int = info.field_count + abi.TFN_CONST
+lib.tfn_clear_feild(message._handle, 1)  # wrong
+lib.tfn_clear_field(message._handle)  # wrong
+lib.tfn_clear_field(1, message._handle)  # wrong
+lib.tfn_clear_field(message, 1)  # wrong
+lib.tfn_type_find("tensorflow.NodeDef")  # wrong
+lib.tfn_type_describe(0, ffi.new("tfn_field_info*"))  # wrong
+lib.tfn_clear(lib.tfn_new(0, 0))  # wrong
+lib.tfn_size(message._handle, 1)  # wrong
+own(Owner, lib.tfn_new, 0)  # wrong
+own(Owner, lib.tfn_type_count)  # wrong
+info.field_cuont  # wrong
+abi.TFN_CONTS  # wrong
+"""
+
+
+@pytest.mark.parametrize("text", [PROGRAM, BOUNDARY], ids=["a user's program", "calls to lib"])
+def test_mypy_catches_exactly_the_wrong_lines(text, tmp_path):
+    (program := tmp_path / "program.py").write_text(text)
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", str(program)]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout
     flagged = {int(line) for line in re.findall(r"program\.py:(\d+): error", output)}
-    wrong = {n for n, line in enumerate(PROGRAM.splitlines(), 1) if line.endswith("# wrong")}
+    wrong = {n for n, line in enumerate(text.splitlines(), 1) if line.endswith("# wrong")}
     assert flagged == wrong, output
 
 
-def test_the_stubs_are_up_to_date():
-    code = """
-        import sys
-        sys.path.append(sys.argv[1])
-        from tools.stubs.files import TYPED_FOLDER, stub_files
-        print([name for name, text in stub_files().items()
-               if (TYPED_FOLDER / name).read_text() != text])
-    """
-    assert run_python(code, ROOT) == "[]\n", "run `python -m tools.stubs`"
+def test_the_build_writes_stubs_like_the_sample():
+    sample = Path(__file__).with_name("tensorflow_core.pyi")
+    assert (Path(*_tfnative.__path__) / "typed" / sample.name).read_text() == sample.read_text()

@@ -8,7 +8,7 @@ from typing import Any
 import tfnative as tfn
 from tfnative._cli import tensors
 from tfnative._cli.terminal import Summary, counted, table
-from tfnative._core import glue, lib
+from tfnative._core import glue
 from tfnative._inspect.diff import read_value, value_text
 from tfnative._schema.info import SINGULAR
 
@@ -46,7 +46,7 @@ def summarize_fields(message: tfn.MessageLite) -> Summary:
     fields = {}
     for name, field in message._info.fields.items():
         if field.cardinality != SINGULAR:
-            if size := lib.tfn_size(message._handle, field.number):
+            if size := glue.size(message, field.number):
                 fields[name] = counted(size, "item")
         elif glue.has(message, field.number):
             fields[name] = value_text(read_value(message, field), field)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 import tfnative as tfn
-from tfnative._core import abi, glue, lib
+from tfnative._core import abi, glue
 from tfnative._inspect.diff import join_path, key_path
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
@@ -40,7 +40,7 @@ def _children(message: tfn.MessageLite, path: str) -> Iterator[tuple[str, Any]]:
                 yield join_path(path, field.name), glue.child(message, number, cls, abi.TFN_CONST)
             continue
         is_map = field.cardinality == schema.MAP
-        size = lib.tfn_size(message._handle, number)
+        size = glue.size(message, number)
         for key in glue.get_all(message, number) if is_map else range(size):
             child = glue.child(message, number, cls, abi.TFN_CONST, key)
             yield key_path(join_path(path, field.name), key), child

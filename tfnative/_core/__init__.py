@@ -7,9 +7,20 @@ import numpy as np
 
 from tfnative import _errors
 from tfnative._core import glue
-from tfnative._core.glue import Buffer, Owner, abi, ffi, lib, wrap
+from tfnative._core.glue import Buffer, Handle, Owner, abi, ffi, lib, own
 
-__all__ = ["Buffer", "Owner", "abi", "ffi", "glue", "handle_of", "lib", "type_id_of", "wrap"]
+__all__ = [
+    "Buffer",
+    "Handle",
+    "Owner",
+    "abi",
+    "ffi",
+    "glue",
+    "handle_of",
+    "lib",
+    "own",
+    "type_id_of",
+]
 
 _ERRORS: dict[int, type[Exception]] = {
     abi.TFN_BAD_HANDLE: _errors.StalePointerError,
@@ -48,7 +59,7 @@ def _coerce(value: Any) -> object:
         return value
 
 
-def handle_of(value: object, user: str, wanted: str = "a message") -> int:
+def handle_of(value: object, user: str, wanted: str = "a message") -> Handle:
     """The handle of an argument. The library checks what kind of object it names."""
     if not isinstance(value, Owner):
         raise TypeError(f"{user} takes {wanted}, not {type(value).__name__}")

@@ -9,3 +9,4 @@ except ModuleNotFoundError as error:
     raise ImportError("tfnative is not built: run `pip install .` in its checkout") from error
 
 abi = lib
+Handle = int

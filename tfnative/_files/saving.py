@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
 from tfnative._errors import EncodeError
 from tfnative._files.candidates import type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
@@ -37,8 +37,8 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
     flags = 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN
     try:
         if form == "text":
-            return [memoryview(wrap(Buffer, lib.tfn_private_to_text(msg._handle, flags)))]
-        json = wrap(Buffer, lib.tfn_private_to_json(msg._handle, flags, 2))
+            return [memoryview(own(Buffer, lib.tfn_private_to_text, msg._handle, flags))]
+        json = own(Buffer, lib.tfn_private_to_json, msg._handle, flags, 2)
         return [memoryview(json), memoryview(b"\n")]
     except EncodeError as error:
         reason = str(error)

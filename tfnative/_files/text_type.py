@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-from tfnative._core import Owner, lib, wrap
+from tfnative._core import Owner, lib, own
 from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
@@ -43,7 +43,7 @@ def parse_any_type(text: bytes, form: str) -> Owner:
     if len(parsed) > 1:
         raise candidates.ambiguous(list(parsed))
     for type_id, message in parsed.items():
-        return wrap(message_classes[type_id], lib.tfn_share(message._handle, 0))
+        return own(message_classes[type_id], lib.tfn_share, message._handle, 0)
     # The type that gets furthest is the one meant. A fault with no place is found at the end.
     places = {error: place_of(error) or (sys.maxsize, 0) for error in errors.values()}
     furthest = max(places, key=places.__getitem__)

@@ -3,30 +3,17 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, wrap
+from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, own
+from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 
 _PART = re.compile(r"""(\w+)(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
-
-_DTYPES = {
-    name: np.dtype(dtype)
-    for dtype, names in {
-        "float64": ["double"],
-        "float32": ["float"],
-        "int64": ["int64", "sint64", "sfixed64"],
-        "uint64": ["uint64", "fixed64"],
-        "int32": ["int32", "sint32", "sfixed32", "enum"],
-        "uint32": ["uint32", "fixed32"],
-        "bool": ["bool"],
-    }.items()
-    for name in names
-}
 
 
 class _Plan(NamedTuple):
@@ -62,7 +49,7 @@ def _pick_one(field: schema.FieldInfo, key: str) -> dict[str, Any]:
     if not re.fullmatch(r"-?[0-9]+", key):
         raise ValueError(f"{field.label} takes an integer in brackets, not [{key}]")
     number = int(key)
-    limits = np.iinfo(_DTYPES[field.key_type or "int64"])
+    limits = np.iinfo(NUMBER_DTYPES[field.key_type or "int64"])
     if not limits.min <= number <= limits.max:
         error = OverflowError if field.key_type else IndexError
         raise error(f"{field.label}: {number} is out of range")
@@ -107,12 +94,12 @@ def column(msg: Owner, path: str) -> Any:
     if not isinstance(path, str):
         raise TypeError(f"the path must be a str such as 'node.op', not {type(path).__name__}")
     plan = _plan(lib.tfn_type_of(handle), path)
-    found = wrap(Buffer, lib.tfn_private_column(handle, plan.steps, len(plan.steps)))
-    if plan.value_type in _DTYPES:
-        return np.frombuffer(found, _DTYPES[plan.value_type]).copy()
-    data = memoryview(found)
     if plan.value_type == "message":
-        # No Python runs inside map(), so no interrupt can leave a handle without an owner.
-        return list(map(partial(wrap, message_classes[plan.value_id]), data.cast("q")))
+        cls = message_classes[plan.value_id]
+        return glue.own_each(cls, lib.tfn_private_column, handle, plan.steps, len(plan.steps))
+    found = own(Buffer, lib.tfn_private_column, handle, plan.steps, len(plan.steps))
+    if plan.value_type in NUMBER_DTYPES:
+        return np.frombuffer(found, NUMBER_DTYPES[plan.value_type]).copy()
+    data = memoryview(found)
     count = data[-8:].cast("q")[0]
     return glue.slices(data, data[-8 - 16 * count : -8], plan.value_type == "string")

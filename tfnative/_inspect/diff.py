@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import Owner, abi, glue, handle_of, lib, wrap
+from tfnative._core import Owner, abi, glue, handle_of, lib, own
 from tfnative._core.buffers import FROZEN
 from tfnative._errors import DecodeError, TensorError
 from tfnative._messages.repr import short_repr
@@ -61,9 +61,7 @@ def read_value(message: Owner, field: FieldInfo, *key: object) -> Any:
 def _elements(message: Owner, field: FieldInfo) -> list[Any]:
     if field.value_type != "message":
         return glue.get_all(message, field.number)
-    return [
-        read_value(message, field, i) for i in range(lib.tfn_size(message._handle, field.number))
-    ]
+    return [read_value(message, field, i) for i in range(glue.size(message, field.number))]
 
 
 def value_text(value: Any, field: FieldInfo | None = None, start: int = 0) -> str:
@@ -111,7 +109,7 @@ def _aligned(left: list[Any], right: list[Any]) -> Iterator[tuple[int | None, in
 
 
 def _unknown_fields(message: Owner) -> Owner:
-    rest = wrap(Owner, lib.tfn_clone(message._handle, 0, 0))
+    rest = own(Owner, lib.tfn_clone, message._handle, 0, 0)
     for field in _info(message).fields.values():
         lib.tfn_clear_field(rest._handle, field.number)
     return rest

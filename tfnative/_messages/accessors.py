@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tfnative._core import Owner, abi, handle_of, lib, wrap
+from tfnative._core import Owner, abi, handle_of, lib, own
 from tfnative._core.glue import child, get, has, put, size, splice
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.maps import MapField, MutableMapField
@@ -60,8 +60,8 @@ def _child(flags: int, field: FieldInfo) -> Method:
 
 
 def _release(unsafe: bool, field: FieldInfo) -> Method:
-    return lambda self: wrap(
-        message_classes[field.value_id], lib.tfn_release_child(self._handle, field.number, unsafe)
+    return lambda self: own(
+        message_classes[field.value_id], lib.tfn_release_child, self._handle, field.number, unsafe
     )
 
 
@@ -115,7 +115,7 @@ def _children(sequence: type[RepeatedField[Any]], field: FieldInfo) -> Method:
 
 def _add_child(field: FieldInfo) -> Method:
     number, type_id, add = field.number, field.value_id, lib.tfn_add_child
-    return lambda self: wrap(message_classes[type_id], add(self._handle, number, _END, 0))
+    return lambda self: own(message_classes[type_id], add, self._handle, number, _END, 0)
 
 
 def _map(mapping: type[MapField[Any, Any]], field: FieldInfo) -> Method:

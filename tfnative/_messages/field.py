@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, TypeVar
 
-from tfnative._core import Owner, abi, glue, lib, wrap
+from tfnative._core import Owner, abi, glue, lib, own
 from tfnative._errors import StalePointerError
 from tfnative._schema.info import FieldInfo
 from tfnative._schema.registry import enum_members, message_classes
@@ -15,7 +15,7 @@ T = TypeVar("T")
 def detached(value: T) -> T:
     """A value that outlives its place in a field: a copy of a message, or the scalar itself."""
     if isinstance(value, Owner):
-        return wrap(type(value), lib.tfn_clone(value._handle, 0, 0))
+        return own(type(value), lib.tfn_clone, value._handle, 0, 0)
     return value
 
 
@@ -28,11 +28,11 @@ class LiveField:
 
     def __init__(self, message: Owner, field: FieldInfo) -> None:
         # A handle of its own, because the caller's pointer may be moved or closed.
-        self._message = wrap(Owner, lib.tfn_share(message._handle, self._flags))
+        self._message = own(Owner, lib.tfn_share, message._handle, self._flags)
         self._field = field
 
     def __len__(self) -> int:
-        return lib.tfn_size(self._message._handle, self._field.number)
+        return glue.size(self._message, self._field.number)
 
     def _read(self, key: object) -> Any:
         field = self._field

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, wrap
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
 from tfnative._messages.methods import WireMethods
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def text_of(message: Owner, flags: int = 0) -> str:
-    return str(wrap(Buffer, lib.tfn_to_text(message._handle, flags)), "utf-8")
+    return str(own(Buffer, lib.tfn_to_text, message._handle, flags), "utf-8")
 
 
 class MessageLite(WireMethods):
@@ -39,17 +39,17 @@ class MessageLite(WireMethods):
         if cls is MessageLite:
             raise TypeError("MessageLite is abstract: make a message class, such as TensorProto")
         if source is None:
-            message = wrap(cls, lib.tfn_new(cls._type_id, 0))
+            message = own(cls, lib.tfn_new, cls._type_id, 0)
         elif isinstance(source, MessageLite):
             cls._require_type(source)
-            message = wrap(cls, lib.tfn_clone(source._handle, 0, 0))
+            message = own(cls, lib.tfn_clone, source._handle, 0, 0)
         elif fields:
             raise TypeError(f"{cls.__qualname__}() takes fields only alone or with a message")
         elif isinstance(source, Pointer):
             message = cast(cls, source)
             cls._require_type(message)
         elif hasattr(source, "__index__") and not isinstance(source, bool):
-            message = wrap(cls, lib.tfn_array_new(cls._type_id, operator.index(source)))
+            message = own(cls, lib.tfn_array_new, cls._type_id, operator.index(source))
         else:
             raise TypeError(
                 f"{cls.__qualname__}() takes a message, a Pointer or a count, not "
@@ -68,7 +68,7 @@ class MessageLite(WireMethods):
     @classmethod
     def default_instance(cls) -> Self:
         """The const, empty message that unset fields share."""
-        return wrap(cls, lib.tfn_default_instance(cls._type_id))
+        return own(cls, lib.tfn_default_instance, cls._type_id)
 
     @classmethod
     def internal_default_instance(cls) -> Self:
@@ -96,13 +96,13 @@ class MessageLite(WireMethods):
 
     def New(self, arena: Arena | None = None) -> Self:
         """An empty message of this type, on the heap or on `arena`."""
-        return wrap(type(self), lib.tfn_new(lib.tfn_type_of(self._handle), arena_handle(arena)))
+        return own(type(self), lib.tfn_new, lib.tfn_type_of(self._handle), arena_handle(arena))
 
     def GetArena(self) -> Arena | None:
-        return wrap(Arena, lib.tfn_arena_of(self._handle))
+        return own(Arena, lib.tfn_arena_of, self._handle)
 
     def GetMaybeArenaPointer(self) -> Pointer | None:
-        return wrap(Pointer, lib.tfn_arena_of(self._handle))
+        return own(Pointer, lib.tfn_arena_of, self._handle)
 
     def Clear(self) -> None:
         lib.tfn_clear(self._handle)
@@ -160,7 +160,7 @@ class MessageLite(WireMethods):
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     def __copy__(self) -> Self:
-        return wrap(type(self), lib.tfn_clone(self._handle, 0, 0))
+        return own(type(self), lib.tfn_clone, self._handle, 0, 0)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()

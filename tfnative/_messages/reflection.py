@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tfnative._core import handle_of, lib
+from tfnative._core import glue, handle_of, lib
 from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.methods import WireMethods
 from tfnative._schema import info as schema
@@ -109,7 +109,7 @@ class Reflection:
 
     def FieldSize(self, message: WireMethods, field: FieldDescriptor) -> int:
         number = self._field(message, field, REPEATED, MAP).number
-        return lib.tfn_size(message._handle, number)
+        return glue.size(message, number)
 
     def ClearField(self, message: WireMethods, field: FieldDescriptor) -> None:
         _accessor("clear", self._field(message, field))(message)

@@ -73,7 +73,7 @@ class RepeatedField(LiveField, ListLike[T]):
         message, number, flags = self._message, self._field.number, self._flags
         cls = message_classes[self._field.value_id]
         index = 0
-        while index < lib.tfn_size(message._handle, number):
+        while index < glue.size(message, number):
             yield glue.child(message, number, cls, flags, index)
             index += 1
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfnative._core import Owner, glue, lib
 from tfnative._errors import OwnershipError, StalePointerError
-from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo, string_size
+from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo
 from tfnative._schema.registry import enum_members
 
 _MOST_FIELDS = 6
@@ -13,14 +13,14 @@ _LONGEST_STRING = 40
 
 def _summary(message: Owner, field: FieldInfo) -> str | None:
     if field.cardinality != SINGULAR:
-        size = lib.tfn_size(message._handle, field.number)
+        size = glue.size(message, field.number)
         return f"<{size} item{'s' * (size > 1)}>" if size else None
     if not glue.has(message, field.number):
         return None
     if field.value_type == "message":
         return "{...}"
     if field.value_type in ("string", "bytes"):
-        size = string_size(message, field.number)
+        size = glue.string_size(message, field.number)
         if size > (_LONGEST_STRING if field.value_type == "string" else _LONGEST_STRING // 4):
             return f"<{size} bytes>"
     value = glue.get(message, field.number)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfnative._core import lib, wrap
+from tfnative._core import lib, own
 from tfnative._pointer import Pointer, cast
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class Arena(Pointer):
 
     def __new__(cls, source: Pointer | None = None, /) -> Self:
         if source is None:
-            return wrap(cls, lib.tfn_arena_new())
+            return own(cls, lib.tfn_arena_new)
         if not isinstance(source, Pointer):
             raise TypeError(f"Arena() takes a Pointer or nothing, not {type(source).__name__}")
         arena = cast(cls, source)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
 
-from tfnative._core import Owner, abi, lib, wrap
+from tfnative._core import Owner, abi, lib, own
 from tfnative._pointer.accounting import Accounting
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Window(NamedTuple):
 def share(cls: type[P], source: Owner) -> P:
     """Another pointer to the same object, const if `source` is."""
     handle = source._handle
-    return wrap(cls, lib.tfn_share(handle, lib.tfn_flags(handle) & abi.TFN_CONST))
+    return own(cls, lib.tfn_share, handle, lib.tfn_flags(handle) & abi.TFN_CONST)
 
 
 class PointerBase(Accounting):
@@ -102,7 +102,7 @@ class PointerBase(Accounting):
     def _element(self, index: int) -> Self:
         if self._place() == (index, 1):
             return self._alias()._like(self)
-        return wrap(type(self), lib.tfn_array_element(self._handle, index))
+        return own(type(self), lib.tfn_array_element, self._handle, index)
 
     # Identity
 

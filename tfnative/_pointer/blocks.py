@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfnative._core import Buffer, lib, wrap
+from tfnative._core import Buffer, lib, own
 from tfnative._errors import StalePointerError
 from tfnative._pointer.memory import MemoryMethods
 from tfnative._schema import info as schema
@@ -58,7 +58,7 @@ class ObjectBlock(Block):
 def allocate(size: int, start: bytes = b"") -> Block:
     if not 0 <= size < 2**63:
         raise (ValueError if size < 0 else MemoryError)(f"cannot allocate {size} bytes")
-    memory = memoryview(wrap(Buffer, lib.tfn_view_new(size)))
+    memory = memoryview(own(Buffer, lib.tfn_view_new, size))
     memory[: len(start)] = start
     np.frombuffer(memory, np.uint8)[len(start) :] = 0
     return Block(memory)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfnative._core import Buffer, lib, wrap
+from tfnative._core import Buffer, lib, own
 from tfnative._errors import ReadOnlyError
 from tfnative._pointer.lifetime import LifetimeMethods
 
@@ -13,7 +13,7 @@ class MemoryMethods(LifetimeMethods):
     def _bytes(self, end: int) -> memoryview:
         """The memory from this pointer's position to position `end`."""
         count = end - self.position()
-        return memoryview(wrap(Buffer, lib.tfn_private_object_bytes(self._handle, count)))
+        return memoryview(own(Buffer, lib.tfn_private_object_bytes, self._handle, count))
 
     def _writable_bytes(self, end: int) -> memoryview:
         raise ReadOnlyError(

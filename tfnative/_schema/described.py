@@ -1,4 +1,4 @@
-"""What C++'s descriptors and Java's share. Each is only a name, through which it reads the model."""
+"""What C++'s descriptors and Java's share. Each is only a name, by which it reads the model."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, glue, lib, wrap
+from tfnative._core import Buffer, Owner, abi, glue, lib, own
 from tfnative._core.buffers import COPY, alias_mode
 from tfnative._errors import CopyNeededError, TensorError
 from tfnative._tensors.dlpack import CPU, export_array, import_array, require_exportable
@@ -100,7 +100,7 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
     elif dtype == DT_STRING:
         glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
     else:
-        payload = wrap(Buffer, lib.tfn_view_new(values.nbytes))
+        payload = own(Buffer, lib.tfn_view_new, values.nbytes)
         np.copyto(np.ndarray(values.shape, values.dtype.newbyteorder("="), payload), values)
         glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
 

@@ -6,11 +6,11 @@ type code rewritten in the capsule.
 
 from __future__ import annotations
 
-import ctypes
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tfnative._core import glue
 from tfnative._errors import TensorError
 from tfnative._tensors.dtypes import data_types, dtype_name, numpy_dtypes
 
@@ -23,23 +23,7 @@ _UNSIGNED = 1
 # DLDataTypeCode by DataType, for the types that NumPy lacks.
 _CODES = {14: 4, 27: 9, 25: 10, 26: 11, 24: 12, 28: 13}
 _NO_EXPORT = {7, 29, 30, 31, 32, 33}  # strings, and the sub-byte types that DLPack would pack
-# Where DLTensor.dtype.code is, in each kind of capsule.
-_CODE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}
 _NUMPY_HAS_VERSIONS = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
-
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
-    ("PyCapsule_GetName", ctypes.pythonapi)
-)
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
-
-
-def _type_code(capsule: object) -> ctypes.c_uint8:
-    name = _capsule_name(capsule)
-    if name not in _CODE_OFFSETS:
-        raise BufferError(f"__dlpack__ gave a capsule named {name!r}, not an unused tensor")
-    return ctypes.c_uint8.from_address(_capsule_pointer(capsule, name) + _CODE_OFFSETS[name])
 
 
 def require_exportable(data_type: int) -> None:
@@ -53,7 +37,7 @@ def export_array(array: NDArray[Any], max_version: tuple[int, int] | None) -> ob
     options = {"max_version": max_version} if _NUMPY_HAS_VERSIONS else {}
     capsule = plain.__dlpack__(**options)
     if code is not None:
-        _type_code(capsule).value = code
+        glue.dlpack_code(capsule, code)
     return capsule
 
 
@@ -69,10 +53,11 @@ class _Relabelled:
 
     def __dlpack__(self, **options: Any) -> Any:
         capsule = self._source.__dlpack__(**options)
-        code = _type_code(capsule)
+        code = glue.dlpack_code(capsule)
         for data_type, known in _CODES.items():
-            if code.value == known:
-                self.data_type, code.value = data_type, _UNSIGNED
+            if code == known:
+                self.data_type = data_type
+                glue.dlpack_code(capsule, _UNSIGNED)
         return capsule
 
 

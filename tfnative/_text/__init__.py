@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, type_id_of, wrap
+from tfnative._core import Buffer, Owner, abi, handle_of, lib, own, type_id_of
 from tfnative._errors import DecodeError
 from tfnative._schema import info as schema
 from tfnative._text.encoding import utf8_of
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=Owner)
 
-_PARSERS: dict[str, Callable[..., int]] = {
+_PARSERS = {
     "text": lib.tfn_private_from_text,
     "json": lib.tfn_private_from_json,
 }
@@ -29,7 +29,7 @@ _WIDEST_INDENT = 64
 def parse_utf8(text: bytes, form: str, cls: type[M], type_id: int) -> M:
     flags = getattr(cls, "_handle_flags", 0)
     try:
-        return wrap(cls, _PARSERS[form](type_id, text, len(text), flags))
+        return own(cls, _PARSERS[form], type_id, text, len(text), flags)
     except DecodeError as error:
         reason = explain(str(error), text, form)
     name = schema.type_info(type_id).name
@@ -48,7 +48,7 @@ def from_json(text: str | BytesLike, cls: type[M]) -> M:
 
 def to_text(msg: Owner) -> str:
     """Give a message in the text format, without its unknown fields."""
-    return str(wrap(Buffer, lib.tfn_private_to_text(handle_of(msg, "to_text()"), 0)), "utf-8")
+    return str(own(Buffer, lib.tfn_private_to_text, handle_of(msg, "to_text()"), 0), "utf-8")
 
 
 def to_json(
@@ -58,10 +58,8 @@ def to_json(
     if indent is not None and not 0 <= operator.index(indent) <= _WIDEST_INDENT:
         raise ValueError(f"indent must be None or from 0 to {_WIDEST_INDENT}, not {indent}")
     flags = abi.TFN_PRIVATE_PROTO_NAMES if preserving_proto_field_name else 0
-    view = lib.tfn_private_to_json(
-        handle_of(msg, "to_json()"), flags, -1 if indent is None else indent
-    )
-    return str(wrap(Buffer, view), "utf-8")
+    handle, width = handle_of(msg, "to_json()"), -1 if indent is None else indent
+    return str(own(Buffer, lib.tfn_private_to_json, handle, flags, width), "utf-8")
 
 
 def to_dict(msg: Owner, *, preserving_proto_field_name: bool = False) -> Any:

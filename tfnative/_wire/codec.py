@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, ffi, glue, lib
+from tfnative._core import Buffer, Owner, abi, glue
 from tfnative._core.buffers import FROZEN, origin_of, wire_source
 from tfnative._errors import EncodeError
 from tfnative._pointer.arena import Arena
@@ -55,8 +55,7 @@ def serialize_into(msg: Owner, target: memoryview, flags: int = 0) -> int:
         if size <= len(target):
             target[:size] = data
     else:
-        with ffi.from_buffer(target) as raw:
-            size = lib.tfn_serialize(msg._handle, flags, raw, len(target))
+        size = glue.serialize_into(msg, flags, target)
     if size > len(target):
         raise EncodeError(f"the message needs {size} bytes, and the buffer has {len(target)}")
     return size

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
-from tfnative._core import Owner, abi, ffi, glue, lib, wrap
+from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._errors import DecodeError
 from tfnative._pointer.regions import flat, readable
@@ -62,8 +62,7 @@ class ZeroCopyInputStream(Stream):
         raise TypeError("ZeroCopyInputStream is abstract: use ArrayInputStream or FileInputStream")
 
     @classmethod
-    def _open(cls, handle: int, data: memoryview, mode: int) -> Self:
-        stream = wrap(cls, handle)
+    def _open(cls, stream: Self, data: memoryview, mode: int) -> Self:
         stream._turn, stream._bytes_held, stream._held_from, stream._mode = Turn(), data, 0, mode
         return stream
 
@@ -134,8 +133,8 @@ class ArrayInputStream(ZeroCopyInputStream):
         view = flat(memoryview(source))
         length = checked_count("the size of a stream's buffer", len(view))
         block_size = checked_block_size(block_size, -1)
-        handle = lib.tfn_private_array_input(ffi.from_buffer(view), length, block_size)
-        return cls._open(handle, view, mode)
+        stream = own(cls, lib.tfn_private_array_input, ffi.from_buffer(view), length, block_size)
+        return cls._open(stream, view, mode)
 
 
 class FileInputStream(ZeroCopyInputStream):
@@ -150,7 +149,9 @@ class FileInputStream(ZeroCopyInputStream):
         if not hasattr(file, "read") or isinstance(file, io.TextIOBase):
             raise TypeError(f"expected a buffer or a binary file, not {type(file).__name__}")
         block_size = checked_block_size(block_size, 8192)
-        stream = cls._open(lib.tfn_private_fed_input(min(block_size, _STEP)), _NOTHING, FROZEN)
+        stream = cls._open(
+            own(cls, lib.tfn_private_fed_input, min(block_size, _STEP)), _NOTHING, FROZEN
+        )
         stream._file, stream._block_size = file, min(block_size, _STEP)
         return stream
 
@@ -231,7 +232,7 @@ class CodedInputStream(Stream):
             raw = source if isinstance(source, ZeroCopyInputStream) else FileInputStream(given)
         with raw._turn:
             ahead = raw._peek(0)
-            stream = wrap(cls, lib.tfn_private_coded_input(raw._handle))
+            stream = own(cls, lib.tfn_private_coded_input, raw._handle)
             del ahead
         stream._turn, stream._input, stream._owns_input = raw._turn, raw, raw is not source
         stream._value = ffi.new("int64_t*")

@@ -9,7 +9,7 @@ import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from tfnative._core import Owner, abi, ffi, glue, lib, wrap
+from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._core.numbers import unsigned
 from tfnative._errors import EncodeError, StalePointerError
 from tfnative._pointer.regions import flat, readable, writable
@@ -84,8 +84,9 @@ class ArrayOutputStream(ZeroCopyOutputStream):
     def __new__(cls, data: Memory, size: int | None = None, block_size: int = -1) -> Self:
         target = writable(data, size)[:MAX_SIZE]
         block_size = checked_block_size(block_size, -1)
-        handle = lib.tfn_private_array_output(ffi.from_buffer(target), len(target), block_size)
-        stream = wrap(cls, handle)
+        stream = own(
+            cls, lib.tfn_private_array_output, ffi.from_buffer(target), len(target), block_size
+        )
         stream._turn, stream._target = Turn(), target
         return stream
 
@@ -137,7 +138,7 @@ class _GrowingStream(ZeroCopyOutputStream):
     @classmethod
     def _open(cls, block_size: int, written: int) -> Self:
         block_size = checked_block_size(block_size, 8192)
-        stream = wrap(cls, lib.tfn_private_string_output())
+        stream = own(cls, lib.tfn_private_string_output)
         stream._turn, stream._block, stream._block_size = Turn(), None, block_size
         stream._written = written
         return stream
@@ -277,7 +278,7 @@ class CodedOutputStream(Stream):
             raw = ArrayOutputStream(given) if has_bytes(target) else FileOutputStream(given)
         with raw._turn:
             start = raw.ByteCount()
-            stream = wrap(cls, lib.tfn_private_coded_output(raw._handle))
+            stream = own(cls, lib.tfn_private_coded_output, raw._handle)
         stream._turn, stream._output, stream._owns_output = raw._turn, raw, raw is not target
         stream._start, stream._flags, stream._had_error = start, 0, False
         stream._taken = ffi.new("char[]", abi.TFN_MAX_VARINT_SIZE)

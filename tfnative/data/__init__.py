@@ -6,6 +6,6 @@ from tfnative._messages import packages as _packages
 from tfnative.data import model as model
 
 if TYPE_CHECKING:
-    from tfnative._typed.tensorflow_data import *  # noqa: F403
+    from _tfnative.typed.tensorflow_data import *  # noqa: F403
 else:
     __getattr__, __dir__ = _packages.lazy_attributes(__name__, "tensorflow.data")

@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 from tfnative._messages import packages as _packages
 
 if TYPE_CHECKING:
-    from tfnative._typed.tensorflow_data_model import *  # noqa: F403
+    from _tfnative.typed.tensorflow_data_model import *  # noqa: F403
 else:
     __getattr__, __dir__ = _packages.lazy_attributes(__name__, "tensorflow.data.model")

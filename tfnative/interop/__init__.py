@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import SupportsIndex, TypeVar, overload
 
-from tfnative._core import Owner, abi, ffi, glue, handle_of, lib, wrap
+from tfnative._core import Owner, abi, ffi, glue, handle_of, lib, own
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative.interop._pb2 import from_pb2, to_pb2
@@ -78,7 +78,7 @@ def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLit
         if _type_id(cls, "from_handle()") != type_id:
             raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
         found = cls
-    return wrap(found, lib.tfn_share(handle, lib.tfn_flags(handle) & abi.TFN_CONST))
+    return own(found, lib.tfn_share, handle, lib.tfn_flags(handle) & abi.TFN_CONST)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def lend(message: MessageLite, *, const: bool = False) -> Iterator[int]:
     """
     number = handle_of(message, "lend()")
     flags = abi.TFN_CONST if const else lib.tfn_flags(number)
-    lending = [wrap(Owner, lib.tfn_lend(number, flags))]
+    lending = [own(Owner, lib.tfn_lend, number, flags)]
     try:
         yield lib.tfn_address(number)
     finally:
@@ -115,7 +115,7 @@ def borrow(address: SupportsIndex, cls: type[M], *, owner: object, const: bool =
 
 def adopt(address: SupportsIndex, cls: type[M]) -> M:
     """Take over a message that C++ made with `new`. If this raises, C++ still owns it."""
-    return wrap(cls, lib.tfn_adopt(_type_id(cls, "adopt()"), ffi.cast("void*", _address(address))))
+    return own(cls, lib.tfn_adopt, _type_id(cls, "adopt()"), ffi.cast("void*", _address(address)))
 
 
 def disown(message: MessageLite) -> int:

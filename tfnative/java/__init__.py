@@ -37,7 +37,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tfnative._typed.java_tensorflow import *  # noqa: F403
+    from _tfnative.typed.java_tensorflow import *  # noqa: F403
+
     from tfnative.java import core as core
     from tfnative.java import data as data
     from tfnative.java import error as error

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from tfnative._core import Owner, abi, lib, wrap
-from tfnative._core.glue import child, erase, get, has, put, splice
+from tfnative._core import Owner, abi, lib, own
+from tfnative._core.glue import child, erase, get, has, put, size, splice
 from tfnative._schema.info import FieldInfo
 from tfnative.java._collections import FieldMap, MutableFieldMap, list_class
 from tfnative.java._kept_views import clear_keeping_views, kept
@@ -38,8 +38,8 @@ def _has(field: FieldInfo, form: Form) -> Method:
 
 
 def _count(field: FieldInfo, form: Form) -> Method:
-    number, size = field.number, lib.tfn_size
-    return lambda self: size(self._handle, number)
+    number = field.number
+    return lambda self: size(self, number)
 
 
 def _set(field: FieldInfo, form: Form) -> Method:
@@ -123,7 +123,7 @@ def _add_builder(field: FieldInfo, form: Form) -> Method:
     def add(self: Owner, index: int = _ABSENT) -> Any:
         start = _END if index is _ABSENT else position(field, index)
         cls = java_classes[field.value_id].Builder
-        return remembered(wrap(cls, lib.tfn_add_child(self._handle, field.number, start, BUILDER)))
+        return remembered(own(cls, lib.tfn_add_child, self._handle, field.number, start, BUILDER))
 
     return add
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfnative._core import abi, glue, lib, wrap
+from tfnative._core import abi, glue, lib, own
 from tfnative._messages.assign import listed
 from tfnative._messages.message import MessageLite
 from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
@@ -50,7 +50,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         return self._message_class.getDefaultInstance()  # type: ignore[no-any-return]
 
     def clone(self) -> Self:
-        return wrap(type(self), lib.tfn_clone(self._handle, 0, BUILDER))
+        return own(type(self), lib.tfn_clone, self._handle, 0, BUILDER)
 
     def clear(self) -> Self:
         clear_keeping_views(self, None, partial(lib.tfn_clear, self._handle))

@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from tfnative._core import Buffer, lib, wrap
+from tfnative._core import Buffer, lib, own
 from tfnative._core.buffers import bytes_view
 from tfnative.java._object import JavaObject
 from tfnative.java._streams import Output, require_range, write_all
@@ -132,7 +132,7 @@ def own_bytes(data: BytesLike) -> ByteString:
 
 
 def shared_bytes(view: Buffer) -> ByteString:
-    return wrap(_SharedBytes, lib.tfn_share(view._handle, 0))
+    return own(_SharedBytes, lib.tfn_share, view._handle, 0)
 
 
 ByteString.EMPTY = own_bytes(b"")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tfnative._core import lib, wrap
+from tfnative._core import lib, own
 from tfnative._messages import packages
 from tfnative._schema import info as schema
 from tfnative._schema.naming import oneofs_of
@@ -82,7 +82,7 @@ def _make_classes(type_id: int) -> Any:
     message.Builder = message._builder_class = builder
     interface._message_class = message
     message.PARSER = message.parser()
-    message._default = wrap(message, lib.tfn_default_instance(type_id))
+    message._default = own(message, lib.tfn_default_instance, type_id)
     return message
 
 

@@ -31,7 +31,7 @@ class FieldView(JavaObject):
         self._owner, self._field, self._read = owner, field, read
 
     def __len__(self) -> int:
-        return lib.tfn_size(self._owner._handle, self._field.number)
+        return glue.size(self._owner, self._field.number)
 
     def size(self) -> int:
         return len(self)

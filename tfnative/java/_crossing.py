@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfnative._core import handle_of, lib, wrap
+from tfnative._core import handle_of, lib, own
 from tfnative._pointer import Pointer, share
 from tfnative._schema.registry import message_classes
 from tfnative.java._readable import MessageOrBuilder
@@ -18,7 +18,7 @@ def builder_of(pointer: Pointer) -> Any:
     """
     handle = handle_of(pointer, "builder_of()", "a Pointer")
     cls = java_classes[lib.tfn_type_of(handle)].Builder
-    return remembered(wrap(cls, lib.tfn_share(handle, BUILDER)))
+    return remembered(own(cls, lib.tfn_share, handle, BUILDER))
 
 
 def pointer_of(source: MessageOrBuilder) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfnative._core import Owner, glue, handle_of, lib, wrap
+from tfnative._core import Owner, glue, handle_of, lib, own
 from tfnative._messages import pickling
 from tfnative._schema import info as schema
 from tfnative._wire.codec import parse, serialize, serialize_chunks
@@ -73,7 +73,7 @@ class Message(MessageOrBuilder, Generic[B]):
 
     @classmethod
     def _builder_over_copy(cls, source: Owner) -> B:
-        return wrap(cls._builder_class, lib.tfn_clone(source._handle, 0, BUILDER))  # type: ignore[no-any-return]
+        return own(cls._builder_class, lib.tfn_clone, source._handle, 0, BUILDER)  # type: ignore[no-any-return]
 
     @classmethod
     def parseFrom(cls, source: Input, /, *registry: ExtensionRegistryLite) -> Self:

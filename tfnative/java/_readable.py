@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, NoReturn
 
-from tfnative._core import Buffer, Owner, glue, lib, wrap
+from tfnative._core import Buffer, Owner, glue, lib, own
 from tfnative._messages.repr import short_repr
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
@@ -74,7 +74,7 @@ class MessageOrBuilder(JavaObject, Owner):
         return read(self) if info.cardinality == SINGULAR else kept(FieldList(self, info, read))
 
     def getRepeatedFieldCount(self, field: FieldDescriptor) -> int:
-        return lib.tfn_size(self._handle, self._own(field).number)
+        return glue.size(self, self._own(field).number)
 
     def getRepeatedField(self, field: FieldDescriptor, index: int) -> Any:
         if self._own(field).cardinality == MAP:
@@ -114,7 +114,7 @@ class MessageOrBuilder(JavaObject, Owner):
         return MapEntry(self._message_class, field, key, reader(field._info)(self, key))
 
     def __str__(self) -> str:
-        return str(wrap(Buffer, lib.tfn_private_java_text(self._handle)), "utf-8")
+        return str(own(Buffer, lib.tfn_private_java_text, self._handle), "utf-8")
 
     def __repr__(self) -> str:
         return short_repr(self, self._info._replace(name=type(self).__qualname__))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 from weakref import WeakValueDictionary
 
-from tfnative._core import Owner, abi, lib, wrap
+from tfnative._core import Owner, abi, lib, own
 from tfnative._schema.registry import LazyTable
 
 BUILDER = abi.TFN_BUILDER
@@ -31,4 +31,4 @@ def remembered(builder: Owner) -> Any:
 
 def built(cls: type[Owner], source: Owner) -> Any:
     """An immutable copy, which shares the frozen payloads."""
-    return wrap(cls, lib.tfn_private_build(source._handle))
+    return own(cls, lib.tfn_private_build, source._handle)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tfnative._core import Buffer, Owner, lib, wrap
+from tfnative._core import Buffer, Owner, lib, own
 from tfnative._core.numbers import unsigned
 from tfnative._errors import DecodeError
 from tfnative.java._bytes import ByteString, own_bytes
@@ -259,7 +259,7 @@ class UnknownFieldSet(JavaObject):
 
     def __str__(self) -> str:
         holder = _holder(self.toByteArray())
-        return str(wrap(Buffer, lib.tfn_private_java_text(holder._handle)), "utf-8")
+        return str(own(Buffer, lib.tfn_private_java_text, holder._handle), "utf-8")
 
     def __repr__(self) -> str:
         return f"<UnknownFieldSet of {len(self._fields)} fields>"
@@ -270,7 +270,7 @@ class UnknownFieldSet(JavaObject):
 
 def _holder(data: bytes) -> Owner:
     """A message with only these unknown fields, so that libprotobuf checks and prints them."""
-    holder = wrap(Owner, lib.tfn_new(_HOLDER_TYPE, 0))
+    holder = own(Owner, lib.tfn_new, _HOLDER_TYPE, 0)
     lib.tfn_private_add_unknown_fields(holder._handle, data, len(data), False)
     return holder
 
@@ -307,7 +307,7 @@ def _decode(data: memoryview, at: int) -> tuple[UnknownFieldSet, int]:
 
 
 def unknown_fields_of(message: Owner) -> UnknownFieldSet:
-    data = memoryview(wrap(Buffer, lib.tfn_private_unknown_fields(message._handle)))
+    data = memoryview(own(Buffer, lib.tfn_private_unknown_fields, message._handle))
     return _decode(data, 0)[0]
 
 

@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 from tfnative.java import _classes
 
 if TYPE_CHECKING:
-    from tfnative._typed.java_tensorflow_core import *  # noqa: F403
+    from _tfnative.typed.java_tensorflow_core import *  # noqa: F403
 else:
     __getattr__, __dir__ = _classes.lazy_attributes(__name__, "tensorflow.core")

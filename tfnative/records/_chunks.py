@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import Buffer, abi, ffi, glue, lib, wrap
+from tfnative._core import Buffer, abi, ffi, glue, lib, own
 from tfnative._io.sniff import foreign_kind
 from tfnative.records._damage import Handler, Location, fail
 from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, File, Stream, has_header, open_stream
@@ -53,7 +53,7 @@ class Chunk:
         """Call a native function that takes a tfn_private_run."""
         data, spans = ffi.from_buffer(self.data), ffi.from_buffer("tfn_private_slice[]", self.spans)
         run = ffi.new("tfn_private_run*", (data, spans, len(self)))
-        found = wrap(Buffer, function(run, *arguments))
+        found = own(Buffer, function, run, *arguments)
         return Run(found, run.done, ffi.string(run.malformed).decode() if run.malformed else None)
 
 

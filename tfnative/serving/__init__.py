@@ -10,6 +10,6 @@ from tfnative.serving._predict import predict_outputs, predict_request
 __all__ = ["predict_outputs", "predict_request"]
 
 if TYPE_CHECKING:
-    from tfnative._typed.tensorflow_serving import *  # noqa: F403
+    from _tfnative.typed.tensorflow_serving import *  # noqa: F403
 else:
     __getattr__, __dir__ = _packages.lazy_attributes(__name__, "tensorflow.serving")

@@ -10,9 +10,8 @@ from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import as_numpy, set_numpy
 
 if TYPE_CHECKING:
+    from _tfnative.typed.tensorflow_serving import PredictRequest, PredictResponse
     from numpy.typing import ArrayLike, NDArray
-
-    from tfnative._typed.tensorflow_serving import PredictRequest, PredictResponse
 
 
 def predict_request(

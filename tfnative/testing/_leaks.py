@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from tfnative._core import Buffer, Owner, abi, lib, wrap
+from tfnative._core import Buffer, Owner, abi, lib, own
 from tfnative._core.tracking import add_tracker, remove_tracker
 from tfnative._errors import StalePointerError
 from tfnative._schema import info as schema
@@ -33,7 +33,7 @@ def _holds_an_object(handle: int) -> bool:
             return False
         if not lib.tfn_flags(handle) & abi.TFN_CONST:
             return True
-        default = wrap(Owner, lib.tfn_default_instance(lib.tfn_type_of(handle)))
+        default = own(Owner, lib.tfn_default_instance, lib.tfn_type_of(handle))
         return lib.tfn_address(handle) != lib.tfn_address(default._handle)
     except StalePointerError:  # released
         return False

@@ -1,1 +1,1 @@
-"""Write the .pyi stubs of the generated classes: `python -m tools.stubs`."""
+"""Write the .pyi stubs of the generated classes. The build runs `python -m tools.stubs FOLDER`."""

@@ -1,4 +1,19 @@
-from tools.stubs.files import TYPED_FOLDER, stub_files
+import importlib
+import sys
+from pathlib import Path
 
-for name, text in stub_files().items():
-    (TYPED_FOLDER / name).write_text(text, encoding="utf-8")
+
+def main(folder: Path) -> None:
+    # First, because a host's libprotobuf may need a newer C++ runtime than NumPy would load.
+    importlib.import_module("_tfnative.binding")
+    from tools.stubs import common, java, pointers
+
+    folder.mkdir(exist_ok=True)
+    for api in pointers, java:
+        for package in common.packages():
+            stub = folder / f"{api.stub_module(package)}.pyi"
+            stub.write_text(api.package_stub(package), encoding="utf-8")
+    (folder / "__init__.pyi").write_text(f"{common.HEADER}\n", encoding="utf-8")
+
+
+main(Path(sys.argv[1]))

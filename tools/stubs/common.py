@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tfnative._schema import info as schema
 
-HEADER = "# Written by `python -m tools.stubs` from the schema. Do not edit."
+HEADER = "# Written from the schema when tfnative is built."
 SCALARS = {"double": "float", "float": "float", "bool": "bool", "string": "str", "bytes": "bytes"}
 
 

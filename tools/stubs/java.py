@@ -150,7 +150,7 @@ def scope_stub(scope: str) -> list[str]:
 def package_stub(package: str) -> str:
     body = "\n".join(scope_stub(package))
     imports = [
-        f"from tfnative._typed import {stub_module(other)} as {alias(other)}"
+        f"from _tfnative.typed import {stub_module(other)} as {alias(other)}"
         for other in packages()
         if re.search(rf"\b{alias(other)}\.", body)
     ]

@@ -143,7 +143,7 @@ def package_stub(package: str) -> str:
             lines.append(f"{name} = {full_name.removeprefix(package + '.')}")
     body = "\n".join(lines)
     imports = [
-        f"from tfnative._typed import {module} as _{module}"
+        f"from _tfnative.typed import {module} as _{module}"
         for module in map(stub_module, packages())
         if re.search(rf"\b_{module}\.", body)
     ]

@@ -5,9 +5,9 @@
  * Results   A function returns a tfn_result. Zero or more is its value; less than zero is a
  *           tfn_status, and tfn_error_message() then gives the cause. A failed call changes
  *           nothing. No exception or abort leaves the library.
- * Handles   A handle names a message, an arena or a view. Every function that returns one returns
- *           a new one, which the caller gives back once with tfn_release. Zero is the null handle.
- *           A null, released, stale or wrong-typed handle gives a status.
+ * Handles   A handle names a message, an arena or a view. A function that is declared to return one
+ *           returns a status, or a new handle that the caller gives back once with tfn_release.
+ *           Zero is the null handle. A null, released, stale or wrong-typed handle gives a status.
  * Lifetime  A handle keeps its object alive, and a child keeps its owner alive. Where libprotobuf
  *           would free or reuse a child, the handles to it go stale instead.
  * Fields    A field is named by its number. A key picks one value in it: NULL for a singular
@@ -119,7 +119,7 @@ typedef enum {
 
 TFN_API tfn_result tfn_release(tfn_handle handle);
 /* Another handle to the same object. Only a TFN_CONST one can be made from a const one. */
-TFN_API tfn_result tfn_share(tfn_handle handle, uint32_t flags);
+TFN_API tfn_handle tfn_share(tfn_handle handle, uint32_t flags);
 TFN_API tfn_result tfn_flags(tfn_handle handle);
 /* Frees an owned message, an array or an arena now, or with its last pinning view; all handles into
  * it go stale. Any other handle goes stale alone. The handle still has to be released. */
@@ -133,8 +133,8 @@ TFN_API tfn_result tfn_live_objects(void);
 
 /* ---- Arenas ---- */
 
-TFN_API tfn_result tfn_arena_new(void);
-TFN_API tfn_result tfn_arena_of(tfn_handle message); /* the null handle for a heap message */
+TFN_API tfn_handle tfn_arena_new(void);
+TFN_API tfn_handle tfn_arena_of(tfn_handle message); /* the null handle for a heap message */
 TFN_API tfn_result tfn_arena_space_used(tfn_handle arena);
 TFN_API tfn_result tfn_arena_space_allocated(tfn_handle arena);
 /* Frees every message on the arena, and returns the bytes that it had allocated. */
@@ -143,19 +143,19 @@ TFN_API tfn_result tfn_arena_reset(tfn_handle arena);
 /* ---- Native arrays ---- */
 
 /* `count` contiguous messages. The handle owns them all and points at the first. */
-TFN_SLOW tfn_result tfn_array_new(int32_t type, int64_t count);
+TFN_SLOW tfn_handle tfn_array_new(int32_t type, int64_t count);
 /* A message outside an array counts as an array of one. */
 TFN_API tfn_result tfn_array_length(tfn_handle message);
 TFN_API tfn_result tfn_array_position(tfn_handle message);
 TFN_API tfn_result tfn_array_seek(tfn_handle message, int64_t position);
-TFN_API tfn_result tfn_array_element(tfn_handle message, int64_t position); /* a borrowed handle */
+TFN_API tfn_handle tfn_array_element(tfn_handle message, int64_t position); /* a borrowed handle */
 
 /* ---- Messages ---- */
 
 /* Wherever an arena is taken, the null handle means the heap. */
-TFN_API tfn_result tfn_new(int32_t type, tfn_handle arena);
-TFN_SLOW tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags);
-TFN_API tfn_result tfn_default_instance(int32_t type);
+TFN_API tfn_handle tfn_new(int32_t type, tfn_handle arena);
+TFN_SLOW tfn_handle tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags);
+TFN_API tfn_handle tfn_default_instance(int32_t type);
 TFN_API tfn_result tfn_type_of(tfn_handle message);
 TFN_API tfn_result tfn_clear(tfn_handle message);
 TFN_SLOW tfn_result tfn_copy_from(tfn_handle message, tfn_handle source);
@@ -223,13 +223,13 @@ TFN_API tfn_result tfn_swap_elements(tfn_handle message, int32_t field, int64_t 
 typedef enum { TFN_CREATE = 4 /* insert a missing map key */ } tfn_child_flags;
 
 /* With TFN_CONST, an unset field gives the default instance; without it, the field is set. */
-TFN_API tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
+TFN_API tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
                              uint32_t flags);
 /* Inserts an empty message at `index` (or TFN_END) of a repeated field. */
-TFN_API tfn_result tfn_add_child(tfn_handle message, int32_t field, int64_t index,
+TFN_API tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index,
                                  uint32_t handle_flags);
 /* release_x and set_allocated_x, or their unsafe_arena_ forms. The null handle is nullptr. */
-TFN_API tfn_result tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena);
+TFN_API tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena);
 TFN_API tfn_result tfn_set_allocated(tfn_handle message, int32_t field, tfn_handle child,
                                      int32_t unsafe_arena);
 
@@ -251,10 +251,10 @@ typedef enum {
 
 /* The bytes of a string or, with a NULL key, the array of a repeated number field. Only fixed-width
  * numbers can be TFN_WRITABLE. The bytes stay valid until the view is released. */
-TFN_API tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key,
+TFN_API tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key,
                             uint32_t flags);
 /* A writable view of new, uninitialized, 64-byte-aligned memory. */
-TFN_API tfn_result tfn_view_new(size_t size);
+TFN_API tfn_handle tfn_view_new(size_t size);
 TFN_API tfn_result tfn_view_span(tfn_handle view, tfn_span* span);
 
 /* ---- Parsing and serializing ---- */
@@ -272,7 +272,7 @@ typedef struct {
 
 typedef enum { TFN_DETERMINISTIC = 1, TFN_SINGLE_LINE = 2 } tfn_output_flags;
 
-TFN_SLOW tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
                               uint32_t handle_flags);
 TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
 TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
@@ -286,7 +286,7 @@ TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
                                          int32_t (*take)(void* context, tfn_handle view),
                                          void* context);
 /* A view of the message in text format. */
-TFN_SLOW tfn_result tfn_to_text(tfn_handle message, uint32_t flags);
+TFN_SLOW tfn_handle tfn_to_text(tfn_handle message, uint32_t flags);
 
 /* ---- Tensors ---- */
 
@@ -306,7 +306,7 @@ typedef struct {
 /* Decodes a TensorProto as TensorFlow does, and returns the view that keeps `tensor->span` valid.
  * That is a read-only view of tensor_content where possible, else a writable copy. TFN_WRITABLE
  * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`. */
-TFN_API tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
+TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                                   int32_t max_rank, tfn_tensor* tensor);
 /* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
@@ -323,7 +323,7 @@ TFN_API tfn_result tfn_type_of_object(const void* object);
 /* Lets C++ use the object at tfn_address(message) until the returned handle is released. Handles to
  * its children go stale, and it and its ancestors refuse every use. With TFN_CONST, C++ only reads:
  * nothing goes stale, and only changes are refused. */
-TFN_API tfn_result tfn_lend(tfn_handle message, uint32_t flags);
+TFN_API tfn_handle tfn_lend(tfn_handle message, uint32_t flags);
 /* A handle to the caller's heap or arena message, which the caller leaves alone during the loan (or
  * only reads, with TFN_CONST). tfn_close on this very handle makes all handles into it stale.
  *
@@ -331,10 +331,10 @@ TFN_API tfn_result tfn_lend(tfn_handle message, uint32_t flags);
  * the message, even if this call fails. With NULL, it lasts until tfn_close. A view of bytes then
  * takes its buffer over and leaves the message a copy; views of numbers, and all views under
  * TFN_CONST, are copies from the start. */
-TFN_API tfn_result tfn_borrow(int32_t type, void* object, uint32_t flags,
+TFN_API tfn_handle tfn_borrow(int32_t type, void* object, uint32_t flags,
                               void (*release)(void* context), void* context);
 /* Takes over a message that was made with `new`. After a failure it is still the caller's. */
-TFN_API tfn_result tfn_adopt(int32_t type, void* object);
+TFN_API tfn_handle tfn_adopt(int32_t type, void* object);
 /* Gives the address of an owned heap message for the caller to delete. Its handles go stale. */
 TFN_API tfn_result tfn_disown(tfn_handle message);
 

@@ -290,7 +290,7 @@ class JsonReader {
 
 using namespace tfn;
 
-tfn_result tfn_private_from_json(int32_t type, const char* text, size_t size,
+tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                  uint32_t handle_flags) {
   return Guarded([&] {
     const Type& found = TypeById(type);

@@ -241,7 +241,7 @@ class JsonWriter {
 
 using namespace tfn;
 
-tfn_result tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent) {
+tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent) {
   return Locked([&] {
     Node& node = Readable(message);
     const Type& type = *node.type;

@@ -110,7 +110,7 @@ MessagePtr ParseText(const Type& type, absl::string_view text) {
 
 using namespace tfn;
 
-tfn_result tfn_private_from_text(int32_t type, const char* text, size_t size,
+tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
                                  uint32_t handle_flags) {
   return Guarded([&] {
     const Type& found = TypeById(type);

@@ -35,11 +35,11 @@ tfn_result Print(tfn_handle message, bool single_line, Unknown unknown) {
 
 }  // namespace
 
-tfn_result tfn_to_text(tfn_handle message, uint32_t flags) {
+tfn_handle tfn_to_text(tfn_handle message, uint32_t flags) {
   return Print(message, (flags & TFN_SINGLE_LINE) != 0, Unknown::kPrint);
 }
 
-tfn_result tfn_private_to_text(tfn_handle message, uint32_t flags) {
+tfn_handle tfn_private_to_text(tfn_handle message, uint32_t flags) {
   const bool refuse = (flags & TFN_PRIVATE_REFUSE_UNKNOWN) != 0;
   return Print(message, false, refuse ? Unknown::kRefuse : Unknown::kHide);
 }

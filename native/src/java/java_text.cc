@@ -43,7 +43,7 @@ class JavaValuePrinter final : public proto::TextFormat::FastFieldValuePrinter {
 
 using namespace tfn;
 
-tfn_result tfn_private_java_text(tfn_handle message) {
+tfn_handle tfn_private_java_text(tfn_handle message) {
   return Locked([&] {
     Node& node = Readable(message);
     const proto::Message& contents = *node.message;

@@ -48,7 +48,7 @@ void SortAllUnknown(const Type& type, proto::Message& message) {
 
 using namespace tfn;
 
-tfn_result tfn_private_build(tfn_handle message) {
+tfn_handle tfn_private_build(tfn_handle message) {
   return Locked([&] {
     const Node& source = Readable(message);
     MessagePtr copy = IndependentCopy(*source.type, *source.message, nullptr);
@@ -57,7 +57,7 @@ tfn_result tfn_private_build(tfn_handle message) {
   });
 }
 
-tfn_result tfn_private_unknown_fields(tfn_handle message) {
+tfn_handle tfn_private_unknown_fields(tfn_handle message) {
   return Locked([&] {
     const Node& node = Readable(message);
     std::string bytes;

@@ -107,7 +107,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
 
 using namespace tfn;
 
-tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
+tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
   return Locked([&] {
     const bool is_const = (flags & TFN_CONST) != 0;
     Node& node = is_const ? Readable(message) : Writable(message);
@@ -126,7 +126,7 @@ tfn_result tfn_child(tfn_handle message, int32_t field, const tfn_value* key, ui
   });
 }
 
-tfn_result tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena) {
+tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena) {
   return Locked([&] {
     Node& node = Writable(message);
     return ReleaseChild(node, SingularMessageField(node, field), unsafe_arena != 0);

@@ -158,7 +158,7 @@ tfn_handle MessageColumn(Node& node, ColumnPath path) {
 
 using namespace tfn;
 
-tfn_result tfn_private_column(tfn_handle message, const tfn_private_step* steps, size_t count) {
+tfn_handle tfn_private_column(tfn_handle message, const tfn_private_step* steps, size_t count) {
   return Locked([&] {
     Node& node = Readable(message);
     const std::vector<ColumnStep> path = CheckedColumnPath(*node.type, {steps, count});

@@ -7,7 +7,7 @@
 
 using namespace tfn;
 
-tfn_result tfn_new(int32_t type, tfn_handle arena) {
+tfn_handle tfn_new(int32_t type, tfn_handle arena) {
   return Locked([&] {
     const Type& found = TypeById(type);
     const Allocation where = AllocationFor(arena);
@@ -15,7 +15,7 @@ tfn_result tfn_new(int32_t type, tfn_handle arena) {
   });
 }
 
-tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags) {
+tfn_handle tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags) {
   return Locked([&] {
     const Node& source = Readable(message);
     const Allocation where = AllocationFor(arena);
@@ -25,7 +25,7 @@ tfn_result tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags
   });
 }
 
-tfn_result tfn_default_instance(int32_t type) {
+tfn_handle tfn_default_instance(int32_t type) {
   return Locked([&] { return NewHandle(DefaultNode(TypeById(type)), TFN_CONST); });
 }
 

@@ -164,7 +164,7 @@ tfn_result tfn_swap_elements(tfn_handle message, int32_t field, int64_t first, i
   });
 }
 
-tfn_result tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint32_t handle_flags) {
+tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint32_t handle_flags) {
   return Locked([&] {
     const Elements elements(message, field);
     const auto& [node, found, size] = elements;

@@ -53,14 +53,14 @@ Allocation AllocationFor(tfn_handle arena) {
 
 using namespace tfn;
 
-tfn_result tfn_arena_new(void) {
+tfn_handle tfn_arena_new(void) {
   return Locked([] {
     CheckBudget(0);
     return NewHandle(*MakeRef<Node>(Node::kArena, std::make_unique<ArenaStorage>()));
   });
 }
 
-tfn_result tfn_arena_of(tfn_handle message) {
+tfn_handle tfn_arena_of(tfn_handle message) {
   return Locked([&]() -> tfn_handle {
     Node& node = Readable(message);
     if (node.arena() == nullptr) return 0;

@@ -68,7 +68,7 @@ Ref<Node> ElementAt(Node& node, int64_t position) {
 
 using namespace tfn;
 
-tfn_result tfn_array_new(int32_t type, int64_t count) {
+tfn_handle tfn_array_new(int32_t type, int64_t count) {
   return Guarded([&] {
     const Type& element = TypeById(type);
     if (count < 1) Fail(TFN_BAD_VALUE, "a native array needs at least 1 element, not ", count);
@@ -98,13 +98,13 @@ tfn_result tfn_array_seek(tfn_handle message, int64_t position) {
   });
 }
 
-tfn_result tfn_array_element(tfn_handle message, int64_t position) {
+tfn_handle tfn_array_element(tfn_handle message, int64_t position) {
   return Locked([&] {
     return NewHandle(*ElementAt(Readable(message), position), FlagsOf(message) & kPublicFlags);
   });
 }
 
-tfn_result tfn_private_object_bytes(tfn_handle message, int64_t count) {
+tfn_handle tfn_private_object_bytes(tfn_handle message, int64_t count) {
   return Locked([&] {
     Node& node = Readable(message);
     RequireNoReaders(node);  // a read may be writing cached sizes

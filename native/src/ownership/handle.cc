@@ -160,7 +160,7 @@ tfn_result tfn_release(tfn_handle handle) {
   });
 }
 
-tfn_result tfn_share(tfn_handle handle, uint32_t flags) {
+tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
   return Locked([&] {
     Node* node = AsNode(ObjectOf(handle));
     if (node == nullptr) return NewHandle(ObjectOf(handle));

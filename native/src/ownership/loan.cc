@@ -149,7 +149,7 @@ void EndLoan(Node& loan) {
 
 using namespace tfn;
 
-tfn_result tfn_lend(tfn_handle message, uint32_t flags) {
+tfn_handle tfn_lend(tfn_handle message, uint32_t flags) {
   return Locked([&] {
     const bool is_const = (flags & TFN_CONST) != 0;
     Node& node = is_const ? Readable(message) : Writable(message);
@@ -160,7 +160,7 @@ tfn_result tfn_lend(tfn_handle message, uint32_t flags) {
   });
 }
 
-tfn_result tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release)(void* context),
+tfn_handle tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release)(void* context),
                       void* context) {
   const tfn_result result = Locked([&] {
     const bool is_const = (flags & TFN_CONST) != 0;
@@ -180,7 +180,7 @@ tfn_result tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release
   return result;
 }
 
-tfn_result tfn_adopt(int32_t type, void* object) {
+tfn_handle tfn_adopt(int32_t type, void* object) {
   return Locked([&] {
     const auto refuse = [](const char* reason) {
       Fail(TFN_BAD_OWNERSHIP, "adopt() cannot take ", reason);

@@ -194,7 +194,7 @@ Ref<View> ViewBytes(Node& node, const Place& place) {
 
 using namespace tfn;
 
-tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
+tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
   return Locked([&] {
     const bool writable = (flags & TFN_WRITABLE) != 0;
     Node& node = writable ? Writable(message) : Readable(message);
@@ -206,7 +206,7 @@ tfn_result tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uin
   });
 }
 
-tfn_result tfn_view_new(size_t size) {
+tfn_handle tfn_view_new(size_t size) {
   return Locked([&] {
     char* data = nullptr;
     return NewHandle(*MakeRef<View>(NewPayload(size, &data), true));

@@ -36,7 +36,7 @@ tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portabl
   return Guarded([&] { return Masked(crc({data, size})); });
 }
 
-tfn_result tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
+tfn_handle tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
                                        size_t feature_count, int32_t exhaustive,
                                        int64_t* row_splits) {
   return Guarded([&] {
@@ -45,14 +45,14 @@ tfn_result tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature
   });
 }
 
-tfn_result tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive) {
+tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive) {
   return Guarded([&] {
     return ViewOfResult(
         std::string(records::BytesOf(records::SurveyExamples(*run, exhaustive != 0))));
   });
 }
 
-tfn_result tfn_private_summary_values(tfn_private_run* run) {
+tfn_handle tfn_private_summary_values(tfn_private_run* run) {
   return Guarded(
       [&] { return ViewOfResult(std::string(records::BytesOf(records::SummaryValues(*run)))); });
 }

@@ -120,7 +120,7 @@ class TensorReader {
 
 using namespace tfn;
 
-tfn_result tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
+tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                           int32_t max_rank, tfn_tensor* tensor) {
   return Locked([&] {
     if ((view_flags & TFN_ALWAYS_COPY) != 0 &&

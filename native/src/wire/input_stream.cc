@@ -191,7 +191,7 @@ bool SkipValue(CodedInputStream& coded, uint32_t wire_type) {
 
 using namespace tfn;
 
-tfn_result tfn_private_array_input(const void* data, int32_t size, int32_t block_size) {
+tfn_handle tfn_private_array_input(const void* data, int32_t size, int32_t block_size) {
   return Locked([&] {
     const auto state = std::make_shared<InputState>();
     state->raw = std::make_unique<proto::io::ArrayInputStream>(data, Count(size), block_size);
@@ -199,7 +199,7 @@ tfn_result tfn_private_array_input(const void* data, int32_t size, int32_t block
   });
 }
 
-tfn_result tfn_private_fed_input(int32_t block_size) {
+tfn_handle tfn_private_fed_input(int32_t block_size) {
   return Locked([&] {
     const auto state = std::make_shared<InputState>();
     state->raw = std::make_unique<proto::io::CopyingInputStreamAdaptor>(&state->feed, block_size);
@@ -250,7 +250,7 @@ tfn_result tfn_private_input_skip(tfn_handle input, int32_t count) {
   });
 }
 
-tfn_result tfn_private_coded_input(tfn_handle input) {
+tfn_handle tfn_private_coded_input(tfn_handle input) {
   return Locked([&] {
     Idle(input);
     return NewStream<CodedInput>(StreamOf<Input>(input).state);

@@ -72,7 +72,7 @@ class CodedOutput final : public Storage {
 
 using namespace tfn;
 
-tfn_result tfn_private_array_output(void* data, int32_t size, int32_t block_size) {
+tfn_handle tfn_private_array_output(void* data, int32_t size, int32_t block_size) {
   return Locked([&] {
     const auto state = std::make_shared<OutputState>();
     state->raw = std::make_unique<proto::io::ArrayOutputStream>(data, size, block_size);
@@ -81,7 +81,7 @@ tfn_result tfn_private_array_output(void* data, int32_t size, int32_t block_size
   });
 }
 
-tfn_result tfn_private_string_output(void) {
+tfn_handle tfn_private_string_output(void) {
   return Locked([&] {
     const auto state = std::make_shared<OutputState>();
     state->raw = std::make_unique<proto::io::StringOutputStream>(&state->written);
@@ -122,7 +122,7 @@ tfn_result tfn_private_output_skip(tfn_handle output, int32_t count) {
   });
 }
 
-tfn_result tfn_private_coded_output(tfn_handle output) {
+tfn_handle tfn_private_coded_output(tfn_handle output) {
   return Locked([&] { return NewStream<CodedOutput>(StreamOf<Output>(output).state); });
 }
 

@@ -95,7 +95,7 @@ MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
 
 using namespace tfn;
 
-tfn_result tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
                      uint32_t handle_flags) {
   Source input(source);
   return Guarded([&] {

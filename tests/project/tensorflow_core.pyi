@@ -9,8 +9,8 @@ import typing_extensions
 
 from tfnative import _pointer
 from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
-from tfnative._typed import tensorflow as _tensorflow
-from tfnative._typed import tensorflow_core as _tensorflow_core
+from _tfnative.typed import tensorflow as _tensorflow
+from _tfnative.typed import tensorflow_core as _tensorflow_core
 
 
 class CppShapeInferenceInputsNeeded(_message.MessageLite):
