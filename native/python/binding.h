@@ -68,6 +68,9 @@ void close_source(const tfn_source* source);
 /* Lets go of the Python objects that C++ has finished with. */
 void drain_keepers(void);
 
+/* contexts.c */
+int add_context_types(PyObject* module);
+
 /* values.c */
 /* A proto2 string need not be UTF-8. It then comes back as bytes, as in Google's protobuf. */
 PyObject* make_text(const char* data, Py_ssize_t size);

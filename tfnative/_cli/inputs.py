@@ -21,8 +21,8 @@ from tfnative._files import binary_type
 from tfnative._files.candidates import EVERY_TYPE, type_ids, type_name
 from tfnative._files.contents import HEAD_SIZE, saved_model_in
 from tfnative._files.loading import read_message
+from tfnative._io.sniff import looks_like_records
 from tfnative._schema.registry import message_classes
-from tfnative.records._source import looks_like_records
 
 STANDARD_STREAM = "-"
 FILE_HELP = "a file, a SavedModel folder, or - for standard input"

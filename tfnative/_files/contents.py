@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from tfnative._errors import DecodeError
-from tfnative._files.foreign import refuse_foreign
+from tfnative._io.read import Readable, read_up_to
+from tfnative._io.sniff import refuse_foreign
 from tfnative._text.encoding import utf8_of
 
 Contents = bytes | mmap.mmap
@@ -23,7 +24,6 @@ Contents = bytes | mmap.mmap
 HEAD_SIZE = 1 << 16
 SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
 _MAX_SIZE = 2**31 - 1
-_CHUNK = 1 << 24
 _GZIP = b"\x1f\x8b"
 
 
@@ -42,21 +42,11 @@ def _require_size(size: int) -> None:
         raise DecodeError("it is past the 2 GiB limit of a message")
 
 
-def _read_head(file: IO[Any] | gzip.GzipFile) -> bytes:
-    head = b""
-    while len(head) < HEAD_SIZE and (more := file.read(HEAD_SIZE - len(head))):
-        head += more
-    refuse_foreign(head)
-    return head
-
-
-def _read_stream(file: IO[Any] | gzip.GzipFile) -> bytes:
-    chunks = [_read_head(file)]
-    size = len(chunks[0])
-    while chunk := file.read(_CHUNK):
-        chunks.append(chunk)
-        _require_size(size := size + len(chunk))
-    return b"".join(chunks)
+def _read_stream(file: Readable) -> bytes:
+    refuse_foreign(head := read_up_to(file, HEAD_SIZE))
+    data = read_up_to(file, _MAX_SIZE + 1, head) if len(head) == HEAD_SIZE else head
+    _require_size(len(data))
+    return data
 
 
 def _regular_size(file: IO[Any]) -> int:

@@ -12,7 +12,7 @@ from tfnative._errors import DecodeError
 from tfnative._files import binary_type, text_type
 from tfnative._files.candidates import RECOGNIZED
 from tfnative._files.contents import Contents, read_contents, saved_model_in, sparse_reading
-from tfnative._files.foreign import refuse_foreign
+from tfnative._io.sniff import refuse_foreign
 from tfnative._schema.registry import message_classes
 from tfnative._text.encoding import utf8_of, wide_encoding
 from tfnative._wire.codec import parse

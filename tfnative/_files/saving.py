@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import errno
 import gzip
 import io
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Literal
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
 from tfnative._errors import EncodeError
@@ -16,6 +14,7 @@ from tfnative._files.candidates import type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.loading import File
 from tfnative._io.atomic import replacing
+from tfnative._io.write import Outbox
 from tfnative._text import FORMAT_NAMES
 from tfnative._wire.codec import serialize_chunks
 
@@ -50,15 +49,6 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
     raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {reason}")
 
 
-def _write(chunks: Sequence[memoryview], file: IO[Any] | gzip.GzipFile) -> None:
-    for chunk in chunks:
-        while chunk:
-            written = file.write(chunk)  # an unbuffered file may take only a part
-            if written is None and isinstance(file, io.RawIOBase):
-                raise BlockingIOError(errno.EAGAIN, "the file is non-blocking, and full")
-            chunk = chunk[len(chunk) if written is None else written :]
-
-
 def _file_for(msg: Owner, path: Path, form: str | None) -> Path:
     if not path.is_dir() or type_name(lib.tfn_type_of(msg._handle)) != "SavedModel":
         return path
@@ -86,14 +76,14 @@ def save(
         chunks = _chunks(msg, format or format_of(target.name), discard_unknown)
         with replacing(target) as file:
             if target.suffix.lower() != ".gz":
-                return _write(chunks, file)
+                return Outbox(file).send(chunks)
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
-                return _write(chunks, compressed)
+                return Outbox(compressed).send(chunks)
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
     form = format or format_of(str(getattr(path, "name", "")))
     if not isinstance(path, io.TextIOBase):
-        return _write(_chunks(msg, form, discard_unknown), path)
+        return Outbox(path).send(_chunks(msg, form, discard_unknown))
     if format == "binary":
         raise TypeError("the binary format needs a file that is open in binary mode")
     for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown):

@@ -1,8 +1,15 @@
-"""Other kinds of file, by their leading bytes."""
+"""What a file is, by its leading bytes."""
 
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+
+from tfnative._core import abi, lib
+from tfnative._errors import DecodeError
+from tfnative._io.inflate import BrokenStreamError, inflate
+
+HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
 
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
 _KINDS = {
@@ -31,3 +38,45 @@ _KINDS = {
 
 def foreign_kind(head: bytes) -> str | None:
     return next((kind for pattern, kind in _KINDS.items() if re.match(pattern, head)), None)
+
+
+def has_header(data: bytes, position: int = 0) -> bool:
+    header = data[position : position + HEADER_SIZE]
+    return len(header) == HEADER_SIZE and lib.tfn_private_find_header(header, HEADER_SIZE, 0) == 0
+
+
+def _inflated_head(head: bytes, compression: str) -> bytes:
+    inflated = b""
+    with suppress(BrokenStreamError):
+        for piece in inflate([head], compression):
+            if len(inflated := inflated + piece) >= HEADER_SIZE:
+                break
+    return inflated
+
+
+def compression_of(head: bytes) -> str | None:
+    """By a file's leading bytes. A record's length can look like either magic number."""
+    if has_header(head):
+        return None
+    if head.startswith(b"\x1f\x8b\x08"):
+        return "gzip"
+    is_deflate = len(head) >= 2 and head[0] & 0x8F == 8 and not head[1] & 0x20
+    is_length = head[4:8] == bytes(4) and len(head) >= HEADER_SIZE
+    if is_deflate and int.from_bytes(head[:2], "big") % 31 == 0:
+        return None if is_length and not has_header(_inflated_head(head, "zlib")) else "zlib"
+    return None
+
+
+def looks_like_records(head: bytes) -> bool:
+    compression = compression_of(head)
+    return has_header(_inflated_head(head, compression) if compression else head)
+
+
+def refuse_foreign(head: bytes) -> None:
+    """Raise if a file's leading bytes show that it is no message at all."""
+    if looks_like_records(head):
+        raise DecodeError(
+            "not one message: it is a record file (TFRecord or events), for tfnative.records.read"
+        )
+    if kind := foreign_kind(head):
+        raise DecodeError(f"not a protobuf message: it is {kind}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import operator
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own, type_id_of

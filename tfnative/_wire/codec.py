@@ -46,10 +46,15 @@ def serialize_chunks(msg: Owner, *, deterministic: bool = False) -> list[memoryv
     return [memoryview(chunk) for chunk in chunks]
 
 
+def may_be_own_memory(target: memoryview) -> bool:
+    """Whether a buffer is a writable view of some message, which may be the one to write."""
+    origin = origin_of(target)
+    return isinstance(origin, Buffer) and bool(origin._pins)
+
+
 def serialize_into(msg: Owner, target: memoryview, flags: int = 0) -> int:
     """Write a message at the start of a writable row of bytes, and return its size."""
-    origin = origin_of(target)
-    if isinstance(origin, Buffer) and origin._pins:  # it may be the message's own memory
+    if may_be_own_memory(target):
         data = glue.serialize(msg, flags)
         size = len(data)
         if size <= len(target):

@@ -6,18 +6,20 @@ Each write reaches its buffer or file before it returns, so a stream that is dro
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._core.numbers import unsigned
+from tfnative._core.steps import chained, together
 from tfnative._errors import EncodeError, StalePointerError
+from tfnative._io.write import Outbox, Writable
 from tfnative._pointer.regions import flat, readable, writable
-from tfnative._wire.codec import serialize_into
+from tfnative._wire.codec import may_be_own_memory
 from tfnative._wire.stream import (
     MAX_SIZE,
     Stream,
-    Turn,
     checked_block_size,
     checked_count,
     has_bytes,
@@ -33,8 +35,7 @@ _WORTH_CHUNKS = 64 << 10
 _VARINT = 0
 
 
-class Writable(Protocol):
-    def write(self, data: Any, /) -> object: ...
+Parts = Sequence[bytes | memoryview]
 
 
 class ZeroCopyOutputStream(Stream):
@@ -47,9 +48,9 @@ class ZeroCopyOutputStream(Stream):
     def __new__(cls, *arguments: object) -> Self:
         raise TypeError("ZeroCopyOutputStream is abstract: use ArrayOutputStream or another")
 
-    # These three are called during a turn.
+    # These three are called during a turn. An interrupt leaves all of the bytes written, or none.
 
-    def _put_bytes(self, data: memoryview) -> None:
+    def _put_bytes(self, parts: Parts) -> None:
         raise NotImplementedError
 
     def _put_message(self, message: Owner, flags: int) -> None:
@@ -87,7 +88,7 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         stream = own(
             cls, lib.tfn_private_array_output, ffi.from_buffer(target), len(target), block_size
         )
-        stream._turn, stream._target = Turn(), target
+        stream._turn, stream._target = glue.Turn(), target
         return stream
 
     def _free(self) -> None:
@@ -99,17 +100,23 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         target = self._target
         return target[self.ByteCount() :]
 
-    def _put_bytes(self, data: memoryview) -> None:
-        room = self._room()
-        lib.tfn_private_output_skip(self._handle, min(len(data), MAX_SIZE))
-        room[: len(data)] = data
+    def _put_bytes(self, parts: Parts) -> None:
+        room, start, writes = self._room(), 0, []
+        for part in parts:
+            writes.append(partial(room.__setitem__, slice(start, start := start + len(part)), part))
+        lib.tfn_private_output_require_room(self._handle, start)
+        together(*writes, partial(lib.tfn_private_output_skip, self._handle, start))
 
     def _put_message(self, message: Owner, flags: int) -> None:
-        lib.tfn_private_output_skip(self._handle, serialize_into(message, self._room(), flags))
+        room = self._room()
+        if may_be_own_memory(room):
+            return self._put_bytes([glue.serialize(message, flags)])
+        write = partial(glue.serialize_into, message, flags, room)
+        chained(write, partial(lib.tfn_private_output_skip, self._handle))
 
     def _put_number(self, coded: CodedOutputStream, value: int, width: int) -> None:
         room = self._room()
-        lib.tfn_private_coded_write(coded._handle, value, width, coded._taken)
+        lib.tfn_private_coded_write(coded._handle, value, width, coded._encoded)
         del room
 
     def Next(self) -> memoryview | None:
@@ -127,47 +134,52 @@ class ArrayOutputStream(ZeroCopyOutputStream):
 
 
 class _GrowingStream(ZeroCopyOutputStream):
-    """Numbers pass through a C++ string; bytes and messages go straight to the destination."""
+    """C++ encodes the numbers, and all bytes go straight to the destination."""
 
-    __slots__ = ("_block", "_block_size", "_written")
+    __slots__ = ("_block", "_block_size")
 
     _block: bytearray | None  # from Next(), and not yet sent
     _block_size: int
-    _written: int
 
     @classmethod
-    def _open(cls, block_size: int, written: int) -> Self:
+    def _open(cls, block_size: int) -> Self:
         block_size = checked_block_size(block_size, 8192)
-        stream = own(cls, lib.tfn_private_string_output)
-        stream._turn, stream._block, stream._block_size = Turn(), None, block_size
-        stream._written = written
+        stream = own(cls, lib.tfn_private_sent_output)
+        stream._turn, stream._block, stream._block_size = glue.Turn(), None, block_size
         return stream
 
-    def _send(self, data: memoryview) -> None:
+    def _send(self, parts: Parts) -> None:
         raise NotImplementedError
 
-    def _send_all(self, parts: Iterable[bytes] = (), unused: int = 0) -> None:
-        lib.tfn_private_output_position(self._handle)  # raises if the stream is closed
-        block, self._block = self._block, None
-        if block is not None:
-            self._send(memoryview(block)[: len(block) - unused])
-        for part in parts:
-            self._send(memoryview(part))
+    def _sent(self) -> int:
+        raise NotImplementedError
 
-    def _put_bytes(self, data: memoryview) -> None:
-        self._send_all()
-        self._send(data)
+    def _send_all(self, parts: Parts = (), unused: int = 0) -> None:
+        lib.tfn_private_output_position(self._handle)  # raises if the stream is closed
+        if (block := self._block) is not None:
+            before = self._sent()
+            try:
+                self._send([memoryview(block)[: len(block) - unused]])
+                self._block = None
+            except BaseException:
+                if self._sent() != before:
+                    self._block = None
+                raise
+        self._send(parts)
+
+    def _put_bytes(self, parts: Parts) -> None:
+        self._send_all(parts)
 
     def _put_message(self, message: Owner, flags: int) -> None:
         if lib.tfn_byte_size(message._handle) < _WORTH_CHUNKS:
             self._send_all([glue.serialize(message, flags)])
         else:
             lib.tfn_private_count_serialized(message._handle)
-            self._send_all(glue.serialize_chunks(message, flags))
+            self._send_all([memoryview(part) for part in glue.serialize_chunks(message, flags)])
 
     def _put_number(self, coded: CodedOutputStream, value: int, width: int) -> None:
-        size = lib.tfn_private_coded_write(coded._handle, value, width, coded._taken)
-        self._send_all([ffi.unpack(coded._taken, size)])
+        size = lib.tfn_private_coded_write(coded._handle, value, width, coded._encoded)
+        self._send_all([ffi.unpack(coded._encoded, size)])
 
     def _free(self) -> None:
         try:
@@ -199,67 +211,71 @@ class _GrowingStream(ZeroCopyOutputStream):
 
     def ByteCount(self) -> int:
         lib.tfn_private_output_position(self._handle)
-        return self._written + len(self._block or b"")
+        return self._sent() + len(self._block or b"")
 
 
 class StringOutputStream(_GrowingStream):
     """A stream that appends to a bytearray. As in C++, `ByteCount` includes what that held."""
 
-    __slots__ = ("_target",)
+    __slots__ = ("_target", "_written")
 
     _target: bytearray
+    _written: int
 
     def __new__(cls, target: bytearray) -> Self:
         if not isinstance(target, bytearray):
             raise TypeError(f"StringOutputStream() takes a bytearray, not {type(target).__name__}")
-        stream = cls._open(-1, len(target))
-        stream._target = target
+        stream = cls._open(-1)
+        stream._target, stream._written = target, len(target)
         return stream
 
-    def _send(self, data: memoryview) -> None:
-        self._target += data
-        self._written += len(data)
+    def _send(self, parts: Parts) -> None:
+        before, size = len(self._target), sum(map(len, parts))
+        try:
+            for part in parts:
+                self._target += part
+        except BaseException:
+            del self._target[before:]
+            raise
+        self._written += size
+
+    def _sent(self) -> int:
+        return self._written
 
 
 class FileOutputStream(_GrowingStream):
     """A stream into a binary file, which it never closes."""
 
-    __slots__ = ("_file",)
+    __slots__ = ("_outbox",)
 
-    _file: Any
+    _outbox: Outbox
 
     def __new__(cls, file: Writable, block_size: int = -1) -> Self:
         if not hasattr(file, "write") or isinstance(file, io.TextIOBase):
             raise TypeError(f"expected a buffer or a binary file, not {type(file).__name__}")
-        stream = cls._open(block_size, 0)
-        stream._file = file
+        stream = cls._open(block_size)
+        stream._outbox = Outbox(file)
         return stream
 
-    def _send(self, data: memoryview) -> None:
-        while data:
-            count = self._file.write(data)
-            if count is None and not isinstance(self._file, io.RawIOBase):
-                count = len(data)  # many file-like objects return nothing
-            if not count:
-                raise BlockingIOError("the file takes no more bytes")
-            if not 0 < count <= len(data):
-                raise OSError(f"the file claims to have written {count} of {len(data)} bytes")
-            self._written += count
-            data = data[count:]
+    def _send(self, parts: Parts) -> None:
+        self._outbox.send(parts)
+
+    def _sent(self) -> int:
+        return self._outbox.written
 
     def Flush(self) -> Literal[True]:
         """Write the block from `Next`, if there is one, and flush the file."""
         with self._turn:
             self._send_all()
-            if hasattr(self._file, "flush"):
-                self._file.flush()
+            if hasattr(self._outbox.file, "flush"):
+                self._outbox.file.flush()
         return True
 
 
 class CodedOutputStream(Stream):
     """Writes the wire format to a ZeroCopyOutputStream, a writable buffer or a binary file."""
 
-    __slots__ = ("_flags", "_had_error", "_output", "_owns_output", "_start", "_taken")
+    __slots__ = ("_encoded", "_flags", "_had_error", "_output", "_owns_output", "_start")
 
     _kind = "CodedOutputStream"
     _flags: int
@@ -267,7 +283,7 @@ class CodedOutputStream(Stream):
     _output: ZeroCopyOutputStream
     _owns_output: bool
     _start: int
-    _taken: Any
+    _encoded: Any
 
     def __new__(cls, target: ZeroCopyOutputStream | Memory | Writable) -> Self:
         given: Any = target
@@ -281,7 +297,7 @@ class CodedOutputStream(Stream):
             stream = own(cls, lib.tfn_private_coded_output, raw._handle)
         stream._turn, stream._output, stream._owns_output = raw._turn, raw, raw is not target
         stream._start, stream._flags, stream._had_error = start, 0, False
-        stream._taken = ffi.new("char[]", abi.TFN_MAX_VARINT_SIZE)
+        stream._encoded = ffi.new("char[]", abi.TFN_MAX_VARINT_SIZE)
         return stream
 
     def _free(self) -> None:
@@ -305,11 +321,12 @@ class CodedOutputStream(Stream):
     def _write_message(self, message: Owner) -> None:
         self._write(self._output._put_message, message, self._flags)
 
+    def _write_parts(self, parts: Parts) -> None:
+        self._write(self._output._put_bytes, parts)
+
     def WriteRaw(self, data: Memory, size: int | None = None) -> None:
         view = readable(data, size)
-        self._write(
-            self._output._put_bytes, flat(view) if view.c_contiguous else memoryview(view.tobytes())
-        )
+        self._write_parts([flat(view) if view.c_contiguous else view.tobytes()])
 
     def WriteString(self, data: Memory | str) -> None:
         """The bytes alone, without their length. A str is written as UTF-8."""
@@ -354,7 +371,8 @@ class CodedOutputStream(Stream):
 
     def HadError(self) -> bool:
         """Whether a write has raised because there was no room or the file failed."""
-        return self._had_error
+        output = self._output
+        return self._had_error or (isinstance(output, FileOutputStream) and output._outbox.failed)
 
     def Trim(self) -> None:
         """Do nothing more than check that the stream is open: it holds no bytes back."""

@@ -3,47 +3,12 @@
 from __future__ import annotations
 
 import operator
-import os
-import threading
 from typing import Any
 
+from tfnative._core.glue import Turn
 from tfnative._pointer import Pointer, share
 
 MAX_SIZE = 2**31 - 1  # libprotobuf counts a stream's bytes in an int
-
-_forks = 0
-
-
-def _count_fork() -> None:
-    global _forks
-    _forks += 1
-
-
-os.register_at_fork(after_in_child=_count_fork)
-
-
-class Turn:
-    """Lets one call at a time use a stream, and raises where a plain lock would hang."""
-
-    __slots__ = ("_busy", "_forks", "_lock")
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._busy = False
-        self._forks = _forks
-
-    def __enter__(self) -> None:
-        while not (self._lock.acquire(False) or self._lock.acquire(timeout=1)):
-            if self._forks != _forks:
-                raise RuntimeError("another thread was using this stream when the process forked")
-        if self._busy:
-            self._lock.release()
-            raise RuntimeError("a stream cannot be used from inside one of its own calls")
-        self._busy, self._forks = True, _forks
-
-    def __exit__(self, *exception: object) -> None:
-        self._busy = False
-        self._lock.release()
 
 
 class Stream(Pointer):

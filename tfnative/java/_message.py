@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 from tfnative._core import Owner, glue, handle_of, lib, own
 from tfnative._messages import pickling
 from tfnative._schema import info as schema
+from tfnative._wire import varint
 from tfnative._wire.codec import parse, serialize, serialize_chunks
 from tfnative.java import _builder
 from tfnative.java._bytes import ByteString, own_bytes
@@ -19,7 +20,6 @@ from tfnative.java._streams import (
     Stream,
     consume_all,
     read_delimited,
-    varint,
     write_all,
 )
 
@@ -115,7 +115,7 @@ class Message(MessageOrBuilder, Generic[B]):
 
     def writeDelimitedTo(self, output: Output) -> None:
         chunks = serialize_chunks(self, deterministic=True)
-        write_all(output, [varint(sum(map(len, chunks))), *chunks])
+        write_all(output, [varint.encode(sum(map(len, chunks))), *chunks])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Message):

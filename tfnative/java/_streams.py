@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
+from tfnative._io.read import Readable, read_up_to
+from tfnative._io.write import Writable
 from tfnative._wire import input as _input_streams
 from tfnative._wire import output as _output_streams
-from tfnative._wire.input import Readable
-from tfnative._wire.output import Writable
+from tfnative._wire import varint
 from tfnative._wire.stream import MAX_SIZE, has_bytes
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
-
-# A size prefix may lie, so memory is asked for only as the bytes arrive.
-_FIRST_READ = 1 << 20
-
 
 Stream: TypeAlias = "Readable | _input_streams.CodedInputStream"
 Input: TypeAlias = "BytesLike | Stream"
@@ -70,12 +69,6 @@ class ExtensionRegistryLite:
 ExtensionRegistry = ExtensionRegistryLite
 
 
-def varint(value: int) -> bytes:
-    groups = [value >> shift & 0x7F | 0x80 for shift in range(0, value.bit_length() or 1, 7)]
-    groups[-1] &= 0x7F
-    return bytes(groups)
-
-
 def require_range(offset: int, size: int, length: int) -> None:
     if operator.index(offset) < 0 or not 0 <= operator.index(size) <= length - offset:
         raise IndexError(f"{size} bytes at offset {offset} are out of range for {length} bytes")
@@ -85,22 +78,6 @@ def _require_registry(arguments: tuple[object, ...]) -> None:
     if len(arguments) > 1 or not all(isinstance(one, ExtensionRegistryLite) for one in arguments):
         given = ", ".join(type(one).__name__ for one in arguments)
         raise TypeError(f"only an ExtensionRegistryLite may follow the input, not {given}")
-
-
-def _read(file: Readable, size: int) -> bytes:
-    """That many bytes, or fewer at the end. Unlike FileInputStream, this never reads ahead."""
-    parts, total = [], 0
-    while total < size:
-        part = file.read(min(size - total, max(_FIRST_READ, 4 * total)))
-        if part is None:
-            raise BlockingIOError("the file is non-blocking, and has no bytes ready")
-        if isinstance(part, str):
-            raise TypeError("the file must be opened in binary mode")
-        if not part:
-            break
-        parts.append(part)
-        total += len(part)
-    return b"".join(parts)
 
 
 def consume_all(
@@ -115,22 +92,19 @@ def consume_all(
     elif isinstance(source, _input_streams.CodedInputStream):
         return source._read_message(type_id, consume)
     elif hasattr(source, "read") and not has_bytes(source):
-        source = _read(source, MAX_SIZE + 1)  # one too many, so the parser refuses an endless file
+        source = read_up_to(
+            source, MAX_SIZE + 1
+        )  # one too many, so the parser refuses an endless file
     return consume(*wire_source(source))
 
 
 def _read_size(file: Readable) -> int | None:
-    size = 0
-    for shift in range(0, 70, 7):
-        byte = _read(file, 1)
-        if not byte and shift == 0:
-            return None
-        if not byte:
-            raise DecodeError("the stream ends inside a message's size")
-        size |= (byte[0] & 0x7F) << shift
-        if byte[0] < 0x80:
-            return size
-    raise DecodeError("a message's size is not a valid varint")
+    if not (first := read_up_to(file, 1)):
+        return None
+    rest = itertools.chain.from_iterable(iter(partial(read_up_to, file, 1), b""))
+    if (found := varint.decode(itertools.chain(first, rest))) is None:
+        raise DecodeError("the stream ends inside a message's size, or that is not a valid varint")
+    return found[0]
 
 
 def read_delimited(source: Any, *registry: object) -> BytesLike | None:
@@ -147,7 +121,7 @@ def read_delimited(source: Any, *registry: object) -> BytesLike | None:
         return None
     if size > MAX_SIZE:
         raise DecodeError(f"a message of {size} bytes is past the 2 GiB limit")
-    data = _read(source, size)
+    data = read_up_to(source, size)
     if len(data) < size:
         raise DecodeError(f"the stream ends after {len(data)} of a message's {size} bytes")
     return data
@@ -156,5 +130,4 @@ def read_delimited(source: Any, *registry: object) -> BytesLike | None:
 def write_all(output: Output, chunks: Iterable[BytesLike]) -> None:
     if not isinstance(output, _output_streams.CodedOutputStream):
         output = CodedOutputStream(_output_streams.FileOutputStream(output))
-    for chunk in chunks:
-        output.WriteRaw(chunk)
+    output._write_parts([memoryview(chunk) for chunk in chunks])

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from tfnative._core import Buffer, Owner, lib, own
 from tfnative._core.numbers import unsigned
 from tfnative._errors import DecodeError
+from tfnative._wire import varint
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._object import JavaObject
-from tfnative.java._streams import Input, Output, consume_all, varint, write_all
+from tfnative.java._streams import Input, Output, consume_all, write_all
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -125,13 +126,13 @@ class _UnknownField(JavaObject):
 
     def _encode(self, number: int) -> Iterator[bytes]:
         for wire_type, value in self._items:
-            yield varint(number << 3 | wire_type)
+            yield varint.encode(number << 3 | wire_type)
             if wire_type == _VARINT:
-                yield varint(value)
+                yield varint.encode(value)
             elif wire_type == _DELIMITED:
-                yield from (varint(len(value)), value)
+                yield from (varint.encode(len(value)), value)
             elif wire_type == _GROUP:
-                yield from (value.toByteArray(), varint(number << 3 | _END_GROUP))
+                yield from (value.toByteArray(), varint.encode(number << 3 | _END_GROUP))
             else:
                 yield value.to_bytes(_WIDTHS[wire_type], "little")
 
@@ -249,7 +250,7 @@ class UnknownFieldSet(JavaObject):
         write_all(output, [self.toByteArray()])
 
     def writeDelimitedTo(self, output: Output) -> None:
-        write_all(output, [varint(self.getSerializedSize()), self.toByteArray()])
+        write_all(output, [varint.encode(self.getSerializedSize()), self.toByteArray()])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, UnknownFieldSet) and self._fields == other._fields
@@ -276,11 +277,8 @@ def _holder(data: bytes) -> Owner:
 
 
 def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
-    value = shift = 0
-    while data[at] & 0x80:
-        value |= (data[at] & 0x7F) << shift
-        at, shift = at + 1, shift + 7
-    return value | data[at] << shift, at + 1
+    value, size = varint.decode(data[at:]) or (0, len(data))
+    return value, at + size
 
 
 def _decode(data: memoryview, at: int) -> tuple[UnknownFieldSet, int]:

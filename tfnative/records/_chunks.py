@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, glue, lib, own
-from tfnative._io.sniff import foreign_kind
+from tfnative._io.sniff import HEADER_SIZE, foreign_kind, has_header
 from tfnative.records._damage import Handler, Location, fail
-from tfnative.records._source import FOOTER_SIZE, HEADER_SIZE, File, Stream, has_header, open_stream
+from tfnative.records._source import File, Stream, open_stream
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
 
     from numpy.typing import NDArray
 
+_FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE
 _MAX_RECORDS = 4096
 # Looking inside bad records checks bytes again. This many times the file's size is the most.
 _RECHECK_FACTOR = 4
@@ -47,7 +48,7 @@ class Chunk:
         return Location(source, compression, record + index, offset + start)
 
     def report(self, index: int, cause: str, handler: Handler) -> None:
-        handler(self.locate(index), cause, HEADER_SIZE + int(self.spans[index, 1]) + FOOTER_SIZE)
+        handler(self.locate(index), cause, HEADER_SIZE + int(self.spans[index, 1]) + _FOOTER_SIZE)
 
     def run(self, function: Callable[..., int], *arguments: Any) -> Run:
         """Call a native function that takes a tfn_private_run."""

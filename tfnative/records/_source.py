@@ -8,20 +8,11 @@ import itertools
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Protocol, runtime_checkable
+from contextlib import contextmanager
 
-from tfnative._core import abi, lib
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, inflate
-
-HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
-FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE
-
-
-@runtime_checkable
-class Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-
+from tfnative._io.read import Readable, checked_bytes
+from tfnative._io.sniff import HEADER_SIZE, compression_of
 
 File = str | Readable
 Files = str | os.PathLike[str] | Readable | Iterable[str | os.PathLike[str] | Readable]
@@ -60,45 +51,11 @@ def list_files(files: Files) -> list[File]:
     return found
 
 
-def has_header(data: bytes, position: int = 0) -> bool:
-    header = data[position : position + HEADER_SIZE]
-    return len(header) == HEADER_SIZE and lib.tfn_private_find_header(header, HEADER_SIZE, 0) == 0
-
-
-def _inflated_head(head: bytes, compression: str) -> bytes:
-    inflated = b""
-    with suppress(BrokenStreamError):
-        for piece in inflate([head], compression):
-            if len(inflated := inflated + piece) >= HEADER_SIZE:
-                break
-    return inflated
-
-
-def compression_of(head: bytes) -> str | None:
-    """By a file's leading bytes. A record's length can look like either magic number."""
-    if has_header(head):
-        return None
-    if head.startswith(b"\x1f\x8b\x08"):
-        return "gzip"
-    is_deflate = len(head) >= 2 and head[0] & 0x8F == 8 and not head[1] & 0x20
-    is_length = head[4:8] == bytes(4) and len(head) >= HEADER_SIZE
-    if is_deflate and int.from_bytes(head[:2], "big") % 31 == 0:
-        return None if is_length and not has_header(_inflated_head(head, "zlib")) else "zlib"
-    return None
-
-
-def looks_like_records(head: bytes) -> bool:
-    compression = compression_of(head)
-    return has_header(_inflated_head(head, compression) if compression else head)
-
-
 def _pieces(file: Readable) -> Iterator[bytes]:
-    if isinstance(file.read(0), str):
-        raise TypeError('a record file must be opened in binary mode, with "rb"')
-    while (piece := file.read(PIECE_SIZE)) != b"":
-        if piece is None:
-            raise BlockingIOError(errno.EAGAIN, "A record file must be opened in blocking mode")
-        yield bytes(piece)
+    if isinstance(nothing := file.read(0), str):
+        checked_bytes(nothing)  # refuses it, before a read could fail to decode
+    while piece := checked_bytes(file.read(PIECE_SIZE)):
+        yield piece
 
 
 class Stream:

@@ -51,7 +51,7 @@ struct ZeroCopyStream final : Storage {
     const Lock lock;
     state->closed = true;
   }
-  void* address() override { return state->raw.get(); }
+  void* address() override { return state->raw ? static_cast<void*>(state->raw.get()) : this; }
 
   std::shared_ptr<State> state;
 };
