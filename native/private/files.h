@@ -23,6 +23,12 @@ TFN_SLOW tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t
 TFN_SLOW tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags);
 
+/* Turns each CR that ends a line by itself into LF. One inside quotes is data. */
+TFN_SLOW tfn_result tfn_private_end_lines(char* text, size_t size);
+
+/* The number of the TensorProto field for a dtype's values, or 0 if it has no array form. */
+TFN_API tfn_result tfn_private_values_field(int32_t dtype);
+
 /* Counts of the fields on the wire, at every level, when they are read as one type. */
 typedef struct {
   int32_t known;

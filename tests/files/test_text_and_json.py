@@ -182,7 +182,7 @@ def test_json_that_google_refuses(name, text, error):
         (tfn.from_json, '{\n "op": "Add\u201d\n}', "line 2, column 12: \u201d is a curly"),
         (tfn.from_json, '{"op": "a//b" // c\n}', "line 1, column 15: JSON has no comments"),
         (tfn.from_json, "# c\n{}", "line 1, column 1: JSON has no comments"),
-        (tfn.from_json, "{}".encode("utf-16")[:-1], "not valid UTF-16LE"),
+        (tfn.from_json, "{}".encode("utf-16")[:-1], "not valid UTF-16-LE"),
     ],
 )
 def test_slips_get_a_place_and_a_fix(parse, text, error):

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tfnative._core import ffi, lib
+from tfnative._core import ffi, glue, lib
+from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
 from tfnative._files.contents import Contents
+from tfnative._schema.info import REPEATED
+from tfnative._schema.registry import message_classes
+from tfnative._wire import parse, varint
+
+_MOST_FIELDS = 64
+_OPAQUE_VALUES = {20: 14, 21: 15}  # the fields of DT_RESOURCE and DT_VARIANT
 
 
 class Fit(NamedTuple):
@@ -50,7 +57,28 @@ def exact_types(data: Contents, types: Iterable[int]) -> list[int]:
     return [fit.type_id for fit in fits if fit.known == most]
 
 
-def recognize(data: Contents) -> int:
+def _outer_fields(data: Contents) -> dict[int, bytes]:
+    """By tag, the start of each of the first few fields, while they are varints or delimited."""
+    fields, at = {}, 0
+    for _ in range(_MOST_FIELDS):
+        number = varint.decode(data[at + 1 : at + 1 + varint.LONGEST])
+        if number is None or data[at] & 0x85:
+            break
+        tag, start = data[at], at + 1 + number[1]
+        at = start + (number[0] if tag & 2 else 0)
+        fields[tag] = data[start : min(at, start + 16)]
+    return fields
+
+
+def _refuse_onnx(data: Contents) -> None:
+    """A ModelProto has a version in field 1, a producer in 2, a graph in 7 and opsets in 8."""
+    fields = _outer_fields(data)
+    names_producer = fields.get(0x12, b"")[:1].isalpha()
+    if 0x08 in fields and 0x3A in fields and (0x42 in fields or names_producer):
+        raise DecodeError("not a TensorFlow message: it is an ONNX model; read it with onnx.load")
+
+
+def _recognize(data: Contents) -> int:
     """The type to parse as. For damaged bytes it is the likeliest, whose parse names the fault."""
     if not data:
         raise candidates.empty()
@@ -74,10 +102,39 @@ def recognize(data: Contents) -> int:
     return best[0]
 
 
+def _is_sensible(tensor: Any) -> bool:
+    """It has a dtype, and no values of another. Almost any bytes fit a tensor's fields."""
+    dtype = tensor.dtype()
+    values = _OPAQUE_VALUES.get(dtype) or lib.tfn_private_values_field(dtype)
+    return values != 0 and not any(
+        glue.size(tensor, field.number)
+        for field in tensor._info.fields.values()
+        if field.cardinality == REPEATED and field.number != values
+    )
+
+
+def parse_any_type(data: Contents) -> Any:
+    _refuse_onnx(data)
+    message: Any = parse(data, message_classes[type_id := _recognize(data)], alias=True)
+    name, tensors = candidates.type_name(type_id), []
+    if name == "TensorProto":
+        tensors = [message]
+    elif name == "RunCallableResponse" and not message.has_metadata():
+        tensors = message.fetch()[:_MOST_FIELDS]
+    if tensors and not any(map(_is_sensible, tensors)):
+        raise candidates.unrecognized(
+            [], f"as a {name} it would hold a tensor with no dtype, or with another dtype's values"
+        )
+    return message
+
+
 def require_type(data: Contents, type_id: int) -> None:
     """Raise if the bytes are plainly of another type. Damage is left for the parse to name."""
     fit = fit_of(data, type_id)
-    if not fit.flaws and not fit.malformed:
+    sound = not fit.flaws and not fit.malformed
+    if not sound or candidates.type_name(type_id) == "TensorProto":
+        _refuse_onnx(data)
+    if sound:
         return
     rivals = exact_types(data, RECOGNIZED)
     if rivals and fit_of(data, rivals[0]).known > fit.known - fit.flaws:

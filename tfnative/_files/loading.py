@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
 
 from tfnative._core import Owner, lib, type_id_of
 from tfnative._errors import DecodeError
-from tfnative._files import binary_type, text_type
+from tfnative._files import binary_type
 from tfnative._files.candidates import RECOGNIZED
 from tfnative._files.contents import Contents, read_contents, saved_model_in, sparse_reading
+from tfnative._files.text_type import Text
 from tfnative._io.sniff import refuse_foreign
-from tfnative._schema.registry import message_classes
-from tfnative._text.encoding import utf8_of, wide_encoding
+from tfnative._text.encoding import utf8_of
 from tfnative._wire.codec import parse
 
 M = TypeVar("M", bound=Owner)
@@ -23,51 +25,48 @@ File = str | os.PathLike[str] | IO[Any]
 _SNIFFED = 4096
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _TEXT_START = re.compile(rb'(?:\xef\xbb\xbf)?(?:# |\{\s*"|[a-z_]{2,} ?[:{<])')
-_COMMENTS = re.compile(rb"(?:\s+|(?:#|//).*|/\*(?s:.*?)\*/)*")
-# The last three are how JSON spells wrappers, such as an Int64Value.
-_JSON_START = re.compile(rb'\{|\[\s*[{\]]|["\d-]|true\b|false\b')
+_ASCII_START = re.compile(r"[\t-\r -~]{2}")
 
 
-def _looks_like_text(data: Contents) -> bool:
+def _is_printable(head: bytes) -> bool:
+    encoding = json.detect_encoding(head)
+    if encoding in ("utf-16", "utf-32"):  # by a BOM, which no tag can be
+        return True
+    if not encoding.startswith("utf-8"):  # by its zeros, which binary has too
+        return bool(_ASCII_START.match(head.decode(encoding, "replace")))
+    return not _CONTROL.search(head.rstrip(b"\0\x1a") or head)
+
+
+def _sets_a_field_as_text(data: Contents, types: Sequence[int]) -> bool:
+    try:
+        found = Text.of(utf8_of(data)).attempts(types).values()
+    except DecodeError:
+        return False
+    return any(not isinstance(one, str) and lib.tfn_byte_size(one._handle) for one in found)
+
+
+def _is_binary(data: Contents, types: Sequence[int]) -> bool:
     head = data[:_SNIFFED]
-    return bool(wide_encoding(head)) or not _CONTROL.search(head.rstrip(b"\0\x1a") or head)
-
-
-def _parse_text(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
-    text = utf8_of(data)
-    refuse_foreign(text[:_SNIFFED])
-    comments = _COMMENTS.match(text)
-    form = "json" if comments and _JSON_START.match(text, comments.end()) else "text"
-    if cls is None:
-        return text_type.parse_any_type(text, form), form
-    return text_type.parse_as(text, form, cls, type_id_of(cls, "load()")), form
-
-
-def _parse_binary(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
-    if cls is None:
-        cls = message_classes[binary_type.recognize(data)]
-    else:
-        binary_type.require_type(data, type_id_of(cls, "load()"))
-    return parse(data, cls, alias=True), "binary"
+    printable = _is_printable(head)
+    if not printable and not _TEXT_START.match(head):
+        return True
+    fits = [binary_type.fit_of(data, type_id) for type_id in types]
+    if not printable:  # it may be text with a stray control character
+        return any(fit.known and not fit.malformed for fit in fits)
+    # Tags and lengths can all be printable, and then may even pass for blanks and a comment.
+    return any(fit.exact for fit in fits) and not _sets_a_field_as_text(data, types)
 
 
 def _parse(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
-    if not _looks_like_text(data):
-        try:
-            return _parse_binary(data, cls)
-        except DecodeError:
-            if not _TEXT_START.match(data[:_SNIFFED]):
-                raise
-        return _parse_text(data, cls)  # with a stray control character
-    # Tags and lengths can all be printable, and then may even pass for blanks and a comment.
     types = RECOGNIZED if cls is None else [type_id_of(cls, "load()")]
-    if not any(binary_type.fit_of(data, type_id).exact for type_id in types):
-        return _parse_text(data, cls)
-    try:
-        message, form = _parse_text(data, cls)
-    except DecodeError:
-        return _parse_binary(data, cls)
-    return (message, form) if lib.tfn_byte_size(message._handle) else _parse_binary(data, cls)
+    if _is_binary(data, types):
+        if cls is None:
+            return binary_type.parse_any_type(data), "binary"
+        binary_type.require_type(data, types[0])
+        return parse(data, cls, alias=True), "binary"
+    text = Text.of(utf8_of(data))
+    refuse_foreign(text.utf8[:_SNIFFED])
+    return text.parse_any_type() if cls is None else text.parse_as(cls, types[0]), text.form
 
 
 def read_message(file: IO[Any], cls: type[Owner] | None, mapped: bool) -> tuple[Any, str]:

@@ -1,62 +1,99 @@
-"""Telling the type of text or JSON from the field names that each schema accepts."""
+"""Telling text from JSON, and their type from the field names that each schema accepts."""
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tfnative._core import Owner, lib, own
-from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
 from tfnative._schema.registry import message_classes
-from tfnative._text import parse_utf8
+from tfnative._text import refusal, try_utf8
 from tfnative._text.slips import place_of
 
 M = TypeVar("M", bound=Owner)
 
-# Every attempt reads the whole text, so only a small one is tried as every type.
-_SMALL = 1 << 20
+# In bounded runs, because a pattern keeps memory for each repeat.
+_COMMENTS = re.compile(rb"(?:\s+|#.*){1,1000}")
+_FOREIGN_COMMENTS = re.compile(rb"(?:\s+|(?:#|//).*|/\*(?s:.*?)\*/){1,1000}")
+# The last three are how JSON spells wrappers, such as an Int64Value.
+_JSON_START = re.compile(rb'\{|\[\s*[{\]]|["\d-]|true\b|false\b')
+# Every type is tried on this many bytes, and only a few of them on the whole text.
+_SAMPLE_SIZE, _MOST_TRIED_WHOLE = 1 << 14, 4
 
 
-def _attempts(
-    text: bytes, form: str, types: Iterable[int]
-) -> tuple[dict[int, Owner], dict[int, str]]:
-    parsed, errors = {}, {}
-    for type_id in types:
-        try:
-            parsed[type_id] = parse_utf8(text, form, Owner, type_id)
-        except DecodeError as error:
-            errors[type_id] = str(error)
-    return parsed, errors
+def _end_of(pattern: re.Pattern[bytes], text: bytes, position: int = 0) -> int:
+    while match := pattern.match(text, position):
+        position = match.end()
+    return position
 
 
-def _other_types(text: bytes, form: str) -> list[int]:
-    return list(_attempts(text, form, EVERY_TYPE if len(text) < _SMALL else RECOGNIZED)[0])
+def _is_utf8(data: bytes) -> bool:
+    return len(data.decode(errors="ignore").encode()) == len(data)
 
 
-def parse_any_type(text: bytes, form: str) -> Owner:
-    parsed, errors = _attempts(text, form, RECOGNIZED)
-    if not errors:
-        raise candidates.empty()
-    if len(parsed) > 1:
-        raise candidates.ambiguous(list(parsed))
-    for type_id, message in parsed.items():
-        return own(message_classes[type_id], lib.tfn_share, message._handle, 0)
-    # The type that gets furthest is the one meant. A fault with no place is found at the end.
-    places = {error: place_of(error) or (sys.maxsize, 0) for error in errors.values()}
-    furthest = max(places, key=places.__getitem__)
-    others = _other_types(text, form)
-    if others or (len(set(places.values())) == 1 and "has no field named" in furthest):
-        raise candidates.unrecognized(others, furthest)
-    raise DecodeError(furthest)
+def _place(reason: str) -> tuple[int, int]:
+    return place_of(reason) or (sys.maxsize, 0)  # a fault with no place is found at the end
 
 
-def parse_as(text: bytes, form: str, cls: type[M], type_id: int) -> M:
-    try:
-        return parse_utf8(text, form, cls, type_id)
-    except DecodeError as error:
-        if others := list(_attempts(text, form, RECOGNIZED)[0]):
+class Text(NamedTuple):
+    utf8: bytes
+    body: bytes  # without the leading comments, which each attempt would have to read again
+    form: str
+
+    @classmethod
+    def of(cls, utf8: bytes) -> Text:
+        start = _end_of(_COMMENTS, utf8)
+        if _JSON_START.match(utf8, _end_of(_FOREIGN_COMMENTS, utf8, start)):
+            return cls(utf8, utf8, "json")
+        plain = utf8.find(b"\0", 0, start) < 0 and _is_utf8(utf8[:start])  # or the parser objects
+        return cls(utf8, utf8[start:] if plain else utf8, "text")
+
+    def attempts(self, types: Iterable[int], size: int | None = None) -> dict[int, Owner | str]:
+        body = self.body if size is None else self.body[:size].decode(errors="ignore").encode()
+        return {type_id: try_utf8(body, self.form, Owner, type_id) for type_id in types}
+
+    def fitting(self, types: Iterable[int]) -> list[int]:
+        return [key for key, found in self.attempts(types).items() if not isinstance(found, str)]
+
+    def other_types(self) -> list[int]:
+        if len(self.body) <= _SAMPLE_SIZE:
+            return self.fitting(EVERY_TYPE)
+        tried = self.attempts(EVERY_TYPE, _SAMPLE_SIZE)
+        places = {key: _place(got if isinstance(got, str) else "") for key, got in tried.items()}
+        furthest = max(places.values())
+        likely = [key for key in places if places[key] == furthest and key not in RECOGNIZED]
+        return self.fitting(likely[:_MOST_TRIED_WHOLE])
+
+    def parse_as(self, cls: type[M], type_id: int) -> M:
+        message = try_utf8(self.utf8, self.form, cls, type_id)
+        if not isinstance(message, str):
+            return message
+        error = refusal(message, self.utf8, self.form, type_id)
+        if others := self.fitting(other for other in RECOGNIZED if other != type_id):
             raise candidates.wrong_type(type_id, others) from error
-        raise
+        raise error
+
+    def parse_any_type(self) -> Any:
+        tried = self.attempts(RECOGNIZED)
+        parsed = {key: found for key, found in tried.items() if not isinstance(found, str)}
+        places = {key: _place(found) for key, found in tried.items() if isinstance(found, str)}
+        if not places:
+            raise candidates.empty()
+        if len(parsed) > 1:
+            raise candidates.ambiguous(list(parsed))
+        for type_id, message in parsed.items():
+            return own(message_classes[type_id], lib.tfn_share, message._handle, 0)
+        # The type that gets furthest is the one meant. Lines count from the top of the whole text.
+        meant = max(places, key=places.__getitem__)
+        reason = (
+            tried[meant] if self.body is self.utf8 else try_utf8(self.utf8, self.form, Owner, meant)
+        )
+        error = refusal(str(reason), self.utf8, self.form, meant)
+        others = self.other_types()
+        if others or (len(set(places.values())) == 1 and "has no field named" in str(error)):
+            raise candidates.unrecognized(others, str(error))
+        raise error

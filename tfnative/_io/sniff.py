@@ -12,6 +12,10 @@ from tfnative._io.inflate import BrokenStreamError, inflate
 HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
 
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
+_TFJS_FIRST_KEYS = (
+    rb'modelTopology|weightsManifest|generatedBy|convertedBy|format"\s*:\s*"\w+-model'
+)
+_SNAPPY_LITERAL = b"[%b]" % re.escape(bytes(range(0, 256, 4)))
 _KINDS = {
     _TEXT_START + rb"version https://git-lfs\.": (
         "a Git LFS pointer; get the real file with `git lfs pull`"
@@ -20,6 +24,9 @@ _KINDS = {
         "an HTML page; download the raw file, not the page that shows it"
     ),
     _TEXT_START + rb"<\?xml": "an XML document, such as a server's error reply",
+    _TEXT_START + rb'\{\s*"(?:' + _TFJS_FIRST_KEYS + rb')"': (
+        "a TensorFlow.js model.json; tensorflowjs_converter reads it"
+    ),
     rb"PK\x03\x04(?s:.{26})(?:metadata\.json|config\.json|model\.weights\.h5)": (
         "a .keras archive; Keras's model.export() writes a SavedModel from it"
     ),
@@ -30,6 +37,12 @@ _KINDS = {
     rb"(?s:.)\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer",
     rb"\x93NUMPY": "a NumPy .npy file; read it with numpy.load",
     rb"(?s:.{257})ustar(?:\x0000|  \0)": "a tar archive; unpack it first",
+    # TensorFlow's blocks have one big-endian size and Hadoop's two, then Snappy's size and a literal.
+    rb"\0(?s:...)(?:(?!\0{4})\0(?s:...))?(?:[\x10-\x7f]|[\x80-\xff]{1,3}[\x01-\x7f])"
+    + _SNAPPY_LITERAL: (
+        "compressed with Snappy, which is not read; write it with gzip, zlib or no compression"
+    ),
+    rb"\xff\x06\0\0sNaPpY": "compressed with Snappy; decompress it first",
     rb"BZh[1-9]1AY&SY": "compressed with bzip2; decompress it first",
     rb"\xfd7zXZ\0": "compressed with xz; decompress it first",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it first",

@@ -86,7 +86,8 @@ class CustomDeallocator(Deallocator):
 
 
 # Inside the class below, the plain names are its attributes.
-_Deallocator, _NativeDeallocator = Deallocator, NativeDeallocator
+_Deallocator = Deallocator
+_NativeDeallocator = NativeDeallocator
 
 
 class LifetimeMethods(ArrayMethods):

@@ -25,24 +25,34 @@ FORMAT_NAMES = {"binary": "binary", "text": "text", "json": "JSON"}
 _WIDEST_INDENT = 64
 
 
-def parse_utf8(text: bytes, form: str, cls: type[M], type_id: int) -> M:
-    flags = getattr(cls, "_handle_flags", 0)
+def try_utf8(text: bytes, form: str, cls: type[M], type_id: int) -> M | str:
+    """The message, or the parser's own reason."""
     try:
-        return own(cls, _PARSERS[form], type_id, text, len(text), flags)
+        return own(cls, _PARSERS[form], type_id, text, len(text), getattr(cls, "_handle_flags", 0))
     except DecodeError as error:
-        reason = explain(str(error), text, form)
-    name = schema.type_info(type_id).name
-    raise DecodeError(f"cannot parse {name} from {FORMAT_NAMES[form]}: {reason}")
+        return str(error)
+
+
+def refusal(reason: str, text: bytes, form: str, type_id: int) -> DecodeError:
+    name, explained = schema.type_info(type_id).name, explain(reason, text, form)
+    return DecodeError(f"cannot parse {name} from {FORMAT_NAMES[form]}: {explained}")
+
+
+def _parse(text: str | BytesLike, form: str, cls: type[M], user: str) -> M:
+    data, type_id = utf8_of(text), type_id_of(cls, user)
+    if isinstance(message := try_utf8(data, form, cls, type_id), str):
+        raise refusal(message, data, form, type_id)
+    return message
 
 
 def from_text(text: str | BytesLike, cls: type[M]) -> M:
     """Parse a new message from the text format. Bytes may be UTF-8, UTF-16 or UTF-32."""
-    return parse_utf8(utf8_of(text), "text", cls, type_id_of(cls, "from_text()"))
+    return _parse(text, "text", cls, "from_text()")
 
 
 def from_json(text: str | BytesLike, cls: type[M]) -> M:
     """Parse a new message from JSON, with field names in lowerCamelCase or as in the .proto."""
-    return parse_utf8(utf8_of(text), "json", cls, type_id_of(cls, "from_json()"))
+    return _parse(text, "json", cls, "from_json()")
 
 
 def to_text(msg: Owner) -> str:

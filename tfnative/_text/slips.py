@@ -8,6 +8,7 @@ import re
 import unicodedata
 
 _PLACE = re.compile(r"line (\d+), column (\d+): ")
+_LONGEST_LINE = 1 << 20  # no person typed a longer one
 _CURLY = "\u201c\u201d\u201e\u201f\u2018\u2019\u201a\u00ab\u00bb"
 # The first alternatives pass over what may hold anything: whole strings and an Any's URL.
 _SLIPS = re.compile(
@@ -44,13 +45,13 @@ def _fix(kind: str, slip: str, form: str) -> str | None:
 def explain(reason: str, text: bytes, form: str) -> str:
     """The parser's reason or, if its line has a known slip, that slip's place and fix."""
     place = place_of(reason)
-    if place is None:
+    if place is None or place[1] > _LONGEST_LINE:
         return reason
     try:
         line = next(itertools.islice(io.BytesIO(text), place[0] - 1, None), b"").decode()
     except UnicodeDecodeError:
         return reason
-    for match in _SLIPS.finditer(line):
+    for match in _SLIPS.finditer(line, 0, place[1] + _LONGEST_LINE):
         if match.start() > place[1]:  # the parser stopped at something earlier
             break
         if (kind := match.lastgroup) and (fix := _fix(kind, match[kind], form)):

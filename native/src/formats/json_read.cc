@@ -1,17 +1,16 @@
 // Parsing protobuf's JSON mapping. libprotobuf's parser counts arrays as levels, so it refuses
 // messages well within the depth limit, and it scrambles its error messages on purpose.
-#include <absl/strings/charconv.h>
 #include <absl/strings/escaping.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
 #include "files.h"
 #include "formats/json_lexer.h"
+#include "formats/json_numbers.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
 #include "ownership/exhaustion.h"
@@ -20,36 +19,6 @@
 
 namespace tfn {
 namespace {
-
-std::optional<double> ParseReal(absl::string_view text) {
-  double real = 0;
-  const auto [end, error] = absl::from_chars(text.data(), text.data() + text.size(), real);
-  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
-  if (error == std::errc::result_out_of_range && std::abs(real) > 1) return std::nullopt;
-  return real;
-}
-
-// Also takes the forms 1.0 and 1e3. Checking the result against a field finds it if it is too big.
-std::optional<tfn_value> ParseInteger(absl::string_view text) {
-  const char* first = text.data();
-  const char* last = first + text.size();
-  const bool negative = !text.empty() && text[0] == '-';
-  tfn_value value{negative ? TFN_INT : TFN_UINT, 0, 0, nullptr, 0};
-  uint64_t bits = 0;
-  const auto [end, error] =
-      negative ? std::from_chars(first, last, value.integer) : std::from_chars(first, last, bits);
-  if (end != last || error != std::errc()) {
-    const std::optional<double> real = ParseReal(text);
-    if (!real || *real != std::trunc(*real)) return std::nullopt;
-    if (end == last || *real < -0x1p63 || *real >= 0x1p64) {
-      return tfn_value{TFN_BIG_INT, 0, *real, nullptr, 0};
-    }
-    if (negative) value.integer = static_cast<int64_t>(*real);
-    if (!negative) bits = static_cast<uint64_t>(*real);
-  }
-  if (!negative) value.integer = static_cast<int64_t>(bits);
-  return value;
-}
 
 tfn_value TextValue(tfn_value_kind kind, absl::string_view text) {
   return {kind, 0, 0, text.empty() ? "" : text.data(), text.size()};

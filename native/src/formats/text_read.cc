@@ -8,6 +8,7 @@
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
+#include "formats/text_scan.h"
 #include "formats/well_known.h"
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
@@ -98,6 +99,7 @@ MessagePtr ParseText(const Type& type, absl::string_view text) {
     const Fault fault = FindDeepNesting(parsed_part).value_or(*errors.fault);
     FailAt(text, OffsetOf(text, fault), fault.reason.substr(0, kLongestReason));
   }
+  RequirePossibleEscapes(text);
   // The parser leaves each map as a list of entries, which a later read would free.
   MessagePtr message = SharingCopy(*parsed, nullptr);
   if (Height(type, *message) > kMaxDepth) Fail(TFN_DECODE_FAILED, TooDeep());

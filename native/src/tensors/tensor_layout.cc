@@ -6,6 +6,8 @@
 #include <cstring>
 #include <optional>
 
+#include "files.h"
+
 namespace tfn {
 namespace {
 
@@ -153,3 +155,8 @@ void ClearTensorValues(proto::Message& tensor) {
 }
 
 }  // namespace tfn
+
+tfn_result tfn_private_values_field(int32_t dtype) {
+  const std::optional<tfn::Dtype> found = tfn::FindDtype(dtype);
+  return found ? found->values : 0;
+}
