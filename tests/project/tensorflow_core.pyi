@@ -1,4 +1,4 @@
-# Written by `python -m tools.stubs` from the schema. Do not edit.
+# Written from the schema when tfnative is built.
 import builtins
 import enum
 import typing

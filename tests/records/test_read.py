@@ -12,8 +12,8 @@ import tfnative as tfn
 from support import DATA, oracle
 from support.records import EVENTS, EXAMPLES, Trickle, file_of, framed, masked_crc, unframed
 from tfnative._core import glue, lib
+from tfnative._io.sniff import looks_like_records
 from tfnative.records import read
-from tfnative.records._source import looks_like_records
 
 EXPECTED = json.loads((DATA / "expected.json").read_text())
 SAMPLE = unframed(EXAMPLES.read_bytes())

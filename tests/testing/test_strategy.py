@@ -1,11 +1,11 @@
 """The Hypothesis strategy for messages."""
 
 import pytest
-from hypothesis import HealthCheck, find, given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 import tfnative as tfn
-from support import oracle
+from support import oracle, run_python
 from tfnative.testing import messages
 
 
@@ -36,7 +36,7 @@ def test_it_finds_a_planted_fault_and_shrinks_it():
     assert found == tfn.Features(feature={"": {"float_list": {}}})
 
 
-@settings(max_examples=30, suppress_health_check=[HealthCheck.too_slow])
+@settings(max_examples=30, suppress_health_check=[])
 @given(messages(tfn.MetaGraphDef))
 def test_a_large_type_passes_the_health_checks(message):
     assert tfn.parse(tfn.serialize(message), tfn.MetaGraphDef) == message
@@ -47,6 +47,25 @@ def test_a_large_type_passes_the_health_checks(message):
 def test_depth_and_given_fields_are_kept_to(message):
     assert 1 <= message.i() <= 5
     assert all(child.args_size() == 0 for child in message.args())
+
+
+def test_no_draw_builds_hypothesis_s_tables(tmp_path, monkeypatch):
+    """Those take a call or more for each of Unicode's million characters."""
+    monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
+    code = """
+        import cProfile, pstats, tfnative as tfn
+        from hypothesis import given, settings, strategies as st
+
+        def draws(strategy):
+            return settings(max_examples=10, derandomize=True)(given(strategy)(lambda _: None))
+
+        draws(st.integers())()
+        test = draws(tfn.testing.messages(tfn.NodeDef, max_depth=0))
+        with cProfile.Profile() as profile:
+            test()
+        print(pstats.Stats(profile).total_calls)
+    """
+    assert int(run_python(code)) < 500_000
 
 
 def test_java_messages():

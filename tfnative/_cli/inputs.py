@@ -22,6 +22,7 @@ from tfnative._files.candidates import EVERY_TYPE, type_ids, type_name
 from tfnative._files.contents import HEAD_SIZE, saved_model_in
 from tfnative._files.loading import read_message
 from tfnative._io.sniff import looks_like_records
+from tfnative._schema.info import type_names
 from tfnative._schema.registry import message_classes
 
 STANDARD_STREAM = "-"
@@ -38,7 +39,7 @@ def _message_type(name: str) -> type[tfn.MessageLite]:
     short = name.removeprefix("tensorflow.")
     for spelling in (short, f"serving.{short}"):
         if spelling in ids:
-            return message_classes[ids[spelling]]
+            return tfn.message_class(type_names()[ids[spelling]])
     hints = [f"; did you mean {near}?" for near in difflib.get_close_matches(short, ids, 1)]
     raise argparse.ArgumentTypeError(f"no message type is named {name}{''.join(hints)}")
 

@@ -17,6 +17,7 @@ __all__ = [
     "ffi",
     "glue",
     "handle_of",
+    "handle_or_null",
     "lib",
     "own",
     "type_id_of",
@@ -64,6 +65,10 @@ def handle_of(value: object, user: str, wanted: str = "a message") -> Handle:
     if not isinstance(value, Owner):
         raise TypeError(f"{user} takes {wanted}, not {type(value).__name__}")
     return value._handle
+
+
+def handle_or_null(value: object, user: str, wanted: str) -> Handle:
+    return Handle(0) if value is None else handle_of(value, user, wanted)
 
 
 def type_id_of(cls: object, user: str) -> int:

@@ -37,7 +37,7 @@ _KINDS = {
     rb"(?s:.)\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer",
     rb"\x93NUMPY": "a NumPy .npy file; read it with numpy.load",
     rb"(?s:.{257})ustar(?:\x0000|  \0)": "a tar archive; unpack it first",
-    # TensorFlow's blocks have one big-endian size and Hadoop's two, then Snappy's size and a literal.
+    # One big-endian size from TensorFlow or two from Hadoop, then Snappy's size and a literal.
     rb"\0(?s:...)(?:(?!\0{4})\0(?s:...))?(?:[\x10-\x7f]|[\x80-\xff]{1,3}[\x01-\x7f])"
     + _SNAPPY_LITERAL: (
         "compressed with Snappy, which is not read; write it with gzip, zlib or no compression"

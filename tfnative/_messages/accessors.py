@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tfnative._core import Owner, abi, handle_of, lib, own
+from tfnative._core import Owner, abi, handle_or_null, lib, own
 from tfnative._core.glue import child, get, has, put, size, splice
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.maps import MapField, MutableMapField
@@ -67,7 +67,7 @@ def _release(unsafe: bool, field: FieldInfo) -> Method:
 
 def _set_allocated(unsafe: bool, field: FieldInfo) -> Method:
     def set_allocated(self: Owner, message: Owner | None) -> None:
-        given = 0 if message is None else handle_of(message, field.label, "a message or None")
+        given = handle_or_null(message, field.label, "a message or None")
         lib.tfn_set_allocated(self._handle, field.number, given, unsafe)
 
     return set_allocated

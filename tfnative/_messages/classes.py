@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from tfnative._core import lib
 from tfnative._messages.accessors import FACTORIES, oneof_methods
@@ -64,4 +64,5 @@ def message_class(full_name: str) -> type[MessageLite]:
     """The class of a message type, such as "tensorflow.TensorProto". Raises KeyError if none."""
     if not isinstance(full_name, str):
         raise TypeError(f"a type's name is a str, not {type(full_name).__name__}")
-    return message_classes[lib.tfn_type_find(full_name.replace("\0", "\\0").encode())]
+    type_id = lib.tfn_type_find(full_name.replace("\0", "\\0").encode())
+    return cast("type[MessageLite]", message_classes[type_id])

@@ -27,7 +27,7 @@ def reduce(message: Owner, type_name: str, protocol: int) -> tuple[Any, ...]:
     return restore, (type_name, *wire_parts(message, protocol))
 
 
-def restore(type_name: str, *parts: Any) -> Owner:
+def restore(type_name: str, *parts: Any) -> Any:
     # Joining is the one copy. It also freezes the payloads, which a transport may reuse.
     return parse(b"".join(parts), message_classes[lib.tfn_type_find(type_name.encode())])
 

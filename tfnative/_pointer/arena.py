@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tfnative._core import lib, own
+from tfnative._core import Handle, lib, own
 from tfnative._pointer import Pointer, cast
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ class Arena(Pointer):
         return hash(Arena)  # the address is gone once the arena is closed, and a hash must last
 
 
-def arena_handle(arena: Arena | None) -> int:
+def arena_handle(arena: Arena | None) -> Handle:
     if arena is None:
-        return 0
+        return Handle(0)
     if not isinstance(arena, Arena):
         raise TypeError(f"expected an Arena or None, not {type(arena).__name__}")
     return arena._handle

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_made: dict[tuple[type, str], Any] = {}
+_made: dict[tuple[type, str | None], Any] = {}
 
 
 def first(items: Iterable[T], key: Callable[[T], object], wanted: object) -> T | None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import SupportsIndex, TypeVar, overload
 
-from tfnative._core import Owner, abi, ffi, glue, handle_of, lib, own
+from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative.interop._pb2 import from_pb2, to_pb2
@@ -72,13 +72,14 @@ def from_handle(handle: int, cls: None = None) -> MessageLite: ...
 def from_handle(handle: int, cls: type[M]) -> M: ...
 def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
     """The message that a `tfn_handle` names, const if the handle is. C++ keeps its handle."""
-    type_id = lib.tfn_type_of(handle)
-    found = message_classes[type_id]
+    given = Handle(operator.index(handle))
+    type_id = lib.tfn_type_of(given)
+    found: type[MessageLite] = message_classes[type_id]
     if cls is not None and cls is not found:
         if _type_id(cls, "from_handle()") != type_id:
             raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
         found = cls
-    return own(found, lib.tfn_share, handle, lib.tfn_flags(handle) & abi.TFN_CONST)
+    return own(found, lib.tfn_share, given, lib.tfn_flags(given) & abi.TFN_CONST)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
 
@@ -16,7 +16,10 @@ from tfnative.records._source import File, Stream, open_stream
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
 
+    from _tfnative.declarations import NewHandle, tfn_private_run
     from numpy.typing import NDArray
+
+P = ParamSpec("P")
 
 _FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE
 _MAX_RECORDS = 4096
@@ -50,11 +53,17 @@ class Chunk:
     def report(self, index: int, cause: str, handler: Handler) -> None:
         handler(self.locate(index), cause, HEADER_SIZE + int(self.spans[index, 1]) + _FOOTER_SIZE)
 
-    def run(self, function: Callable[..., int], *arguments: Any) -> Run:
+    def run(
+        self,
+        function: Callable[Concatenate[tfn_private_run, P], NewHandle],
+        /,
+        *more: P.args,
+        **named: P.kwargs,
+    ) -> Run:
         """Call a native function that takes a tfn_private_run."""
         data, spans = ffi.from_buffer(self.data), ffi.from_buffer("tfn_private_slice[]", self.spans)
         run = ffi.new("tfn_private_run*", (data, spans, len(self)))
-        found = own(Buffer, function, run, *arguments)
+        found = own(Buffer, function, run, *more, **named)
         return Run(found, run.done, ffi.string(run.malformed).decode() if run.malformed else None)
 
 

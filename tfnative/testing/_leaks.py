@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from tfnative._core import Buffer, Owner, abi, lib, own
+from tfnative._core import Buffer, Handle, Owner, abi, lib, own
 from tfnative._core.tracking import add_tracker, remove_tracker
 from tfnative._errors import StalePointerError
 from tfnative._schema import info as schema
@@ -27,7 +27,7 @@ def _caller() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
-def _holds_an_object(handle: int) -> bool:
+def _holds_an_object(handle: Handle) -> bool:
     try:
         if lib.tfn_ownership(handle) == abi.TFN_ENDED:
             return False
@@ -41,7 +41,7 @@ def _holds_an_object(handle: int) -> bool:
         return True
 
 
-def _type_name(cls: type, handle: int) -> str:
+def _type_name(cls: type, handle: Handle) -> str:
     if cls is Buffer:
         return "view"
     if cls is not Owner:
@@ -59,7 +59,7 @@ class LeakFinder:
     """
 
     def __init__(self) -> None:
-        self._made: dict[int, tuple[type, str]] = {}
+        self._made: dict[Handle, tuple[type, str]] = {}
         self._next_sweep = _FIRST_SWEEP
         self._count_before = lib.tfn_live_objects()
 

@@ -30,10 +30,19 @@ def _hypothesis() -> Any:
     return strategies
 
 
+@cache
+def _texts() -> Any:
+    """The strings of `text()`, which would try to encode every character, for seconds."""
+    st = _hypothesis()
+    texts = st.text(st.characters(exclude_categories=["Cs"]))
+    texts.validate()  # builds Hypothesis's table of characters
+    return texts
+
+
 def _scalars(proto_type: str) -> Any:
     st = _hypothesis()
     if proto_type in ("string", "bytes"):
-        return st.text() if proto_type == "string" else st.binary()
+        return _texts() if proto_type == "string" else st.binary()
     dtype = NUMBER_DTYPES[proto_type]
     bits = dtype.itemsize * 8
     if dtype.kind in "fb":
@@ -85,6 +94,7 @@ def messages(
     type_id = type_id_of(cls, "messages()")
     if max_depth < 0:
         raise ValueError(f"max_depth cannot be negative: {max_depth}")
+    _texts()  # now, because the time of a draw counts toward Hypothesis's check for slowness
     info = schema.type_info(type_id)
     taken = set()
     for name in fields:
