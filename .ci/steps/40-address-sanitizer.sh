@@ -1,4 +1,4 @@
-# The ownership tests under ASan, UBSan and leak detection; then the mutants, and a short fuzz.
+# The tests of native code under ASan, UBSan and leak detection; then the mutants, and a short fuzz.
 build=$SCRATCH/asan
 cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON -DTFNATIVE_SANITIZE=address \
   -DPython_EXECUTABLE="$(command -v python)" >/dev/null
@@ -12,7 +12,8 @@ grep -q LeakSanitizer "$SCRATCH/leak.txt"
 
 # The sanitizer's frames are too large for the tests on a small stack.
 scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider -k 'not stack' \
-  tests/ownership tests/proof/test_state_machine.py tests/proof/test_threads.py \
-  tests/pointers/test_{streams,raw_memory,arrays,lifetime}.py
+  tests/ownership tests/files tests/java tests/embedding/test_{loans,handles}.py \
+  tests/proof/test_{state_machine,threads}.py \
+  tests/pointers/test_{streams,raw_memory,arrays,lifetime,containers,reflection,wire}.py
 python -m tools.proof.mutants "$build"
 python -m tools.proof.fuzz "$build" 10 -seed=1 -runs=50000 -verbosity=0

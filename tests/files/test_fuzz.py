@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+from collections import Counter
 
 import pytest
 from google.protobuf import json_format, text_format
@@ -72,6 +73,8 @@ def test_wire_faults_are_found_where_there_are_any():
             oracle.pb2("MetaGraphDef").FromString(data)
         except TheirDecodeError:
             assert error, data
+        else:
+            assert not error, (error, data)
         verdicts.add(message is None)
     assert verdicts == {True, False}
 
@@ -88,6 +91,25 @@ def test_load_gives_what_parse_gives_or_a_decode_error():
     assert loaded > ROUNDS // 50
 
 
+# The text format allows a space after a minus sign, and a separator after a message.
+ONLY_CPP_ACCEPTS = r"Couldn't parse (integer|float): -$|Expected identifier or number, got [,;]"
+
+
+def only_python_accepts(error, data):
+    """Python's parsers let these through, against the specifications. Each is checked here."""
+    if "Invalid escape sequence" in error:
+        return re.search(rb"\\[^abfnrtv?'\"0-7]", data.replace(b"\\\\", b""))
+    if "Invalid control characters" in error:
+        return re.search(rb"[\x1c-\x1f]", data)
+    if "base64" in error:
+        values = re.findall(rb'"tensorContent": "([^"]*)"', data)
+        valid = rb"([\w+/-]{4})*([\w+/-]{2}(==)?|[\w+/-]{3}=?)?"
+        mixed = rb"[_-].*[+/]|[+/].*[_-]"
+        return any(not re.fullmatch(valid, one) or re.search(mixed, one) for one in values)
+    return False
+
+
+@pytest.mark.filterwarnings("ignore:.*invalid .*escape:DeprecationWarning")  # from Google's parser
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_text_and_json(form):
     module, parse = (text_format, tfn.from_text) if form == "text" else (json_format, tfn.from_json)
@@ -96,19 +118,22 @@ def test_text_and_json(form):
         seed = text_format.MessageToString(small_meta_graph(), as_one_line=True, **pool)
     else:
         seed = json.dumps(json_format.MessageToDict(small_meta_graph(), **pool), sort_keys=True)
-    agreed = 0
+    verdicts = Counter()
     for data in mutants([seed.encode()], TEXT_PIECES):
         message, error = attempt(parse, data, tfn.MetaGraphDef)
+        try:
+            text = data.removesuffix(b"\x1a").decode()
+            theirs, their_error = module.Parse(text, oracle.pb2("MetaGraphDef")(), **pool), ""
+        except (module.Error, ValueError) as refusal:
+            theirs, their_error = None, str(refusal)
+        verdicts[message is not None, theirs is not None] += 1
         if message is None:
             assert re.search(r"line \d+, column \d+: |UTF-", error), data
+            assert theirs is None or only_python_accepts(error, data), (error, data)
             continue
         assert tfn.parse(tfn.serialize(message), tfn.MetaGraphDef) == message, data
-        if form == "json":
-            json.loads(data.removesuffix(b"\x1a"))
-        try:
-            theirs = module.Parse(data.decode(), oracle.pb2("MetaGraphDef")(), **pool)
-        except (module.Error, ValueError):
-            continue
-        assert tfn.parse(theirs.SerializeToString(), tfn.MetaGraphDef) == message, data
-        agreed += 1
-    assert agreed > ROUNDS // 50
+        if theirs is None:
+            assert form == "text" and re.search(ONLY_CPP_ACCEPTS, their_error), (their_error, data)
+        else:
+            assert tfn.parse(theirs.SerializeToString(), tfn.MetaGraphDef) == message, data
+    assert min(verdicts[True, True], verdicts[False, False]) > ROUNDS // 50

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tfnative as tfn
+from support import run_python
 from tfnative import Pointer
 from tfnative._core import abi, lib
 
@@ -50,7 +51,18 @@ def test_physical_figures_agree_with_the_kernel():
     assert abs(before - kernel_figure("/proc/self/status", "RssAnon")) < 8 * MIB
     with tfn.BytePointer(64 * MIB):
         assert Pointer.physicalBytesInaccurate(0) - before > 48 * MIB
-    assert isinstance(Pointer.trimMemory(), bool)
+
+
+def test_trimming_gives_freed_memory_back():
+    code = """
+        import tfnative as tfn
+
+        nodes = [tfn.NodeDef(name="n" * 50_000) for _ in range(1000)]
+        del nodes[:-1]  # the last one keeps the heap from shrinking by itself
+        before = tfn.Pointer.physicalBytes()
+        print(tfn.Pointer.trimMemory(), before - tfn.Pointer.physicalBytes() > 32 << 20)
+    """
+    assert run_python(code) == "True True\n"
 
 
 def fill_an_arena():

@@ -63,7 +63,7 @@ def test_a_refused_value_names_its_field_and_changes_nothing(cls, call, value, e
         ("placeholder", "é\0" * 400, "é\0" * 400),
         ("type", "DT_HALF", 19),
     ],
-    ids=lambda value: repr(value)[:20],
+    ids=lambda value: repr(value)[:20].partition(" at 0x")[0],
 )
 def test_values_convert(field, given, stored):
     assert getattr(tfn.AttrValue(**{field: given}), field)() == stored

@@ -109,7 +109,8 @@ def test_damaged_bytes_are_refused_exactly_when_upb_refuses_them(data):
         with pytest.raises(tfn.DecodeError, match="at byte"):
             tfn.GraphDef.FromString(wire)
     else:
-        assert tfn.GraphDef.FromString(wire).node_size() == len(theirs.node)
+        ours = tfn.serialize(tfn.GraphDef.FromString(wire))
+        assert pb2("GraphDef").FromString(ours) == theirs
 
 
 def test_two_gib_is_refused_both_ways():
