@@ -1,9 +1,9 @@
 """The names that stored pickles use for code that lives elsewhere."""
 
-import importlib
 import sys
 from types import ModuleType
 
+from tfnative._core.importing import import_late
 from tfnative._messages.pickling import restore
 
 __all__ = ["restore"]
@@ -41,7 +41,7 @@ class _MovedModule(ModuleType):
         if name.startswith("__"):  # tools that look through sys.modules must import nothing
             raise AttributeError(name)
         home = _MOVED[self.__name__.removeprefix("tfnative.")]
-        return getattr(importlib.import_module(f"tfnative.{home}"), name)
+        return getattr(import_late(f"tfnative.{home}"), name)
 
 
 for _old in _MOVED:

@@ -29,6 +29,10 @@ TFN_SLOW tfn_result tfn_private_end_lines(char* text, size_t size);
 /* The number of the TensorProto field for a dtype's values, or 0 if it has no array form. */
 TFN_API tfn_result tfn_private_values_field(int32_t dtype);
 
+/* For tfn_tensor_get: gives only the `stored` elements, of which the last repeats. With none
+ * stored, numbers are one zero. */
+#define TFN_PRIVATE_STORED_ONLY 65536
+
 /* Counts of the fields on the wire, at every level, when they are read as one type. */
 typedef struct {
   int32_t known;

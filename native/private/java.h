@@ -12,9 +12,6 @@ extern "C" {
 TFN_SLOW tfn_handle tfn_private_build(tfn_handle message);
 /* The number of another mutable builder handle to the same message, or 0. It is not a new one. */
 TFN_API tfn_result tfn_private_other_builder(tfn_handle message);
-/* Puts all the entries of `source` into a map, or none. `source` has no other field set. */
-TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, tfn_handle source,
-                                       int32_t clear_first);
 /* Messages that tfn_equal calls equal have one hash, within a process. */
 TFN_SLOW tfn_result tfn_private_hash(tfn_handle message);
 /* A view of the text format, with floats spelled as Java spells them. */

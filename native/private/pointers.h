@@ -11,6 +11,9 @@ extern "C" {
 TFN_API tfn_result tfn_private_is_sole_owner(tfn_handle handle);
 /* A read-only view of a copy of `count` C++ objects, from this one on in its array. */
 TFN_API tfn_handle tfn_private_object_bytes(tfn_handle message, int64_t count);
+/* A view of the part of a view's payload at `address`, for tfn_tensor_set to alias. It holds the
+ * payload's first owner, and not the aliases between. Null if the view has no such payload. */
+TFN_API tfn_handle tfn_private_view_part(tfn_handle view, uintptr_t address, size_t size);
 TFN_API tfn_result tfn_private_cached_size(tfn_handle message);
 
 TFN_API tfn_result tfn_private_physical_bytes(void);

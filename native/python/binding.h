@@ -75,5 +75,5 @@ int add_context_types(PyObject* module);
 /* A proto2 string need not be UTF-8. It then comes back as bytes, as in Google's protobuf. */
 PyObject* make_text(const char* data, Py_ssize_t size);
 
-extern PyMethodDef value_methods[], codec_methods[], loan_methods[], slice_methods[],
-    dlpack_methods[];
+extern PyMethodDef value_methods[], container_methods[], codec_methods[], loan_methods[],
+    slice_methods[], dlpack_methods[];

@@ -62,8 +62,8 @@ static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
 
 PyObject* add_glue(PyObject* module) {
   if (module == NULL || add_owner_types(module) < 0 || add_context_types(module) < 0) return NULL;
-  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods, codec_methods,
-                           loan_methods,   slice_methods, dlpack_methods};
+  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods, container_methods,
+                           codec_methods,  loan_methods,  slice_methods, dlpack_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

@@ -1,13 +1,7 @@
 /* Field calls, with Python objects as their keys and values. Each takes (owner, field, ...). */
-#include "binding.h"
+#include "values.h"
 
 #include <math.h>
-
-/* `kept` holds what `value` points into, when that is not the caller's own object. */
-typedef struct {
-  tfn_value value;
-  PyObject* kept;
-} Argument;
 
 static void read_integer(PyObject* object, tfn_value* value) {
   int overflow = 0;
@@ -39,7 +33,7 @@ static int read_text(PyObject* object, int32_t kind, Argument* argument) {
   return 1;
 }
 
-static int read_value(PyObject* object, Argument* argument) {
+int read_value(PyObject* object, Argument* argument) {
   tfn_value* value = &argument->value;
   if (PyBool_Check(object)) {
     *value = (tfn_value){.kind = TFN_BOOL, .integer = object == Py_True};
@@ -73,7 +67,7 @@ PyObject* make_text(const char* data, Py_ssize_t size) {
   return PyBytes_FromStringAndSize(data, size);
 }
 
-static PyObject* make_value(const tfn_value* value) {
+PyObject* make_value(const tfn_value* value) {
   switch (value->kind) {
     case TFN_INT:
       return PyLong_FromLongLong(value->integer);
@@ -90,15 +84,7 @@ static PyObject* make_value(const tfn_value* value) {
   }
 }
 
-typedef struct {
-  tfn_handle message;
-  int32_t field;
-  const tfn_value* key;
-  Argument key_argument;
-} Call;
-
-/* Reads the owner, the field and, if it follows the `required` arguments, the key. */
-static int begin_call(Call* call, PyObject* const* args, Py_ssize_t count, Py_ssize_t required) {
+int begin_call(Call* call, PyObject* const* args, Py_ssize_t count, Py_ssize_t required) {
   int64_t field = 0;
   call->key = NULL;
   call->key_argument.kept = NULL;
@@ -114,7 +100,7 @@ static int begin_call(Call* call, PyObject* const* args, Py_ssize_t count, Py_ss
   return 0;
 }
 
-static PyObject* end_call(const Call* call, PyObject* result) {
+PyObject* end_call(const Call* call, PyObject* result) {
   Py_XDECREF(call->key_argument.kept);
   return result;
 }
@@ -166,7 +152,7 @@ GLUE_FUNCTION(glue_size) {
   return finish_call(size, PyLong_FromLongLong(size));
 }
 
-static int32_t append_value(void* list, const tfn_value* value) {
+int32_t append_value(void* list, const tfn_value* value) {
   return !append_new(list, make_value(value));
 }
 
@@ -226,45 +212,8 @@ GLUE_FUNCTION(glue_view) {
   return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
 }
 
-/* splice(owner, field, start, removed, tuple of values) */
-GLUE_FUNCTION(glue_splice) {
-  Call call;
-  int64_t start = 0;
-  int64_t removed = 0;
-  if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 5) ||
-      !read_int(args[2], &start) || !read_int(args[3], &removed)) {
-    return NULL;
-  }
-  const Py_ssize_t size = PyTuple_Size(args[4]);
-  if (size < 0) return NULL;
-  tfn_value* values = PyMem_Malloc(size * (sizeof(tfn_value) + sizeof(PyObject*)));
-  if (values == NULL) return PyErr_NoMemory();
-  PyObject** kept = (PyObject**)(values + size);
-  Py_ssize_t done = 0;
-  int ok = 1;
-  for (; ok && done < size; ++done) {
-    Argument argument = {.kept = NULL};
-    ok = read_value(PyTuple_GetItem(args[4], done), &argument);
-    values[done] = argument.value;
-    kept[done] = argument.kept;
-  }
-  PyObject* result = NULL;
-  if (ok)
-    result = finish_void_call(
-        tfn_splice(call.message, call.field, start, removed, values, (size_t)size));
-  for (Py_ssize_t i = 0; i < done; ++i) Py_XDECREF(kept[i]);
-  PyMem_Free(values);
-  return result;
-}
-
-PyMethodDef value_methods[] = {GLUE_METHOD(get),
-                               GLUE_METHOD(get_all),
-                               GLUE_METHOD(has),
-                               GLUE_METHOD(erase),
-                               GLUE_METHOD(put),
-                               GLUE_METHOD(child),
-                               GLUE_METHOD(view),
-                               GLUE_METHOD(splice),
-                               GLUE_METHOD(size),
-                               GLUE_METHOD(string_size),
-                               {0}};
+PyMethodDef value_methods[] = {GLUE_METHOD(get),         GLUE_METHOD(get_all),
+                               GLUE_METHOD(has),         GLUE_METHOD(erase),
+                               GLUE_METHOD(put),         GLUE_METHOD(child),
+                               GLUE_METHOD(view),        GLUE_METHOD(size),
+                               GLUE_METHOD(string_size), {0}};

@@ -182,10 +182,10 @@ def test_a_scope_takes_nothing_from_another_thread_or_task():
 
 def test_a_scope_shares_the_hook_with_other_trackers():
     seen = []
-    tracking.add_tracker(seen.append)
+    tracking.set_tracking(seen.append, True)
     with tfn.PointerScope():
         first = tfn.NodeDef()
     second = tfn.NodeDef()
-    tracking.remove_tracker(seen.append)
+    tracking.set_tracking(seen.append, False)
     tfn.NodeDef()
     assert list(map(id, seen)) == [id(first), id(second)] and first.isNull()

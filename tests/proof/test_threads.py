@@ -96,7 +96,7 @@ def test_exit_with_live_objects_and_daemon_threads(inside):
         import threading, time
         import tfnative as tfn
         from support.contention import VALUES, Contest
-        from tfnative._core.tracking import add_tracker
+        from tfnative._core.tracking import set_tracking
 
         kept = tfn.RunCallableResponse(fetch=[VALUES])
         cycle = [tfn.as_numpy(kept.mutable_fetch(0), writable=True), kept.New(tfn.Arena())]
@@ -119,7 +119,7 @@ def test_exit_with_live_objects_and_daemon_threads(inside):
                 while True:
                     time.sleep(0.001)
 
-            add_tracker(stay)
+            set_tracking(stay, True)
             threading.Thread(target=tfn.serialize_chunks, args=(kept,), daemon=True).start()
             entered.wait()
         sys.modules["slow_to_free"] = SlowToFree()

@@ -65,8 +65,13 @@ def test_a_changed_byte_never_gives_other_values():
             changed[position] ^= mask
             try:
                 read += agrees_or_raises(bytes(changed))
-            except DecodeError:
-                refused += until_error(batches(file_of(changed), batch_size=1))[1] is not None
+            except DecodeError as error:
+                if "UTF-8" in str(error):
+                    continue  # a name need not be text
+                refused += 1
+                for features in None, {"other": Ragged(int)}:
+                    found = batches(file_of(changed), features, batch_size=1)
+                    assert until_error(found)[1] is not None, (position, mask)
     assert read > 300 and refused > 50
 
 

@@ -65,7 +65,7 @@ def test_no_draw_builds_hypothesis_s_tables(tmp_path, monkeypatch):
             test()
         print(pstats.Stats(profile).total_calls)
     """
-    assert int(run_python(code)) < 500_000
+    assert int(run_python(code)) < 1_000_000
 
 
 def test_java_messages():

@@ -14,7 +14,8 @@ import tfnative as tfn
 from tfnative._cli import inputs
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError
 from tfnative._cli.progress import progress
-from tfnative._files.saving import Format
+from tfnative._files.saving import Format, format_of
+from tfnative._io.paths import descriptor_of
 from tfnative._text import FORMAT_NAMES
 
 
@@ -62,6 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         if output == STANDARD_STREAM:
             _print(message, arguments.to or "text", discard)
+        elif descriptor_of(output) == 1 and sys.stdout.isatty():
+            _print(message, arguments.to or format_of(output), discard)
         else:
             with progress(f"writing {output}"):
                 tfn.save(message, output, format=arguments.to, discard_unknown=discard)

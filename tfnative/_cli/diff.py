@@ -13,7 +13,7 @@ from typing import Any
 
 import tfnative as tfn
 from tfnative._cli import inputs
-from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Input
+from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Source
 from tfnative._cli.progress import progress
 from tfnative._cli.record_files import TYPE_SAMPLE
 from tfnative._cli.terminal import byte_size, counted, print_json, print_lines
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(failure=2)
 
 
-def _messages(left: Input, right: Input, cls: Any, **tolerance: float) -> Iterator[Difference]:
+def _messages(left: Source, right: Source, cls: Any, **tolerance: float) -> Iterator[Difference]:
     first, second = left.load(cls)[0], right.load(cls)[0]
     if type(first) is not type(second):
         raise CommandError(
@@ -72,9 +72,9 @@ def _record_pair(left: bytes, right: bytes, cls: Any, **tolerance: float) -> Ite
     return iter([Difference("", *value_texts(left, right))])
 
 
-def _records(left: Input, right: Input, cls: Any, **tolerance: float) -> Iterator[Difference]:
-    def read(source: Input) -> Iterator[bytes]:
-        return tfn.records.read(source.rewound())
+def _records(left: Source, right: Source, cls: Any, **tolerance: float) -> Iterator[Difference]:
+    def read(source: Source) -> Iterator[bytes]:
+        return tfn.records.read(source.record_files())
 
     cls = cls or inputs.record_type(list(itertools.islice(read(left), TYPE_SAMPLE)))
     for index, (a, b) in enumerate(itertools.zip_longest(read(left), read(right))):
@@ -89,7 +89,10 @@ def _records(left: Input, right: Input, cls: Any, **tolerance: float) -> Iterato
 def run(arguments: argparse.Namespace) -> int:
     if arguments.left == arguments.right == STANDARD_STREAM:
         raise CommandError("only one of the two files can be standard input")
-    with inputs.open_input(arguments.left) as left, inputs.open_input(arguments.right) as right:
+    with (
+        inputs.open_input_or_folder(arguments.left) as left,
+        inputs.open_input_or_folder(arguments.right) as right,
+    ):
         records = left.holds_records() and right.holds_records()
         compare = _records if records else _messages
         found = compare(left, right, arguments.type, rtol=arguments.rtol, atol=arguments.atol)

@@ -13,26 +13,25 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import nullcontext
-from typing import IO, Any
+from contextlib import suppress
+from functools import partial
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
 import tfnative as tfn
 from tfnative._cli import inputs
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError
 from tfnative._cli.named_tensors import named_tensors
+from tfnative._cli.plain_arrays import plain_arrays, require_budget
 from tfnative._cli.progress import progress
-from tfnative._cli.tensors import shape_text, widen_bfloat16
+from tfnative._cli.tensors import shape_text
 from tfnative._cli.terminal import Summary, complain, counted, print_json, print_lines, table
-from tfnative._core import glue
-from tfnative._io.atomic import replacing
-from tfnative._tensors.arrays import MAX_RANK
+from tfnative._io.atomic import replace_file
+from tfnative._io.paths import descriptor_of, refuse_folder
 from tfnative._tensors.dtypes import dtype_name
 
 _LONGEST_KEY = 200
-_MAX_BYTES = 2**31
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,38 +63,31 @@ class _Keys:
         return key
 
 
-def _string_arrays(strings: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """Objects would need pickle. Fixed-width bytes hide trailing NULs, which lengths keep."""
-    lengths = np.fromiter(map(len, strings.flat), np.int64, strings.size).reshape(strings.shape)
-    width = int(lengths.max(initial=1))
-    if width * strings.size > _MAX_BYTES:
-        raise tfn.TensorError("padded to one width, its strings would take over 2 GiB")
-    hides_nuls = any(string.endswith(b"\0") for string in strings.flat)
-    return {"": strings.astype(f"S{width}"), **({".lengths": lengths} if hides_nuls else {})}
+class _Unseekable:
+    """zipfile goes back to finish each header, which a file that is open to append would garble."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.write, self.flush, self.close = file.write, file.flush, file.close
 
 
-def _arrays(tensor: tfn.TensorProto) -> dict[str, NDArray[Any]]:
-    """By the suffix of their key, in dtypes that plain NumPy can load."""
-    if tensor.dtype() == tfn.DT_BFLOAT16:
-        _, shape, _, buffer = glue.tensor_get(tensor, 0, _MAX_BYTES, MAX_RANK)
-        try:
-            return {"": widen_bfloat16(memoryview(buffer)).reshape(shape)}
-        except ValueError as error:  # no elements, but dimensions whose product is too large
-            raise tfn.TensorError(str(error)) from None
-    array = tfn.as_numpy(tensor, max_bytes=_MAX_BYTES)
-    if array.dtype.kind == "O":
-        return _string_arrays(array)
-    if array.dtype.type.__module__ != "numpy":
-        array = array.astype(np.float32 if "float" in array.dtype.name else np.int8)
-    return {"": array}
+def _require_replaceable(output: str) -> None:
+    """`extract *.pb` names a second model where the output belongs."""
+    if output.lower().endswith(".npz") or not os.path.isfile(output) or not os.path.getsize(output):
+        return
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(output) as archive:
+        if all(name.endswith(".npy") for name in archive.namelist()):
+            return
+    raise CommandError(f"{output} exists and is not an .npz file; name another file to write")
 
 
-def _write(file: IO[bytes], chosen: list[tuple[str, tfn.TensorProto]], report: Summary) -> None:
+def _write(
+    chosen: list[tuple[str, tfn.TensorProto]], report: Summary, is_stream: bool, file: IO[bytes]
+) -> None:
     keys = _Keys()
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(_Unseekable(file) if is_stream else file, "w") as archive:
         for name, tensor in chosen:
             try:
-                arrays = _arrays(tensor)
+                arrays = plain_arrays(tensor)
             except tfn.TensorError as error:
                 report["skipped"].append({"name": name, "reason": str(error)})
                 continue
@@ -129,7 +121,9 @@ def _describe(report: Summary, output: str) -> list[str]:
 
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
-    piped = output == STANDARD_STREAM
+    refuse_folder(output)
+    descriptor = 1 if output == STANDARD_STREAM else descriptor_of(output)
+    piped = descriptor == 1
     if piped and (sys.stdout.isatty() or arguments.json):
         raise CommandError("an .npz file cannot go to a terminal, or along with --json")
     with inputs.open_input(arguments.file) as source:
@@ -137,16 +131,20 @@ def run(arguments: argparse.Namespace) -> int:
             os.stat(output), os.stat(source.file.fileno())
         ):
             raise CommandError(f"{output} is the input; name another file to write")
+        if descriptor is None:
+            _require_replaceable(output)
         message, _ = source.load(arguments.type, mapped=True)
     chosen = list(_chosen(message, arguments.name or []))
     if not chosen:
         raise CommandError(f"{source.name}: this {message._info.name} holds no tensors")
+    require_budget(tensor for _, tensor in chosen)
     report: Summary = {"tensors": [], "skipped": []}
-    with (
-        progress(f"writing {output}", lambda: sum(map(len, report.values())) / len(chosen)),
-        nullcontext(sys.stdout.buffer) if piped else replacing(output) as file,
-    ):
-        _write(file, chosen, report)
+    write = partial(_write, chosen, report, descriptor is not None)
+    with progress(f"writing {output}", lambda: sum(map(len, report.values())) / len(chosen)):
+        if output == STANDARD_STREAM:
+            write(sys.stdout.buffer)
+        else:
+            replace_file(output, write)
     if arguments.json:
         print_json(report)
     elif not piped:

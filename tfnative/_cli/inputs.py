@@ -13,20 +13,21 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 import tfnative as tfn
 from tfnative._cli.progress import progress
 from tfnative._files import binary_type
 from tfnative._files.candidates import EVERY_TYPE, type_ids, type_name
-from tfnative._files.contents import HEAD_SIZE, saved_model_in
+from tfnative._files.contents import HEAD_SIZE, SAVED_MODEL_NAMES, saved_model_in
 from tfnative._files.loading import read_message
 from tfnative._io.sniff import looks_like_records
 from tfnative._schema.info import type_names
 from tfnative._schema.registry import message_classes
+from tfnative.records._source import File, list_files
 
 STANDARD_STREAM = "-"
-FILE_HELP = "a file, a SavedModel folder, or - for standard input"
+FILE_HELP = "a file, a folder, or - for standard input"
 _RECORD_TYPES = type_ids("Example", "Event", "SequenceExample", "serving.PredictionLog")
 
 
@@ -78,6 +79,9 @@ class Input:
         self.file.seek(0)
         return self.file
 
+    def record_files(self) -> list[File]:
+        return [self.rewound()]
+
     def holds_records(self) -> bool:
         return looks_like_records(self.rewound().read(HEAD_SIZE))
 
@@ -92,6 +96,28 @@ class Input:
                 return read_message(self.rewound(), cls, mapped)
         except tfn.DecodeError as error:
             raise CommandError(f"{self.name}: {error}") from None
+
+
+@dataclass
+class Folder:
+    """The record files in a folder."""
+
+    name: str
+    paths: list[File]
+
+    def record_files(self) -> list[File]:
+        return self.paths
+
+    def holds_records(self) -> bool:
+        return True
+
+    fraction_read = None
+
+    def load(self, cls: object, *, mapped: bool = False) -> NoReturn:
+        raise CommandError(f"{self.name}: not one message: it is a folder of record files")
+
+
+Source = Input | Folder
 
 
 @contextmanager
@@ -123,3 +149,20 @@ def open_input(path: str) -> Iterator[Input]:
         except OSError as error:
             error.filename = error.filename or name
             raise
+
+
+@contextmanager
+def open_input_or_folder(path: str) -> Iterator[Source]:
+    """A folder that holds no SavedModel may hold record files."""
+    is_folder = path != STANDARD_STREAM and os.path.isdir(path)
+    if not is_folder or any(Path(path, name).exists() for name in SAVED_MODEL_NAMES):
+        with open_input(path) as source:
+            yield source
+        return
+    try:
+        paths = list_files(path)
+    except FileNotFoundError as error:
+        if "lie deeper" not in str(error):
+            saved_model_in(Path(path))  # raises, and names any SavedModel beneath
+        raise
+    yield Folder(path, paths)

@@ -7,11 +7,12 @@ import warnings
 from collections.abc import Iterator
 
 import tfnative as tfn
-from tfnative._cli.inputs import Input, record_type
+from tfnative._cli.inputs import Folder, Source, record_type
 from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text
 from tfnative._cli.terminal import Summary, byte_size, counted, table
 from tfnative._files.candidates import type_name
+from tfnative.records._folders import is_event_file
 from tfnative.records._inference import SAMPLE_SIZE
 
 TYPE_SAMPLE = 20
@@ -23,12 +24,12 @@ _VALUE_KINDS = {
 }
 
 
-def _records(source: Input) -> Iterator[bytes]:
-    return tfn.records.read(source.rewound(), on_error="skip")
+def _records(source: Source) -> Iterator[bytes]:
+    return tfn.records.read(source.record_files(), on_error="skip")
 
 
-def _features(source: Input) -> Summary:
-    features = tfn.records.infer_features(source.rewound(), on_error="skip")
+def _features(source: Source) -> Summary:
+    features = tfn.records.infer_features(source.record_files(), on_error="skip")
     return {
         name: {
             "dtype": "bytes" if feature.dtype.kind == "O" else feature.dtype.name,
@@ -43,23 +44,33 @@ def _kind(value: tfn.Summary.Value) -> str:
     return value.metadata().plugin_data().plugin_name() or next(found, "tensors")
 
 
-def _tags(source: Input) -> Summary:
+def _tags(source: Source) -> Summary:
     tags: dict[str, Summary] = {}
     with progress(f"reading the tags of {source.name}", source.fraction_read):
-        for event in tfn.records.read(source.rewound(), tfn.Event, on_error="skip"):
+        for event in tfn.records.read(source.record_files(), tfn.Event, on_error="skip"):
             for value in event.summary().value():
                 name = value.tag() or value.node_name()
                 if name not in tags:  # only a tag's first value need have its metadata
                     tags[name] = {"kind": _kind(value), "count": 0, "first_step": event.step()}
                 tags[name]["count"] += 1
                 tags[name]["last_step"] = event.step()
-        for name, series in tfn.records.scalars(source.rewound(), on_error="skip").items():
+        for name, series in tfn.records.scalars(source.record_files(), on_error="skip").items():
             if name in tags and len(series.values):
                 tags[name] |= {"kind": "scalars", "last_value": float(series.values[-1])}
     return dict(sorted(tags.items()))
 
 
-def _contents(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
+def _split(source: Source) -> tuple[Source, Source | None]:
+    """A folder's data, and its event files if it has both."""
+    if isinstance(source, Folder):
+        events = [path for path in source.paths if is_event_file(str(path))]
+        if data := [path for path in source.paths if not is_event_file(str(path))]:
+            return Folder(source.name, data), Folder(source.name, events) if events else None
+    return source, None
+
+
+def _contents(whole: Source, cls: type[tfn.MessageLite] | None) -> Summary:
+    source, events = _split(whole)
     cls = cls or record_type(list(itertools.islice(_records(source), TYPE_SAMPLE)))
     count = size = 0
     with progress(f"reading {source.name}", source.fraction_read):
@@ -68,17 +79,19 @@ def _contents(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
             size += len(record)
     name = cls and type_name(cls._type_id)
     summary: Summary = {"type": name, "format": "records", "bytes": size, "records": count}
+    if isinstance(source, Folder):
+        summary["files"] = len(source.paths)
     if cls is tfn.Example:
         try:
             summary["features"] = _features(source)
         except tfn.RecordError as error:
             warnings.warn(tfn.records.SkippedRecordsWarning(str(error)), stacklevel=1)
-    elif cls is tfn.Event:
-        summary["tags"] = _tags(source)
+    if events or cls is tfn.Event:
+        summary["tags"] = _tags(events or source)
     return summary
 
 
-def summarize(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
+def summarize(source: Source, cls: type[tfn.MessageLite] | None) -> Summary:
     """What can be read, and under "damage" what cannot."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
@@ -112,11 +125,13 @@ def _describe_tags(tags: Summary) -> list[str]:
 
 
 def describe(summary: Summary) -> list[str]:
-    kind = "Event file" if "tags" in summary else "Record file"
+    kind = "Event file" if summary["type"] == "Event" else "Record file"
+    if "files" in summary:
+        kind = counted(summary["files"], kind.lower())
     records = counted(summary["records"], f"{summary['type'] or ''} record".lstrip())
     lines = [f"{kind}, {records}, {byte_size(summary['bytes'])}"]
     if "features" in summary:
         lines += _describe_features(summary)
     if "tags" in summary:
-        lines += _describe_tags(summary["tags"])
+        lines += [""] * ("features" in summary) + _describe_tags(summary["tags"])
     return lines

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_json_option(parser)
 
 
-def _message(source: inputs.Input, cls: Any) -> tuple[Summary, list[str]]:
+def _message(source: inputs.Source, cls: Any) -> tuple[Summary, list[str]]:
     message, form = source.load(cls, mapped=True)
     name, size = type_name(message._type_id), message.ByteSizeLong()
     summarize, describe = _VIEWS.get(name, _ANY_OTHER)
@@ -43,7 +43,7 @@ def _message(source: inputs.Input, cls: Any) -> tuple[Summary, list[str]]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with inputs.open_input(arguments.file) as source:
+    with inputs.open_input_or_folder(arguments.file) as source:
         if source.holds_records():
             summary = record_files.summarize(source, arguments.type)
             lines = record_files.describe(summary)

@@ -10,15 +10,12 @@ from numpy.typing import NDArray
 
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, byte_size, table
-from tfnative._core import glue
-from tfnative._tensors.arrays import MAX_RANK
 from tfnative._tensors.dtypes import DT_STRING, dtype_name, numpy_dtypes
+from tfnative._tensors.stored import Stored, elements
 
 COLUMNS = ("dtype", "shape", "size", "first values")
 SHOWN = 4
 _LONGEST_STRING = 256
-# Showing four values is no reason to expand a tensor to gigabytes.
-_MAX_BYTES = 64 << 20
 
 
 def _value_text(value: Any) -> str:
@@ -43,17 +40,19 @@ def widen_bfloat16(raw: memoryview) -> NDArray[np.float32]:
 
 def _first_values(tensor: tfn.TensorProto) -> tuple[list[Any], int]:
     """A few elements, and the bytes in all of them. This works without ml_dtypes."""
-    if tensor.dtype() == DT_STRING:
-        strings = tfn.as_numpy(tensor, max_bytes=_MAX_BYTES).ravel()
-        return shortened(list(strings[:SHOWN])), sum(map(len, strings))
-    number, _, _, buffer = glue.tensor_get(tensor, 0, _MAX_BYTES, MAX_RANK)
-    raw = memoryview(buffer)
-    if number == tfn.DT_BFLOAT16:
-        return widen_bfloat16(raw[: 2 * SHOWN]).tolist(), raw.nbytes
+    stored = Stored.of(tensor)
+    shown, raw = min(stored.size, SHOWN), memoryview(stored.buffer)
+    if stored.dtype == DT_STRING:
+        strings = stored.values()
+        repeated = (stored.size - len(strings)) * sum(map(len, strings[-1:]))
+        return shortened(list(elements(strings, 0, shown))), sum(map(len, strings)) + repeated
+    size = raw.nbytes // max(stored.length, 1) * stored.size
+    if stored.dtype == tfn.DT_BFLOAT16:
+        return elements(widen_bfloat16(raw[: 2 * SHOWN]), 0, shown).tolist(), size
     try:
-        return np.frombuffer(raw, numpy_dtypes[number])[:SHOWN].tolist(), raw.nbytes
+        return elements(stored.values(), 0, shown).tolist(), size
     except tfn.TensorError:
-        return [f"{byte:#04x}" for byte in raw[:SHOWN]], raw.nbytes
+        return [f"{byte:#04x}" for byte in elements(np.asarray(raw), 0, shown)], size
 
 
 def shape_of(shape: tfn.TensorShapeProto) -> list[int] | None:

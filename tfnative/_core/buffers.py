@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import mmap
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,36 +18,46 @@ if TYPE_CHECKING:
 COPY, FROZEN, MUTABLE = range(3)
 
 
+def _owners(data: Any) -> Iterator[Any]:
+    """An array or a memoryview, and each object behind it, down to the one that owns the memory."""
+    while data is not None:
+        yield data
+        is_view = isinstance(data, memoryview)
+        data = data.obj if is_view else data.base if isinstance(data, np.ndarray) else None
+
+
 def origin_of(data: Any) -> Any:
-    """The object that owns the memory behind an array or a memoryview."""
-    while True:
-        if isinstance(data, memoryview) and data.obj is not None:
-            data = data.obj
-        elif isinstance(data, np.ndarray) and data.base is not None:
-            data = data.base
-        else:
-            return data
+    return [*_owners(data)][-1]
+
+
+def _is_frozen(data: Any, kinds: tuple[type[bytes | mmap.mmap], ...]) -> bool:
+    """Whether nothing can write to it. NumPy unpickles a writable array over a bytes object."""
+    *views, origin = _owners(data)
+    return (
+        isinstance(origin, kinds)
+        and memoryview(origin).readonly
+        and all(v.readonly if isinstance(v, memoryview) else not v.flags.writeable for v in views)
+    )
 
 
 def alias_mode(data: object) -> int:
     """How to hold memory that the caller has asked us to alias."""
     origin = origin_of(data)
-    if isinstance(origin, Buffer):
-        # A pinning view keeps its message alive, so an alias of it could close a cycle.
-        return COPY if origin._pins else MUTABLE
-    if isinstance(origin, np.ndarray):  # its owner can always make it writable again
-        return MUTABLE
-    try:
-        return FROZEN if memoryview(origin).readonly else MUTABLE
-    except TypeError:
-        return MUTABLE
+    if isinstance(origin, Buffer) and origin._pins:
+        return COPY  # it keeps its message alive, so an alias of it could close a cycle
+    # Any other read-only buffer may be a view of memory that its owner still writes to.
+    return FROZEN if _is_frozen(data, (bytes, mmap.mmap)) else MUTABLE
 
 
 def bytes_view(data: BytesLike) -> memoryview:
     try:
-        return memoryview(data)
+        view = memoryview(data)
     except TypeError:
         raise TypeError(f"expected bytes or another buffer, not {type(data).__name__}") from None
+    # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
+    if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):
+        raise TypeError("a buffer of Python objects is not raw memory")
+    return view
 
 
 def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, int]:
@@ -55,7 +68,7 @@ def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, 
     if view.nbytes >= 2**31 and view.c_contiguous:
         return view, COPY  # to be refused unread
     if view.c_contiguous:
-        if type(origin_of(view)) is bytes:
+        if _is_frozen(view, (bytes,)):
             return view, COPY if alias is False else FROZEN
         if alias and (mode := alias_mode(view)) != COPY:
             return view, mode

@@ -16,6 +16,7 @@ class Buffer(Owner, bytes):
 
 _O = TypeVar("_O", bound=Owner)
 _P = ParamSpec("_P")
+_Maybe = tuple[()] | tuple[object]
 _Tracker = Callable[[Owner], None] | None
 
 class Turn:
@@ -57,6 +58,18 @@ def view(owner: Owner, field: int, flags: int, key: object = ..., /) -> Buffer: 
 def splice(
     owner: Owner, field: int, start: int, removed: int, values: tuple[object, ...], /
 ) -> None: ...
+def get_slice(
+    owner: Owner, field: int, which: int | slice, cls: type[Owner] | None, flags: int, /
+) -> list[Any]: ...
+def set_slice(
+    owner: Owner, field: int, which: int | slice, values: tuple[object, ...], /
+) -> None: ...
+def delete_slice(owner: Owner, field: int, which: int | slice, /) -> None: ...
+def insert(owner: Owner, field: int, value: object, index: int, /) -> None: ...
+def put_all(owner: Owner, field: int, flags: int, entries: tuple[object, ...], /) -> None: ...
+def exchange(
+    owner: Owner, field: int, expected: _Maybe, replacement: _Maybe, key: object, /
+) -> bool: ...
 def parse(
     cls: type[_O], type_id: int, arena: Owner | None, data: _Bytes, mode: int, flags: int, /
 ) -> _O: ...

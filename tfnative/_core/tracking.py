@@ -20,20 +20,11 @@ def _tell_all(owner: Owner) -> None:
         tracker(owner)
 
 
-def add_tracker(tracker: Tracker) -> None:
-    """Call `tracker` with each new Owner, on the thread that made it, until it is removed."""
+def set_tracking(tracker: Tracker, wanted: bool) -> None:
+    """Say whether to call `tracker` with each new Owner, on the thread that made it."""
     global _trackers
     with _changing:
-        _trackers += (tracker,)
-        glue.set_tracker(_tell_all)
-
-
-def remove_tracker(tracker: Tracker) -> None:
-    """Undo one `add_tracker`. Raises ValueError if there was none."""
-    global _trackers
-    with _changing:
-        index = _trackers.index(tracker)
-        _trackers = _trackers[:index] + _trackers[index + 1 :]
+        _trackers = tuple(other for other in _trackers if other != tracker) + (tracker,) * wanted
         glue.set_tracker(_tell_all if _trackers else None)
 
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import gzip
 import io
 import os
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
 from tfnative._errors import EncodeError
 from tfnative._files.candidates import type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.loading import File
-from tfnative._io.atomic import replacing
+from tfnative._io.atomic import replace_file
+from tfnative._io.paths import names_a_folder, refuse_folder
 from tfnative._io.write import Outbox
 from tfnative._text import FORMAT_NAMES
 from tfnative._wire.codec import serialize_chunks
@@ -49,8 +52,16 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
     raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {reason}")
 
 
-def _file_for(msg: Owner, path: Path, form: str | None) -> Path:
-    if not path.is_dir() or type_name(lib.tfn_type_of(msg._handle)) != "SavedModel":
+def _write_gzip(chunks: Sequence[memoryview], file: IO[bytes]) -> None:
+    with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
+        Outbox(compressed).send(chunks)
+
+
+def _file_for(msg: Owner, given: str | os.PathLike[str], form: str | None) -> Path:
+    if type_name(lib.tfn_type_of(msg._handle)) != "SavedModel":
+        refuse_folder(given)
+    path = Path(given)
+    if not names_a_folder(given):
         return path
     binary, text = (path / name for name in SAVED_MODEL_NAMES)
     if form == "json" or (form == "text" and binary.exists()):
@@ -72,13 +83,13 @@ def save(
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if isinstance(path, str | os.PathLike):
-        target = _file_for(msg, Path(path), format)
+        target = _file_for(msg, path, format)
         chunks = _chunks(msg, format or format_of(target.name), discard_unknown)
-        with replacing(target) as file:
-            if target.suffix.lower() != ".gz":
-                return Outbox(file).send(chunks)
-            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
-                return Outbox(compressed).send(chunks)
+        if names_a_folder(path):
+            target.parent.mkdir(exist_ok=True)
+        if target.suffix.lower() == ".gz":
+            return replace_file(target, partial(_write_gzip, chunks))
+        return replace_file(target, lambda file: Outbox(file).send(chunks))
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
     form = format or format_of(str(getattr(path, "name", "")))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
-import itertools
 import json
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,12 +12,13 @@ import numpy as np
 from tfnative._core import Owner, abi, glue, handle_of, lib, own
 from tfnative._core.buffers import FROZEN
 from tfnative._errors import DecodeError, TensorError
+from tfnative._inspect.pairing import first_move, pair_by_name, pair_by_place
 from tfnative._messages.repr import short_repr
 from tfnative._schema import info as schema
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
 from tfnative._schema.registry import enum_members
-from tfnative._tensors.arrays import as_numpy
 from tfnative._tensors.dtypes import dtype_name
+from tfnative._tensors.stored import Stored, elements
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -58,7 +58,7 @@ def read_value(message: Owner, field: FieldInfo, *key: object) -> Any:
     return glue.get(message, field.number, *key)
 
 
-def _elements(message: Owner, field: FieldInfo) -> list[Any]:
+def _elements_of(message: Owner, field: FieldInfo) -> list[Any]:
     if field.value_type != "message":
         return glue.get_all(message, field.number)
     return [read_value(message, field, i) for i in range(glue.size(message, field.number))]
@@ -95,17 +95,11 @@ def _name_of(message: Owner) -> str:
     return str(glue.get(message, field.number))
 
 
-def _aligned(left: list[Any], right: list[Any]) -> Iterator[tuple[int | None, int | None]]:
-    """Pairs of indices. Named messages pair by name, so one new node is one difference."""
-    blocks = [(0, len(left), 0, len(right))]
-    if left and right and isinstance(left[0], Owner):
-        names = [list(map(_name_of, side)) for side in (left, right)]
-        if all(len(set(side)) == len(side) for side in names):
-            blocks = [
-                code[1:] for code in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()
-            ]
-    for left_start, left_end, right_start, right_end in blocks:
-        yield from itertools.zip_longest(range(left_start, left_end), range(right_start, right_end))
+def _unique_names(items: list[Any]) -> dict[str, int] | None:
+    if items and not isinstance(items[0], Owner):
+        return None
+    places = {_name_of(item): index for index, item in enumerate(items)}
+    return places if len(places) == len(items) else None
 
 
 def _unknown_fields(message: Owner) -> Owner:
@@ -160,6 +154,8 @@ class _Comparison:
                 if isinstance(a, Owner) and isinstance(b, Owner):
                     for difference in self.messages(a, b, place):
                         yield self._named(difference, a) if place[-1] == "]" else difference
+                elif isinstance(a, Difference):
+                    yield a
                 elif not self._same(a, b):
                     yield Difference(place, *value_texts(a, b, field))
         rests = _unknown_fields(left), _unknown_fields(right)
@@ -180,7 +176,7 @@ class _Comparison:
     def _pairs(
         left: Owner, right: Owner, field: FieldInfo, path: str
     ) -> Iterator[tuple[str, Any, Any]]:
-        """Each place in a field, with the value on either side or None."""
+        """Each place in a field, with the value on either side or None; or a change of order."""
 
         def value(message: Owner, *key: object) -> Any:
             may_be_absent = key or field.has_presence
@@ -193,8 +189,16 @@ class _Comparison:
             for key in sorted(keys):
                 yield key_path(path, key), value(left, key), value(right, key)
         elif field.cardinality == REPEATED:
-            a, b = _elements(left, field), _elements(right, field)
-            for i, j in _aligned(a, b):
+            a, b = _elements_of(left, field), _elements_of(right, field)
+            names, other_names = _unique_names(a), _unique_names(b)
+            if names is None or other_names is None:
+                pairs = pair_by_place(len(a), len(b))
+            else:
+                pairs = pair_by_name(names, other_names)
+                if move := first_move(names, other_names):
+                    place = f"{path}[{names[move[0]]}]"
+                    yield place, Difference(place, *value_texts(*move), "the order differs"), None
+            for i, j in pairs:
                 place = f"{path}[{j if i is None else i}]"
                 yield place, None if i is None else a[i], None if j is None else b[j]
         else:
@@ -212,37 +216,41 @@ class _Comparison:
     def _tensors(self, left: Owner, right: Owner, path: str) -> list[Difference] | None:
         """None if either tensor cannot be decoded, which leaves only their fields to compare."""
         try:
-            a, b = as_numpy(left), as_numpy(right)
+            a, b = Stored.of(left), Stored.of(right)
+            values = a.values(), b.values()
         except TensorError:
             return None
-        dtypes = [dtype_name(glue.get(side, 1)) for side in (left, right)]
-        if dtypes[0] != dtypes[1]:
-            return [Difference(join_path(path, "dtype"), *dtypes)]
+        if a.dtype != b.dtype:
+            return [Difference(join_path(path, "dtype"), dtype_name(a.dtype), dtype_name(b.dtype))]
         if a.shape != b.shape:
             shapes = str(list(a.shape)), str(list(b.shape))
             return [Difference(join_path(path, "tensor_shape"), *shapes)]
-        return self._arrays(a, b, path)
+        return self._arrays(*values, a.shape, path)
 
-    def _arrays(self, left: NDArray[Any], right: NDArray[Any], path: str) -> list[Difference]:
-        shape, left, right = left.shape, left.reshape(-1), right.reshape(-1)
+    def _arrays(
+        self, left: NDArray[Any], right: NDArray[Any], shape: tuple[int, ...], path: str
+    ) -> list[Difference]:
+        """Past the stored values of both, one pair of elements stands for all the rest."""
+        size, stored = math.prod(shape), max(len(left), len(right))
         first, count, gap = 0, 0, 0.0
-        for start in range(0, left.size, _BLOCK):
-            a, b = _widened(left[start : start + _BLOCK]), _widened(right[start : start + _BLOCK])
+        for start in range(0, stored, _BLOCK):
+            stop = min(start + _BLOCK, stored)
+            a, b = _widened(elements(left, start, stop)), _widened(elements(right, start, stop))
             inexact = a.dtype.kind in "fc"
             wrong = np.flatnonzero(~self._close(a, b) if inexact else a != b)
-            if wrong.size and not count:
-                first = start + int(wrong[0])
-            count += wrong.size
-            if wrong.size and inexact:
+            if not wrong.size:
+                continue
+            first = first if count else start + int(wrong[0])
+            count += wrong.size + (size - stored) * (start + int(wrong[-1]) == stored - 1)
+            if inexact:
                 with np.errstate(all="ignore"):
                     gap = float(np.maximum(gap, np.abs(a[wrong] - b[wrong]).max()))
         if not count:
             return []
-        index = [int(i) for i in np.unravel_index(first, shape)] if shape else ""
-        note = f"{count:,} of {left.size:,} elements differ" + (f", by up to {gap:g}" * (gap != 0))
-        return [
-            Difference(f"{path}{index}" or "value", *value_texts(left[first], right[first]), note)
-        ]
+        index = [first // math.prod(shape[axis + 1 :]) % dim for axis, dim in enumerate(shape)]
+        note = f"{count:,} of {size:,} elements differ" + (f", by up to {gap:g}" * (gap != 0))
+        texts = value_texts(left[min(first, len(left) - 1)], right[min(first, len(right) - 1)])
+        return [Difference(f"{path}{index or ''}" or "value", *texts, note)]
 
 
 def differences(

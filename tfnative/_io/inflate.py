@@ -14,6 +14,30 @@ class BrokenStreamError(Exception):
     """Raised after all the bytes that come before the fault."""
 
 
+class FlushedStreamError(BrokenStreamError):
+    """The stream has no end, but stops where its writer flushed it."""
+
+
+def _stops_at_a_flush(inflater: zlib._Decompress, tail: bytes) -> bool:
+    """A flush writes an empty block. If one is really there, the inflater takes a last block next.
+
+    Python's is a stored block. TensorFlow's has the 10 bits 0, 1 and eight zeros, of which the
+    writer still holds up to seven.
+    """
+    bits = int.from_bytes(tail[-2:], "little")
+    missing = [zeros for zeros in range(8) if bits >> 6 + zeros == 0b10]
+    for zeros in [0] if tail.endswith(b"\0\0\xff\xff") else missing:
+        trial = inflater.copy()
+        ending = (0b011 << zeros).to_bytes((zeros + 17) // 8, "little")
+        try:
+            if not trial.decompress(ending + bytes(8)) and trial.eof:
+                return True
+        except zlib.error as error:
+            if "incorrect data check" in str(error):  # it ended, and wants the checksum
+                return not inflater.copy().decompress(ending)
+    return False
+
+
 def _salvage(inflater: zlib._Decompress, data: bytes) -> bytes:
     """What `data` gives before its fault. A call that fails keeps its output to itself."""
     parts = []
@@ -27,8 +51,9 @@ def _salvage(inflater: zlib._Decompress, data: bytes) -> bytes:
 def inflate(pieces: Iterable[bytes], compression: str) -> Iterator[bytes]:
     """Streams may follow one another, as `cat` joins them, with zeros as padding."""
     inflater = zlib.decompressobj(WINDOW_BITS[compression])
+    tail = b""
     for data in pieces:
-        more = True
+        tail, more = (tail + data[-4:])[-4:], True
         while more:
             if inflater.eof:
                 if not (data := data.lstrip(b"\0")):
@@ -45,4 +70,5 @@ def inflate(pieces: Iterable[bytes], compression: str) -> Iterator[bytes]:
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             more = bool(data) or len(output) == PIECE_SIZE
     if not inflater.eof:
-        raise BrokenStreamError(f"the {compression} stream is cut off")
+        kind = FlushedStreamError if _stops_at_a_flush(inflater, tail) else BrokenStreamError
+        raise kind(f"the {compression} stream is cut off")

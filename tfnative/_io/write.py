@@ -13,10 +13,6 @@ class Writable(Protocol):
     def write(self, data: Any, /) -> object: ...
 
 
-class LostPlaceError(OSError):
-    """A file raised in the middle of a write, and cannot say how much it had taken."""
-
-
 class Outbox:
     """Bytes on their way to a file. At each point where an interrupt can land, it is consistent.
 
@@ -55,6 +51,10 @@ class Outbox:
         finally:
             self._attempt = []
             self.parts.clear()
+
+    def forget(self) -> None:
+        self._attempt, self._calling = [], False
+        self.parts.clear()
 
     def _write_first(self) -> None:
         written = self.written
@@ -105,4 +105,4 @@ class Outbox:
             return int(self.file.tell() - position)
         if type(self.file) in (io.FileIO, io.BytesIO):  # these take nothing if they raise
             return 0
-        raise LostPlaceError("the file failed in the middle of a write")
+        raise OSError("the file raised in the middle of a write, and cannot say how much it took")

@@ -10,7 +10,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_names
 from tfnative._schema.registry import message_classes
-from tfnative._tensors.arrays import set_numpy
+from tfnative._tensors.arrays import as_array, is_array, set_numpy
 
 NUMBER_DTYPES: dict[str, np.dtype[Any]] = {
     proto_type: np.dtype(dtype)
@@ -35,13 +35,15 @@ def field_value(field: FieldInfo, value: Any) -> Any:
     if isinstance(value, Mapping):
         return cls(**value)
     is_tensor = type_names()[field.value_id] == "tensorflow.TensorProto"
-    if is_tensor and isinstance(value, np.ndarray | np.generic):
+    if is_tensor and (is_array(value) or isinstance(value, np.generic)):
         set_numpy(tensor := cls(), value)
         return tensor
     return value
 
 
 def listed(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
+    if field.value_type != "message" and is_array(values):
+        values = as_array(values)  # another library's elements are its own objects
     if isinstance(values, str | bytes | bytearray | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{field.label} takes a list of values, not {type(values).__name__}")
     return tuple(values)
@@ -76,9 +78,9 @@ def _as_field_numbers(field: FieldInfo, array: np.ndarray[Any, Any]) -> np.ndarr
 
 def extend_field(message: Owner, field: FieldInfo, values: Iterable[Any]) -> None:
     """Append all the values or, if one is refused, none."""
-    if field.value_type in NUMBER_DTYPES and hasattr(values, "__array__"):
+    if field.value_type in NUMBER_DTYPES and (hasattr(values, "__array__") or is_array(values)):
         # Anything but an array is copied first: it may be a live view of this very field.
-        array = values if isinstance(values, np.ndarray) else np.asarray(values).copy()
+        array = values if isinstance(values, np.ndarray) else as_array(values).copy()
         if array.dtype != object:
             numbers = _as_field_numbers(field, array)
             data = ffi.from_buffer(numbers)

@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from tfnative._core import Owner, abi, glue, lib, own
 from tfnative._errors import StalePointerError
 from tfnative._schema.info import FieldInfo
 from tfnative._schema.registry import enum_members, message_classes
-
-T = TypeVar("T")
-
-
-def detached(value: T) -> T:
-    """A value that outlives its place in a field: a copy of a message, or the scalar itself."""
-    if isinstance(value, Owner):
-        return own(type(value), lib.tfn_clone, value._handle, 0, 0)
-    return value
 
 
 class LiveField:
@@ -43,6 +34,15 @@ class LiveField:
         return (
             enum_members[field.value_id].get(value, value) if field.value_type == "enum" else value
         )
+
+    def _detached(self, key: Any) -> Any:
+        """A value that outlives its place in the field: a copy of a message, or a scalar."""
+        while isinstance(value := self._read(key), Owner):
+            try:
+                return own(type(value), lib.tfn_clone, value._handle, 0, 0)
+            except StalePointerError:
+                continue  # another thread has just removed it
+        return value
 
     def _contents(self) -> str:
         raise NotImplementedError

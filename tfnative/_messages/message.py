@@ -15,6 +15,7 @@ from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import Descriptor
+from tfnative._tensors.arrays import is_array
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -48,6 +49,8 @@ class MessageLite(WireMethods):
         elif isinstance(source, Pointer):
             message = cast(cls, source)
             cls._require_type(message)
+        elif is_array(source):
+            raise TypeError(f"{cls.__qualname__}() takes no array: fill a tensor with set_numpy()")
         elif hasattr(source, "__index__") and not isinstance(source, bool):
             message = own(cls, lib.tfn_array_new, cls._type_id, operator.index(source))
         else:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
+from tfnative._core.importing import import_late
 from tfnative._schema import info as schema
 from tfnative._schema.registry import enum_classes, message_classes
 
@@ -63,13 +63,13 @@ def lazy_attributes(
 
 
 def lazy_imports(module_name: str, *submodules: str) -> dict[str, Maker]:
-    return {name: partial(importlib.import_module, f"{module_name}.{name}") for name in submodules}
+    return {name: partial(import_late, f"{module_name}.{name}") for name in submodules}
 
 
 def lazy_names(module_name: str, *names: str) -> dict[str, Maker]:
     """Names from a module that is imported only when one of them is used."""
 
     def load(name: str) -> Any:
-        return getattr(importlib.import_module(module_name), name)
+        return getattr(import_late(module_name), name)
 
     return {name: partial(load, name) for name in names}

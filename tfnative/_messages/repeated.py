@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import operator
 import reprlib
+import sys
 from collections.abc import Iterable, Iterator, MutableSequence, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, TypeVar, overload
 
 import numpy as np
 
-from tfnative._core import abi, glue, lib
+from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, field_value, field_values
-from tfnative._messages.field import LiveField, detached
+from tfnative._messages.field import LiveField
 from tfnative._schema.registry import enum_members, message_classes
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _FIXED_WIDTH = {"float", "double", "fixed32", "fixed64", "sfixed32", "sfixed64"}
+
+
+def _bound(index: int) -> int:
+    return max(-sys.maxsize, min(operator.index(index), sys.maxsize))
 
 
 class ListLike(Sequence[T_co]):
@@ -58,7 +63,23 @@ class RepeatedField(LiveField, ListLike[T]):
 
     __slots__ = ()
 
-    _element = LiveField._read
+    def _slice(self, which: int | slice) -> list[Any]:
+        field = self._field
+        cls = message_classes[field.value_id] if field.value_type == "message" else None
+        values = glue.get_slice(self._message, field.number, which, cls, self._flags)
+        if field.value_type == "enum":
+            return list(map(enum_members[field.value_id].get, values, values))
+        return values
+
+    def _read(self, key: Any) -> Any:
+        return self._slice(key)[0]
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return self._slice(index) if isinstance(index, slice) else self._slice(index)[0]
 
     def __iter__(self) -> Iterator[T]:
         field = self._field
@@ -74,8 +95,55 @@ class RepeatedField(LiveField, ListLike[T]):
         cls = message_classes[self._field.value_id]
         index = 0
         while index < glue.size(message, number):
-            yield glue.child(message, number, cls, flags, index)
+            try:
+                child = glue.child(message, number, cls, flags, index)
+            except IndexError:  # another thread has just shortened the field
+                return
+            yield child
             index += 1
+
+    def __reversed__(self) -> Iterator[T]:
+        if self._field.value_type != "message":
+            yield from self[::-1]
+            return
+        for index in reversed(range(len(self))):
+            yield from self[index : index + 1]
+
+    def _is_own_message(self, value: object) -> TypeGuard[Owner]:
+        field = self._field
+        return field.value_type == "message" and isinstance(value, message_classes[field.value_id])
+
+    def count(self, value: Any) -> int:
+        if not self._is_own_message(value):
+            return self[:].count(value)
+        handle, number = self._message._handle, self._field.number
+        return lib.tfn_private_count_equal(handle, number, 0, sys.maxsize, value._handle, ffi.NULL)
+
+    def _find(self, value: Any, start: int = 0, stop: int = sys.maxsize) -> int:
+        """The index of the first equal element, or -1."""
+        if not self._is_own_message(value):
+            try:
+                return self[:].index(value, start, stop)
+            except ValueError:
+                return -1
+        first = ffi.new("int64_t*", -1)
+        handle, number = self._message._handle, self._field.number
+        lib.tfn_private_count_equal(
+            handle, number, _bound(start), _bound(stop), value._handle, first
+        )
+        return int(first[0])
+
+    def _absent(self, value: object) -> ValueError:
+        return ValueError(f"{reprlib.repr(value)} is not in {self._field.label}")
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        found = self._find(value, start or 0, sys.maxsize if stop is None else stop)
+        if found < 0:
+            raise self._absent(value)
+        return found
+
+    def __contains__(self, value: object) -> bool:
+        return self._find(value) >= 0
 
     def _contents(self) -> str:
         return reprlib.repr(self[:7])
@@ -98,43 +166,16 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
     def __setitem__(self, index: slice, value: Iterable[T]) -> None: ...
     def __setitem__(self, index: int | slice, value: Any) -> None:
         field = self._field
-        if not isinstance(index, slice):
-            glue.put(self._message, field.number, field_value(field, value), self._position(index))
-            return
-        span = range(len(self))[index]
-        if span.step == 1:
-            self._splice(span.start, len(span), value)
-        else:  # one splice, so that a refused value changes nothing
-            elements = list(self)
-            elements[index] = field_values(field, value)
-            self._splice(0, len(elements), elements)
+        is_slice = isinstance(index, slice)
+        values = field_values(field, value) if is_slice else (field_value(field, value),)
+        glue.set_slice(self._message, field.number, index, values)
 
     def __delitem__(self, index: int | slice) -> None:
-        if not isinstance(index, slice):
-            self.DeleteSubrange(self._position(index), 1)
-            return
-        span = range(len(self))[index]
-        if span.step == 1:
-            self._splice(span.start, len(span))
-        elif span:
-            self._delete_scattered(span)
-
-    def _delete_scattered(self, doomed: range) -> None:
-        size = len(self)
-        kept = [position for position in range(size) if position not in doomed]
-        moves = [(to, position) for to, position in enumerate(kept) if to != position]
-        self._splice(0, 0)  # fails now if the field is pinned
-        for move in moves:
-            self.SwapElements(*move)
-        try:
-            self._splice(len(kept), size - len(kept))
-        except BufferError:
-            for move in reversed(moves):
-                self.SwapElements(*move)
-            raise
+        glue.delete_slice(self._message, self._field.number, index)
 
     def insert(self, index: int, value: T) -> None:
-        self._splice(slice(index, None).indices(len(self))[0], 0, (value,))
+        field = self._field
+        glue.insert(self._message, field.number, field_value(field, value), _bound(index))
 
     def append(self, value: T) -> None:
         self._splice(abi.TFN_END, 0, (value,))
@@ -143,18 +184,31 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         """Append all the values, in one native call; if one is refused, none is added."""
         extend_field(self._message, self._field, values)
 
+    def _remove_if_equal(self, index: int, value: object) -> bool:
+        return glue.exchange(self._message, self._field.number, (value,), (), index)
+
     def pop(self, index: int = -1) -> T:
-        value = detached(self[index])
-        del self[index]
-        return value
+        index = operator.index(index)
+        while True:
+            value: T = self._detached(index)
+            if self._remove_if_equal(index, value):
+                return value
+
+    def remove(self, value: T) -> None:
+        while (index := self._find(value)) >= 0:
+            try:
+                found = self._detached(index)
+            except IndexError:
+                continue
+            if found == value and self._remove_if_equal(index, found):
+                return
+        raise self._absent(value)
 
     def clear(self) -> None:
         lib.tfn_clear_field(self._message._handle, self._field.number)
 
     def reverse(self) -> None:
-        size = len(self)
-        for position in range(size // 2):
-            self.SwapElements(position, size - 1 - position)
+        lib.tfn_private_reverse(self._message._handle, self._field.number)
 
     def SwapElements(self, first: int, second: int) -> None:
         """Exchange two elements. Pointers to them follow."""
@@ -166,7 +220,7 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         self._splice(start, count)
 
     def RemoveLast(self) -> None:
-        self.DeleteSubrange(max(len(self) - 1, 0), 1)
+        del self[-1]
 
 
 class RepeatedNumbers(RepeatedField[T]):

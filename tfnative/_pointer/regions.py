@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from typing import TYPE_CHECKING, TypeAlias
 
 from tfnative._core.buffers import bytes_view
@@ -21,9 +20,6 @@ def flat(view: memoryview) -> memoryview:
     """A contiguous buffer as a row of bytes."""
     if not view.c_contiguous:
         raise TypeError("the buffer must be contiguous")
-    # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
-    if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):
-        raise TypeError("a buffer of Python objects is not raw memory")
     if view.nbytes:
         return view.cast("B")
     return memoryview(b"" if view.readonly else bytearray())

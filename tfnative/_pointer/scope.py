@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from tfnative._core import Owner, lib
-from tfnative._core.tracking import add_tracker, remove_tracker
+from tfnative._core import Owner, glue, lib
+from tfnative._core.tracking import set_tracking
 from tfnative._pointer.base import counting
 from tfnative._pointer.memory import MemoryMethods
 
@@ -43,27 +43,17 @@ def _track(owner: Owner) -> None:
         adopt(owner)
 
 
-_scopes_open = 0
+_all_open: set[int] = set()  # by id, on any thread
 
 
-def _count_open(change: int) -> None:
-    global _scopes_open
-    with counting:
-        _scopes_open += change
-        if _scopes_open == 0:
-            remove_tracker(_track)
-        elif _scopes_open == change == 1:
-            add_tracker(_track)
-
-
-class PointerScope:
+class PointerScope(glue.Closing):
     """Retains each pointer that this thread allocates while it is open, and releases it on close.
 
     As in JavaCPP, a scope is open from the moment that it is made. Given classes, it takes only
     their instances and leaves the rest to the scopes around it.
     """
 
-    __slots__ = ("__weakref__", "_classes", "_extended", "_pointers", "_thread")
+    __slots__ = ("__weakref__", "_classes", "_extended", "_leaving", "_pointers", "_thread")
 
     def __init__(self, *forClasses: type[MemoryMethods]) -> None:
         for cls in forClasses:
@@ -71,9 +61,10 @@ class PointerScope:
                 raise TypeError(f"PointerScope() takes Pointer classes, not {cls!r:.80}")
         self._classes = forClasses
         self._pointers: list[MemoryMethods] = []
+        self._leaving: list[MemoryMethods] = []
         self._extended = False
         self._thread: int | None = None
-        self.__enter__()
+        self._open()
 
     @staticmethod
     def getInnerScope() -> PointerScope | None:
@@ -116,13 +107,11 @@ class PointerScope:
 
     def _empty(self, deallocate: bool) -> None:
         """Newest first. A deallocator that raises does not spare the other pointers."""
-        with counting:
-            pointers, self._pointers = self._pointers, []
         end = MemoryMethods.deallocate if deallocate else MemoryMethods.releaseReference
         failure = None
-        while pointers:
+        while self._leaving:
             try:
-                end(pointers.pop())
+                end(self._leaving.pop())
             except Exception as error:
                 failure = failure or error
         if failure is not None:
@@ -130,25 +119,40 @@ class PointerScope:
 
     def deallocate(self) -> None:
         """Free every attached pointer now, whatever its count."""
+        with counting:
+            self._leaving, self._pointers = self._leaving + self._pointers, []
         self._empty(deallocate=True)
 
     def close(self) -> None:
         with counting:
-            if self._thread is not None:
-                self._thread = None
-                _count_open(-1)
-            extended, self._extended = self._extended, False
-        _opened.set(tuple(scope for scope in _opened.get() if scope._thread is not None))
-        if not extended:
-            self._empty(deallocate=False)
+            if not self._extended:
+                self._leaving, self._pointers = self._leaving + self._pointers, []
+            self._thread, self._extended = None, False
+        self._finish_closing()
 
-    def __enter__(self) -> Self:
+    def _finish_closing(self) -> None:
         with counting:
-            if self._thread is None:
+            _all_open.discard(id(self))
+            set_tracking(_track, bool(_all_open))
+        _opened.set(tuple(scope for scope in _opened.get() if scope._thread is not None))
+        self._empty(deallocate=False)
+
+    def _resume_closing(self) -> None:
+        return self._finish_closing() if self._thread is None else self.close()
+
+    def _open(self) -> Self:
+        if self._thread is not None:
+            return self
+        try:
+            with counting:
                 _opened.set((self, *_open_scopes()))
-                self._thread = threading.get_ident()
-                _count_open(1)
+                _all_open.add(id(self))
+                set_tracking(_track, True)
+            self._thread = threading.get_ident()
+        except BaseException:
+            self._finish_closing()
+            raise
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __enter__(self) -> Self:
+        return self._open()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, own
-from tfnative._core.buffers import COPY, alias_mode
+from tfnative._core.buffers import COPY, alias_mode, origin_of
 from tfnative._errors import CopyNeededError, TensorError
 from tfnative._tensors.dlpack import CPU, export_array, import_array, require_exportable
 from tfnative._tensors.dtypes import DT_STRING, data_types, numpy_dtypes
@@ -21,7 +21,7 @@ _DTYPE_FIELD = 1
 MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
-def _string_array(shape: tuple[int, ...], stored: int, buffer: Buffer) -> NDArray[Any]:
+def string_array(shape: tuple[int, ...], stored: int, buffer: Buffer) -> NDArray[Any]:
     offsets = np.ndarray(stored + 1, np.int64, buffer)
     text = memoryview(buffer)[offsets.nbytes :].tobytes()
     strings = [text[start:end] for start, end in itertools.pairwise(offsets.tolist())]
@@ -58,7 +58,7 @@ def as_numpy(
     dtype, shape, stored, buffer = glue.tensor_get(tensor, flags, max_bytes, MAX_RANK)
     try:
         if dtype == DT_STRING:
-            return _string_array(shape, stored, buffer)
+            return string_array(shape, stored, buffer)
         return np.ndarray(shape, numpy_dtypes[dtype], buffer)
     except TensorError:
         raise
@@ -88,10 +88,12 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
     The elements are copied once. With `alias=True` the tensor keeps the array alive and points into
     it, so later writes to the array show; that needs C-contiguous numbers in native byte order.
     """
-    values = array if type(array) is np.ndarray else _as_array(array)
+    values = array if type(array) is np.ndarray else as_array(array)
     dtype = data_types[values.dtype]
     if values.flags.c_contiguous and values.dtype.isnative and dtype != DT_STRING:
-        glue.tensor_set(tensor, dtype, values.shape, values, alias_mode(values) if alias else COPY)
+        glue.tensor_set(
+            tensor, dtype, values.shape, *(_aliased(values) if alias else (values, COPY))
+        )
     elif alias:
         raise TensorError(
             "alias=True needs C-contiguous numbers in native byte order; without it, "
@@ -105,13 +107,48 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
         glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
 
 
-def _as_array(source: Any) -> NDArray[Any]:
-    if hasattr(source, "__dlpack__") and not isinstance(source, np.ndarray | Owner):
+def is_array(value: object) -> bool:
+    """Whether it is an array or a tensor of any library, and not a message or a NumPy scalar."""
+    is_arraylike = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+    return is_arraylike and not isinstance(value, np.generic | Owner)
+
+
+def _foreign_array(source: Any) -> NDArray[Any]:
+    """DLPack comes second: TensorFlow's export aborts on strings, and PyTorch's can lose a sign."""
+    if not hasattr(source, "__array__"):
         return import_array(source)
+    try:
+        array = np.asarray(source)
+    except MemoryError:
+        raise
+    except Exception as error:
+        lacks_dtype = isinstance(error, TypeError | ValueError | NotImplementedError)
+        if lacks_dtype and hasattr(source, "__dlpack__"):
+            return import_array(source)
+        raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error
+    # NumPy gets TensorFlow's quantized numbers as plain integers.
+    is_quantized = getattr(getattr(source, "dtype", None), "is_quantized", None) is True
+    return array.view(source.dtype.as_numpy_dtype) if is_quantized else array
+
+
+def as_array(source: Any) -> NDArray[Any]:
+    if is_array(source) and not isinstance(source, np.ndarray):
+        return _foreign_array(source)
     array = np.asarray(source)
     if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):
         return np.asarray(source, object)  # NumPy's own string dtypes drop trailing NULs
     return array
+
+
+def _aliased(values: NDArray[Any]) -> tuple[object, int]:
+    """What to give the tensor, and how. A payload of ours is shared, so that no chain grows."""
+    mode, origin = alias_mode(values), origin_of(values)
+    if mode != COPY and isinstance(origin, Buffer) and values.size:
+        start = values.__array_interface__["data"][0]
+        part = own(Buffer, lib.tfn_private_view_part, origin._handle, start, values.nbytes)
+        if part is not None:
+            return part, mode
+    return values, mode
 
 
 def _array_protocol(

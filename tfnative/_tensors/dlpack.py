@@ -66,6 +66,6 @@ def import_array(source: Any) -> NDArray[Any]:
     relabelled = _Relabelled(source)
     try:
         array: NDArray[Any] = np.from_dlpack(relabelled)
-    except (BufferError, RuntimeError) as error:
+    except (BufferError, RuntimeError, TypeError) as error:
         raise TensorError(f"cannot read this {type(source).__name__} by DLPack: {error}") from error
     return array if relabelled.data_type is None else array.view(numpy_dtypes[relabelled.data_type])

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import Any
 
 import numpy as np
 
+from tfnative._core.importing import import_late
 from tfnative._errors import TensorError
 
 DT_STRING = 7
@@ -56,7 +56,7 @@ class _NumpyDtypes(dict[int, "np.dtype[Any]"]):
             return self.setdefault(number, np.dtype((_PLAIN | _QUANTIZED)[number].lstrip("q")))
         name = _ML_DTYPES[number]
         try:
-            scalar = getattr(importlib.import_module("ml_dtypes"), name)
+            scalar = getattr(import_late("ml_dtypes"), name)
         except (ImportError, AttributeError) as error:
             raise TensorError(
                 f"NumPy has no {name}: it needs the optional ml_dtypes package "

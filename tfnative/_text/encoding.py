@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
 _BARE_CR = re.compile(rb"\r(?!\n)")
+# Python would import these on first use, and a fork just then would hang its child.
+for _name in "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be":
+    codecs.lookup(_name)
 
 
 def utf8_of(text: str | BytesLike) -> bytes:

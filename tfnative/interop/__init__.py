@@ -7,8 +7,7 @@ that shares the host's generated classes, and they rely on the caller for that a
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ContextDecorator
 from typing import SupportsIndex, TypeVar, overload
 
 from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
@@ -82,21 +81,25 @@ def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLit
     return own(found, lib.tfn_share, given, lib.tfn_flags(given) & abi.TFN_CONST)
 
 
-@contextmanager
-def lend(message: MessageLite, *, const: bool = False) -> Iterator[int]:
+class _Lending(glue.Holding, ContextDecorator):
+    def __init__(self, message: MessageLite, const: bool) -> None:
+        self._message, self._const = message, const
+
+    def _take(self) -> tuple[Owner, int]:
+        number = handle_of(self._message, "lend()")
+        flags = abi.TFN_CONST if self._const else lib.tfn_flags(number)
+        address = lib.tfn_address(number)
+        return own(Owner, lib.tfn_lend, number, flags), address  # a traceback would keep a local
+
+
+def lend(message: MessageLite, *, const: bool = False) -> AbstractContextManager[int]:
     """Give C++ the message's address for a `with` block.
 
     Pointers to its children go stale, and until the block ends the message and its ancestors raise
     OwnershipError. With `const=True`, or a const message, C++ must only read: nothing goes stale,
     and only changes are refused.
     """
-    number = handle_of(message, "lend()")
-    flags = abi.TFN_CONST if const else lib.tfn_flags(number)
-    lending = [own(Owner, lib.tfn_lend, number, flags)]
-    try:
-        yield lib.tfn_address(number)
-    finally:
-        lending.clear()  # a traceback may keep this frame
+    return _Lending(message, const)
 
 
 def borrow(address: SupportsIndex, cls: type[M], *, owner: object, const: bool = False) -> M:

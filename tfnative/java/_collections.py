@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
-from tfnative._core import glue, lib
+from tfnative._core import glue
 from tfnative._errors import ReadOnlyError
 from tfnative._messages.assign import NUMBER_DTYPES
+from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
 from tfnative._messages.repeated import ListLike, RepeatedNumbers
 from tfnative._schema.info import FieldInfo
 from tfnative.java._object import JavaObject
@@ -25,13 +26,13 @@ T = TypeVar("T", covariant=True)
 
 
 class FieldView(JavaObject):
-    __slots__ = ("__weakref__", "_field", "_owner", "_read")
+    __slots__ = ("__weakref__", "_field", "_message", "_read")
 
     def __init__(self, owner: Any, field: FieldInfo, read: Reader) -> None:
-        self._owner, self._field, self._read = owner, field, read
+        self._message, self._field, self._read = owner, field, read
 
     def __len__(self) -> int:
-        return glue.size(self._owner, self._field.number)
+        return glue.size(self._message, self._field.number)
 
     def size(self) -> int:
         return len(self)
@@ -49,7 +50,7 @@ class FieldList(FieldView, ListLike[T]):
     __slots__ = ()
 
     def get(self, index: int) -> T:
-        return self._read(self._owner, index)  # type: ignore[no-any-return]
+        return self._read(self._message, index)  # type: ignore[no-any-return]
 
     def _element(self, index: int) -> T:
         return self.get(index)
@@ -81,7 +82,7 @@ class RawList(FieldList[T]):
     __slots__ = ()
 
     def __iter__(self) -> Iterator[T]:
-        return iter(glue.get_all(self._owner, self._field.number))
+        return iter(glue.get_all(self._message, self._field.number))
 
 
 class NumberList(RawList[T]):
@@ -90,9 +91,9 @@ class NumberList(RawList[T]):
     __slots__ = ()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is None and self._owner._handle_flags != BUILT:
+        if copy is None and self._message._handle_flags != BUILT:
             copy = True  # a view would pin the field
-        return RepeatedNumbers[Any](self._owner, self._field).__array__(dtype, copy)
+        return RepeatedNumbers[Any](self._message, self._field).__array__(dtype, copy)
 
 
 def list_class(field: FieldInfo, raw: bool) -> type[FieldList[Any]]:
@@ -111,19 +112,13 @@ class Entry(tuple[K, V], Generic[K, V]):
         return self[1]
 
 
-class FieldMap(FieldView, Mapping[K, V]):
+class FieldMap(FieldView, FieldMapping[K, V]):
     """A read-only mapping of a map field's entries, in key order."""
 
     __slots__ = ()
 
     def __getitem__(self, key: K) -> V:
-        return self._read(self._owner, key)  # type: ignore[no-any-return]
-
-    def __contains__(self, key: object) -> bool:
-        return glue.has(self._owner, self._field.number, key)
-
-    def __iter__(self) -> Iterator[K]:
-        return iter(glue.get_all(self._owner, self._field.number))
+        return self._read(self._message, key)  # type: ignore[no-any-return]
 
     def containsKey(self, key: K) -> bool:
         return key in self
@@ -147,7 +142,7 @@ class FieldMap(FieldView, Mapping[K, V]):
         clear = put = putAll = remove = FieldView._refuse
 
 
-class MutableFieldMap(FieldMap[K, V], MutableMapping[K, V]):
+class MutableFieldMap(FieldMap[K, V], MutableFieldMapping[K, V]):
     """A mapping whose changes are the builder's."""
 
     __slots__ = ("_accept",)
@@ -156,27 +151,21 @@ class MutableFieldMap(FieldMap[K, V], MutableMapping[K, V]):
         super().__init__(owner, field, read)
         self._accept = accept
 
-    def __setitem__(self, key: K, value: V) -> None:
-        accept = self._accept
-        glue.put(self._owner, self._field.number, accept(value) if accept else value, key)
+    def _accepted(self, value: Any) -> Any:
+        return self._accept(value) if self._accept else value
 
-    def __delitem__(self, key: K) -> None:
-        if not glue.erase(self._owner, self._field.number, key):
-            raise KeyError(f"{self._field.label} has no key {key!r}")
+    def _detached(self, key: Any) -> Any:
+        return self[key]
+
+    def __setitem__(self, key: K, value: V) -> None:
+        glue.put(self._message, self._field.number, self._accepted(value), key)
 
     def put(self, key: K, value: V) -> V | None:
-        before = self.get(key)
-        self[key] = value
-        return before
+        return self._put(key, value)
 
     def putAll(self, entries: Mapping[K, V]) -> None:
-        put_all(self._owner, self._field, self._accept, entries)
-
-    def update(self, other: Mapping[K, V] | Iterable[tuple[K, V]] = (), /, **more: V) -> None:  # type: ignore[override]
-        self.putAll(dict(other, **more))
+        put_all(self._message, self._field, self._accept, entries)
 
     def remove(self, key: K) -> V | None:
-        return self.pop(key, None)
-
-    def clear(self) -> None:
-        lib.tfn_clear_field(self._owner._handle, self._field.number)
+        value: V | None = self.pop(key, None)
+        return value

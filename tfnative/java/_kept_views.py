@@ -16,7 +16,7 @@ View = TypeVar("View", bound=FieldView)
 
 
 def kept(view: View) -> View:
-    owner = view._owner
+    owner = view._message
     if owner._handle_flags != BUILT:
         if not hasattr(owner, "_views"):
             owner._views = WeakValueDictionary()
@@ -31,5 +31,5 @@ def clear_keeping_views(builder: Any, number: int | None, clear: Callable[[], ob
     before = builder.build() if views else None
     clear()
     for view in views:
-        view._owner = before
+        view._message = before
         held.pop(id(view), None)

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Any
 
 from tfnative._core import Owner, abi, glue
+from tfnative._errors import StalePointerError
 from tfnative._schema.info import MAP, FieldInfo, enum_names, enum_values
 from tfnative._schema.registry import enum_classes
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
@@ -35,8 +36,12 @@ def _child_reader(field: FieldInfo, form: Form) -> Reader:
         cls = java_classes[type_id]
         if owner._handle_flags == BUILT:
             return glue.child(owner, number, cls, BUILT, *key)
-        live = glue.child(owner, number, Owner, BUILT, *key)
-        return (form == "either" and held_builder(live)) or built(cls, live)
+        while True:
+            live = glue.child(owner, number, Owner, BUILT, *key)
+            try:
+                return (form == "either" and held_builder(live)) or built(cls, live)
+            except StalePointerError:
+                continue  # another thread has just removed it
 
     return read_builder if form == "builder" else read
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tfnative._core import abi, glue, lib
+from tfnative._core import abi, glue
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, listed
+from tfnative._messages.mapping import put_entries
 from tfnative._schema.info import FieldInfo
 from tfnative.java._values import Acceptor
 
@@ -32,7 +33,5 @@ def put_all(
 ) -> None:
     if not isinstance(entries, Mapping):
         raise TypeError(f"{field.label} takes a mapping, not {type(entries).__name__}")
-    staged = builder._message_class.newBuilder()
-    for key, value in entries.items():
-        glue.put(staged, field.number, accept(value) if accept else value, key)
-    lib.tfn_private_put_all(builder._handle, field.number, staged._handle, clear_first)
+    pairs = [(key, accept(value) if accept else value) for key, value in entries.items()]
+    put_entries(builder, field, pairs, abi.TFN_PRIVATE_ONLY_THESE if clear_first else 0)

@@ -139,7 +139,8 @@ class _Scanner:
 
     def _pass_cut(self, needed: int) -> bool:
         """Deal with too few bytes for the next record. Returns whether any may follow."""
-        fault = self._stream.fault
+        between_records = self._position == len(self._data)
+        fault = None if self._stream.flushed and between_records else self._stream.fault
         if needed > HEADER_SIZE:
             self._begin_damage(fault or f"the file is cut off inside this record of {needed} bytes")
             self._search()

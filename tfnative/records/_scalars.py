@@ -109,6 +109,6 @@ def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
     """
     handler = handler_for(on_error)
     collector = _Collector(handler)
-    for chunk in read_chunks(list_files(path), handler):
+    for chunk in read_chunks(list_files(path, events=True), handler):
         collector.add(chunk)
     return collector.result()

@@ -10,40 +10,45 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, inflate
+from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
 from tfnative._io.read import Readable, checked_bytes
 from tfnative._io.sniff import HEADER_SIZE, compression_of
+from tfnative.records._folders import record_files_among
 
 File = str | Readable
 Files = str | os.PathLike[str] | Readable | Iterable[str | os.PathLike[str] | Readable]
 
 
-def _paths(name: str) -> list[str]:
+def _paths(name: str, events: bool) -> list[str]:
     if os.path.isdir(name):
-        matches, lack = glob.glob(os.path.join(glob.escape(name), "*")), "The folder has no files"
-    elif os.path.exists(name):
+        return record_files_among(glob.glob(os.path.join(glob.escape(name), "*")), name, events)
+    if os.path.exists(name):
         return [name]
-    elif "://" in name:
-        matches, lack = [], "Not a local path; open it and pass the file object"
+    if "://" in name:
+        lack = "Not a local path; open it and pass the file object"
     elif glob.escape(name) != name:
         matches, lack = glob.glob(name, recursive=True), "No file matches the pattern"
+        if matches and os.path.basename(name) in ("*", "**"):  # it chooses no more than a folder
+            return record_files_among(matches, name, events)
+        if paths := sorted(path for path in matches if not os.path.isdir(path)):
+            return paths
     else:
-        matches, lack = [], os.strerror(errno.ENOENT)
-    paths = sorted(path for path in matches if not os.path.isdir(path))
-    if not paths:
-        raise FileNotFoundError(errno.ENOENT, lack, name)
-    return paths
+        lack = os.strerror(errno.ENOENT)
+    raise FileNotFoundError(errno.ENOENT, lack, name)
 
 
-def list_files(files: Files) -> list[File]:
-    """Expand patterns and folders now, so that a wrong name fails before any reading."""
+def list_files(files: Files, *, events: bool = False) -> list[File]:
+    """Expand patterns and folders now, so that a wrong name fails before any reading.
+
+    With `events`, a folder that has event files gives only those.
+    """
     if isinstance(files, bytes | bytearray | memoryview):
         raise TypeError("expected a path or a file, not bytes; wrap a file's bytes in io.BytesIO")
     several = isinstance(files, Iterable) and not isinstance(files, str | os.PathLike | Readable)
     found: list[File] = []
     for file in files if several else [files]:  # type: ignore[union-attr]
         if isinstance(file, str | os.PathLike):
-            found += _paths(os.fsdecode(file))
+            found += _paths(os.fsdecode(file), events)
         elif isinstance(file, Readable):
             found.append(file)
         else:
@@ -64,6 +69,7 @@ class Stream:
     def __init__(self, name: str, file: Readable, descriptor: int | None = None) -> None:
         self.name = name
         self.fault: str | None = None
+        self.flushed = False  # the fault is none if it falls between records
         self._descriptor = descriptor
         pieces, head = _pieces(file), b""
         while len(head) < 2 * HEADER_SIZE and (piece := next(pieces, b"")):
@@ -78,7 +84,7 @@ class Stream:
         try:
             return next(self._pieces, b"")
         except BrokenStreamError as error:
-            self.fault = str(error)
+            self.fault, self.flushed = str(error), isinstance(error, FlushedStreamError)
             return b""
 
     def known_size(self) -> int | None:

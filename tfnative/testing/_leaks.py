@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from tfnative._core import Buffer, Handle, Owner, abi, lib, own
-from tfnative._core.tracking import add_tracker, remove_tracker
+from tfnative._core.tracking import set_tracking
 from tfnative._errors import StalePointerError
 from tfnative._schema import info as schema
 
@@ -64,11 +64,11 @@ class LeakFinder:
         self._count_before = lib.tfn_live_objects()
 
     def __enter__(self) -> Self:
-        add_tracker(self._note)
+        set_tracking(self._note, True)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        remove_tracker(self._note)
+        set_tracking(self._note, False)
 
     def _note(self, owner: Owner) -> None:
         self._made[owner._handle] = type(owner), _caller()

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfnative._core import Owner, type_id_of
+from tfnative._core.importing import import_late
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.message import MessageLite
 from tfnative._schema import info as schema
@@ -24,10 +25,9 @@ _MOST_ELEMENTS = 3
 
 def _hypothesis() -> Any:
     try:
-        from hypothesis import strategies
+        return import_late("hypothesis.strategies")
     except ImportError as error:
         raise ImportError("messages() needs Hypothesis: pip install hypothesis") from error
-    return strategies
 
 
 @cache

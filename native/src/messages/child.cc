@@ -1,4 +1,5 @@
 // Pointers to child messages, and moving a child out of or into its parent.
+#include "messages/new_child.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
@@ -29,12 +30,13 @@ tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
     Edit edit("release_%()", &field);
     edit.Clears(node, field);
     const Ref<Node> copy = TopNode(*field.child, SharingCopy(*child, nullptr));
+    ReserveHandle();
     edit.Commit();
     DiscardChild(node, field);
     return NewHandle(*copy);
   }
   const Ref<Node> released = node.Child(*field.child, &field, child);
-  const tfn_handle handle = NewHandle(*released);
+  ReserveHandle();
   if (node.arena() != nullptr) {
     released->LinkTo(node.Root(), nullptr);
     released->transferable = true;
@@ -43,7 +45,7 @@ tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
     released->SetOwnsMessage(true);
   }
   node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
-  return handle;
+  return NewHandle(*released);
 }
 
 Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const Cause& call) {
@@ -85,6 +87,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
     edit.Replaces(child);
     copy = SharingCopy(*child.message, node.arena());
   }
+  Node::Link link = Node::NewLink();
   edit.Commit();
 
   if (ValueCount(*node.message, field) > 0) {
@@ -99,7 +102,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
     child.message = copy.release();
   }
   node.reflection().UnsafeArenaSetAllocatedMessage(node.message, child.message, field.descriptor);
-  child.LinkTo(node, &field);
+  child.LinkTo(node, &field, std::move(link));
 }
 
 }  // namespace
@@ -119,8 +122,10 @@ tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key, ui
       if (found.map != nullptr && (is_const || (flags & TFN_CREATE) == 0)) FailMissingKey(place);
       if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);
       RequireDepth(node.Depth() + found.levels(), found.label);
+      NewChild added(node, found);
       Edit("mutable_%()", &found).Selects(node, found).Commit();
-      GrowOrAbandon(node, [&] { child = &MutableChild(*node.message, place); });
+      RunInsertion(node, found, [&] { child = &MutableChild(*node.message, place); });
+      return added.HandleTo(*child, flags);
     }
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
   });

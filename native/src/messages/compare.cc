@@ -1,4 +1,6 @@
-// Equality by value. MessageDifferencer would copy payloads, and recurse into Any without limit.
+// MessageDifferencer would copy payloads, and recurse into Any without limit.
+#include "messages/compare.h"
+
 #include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>
@@ -12,14 +14,6 @@
 namespace tfn {
 namespace {
 
-bool Equal(const Type& type, const proto::Message& a, const proto::Message& b);
-
-bool Equal(const tfn_value& a, const tfn_value& b) {
-  if (a.kind != TFN_REAL) return a.integer == b.integer && TextOf(a) == TextOf(b);
-  if (std::isnan(a.real)) return std::isnan(b.real);
-  return a.real == b.real && std::signbit(a.real) == std::signbit(b.real);
-}
-
 std::vector<const proto::UnknownField*> InTagOrder(const proto::UnknownFieldSet& set) {
   std::vector<const proto::UnknownField*> fields;
   fields.reserve(set.field_count());
@@ -30,7 +24,7 @@ std::vector<const proto::UnknownField*> InTagOrder(const proto::UnknownFieldSet&
   return fields;
 }
 
-bool Equal(const proto::UnknownFieldSet& first, const proto::UnknownFieldSet& second) {
+bool EqualUnknown(const proto::UnknownFieldSet& first, const proto::UnknownFieldSet& second) {
   const auto same = [](const proto::UnknownField* a, const proto::UnknownField* b) {
     if (a->number() != b->number() || a->type() != b->type()) return false;
     switch (a->type()) {
@@ -41,7 +35,7 @@ bool Equal(const proto::UnknownFieldSet& first, const proto::UnknownFieldSet& se
       case proto::UnknownField::TYPE_FIXED64:
         return a->fixed64() == b->fixed64();
       case proto::UnknownField::TYPE_GROUP:
-        return Equal(a->group(), b->group());
+        return EqualUnknown(a->group(), b->group());
       default:
         return a->length_delimited() == b->length_delimited();
     }
@@ -84,13 +78,20 @@ bool EqualField(const Field& field, const proto::Message& a, const proto::Messag
   return equal;
 }
 
+}  // namespace
+
+bool Equal(const tfn_value& a, const tfn_value& b) {
+  if (a.kind != TFN_REAL) return a.integer == b.integer && TextOf(a) == TextOf(b);
+  if (std::isnan(a.real)) return std::isnan(b.real);
+  return a.real == b.real && std::signbit(a.real) == std::signbit(b.real);
+}
+
 bool Equal(const Type& type, const proto::Message& a, const proto::Message& b) {
   return std::all_of(type.fields.begin(), type.fields.end(),
                      [&](const Field& field) { return EqualField(field, a, b); }) &&
-         Equal(type.reflection->GetUnknownFields(a), type.reflection->GetUnknownFields(b));
+         EqualUnknown(type.reflection->GetUnknownFields(a), type.reflection->GetUnknownFields(b));
 }
 
-}  // namespace
 }  // namespace tfn
 
 using namespace tfn;

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "base/accounting.h"
+#include "messages/replacement.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
@@ -23,23 +24,32 @@ void ClearField(Node& node, const Field& field) {
 }
 
 void SetMessage(Node& node, const Place& place, const tfn_value& value) {
-  MessagePtr copy = CopyForField(node, place.field, value);
+  MessagePtr copy = CopyForField(node, place.field, Readable(value.integer));
   Edit("set_%()", &place.field)
       .Selects(node, place.field)
       .Ends(node.FindChild(FindChild(*node.message, place)))
       .Commit();
-  GrowOrAbandon(node,
-                [&] { ReplaceContents(MutableChild(*node.message, place), std::move(copy)); });
+  ReplaceContents(MutableChild(*node.message, place), std::move(copy));
 }
 
 void SetScalar(Node& node, const Place& place, const tfn_value& value) {
   const Field& field = place.field;
-  if (field.map != nullptr) RequireDepth(node.Depth() + 1, field.label);
   if (field.is_cord) CheckBudget(value.size);
   if (field.oneof != nullptr || !node.pins.empty()) {
     Edit("set_%()", &field).Resizes(node, field).Selects(node, field).Commit();
   }
-  WriteValue(*node.message, place, value);
+  if (field.value_type != Descriptor::CPPTYPE_STRING || field.is_cord) {
+    return WriteValue(*node.message, place, value);
+  }
+  std::string text(TextOf(value));
+  try {
+    node.reflection().SetString(node.message, field.descriptor, std::move(text));
+  } catch (const std::bad_alloc&) {
+    // The field had no string, and is now marked as set. A oneof has lost its other member.
+    field.oneof != nullptr ? Abandon(node)
+                           : node.reflection().ClearField(node.message, field.descriptor);
+    throw;
+  }
 }
 
 void ListKeys(const proto::Message& message, const Field& field, ValueList& list) {
@@ -116,6 +126,12 @@ tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
   return Locked([&] {
     Node& node = Writable(message);
     const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    if (key != nullptr) {
+      Replacement replacement(node, place.field, "set_%()", Assignment::kPlain);
+      replacement.Put(place.key, Required(value, "value"));
+      replacement.Commit();
+      return TFN_OK;
+    }
     const tfn_value checked = CheckedValue(place.field, value);
     (place.field.child != nullptr ? SetMessage : SetScalar)(node, place, checked);
     return TFN_OK;
@@ -154,14 +170,6 @@ tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key) {
     Node& node = Writable(message);
     const Field& found = node.type->field(field);
     found.Require(TFN_MAP);
-    const Place place = CheckedPlace(*node.message, found, key);
-    if (found.map->find(*node.message, place.key) == nullptr) return 0;
-    if (found.child != nullptr) {
-      Edit("mutable_%().erase()", &found)
-          .Ends(node.FindChild(FindChild(*node.message, place)))
-          .Commit();
-    }
-    found.map->erase(*node.message, place.key);
-    return 1;
+    return EraseKey(node, CheckedPlace(*node.message, found, key)) ? 1 : 0;
   });
 }

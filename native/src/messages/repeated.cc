@@ -1,117 +1,126 @@
 // Growing, shrinking and reordering repeated fields.
+#include "messages/repeated.h"
+
 #include <algorithm>
 #include <climits>
 #include <cstring>
-#include <vector>
 
-#include "ownership/copy.h"
-#include "ownership/edit.h"
-#include "ownership/exhaustion.h"
-#include "ownership/handle.h"
-#include "values/value.h"
+#include "messages/new_child.h"
 
 namespace tfn {
 namespace {
 
-// A repeated field of a message that may be changed.
-class Elements {
- public:
-  Elements(tfn_handle message, int32_t number)
-      : node(Writable(message)), field(node.type->field(number)) {
-    field.Require(TFN_REPEATED);
-    size = ValueCount(*node.message, field);
+// The replacement that libprotobuf suggests can neither reserve nor give a pointer back.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+template <class Element>
+proto::RepeatedPtrField<Element>& PointersOf(const Elements& elements) {
+  const auto& [node, field, size] = elements;
+  return *node.reflection().MutableRepeatedPtrField<Element>(node.message, field.descriptor);
+}
+#pragma GCC diagnostic pop
+
+}  // namespace
+
+Elements::Elements(tfn_handle message, int32_t number)
+    : node(Writable(message)), field(node.type->field(number)) {
+  field.Require(TFN_REPEATED);
+  size = ValueCount(*node.message, field);
+}
+
+int Elements::CheckedStart(int64_t start) const {
+  if (start == TFN_END) return size;
+  RequireIndex(field, start, size, int64_t{size} + 1);
+  return static_cast<int>(start);
+}
+
+int Elements::GrownSize(size_t added) const {
+  if (added > static_cast<size_t>(INT_MAX - size)) {
+    Fail(TFN_OVERFLOW, field.label, " is limited to ", INT_MAX, " elements");
   }
+  return size + static_cast<int>(added);
+}
 
-  int CheckedStart(int64_t start) const {
-    if (start == TFN_END) return size;
-    RequireIndex(field, start, size, int64_t{size} + 1);
-    return static_cast<int>(start);
+void Elements::Swap(int first, int second) const {
+  node.reflection().SwapElements(node.message, field.descriptor, first, second);
+}
+
+void Elements::Reverse(int first, int last) const {
+  while (first < --last) Swap(first++, last);
+}
+
+void Elements::Rotate(int first, int middle, int last) const {
+  if (first == middle || middle == last) return;
+  Reverse(first, middle);
+  Reverse(middle, last);
+  Reverse(first, last);
+}
+
+void Elements::Reserve(int count) const {
+  field.child != nullptr ? PointersOf<proto::Message>(*this).Reserve(count)
+                         : PointersOf<std::string>(*this).Reserve(count);
+}
+
+void Elements::Truncate(int count) const {
+  for (int left = ValueCount(*node.message, field); left > count; --left) {
+    node.reflection().RemoveLast(node.message, field.descriptor);
   }
+}
 
-  int GrownSize(size_t added) const {
-    if (added > static_cast<size_t>(INT_MAX - size)) {
-      Fail(TFN_OVERFLOW, field.label, " is limited to ", INT_MAX, " elements");
-    }
-    return size + static_cast<int>(added);
+void Elements::Append(NewValue& value) const {
+  if (value.message) {
+    node.reflection().AddAllocatedMessage(node.message, field.descriptor, value.message.release());
+    return;
   }
-
-  void Swap(int first, int second) const {
-    node.reflection().SwapElements(node.message, field.descriptor, first, second);
+  auto& strings = PointersOf<std::string>(*this);
+  const int count = strings.size();
+  try {
+    strings.Add()->swap(value.text);
+  } catch (const std::bad_alloc&) {
+    // libprotobuf has counted the string that it could not make.
+    if (strings.size() > count) (void)strings.UnsafeArenaReleaseLast();
+    throw;
   }
+}
 
-  // As std::rotate. Only pointers move, so child messages and strings stay where they are.
-  void Rotate(int first, int middle, int last) const {
-    if (first == middle || middle == last) return;
-    Reverse(first, middle);
-    Reverse(middle, last);
-    Reverse(first, last);
-  }
-
-  Node& node;
-  const Field& field;
-  int size = 0;
-
- private:
-  void Reverse(int first, int last) const {
-    while (first < --last) Swap(first++, last);
-  }
-};
-
-void SpliceNumbers(const Elements& elements, int start, int removed,
-                   absl::Span<const tfn_value> values) {
-  const Field& field = elements.field;
+void Elements::SpliceNumbers(int start, int removed, absl::Span<const tfn_value> values) const {
   const size_t item = field.numbers->item_size;
-  const int size = elements.GrownSize(values.size()) - removed;
-  auto* data = static_cast<char*>(
-      field.numbers->resize(*elements.node.message, std::max(size, elements.size)));
-  if (const int tail = elements.size - start - removed; tail > 0) {
+  const int new_size = GrownSize(values.size()) - removed;
+  absl::InlinedVector<tfn_value, 1> checked;
+  for (const tfn_value& value : values) checked.push_back(CheckedValue(field, &value));
+  Edit(removed > 0 ? "mutable_%().erase()" : "add_%()", &field).Resizes(node, field);
+  auto* data = static_cast<char*>(field.numbers->resize(*node.message, std::max(new_size, size)));
+  if (const int tail = size - start - removed; tail > 0) {
     std::memmove(data + (start + values.size()) * item, data + (start + removed) * item,
                  tail * item);
   }
   for (size_t i = 0; i < values.size(); ++i)
-    StoreValue(field, data + (start + i) * item, values[i]);
-  if (size < elements.size) field.numbers->resize(*elements.node.message, size);
+    StoreValue(field, data + (start + i) * item, checked[i]);
+  if (new_size < size) field.numbers->resize(*node.message, new_size);
 }
 
-void AppendString(Node& node, const Field& field, std::string text) {
-  GrowOrAbandon(
-      node, [&] { node.reflection().AddString(node.message, field.descriptor, std::move(text)); });
+void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values,
+                      Assignment assignment) const {
+  if (field.numbers != nullptr) return SpliceNumbers(start, removed, values);
+  const int grown = GrownSize(values.size());
+  absl::InlinedVector<NewValue, 1> added;
+  added.reserve(values.size());
+  for (const tfn_value& value : values) added.emplace_back(node, field, value, assignment);
+  ElementEdit edit(node, field, removed > 0 ? "mutable_%().erase()" : "add_%()", assignment);
+  for (int index = start; index < start + removed; ++index) edit.Ends({index, {}});
+  Reserve(grown);
+  try {
+    for (NewValue& value : added) Append(value);
+    edit.Commit();
+  } catch (...) {
+    Truncate(size);
+    throw;
+  }
+  Rotate(start + removed, size, grown);
+  Rotate(start, start + removed, grown);
+  Truncate(grown - removed);
 }
 
-void Splice(const Elements& elements, int start, int removed, absl::Span<const tfn_value> values) {
-  const auto& [node, field, size] = elements;
-  const int grown = elements.GrownSize(values.size());
-  absl::InlinedVector<tfn_value, 1> checked;
-  absl::InlinedVector<MessagePtr, 1> copies;
-  absl::InlinedVector<std::string, 1> strings;
-  for (const tfn_value& value : values) {
-    checked.push_back(CheckedValue(field, &value));
-    if (field.child != nullptr) copies.push_back(CopyForField(node, field, value));
-    if (field.value_type == Descriptor::CPPTYPE_STRING)
-      strings.emplace_back(TextOf(checked.back()));
-  }
-  Edit edit(removed > 0 ? "mutable_%().erase()" : "add_%()", &field);
-  edit.Resizes(node, field);
-  for (int index = start; field.child != nullptr && index < start + removed; ++index) {
-    edit.Ends(node.FindChild(FindChild(*node.message, {field, {index, {}}})));
-  }
-  edit.Commit();
-  if (field.numbers != nullptr) return SpliceNumbers(elements, start, removed, checked);
-
-  const proto::Reflection& reflection = node.reflection();
-  for (size_t i = 0; i < checked.size(); ++i) {
-    if (field.child != nullptr) {
-      reflection.AddAllocatedMessage(node.message, field.descriptor, copies[i].release());
-    } else {
-      AppendString(node, field, std::move(strings[i]));
-    }
-  }
-  elements.Rotate(start + removed, size, grown);
-  elements.Rotate(start, start + removed, grown);
-  for (int i = 0; i < removed; ++i) reflection.RemoveLast(node.message, field.descriptor);
-}
-
-}  // namespace
 }  // namespace tfn
 
 using namespace tfn;
@@ -126,7 +135,7 @@ tfn_result tfn_splice(tfn_handle message, int32_t field, int64_t start, int64_t 
            first, " of ", elements.size);
     }
     if (count > 0) Required(values, "values");
-    Splice(elements, first, static_cast<int>(removed), {values, count});
+    elements.Splice(first, static_cast<int>(removed), {values, count});
     return TFN_OK;
   });
 }
@@ -172,8 +181,10 @@ tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint3
     const int start = elements.CheckedStart(index);
     const int grown = elements.GrownSize(1);
     RequireDepth(node.Depth() + 1, found.label);
-    const proto::Message* added = node.reflection().AddMessage(node.message, found.descriptor);
+    NewChild added(node, found);
+    elements.Reserve(grown);
+    const proto::Message* child = node.reflection().AddMessage(node.message, found.descriptor);
     elements.Rotate(start, size, grown);
-    return NewHandle(*node.Child(*found.child, &found, added), handle_flags & kPublicFlags);
+    return added.HandleTo(*child, handle_flags);
   });
 }

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 namespace tfn {
 namespace {
 
-absl::NoDestructor<absl::flat_hash_map<const void*, absl::InlinedVector<Node*, 1>>> nodes_at;
-absl::NoDestructor<absl::flat_hash_map<const Node*, const void*>> addresses;
+absl::NoDestructor<std::unordered_map<const void*, absl::InlinedVector<Node*, 1>>> nodes_at;
+absl::NoDestructor<std::unordered_map<const Node*, const void*>> addresses;
 
 // A class's virtual table tells it from the same class in another runtime, which its name and
 // RTTI do not, and reading it runs none of a foreign object's code.
@@ -19,8 +20,8 @@ const void* VirtualTableOf(const void* object) {
   return table;
 }
 
-absl::flat_hash_map<const void*, int32_t> TypesByVirtualTable() {
-  absl::flat_hash_map<const void*, int32_t> types;
+std::unordered_map<const void*, int32_t> TypesByVirtualTable() {
+  std::unordered_map<const void*, int32_t> types;
   int32_t id = 0;
   for (const TypedClass& row : TypedClasses()) types[VirtualTableOf(&row.prototype())] = id++;
   return types;
@@ -50,8 +51,13 @@ void PublishAddress(Node& node) {
   const auto known = addresses->find(&node);
   if (known != addresses->end() && known->second == node.message) return;
   ForgetAddress(node);
-  (*nodes_at)[node.message].push_back(&node);
-  addresses->emplace(&node, node.message);
+  const auto entry = addresses->emplace(&node, node.message).first;
+  try {
+    (*nodes_at)[node.message].push_back(&node);
+  } catch (const std::bad_alloc&) {
+    addresses->erase(entry);
+    throw;
+  }
 }
 
 void ForgetAddress(const Node& node) {

@@ -58,11 +58,7 @@ void EndPointers(Node& node, const Cause& cause) {
 void DetachBuilders(Node& node) {
   if (node.stale()) return;
   if (!node.builders.empty()) {
-    // Not through TopNode: ending a node must not fail on the memory cap.
-    MessagePtr copy = IndependentCopy(*node.type, *node.message, nullptr);
-    const auto top = MakeRef<Node>(*node.type, copy.get());
-    top->message = copy.release();
-    top->SetOwnsMessage(true);
+    const auto top = StandIn(*node.type, IndependentCopy(*node.type, *node.message, nullptr));
     return BuilderMove(node, *top).Commit();
   }
   std::vector<Ref<Node>> leading;

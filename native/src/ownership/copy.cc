@@ -56,8 +56,7 @@ void RequireFits(const Node& source, int depth, absl::string_view what) {
   if (depth > source.Depth()) RequireDepth(depth + Height(*source.type, *source.message), what);
 }
 
-MessagePtr CopyForField(const Node& parent, const Field& field, const tfn_value& value) {
-  const Node& source = Readable(value.integer);
+MessagePtr CopyForField(const Node& parent, const Field& field, const Node& source) {
   RequireType(source, *field.child, field.label);
   RequireFits(source, parent.Depth() + field.levels(), field.label);
   return IndependentCopy(*source.type, *source.message, parent.arena());

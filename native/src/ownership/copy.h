@@ -17,7 +17,7 @@ void ReplaceContents(proto::Message& target, MessagePtr contents);
 
 // Fails if the source's contents would pass the depth limit at `depth`.
 void RequireFits(const Node& source, int depth, absl::string_view what);
-// Checks a TFN_MESSAGE value against a field of `parent`, and copies it to the parent's arena.
-MessagePtr CopyForField(const Node& parent, const Field& field, const tfn_value& value);
+// Checks a message against a field of `parent`, and copies it to the parent's arena.
+MessagePtr CopyForField(const Node& parent, const Field& field, const Node& source);
 
 }  // namespace tfn

@@ -33,4 +33,10 @@ void GrowOrAbandon(MessagePtr& message, Calls&& calls) {
   }
 }
 
+// Runs calls that insert a key or set a message field. They can leave only a host's map broken.
+template <class Calls>
+void RunInsertion(Node& node, const Field& field, Calls&& calls) {
+  kRepairsMaps || field.map == nullptr ? calls() : GrowOrAbandon(node, calls);
+}
+
 }  // namespace tfn

@@ -80,12 +80,15 @@ void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
 
 }  // namespace
 
+void ReserveHandle() {
+  if (first_free != kNoSlot) return;
+  if (slots->size() == kNoSlot) Fail(TFN_NO_MEMORY, "too many handles");
+  slots->push_back({nullptr, 1, kNoSlot});
+  first_free = static_cast<uint32_t>(slots->size() - 1);
+}
+
 tfn_handle NewHandle(Object& object, uint32_t flags) {
-  if (first_free == kNoSlot) {
-    if (slots->size() == kNoSlot) Fail(TFN_NO_MEMORY, "too many handles");
-    slots->push_back({nullptr, 1, kNoSlot});
-    first_free = static_cast<uint32_t>(slots->size() - 1);
-  }
+  ReserveHandle();
   Slot& slot = (*slots)[first_free];
   const tfn_handle handle = static_cast<tfn_handle>(slot.generation) << 32 | first_free;
   Attach(handle, flags, object);
@@ -112,6 +115,11 @@ Node& LiveNode(tfn_handle handle, Node::Kind kind) {
   RequireLive(node);
   if (open_lendings > 0 && kind == Node::kMessage) RequireNotLent(node, Access::kRead);
   return node;
+}
+
+const Node& Assignable(tfn_handle message) {
+  const Node& node = NodeOf(message);
+  return node.remains ? *node.remains : Readable(message);
 }
 
 void RequireNoReaders(Node& node) {
@@ -181,7 +189,8 @@ tfn_result tfn_flags(tfn_handle handle) {
 tfn_result tfn_close(tfn_handle handle) {
   return Locked([&] {
     Node& node = NodeOf(handle);
-    if (node.stale()) return TFN_OK;
+    if (node.remains) MakeStaleAlone(handle, node, "close()");
+    if (NodeOf(handle).stale()) return TFN_OK;
     if (Node* owned = OwnedBy(node, FlagsOf(handle))) {
       RequireNoReaders(*owned);
       if (owned->kind == Node::kLoan) {
@@ -204,7 +213,7 @@ tfn_result tfn_set_null(tfn_handle handle) {
       RequireNoReaders(node);
       EndLoan(*node.parent);
     }
-    if (!node.stale()) MakeStaleAlone(handle, node, "setNull()");
+    if (!node.stale() || node.remains) MakeStaleAlone(handle, node, "setNull()");
     return TFN_OK;
   });
 }

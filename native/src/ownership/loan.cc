@@ -7,6 +7,7 @@
 
 #include "base/accounting.h"
 #include "ownership/address.h"
+#include "ownership/builder.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
@@ -141,7 +142,14 @@ bool LoansAllowMove(Node& first, Node& second) {
 void EndLoan(Node& loan) {
   const Ref<Node> kept(&loan);
   const bool intact = View::LeaveLoan(loan);
-  loan.End({"the end of the host's loan"});
+  const Cause cause{"the end of the host's loan"};
+  try {
+    loan.End(cause);
+  } catch (const std::bad_alloc&) {
+    loan.ended_by = cause;  // it has to end all the same, so its builders get no copies
+    loan.End(cause);
+    throw;
+  }
   if (!intact) Fail(TFN_NO_MEMORY, "the loan ended, but a viewed field was lost: out of memory");
 }
 
@@ -210,6 +218,7 @@ tfn_result tfn_disown(tfn_handle message) {
     Edit edit("disown()");
     edit.Ends(node.get());
     const auto address = static_cast<tfn_result>(reinterpret_cast<uintptr_t>(node->message));
+    DetachBuilders(*node);  // may fail, so it comes while the message still has an owner
     node->SetOwnsMessage(false);
     edit.Commit();
     return address;

@@ -63,10 +63,17 @@ Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
   return node;
 }
 
-void Node::LinkTo(Node& new_parent, const Field* new_field) {
+Node::Link Node::NewLink() {
+  Children one{{nullptr, nullptr}};
+  return one.extract(one.begin());
+}
+
+void Node::LinkTo(Node& new_parent, const Field* new_field, Link link) {
   Ref<Node> kept(&new_parent);  // unlinking may drop the last other reference to it
   Unlink();
-  new_parent.children.emplace(message, this);
+  link.key() = message;
+  link.mapped() = this;
+  new_parent.children.insert(std::move(link));
   parent = std::move(kept);
   field = new_field;
 }
@@ -141,6 +148,13 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
     node->SetOwnsMessage(true);
   }
   node->message = message.release();
+  return node;
+}
+
+Ref<Node> StandIn(const Type& type, MessagePtr heap_message) {
+  auto node = MakeRef<Node>(type, heap_message.get());
+  node->message = heap_message.release();
+  node->SetOwnsMessage(true);
   return node;
 }
 

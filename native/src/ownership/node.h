@@ -1,9 +1,9 @@
 // The tree of nodes: one for each message that someone holds, linked to what owns it.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -31,6 +31,9 @@ class Storage {
 // A root is a heap message, or a node with Storage whose children are its top-level messages.
 struct Node final : Object {
   enum Kind : uint8_t { kMessage, kArena, kArray, kLoan };
+  // Not one of abseil's hash tables: a refusal of memory while one grows corrupts it.
+  using Children = std::map<const proto::Message*, Node*>;
+  using Link = Children::node_type;
 
   Node(const Type& type, proto::Message* message) : Object(kNode), type(&type), message(message) {}
   Node(Kind kind, std::unique_ptr<Storage> storage)
@@ -53,7 +56,9 @@ struct Node final : Object {
   Node* FindChild(const proto::Message* child) const;
   // The node of a message in `field`, or of a top-level message in this node's storage.
   Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
-  void LinkTo(Node& new_parent, const Field* new_field);
+  // With a link that was made beforehand, this cannot fail.
+  void LinkTo(Node& new_parent, const Field* new_field, Link link = NewLink());
+  static Link NewLink();
   void Unlink();
   void SetOwnsMessage(bool owns);
 
@@ -73,10 +78,12 @@ struct Node final : Object {
   std::unique_ptr<Storage> storage;
   Ref<Node> parent;
   const Field* field = nullptr;
-  absl::flat_hash_map<const proto::Message*, Node*> children;
+  Children children;
   absl::InlinedVector<const Field*, 2> pins;
   absl::InlinedVector<tfn_handle, 2> builders;
   Cause ended_by;
+  // What an element held when it was replaced, so that its stale pointers can still be assigned.
+  Ref<Node> remains;
   // The value of `change_count` when the message's cached sizes were last computed.
   uint64_t sized_at = 0;
   size_t byte_size = 0;
@@ -99,6 +106,8 @@ using MessagePtr = std::unique_ptr<proto::Message, DiscardMessage>;
 
 // The node of a new top-level message: owning it, or under `arena_node` if it is on an arena.
 Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node = nullptr);
+// The node of a copy that stands in for an ended message. The memory cap does not refuse it.
+Ref<Node> StandIn(const Type& type, MessagePtr heap_message);
 Node& DefaultNode(const Type& type);
 
 // Gives up the lock for a scope, during which nothing under the node's root can change. The scope

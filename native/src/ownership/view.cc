@@ -1,22 +1,22 @@
 #include "ownership/view.h"
 
 #include <absl/base/no_destructor.h>
-#include <absl/container/flat_hash_set.h>
 
+#include <map>
 #include <optional>
-#include <vector>
 
 #include "base/accounting.h"
 #include "ownership/handle.h"
 #include "ownership/loan.h"
+#include "pointers.h"
 #include "values/payload.h"
 #include "values/value.h"
 
 namespace tfn {
 namespace {
 
-// The views that were made under Terms::kTakesOver.
-absl::NoDestructor<absl::flat_hash_set<View*>> views_on_loan;
+// The views that were made under Terms::kTakesOver, by the address of their bytes.
+absl::NoDestructor<std::map<std::pair<const void*, const View*>, View*>> views_on_loan;
 
 // The std::string of a field that has a view at `data`, or null.
 std::string* StringAt(const Node& node, const Field& field, const void* data, int first_index) {
@@ -91,7 +91,7 @@ View::View(absl::Cord payload, bool writable) : View(nullptr, 0, writable) {
 
 View::~View() {
   if (span_.writable != 0 && !payload_.empty()) RemoveWriter(span_.data);
-  if (!views_on_loan->empty()) views_on_loan->erase(this);
+  if (!views_on_loan->empty()) views_on_loan->erase({span_.data, this});
   if (pinned_) pinned_->Unpin(*pinned_field_);
 }
 
@@ -108,7 +108,11 @@ void View::Pin(Node& node, const Field& field) {
       span_.data = const_cast<char*>(payload_.Flatten().data());
       return;
     }
-    views_on_loan->insert(this);
+    // Ending the loan must not fail, so the string that will take the bytes over is made now.
+    const auto twin = views_on_loan->lower_bound({span_.data, nullptr});
+    const bool has_twin = twin != views_on_loan->end() && twin->first.first == span_.data;
+    taken_over_ = has_twin ? twin->second->taken_over_ : std::make_shared<std::string>();
+    views_on_loan->insert({{span_.data, this}, this});
   }
   node.Pin(field);
   pinned_ = Ref<Node>(&node);
@@ -117,16 +121,12 @@ void View::Pin(Node& node, const Field& field) {
 }
 
 bool View::LeaveLoan(const Node& loan) {
-  std::vector<View*> leaving;
-  for (View* view : *views_on_loan) {
-    if (&view->pinned_->Root() == &loan) leaving.push_back(view);
-  }
-  absl::flat_hash_map<const void*, std::shared_ptr<std::string>> buffers;
-  for (const View* view : leaving)
-    buffers.emplace(view->span_.data, std::make_shared<std::string>());
   bool intact = true;
-  for (View* view : leaving) {
-    view->taken_over_ = buffers[view->span_.data];
+  for (auto next = views_on_loan->begin(); next != views_on_loan->end();) {
+    const auto entry = next++;
+    View* view = entry->second;
+    if (&view->pinned_->Root() != &loan) continue;
+    views_on_loan->erase(entry);
     // Null for a Cord, which the view holds itself, and if another view has taken the buffer.
     if (std::string* text =
             view->pinned_field_->is_cord
@@ -140,7 +140,6 @@ bool View::LeaveLoan(const Node& loan) {
         intact = false;  // the loan has to end all the same
       }
     }
-    views_on_loan->erase(view);
     std::exchange(view->pinned_, {})->Unpin(*view->pinned_field_);
     view->span_.pins = 0;
   }
@@ -217,5 +216,15 @@ tfn_result tfn_view_span(tfn_handle view, tfn_span* span) {
   return Locked([&] {
     Required(span, "span") = ViewOf(view).span();
     return TFN_OK;
+  });
+}
+
+tfn_handle tfn_private_view_part(tfn_handle view, uintptr_t address, size_t size) {
+  return Locked([&]() -> tfn_handle {
+    const View& whole = ViewOf(view);
+    const size_t held = whole.payload().size();
+    const size_t offset = address - reinterpret_cast<uintptr_t>(whole.span().data);
+    if (size == 0 || offset > held || size > held - offset) return 0;
+    return NewHandle(*MakeRef<View>(AliasOfPart(whole.payload(), offset, size), false));
   });
 }

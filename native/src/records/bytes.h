@@ -16,6 +16,8 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as 
 
 using Slice = tfn_private_slice;
 
+bool IsUtf8(std::string_view bytes);
+
 template <class Value>
 Value Load(std::string_view bytes) {
   Value value;

@@ -1,4 +1,6 @@
 // The C functions of private/records.h. They take the lock only to make a view of their result.
+#include <utf8_validity.h>
+
 #include "base/crc32c.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
@@ -7,6 +9,10 @@
 #include "records/framing.h"
 
 using namespace tfn;
+
+bool records::IsUtf8(std::string_view bytes) {
+  return utf8_range::IsStructurallyValid({bytes.data(), bytes.size()});
+}
 
 namespace {
 

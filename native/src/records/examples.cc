@@ -3,16 +3,38 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "base/wire.h"
 
 namespace tfn::records {
 namespace {
 
-// Visits the name and the bytes of each entry of Example.features.feature.
+[[gnu::always_inline]] inline std::string_view NameOf(std::string_view entry) {
+  std::string_view name;
+  bool has_value = false;
+  for (Wire wire(entry); wire.Next();) {
+    has_value = has_value || wire.number() == 2;
+    if (wire.number() == 1) {
+      name = wire.Delimited();
+    } else {
+      wire.Skip();
+    }
+  }
+  // In a list of Examples, what stands here is a whole entry, which starts with a tag.
+  if (!has_value && !name.empty() && (name[0] == '\n' || !IsUtf8(name))) {
+    Reject("it has a message where a feature's name belongs, as a list of Examples does");
+  }
+  return name;
+}
+
+// Visits the name and the bytes of each entry of Example.features.feature. Returns false for a
+// message that has fields, but none of an Example's or a SequenceExample's.
 template <class Visit>
-void ForEachEntry(std::string_view example, bool exhaustive, Visit&& visit) {
+bool ForEachEntry(std::string_view example, bool exhaustive, Visit&& visit) {
+  bool has_own_field = example.empty();
   for (Wire wire(example); wire.Next();) {
+    has_own_field = has_own_field || (wire.number() <= 2 && wire.is_delimited());
     if (wire.number() != 1) {
       if (exhaustive) {
         Reject(wire.number() == 2 ? "it has a second field, as a SequenceExample does"
@@ -21,12 +43,31 @@ void ForEachEntry(std::string_view example, bool exhaustive, Visit&& visit) {
       wire.Skip();
       continue;
     }
-    ForEachField(wire.Delimited(), 1, [&](std::string_view entry) {
-      std::string_view name;
-      ForEachField(entry, 1, [&](std::string_view key) { name = key; });
-      visit(name, entry);
-    });
+    ForEachField(wire.Delimited(), 1, [&](std::string_view entry) { visit(NameOf(entry), entry); });
   }
+  return has_own_field;
+}
+
+// Rejects an entry that no column reads, if it is malformed.
+void CheckUnread(std::string_view entry) {
+  ForEachField(entry, 2, [](std::string_view feature) {
+    for (Wire lists(feature); lists.Next();) {
+      const uint32_t kind = lists.number();
+      if (kind > TFN_INT64_LIST || !lists.is_delimited()) {
+        lists.Skip();
+        continue;
+      }
+      for (Wire wire(lists.Delimited()); wire.Next();) {
+        if (wire.number() != 1 || !wire.is_delimited() || kind == TFN_BYTES_LIST) {
+          wire.Skip();
+        } else if (kind == TFN_FLOAT_LIST) {
+          if (wire.Delimited().size() % sizeof(float) != 0) Reject("a float is cut short");
+        } else {
+          for (Wire packed(wire.Delimited()); !packed.done();) packed.TakeVarint();
+        }
+      }
+    }
+  });
 }
 
 // The values of one feature, from record after record.
@@ -185,15 +226,18 @@ std::string DecodeExamples(tfn_private_run& run, tfn_private_feature* features,
   ForEachRecord(run, [&](std::string_view example) {
     bool fits = true;
     size_t position = 0;
-    ForEachEntry(example, exhaustive, [&](std::string_view name, std::string_view entry) {
-      Column* column = index.Find(name, position++);
-      if (column == nullptr) {
-        if (exhaustive && has_list(entry)) fits = false;
-      } else if (column->entry.empty() || !column->is_dense() || has_list(entry)) {
-        // In TensorFlow, an entry with no list does not hide a dense feature's earlier one.
-        column->entry = entry;
-      }
-    });
+    const bool is_example =
+        ForEachEntry(example, exhaustive, [&](std::string_view name, std::string_view entry) {
+          Column* column = index.Find(name, position++);
+          if (column == nullptr) {
+            CheckUnread(entry);
+            if (exhaustive && has_list(entry)) fits = false;
+          } else if (column->entry.empty() || !column->is_dense() || has_list(entry)) {
+            // In TensorFlow, an entry with no list does not hide a dense feature's earlier one.
+            CheckUnread(std::exchange(column->entry, entry));
+          }
+        });
+    if (!is_example && !columns.empty()) Reject("it has only fields that an Example lacks");
     for (Column& column : columns) fits = column.AppendRow(run.done) && fits;
     return fits;
   });

@@ -8,7 +8,10 @@
 namespace tfn {
 namespace {
 
-const proto::DescriptorPool& Pool() { return *proto::DescriptorPool::generated_pool(); }
+const proto::DescriptorPool& Pool() {
+  RequireRoomForDescriptors();
+  return *proto::DescriptorPool::generated_pool();
+}
 
 template <class Described>
 const Described& Found(const Described* described, const char* name) {

@@ -6,6 +6,7 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <unordered_set>
 
@@ -153,12 +154,32 @@ const Field* Type::FindField(int32_t number) const {
   return nullptr;
 }
 
+void RequireRoomForDescriptors() {
+  constexpr size_t kAmple = 2 << 20;
+  void* volatile room = std::malloc(kAmple);
+  if (room == nullptr) throw std::bad_alloc();
+  std::free(room);
+}
+
 const Type& TypeById(int32_t id) {
   if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
   const Lock lock;
   static absl::NoDestructor<std::vector<Type>> types(TypedClasses().size());
   Type& type = (*types)[id];
-  if (type.typed == nullptr) DescribeType(id, type);
+  if (type.typed != nullptr) return type;
+  // Types refer to each other, so those that one call describes stand or fall together.
+  static absl::NoDestructor<std::vector<Type*>> unfinished;
+  const bool outermost = unfinished->empty();
+  if (outermost) RequireRoomForDescriptors();
+  unfinished->push_back(&type);
+  try {
+    DescribeType(id, type);
+  } catch (...) {
+    if (!outermost) throw;
+    for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
+    throw;
+  }
+  if (outermost) unfinished->clear();
   return type;
 }
 
@@ -236,6 +257,7 @@ tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32
   return Locked([&] {
     const TypedEnum* row = RowAt(TypedEnums(), id);
     if (row == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
+    if (index == 0) RequireRoomForDescriptors();
     const proto::EnumDescriptor& type = *row->descriptor();
     if (index < 0 || index >= type.value_count()) {
       Fail(TFN_BAD_INDEX, row->name, " has no value at index ", index);

@@ -53,6 +53,9 @@ struct Type {
   }
 };
 
+// libprotobuf builds a file's descriptors on first use, and cannot recover if memory runs out then.
+void RequireRoomForDescriptors();
+
 // Takes the lock. A type, and every type that it can contain, never changes once returned.
 const Type& TypeById(int32_t id);
 const Type& TypeByName(absl::string_view full_name);

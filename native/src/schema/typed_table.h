@@ -15,6 +15,8 @@
 #include <string>
 #include <type_traits>
 
+#include "schema/map_table.h"
+
 namespace tfn {
 
 namespace proto = google::protobuf;
@@ -117,7 +119,7 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
     return found == Read(message).end() ? nullptr : static_cast<const Stored*>(&found->second);
   }
   static void* Insert(proto::Message& message, const MapKey& key) {
-    return static_cast<Stored*>(&Write(message)[Native(key)]);
+    return static_cast<Stored*>(&InsertKey(Write(message), Native(key)));
   }
   static void Erase(proto::Message& message, const MapKey& key) {
     Write(message).erase(Native(key));

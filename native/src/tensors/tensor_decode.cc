@@ -18,7 +18,7 @@ void RequireExpansion(const Layout& layout, int64_t stored, int64_t max_bytes) {
     Fail(TFN_BAD_TENSOR, "TensorProto: ", layout.Describe(),
          " has no values, and is past the 2 GiB limit for that");
   }
-  if (layout.bytes > max_bytes) {
+  if (max_bytes != kStoredOnly && layout.bytes > max_bytes) {
     Fail(TFN_BAD_TENSOR, "TensorProto: ", stored, " stored values would expand to the ",
          layout.bytes, " bytes of ", layout.Describe(), ", past max_bytes (", max_bytes, ")");
   }
@@ -108,8 +108,9 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int6
   const auto stored = std::min(static_cast<int64_t>(values.size() / stride), layout.count);
   RequireExpansion(layout, stored, max_bytes);
 
+  const size_t size = max_bytes == kStoredOnly ? std::max<int64_t>(stored, 1) * item : layout.bytes;
   char* data = nullptr;
-  absl::Cord decoded = NewPayload(layout.bytes, &data);
+  absl::Cord decoded = NewPayload(size, &data);
   const size_t filled = stored * item;
   if (stride == item) {
     values.copy(data, filled);
@@ -119,11 +120,11 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int6
   }
   ClearUnusedBits(layout, data, filled);
   if (stored == 0) {
-    std::memset(data, 0, layout.bytes);
+    std::memset(data, 0, size);
   } else {
-    RepeatLast(data, filled, layout.bytes, item);
+    RepeatLast(data, filled, size, item);
   }
-  CountCopy(layout.bytes);
+  CountCopy(size);
   return decoded;
 }
 

@@ -1,6 +1,7 @@
 // A TensorProto's elements: a view where the request allows one, else a copy.
 #include <algorithm>
 
+#include "files.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
 #include "ownership/loan.h"
@@ -130,10 +131,14 @@ tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_b
     Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);
     RequireType(node, TensorType(), "as_numpy()");
     const Layout layout = ReadLayout(node, max_rank, Required(tensor, "tensor"));
-    const TensorReader reader(node, layout, view_flags, max_bytes);
+    const bool stored_only = view_flags == TFN_PRIVATE_STORED_ONLY;
+    const TensorReader reader(node, layout, view_flags,
+                              stored_only ? kStoredOnly : std::max<int64_t>(max_bytes, -1));
     tensor->stored = layout.count;
     const Ref<View> view = layout.is_string() ? reader.Strings(tensor->stored) : reader.Numbers();
     tensor->span = view->span();
+    if (stored_only && !layout.is_string())
+      tensor->stored = static_cast<int64_t>(view->span().size / layout.dtype.size);
     return NewHandle(*view);
   });
 }

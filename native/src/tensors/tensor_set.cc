@@ -38,9 +38,14 @@ absl::Cord ContentFrom(const Layout& layout, Source& source) {
     layout.RequireContent(source.bytes());
     return source.Payload(source.bytes());
   }
-  absl::Cord filled = WithLock([&] { return ViewOf(source.view()).payload(); });
+  bool was_filled = false;
+  absl::Cord filled = WithLock([&] {
+    const View& view = ViewOf(source.view());
+    was_filled = view.span().writable != 0;
+    return view.payload();
+  });
   layout.RequireContent(filled.Flatten());
-  CountCopy(filled.size());
+  if (was_filled) CountCopy(filled.size());
   return filled;
 }
 
@@ -82,14 +87,14 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
       Edit edit("set_numpy()");
       EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
       ClearTensorValues(*node.message);
-      WriteLayout(*node.message, layout);
-      type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
-      for (std::string& string : strings) {
-        GrowOrAbandon(node, [&] {
+      GrowOrAbandon(node, [&] {
+        WriteLayout(*node.message, layout);
+        type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
+        for (std::string& string : strings) {
           type.reflection->AddString(node.message, type.field(kStringVal).descriptor,
                                      std::move(string));
-        });
-      }
+        }
+      });
       return TFN_OK;
     });
   });

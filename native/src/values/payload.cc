@@ -1,14 +1,16 @@
 #include "values/payload.h"
 
 #include <absl/base/no_destructor.h>
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 #include <sys/mman.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <new>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "base/accounting.h"
 #include "base/lock.h"
@@ -19,34 +21,30 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
-// Payloads are found by their first byte's address. Both tables are guarded by the lock.
-absl::NoDestructor<absl::flat_hash_set<const void*>> own_payloads;
-absl::NoDestructor<absl::flat_hash_map<const void*, int64_t>> writers;
+// Payloads are found by their first byte's address. The tables are guarded by the lock.
+absl::NoDestructor<std::unordered_set<const void*>> own_payloads;
+absl::NoDestructor<std::unordered_map<const void*, int64_t>> writers;
 std::atomic<bool> any_writers{false};
+// For each live AliasOfPart, by its address and size, the payload that it holds.
+using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_ptr<absl::Cord>>;
+absl::NoDestructor<FirstOwners> first_owners;
 
-struct FreePayload {
-  void* allocation;
-
-  void operator()(absl::string_view payload) const {
-    {
-      const Lock lock;
-      own_payloads->erase(payload.data());
-    }
-    TrackBytes(-static_cast<int64_t>(payload.size()));
-    TrackPayloads(-1);
-    RunUnlocked(std::free, allocation);
+// A Cord over `bytes` that calls `release` in the end, or at once if it cannot be made.
+template <class Release>
+absl::Cord CountedPayload(absl::string_view bytes, Release release) {
+  absl::Cord payload;
+  try {
+    payload = absl::MakeCordFromExternal(bytes, [release](absl::string_view held) {
+      TrackPayloads(-1);
+      release(held);
+    });
+  } catch (const std::bad_alloc&) {
+    release(bytes);
+    throw;
   }
-};
-
-struct ForgetAlias {
-  std::shared_ptr<void> keeper;
-  bool has_writer;
-
-  void operator()(absl::string_view payload) const {
-    if (has_writer) RemoveWriter(payload.data());
-    TrackPayloads(-1);
-  }
-};
+  TrackPayloads(1);
+  return payload;
+}
 
 }  // namespace
 
@@ -70,9 +68,15 @@ absl::Cord NewPayload(size_t size, char** data) {
   if (allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
   *data = static_cast<char*>(allocation) + -reinterpret_cast<uintptr_t>(allocation) % kAlignment;
   AdviseHugePages(*data, size);
-  absl::Cord payload = absl::MakeCordFromExternal({*data, size}, FreePayload{allocation});
   TrackBytes(static_cast<int64_t>(size));
-  TrackPayloads(1);
+  absl::Cord payload = CountedPayload({*data, size}, [allocation](absl::string_view bytes) {
+    {
+      const Lock lock;
+      own_payloads->erase(bytes.data());
+    }
+    TrackBytes(-static_cast<int64_t>(bytes.size()));
+    RunUnlocked(std::free, allocation);
+  });
   const Lock lock;
   own_payloads->insert(*data);
   return payload;
@@ -94,6 +98,29 @@ absl::Cord CopyToPayload(const absl::Cord& bytes) {
   return payload;
 }
 
+absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size) {
+  const Lock lock;
+  absl::string_view whole = payload.TryFlat().value_or("");
+  std::shared_ptr<absl::Cord> owner;
+  if (const auto alias = first_owners->find({whole.data(), whole.size()});
+      alias != first_owners->end()) {
+    owner = alias->second;
+  } else {
+    owner = std::make_shared<absl::Cord>(payload);
+    whole = owner->Flatten();  // a short Cord has its bytes inside itself
+  }
+  const absl::string_view part = whole.substr(offset, size);
+  FirstOwners staged{{{part.data(), part.size()}, std::move(owner)}};
+  own_payloads->erase(part.data());
+  AddWriter(part.data());
+  const auto entry = first_owners->insert(staged.extract(staged.begin()));
+  return CountedPayload(part, [entry](absl::string_view bytes) {
+    const Lock releasing;
+    RemoveWriter(bytes.data());
+    first_owners->extract(entry);  // the owner goes once the table is whole again
+  });
+}
+
 void AddWriter(const void* data) {
   const Lock lock;
   ++(*writers)[data];
@@ -112,7 +139,7 @@ bool AnyPayloadIsMutable() { return any_writers.load(std::memory_order_relaxed);
 bool IsMutable(const absl::Cord& payload) {
   const Lock lock;
   for (const absl::string_view chunk : payload.Chunks()) {
-    if (writers->contains(chunk.data())) return true;
+    if (writers->count(chunk.data()) != 0) return true;
   }
   return false;
 }
@@ -120,7 +147,7 @@ bool IsMutable(const absl::Cord& payload) {
 bool IsOwnPayload(const absl::Cord& payload) {
   const auto flat = payload.TryFlat();
   const Lock lock;
-  return flat && own_payloads->contains(flat->data());
+  return flat && own_payloads->count(flat->data()) != 0;
 }
 
 bool IsUnshared(const absl::Cord& payload) {
@@ -161,8 +188,9 @@ absl::Cord Source::Payload(absl::string_view part) {
   const Lock lock;
   own_payloads->erase(part.data());
   if (may_change) AddWriter(part.data());
-  TrackPayloads(1);
-  return absl::MakeCordFromExternal(part, ForgetAlias{keeper_, may_change});
+  return CountedPayload(part, [keeper = keeper_, may_change](absl::string_view bytes) {
+    if (may_change) RemoveWriter(bytes.data());
+  });
 }
 
 }  // namespace tfn

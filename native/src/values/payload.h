@@ -17,6 +17,9 @@ void AdviseHugePages(void* data, size_t size);
 absl::Cord NewPayload(size_t size, char** data);
 absl::Cord CopyToPayload(absl::string_view bytes);
 absl::Cord CopyToPayload(const absl::Cord& bytes);
+// A mutable payload over a part of a flat one. An alias of an alias holds the first owner, so that
+// no chain grows.
+absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size);
 
 // A payload is mutable while it has a writer: a writable view, or a caller who may change it.
 void AddWriter(const void* data);

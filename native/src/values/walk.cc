@@ -44,7 +44,19 @@ proto::Message& MutableChild(proto::Message& message, const Place& place) {
   if (field.cardinality == TFN_REPEATED) {
     return *field.reflection->MutableRepeatedMessage(&message, field.descriptor, place.index());
   }
-  return *field.reflection->MutableMessage(&message, field.descriptor);
+  // libprotobuf marks the field as set before it allocates the child, which may be refused.
+  const proto::Reflection& reflection = *field.reflection;
+  if (field.oneof != nullptr && !reflection.HasField(message, field.descriptor)) {
+    proto::Message* child = field.child->prototype->New(message.GetArena());
+    reflection.UnsafeArenaSetAllocatedMessage(&message, child, field.descriptor);
+    return *child;
+  }
+  try {
+    return *reflection.MutableMessage(&message, field.descriptor);
+  } catch (const std::bad_alloc&) {
+    reflection.UnsafeArenaSetAllocatedMessage(&message, nullptr, field.descriptor);
+    throw;
+  }
 }
 
 absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field) {

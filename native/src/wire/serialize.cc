@@ -45,30 +45,44 @@ class ChunkStream final : public proto::io::ZeroCopyOutputStream {
   bool Next(void** data, int* size) override {
     const size_t used = pending_.size();
     *size = static_cast<int>(std::clamp<size_t>(used, 256, 1 << 20));
-    pending_.resize(used + *size);
+    if (!Attempt([&] { pending_.resize(used + *size); })) return false;
     *data = &pending_[used];
     return true;
   }
-  void BackUp(int count) override { pending_.resize(pending_.size() - count); }
+  void BackUp(int count) override {
+    if (!refused_) pending_.resize(pending_.size() - count);
+  }
   int64_t ByteCount() const override { return static_cast<int64_t>(written_ + pending_.size()); }
   bool WriteCord(const absl::Cord& payload) override {
     constexpr size_t kWorthSharing = 512;
-    if (payload.size() <= kWorthSharing || !payload.TryFlat()) {
-      if (payload.size() > kWorthSharing) CountCopy(payload.size());
-      absl::AppendCordToString(payload, &pending_);
-    } else {
-      Flush();
-      Add(payload);
-    }
-    return true;
+    return Attempt([&] {
+      if (payload.size() <= kWorthSharing || !payload.TryFlat()) {
+        if (payload.size() > kWorthSharing) CountCopy(payload.size());
+        absl::AppendCordToString(payload, &pending_);
+      } else {
+        Flush();
+        Add(payload);
+      }
+    });
   }
 
   std::vector<absl::Cord> Finish() {
+    if (refused_) throw std::bad_alloc();
     Flush();
     return std::move(chunks_);
   }
 
  private:
+  // An exception would unwind through a CodedOutputStream, whose destructor writes to the stream.
+  template <class Step>
+  bool Attempt(Step&& step) {
+    try {
+      if (!refused_) step();
+    } catch (const std::bad_alloc&) {
+      refused_ = true;
+    }
+    return !refused_;
+  }
   void Flush() {
     if (!pending_.empty()) Add(Adopt(std::exchange(pending_, {})));
   }
@@ -80,6 +94,7 @@ class ChunkStream final : public proto::io::ZeroCopyOutputStream {
   std::vector<absl::Cord> chunks_;
   std::string pending_;
   size_t written_ = 0;
+  bool refused_ = false;
 };
 
 void WriteTo(const proto::Message& message, proto::io::ZeroCopyOutputStream& stream,

@@ -1,11 +1,11 @@
 #include "wire/wire_fault.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <vector>
 
 #include "base/wire.h"
@@ -61,7 +61,7 @@ class FaultFinder {
   // `type` is null inside an unknown group, which `group` then numbers.
   void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
     if (path_.size() > kMaxDepth) Fault(bytes, "messages nest past the depth limit of ", kMaxDepth);
-    absl::flat_hash_map<uint64_t, int> seen;
+    std::unordered_map<uint64_t, int> seen;
     while (!bytes.empty()) {
       const absl::string_view at_tag = bytes;
       const uint64_t tag = Varint(bytes);

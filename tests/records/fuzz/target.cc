@@ -13,6 +13,7 @@ using namespace tfn;
 using namespace tfn::records;
 
 uint32_t tfn::Crc32c(std::string_view bytes) { return PortableCrc32c(bytes); }
+bool tfn::records::IsUtf8(std::string_view bytes) { return bytes.find('\xff') == bytes.npos; }
 
 namespace {
 

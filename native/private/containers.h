@@ -1,0 +1,53 @@
+/* The methods of Python's lists and dicts, each as one call: it is atomic, and a failure changes
+ * nothing. A pointer to an element that tfn_private_set_slice or TFN_PRIVATE_BY_ITEM replaces is
+ * stale, but those two still take it as a value. */
+#ifndef TFNATIVE_PRIVATE_CONTAINERS_H_
+#define TFNATIVE_PRIVATE_CONTAINERS_H_
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* As in Python, a negative bound counts from the end, and bounds are clamped. A step of 0 names the
+ * one element at `start`, which must exist. */
+typedef struct tfn_private_range {
+  int64_t start;
+  int64_t stop;
+  int64_t step;
+} tfn_private_range;
+
+enum tfn_private_put_flags { TFN_PRIVATE_ONLY_THESE = 1, TFN_PRIVATE_BY_ITEM = 2 };
+
+/* A message comes as a new handle, which `visit` takes over. */
+TFN_API tfn_result tfn_private_get_slice(tfn_handle message, int32_t field,
+                                         const tfn_private_range* slice, uint32_t handle_flags,
+                                         tfn_visitor visit, void* context);
+TFN_API tfn_result tfn_private_set_slice(tfn_handle message, int32_t field,
+                                         const tfn_private_range* slice, const tfn_value* values,
+                                         size_t count);
+TFN_API tfn_result tfn_private_delete_slice(tfn_handle message, int32_t field,
+                                            const tfn_private_range* slice);
+/* As list.insert. */
+TFN_API tfn_result tfn_private_insert(tfn_handle message, int32_t field, const tfn_value* index,
+                                      const tfn_value* value);
+TFN_API tfn_result tfn_private_reverse(tfn_handle message, int32_t field);
+/* How many messages between two bounds equal `wanted`. If `first` is given, the search stops at
+ * one, and gives its index there. */
+TFN_API tfn_result tfn_private_count_equal(tfn_handle message, int32_t field, int64_t start,
+                                           int64_t stop, tfn_handle wanted, int64_t* first);
+
+/* `entries` is a key, its value, the next key and so on. */
+TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, uint32_t flags,
+                                       const tfn_value* entries, size_t count);
+/* If the value at `key` equals `expected`, puts `replacement` there and returns 1; else returns 0.
+ * NULL stands for no value. An index may count from the end, and its element is only removed. */
+TFN_API tfn_result tfn_private_exchange(tfn_handle message, int32_t field, const tfn_value* key,
+                                        const tfn_value* expected, const tfn_value* replacement);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TFNATIVE_PRIVATE_CONTAINERS_H_ */

@@ -1,0 +1,114 @@
+#include "messages/replacement.h"
+
+#include <set>
+
+#include "ownership/copy.h"
+#include "ownership/exhaustion.h"
+#include "ownership/handle.h"
+
+namespace tfn {
+
+NewValue::NewValue(const Node& parent, const Field& field, const tfn_value& given,
+                   Assignment assignment)
+    : checked(CheckedValue(field, &given)) {
+  if (field.value_type == Descriptor::CPPTYPE_STRING) text = TextOf(checked);
+  if (field.child == nullptr) return;
+  const bool by_item = assignment == Assignment::kByItem;
+  message =
+      CopyForField(parent, field, by_item ? Assignable(given.integer) : Readable(given.integer));
+}
+
+ElementEdit::ElementEdit(Node& node, const Field& field, const char* call, Assignment assignment)
+    : node_(node), field_(field), assignment_(assignment), edit_(call, &field) {}
+
+void ElementEdit::Ends(const MapKey& key) {
+  if (field_.child == nullptr || node_.children.empty()) return;
+  Node* held = node_.FindChild(FindChild(*node_.message, {field_, key}));
+  edit_.Ends(held);
+  if (held == nullptr || assignment_ != Assignment::kByItem) return;
+  // Heap contents move, once nothing can fail. An arena's are copied, as the arena may end first.
+  const bool moves = held->arena() == nullptr;
+  Ref<Node> remains = StandIn(
+      *held->type, moves ? MessagePtr(held->message->New()) : SharingCopy(*held->message, nullptr));
+  remains->StopCounting();
+  replaced_.push_back({Ref<Node>(held), std::move(remains), moves ? held->message : nullptr});
+}
+
+void ElementEdit::Commit() {
+  edit_.Resizes(node_, field_).Commit();
+  for (auto& [held, remains, contents] : replaced_) {
+    if (held->remains) continue;  // one key was given twice
+    if (contents != nullptr) remains->reflection().Swap(remains->message, contents);
+    held->remains = std::move(remains);
+  }
+}
+
+Replacement::Replacement(Node& node, const Field& field, const char* call, Assignment assignment)
+    : node_(node), field_(field), assignment_(assignment), edit_(node, field, call, assignment) {}
+
+void Replacement::Put(const MapKey& key, const tfn_value& value) {
+  entries_.push_back({key, NewValue(node_, field_, value, assignment_)});
+  if (field_.map != nullptr) RequireDepth(node_.Depth() + 1, field_.label);
+  edit_.Ends(key);
+}
+
+void Replacement::DropOtherKeys() {
+  std::set<std::pair<int64_t, absl::string_view>> kept;
+  for (const Entry& entry : entries_) kept.emplace(entry.key.number, entry.key.text);
+  field_.map->for_each(*node_.message, [&](const MapKey& key, const void*) {
+    if (kept.count({key.number, key.text}) != 0) return;
+    edit_.Ends(key);
+    dropped_.push_back(key);
+  });
+}
+
+void Replacement::Commit() {
+  const MapOps* map = field_.map;
+  proto::Message& message = *node_.message;
+  try {
+    for (Entry& entry : entries_) {
+      if (map == nullptr) break;
+      const size_t size = map->size(message);
+      RunInsertion(node_, field_, [&] { entry.address = map->insert(message, entry.key); });
+      entry.is_new = map->size(message) > size;
+    }
+    edit_.Commit();
+  } catch (...) {
+    for (const Entry& entry : entries_) {
+      if (entry.is_new && !node_.stale()) map->erase(message, entry.key);
+    }
+    throw;
+  }
+  for (Entry& entry : entries_) Install(entry);
+  for (const MapKey& key : dropped_) map->erase(message, key);
+}
+
+void Replacement::Install(Entry& entry) {
+  proto::Message& message = *node_.message;
+  const Place place{field_, entry.key};
+  auto& [checked, text, contents] = entry.value;
+  if (contents) {
+    auto* found = static_cast<proto::Message*>(entry.address);
+    ReplaceContents(found != nullptr ? *found : MutableChild(message, place), std::move(contents));
+  } else if (field_.value_type != Descriptor::CPPTYPE_STRING) {
+    entry.address != nullptr ? StoreValue(field_, entry.address, checked)
+                             : WriteValue(message, place, checked);
+  } else if (entry.address != nullptr) {
+    static_cast<std::string*>(entry.address)->swap(text);
+  } else {
+    node_.reflection().SetRepeatedString(&message, field_.descriptor, place.index(),
+                                         std::move(text));
+  }
+}
+
+bool EraseKey(Node& node, const Place& place) {
+  const Field& field = place.field;
+  if (field.map->find(*node.message, place.key) == nullptr) return false;
+  ElementEdit edit(node, field, "mutable_%().erase()", Assignment::kPlain);
+  edit.Ends(place.key);
+  edit.Commit();
+  field.map->erase(*node.message, place.key);
+  return true;
+}
+
+}  // namespace tfn
