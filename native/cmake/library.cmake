@@ -28,12 +28,6 @@ endif()
 target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads)
 target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"
                     "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
-# Sends calls of UntypedMapBase::ClearTableImpl through src/ownership/map_repair.cc.
-if(NOT TFNATIVE_HOST_PROTOBUF)
-  target_link_options(
-    tfnative PRIVATE
-    "LINKER:--wrap=_ZN6google8protobuf8internal14UntypedMapBase14ClearTableImplEPNS0_5ArenaEb")
-endif()
 if(TFNATIVE_SANITIZE STREQUAL "address")
   # GCC's null checks stop abseil's constant expressions from compiling; ASan catches those faults.
   target_compile_options(tfnative PRIVATE -fsanitize=undefined -fno-sanitize-recover=all

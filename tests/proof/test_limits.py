@@ -5,13 +5,12 @@ import re
 
 import pytest
 
-from support import capped, run_python
+from support import capped, run_module
 
 
 @pytest.fixture(scope="module")
 def outcomes():
-    script = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
-    return json.loads(run_python(script, capped.__file__))
+    return json.loads(run_module("capped"))
 
 
 @pytest.mark.parametrize("name", capped.CASES)

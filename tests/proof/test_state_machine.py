@@ -1,4 +1,4 @@
-"""Random calls on messages, arenas, arrays and views agree with a plain Python model."""
+"""Random calls, some of them interrupted or refused memory, agree with a plain Python model."""
 
 import os
 
@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from support import long_run, oracle
+from support.faults import run_refusing
 from support.model import TYPES
 from support.rules import RULES, new_arena, new_message
 from support.world import World
@@ -46,7 +47,13 @@ def test_seeded_run_reaches_every_rule_and_refusal():
     assert {outcome for _, outcome in outcomes} == {
         *("done", "skipped", "StalePointerError", "ReadOnlyError", "OwnershipError"),
         *("BufferError", "IndexError", "KeyError", "DecodeError", "TensorError"),
+        *("ValueError", "EncodeError", "interrupted", "interrupted when done"),
     }
+
+
+def test_seeded_run_with_refused_memory(refuser):
+    summary = run_refusing(refuser, "long_run", 20_000)
+    assert "'MemoryError'" in summary and "'lost for want of memory'" in summary
 
 
 def test_the_model_has_the_schema_s_fields():

@@ -8,7 +8,7 @@ import pytest
 
 import tfnative as tfn
 from support import oracle
-from support.records import EXAMPLES, framed, unframed, until_error
+from support.records import EXAMPLES, framed, unframed
 from tfnative.records import Writer, read
 
 
@@ -49,7 +49,7 @@ def test_flushing_and_dropping_lose_nothing(name, tmp_path):
     writer = Writer(tmp_path / name)
     writer.write(b"a")
     writer.flush()
-    assert until_error(read(tmp_path / name))[0] == [b"a"]
+    assert list(read(tmp_path / name)) == [b"a"]
     writer.write(b"b")
     del writer
     assert list(read(tmp_path / name)) == [b"a", b"b"]
@@ -82,3 +82,27 @@ def test_threads_share_a_writer(tmp_path):
     with Writer(tmp_path / "file.gz") as writer, ThreadPoolExecutor(4) as pool:
         list(pool.map(writer.write, records))
     assert sorted(read(tmp_path / "file.gz")) == records
+
+
+@pytest.mark.parametrize(
+    ("name", "unpack"), [("GZIP", gzip.decompress), ("ZLIB", zlib.decompress), ("", bytes)]
+)
+def test_tensorflow_s_names_for_compression(name, unpack, tmp_path):
+    with Writer(tmp_path / "file.zz", compression=name) as writer:
+        writer.write(b"record")
+    assert unpack((tmp_path / "file.zz").read_bytes()) == framed(b"record")
+
+
+@pytest.mark.parametrize(
+    ("flushed", "expected"),
+    [
+        # What TensorFlow 2.22's TFRecordWriter had written after flush().
+        ("1f8b0800000000000003626680800d333df9129392f3c23f2a0204", [b"abc"]),
+        (
+            "789c626680800d333df9129392f3c23f2a0204100b54c8c935880528949221f06c1b40",
+            [b"abc", b"abcd"],
+        ),
+    ],
+)
+def test_a_file_that_tensorflow_flushed_reads_whole(flushed, expected):
+    assert list(read(io.BytesIO(bytes.fromhex(flushed)))) == expected

@@ -38,9 +38,38 @@ def lies_within(array, buffer):
     return 0 <= address_of(array) - address_of(buffer) <= memoryview(buffer).nbytes - array.nbytes
 
 
-def run_python(code, *arguments, timeout=600):
-    """Run code in a new interpreter, and return what it printed."""
-    command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
+def _python(arguments, timeout, **options):
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, check=False, **options
+    )
     assert done.returncode == 0, f"exit status {done.returncode}\n{done.stderr[-4000:]}"
     return done.stdout
+
+
+def run_python(code, *arguments, timeout=600):
+    """Run code in a new interpreter, and return what it printed."""
+    return _python(["-c", textwrap.dedent(code), *arguments], timeout)
+
+
+def run_module(name, *arguments, **variables):
+    """The same for a module of this package."""
+    options = {"cwd": ROOT / "tests", "env": {**os.environ, **variables}}
+    return _python(["-m", f"support.{name}", *arguments], 1800, **options)
+
+
+def in_a_fork(call):
+    """The text that a call returns, its exception, or how its process ended."""
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            outcome = call()
+        except BaseException as error:
+            outcome = f"{type(error).__name__}: {error}"
+        os.write(writer, str(outcome).encode()[:2000])
+        os._exit(0)
+    os.close(writer)
+    with open(reader, errors="replace") as pipe:
+        outcome = pipe.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return outcome if status == 0 else f"the process ended with status {status}"

@@ -2,14 +2,15 @@
 
 import json
 import mmap
-import os
 import resource
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import tfnative as tfn
+from support import in_a_fork
 
 SPARE_BYTES, CPU_SECONDS = 32 << 20, 10
 # name: (a function that prepares and returns the call, the error, words in its message)
@@ -145,7 +146,7 @@ def exhausting(name, make, change, may_be_lost):
 
 
 NODES, INPUTS = b"\x0a\x00" * 10_000, b"\x1a\x01a" * 10_000
-# No maps: copying one can crash in libprotobuf's own unwinding, as docs/proof.md says.
+MAPS = tfn.GraphDef(node=[{"attr": {key: {"i": 1} for key in "abcdefgh"}}] * 100)
 ONEOFS = tfn.ListValue(values=[{"list_value": {"values": [{"string_value": "a"}]}}] * 1000)
 for place, arena in [("heap", lambda: None), ("arena", tfn.Arena)]:
     for name, cls, change in [
@@ -156,13 +157,14 @@ for place, arena in [("heap", lambda: None), ("arena", tfn.Arena)]:
         ("parsed_children", tfn.GraphDef, lambda graph: graph.MergeFromString(NODES)),
         ("parsed_strings", tfn.NodeDef, lambda node: node.MergeFromString(INPUTS)),
         ("merged_oneofs", tfn.ListValue, lambda values: values.MergeFrom(ONEOFS)),
+        ("copied_maps", tfn.GraphDef, lambda graph: graph.MergeFrom(MAPS)),
         ("doubling", tfn.GraphDef, lambda graph: (graph.add_node(), graph.MergeFrom(graph))),
     ]:
         exhausting(
             f"out_of_memory_{name}_{place}",
             lambda cls=cls, arena=arena: cls.default_instance().New(arena()),
             change,
-            may_be_lost=name not in ("numbers", "children"),
+            may_be_lost=name.startswith(("parsed", "merged", "copied", "doubling")),
         )
     add_case(
         f"out_of_memory_parsing_{place}",
@@ -190,24 +192,11 @@ def attempt(prepare):
     held = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
     resource.setrlimit(resource.RLIMIT_AS, (held + SPARE_BYTES,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
-    try:
-        call()
-    except Exception as error:
-        return f"{type(error).__name__}: {error}"
+    call()
     return "no error"
 
 
-def in_a_fork(prepare):
-    reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
-        os.write(writer, attempt(prepare).encode()[:2000])
-        os._exit(0)
-    os.close(writer)
-    with open(reader, errors="replace") as pipe:
-        outcome = pipe.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return outcome if status == 0 else f"the process ended with status {status}"
-
-
 if __name__ == "__main__":
-    json.dump({name: in_a_fork(CASES[name][0]) for name in CASES}, sys.stdout, indent=1)
+    json.dump(
+        {name: in_a_fork(partial(attempt, CASES[name][0])) for name in CASES}, sys.stdout, indent=1
+    )

@@ -59,13 +59,14 @@ class Node:
     arrays share with the message.
     """
 
-    __slots__ = ("address", "ended", "field", "parent", "type", "values")
+    __slots__ = ("address", "ended", "field", "parent", "remains", "type", "values")
 
     def __init__(self, type, parent=None, field=None):
         self.type, self.parent, self.field = type, parent, field
         self.values = {}
         self.ended = False
         self.address = None
+        self.remains = None  # its last value, if an item assignment replaced it
 
     def lineage(self):
         node = self
@@ -125,6 +126,9 @@ class Node:
         for child in self.children_in(field):
             child.ended = True
         self.values.pop(field.name, None)
+
+    def end_by_item_assignment(self):
+        self.ended, self.remains = True, self.copy(move=True)
 
     def select(self, field):
         for rival in self.rivals(field):

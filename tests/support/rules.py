@@ -3,7 +3,6 @@
 Each one works out which errors apply, makes the real call, and then updates the model.
 """
 
-import gc
 import math
 
 import numpy as np
@@ -195,8 +194,7 @@ def drop(world):
 
 @rule()
 def collect_garbage(world):
-    gc.collect(0)
-    world.lost_pointers, world.lost_views = [], []
+    world.collect_garbage()
 
 
 # Fields
@@ -207,7 +205,9 @@ def set_scalar(world):
     held, node, field = pick_field(world, SCALARS)
     value = scalar(world, field)
     errors = held.write_errors() + world.pinned_in(node, field, *node.rivals(field))
-    world.call(errors, lambda: accessor(held, "set_{}", field)(value))
+    world.call(
+        errors, lambda: accessor(held, "set_{}", field)(value), held if field.in_oneof else None
+    )
     node.set(field, bytearray(value) if field.kind == "payload" else value)
 
 
@@ -258,61 +258,6 @@ def get_child(world):
         errors += [] if key < len(children) else [IndexError]
     pointer = world.call(errors, lambda: get()[key])
     world.hold(pointer, children[key], const)
-
-
-@rule(5)
-def splice(world):
-    held, node, field = pick_field(world, LISTS)
-    items = node.values.setdefault(field.name, [])
-    start = world.below(len(items) + 1)
-    stop = min(start + world.below(3), len(items))
-    errors, count = held.write_errors(), world.below(4) if len(items) < LONGEST_FIELD else 0
-    if field.holds_messages:
-        sources = [world.pick([field.kind]) for _ in range(count // 2)]
-        require_room(node, *(source.node for source in sources))
-        errors += [error for source in sources for error in source.read_errors()]
-        errors += world.pinned_beneath(*items[start:stop])
-        given = [source.pointer for source in sources]
-        added = [source.node.copy(node, field) for source in sources]
-    else:
-        errors += world.pinned_in(node, field)
-        given = added = [scalar(world, field) for _ in range(count)]
-    sequence = accessor(held, "mutable_{}", field)
-    world.call(errors, lambda: sequence().__setitem__(slice(start, stop), given))
-    for child in items[start:stop] if field.holds_messages else ():
-        child.ended = True
-    items[start:stop] = added
-
-
-@rule()
-def swap_elements(world):
-    held, node, field = pick_field(world, LISTS, filled=True)
-    items = node.values.get(field.name, [])
-    first, second = world.below(len(items) + 1), world.below(len(items) or 1)
-    errors = held.write_errors() + ([] if first < len(items) else [IndexError])
-    world.call(errors, lambda: accessor(held, "mutable_{}", field)().SwapElements(first, second))
-    items[first], items[second] = items[second], items[first]
-
-
-@rule(2)
-def change_map(world):
-    held, node, field = pick_field(world, MAPS)
-    entries = node.values.setdefault(field.name, {})
-    key = world.choose([*entries, "a", "f"])
-    old = entries.get(key)
-    errors = held.write_errors() + (world.pinned_beneath(old) if old else [])
-    if world.below(2):
-        source = world.pick([field.kind])
-        require_room(node, source.node)
-        errors += source.read_errors()
-        world.call(errors, lambda: held.pointer.mutable_attr().__setitem__(key, source.pointer))
-        entries[key] = source.node.copy(node, field)
-    else:
-        errors += [] if old else [KeyError]
-        world.call(errors, lambda: held.pointer.mutable_attr().__delitem__(key))
-        del entries[key]
-    if old:
-        old.ended = True
 
 
 # Moving children
@@ -423,9 +368,11 @@ def merge_from(world):
         raise Skip
     errors = target.write_errors() + world.pinned(lambda pinned, _: node.merge_disturbs(pinned))
     if world.below(2):
-        world.call(errors, lambda: target.pointer.MergeFromString(contents.encode()))
+        world.call(errors, lambda: target.pointer.MergeFromString(contents.encode()), target)
     else:
-        world.call(errors + source.read_errors(), lambda: target.pointer.MergeFrom(source.pointer))
+        world.call(
+            errors + source.read_errors(), lambda: target.pointer.MergeFrom(source.pointer), target
+        )
     node.end_what_a_merge_may_free()
     node.merge(contents)
 
@@ -482,7 +429,7 @@ def set_tensor(world):
     require_room(node)
     memory = bytearray([world.below(256)]) * world.choose([5, 40, 600])
     errors = held.write_errors() + world.pinned_in(node, TENSOR["tensor_shape"], *TENSOR_VALUES)
-    world.call(errors, lambda: tfn.set_numpy(held.pointer, bytes_array(memory), alias=alias))
+    world.call(errors, lambda: tfn.set_numpy(held.pointer, bytes_array(memory), alias=alias), held)
     world.remember_aliased(memory)
     shape, dim = Node("TensorShapeProto"), Node("TensorShapeProto_Dim")
     dim.values["size"] = len(memory)

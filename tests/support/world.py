@@ -6,11 +6,14 @@ from collections import Counter
 import numpy as np
 
 import tfnative as tfn
+from support.faults import Interruption
 from support.model import TYPES, Node
 from tfnative._core import abi, lib
 
 MOST_POINTERS, MOST_VIEWS, MOST_ARRAYS = 14, 4, 3
 STEPS_BETWEEN_FULL_CHECKS = 16
+# The result of a call that was interrupted after its work was done.
+LOST = object()
 
 
 class Skip(Exception):
@@ -46,6 +49,11 @@ class Held:
     def read_errors(self):
         return [tfn.StalePointerError] if self.stale else []
 
+    @property
+    def assignable(self):
+        """What `x[i] = pointer` copies, or None if that raises."""
+        return None if self.closed else self.node.remains if self.stale else self.node
+
     def write_errors(self):
         return self.read_errors() + ([tfn.ReadOnlyError] if self.const else [])
 
@@ -75,6 +83,10 @@ class World:
         self.lost_pointers, self.lost_views = [], []
         self.defaults = {name: Node(name, Node("defaults")) for name in TYPES}
         self.objects_before, self.payloads_before = tfn.live_objects(), live_payloads()
+        # Java's objects, each beside its model, and a stream with all that it has been given.
+        self.builders, self.built = [], []
+        self.stream, self.stream_memory, self.streamed = None, None, b""
+        self.fault, self.lost_memory = None, False
         self.steps = 0
         self.outcomes = Counter()
         return self
@@ -84,9 +96,12 @@ class World:
             if failure is None:
                 self.check(everything=True)
                 self.pointers = self.views = self.touched = None
+                self.builders = self.built = self.stream = None
                 gc.collect(0)
                 assert tfn.live_objects() == self.objects_before, "objects leaked"
-                assert live_payloads() == self.payloads_before, "payloads leaked"
+                assert self.lost_memory or live_payloads() == self.payloads_before, (
+                    "payloads leaked"
+                )
         finally:
             gc.enable()
 
@@ -128,6 +143,8 @@ class World:
         return held
 
     def hold(self, pointer, node, const=False, elements=None):
+        if pointer is LOST:
+            return
         if len(self.pointers) >= MOST_POINTERS:
             stale = [held for held in self.pointers if held.stale] if self.below(4) else []
             self.pointers.remove(self.choose(stale or self.pointers))
@@ -156,17 +173,69 @@ class World:
         own = self.pinned(lambda pinned, field: pinned is node and field in fields)
         return own or self.pinned_beneath(*children)
 
-    def call(self, errors, function):
-        """Make the real call. It must raise one of `errors` if there are any, and else succeed."""
+    def call(self, errors, function, may_lose=None):
+        """Make the real call. It must raise one of `errors` if there are any, and else succeed.
+
+        If a fault strikes, it must do all of its work or none. Only the message of `may_lose` may
+        go stale for want of memory.
+        """
+        fault, self.fault = self.fault, None
         try:
-            result = function()
-        except Exception as error:
-            assert type(error) in errors, f"expected {errors or 'success'}, but got {error!r}"
-            raise Refused(type(error).__name__) from None
-        assert not errors, f"expected {errors}, but the call succeeded"
-        return result
+            result = fault.during(function) if fault else function()
+        except BaseException as error:
+            if not (fault and fault.struck and type(error) is fault.error):
+                assert type(error) in errors, f"expected {errors or 'success'}, but got {error!r}"
+                raise Refused(type(error).__name__) from None
+        else:
+            assert not errors, f"expected {errors}, but the call succeeded"
+            return result
+        if not isinstance(fault, Interruption):
+            raise Refused(self._after_refusal(may_lose))
+        if self._is_unchanged():
+            self._forget_touched()
+            raise Refused("interrupted")
+        assert not errors, f"expected {errors}, but the call changed something"
+        self.outcomes["call", "interrupted when done"] += 1
+        return LOST
+
+    def _after_refusal(self, may_lose):
+        if may_lose is not None and may_lose.pointer.isNull() and not may_lose.stale:
+            top = may_lose.node.top
+            (top.parent if top.place == "array" else top).ended = self.lost_memory = True
+            return "lost for want of memory"
+        touched = self.touched
+        self.check(everything=True)
+        self.touched = touched
+        return "MemoryError"
+
+    def _is_unchanged(self):
+        try:
+            self._check_values(self.pointers)
+        except AssertionError:
+            return False
+        return True
+
+    def _forget_touched(self):
+        """A call may have swapped or copied equal values, which no check can see just yet."""
+        self._check_live_objects()
+        tops = {held.node.top for held in self.touched}
+        tops |= {element for held in self.pointers for element in held.elements or ()}
+        self.pointers = [held for held in self.pointers if held.node.top not in tops]
+        self.views = [view for view in self.views if not view.node or view.node.top not in tops]
+        self.touched = []
+        self.collect_garbage()
+
+    def collect_garbage(self):
+        gc.collect(0)
+        self.lost_pointers, self.lost_views = [], []
 
     def check(self, everything):
+        self._check_values(self.pointers if everything else self.touched)
+        if everything:
+            self.touched = []
+            self._check_live_objects()
+
+    def _check_values(self, pointers):
         for held in self.pointers:
             assert tfn.ownership(held.pointer) == held.ownership, f"{held.node.type}'s ownership"
         for view in self.views:
@@ -174,12 +243,16 @@ class World:
                 assert view.array.tolist() == view.contents, "a view's numbers"
             else:
                 assert view.array.tobytes() == view.contents, "a view's bytes"
-        for held in self.pointers if everything else self.touched:
+        for held in pointers:
             if not held.stale:
                 self._check_value(held)
-        if everything:
-            self.touched = []
-            self._check_live_objects()
+        for java_object, node in self.builders + self.built:
+            actual = tfn.serialize(java_object, deterministic=True)
+            assert actual == node.encode(), "a builder's or a built message's value"
+        if self.stream is not None:
+            assert self.stream.ByteCount() == len(self.streamed), "the stream's position"
+            expected = self.streamed.ljust(len(self.stream_memory), b"?")
+            assert self.stream_memory == expected, "the stream's bytes"
 
     def _check_value(self, held):
         node, address = held.node, held.pointer.address()
@@ -194,7 +267,8 @@ class World:
         needed = [held.node for held in self.pointers + self.lost_pointers if not held.stale]
         needed += [view.node for view in views if view.node is not None]
         nodes = {owner for node in needed if node.place != "defaults" for owner in node.lineage()}
-        assert tfn.live_objects() - self.objects_before == len(nodes) + len(views), "live objects"
+        others = len(views) + len(self.builders) + len(self.built) + (self.stream is not None)
+        assert tfn.live_objects() - self.objects_before == len(nodes) + others, "live objects"
 
 
 def bytes_array(buffer):

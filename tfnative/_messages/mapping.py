@@ -98,8 +98,16 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
             raise self._no_key(key)
 
     def setdefault(self, key: K, default: Any = None) -> V:
-        while (value := self.get(key, _ABSENT)) is _ABSENT:
-            glue.exchange(self._message, self._field.number, (), (self._accepted(default),), key)
+        message, number = self._message, self._field.number
+        inserted: Any = ()
+        try:
+            while (value := self.get(key, _ABSENT)) is _ABSENT:
+                wanted = (self._accepted(default),)
+                inserted = wanted if glue.exchange(message, number, (), wanted, key) else ()
+        except MemoryError:  # none was left for a pointer to the new value
+            if inserted:
+                glue.exchange(message, number, inserted, (), key)
+            raise
         return value
 
     def update(self, other: Any = (), /, **more: V) -> None:

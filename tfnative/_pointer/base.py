@@ -48,8 +48,9 @@ class Lifetime:
             cleanup()
 
     def __del__(self) -> None:
-        if self.cleanup is not None:
-            self.cleanup()
+        cleanup = getattr(self, "cleanup", None)  # an interrupt may have cut __init__ short
+        if cleanup is not None:
+            cleanup()
 
 
 class Window(NamedTuple):

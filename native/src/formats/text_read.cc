@@ -101,7 +101,8 @@ MessagePtr ParseText(const Type& type, absl::string_view text) {
   }
   RequirePossibleEscapes(text);
   // The parser leaves each map as a list of entries, which a later read would free.
-  MessagePtr message = SharingCopy(*parsed, nullptr);
+  MessagePtr message;
+  GrowOrAbandon(parsed, [&] { message = SharingCopy(*parsed, nullptr); });
   if (Height(type, *message) > kMaxDepth) Fail(TFN_DECODE_FAILED, TooDeep());
   RequireValidStrings(type, *message, finder.used());
   return message;

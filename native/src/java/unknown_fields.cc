@@ -1,9 +1,9 @@
 // Unknown fields: reading and replacing them, and the order that Java keeps them in.
 #include <google/protobuf/unknown_field_set.h>
+#include <google/protobuf/wire_format.h>
 
 #include <algorithm>
 #include <climits>
-#include <numeric>
 #include <vector>
 
 #include "java.h"
@@ -18,20 +18,23 @@ namespace {
 
 // Java orders by number, then by type in the order that libprotobuf numbers the types.
 void SortUnknown(proto::UnknownFieldSet& fields) {
-  std::vector<int> order(fields.field_count());
-  std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](int i) {
-    return std::pair(fields.field(i).number(), fields.field(i).type());
-  };
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return key(a) < key(b); });
-  for (const int index : order) {
-    proto::UnknownField& field = *fields.mutable_field(index);
+  std::vector<proto::UnknownField> sorted;  // shallow copies
+  sorted.reserve(fields.field_count());
+  for (int i = 0; i < fields.field_count(); ++i) {
+    proto::UnknownField& field = *fields.mutable_field(i);
     if (field.type() == proto::UnknownField::TYPE_GROUP) SortUnknown(*field.mutable_group());
+    sorted.push_back(field);
   }
-  if (std::is_sorted(order.begin(), order.end())) return;
-  proto::UnknownFieldSet sorted;
-  for (const int index : order) sorted.AddField(fields.field(index));
-  fields.Swap(&sorted);
+  std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.number(), a.type()) < std::pair(b.number(), b.type());
+  });
+  for (int i = 0; i < fields.field_count(); ++i) *fields.mutable_field(i) = sorted[i];
+}
+
+// UnknownFieldSet's own parser fills a temporary, which it would destroy half made.
+bool ParseUnknown(const char* data, int size, proto::UnknownFieldSet& fields) {
+  proto::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(data), size);
+  return proto::internal::WireFormat::SkipMessage(&input, &fields) && input.ConsumedEntireMessage();
 }
 
 void SortAllUnknown(const Type& type, proto::Message& message) {
@@ -73,9 +76,13 @@ tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, 
   return Locked([&] {
     Node& node = Writable(message);
     // An empty message holds them, so that Height() can measure their groups.
-    const MessagePtr holder(node.type->prototype->New());
+    MessagePtr holder(node.type->prototype->New());
     proto::UnknownFieldSet& added = *node.reflection().MutableUnknownFields(holder.get());
-    if (size > INT_MAX || !added.ParseFromArray(data, static_cast<int>(size))) {
+    bool parsed = false;
+    GrowOrAbandon(holder, [&] {
+      parsed = size <= INT_MAX && ParseUnknown(data, static_cast<int>(size), added);
+    });
+    if (!parsed) {
       Fail(TFN_BAD_VALUE, "the unknown fields are past the 2 GiB limit or the depth limit");
     }
     RequireDepth(node.Depth() + Height(*node.type, *holder), "the unknown fields");

@@ -29,19 +29,22 @@ void SetMessage(Node& node, const Place& place, const tfn_value& value) {
       .Selects(node, place.field)
       .Ends(node.FindChild(FindChild(*node.message, place)))
       .Commit();
-  ReplaceContents(MutableChild(*node.message, place), std::move(copy));
+  if (ValueCount(*node.message, place.field) > 0) {
+    return ReplaceContents(MutableChild(*node.message, place), std::move(copy));
+  }
+  node.reflection().UnsafeArenaSetAllocatedMessage(node.message, copy.release(),
+                                                   place.field.descriptor);
 }
 
 void SetScalar(Node& node, const Place& place, const tfn_value& value) {
   const Field& field = place.field;
   if (field.is_cord) CheckBudget(value.size);
+  const bool is_string = field.value_type == Descriptor::CPPTYPE_STRING && !field.is_cord;
+  std::string text(is_string ? TextOf(value) : "");
   if (field.oneof != nullptr || !node.pins.empty()) {
     Edit("set_%()", &field).Resizes(node, field).Selects(node, field).Commit();
   }
-  if (field.value_type != Descriptor::CPPTYPE_STRING || field.is_cord) {
-    return WriteValue(*node.message, place, value);
-  }
-  std::string text(TextOf(value));
+  if (!is_string) return WriteValue(*node.message, place, value);
   try {
     node.reflection().SetString(node.message, field.descriptor, std::move(text));
   } catch (const std::bad_alloc&) {

@@ -21,7 +21,7 @@ inline constexpr bool kRepairsMaps = true;
 // Never made: deriving is the way to name protected members.
 struct MapTable : google::protobuf::internal::UntypedMapBase {
   static auto& BucketCount(UntypedMapBase& map) { return map.*&MapTable::num_buckets_; }
-  static const void* Buckets(const UntypedMapBase& map) { return map.*&MapTable::table_; }
+  static const void* Buckets(UntypedMapBase& map) { return map.*&MapTable::table_; }
 };
 
 // As map[key], but a refusal of memory leaves the map as it was.

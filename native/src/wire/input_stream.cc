@@ -36,7 +36,9 @@ tfn_handle tfn_private_array_input(const void* data, int32_t size, int32_t block
 tfn_handle tfn_private_fed_input(int32_t block_size) {
   return Locked([&] {
     const auto state = std::make_shared<InputState>();
-    state->raw = std::make_unique<proto::io::CopyingInputStreamAdaptor>(&state->feed, block_size);
+    auto feed = std::make_unique<Feed>(CheckedCount(block_size));
+    state->feed = feed.get();
+    state->raw = std::move(feed);
     return NewStream<Input>(state);
   });
 }

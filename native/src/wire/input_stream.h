@@ -6,33 +6,55 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "streams.h"
 #include "wire/stream.h"
 
 namespace tfn {
 
-// A file's bytes, as far as Python has read them.
-class Feed final : public proto::io::CopyingInputStream {
+// A file's bytes, as far as Python has read them. libprotobuf's adaptor would allocate as it reads,
+// and so could fail in the middle of a call.
+class Feed final : public proto::io::ZeroCopyInputStream {
  public:
+  explicit Feed(size_t block_size) : block_size_(block_size) { block_.reserve(block_size); }
+
   void Set(absl::string_view bytes, int64_t start) {
     if (start > position_ || position_ - start > static_cast<int64_t>(bytes.size())) {
       Fail(TFN_BAD_VALUE, "the bytes do not continue the stream");
     }
     ahead_ = bytes.substr(position_ - start);
   }
-  int Read(void* buffer, int size) override {
-    return Skip(static_cast<int>(ahead_.copy(static_cast<char*>(buffer), size)));
+  bool Next(const void** data, int* size) override {
+    if (backed_up_ == 0) {
+      block_ = Take(block_size_);
+      backed_up_ = static_cast<int>(block_.size());
+    }
+    *data = block_.data() + block_.size() - backed_up_;
+    *size = std::exchange(backed_up_, 0);
+    return *size > 0;
   }
-  int Skip(int count) override {
-    const size_t skipped = std::min<size_t>(count, ahead_.size());
-    ahead_.remove_prefix(skipped);
-    position_ += static_cast<int64_t>(skipped);
-    return static_cast<int>(skipped);
+  void BackUp(int count) override { backed_up_ = count; }
+  bool Skip(int count) override {
+    const int buffered = std::min(count, backed_up_);
+    backed_up_ -= buffered;
+    return buffered + static_cast<int>(Take(count - buffered).size()) == count;
   }
+  int64_t ByteCount() const override { return position_ - backed_up_; }
 
  private:
+  absl::string_view Take(size_t most) {
+    const absl::string_view taken = ahead_.substr(0, most);
+    ahead_.remove_prefix(taken.size());
+    position_ += static_cast<int64_t>(taken.size());
+    return taken;
+  }
+
   absl::string_view ahead_;
+  std::string block_;  // a copy, because Python replaces `ahead_` between calls
+  size_t block_size_;
+  int backed_up_ = 0;
   int64_t position_ = 0;
 };
 
@@ -43,11 +65,11 @@ struct InputState : StreamState<proto::io::ZeroCopyInputStream> {
   // Gives the unread bytes, which are valid for this call.
   absl::string_view Hold(const tfn_private_held& held) {
     const absl::string_view bytes(held.data, held.size);
-    feed.Set(bytes, held.start);
+    if (feed != nullptr) feed->Set(bytes, held.start);
     return bytes.substr(Position() - held.start);
   }
 
-  Feed feed;
+  Feed* feed = nullptr;  // `raw`, for a file
   std::optional<proto::io::CodedInputStream> coded;
   int64_t coded_start = 0;
 };

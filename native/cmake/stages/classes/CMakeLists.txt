@@ -11,6 +11,9 @@ execute_process(COMMAND "${GENERATOR}" "${PROTOS}" "${SOURCE}/third_party/protob
 file(GLOB_RECURSE sources "${generated}/*.pb.cc")
 add_library(classes STATIC ${sources})
 target_include_directories(classes SYSTEM PRIVATE ${INCLUDES} "${generated}")
+# If memory is refused halfway through a copy, the members' destructors would free an arena's memory
+# or a table that was never made. With these flags, the exception passes without running them.
+target_compile_options(classes PRIVATE -fno-exceptions -funwind-tables)
 target_precompile_headers(
   classes PRIVATE <google/protobuf/generated_message_tctable_impl.h> <google/protobuf/message.h>
   <google/protobuf/map_field.h> <google/protobuf/wire_format.h>)

@@ -1,0 +1,34 @@
+"""An interrupt, and a refusal of memory, at each point of every kind of call."""
+
+import json
+
+import pytest
+
+from support.every_call import CALLS
+from support.faults import Interruption, run_refusing
+from support.sweep import sweep
+
+NEED_NO_MEMORY = {
+    "clear",
+    "compare",
+    "delete_extended_slice",
+    "from_handle",
+    "reflection",
+    "reverse",
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_an_interrupt_leaves_all_or_nothing(name, tmp_path):
+    assert sweep(name, Interruption, on_arena=False, folder=tmp_path) > 0
+
+
+@pytest.fixture(scope="module")
+def refusals(refuser):
+    return json.loads(run_refusing(refuser, "sweep"))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_refused_memory_is_a_memory_error(name, refusals):
+    assert refusals[name].startswith("survived")
+    assert refusals[name] != "survived 0 refusals" or name in NEED_NO_MEMORY

@@ -1,0 +1,193 @@
+"""One call of each kind, for sweeping a fault across it. Each takes a new Scene."""
+
+import copy
+import io
+import pickle
+
+import numpy as np
+
+import tfnative as tfn
+from support.records import example, framed
+from tfnative import interop, java, records
+from tfnative._inspect.diff import differences
+
+LONG = "a string that is too long to be stored inline"
+VALUES = np.arange(20_000, dtype=np.float32)
+ATTRS = {
+    "list": {"list": {"s": [LONG.encode(), b"b"], "i": [1, 2], "shape": [{"dim": [{"size": 2}]}]}},
+    "func": {"func": {"name": LONG, "attr": {"inner": {"s": LONG.encode()}}}},
+    "value": {"tensor": np.arange(200, dtype=np.float32)},
+}
+NODES = [
+    {"name": LONG, "input": ["x", LONG, "z"], "attr": ATTRS},
+    {"name": "b", "experimental_debug_info": {"original_node_names": [LONG]}},
+    {"name": "c"},
+]
+UNKNOWN = b"\xfa\x07\x20" + bytes(32)
+_GRAPH = tfn.GraphDef(node=NODES, versions={"bad_consumers": [1, 2, 3]})
+WIRE, TEXT, JSON = tfn.serialize(_GRAPH) + UNKNOWN, tfn.to_text(_GRAPH), tfn.to_json(_GRAPH)
+del _GRAPH
+PACKED = tfn.serialize(tfn.GraphDef(node=[{"input": [LONG], "attr": {"a": {"s": LONG.encode()}}}]))
+RECORDS = framed(*[example(a=[1, n], b=[LONG.encode()], c=[0.5]) for n in range(3)])
+MANY_KEYS = {f"{LONG}{n}": {"i": n} for n in range(20)}
+
+
+class Scene:
+    """A graph with pointers into it, and a second one on the heap."""
+
+    def __init__(self, on_arena, folder):
+        self.arena = tfn.Arena() if on_arena else None
+        self.graph = tfn.parse(WIRE, tfn.GraphDef, arena=self.arena)
+        self.other = tfn.parse(WIRE, tfn.GraphDef)
+        self.other.mutable_node()[2].set_op(LONG)
+        self.nodes = self.graph.mutable_node()
+        self.node = self.nodes[0]
+        self.inputs, self.attrs = self.node.mutable_input(), self.node.mutable_attr()
+        self.attr = self.attrs["list"]
+        self.tensor = self.attrs["value"].mutable_tensor()
+        self.builder = java.builder_of(self.other)
+        self.node_builder = self.builder.getNodeBuilder(0)
+        self.big = tfn.RunCallableResponse(fetch=[VALUES, VALUES])
+        packed = {"type_url": "type.googleapis.com/tensorflow.GraphDef", "value": PACKED}
+        self.packed = tfn.MetaGraphDef(meta_info_def={"any_info": packed})
+        self.buffer, self.grown, self.file = bytearray(4096), bytearray(), io.BytesIO()
+        self.folder = folder
+        self.path = folder / "graph.pb"
+        self.path.write_bytes(WIRE)
+
+    def messages(self):
+        return {"graph": self.graph, "other": self.other, "big": self.big}
+
+    def bytes_written(self):
+        files = {path.name: path.read_bytes() for path in self.folder.iterdir()}
+        return bytes(self.grown), self.file.getvalue(), files
+
+
+def lend(scene, const):
+    with interop.lend(scene.node, const=const) as address:
+        return address
+
+
+def in_a_scope(scene):
+    with tfn.PointerScope():
+        return tfn.NodeDef(scene.node).ByteSizeLong()
+
+
+def pickle_out_of_band(scene):
+    buffers = []
+    return pickle.loads(pickle.dumps(scene.big, 5, buffer_callback=buffers.append), buffers=buffers)
+
+
+def swap_items(sequence):
+    sequence[0:2] = sequence[1], sequence[0]
+
+
+CALLS = {
+    # Making and copying
+    "new": lambda s: s.graph.New(s.arena),
+    "construct": lambda s: tfn.GraphDef(node=NODES),
+    "array": lambda s: tfn.NodeDef(3).getPointer(1),
+    "arena": lambda s: tfn.NodeDef.default_instance().New(tfn.Arena()).GetArena(),
+    "clone": lambda s: copy.copy(s.graph),
+    "copy_from": lambda s: s.graph.CopyFrom(s.other),
+    "merge_from": lambda s: s.graph.MergeFrom(s.other),
+    "merge_into_itself": lambda s: s.node.MergeFrom(s.node),
+    "swap": lambda s: s.graph.Swap(s.other),
+    "clear": lambda s: s.graph.Clear(),
+    "compare": lambda s: s.graph == s.other,
+    "raw_memory": lambda s: tfn.BytePointer(LONG).getString(),
+    "scope": in_a_scope,
+    # Fields and children
+    "set_string": lambda s: s.node.set_device(LONG),
+    "set_oneof_string": lambda s: s.attr.set_s(LONG.encode()),
+    "set_payload": lambda s: s.tensor.set_tensor_content(bytes(800)),
+    "get_strings": lambda s: (s.node.name(), list(s.inputs), s.tensor.tensor_content()),
+    "children": lambda s: [node.experimental_debug_info() for node in s.graph.node()],
+    "mutable_child": lambda s: s.graph.mutable_library(),
+    "mutable_oneof_child": lambda s: s.attr.mutable_func(),
+    "add_child": lambda s: s.graph.add_node(),
+    "release": lambda s: s.graph.release_versions(),
+    "set_allocated": lambda s: s.graph.set_allocated_versions(tfn.VersionDef(producer=1)),
+    "set_allocated_oneof": lambda s: s.attr.set_allocated_func(tfn.NameAttrList(name=LONG)),
+    "address": lambda s: tfn.NodeDef(tfn.Pointer(s.node)).address() > 0,
+    "reflection": lambda s: s.node.GetReflection().ListFields(s.node),
+    # Lists and maps
+    "append_string": lambda s: s.inputs.append(LONG),
+    "extend_numbers": lambda s: s.attr.mutable_list().mutable_i().extend(range(50)),
+    "extend_array": lambda s: s.attr.mutable_list().mutable_f().extend(VALUES),
+    "extend_messages": lambda s: s.nodes.extend(s.other.node()),
+    "insert": lambda s: s.nodes.insert(1, s.node),
+    "set_item": lambda s: s.nodes.__setitem__(0, s.nodes[1]),
+    "set_string_item": lambda s: s.inputs.__setitem__(0, LONG * 2),
+    "set_slice": lambda s: swap_items(s.nodes),
+    "set_extended_slice": lambda s: s.nodes.__setitem__(slice(None, None, 2), s.nodes[1:]),
+    "delete_extended_slice": lambda s: s.nodes.__delitem__(slice(None, None, 2)),
+    "pop": lambda s: s.nodes.pop(0),
+    "remove": lambda s: s.inputs.remove(LONG),
+    "reverse": lambda s: s.nodes.reverse(),
+    "search": lambda s: (s.nodes.index(s.node), s.nodes.count(s.node), s.nodes[::-1]),
+    "map_set": lambda s: s.attrs.__setitem__("list", s.attrs["func"]),
+    "map_insert": lambda s: s.attrs.get_or_create(LONG),
+    "map_update": lambda s: s.attrs.update(MANY_KEYS),
+    "map_pop": lambda s: s.attrs.pop("func"),
+    "map_setdefault": lambda s: s.attrs.setdefault(LONG, s.attr),
+    "map_items": lambda s: list(s.attrs.items()),
+    # Tensors and views
+    "set_numpy": lambda s: tfn.set_numpy(s.tensor, VALUES.reshape(2, -1)),
+    "set_numpy_aliased": lambda s: tfn.set_numpy(s.tensor, VALUES, alias=True),
+    "set_numpy_strings": lambda s: tfn.set_numpy(s.tensor, [LONG, "b"]),
+    "as_numpy": lambda s: tfn.as_numpy(s.tensor),
+    "as_numpy_writable": lambda s: tfn.as_numpy(s.tensor, writable=True),
+    "dlpack": lambda s: np.from_dlpack(s.tensor),
+    "view": lambda s: (tfn.view(s.node, "name"), np.asarray(s.graph.versions().bad_consumers())),
+    "column": lambda s: tfn.column(s.graph, "node.name"),
+    # Bytes, text and files
+    "parse": lambda s: tfn.parse(WIRE, tfn.GraphDef, arena=s.arena),
+    "parse_into": lambda s: s.other.ParseFromString(WIRE),
+    "merge_bytes": lambda s: s.graph.MergeFromString(WIRE),
+    "serialize": lambda s: (tfn.serialize(s.graph, deterministic=True), tfn.serialize(s.big)),
+    "chunks": lambda s: (tfn.serialize_chunks(s.big), tfn.serialize_chunks(s.graph)),
+    "pickle": lambda s: pickle.loads(pickle.dumps(s.graph, 4)),
+    "pickle_out_of_band": pickle_out_of_band,
+    "print": lambda s: (tfn.to_text(s.graph), repr(s.graph)),
+    "to_json": lambda s: tfn.to_json(s.graph),
+    "from_text": lambda s: tfn.from_text(TEXT, tfn.GraphDef),
+    "from_json": lambda s: tfn.from_json(JSON, tfn.GraphDef),
+    "any_as_json": lambda s: tfn.from_json(tfn.to_json(s.packed), tfn.MetaGraphDef),
+    "any_as_text": lambda s: tfn.from_text(tfn.to_text(s.packed), tfn.MetaGraphDef),
+    "diff": lambda s: list(differences(s.graph, s.other)),
+    "save": lambda s: tfn.save(s.big, s.path),
+    "load": lambda s: tfn.load(s.path, tfn.GraphDef),
+    "load_mapped": lambda s: tfn.load(s.path, tfn.GraphDef, mmap=True),
+    "read_records": lambda s: list(records.read(io.BytesIO(RECORDS), tfn.Example)),
+    "batches": lambda s: list(records.batches(io.BytesIO(RECORDS), batch_size=2)),
+    # Streams and loans
+    "write_to_array": lambda s: s.graph.SerializeToCodedStream(tfn.CodedOutputStream(s.buffer)),
+    "write_to_string": lambda s: s.big.SerializeToZeroCopyStream(tfn.StringOutputStream(s.grown)),
+    "write_to_file": lambda s: s.big.SerializeToCodedStream(tfn.CodedOutputStream(s.file)),
+    "read_from_array": lambda s: s.other.ParseFromZeroCopyStream(tfn.ArrayInputStream(WIRE)),
+    "read_from_file": lambda s: s.graph.MergeFromCodedStream(
+        tfn.CodedInputStream(io.BytesIO(WIRE))
+    ),
+    "lend": lambda s: lend(s, const=False),
+    "lend_const": lambda s: lend(s, const=True),
+    "from_handle": lambda s: interop.from_handle(interop.handle(s.node)),
+    # Builders
+    "build": lambda s: s.builder.build().toBuilder().build().getNodeList()[0].getAttrMap()["list"],
+    "builder_add": lambda s: s.builder.addNode(java.NodeDef.getDefaultInstance()),
+    "builder_remove": lambda s: s.builder.removeNode(0),
+    "builder_clear": lambda s: s.builder.clear(),
+    "builder_merge": lambda s: s.builder.mergeFrom(WIRE),
+    "builder_unknown_fields": lambda s: s.node_builder.mergeUnknownFields(
+        s.builder.getUnknownFields()
+    ),
+    "builder_put_all": lambda s: s.node_builder.putAllAttr(
+        dict.fromkeys(MANY_KEYS, java.AttrValue.getDefaultInstance())
+    ),
+}
+# libprotobuf cannot undo these halfway, so without memory their message goes stale.
+MAY_LOSE_THEIR_MESSAGE = {
+    *("merge_from", "merge_into_itself", "merge_bytes", "read_from_file", "builder_merge"),
+    "builder_unknown_fields",
+    *("set_numpy", "set_numpy_aliased", "set_numpy_strings", "set_oneof_string"),
+}
