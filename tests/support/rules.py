@@ -9,7 +9,7 @@ import numpy as np
 
 import tfnative as tfn
 from support.model import FIELDS, MANY, MAP, ONE, TYPES, Node
-from support.world import Held, Skip, View, bytes_array
+from support.world import Held, Refused, Skip, View, bytes_array
 
 RULES = []
 LARGEST_TREE, LONGEST_FIELD = 16, 8
@@ -453,7 +453,12 @@ def view_tensor(world):
     valid = node.values.get("dtype") == DT_UINT8 and math.prod(dims) == len(payload)
     errors = held.write_errors() if writable else held.read_errors()
     errors += [] if valid else [tfn.TensorError]
-    array = world.call(errors, lambda: tfn.as_numpy(held.pointer, writable=writable))
+    try:
+        array = world.call(errors, lambda: tfn.as_numpy(held.pointer, writable=writable))
+    except Refused as refusal:
+        if refusal.args == ("MemoryError",):  # the tensor may have its own storage already
+            world.forget_touched()
+        raise
     assert array.flags.writeable == writable
     if writable and not world.pinned_in(node, CONTENT):
         payload = node.values[CONTENT.name] = payload.copy()  # nothing else sees its writes

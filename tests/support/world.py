@@ -192,16 +192,17 @@ class World:
         if not isinstance(fault, Interruption):
             raise Refused(self._after_refusal(may_lose))
         if self._is_unchanged():
-            self._forget_touched()
+            self.forget_touched()
             raise Refused("interrupted")
         assert not errors, f"expected {errors}, but the call changed something"
         self.outcomes["call", "interrupted when done"] += 1
         return LOST
 
     def _after_refusal(self, may_lose):
+        self.lost_memory = True  # libprotobuf cannot free a copy that it has left half made
         if may_lose is not None and may_lose.pointer.isNull() and not may_lose.stale:
             top = may_lose.node.top
-            (top.parent if top.place == "array" else top).ended = self.lost_memory = True
+            (top.parent if top.place == "array" else top).ended = True
             return "lost for want of memory"
         touched = self.touched
         self.check(everything=True)
@@ -215,7 +216,7 @@ class World:
             return False
         return True
 
-    def _forget_touched(self):
+    def forget_touched(self):
         """A call may have swapped or copied equal values, which no check can see just yet."""
         self._check_live_objects()
         tops = {held.node.top for held in self.touched}

@@ -99,14 +99,13 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
 
     def setdefault(self, key: K, default: Any = None) -> V:
         message, number = self._message, self._field.number
-        inserted: Any = ()
+        inserted = False
         try:
             while (value := self.get(key, _ABSENT)) is _ABSENT:
-                wanted = (self._accepted(default),)
-                inserted = wanted if glue.exchange(message, number, (), wanted, key) else ()
+                inserted = glue.exchange(message, number, (), (self._accepted(default),), key)
         except MemoryError:  # none was left for a pointer to the new value
             if inserted:
-                glue.exchange(message, number, inserted, (), key)
+                glue.erase(message, number, key)
             raise
         return value
 

@@ -38,6 +38,13 @@ _VARINT = 0
 Parts = Sequence[bytes | memoryview]
 
 
+def _parts_of(message: Owner, flags: int) -> Parts:
+    if lib.tfn_byte_size(message._handle) < _WORTH_CHUNKS:
+        return [glue.serialize(message, flags)]
+    lib.tfn_private_count_serialized(message._handle)
+    return [memoryview(part) for part in glue.serialize_chunks(message, flags)]
+
+
 class ZeroCopyOutputStream(Stream):
     """The base of ArrayOutputStream, StringOutputStream and FileOutputStream."""
 
@@ -111,6 +118,8 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         room = self._room()
         if may_be_own_memory(room):
             return self._put_bytes([glue.serialize(message, flags)])
+        if flags:  # sorting a map takes memory, and so could fail with half of the bytes written
+            return self._put_bytes(_parts_of(message, flags))
         write = partial(glue.serialize_into, message, flags, room)
         chained(write, partial(lib.tfn_private_output_skip, self._handle))
 
@@ -171,11 +180,7 @@ class _GrowingStream(ZeroCopyOutputStream):
         self._send_all(parts)
 
     def _put_message(self, message: Owner, flags: int) -> None:
-        if lib.tfn_byte_size(message._handle) < _WORTH_CHUNKS:
-            self._send_all([glue.serialize(message, flags)])
-        else:
-            lib.tfn_private_count_serialized(message._handle)
-            self._send_all([memoryview(part) for part in glue.serialize_chunks(message, flags)])
+        self._send_all(_parts_of(message, flags))
 
     def _put_number(self, coded: CodedOutputStream, value: int, width: int) -> None:
         size = lib.tfn_private_coded_write(coded._handle, value, width, coded._encoded)

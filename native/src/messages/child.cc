@@ -23,6 +23,22 @@ void DiscardChild(Node& node, const Field& field) {
   node.arena() != nullptr ? child->Clear() : DiscardMessage()(child);
 }
 
+const proto::Message& AddChild(Node& node, const Place& place) {
+  const Field& field = place.field;
+  proto::Message* child = nullptr;
+  if (field.map != nullptr) {
+    RunInsertion(node, field, [&] { child = &MutableChild(*node.message, place); });
+  } else if (field.oneof == nullptr) {
+    child = &MutableChild(*node.message, place);
+  } else {  // made before the other member ends
+    MessagePtr made(field.child->prototype->New(node.arena()));
+    Edit("mutable_%()", &field).Selects(node, field).Commit();
+    child = made.release();
+    node.reflection().UnsafeArenaSetAllocatedMessage(node.message, child, field.descriptor);
+  }
+  return *child;
+}
+
 tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
   const proto::Message* child = FindChild(*node.message, {field, {}});
   if (child == nullptr) return 0;
@@ -123,9 +139,7 @@ tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key, ui
       if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);
       RequireDepth(node.Depth() + found.levels(), found.label);
       NewChild added(node, found);
-      Edit("mutable_%()", &found).Selects(node, found).Commit();
-      RunInsertion(node, found, [&] { child = &MutableChild(*node.message, place); });
-      return added.HandleTo(*child, flags);
+      return added.HandleTo(AddChild(node, place), flags);
     }
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
   });

@@ -163,8 +163,12 @@ tfn_handle tfn_lend(tfn_handle message, uint32_t flags) {
     Node& node = is_const ? Readable(message) : Writable(message);
     PublishAddress(node);
     // C++ may free or reuse any child at once, so handles to them end now and not afterwards.
-    if (!is_const) Edit("lend()").Replaces(node).Commit();
-    return NewHandle(*MakeRef<Lending>(node, is_const));
+    Edit edit("lend()");
+    if (!is_const) edit.Replaces(node);
+    const auto lending = MakeRef<Lending>(node, is_const);
+    ReserveHandle();
+    edit.Commit();
+    return NewHandle(*lending);
   });
 }
 
