@@ -13,7 +13,7 @@ grep -q LeakSanitizer "$SCRATCH/leak.txt"
 # The sanitizer's frames are too large for the tests on a small stack.
 scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider -k 'not stack' \
   tests/ownership tests/files tests/java tests/embedding/test_{loans,handles}.py \
-  tests/proof/test_{state_machine,threads}.py \
-  tests/pointers/test_{streams,raw_memory,arrays,lifetime,containers,reflection,wire}.py
+  tests/proof/test_{state_machine,sweeps,threads}.py \
+  tests/pointers/test_{streams,raw_memory,arrays,lifetime,containers,container_methods,reflection,wire}.py
 python -m tools.proof.mutants "$build"
 python -m tools.proof.fuzz "$build" 10 -seed=1 -runs=50000 -verbosity=0

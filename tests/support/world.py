@@ -218,13 +218,13 @@ class World:
 
     def forget_touched(self):
         """A call may have swapped or copied equal values, which no check can see just yet."""
+        self.collect_garbage()
         self._check_live_objects()
         tops = {held.node.top for held in self.touched}
         tops |= {element for held in self.pointers for element in held.elements or ()}
         self.pointers = [held for held in self.pointers if held.node.top not in tops]
         self.views = [view for view in self.views if not view.node or view.node.top not in tops]
         self.touched = []
-        self.collect_garbage()
 
     def collect_garbage(self):
         gc.collect(0)

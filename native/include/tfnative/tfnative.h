@@ -4,7 +4,10 @@
  *
  * Results   A function returns a tfn_result. Zero or more is its value; less than zero is a
  *           tfn_status, and tfn_error_message() then gives the cause. A failed call changes
- *           nothing. No exception or abort leaves the library.
+ *           nothing, and no exception or abort leaves the library, but see Memory.
+ * Memory    If the system refuses memory, a call gives TFN_NO_MEMORY. A half-made copy or parse is
+ *           then never freed. A merge, tfn_tensor_set or setting a oneof's string may make the
+ *           whole top-level message stale. On a host's libprotobuf, a refused copy may crash.
  * Handles   A handle names a message, an arena or a view. A function that is declared to return one
  *           returns a status, or a new handle that the caller gives back once with tfn_release.
  *           Zero is the null handle. A null, released, stale or wrong-typed handle gives a status.
