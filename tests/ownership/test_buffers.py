@@ -12,6 +12,13 @@ from tfnative import java
 WIRE = tfn.serialize(tfn.AttrValue(tensor=np.arange(500, dtype=np.int32)))
 
 
+class Foreign:
+    """Another library's array, which hides whose memory it has."""
+
+    def __init__(self, array):
+        self.kept, self.__array_interface__ = array, array.__array_interface__
+
+
 @pytest.mark.parametrize("count", [np.array(3), np.array([3]), np.array(True)])
 def test_an_array_is_not_a_count(count):
     with pytest.raises(TypeError, match="takes no array"):
@@ -63,7 +70,7 @@ def test_a_stream_writes_no_byte_past_its_position(method, argument, expected, b
 
 @pytest.mark.parametrize(
     "again",
-    [lambda array: array.reshape(-1, 1), lambda array: array.ravel()[1:], memoryview],
+    [lambda array: array.reshape(-1, 1), lambda array: array.ravel()[1:], memoryview, Foreign],
 )
 @pytest.mark.parametrize("alias", [False, True])
 def test_aliasing_a_payload_again_builds_no_chain(again, alias):

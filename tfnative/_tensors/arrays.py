@@ -17,7 +17,7 @@ from tfnative._tensors.dtypes import DT_STRING, data_types, numpy_dtypes
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-_DTYPE_FIELD = 1
+_DTYPE_FIELD, _CONTENT_FIELD = 1, 4
 MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
@@ -92,7 +92,7 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
     dtype = data_types[values.dtype]
     if values.flags.c_contiguous and values.dtype.isnative and dtype != DT_STRING:
         glue.tensor_set(
-            tensor, dtype, values.shape, *(_aliased(values) if alias else (values, COPY))
+            tensor, dtype, values.shape, *(_aliased(tensor, values) if alias else (values, COPY))
         )
     elif alias:
         raise TensorError(
@@ -140,15 +140,24 @@ def as_array(source: Any) -> NDArray[Any]:
     return array
 
 
-def _aliased(values: NDArray[Any]) -> tuple[object, int]:
+def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
     """What to give the tensor, and how. A payload of ours is shared, so that no chain grows."""
     mode, origin = alias_mode(values), origin_of(values)
-    if mode != COPY and isinstance(origin, Buffer) and values.size:
+    if mode == COPY or not values.size or type(origin) in (np.ndarray, bytes, bytearray):
+        return values, mode
+    if not isinstance(origin, Buffer) and _is_tensor(tensor):
+        origin = glue.view(tensor, _CONTENT_FIELD, 0)  # another library may be holding it
+    if isinstance(origin, Buffer) and not origin._pins:
         start = values.__array_interface__["data"][0]
         part = own(Buffer, lib.tfn_private_view_part, origin._handle, start, values.nbytes)
         if part is not None:
             return part, mode
     return values, mode
+
+
+def _is_tensor(message: object) -> bool:
+    wanted = lib.tfn_type_find(b"tensorflow.TensorProto")
+    return isinstance(message, Owner) and lib.tfn_type_of(message._handle) == wanted
 
 
 def _array_protocol(

@@ -96,8 +96,7 @@ class Builder(MessageOrBuilder, Generic[M]):
             replace = partial(put_all, self, info, acceptor(info), entries, clear_first=True)
         else:
             values = accepted(info, acceptor(info), value)
-            size = self.getRepeatedFieldCount(field)
-            replace = partial(glue.splice, self, info.number, 0, size, values)
+            replace = partial(glue.set_slice, self, info.number, slice(None), values)
         clear_keeping_views(self, info.number, replace)
         return self
 
