@@ -27,12 +27,13 @@ std::optional<std::string> WholeDigits(absl::string_view real) {
 }
 
 std::optional<tfn_value> ParsePlainInteger(absl::string_view text) {
-  const char* last = text.data() + text.size();
+  const char* first = text.data();
+  const char* last = first + text.size();
   const bool negative = !text.empty() && text[0] == '-';
   int64_t integer = 0;
   uint64_t bits = 0;
-  const auto [end, error] = negative ? std::from_chars(text.data(), last, integer)
-                                     : std::from_chars(text.data(), last, bits);
+  const auto [end, error] =
+      negative ? std::from_chars(first, last, integer) : std::from_chars(first, last, bits);
   if (end != last || error != std::errc()) return std::nullopt;
   return tfn_value{negative ? TFN_INT : TFN_UINT, negative ? integer : static_cast<int64_t>(bits),
                    0, nullptr, 0};

@@ -21,7 +21,7 @@ inline constexpr bool kRepairsMaps = true;
 // Never made: deriving is the way to name protected members.
 struct MapTable : google::protobuf::internal::UntypedMapBase {
   static auto& BucketCount(UntypedMapBase& map) { return map.*&MapTable::num_buckets_; }
-  static const void* Buckets(UntypedMapBase& map) { return map.*&MapTable::table_; }
+  static const auto* Buckets(UntypedMapBase& map) { return map.*&MapTable::table_; }
 };
 
 // As map[key], but a refusal of memory leaves the map as it was.
@@ -30,7 +30,7 @@ auto& InsertKey(Map& map, const Key& key) {
   // Only this form of cast reaches a private base.
   auto& base = (google::protobuf::internal::UntypedMapBase&)map;  // NOLINT(*-casting)
   const auto count = MapTable::BucketCount(base);
-  const void* buckets = MapTable::Buckets(base);
+  const auto* buckets = MapTable::Buckets(base);
   try {
     return map[key];
   } catch (const std::bad_alloc&) {

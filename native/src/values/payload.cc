@@ -31,7 +31,7 @@ absl::NoDestructor<FirstOwners> first_owners;
 
 // A Cord over `bytes` that calls `release` in the end, or at once if it cannot be made.
 template <class Release>
-absl::Cord CountedPayload(absl::string_view bytes, Release release) {
+absl::Cord CountedPayload(absl::string_view bytes, const Release& release) {
   absl::Cord payload;
   try {
     payload = absl::MakeCordFromExternal(bytes, [release](absl::string_view held) {
@@ -110,7 +110,8 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size) {
     whole = owner->Flatten();  // a short Cord has its bytes inside itself
   }
   const absl::string_view part = whole.substr(offset, size);
-  FirstOwners staged{{{part.data(), part.size()}, std::move(owner)}};
+  FirstOwners staged;
+  staged.emplace(std::pair(part.data(), part.size()), std::move(owner));
   own_payloads->erase(part.data());
   AddWriter(part.data());
   const auto entry = first_owners->insert(staged.extract(staged.begin()));
