@@ -23,7 +23,9 @@ needs_java = needs(
 
 
 def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    # A preloaded sanitizer cannot follow a JVM.
+    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
     assert done.returncode == 0, f"{command[0]}: {done.returncode}\n{done.stderr[-4000:]}"
     return done.stdout
 
