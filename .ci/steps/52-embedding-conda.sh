@@ -11,5 +11,6 @@ python examples/host_classes/run.py "$build/example/libhost.so"
 # These count or alias payloads, which only a Cord field has.
 cords='test_totals_follow_each_allocation or test_max_bytes_is_enforced'
 cords+=' or test_serializing_counts_payloads or test_flags_choose_merging_and_aliasing'
+cords+=' or over_bytes_is_still_aliased or test_aliasing_a_payload_again_builds_no_chain'
 HOST_CHECKS=$build/libchecks.so python -m pytest -q -k "not ($cords)" \
   tests/embedding/{host/checks,test_loans,test_handles}.py tests/pointers tests/ownership
