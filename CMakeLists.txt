@@ -33,7 +33,17 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 include(native/cmake/compiler_check.cmake)
 find_package(Threads REQUIRED)
 if(TFNATIVE_PYTHON)
-  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+  # A free-threaded CPython has no stable ABI, so it gets a module of its own.
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c "import sys; print(int('t' in sys.abiflags))"
+    OUTPUT_VARIABLE free_threaded OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  if(free_threaded)
+    find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
+  else()
+    find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+    set(stable_abi USE_SABI 3.10)
+  endif()
 endif()
 
 if(TFNATIVE_SANITIZE)

@@ -11,7 +11,10 @@ from typing import NamedTuple
 import cffi
 
 NATIVE = Path(__file__).parent / "native"
-HEADERS = [NATIVE / "include/tfnative/tfnative.h", *sorted(NATIVE.glob("private/*.h"))]
+PRIVATE = sorted(set(NATIVE.glob("private/*.h")) - {NATIVE / "private/caller.h"})
+HEADERS = [NATIVE / "include/tfnative/tfnative.h", *PRIVATE]
+# The glue calls these on its hot paths, and gives Python no route of its own to them.
+ALSO_FOR_PYTHON = {"tfn_add_child", "tfn_new", "tfn_private_output_claim", "tfn_share"}
 # By the type that a function returns, what ends its wrapper. A name is not a status.
 FINISHERS = {"tfn_result": "finish_call", "tfn_handle": "finish_new_handle", "const char*": None}
 STUB_HEAD = """\
@@ -56,11 +59,13 @@ def replace_once(source: str, pattern: str, replacement: str) -> str:
 def adapt_wrapper(wrapper: str, function: Function) -> str:
     """Make one of cffi's function wrappers raise on a status, and keep the GIL unless it is slow.
 
-    Giving up the GIL costs more than most calls do, and far more when another thread is busy.
+    Giving up the GIL costs more than most calls do, so the library does that when it has to.
     """
     if not function.slow:
         wrapper = replace_once(
-            wrapper, r"Py_BEGIN_ALLOW_THREADS.*(\{ .* \}).*Py_END_ALLOW_THREADS", r"\1"
+            wrapper,
+            r"Py_BEGIN_ALLOW_THREADS.*(\{ .* \}).*Py_END_ALLOW_THREADS",
+            r"{ Caller caller; enter_library(&caller); \1 leave_library(&caller, 0); }",
         )
     if finisher := FINISHERS[function.returns]:
         wrapper = replace_once(wrapper, "return pyresult;", f"return {finisher}(result, pyresult);")
@@ -84,7 +89,7 @@ def adapt_module(source: str, functions: dict[str, Function]) -> str:
 def write_module(text: str, output: str) -> None:
     """cffi's parser reads nothing of the preprocessor's but numbers."""
     text = re.sub(r"^#(?!define \w+ -?\d+$).*", "", text, flags=re.MULTILINE)
-    includes = [f'#include "{header.name}"' for header in HEADERS[1:]]
+    includes = [f'#include "{header.name}"' for header in PRIVATE]
     ffi = cffi.FFI()
     ffi.cdef(re.sub(r"\bTFN_(API|SLOW)\b", "", text))
     ffi.set_source("_tfnative.binding", "\n".join(['#include "binding.h"', *includes]))
@@ -128,7 +133,7 @@ def stub_of(text: str, functions: dict[str, Function]) -> str:
     ]
     lines.append("class Functions:")
     for name, function in functions.items():
-        if name not in taken:
+        if name not in taken - ALSO_FOR_PYTHON:
             listed = ", ".join(["self", *(annotated(one, structs) for one in function.parameters)])
             gives = {"tfn_result": "int", "tfn_handle": "NewHandle"}.get(function.returns, "CData")
             lines.append(f"    def {name}({listed}, /) -> {gives}: ...")

@@ -2,6 +2,6 @@
 build=$SCRATCH/tsan
 cmake -S . -B "$build" -G Ninja -DTFNATIVE_SANITIZE=thread >/dev/null
 ninja -C "$build" --quiet tfnative
-g++ -std=c++17 -O1 -g -fsanitize=thread -Inative/include tests/native/threads.cc \
+g++ -std=c++17 -O1 -g -fsanitize=thread -Inative/include -Inative/private tests/native/threads.cc \
   -L"$build" -ltfnative -Wl,-rpath,"$build" -o "$build/threads"
 TSAN_OPTIONS=halt_on_error=1 timeout 600 "$build/threads"

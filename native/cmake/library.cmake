@@ -16,7 +16,7 @@ add_library(tfnative SHARED ${sources})
 add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)
-target_compile_options(tfnative PRIVATE -Wall -Wextra)
+target_compile_options(tfnative PRIVATE -Wall -Wextra -fno-plt)
 # The mutants and the fuzzer replace single object files of a sanitizer build.
 if(TFNATIVE_UNITY AND NOT TFNATIVE_SANITIZE)
   set_target_properties(tfnative PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
@@ -24,6 +24,12 @@ else()
   target_precompile_headers(
     tfnative PRIVATE <google/protobuf/message.h> <google/protobuf/map.h> <absl/strings/str_cat.h>
     <google/protobuf/repeated_field.h> <absl/container/inlined_vector.h>)
+endif()
+# A short call passes through several of the shim's files.
+include(CheckIPOSupported)
+if(NOT TFNATIVE_SANITIZE)
+  check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
+  set_target_properties(tfnative PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_inline_across_files})
 endif()
 target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads)
 target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"

@@ -10,10 +10,13 @@ add_custom_command(
           "${package}/declarations.pyi"
   DEPENDS build_ffi.py ${headers} ${glue})
 
-Python_add_library(tfnative_binding MODULE USE_SABI 3.10 WITH_SOABI
+Python_add_library(tfnative_binding MODULE ${stable_abi} WITH_SOABI
                    "${PROJECT_BINARY_DIR}/cffi_module.c" ${glue})
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra")
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-fno-plt")
 target_include_directories(tfnative_binding PRIVATE native/python native/private)
+if(can_inline_across_files)
+  set_target_properties(tfnative_binding PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
 target_link_libraries(tfnative_binding PRIVATE tfnative)
 set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RPATH "$ORIGIN/lib"
                       LIBRARY_OUTPUT_DIRECTORY "${package}")

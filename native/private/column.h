@@ -27,6 +27,10 @@ typedef struct {
  * then their int64 count. */
 TFN_SLOW tfn_handle tfn_private_column(tfn_handle message, const tfn_private_step* steps,
                                        size_t count);
+/* The same from a message's wire bytes. It gives the null handle if the caller has to parse them
+ * first: they are damaged or unusual, or the path ends in messages. */
+TFN_SLOW tfn_handle tfn_private_wire_column(int32_t type, const char* data, size_t size,
+                                            const tfn_private_step* steps, size_t count);
 
 #ifdef __cplusplus
 }

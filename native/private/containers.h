@@ -38,6 +38,9 @@ TFN_API tfn_result tfn_private_reverse(tfn_handle message, int32_t field);
 TFN_API tfn_result tfn_private_count_equal(tfn_handle message, int32_t field, int64_t start,
                                            int64_t stop, tfn_handle wanted, int64_t* first);
 
+/* Visits the key at an index in a map's ascending order. A loop over a held message sorts once. */
+TFN_API tfn_result tfn_private_key_at(tfn_handle message, int32_t field, int64_t index,
+                                      tfn_visitor visit, void* context);
 /* `entries` is a key, its value, the next key and so on. */
 TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, uint32_t flags,
                                        const tfn_value* entries, size_t count);

@@ -12,6 +12,9 @@ extern "C" {
 TFN_SLOW tfn_handle tfn_private_build(tfn_handle message);
 /* The number of another mutable builder handle to the same message, or 0. It is not a new one. */
 TFN_API tfn_result tfn_private_other_builder(tfn_handle message);
+/* A number that changes whenever the message may have. It is 0 if there is no telling, and also if
+ * `earlier` names another message or, with the null handle, if this one is quick to copy. */
+TFN_API tfn_result tfn_private_revision(tfn_handle message, tfn_handle earlier);
 /* Messages that tfn_equal calls equal have one hash, within a process. */
 TFN_SLOW tfn_result tfn_private_hash(tfn_handle message);
 /* A view of the text format, with floats spelled as Java spells them. */

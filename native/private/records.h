@@ -40,7 +40,7 @@ TFN_SLOW tfn_result tfn_private_scan_records(const char* data, size_t size, size
                                              tfn_private_slice* found, size_t capacity,
                                              tfn_private_scan_stop* stop);
 /* The first position from `position` on that has a sound header, or too few bytes for one. */
-TFN_API tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
+TFN_SLOW tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
 /* The CRC as files store it. `portable` picks the code for CPUs with no CRC instructions. */
 TFN_API tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable);
 

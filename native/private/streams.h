@@ -1,6 +1,5 @@
-/* libprotobuf's streams behind handles. They never call Python: it reads ahead of an input stream
- * and writes after an output stream. It also keeps their memory valid during each call; between
- * calls, and when they are freed, they do not touch it. */
+/* libprotobuf's streams behind handles. They never call Python: it reads ahead of an input stream,
+ * and writes the bytes that an output stream counts. */
 #pragma once
 
 #include "tfnative/tfnative.h"
@@ -9,28 +8,24 @@
 extern "C" {
 #endif
 
-/* The stream's bytes from offset `start`, which is not past its position, as far as Python has
- * read them. */
-typedef struct {
-  const char* data;
-  size_t size;
-  int64_t start;
-} tfn_private_held;
-
-/* An ArrayInputStream. */
-TFN_API tfn_handle tfn_private_array_input(const void* data, int32_t size, int32_t block_size);
-/* A CopyingInputStreamAdaptor over what each call holds. */
+/* An ArrayInputStream. It keeps the source, as tfn_private_input_hold does. */
+TFN_API tfn_handle tfn_private_array_input(const tfn_source* source, int32_t may_alias,
+                                           int32_t block_size);
+/* A stream over what it is given to hold. */
 TFN_API tfn_handle tfn_private_fed_input(int32_t block_size);
+/* Keeps the stream's bytes from its position on, in place of those that it held. */
+TFN_API tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source);
+/* How many of the bytes that it holds have been read. */
+TFN_API tfn_result tfn_private_input_used(tfn_handle input);
 /* How many bytes have been read, by the stream itself or by its CodedInputStream. */
 TFN_API tfn_result tfn_private_input_position(tfn_handle input);
 /* Fails while a CodedInputStream reads it, as the next four do. */
 TFN_API tfn_result tfn_private_input_require_idle(tfn_handle input);
 /* Gives the block's size, or 0. */
-TFN_API tfn_result tfn_private_input_next(tfn_handle input, const tfn_private_held* held);
+TFN_API tfn_result tfn_private_input_next(tfn_handle input);
 TFN_API tfn_result tfn_private_input_back_up(tfn_handle input, int32_t count);
-TFN_API tfn_result tfn_private_input_skip(tfn_handle input, const tfn_private_held* held,
-                                          int32_t count);
-TFN_API tfn_handle tfn_private_coded_input(tfn_handle input, const tfn_private_held* held);
+TFN_API tfn_result tfn_private_input_skip(tfn_handle input, int32_t count);
+TFN_API tfn_handle tfn_private_coded_input(tfn_handle input);
 
 /* Most are the CodedInputStream method of that name. One that fails changes nothing. */
 typedef enum {
@@ -56,42 +51,36 @@ typedef enum {
   TFN_RECURSION_BUDGET,
   TFN_INCREMENT_RECURSION_DEPTH,
   TFN_DECREMENT_RECURSION_DEPTH,
-  /* The rest are for the bytes that Python reads from `held` itself. */
+  TFN_PARSE_MESSAGE, /* into the handle given, up to the limit, the end or an end tag */
+  TFN_MERGE_MESSAGE,
+  /* The rest are for the held bytes that Python reads itself. */
   TFN_REQUIRE_BYTES, /* that so many can be read */
   TFN_REQUIRE_ROOM,  /* that so many are within the limits */
-  TFN_DIRECT_SIZE,   /* how many are held and within the limits; 0 only at the limit or the end */
-  TFN_MESSAGE_SIZE,  /* how many are before the limit or the end */
-  TFN_END_MESSAGE    /* passes over so many, and the tag after them */
+  TFN_DIRECT_SIZE    /* how many are held and within the limits; 0 only at the limit or the end */
 } tfn_private_read;
 
 /* Gives 0 and sets `value`, or else does nothing and gives how many unread bytes have to be held.
  * `at_end` says that there are no more. */
-TFN_API tfn_result tfn_private_coded_read(tfn_handle coded, const tfn_private_held* held,
-                                          int32_t at_end, int32_t method, int64_t argument,
-                                          int64_t* value);
-/* The offset of a zero or end-group tag that ends the message early, or else `size`. */
-TFN_SLOW tfn_result tfn_private_find_end_tag(const void* data, int32_t size);
-/* The levels of messages and groups beneath this one. */
-TFN_API tfn_result tfn_private_height(tfn_handle message);
+TFN_API tfn_result tfn_private_coded_read(tfn_handle coded, int32_t at_end, int32_t method,
+                                          int64_t argument, int64_t* value);
 
-/* An ArrayOutputStream. */
+/* An ArrayOutputStream. It never touches the array. */
 TFN_API tfn_handle tfn_private_array_output(void* data, int32_t size, int32_t block_size);
-/* A stream whose bytes Python sends on itself. */
-TFN_API tfn_handle tfn_private_sent_output(void);
-TFN_API tfn_result tfn_private_output_position(tfn_handle output);
+/* A stream with no end, of which `position` bytes are written already. */
+TFN_API tfn_handle tfn_private_sent_output(int64_t position);
+TFN_API tfn_handle tfn_private_coded_output(tfn_handle output);
 TFN_API tfn_result tfn_private_output_next(tfn_handle output); /* the block's size, or 0 */
 TFN_API tfn_result tfn_private_output_back_up(tfn_handle output, int32_t count);
-TFN_API tfn_result tfn_private_output_require_room(tfn_handle output, int64_t count);
-/* Passes over bytes of the array that the caller has written. */
-TFN_API tfn_result tfn_private_output_skip(tfn_handle output, int32_t count);
+/* These also take a coded stream, whose ByteCount starts where it was made. */
+TFN_API tfn_result tfn_private_output_count(tfn_handle output);
+/* Counts bytes as written, if there is room, and gives their offset. A negative count takes back
+ * those that a stream with no end could not send. */
+TFN_API tfn_result tfn_private_output_claim(tfn_handle output, int64_t count);
 
 #define TFN_MAX_VARINT_SIZE 10
 
-TFN_API tfn_handle tfn_private_coded_output(tfn_handle output);
-/* Writes a number of 4 or 8 bytes or, with a `width` of 0, a varint, and returns its size. Its
- * bytes are also left in `encoded`, which has room for the longest varint. */
-TFN_API tfn_result tfn_private_coded_write(tfn_handle coded, uint64_t value, int32_t width,
-                                           char* encoded);
+/* Encodes a number of 4 or 8 bytes or, with a `width` of 0, a varint, and returns its size. */
+TFN_API tfn_result tfn_private_encode_number(uint64_t value, int32_t width, char* encoded);
 TFN_API tfn_result tfn_private_varint_size(uint64_t value);
 
 #ifdef __cplusplus

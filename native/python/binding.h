@@ -1,12 +1,14 @@
 /* The glue beside the cffi module. It does what cffi cannot: it makes str and bytes in place, keeps
- * Python objects alive for C++, exports read-only buffers, and releases handles in tp_dealloc. */
+ * Python objects alive for C++, exports read-only buffers, releases handles in tp_dealloc, and
+ * makes the hot calls with no Python frame. */
 #pragma once
 
 #include <Python.h>
 
+#include "caller.h"
 #include "tfnative/tfnative.h"
 
-#if Py_LIMITED_API + 0 < 0x030B0000
+#if defined(Py_LIMITED_API) && Py_LIMITED_API < 0x030B0000
 /* The stable ABI names these from 3.11. Python 3.10 has them too, with the same layout. */
 typedef struct {
   void* buf;
@@ -31,12 +33,42 @@ PyAPI_FUNC(int) PyBuffer_FillInfo(Py_buffer*, PyObject*, void*, Py_ssize_t, int,
   static PyObject* name(PyObject* Py_UNUSED(module), PyObject* const* args, Py_ssize_t count)
 #define GLUE_METHOD(name) {#name, (PyCFunction)(void (*)(void))glue_##name, METH_FASTCALL, NULL}
 
-/* Below this many bytes, work is quicker than handing the GIL to another thread and back. */
-#define WORTH_RELEASING_GIL (32 << 10)
+/* A call into the library keeps the GIL until it has to wait, or finds that its work is long. */
+typedef struct {
+  tfn_private_caller state;
+  tfn_private_caller** slot;
+} Caller;
+
+void* let_go_of_gil(void);
+
+static inline void enter_library(Caller* caller) {
+  *caller = (Caller){{let_go_of_gil, NULL, 0}, tfn_private_caller_slot()};
+  *caller->slot = &caller->state;
+}
+
+/* A callback starts with this. */
+static inline void retake_gil(Caller* caller) {
+  if (caller->state.saved == NULL) return;
+  PyEval_RestoreThread(caller->state.saved);
+  caller->state.saved = NULL;
+}
+
+static inline tfn_result leave_library(Caller* caller, tfn_result result) {
+  *caller->slot = NULL;
+  retake_gil(caller);
+  return result;
+}
+
+#define CALL_AS(caller, call) (enter_library(caller), leave_library((caller), (call)))
+#define CALL(call)              \
+  __extension__({               \
+    Caller own_caller;          \
+    CALL_AS(&own_caller, call); \
+  })
 
 /* module.c */
 PyObject* add_glue(PyObject* module);
-extern PyObject* coerce_hook;
+extern PyObject *coerce_hook, *write_name;
 /* Ends every call into the library: raises if `result` is a status, else returns `value`, which it
  * steals. */
 PyObject* finish_call(tfn_result result, PyObject* value);
@@ -47,33 +79,60 @@ int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most);
 int read_int(PyObject* object, int64_t* number);
 /* Steals `item`, which may be NULL after a failure. */
 int append_new(PyObject* list, PyObject* item);
+PyObject* tuple_of(PyObject* const* items, Py_ssize_t count);
+/* Returns the type, which lasts for good, or NULL. */
+PyTypeObject* add_type(PyObject* module, const char* name, int size, unsigned flags,
+                       PyType_Slot* slots);
+/* Ends a tp_dealloc. */
+void free_instance(PyObject* self);
 
 /* owner.c */
 extern PyMethodDef owner_methods[];
 extern PyTypeObject *owner_type, *buffer_type;
 typedef struct {
   PyObject_HEAD tfn_handle handle;
-  PyObject* handle_object;
 } Owner;
 int add_owner_types(PyObject* module);
 /* An instance of `cls` that owns the handle, None for the null handle, or the status raised. */
 PyObject* wrap_handle(PyObject* cls, tfn_result handle);
+/* The same where `cls` is known to be a class of Owners, and not of Buffers. */
+PyObject* new_owner(PyTypeObject* cls, tfn_result handle);
+void release_handle(tfn_handle handle);
+int is_tracking(void);
+int check_owner_class(PyObject* cls);
 int read_handle(PyObject* object, tfn_handle* handle);
 
 /* keeper.c */
 typedef enum { SOURCE_COPY = 0, SOURCE_FROZEN = 1, SOURCE_MUTABLE = 2 } SourceMode;
 /* Borrows an object's buffer. Pass the source to one library call, then to close_source. */
 int open_source(PyObject* object, PyObject* mode, tfn_source* source);
+int open_source_as(PyObject* object, SourceMode how, tfn_source* source);
 void close_source(const tfn_source* source);
 /* Lets go of the Python objects that C++ has finished with. */
 void drain_keepers(void);
 
 /* contexts.c */
+#define ENTER(function) {"__enter__", function, METH_NOARGS, NULL}
+#define EXIT(function) {"__exit__", (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL}
 int add_context_types(PyObject* module);
+PyTypeObject* add_context(PyObject* module, const char* name, int size, PyMethodDef* methods,
+                          destructor dealloc);
+/* Raises RuntimeError. */
+PyObject* refuse(const char* reason);
+
+/* locks.c */
+int add_lock_types(PyObject* module);
+int take_turn(PyObject* turn);
+void end_turn(PyObject* turn);
+
+/* accessors.c and fields.c */
+int add_accessor_type(PyObject* module);
+int add_field_types(PyObject* module);
 
 /* values.c */
 /* A proto2 string need not be UTF-8. It then comes back as bytes, as in Google's protobuf. */
 PyObject* make_text(const char* data, Py_ssize_t size);
 
 extern PyMethodDef value_methods[], container_methods[], codec_methods[], loan_methods[],
-    slice_methods[], dlpack_methods[];
+    slice_methods[], dlpack_methods[], descriptor_methods[], construct_methods[], input_methods[],
+    output_methods[], lock_methods[];

@@ -1,13 +1,5 @@
 /* Calls that take or make whole buffers: parsing, serializing and tensors. */
-#include "binding.h"
-
-static PyThreadState* release_gil_for(size_t bytes) {
-  return bytes >= WORTH_RELEASING_GIL ? PyEval_SaveThread() : NULL;
-}
-
-static void retake_gil(PyThreadState* state) {
-  if (state != NULL) PyEval_RestoreThread(state);
-}
+#include "values.h"
 
 /* parse(cls, type id, arena or None, data, mode, handle flags) */
 GLUE_FUNCTION(glue_parse) {
@@ -20,9 +12,7 @@ GLUE_FUNCTION(glue_parse) {
       !open_source(args[3], args[4], &source)) {
     return NULL;
   }
-  PyThreadState* state = release_gil_for(source.size);
-  const tfn_result message = tfn_parse((int32_t)type, arena, &source, (uint32_t)flags);
-  retake_gil(state);
+  const tfn_result message = CALL(tfn_parse((int32_t)type, arena, &source, (uint32_t)flags));
   close_source(&source);
   return wrap_handle(args[0], message);
 }
@@ -35,9 +25,7 @@ static PyObject* read_into(PyObject* const* args, Py_ssize_t count,
       !open_source(args[1], args[2], &source)) {
     return NULL;
   }
-  PyThreadState* state = release_gil_for(source.size);
-  const tfn_result status = read(message, &source);
-  retake_gil(state);
+  const tfn_result status = CALL(read(message, &source));
   close_source(&source);
   return finish_void_call(status);
 }
@@ -46,22 +34,26 @@ static PyObject* read_into(PyObject* const* args, Py_ssize_t count,
 GLUE_FUNCTION(glue_parse_into) { return read_into(args, count, tfn_parse_into); }
 GLUE_FUNCTION(glue_merge_bytes) { return read_into(args, count, tfn_merge_bytes); }
 
-/* serialize(owner, flags) */
+/* serialize(owner, flags[, most]): None if it takes more than `most` bytes */
 GLUE_FUNCTION(glue_serialize) {
   tfn_handle message = 0;
   int64_t flags = 0;
-  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags))
+  int64_t most = INT64_MAX;
+  if (!check_count(count, 2, 3) || !read_handle(args[0], &message) || !read_int(args[1], &flags) ||
+      (count == 3 && !read_int(args[2], &most))) {
     return NULL;
-  tfn_result size = tfn_serialize(message, 0, NULL, 0);
+  }
+  char small[2048];
+  tfn_result size = CALL(tfn_serialize(message, (uint32_t)flags, small, sizeof small));
+  if (size >= 0 && (size_t)size <= sizeof small) return PyBytes_FromStringAndSize(small, size);
+  if (size > most) Py_RETURN_NONE;
   /* Another thread may change the message between learning its size and writing it. */
   while (size >= 0) {
     const tfn_result room = size;
     PyObject* bytes = PyBytes_FromStringAndSize(NULL, room);
     if (bytes == NULL) return NULL;
     char* buffer = PyBytes_AsString(bytes);
-    PyThreadState* state = release_gil_for((size_t)room);
-    size = tfn_serialize(message, (uint32_t)flags, buffer, (size_t)room);
-    retake_gil(state);
+    size = CALL(tfn_serialize(message, (uint32_t)flags, buffer, (size_t)room));
     if (size == room) return bytes;
     const int written = size >= 0 && size < room;
     PyObject* shorter = written ? PyBytes_FromStringAndSize(buffer, size) : NULL;
@@ -80,15 +72,10 @@ GLUE_FUNCTION(glue_serialize_into) {
       PyObject_GetBuffer(args[2], &target, PyBUF_WRITABLE) < 0) {
     return NULL;
   }
-  PyThreadState* state = release_gil_for((size_t)target.len);
-  const tfn_result size = tfn_serialize(message, (uint32_t)flags, target.buf, (size_t)target.len);
-  retake_gil(state);
+  const tfn_result size =
+      CALL(tfn_serialize(message, (uint32_t)flags, target.buf, (size_t)target.len));
   PyBuffer_Release(&target);
   return finish_call(size, PyLong_FromLongLong(size));
-}
-
-static int32_t append_view(void* list, tfn_handle view) {
-  return !append_new(list, wrap_handle((PyObject*)buffer_type, view));
 }
 
 /* serialize_chunks(owner, flags) */
@@ -97,11 +84,9 @@ GLUE_FUNCTION(glue_serialize_chunks) {
   int64_t flags = 0;
   if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags))
     return NULL;
-  PyObject* list = PyList_New(0);
-  if (list == NULL) return NULL;
-  const tfn_result status = tfn_serialize_chunks(message, (uint32_t)flags, append_view, list);
-  if (PyErr_Occurred()) Py_CLEAR(list);
-  return finish_call(status, list);
+  Collector views;
+  return COLLECT(&views, (PyObject*)buffer_type,
+                 tfn_serialize_chunks(message, (uint32_t)flags, collect_handle, &views));
 }
 
 /* tensor_get(owner, flags, max_bytes, max_rank) -> (dtype, shape, stored, Buffer) */
@@ -116,7 +101,7 @@ GLUE_FUNCTION(glue_tensor_get) {
   }
   tfn_tensor tensor;
   const tfn_result view =
-      tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor);
+      CALL(tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor));
   PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
   if (buffer == NULL) return NULL;
   PyObject* shape = PyTuple_New(tensor.rank);
@@ -145,9 +130,8 @@ GLUE_FUNCTION(glue_tensor_set) {
   } else if (!open_source(args[3], args[4], &source)) {
     return NULL;
   }
-  PyThreadState* state = release_gil_for(source.release == NULL ? source.size : 0);
-  const tfn_result status = tfn_tensor_set(message, (int32_t)dtype, dims, (int32_t)rank, &source);
-  retake_gil(state);
+  const tfn_result status =
+      CALL(tfn_tensor_set(message, (int32_t)dtype, dims, (int32_t)rank, &source));
   close_source(&source);
   return finish_void_call(status);
 }

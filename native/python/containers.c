@@ -65,19 +65,8 @@ GLUE_FUNCTION(glue_splice) {
   }
   if (!read_values(args[4], &added)) return end_with_values(&added, NULL);
   const tfn_result status =
-      tfn_splice(call.message, call.field, start, removed, added.values, added.count);
+      CALL(tfn_splice(call.message, call.field, start, removed, added.values, added.count));
   return end_with_values(&added, finish_void_call(status));
-}
-
-typedef struct {
-  PyObject* list;
-  PyObject* cls;
-} Collector;
-
-static int32_t collect(void* context, const tfn_value* value) {
-  const Collector* collector = context;
-  if (value->kind != TFN_MESSAGE) return append_value(collector->list, value);
-  return !append_new(collector->list, wrap_handle(collector->cls, value->integer));
 }
 
 /* get_slice(owner, field, slice or index, the class of messages, flags): a list */
@@ -89,12 +78,20 @@ GLUE_FUNCTION(glue_get_slice) {
       !read_int(args[4], &flags)) {
     return NULL;
   }
-  Collector found = {PyList_New(0), args[3]};
-  if (found.list == NULL) return NULL;
-  const tfn_result status =
-      tfn_private_get_slice(call.message, call.field, &slice, (uint32_t)flags, collect, &found);
-  if (PyErr_Occurred()) Py_CLEAR(found.list);
-  return finish_call(status, found.list);
+  Collector found;
+  return COLLECT(
+      &found, args[3],
+      tfn_private_get_slice(call.message, call.field, &slice, (uint32_t)flags, collect, &found));
+}
+
+/* key_at(owner, field, index): a list of that one key */
+GLUE_FUNCTION(glue_key_at) {
+  Call call;
+  int64_t index = 0;
+  if (!begin_exact_call(&call, args, count, 3) || !read_int(args[2], &index)) return NULL;
+  Collector found;
+  return COLLECT(&found, NULL,
+                 tfn_private_key_at(call.message, call.field, index, collect, &found));
 }
 
 /* set_slice(owner, field, slice or index, tuple of values) */
@@ -105,7 +102,7 @@ GLUE_FUNCTION(glue_set_slice) {
   if (!begin_exact_call(&call, args, count, 4) || !read_slice(args[2], &slice)) return NULL;
   if (!read_values(args[3], &given)) return end_with_values(&given, NULL);
   const tfn_result status =
-      tfn_private_set_slice(call.message, call.field, &slice, given.values, given.count);
+      CALL(tfn_private_set_slice(call.message, call.field, &slice, given.values, given.count));
   return end_with_values(&given, finish_void_call(status));
 }
 
@@ -114,7 +111,7 @@ GLUE_FUNCTION(glue_delete_slice) {
   Call call;
   tfn_private_range slice;
   if (!begin_exact_call(&call, args, count, 3) || !read_slice(args[2], &slice)) return NULL;
-  return finish_void_call(tfn_private_delete_slice(call.message, call.field, &slice));
+  return finish_void_call(CALL(tfn_private_delete_slice(call.message, call.field, &slice)));
 }
 
 /* insert(owner, field, value, index) */
@@ -124,7 +121,8 @@ GLUE_FUNCTION(glue_insert) {
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
   if (read_value(args[2], &value)) {
-    result = finish_void_call(tfn_private_insert(call.message, call.field, call.key, &value.value));
+    result = finish_void_call(
+        CALL(tfn_private_insert(call.message, call.field, call.key, &value.value)));
   }
   Py_XDECREF(value.kept);
   return end_call(&call, result);
@@ -137,8 +135,8 @@ GLUE_FUNCTION(glue_put_all) {
   int64_t flags = 0;
   if (!begin_exact_call(&call, args, count, 4) || !read_int(args[2], &flags)) return NULL;
   if (!read_values(args[3], &entries)) return end_with_values(&entries, NULL);
-  const tfn_result status =
-      tfn_private_put_all(call.message, call.field, (uint32_t)flags, entries.values, entries.count);
+  const tfn_result status = CALL(tfn_private_put_all(call.message, call.field, (uint32_t)flags,
+                                                     entries.values, entries.count));
   return end_with_values(&entries, finish_void_call(status));
 }
 
@@ -150,14 +148,15 @@ GLUE_FUNCTION(glue_exchange) {
   if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 4)) return NULL;
   PyObject* result = NULL;
   if (read_values(args[2], &expected) && read_values(args[3], &replacement)) {
-    const tfn_result done = tfn_private_exchange(call.message, call.field, call.key,
-                                                 expected.count > 0 ? expected.values : NULL,
-                                                 replacement.count > 0 ? replacement.values : NULL);
+    const tfn_result done = CALL(tfn_private_exchange(
+        call.message, call.field, call.key, expected.count > 0 ? expected.values : NULL,
+        replacement.count > 0 ? replacement.values : NULL));
     result = finish_call(done, PyBool_FromLong(done > 0));
   }
   return end_call(&call, end_with_values(&expected, end_with_values(&replacement, result)));
 }
 
 PyMethodDef container_methods[] = {
-    GLUE_METHOD(splice), GLUE_METHOD(get_slice), GLUE_METHOD(set_slice), GLUE_METHOD(delete_slice),
-    GLUE_METHOD(insert), GLUE_METHOD(put_all),   GLUE_METHOD(exchange),  {0}};
+    GLUE_METHOD(splice),       GLUE_METHOD(get_slice), GLUE_METHOD(set_slice),
+    GLUE_METHOD(delete_slice), GLUE_METHOD(insert),    GLUE_METHOD(put_all),
+    GLUE_METHOD(exchange),     GLUE_METHOD(key_at),    {0}};

@@ -1,73 +1,17 @@
 /* Context managers. In Python, an interrupt could land just inside __exit__ and skip all of it. */
 #include "binding.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
-static void free_instance(PyObject* self) {
-  PyTypeObject* type = Py_TYPE(self);
-  ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-  Py_DECREF(type);
-}
-
-/* ---- Turn: lets one call at a time use a stream, and raises where a plain lock would hang ---- */
-
-typedef struct {
-  PyObject_HEAD PyThread_type_lock lock;
-  unsigned long holder; /* a thread, or 0 */
-  unsigned long forks;  /* when it was last taken */
-} Turn;
-
-static unsigned long forks;
-static void count_fork(void) { ++forks; }
-
-static PyObject* refuse(const char* reason) {
+PyObject* refuse(const char* reason) {
   PyErr_SetString(PyExc_RuntimeError, reason);
   return NULL;
-}
-
-static PyObject* turn_enter(PyObject* self, PyObject* Py_UNUSED(nothing)) {
-  enum { SECOND = 1000000 };
-  Turn* turn = (Turn*)self;
-  if (turn->lock == NULL) {
-    turn->forks = forks;
-    turn->lock = PyThread_allocate_lock();
-    if (turn->lock == NULL) return PyErr_NoMemory();
-  }
-  if (turn->holder == PyThread_get_thread_ident() && turn->forks == forks) {
-    return refuse("a stream cannot be used from inside one of its own calls");
-  }
-  while (!PyThread_acquire_lock(turn->lock, NOWAIT_LOCK)) {
-    PyThreadState* state = PyEval_SaveThread();
-    const PyLockStatus status = PyThread_acquire_lock_timed(turn->lock, SECOND, 1);
-    PyEval_RestoreThread(state);
-    if (status == PY_LOCK_ACQUIRED) break;
-    if (turn->forks != forks) {
-      return refuse("another thread was using this stream when the process forked");
-    }
-    if (PyErr_CheckSignals() < 0) return NULL;
-  }
-  turn->holder = PyThread_get_thread_ident();
-  turn->forks = forks;
-  Py_RETURN_NONE;
-}
-
-static PyObject* turn_exit(PyObject* self, PyObject* const* Py_UNUSED(args),
-                           Py_ssize_t Py_UNUSED(count)) {
-  Turn* turn = (Turn*)self;
-  if (turn->holder != 0) PyThread_release_lock(turn->lock);
-  turn->holder = 0;
-  Py_RETURN_NONE;
-}
-
-static void turn_dealloc(PyObject* self) {
-  if (((Turn*)self)->lock != NULL) PyThread_free_lock(((Turn*)self)->lock);
-  free_instance(self);
 }
 
 /* ---- Holding: keeps what a subclass's `_take` returns, until the block ends ---- */
 
 typedef struct {
-  PyObject_HEAD PyObject* held;
+  PyObject_HEAD _Atomic(PyObject*) held;
 } Holding;
 
 /* `_take` gives a pair: what to hold, and the value of the `with`. */
@@ -77,19 +21,19 @@ static PyObject* holding_enter(PyObject* self, PyObject* Py_UNUSED(nothing)) {
   PyObject* pair = PyObject_CallMethod(self, "_take", NULL);
   if (pair == NULL) return NULL;
   PyObject* value = PySequence_GetItem(pair, 1);
-  if (value != NULL) holding->held = PySequence_GetItem(pair, 0);
+  if (value != NULL) Py_DecRef(atomic_exchange(&holding->held, PySequence_GetItem(pair, 0)));
   Py_DECREF(pair);
   return value;
 }
 
 static PyObject* holding_exit(PyObject* self, PyObject* const* Py_UNUSED(args),
                               Py_ssize_t Py_UNUSED(count)) {
-  Py_CLEAR(((Holding*)self)->held);
+  Py_DecRef(atomic_exchange(&((Holding*)self)->held, NULL));
   Py_RETURN_NONE;
 }
 
 static void holding_dealloc(PyObject* self) {
-  Py_CLEAR(((Holding*)self)->held);
+  Py_DecRef(atomic_exchange(&((Holding*)self)->held, NULL));
   free_instance(self);
 }
 
@@ -111,27 +55,17 @@ static PyObject* closing_exit(PyObject* self, PyObject* const* Py_UNUSED(args),
   return NULL;
 }
 
-#define ENTER(function) {"__enter__", function, METH_NOARGS, NULL}
-#define EXIT(function) {"__exit__", (PyCFunction)(void (*)(void))(function), METH_FASTCALL, NULL}
-
-static int add_type(PyObject* module, const char* name, int size, PyMethodDef* methods,
-                    destructor dealloc) {
+PyTypeObject* add_context(PyObject* module, const char* name, int size, PyMethodDef* methods,
+                          destructor dealloc) {
   PyType_Slot slots[] = {{Py_tp_methods, methods}, {Py_tp_dealloc, (void*)dealloc}, {0}};
-  PyType_Spec spec = {name, size, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-  PyObject* type = PyType_FromSpec(&spec);
-  const int status = type != NULL ? PyModule_AddType(module, (PyTypeObject*)type) : -1;
-  Py_XDECREF(type);
-  return status;
+  return add_type(module, name, size, Py_TPFLAGS_BASETYPE, slots);
 }
 
 int add_context_types(PyObject* module) {
-  static PyMethodDef turn[] = {ENTER(turn_enter), EXIT(turn_exit), {0}};
   static PyMethodDef holding[] = {ENTER(holding_enter), EXIT(holding_exit), {0}};
   static PyMethodDef closing[] = {EXIT(closing_exit), {0}};
-  pthread_atfork(NULL, NULL, count_fork);
-  if (add_type(module, "tfnative.Turn", sizeof(Turn), turn, turn_dealloc) < 0 ||
-      add_type(module, "tfnative.Holding", sizeof(Holding), holding, holding_dealloc) < 0) {
-    return -1;
-  }
-  return add_type(module, "tfnative.Closing", sizeof(PyObject), closing, free_instance);
+  const int added =
+      add_context(module, "tfnative.Holding", sizeof(Holding), holding, holding_dealloc) != NULL &&
+      add_context(module, "tfnative.Closing", sizeof(PyObject), closing, free_instance) != NULL;
+  return added ? 0 : -1;
 }

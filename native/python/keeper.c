@@ -36,7 +36,10 @@ void drain_keepers(void) {
 
 int open_source(PyObject* object, PyObject* mode, tfn_source* source) {
   int64_t how = 0;
-  if (!read_int(mode, &how)) return 0;
+  return read_int(mode, &how) && open_source_as(object, (SourceMode)how, source);
+}
+
+int open_source_as(PyObject* object, SourceMode how, tfn_source* source) {
   Keeper* keeper = malloc(sizeof *keeper);
   if (keeper == NULL) {
     PyErr_NoMemory();

@@ -10,14 +10,9 @@ GLUE_FUNCTION(glue_borrow) {
   void* address = PyLong_AsVoidPtr(args[2]);
   if (address == NULL && PyErr_Occurred()) return NULL;
   tfn_source kept = {0};
-  if (args[4] != Py_None) {
-    PyObject* mode = PyLong_FromLong(SOURCE_FROZEN);
-    const int opened = mode != NULL && open_source(args[4], mode, &kept);
-    Py_XDECREF(mode);
-    if (!opened) return NULL;
-  }
-  return wrap_handle(
-      args[0], tfn_borrow((int32_t)type, address, (uint32_t)flags, kept.release, kept.context));
+  if (args[4] != Py_None && !open_source_as(args[4], SOURCE_FROZEN, &kept)) return NULL;
+  return wrap_handle(args[0], CALL(tfn_borrow((int32_t)type, address, (uint32_t)flags, kept.release,
+                                              kept.context)));
 }
 
 PyMethodDef loan_methods[] = {GLUE_METHOD(borrow), {0}};

@@ -1,8 +1,10 @@
 /* Setting the glue up, and turning statuses into exceptions. */
 #include "binding.h"
 
-PyObject* coerce_hook;
+PyObject *coerce_hook, *write_name;
 static PyObject* error_classes;
+
+void* let_go_of_gil(void) { return PyEval_SaveThread(); }
 
 static void raise_status(tfn_result status) {
   const char* text = tfn_error_message();
@@ -27,7 +29,7 @@ PyObject* finish_call(tfn_result result, PyObject* value) {
 }
 
 PyObject* finish_new_handle(tfn_handle handle, PyObject* value) {
-  if (handle > 0 && value == NULL) tfn_release(handle);
+  if (handle > 0 && value == NULL) CALL(tfn_release(handle));
   return finish_call(handle, value);
 }
 
@@ -50,6 +52,26 @@ int append_new(PyObject* list, PyObject* item) {
   return appended;
 }
 
+PyObject* tuple_of(PyObject* const* items, Py_ssize_t count) {
+  PyObject* tuple = PyTuple_New(count);
+  for (Py_ssize_t i = 0; tuple != NULL && i < count; ++i)
+    PyTuple_SetItem(tuple, i, Py_NewRef(items[i]));
+  return tuple;
+}
+
+PyTypeObject* add_type(PyObject* module, const char* name, int size, unsigned flags,
+                       PyType_Slot* slots) {
+  PyType_Spec spec = {name, size, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | flags, slots};
+  PyTypeObject* type = (PyTypeObject*)PyType_FromSpec(&spec);
+  return type != NULL && PyModule_AddType(module, type) == 0 ? type : NULL;
+}
+
+void free_instance(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  PyType_HasFeature(type, Py_TPFLAGS_HAVE_GC) ? PyObject_GC_Del(self) : PyObject_Free(self);
+  Py_DECREF(type);
+}
+
 /* configure(classes by status, coerce) */
 GLUE_FUNCTION(glue_configure) {
   if (!check_count(count, 2, 2)) return NULL;
@@ -61,9 +83,19 @@ GLUE_FUNCTION(glue_configure) {
 static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
 
 PyObject* add_glue(PyObject* module) {
-  if (module == NULL || add_owner_types(module) < 0 || add_context_types(module) < 0) return NULL;
-  PyMethodDef* tables[] = {module_methods, owner_methods, value_methods, container_methods,
-                           codec_methods,  loan_methods,  slice_methods, dlpack_methods};
+  if (module == NULL || add_owner_types(module) < 0 || add_context_types(module) < 0 ||
+      add_lock_types(module) < 0 || add_accessor_type(module) < 0 || add_field_types(module) < 0) {
+    return NULL;
+  }
+  write_name = PyUnicode_InternFromString("write");
+  if (write_name == NULL) return NULL;
+#ifdef Py_GIL_DISABLED
+  if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) return NULL;
+#endif
+  PyMethodDef* tables[] = {module_methods,     owner_methods,     value_methods, container_methods,
+                           codec_methods,      loan_methods,      slice_methods, dlpack_methods,
+                           descriptor_methods, construct_methods, input_methods, output_methods,
+                           lock_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

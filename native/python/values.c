@@ -35,9 +35,10 @@ static int read_text(PyObject* object, int32_t kind, Argument* argument) {
 
 int read_value(PyObject* object, Argument* argument) {
   tfn_value* value = &argument->value;
+  if (PyUnicode_CheckExact(object)) return read_text(object, TFN_STRING, argument);
   if (PyBool_Check(object)) {
     *value = (tfn_value){.kind = TFN_BOOL, .integer = object == Py_True};
-  } else if (PyLong_Check(object)) {
+  } else if (PyLong_CheckExact(object) || PyLong_Check(object)) {
     read_integer(object, value);
   } else if (PyUnicode_Check(object)) {
     return read_text(object, TFN_STRING, argument);
@@ -106,13 +107,14 @@ PyObject* end_call(const Call* call, PyObject* result) {
 }
 
 /* Another thread may change the string between learning its size and reading it. */
-static PyObject* get_long_string(const Call* call, size_t size) {
+static PyObject* read_long_string(tfn_handle message, int32_t field, const tfn_value* key,
+                                  size_t size) {
   for (;;) {
     PyObject* bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
     if (bytes == NULL) return NULL;
     tfn_value value;
-    const tfn_result status =
-        tfn_get(call->message, call->field, call->key, &value, PyBytes_AsString(bytes), size);
+    char* buffer = PyBytes_AsString(bytes);
+    const tfn_result status = CALL(tfn_get(message, field, key, &value, buffer, size));
     if (status < 0 || (value.size == size && value.kind == TFN_BYTES))
       return finish_call(status, bytes);
     PyObject* result = value.size <= size ? make_value(&value) : NULL;
@@ -122,17 +124,20 @@ static PyObject* get_long_string(const Call* call, size_t size) {
   }
 }
 
+PyObject* read_scalar(tfn_handle message, int32_t field, const tfn_value* key) {
+  char buffer[512];
+  tfn_value value;
+  const tfn_result status = CALL(tfn_get(message, field, key, &value, buffer, sizeof buffer));
+  if (status < 0) return finish_call(status, NULL);
+  return value.size > sizeof buffer ? read_long_string(message, field, key, value.size)
+                                    : make_value(&value);
+}
+
 /* get(owner, field[, key]) */
 GLUE_FUNCTION(glue_get) {
   Call call;
   if (!begin_call(&call, args, count, 2)) return NULL;
-  char buffer[512];
-  tfn_value value;
-  const tfn_result status =
-      tfn_get(call.message, call.field, call.key, &value, buffer, sizeof buffer);
-  if (status < 0) return end_call(&call, finish_call(status, NULL));
-  return end_call(
-      &call, value.size > sizeof buffer ? get_long_string(&call, value.size) : make_value(&value));
+  return end_call(&call, read_scalar(call.message, call.field, call.key));
 }
 
 /* string_size(owner, field): in bytes, without copying or pinning the string. */
@@ -140,7 +145,7 @@ GLUE_FUNCTION(glue_string_size) {
   Call call;
   if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
   tfn_value value = {0};
-  const tfn_result status = tfn_get(call.message, call.field, NULL, &value, NULL, 0);
+  const tfn_result status = CALL(tfn_get(call.message, call.field, NULL, &value, NULL, 0));
   return finish_call(status, PyLong_FromSize_t(value.size));
 }
 
@@ -148,30 +153,51 @@ GLUE_FUNCTION(glue_string_size) {
 GLUE_FUNCTION(glue_size) {
   Call call;
   if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
-  const tfn_result size = tfn_size(call.message, call.field);
+  const tfn_result size = CALL(tfn_size(call.message, call.field));
   return finish_call(size, PyLong_FromLongLong(size));
 }
 
-int32_t append_value(void* list, const tfn_value* value) {
-  return !append_new(list, make_value(value));
+int begin_collecting(Collector* collector, PyObject* cls) {
+  collector->cls = cls;
+  collector->list = PyList_New(0);
+  return collector->list != NULL;
+}
+
+int32_t collect_handle(void* context, tfn_handle handle) {
+  Collector* collector = context;
+  retake_gil(&collector->caller);
+  return !append_new(collector->list, wrap_handle(collector->cls, handle));
+}
+
+int32_t collect(void* context, const tfn_value* value) {
+  if (value->kind == TFN_MESSAGE) return collect_handle(context, value->integer);
+  Collector* collector = context;
+  retake_gil(&collector->caller);
+  return !append_new(collector->list, make_value(value));
+}
+
+PyObject* end_collecting(Collector* collector, tfn_result status) {
+  if (PyErr_Occurred()) Py_CLEAR(collector->list);
+  return finish_call(status, collector->list);
+}
+
+PyObject* read_scalars(tfn_handle message, int32_t field) {
+  Collector found;
+  return COLLECT(&found, NULL, tfn_get_all(message, field, collect, &found));
 }
 
 /* get_all(owner, field) */
 GLUE_FUNCTION(glue_get_all) {
   Call call;
   if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
-  PyObject* list = PyList_New(0);
-  if (list == NULL) return NULL;
-  const tfn_result status = tfn_get_all(call.message, call.field, append_value, list);
-  if (PyErr_Occurred()) Py_CLEAR(list);
-  return finish_call(status, list);
+  return read_scalars(call.message, call.field);
 }
 
 static PyObject* ask(PyObject* const* args, Py_ssize_t count,
                      tfn_result (*question)(tfn_handle, int32_t, const tfn_value*)) {
   Call call;
   if (!begin_call(&call, args, count, 2)) return NULL;
-  const tfn_result answer = question(call.message, call.field, call.key);
+  const tfn_result answer = CALL(question(call.message, call.field, call.key));
   return end_call(&call, finish_call(answer, PyBool_FromLong(answer > 0)));
 }
 
@@ -186,7 +212,7 @@ GLUE_FUNCTION(glue_put) {
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
   if (read_value(args[2], &value)) {
-    result = finish_void_call(tfn_set(call.message, call.field, call.key, &value.value));
+    result = finish_void_call(CALL(tfn_set(call.message, call.field, call.key, &value.value)));
   }
   Py_XDECREF(value.kept);
   return end_call(&call, result);
@@ -199,7 +225,8 @@ GLUE_FUNCTION(glue_child) {
   if (!begin_call(&call, args, count, 4)) return NULL;
   if (!read_int(args[3], &flags)) return end_call(&call, NULL);
   return end_call(
-      &call, wrap_handle(args[2], tfn_child(call.message, call.field, call.key, (uint32_t)flags)));
+      &call,
+      wrap_handle(args[2], CALL(tfn_child(call.message, call.field, call.key, (uint32_t)flags))));
 }
 
 /* view(owner, field, flags[, key]) */
@@ -208,7 +235,7 @@ GLUE_FUNCTION(glue_view) {
   int64_t flags = 0;
   if (!begin_call(&call, args, count, 3)) return NULL;
   if (!read_int(args[2], &flags)) return end_call(&call, NULL);
-  const tfn_result view = tfn_view(call.message, call.field, call.key, (uint32_t)flags);
+  const tfn_result view = CALL(tfn_view(call.message, call.field, call.key, (uint32_t)flags));
   return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
 }
 

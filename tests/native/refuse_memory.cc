@@ -1,7 +1,9 @@
-// Preloaded, this makes C++'s `new` fail on demand.
+// Preloaded, this makes C++'s `new` fail on demand, or stops a thread in the middle of its work.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstddef>
+#include <cstdlib>
 #include <new>
 
 namespace {
@@ -9,12 +11,21 @@ namespace {
 thread_local long countdown = -1;
 thread_local bool keeps_refusing = false;
 thread_local long refusals = 0;
+thread_local long until_pause = -1;
+thread_local int pause_socket = -1;
 
 auto NextAllocator(const char* symbol) {
   return reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, symbol));
 }
 
+void PauseIfDue() {
+  char byte = 0;
+  if (until_pause < 0 || until_pause-- > 0) return;
+  if (write(pause_socket, &byte, 1) != 1 || read(pause_socket, &byte, 1) != 1) std::abort();
+}
+
 void CountDown() {
+  PauseIfDue();
   if (countdown == 0) {
     ++refusals;
     if (!keeps_refusing) countdown = -1;
@@ -32,6 +43,19 @@ extern "C" long refuse_after(long granted, int for_good) {
   keeps_refusing = for_good != 0;
   refusals = 0;
   return counted;
+}
+
+// After that many calls to `new` or `delete`, the thread sends a byte and waits for one.
+extern "C" void pause_after(long calls, int socket) {
+  until_pause = calls;
+  pause_socket = socket;
+}
+
+void operator delete(void* memory, std::size_t size) noexcept {
+  static auto* const release =
+      reinterpret_cast<void (*)(void*, std::size_t)>(dlsym(RTLD_NEXT, "_ZdlPvm"));
+  PauseIfDue();
+  release(memory, size);
 }
 
 void* operator new(std::size_t size) {

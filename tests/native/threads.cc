@@ -1,4 +1,7 @@
 // Threads that change, read, close and release the same messages through the C ABI, for TSan.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <random>
@@ -7,11 +10,13 @@
 #include <vector>
 
 #include "check.h"
+#include "column.h"
+#include "construct.h"
 
 namespace {
 
 constexpr int kThreads = 4;
-constexpr int kOperations = 20;
+constexpr int kOperations = 24;
 // Field numbers of RunCallableResponse, TensorProto and RunMetadata.
 constexpr int32_t kFetch = 1, kMetadata = 2, kContent = 4, kFloatVal = 5;
 constexpr int32_t kUint8 = 4;
@@ -23,6 +28,7 @@ std::atomic<tfn_handle> arena;
 std::array<std::atomic<int>, kOperations> successes;
 std::atomic<int> sources_held;
 const std::string payload(2000, 'x');
+const std::string floats(34000, '\0');
 
 int32_t ResponseType() {
   return static_cast<int32_t>(tfn_type_find("tensorflow.RunCallableResponse"));
@@ -74,6 +80,30 @@ tfn_result MoveMetadata(tfn_handle from, tfn_handle to, bool unsafe) {
   return child.handle < 0 ? child.handle : tfn_set_allocated(to, kMetadata, child.handle, 0);
 }
 
+// It copies two tensors, and so takes two other trees.
+tfn_result Construct(tfn_handle first, tfn_handle second) {
+  const tfn_value values[] = {{TFN_PRIVATE_DICT, 1, 0, nullptr, 0},
+                              {TFN_STRING, 0, 0, "fetch", 5},
+                              {TFN_PRIVATE_LIST, 2, 0, nullptr, 0},
+                              {TFN_MESSAGE, first, 0, nullptr, 0},
+                              {TFN_MESSAGE, second, 0, nullptr, 0}};
+  const tfn_result made = tfn_private_construct(ResponseType(), values, std::size(values), 0);
+  return made != 0 ? made : TFN_STALE;
+}
+
+// The child finds every tree unlocked and whole.
+tfn_result Fork() {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    for (const auto& response : responses) CHECK(tfn_clear(response) != TFN_INTERNAL);
+    _exit(0);
+  }
+  int status = 1;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
+  return TFN_OK;
+}
+
 tfn_result Operate(int operation, std::minstd_rand& random) {
   const auto any = [&](auto& slots) -> auto& { return slots[random() % slots.size()]; };
   const tfn_handle response = any(responses), other = any(responses), tensor = any(tensors);
@@ -118,6 +148,18 @@ tfn_result Operate(int operation, std::minstd_rand& random) {
       return heads ? tfn_equal(response, other) : tfn_arena_space_used(arena);
     case 18:
       return Put(any(responses), tfn_array_new(ResponseType(), 2));
+    case 19:  // enough for reads to give up the tree's lock
+      return tfn_append_numbers(tensor, kFloatVal, floats.data(), floats.size());
+    case 20:
+      return Put(any(responses), Construct(tensor, any(tensors)));
+    case 21: {
+      const tfn_private_step steps[] = {{kFetch, TFN_PICK_ALL, 0, nullptr, 0},
+                                        {kFloatVal, TFN_PICK_ALL, 0, nullptr, 0}};
+      return ReadView(tfn_private_column(response, steps, std::size(steps)));
+    }
+    case 22:
+      if (random() % 200 == 0) return Fork();
+      return Put(any(tensors), tfn_child(response, kFetch, &first, 0));
     default:
       if (heads) return tfn_arena_reset(arena);
       tfn_close(arena);

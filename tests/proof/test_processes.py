@@ -41,6 +41,29 @@ def test_real_interrupts_leak_nothing():
     assert run_python(code) == "0\n"
 
 
+def test_real_interrupts_leave_nothing_locked():
+    code = """
+        import io, signal, threading, tfnative as tfn
+
+        stream, writer = tfn.CodedOutputStream(io.BytesIO()), tfn.records.Writer(io.BytesIO())
+        node = tfn.NodeDef()
+        calls = [lambda: stream.WriteVarint32(1), lambda: writer.write(b""), node.retainReference]
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for call in calls * 300:
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.1)
+                while True:
+                    call()
+            except KeyboardInterrupt:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        other = threading.Thread(target=lambda: [call() for call in calls], daemon=True)
+        other.start()
+        other.join(60)
+        print(other.is_alive())
+    """
+    assert run_python(code) == "False\n"
+
+
 @pytest.mark.parametrize("module", ["tfnative._text", "tfnative.records", "tfnative.java"])
 def test_a_fork_during_a_first_use(module):
     code = """

@@ -14,6 +14,7 @@ NEED_NO_MEMORY = {
     "delete_extended_slice",
     "from_handle",
     "reflection",
+    "remove",
     "reverse",
 }
 

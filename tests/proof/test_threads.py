@@ -1,8 +1,11 @@
 """Threads, fork and exit. Each runs in a process of its own, where a hang meets a timeout."""
 
+import json
+
 import pytest
 
 from support import ROOT, run_python
+from support.faults import run_refusing
 
 
 def run(code, *arguments):
@@ -29,6 +32,60 @@ def test_threads_that_mutate_serialize_close_and_drop_one_message():
         assert not contest.errors, contest.errors
         del contest, threads, thread
         gc.collect()
+        assert tfn.live_objects() == 0
+    """)
+
+
+def test_a_long_call_holds_up_neither_the_interpreter_nor_other_messages(refuser):
+    outcomes = json.loads(run_refusing(refuser, "paused"))
+    assert outcomes and outcomes == dict.fromkeys(outcomes, "others went on")
+
+
+def test_calls_that_join_messages_in_opposite_orders():
+    run("""
+        from concurrent.futures import ThreadPoolExecutor
+        from itertools import permutations
+        import tfnative as tfn
+
+        graphs = [tfn.GraphDef(node=[{"name": name * 40}] * 1000) for name in "abc"]
+        library = tfn.FunctionDefLibrary(function=[{}])
+
+        def work(first, second):
+            for _ in range(100):
+                first.Swap(second)
+                assert (first == second) is False
+                first.mutable_library().CopyFrom(library)
+                second.set_allocated_versions(first.release_versions())
+
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(work, *zip(*permutations(graphs, 2))))
+        names = sorted(tfn.column(graph, "node.name") for graph in graphs)
+        assert names == [[name * 40] * 1000 for name in "abc"]
+    """)
+
+
+def test_threads_share_one_class_container_and_iterator_from_their_first_use():
+    run("""
+        import threading
+        from concurrent.futures import ThreadPoolExecutor
+        import tfnative as tfn
+
+        sys.setswitchinterval(1e-6)
+        start = threading.Barrier(4)
+
+        def work(shared):
+            start.wait()
+            stats = tfn.StepStats(dev_stats=[{"node_stats": [{"node_name": "n"}]}])
+            with tfn.PointerScope():
+                tfn.NodeDef()
+            shared.append({"name": stats.dev_stats(0).node_stats(0).node_name()})
+            return sum(node.name() == "n" for node in shared)
+
+        with ThreadPoolExecutor(4) as pool:
+            for _ in range(300):
+                nodes = tfn.GraphDef().mutable_node()
+                assert max(pool.map(work, [nodes] * 4)) == len(nodes) == 4
+        del nodes
         assert tfn.live_objects() == 0
     """)
 
@@ -60,7 +117,7 @@ def test_fork_while_other_threads_are_in_calls():
 
         warnings.simplefilter("ignore", DeprecationWarning)  # about forking with threads
         contest = Contest()
-        # One call that holds the library's lock for long, and one that gives it up to read.
+        # One call that holds the message's lock for long, and one that gives it up to read.
         big = tfn.GraphDef(node=[{"name": "n" * 40}] * 3000)
 
         def repeat(call):

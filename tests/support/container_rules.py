@@ -3,6 +3,7 @@
 from operator import delitem, setitem
 
 import tfnative as tfn
+from support.model import Node
 from support.rules import (
     LISTS,
     LONGEST_FIELD,
@@ -227,3 +228,36 @@ def remove_entry(world):
     end(field, [entries.pop(key)])
     if method == "pop":
         world.hold(value, old[0].copy())
+
+
+@rule()
+def pop_first_entry(world):
+    held, field, entries, _, _ = pick_entry(world)
+    key = min(entries, default=None)
+    errors = held.write_errors() + (world.pinned_beneath(entries[key]) if entries else [KeyError])
+    item = world.call(errors, lambda: held.pointer.mutable_attr().popitem())
+    end(field, [old := entries.pop(key)])
+    assert item is LOST or item[0] == key
+    world.hold(item if item is LOST else item[1], old.copy())
+
+
+@rule()
+def construct(world):
+    """Plain values and held messages make a new message in one call."""
+    held, field, _, _ = pick_list(world, filled=False)
+    node = Node(held.node.type)
+    given, node.values[field.name], errors = pick_values(world, node, field, world.below(3))
+    world.hold(world.call(errors, lambda: type(held.pointer)(**{field.name: given})), node)
+
+
+@rule()
+def read_column(world):
+    """From the message, or from its bytes."""
+    held, field, items, _ = pick_list(world)
+    if field.holds_messages:
+        raise Skip
+    pointer, errors = held.pointer, held.read_errors()
+    if world.below(2):
+        pointer, errors = held.node.encode(), []
+    cls = None if pointer is held.pointer else type(held.pointer)
+    assert list(world.call(errors, lambda: tfn.column(pointer, field.name, cls))) == items

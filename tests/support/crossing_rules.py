@@ -10,7 +10,7 @@ from support.rules import pick_pair, require_room, rule
 from support.world import Skip
 from tfnative import interop, java
 
-MOST_JAVA_OBJECTS, STREAM_BYTES = 2, 2000
+MOST_JAVA_OBJECTS, STREAM_BYTES = 2, 1000
 
 
 def keep(kept, java_object, node):

@@ -45,6 +45,10 @@ class Scene:
         self.inputs, self.attrs = self.node.mutable_input(), self.node.mutable_attr()
         self.attr = self.attrs["list"]
         self.tensor = self.attrs["value"].mutable_tensor()
+        self.large_map = self.other.mutable_node(1).mutable_attr()
+        self.large_map.update(MANY_KEYS)
+        self.other.mutable_node(1).add_input(LONG * 100)
+        self.strings = tfn.TensorProto(dtype=tfn.DT_STRING, string_val=[LONG.encode()])
         self.builder = java.builder_of(self.other)
         self.node_builder = self.builder.getNodeBuilder(0)
         self.big = tfn.RunCallableResponse(fetch=[VALUES, VALUES])
@@ -86,6 +90,11 @@ CALLS = {
     # Making and copying
     "new": lambda s: s.graph.New(s.arena),
     "construct": lambda s: tfn.GraphDef(node=NODES),
+    "construct_in_one_call": lambda s: tfn.NodeDef(
+        name=LONG,
+        input=[LONG, "b"],
+        attr={**MANY_KEYS, "list": ATTRS["list"], "func": ATTRS["func"], "held": s.attr},
+    ),
     "array": lambda s: tfn.NodeDef(3).getPointer(1),
     "arena": lambda s: tfn.NodeDef.default_instance().New(tfn.Arena()).GetArena(),
     "clone": lambda s: copy.copy(s.graph),
@@ -101,7 +110,11 @@ CALLS = {
     "set_string": lambda s: s.node.set_device(LONG),
     "set_oneof_string": lambda s: s.attr.set_s(LONG.encode()),
     "set_payload": lambda s: s.tensor.set_tensor_content(bytes(800)),
-    "get_strings": lambda s: (s.node.name(), list(s.inputs), s.tensor.tensor_content()),
+    "get_strings": lambda s: (
+        s.node.name(),
+        list(s.other.node(1).input()),
+        s.tensor.tensor_content(),
+    ),
     "children": lambda s: [node.experimental_debug_info() for node in s.graph.node()],
     "mutable_child": lambda s: s.graph.mutable_library(),
     "mutable_oneof_child": lambda s: s.attr.mutable_func(),
@@ -130,6 +143,7 @@ CALLS = {
     "map_insert": lambda s: s.attrs.get_or_create(LONG),
     "map_update": lambda s: s.attrs.update(MANY_KEYS),
     "map_pop": lambda s: s.attrs.pop("func"),
+    "map_popitem": lambda s: s.large_map.popitem(),
     "map_setdefault": lambda s: s.attrs.setdefault(LONG, s.attr),
     "map_items": lambda s: list(s.attrs.items()),
     # Tensors and views
@@ -141,6 +155,8 @@ CALLS = {
     "dlpack": lambda s: np.from_dlpack(s.tensor),
     "view": lambda s: (tfn.view(s.node, "name"), np.asarray(s.graph.versions().bad_consumers())),
     "column": lambda s: tfn.column(s.graph, "node.name"),
+    "wire_column": lambda s: tfn.column(WIRE, "node.attr.key", tfn.GraphDef),
+    "string_array": lambda s: tfn.as_numpy(s.strings),
     # Bytes, text and files
     "parse": lambda s: tfn.parse(WIRE, tfn.GraphDef, arena=s.arena),
     "parse_into": lambda s: s.other.ParseFromString(WIRE),
@@ -174,6 +190,7 @@ CALLS = {
     "from_handle": lambda s: interop.from_handle(interop.handle(s.node)),
     # Builders
     "build": lambda s: s.builder.build().toBuilder().build().getNodeList()[0].getAttrMap()["list"],
+    "builder_read": lambda s: [s.builder.getNode(1).getName() for _ in range(2)],
     "builder_add": lambda s: s.builder.addNode(java.NodeDef.getDefaultInstance()),
     "builder_remove": lambda s: s.builder.removeNode(0),
     "builder_clear": lambda s: s.builder.clear(),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import tfnative as tfn
 from support import ROOT, run_module
+from tfnative._core import Owner
 
 _PACKAGE = str(Path(tfn.__file__).parent)
 _refuse_after = getattr(ctypes.CDLL(None), "refuse_after", None)
@@ -31,7 +32,10 @@ class Interruption:
 
         def watch(frame, event, argument):
             nonlocal left
-            if event in ("call", "c_return") and frame.f_code.co_filename.startswith(_PACKAGE):
+            is_ours = frame.f_code.co_filename.startswith(_PACKAGE) or isinstance(
+                getattr(argument, "__self__", None), Owner
+            )
+            if event in ("call", "c_return") and is_ours:
                 left -= 1
                 if left < 0:
                     self.struck = True

@@ -1,5 +1,6 @@
 """Google's Python protobuf classes for our schema, in a pool of their own."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 PROTOS = Path(__file__).parents[2] / "native" / "protos"
+# grpcio-tools has no free-threaded wheel, so another interpreter may have to run its protoc.
+PROTOC_PYTHON = os.environ.get("TFNATIVE_PROTOC_PYTHON", sys.executable)
 
 
 @cache
@@ -16,7 +19,7 @@ def descriptor_set():
     names = sorted(str(path.relative_to(PROTOS)) for path in PROTOS.rglob("*.proto"))
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "schema.desc"
-        protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{PROTOS}", "--include_imports"]
+        protoc = [PROTOC_PYTHON, "-m", "grpc_tools.protoc", f"-I{PROTOS}", "--include_imports"]
         subprocess.run([*protoc, f"-o{output}", *names], check=True, capture_output=True)
         return descriptor_pb2.FileDescriptorSet.FromString(output.read_bytes())
 

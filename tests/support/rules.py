@@ -465,6 +465,27 @@ def view_tensor(world):
     world.watch(View(array.reshape(-1), payload, node if writable else None, CONTENT))
 
 
+@rule(2)
+def copy_and_write(world):
+    """A copy of a tensor that something can write to, and then that write."""
+    writable = [view.contents for view in world.views if view.array.flags.writeable]
+    memories = [memory for memory in world.aliased + writable if isinstance(memory, bytearray)]
+
+    def is_exposed(held):
+        return any(held.node.values.get(CONTENT.name) is memory for memory in memories)
+
+    held = world.pick(["TensorProto"], prefer=is_exposed)
+    if not is_exposed(held):
+        raise Skip
+    copy = world.call(held.read_errors(), lambda: tfn.TensorProto(held.pointer))
+    world.hold(copy, held.node.copy())
+    memory = held.node.values[CONTENT.name]
+    memory[0] ^= 1
+    for view in world.views:
+        if view.contents is memory and view.array.flags.writeable:
+            view.array[0] = memory[0]
+
+
 @rule(3)
 def write_through(world):
     """Write to a writable view, or to memory that a tensor may alias."""

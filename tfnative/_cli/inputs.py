@@ -93,7 +93,7 @@ class Input:
         """The message and its format."""
         try:
             with progress(f"reading {self.name}"):
-                return read_message(self.rewound(), cls, mapped)
+                return read_message(self.rewound(), cls, mapped, tfn.Arena())
         except tfn.DecodeError as error:
             raise CommandError(f"{self.name}: {error}") from None
 

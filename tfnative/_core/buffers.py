@@ -60,6 +60,11 @@ def bytes_view(data: BytesLike) -> memoryview:
     return view
 
 
+def is_frozen_buffer(data: BytesLike) -> bool:
+    """Whether it is in `bytes` or a read-only mapping."""
+    return type(data) is bytes or _is_frozen(bytes_view(data), (bytes, mmap.mmap))
+
+
 def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, int]:
     """The buffer to parse, and the mode to hold it in."""
     if type(data) is bytes:

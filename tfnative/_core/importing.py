@@ -5,6 +5,8 @@ import os
 import threading
 from types import ModuleType
 
+from tfnative._core.glue import locked
+
 _importing = threading.RLock()
 os.register_at_fork(
     before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
@@ -12,5 +14,5 @@ os.register_at_fork(
 
 
 def import_late(name: str) -> ModuleType:
-    with _importing:
+    with locked(_importing):
         return importlib.import_module(name)

@@ -13,6 +13,8 @@ def in_range(name: str, value: int, least: int, most: int) -> int:
 def unsigned(value: int, bits: int) -> int:
     """A negative number becomes its two's complement, as C++ and Java convert it."""
     value = operator.index(value)
+    if value >> bits == 0:
+        return value
     if not -(1 << bits - 1) <= value < 1 << bits:
         raise OverflowError(f"{value} does not fit in {bits} bits")
     return value & (1 << bits) - 1

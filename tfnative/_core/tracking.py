@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 from tfnative._core import Owner, glue
+from tfnative._core.glue import locked
 
 Tracker = Callable[[Owner], None]
 
@@ -23,7 +24,7 @@ def _tell_all(owner: Owner) -> None:
 def set_tracking(tracker: Tracker, wanted: bool) -> None:
     """Say whether to call `tracker` with each new Owner, on the thread that made it."""
     global _trackers
-    with _changing:
+    with locked(_changing):
         _trackers = tuple(other for other in _trackers if other != tracker) + (tracker,) * wanted
         glue.set_tracker(_tell_all if _trackers else None)
 

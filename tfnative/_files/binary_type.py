@@ -10,6 +10,7 @@ from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
 from tfnative._files.contents import Contents
+from tfnative._pointer.arena import Arena
 from tfnative._schema.info import REPEATED
 from tfnative._schema.registry import message_classes
 from tfnative._wire import parse, varint
@@ -113,9 +114,11 @@ def _is_sensible(tensor: Any) -> bool:
     )
 
 
-def parse_any_type(data: Contents) -> Any:
+def parse_any_type(data: Contents, arena: Arena | None) -> Any:
     _refuse_onnx(data)
-    message: Any = parse(data, message_classes[type_id := _recognize(data)], alias=True)
+    message: Any = parse(
+        data, message_classes[type_id := _recognize(data)], arena=arena, alias=True
+    )
     name, tensors = candidates.type_name(type_id), []
     if name == "TensorProto":
         tensors = [message]

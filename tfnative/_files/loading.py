@@ -16,6 +16,7 @@ from tfnative._files.candidates import RECOGNIZED
 from tfnative._files.contents import Contents, read_contents, saved_model_in, sparse_reading
 from tfnative._files.text_type import Text
 from tfnative._io.sniff import refuse_foreign
+from tfnative._pointer.arena import Arena
 from tfnative._text.encoding import utf8_of
 from tfnative._wire.codec import parse
 
@@ -57,23 +58,25 @@ def _is_binary(data: Contents, types: Sequence[int]) -> bool:
     return any(fit.exact for fit in fits) and not _sets_a_field_as_text(data, types)
 
 
-def _parse(data: Contents, cls: type[Owner] | None) -> tuple[Owner, str]:
+def _parse(data: Contents, cls: type[Owner] | None, arena: Arena | None) -> tuple[Owner, str]:
     types = RECOGNIZED if cls is None else [type_id_of(cls, "load()")]
     if _is_binary(data, types):
         if cls is None:
-            return binary_type.parse_any_type(data), "binary"
+            return binary_type.parse_any_type(data, arena), "binary"
         binary_type.require_type(data, types[0])
-        return parse(data, cls, alias=True), "binary"
+        return parse(data, cls, arena=arena, alias=True), "binary"
     text = Text.of(utf8_of(data))
     refuse_foreign(text.utf8[:_SNIFFED])
     return text.parse_any_type() if cls is None else text.parse_as(cls, types[0]), text.form
 
 
-def read_message(file: IO[Any], cls: type[Owner] | None, mapped: bool) -> tuple[Any, str]:
-    """The message in an open file, and its format."""
+def read_message(
+    file: IO[Any], cls: type[Owner] | None, mapped: bool, arena: Arena | None = None
+) -> tuple[Any, str]:
+    """The message in an open file, and its format. A binary one is parsed onto `arena`."""
     data = read_contents(file, mapped)
     with sparse_reading(data):
-        return _parse(data, cls)
+        return _parse(data, cls, arena)
 
 
 @overload

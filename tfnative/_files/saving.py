@@ -10,14 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
+from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
 from tfnative._errors import EncodeError
 from tfnative._files.candidates import type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.loading import File
 from tfnative._io.atomic import replace_file
 from tfnative._io.paths import names_a_folder, refuse_folder
-from tfnative._io.write import Outbox
 from tfnative._text import FORMAT_NAMES
 from tfnative._wire.codec import serialize_chunks
 
@@ -54,7 +53,7 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
 
 def _write_gzip(chunks: Sequence[memoryview], file: IO[bytes]) -> None:
     with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
-        Outbox(compressed).send(chunks)
+        glue.send(compressed, tuple(chunks))
 
 
 def _file_for(msg: Owner, given: str | os.PathLike[str], form: str | None) -> Path:
@@ -89,12 +88,12 @@ def save(
             target.parent.mkdir(exist_ok=True)
         if target.suffix.lower() == ".gz":
             return replace_file(target, partial(_write_gzip, chunks))
-        return replace_file(target, lambda file: Outbox(file).send(chunks))
+        return replace_file(target, lambda file: glue.send(file, tuple(chunks)))
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
     form = format or format_of(str(getattr(path, "name", "")))
     if not isinstance(path, io.TextIOBase):
-        return Outbox(path).send(_chunks(msg, form, discard_unknown))
+        return glue.send(path, tuple(_chunks(msg, form, discard_unknown)))
     if format == "binary":
         raise TypeError("the binary format needs a file that is open in binary mode")
     for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown):

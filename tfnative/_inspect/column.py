@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, own
+from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, own, type_id_of
+from tfnative._core.buffers import is_frozen_buffer, wire_source
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer as BytesLike
 
 _PART = re.compile(r"""(\w+)(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
 
@@ -83,23 +87,48 @@ def _plan(type_id: int, path: str) -> _Plan:
     return _Plan(ffi.new("tfn_private_step[]", steps), steps, value_type, value_id)
 
 
-def column(msg: Owner, path: str) -> Any:
-    """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
-
-    A repeated field or a map on the way gives all its values, a map's in the order of its keys.
-    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An unset field or a missing
-    key gives the default, so that columns of one message line up. Messages come as const pointers.
-    """
-    handle = handle_of(msg, "column()")
-    if not isinstance(path, str):
-        raise TypeError(f"the path must be a str such as 'node.op', not {type(path).__name__}")
-    plan = _plan(lib.tfn_type_of(handle), path)
-    if plan.value_type == "message":
-        cls = message_classes[plan.value_id]
-        return glue.own_each(cls, lib.tfn_private_column, handle, plan.steps, len(plan.steps))
-    found = own(Buffer, lib.tfn_private_column, handle, plan.steps, len(plan.steps))
+def _values(found: Buffer, plan: _Plan) -> Any:
     if plan.value_type in NUMBER_DTYPES:
         return np.frombuffer(found, NUMBER_DTYPES[plan.value_type]).copy()
     data = memoryview(found)
     count = data[-8:].cast("q")[0]
     return glue.slices(data, data[-8 - 16 * count : -8], plan.value_type == "string")
+
+
+def _from_message(message: Owner, plan: _Plan) -> Any:
+    arguments = message._handle, plan.steps, len(plan.steps)
+    if plan.value_type == "message":
+        return glue.own_each(message_classes[plan.value_id], lib.tfn_private_column, *arguments)
+    return _values(own(Buffer, lib.tfn_private_column, *arguments), plan)
+
+
+def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Any:
+    # Nothing that is given back points into a read-only mapping, so the scan need not copy it.
+    scanned = wire_source(data, alias=is_frozen_buffer(data))[0]
+    with ffi.from_buffer(scanned) as start:
+        arguments = type_id, start, len(start), plan.steps, len(plan.steps)
+        found: Buffer | None = own(Buffer, lib.tfn_private_wire_column, *arguments)
+    if found is not None:
+        return _values(found, plan)
+    source = wire_source(scanned, alias=plan.value_type != "message" or None)
+    return _from_message(glue.parse(Owner, type_id, None, *source, 0), plan)
+
+
+def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) -> Any:
+    """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
+
+    A repeated field or a map on the way gives all its values, a map's in the order of its keys.
+    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An unset field or a missing
+    key gives the default, so that columns of one message line up. Messages come as const pointers.
+
+    With `cls`, the first argument is any buffer of that type's wire bytes. The result, or the
+    DecodeError, is the one that parsing first would give, but no message is built.
+    """
+    if not isinstance(path, str):
+        raise TypeError(f"the path must be a str such as 'node.op', not {type(path).__name__}")
+    given: Any = msg
+    if cls is None:
+        handle = handle_of(msg, "column()", "a message, or wire bytes with their class")
+        return _from_message(given, _plan(lib.tfn_type_of(handle), path))
+    type_id = type_id_of(cls, "column()")
+    return _from_bytes(given, type_id, _plan(type_id, path))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import errno
 import io
 from collections import deque
-from collections.abc import Iterable
 from typing import Any, Protocol
+
+from tfnative._core import glue
 
 
 class Writable(Protocol):
@@ -23,7 +23,6 @@ class Outbox:
         self.file: Any = file
         self.parts: deque[bytes | memoryview] = deque()
         self.written = 0
-        self.failed = False  # the file raised during a `send`
         # The write that is not yet counted: where the file stood, and then what `write` returned.
         self._attempt: list[Any] = []
         self._calling = False
@@ -35,22 +34,6 @@ class Outbox:
             if not self._attempt:
                 self._write_first()
             self._count_attempt()
-
-    def send(self, parts: Iterable[bytes | memoryview]) -> None:
-        """Write all of the parts or, if interrupted early, none; unless the file itself raises."""
-        start = self.written
-        try:
-            self.parts.extend(filter(len, parts))
-            self.drain()
-        except BaseException:
-            if len(self._attempt) == 2 or (self.written > start and not self._attempt):
-                self.drain()
-            elif self._attempt:
-                self.failed = True
-            raise
-        finally:
-            self._attempt = []
-            self.parts.clear()
 
     def forget(self) -> None:
         self._attempt, self._calling = [], False
@@ -73,7 +56,7 @@ class Outbox:
         attempt, part = self._attempt, self.parts[0]
         if len(attempt) == 2:
             try:
-                count = self._count_of(attempt[1], len(part))
+                count = glue.count_taken(self.file, attempt[1], len(part))
             except BlockingIOError:
                 self._attempt = []
                 raise
@@ -86,17 +69,6 @@ class Outbox:
                 del self.parts[0]
             else:
                 self.parts[0] = rest
-
-    def _count_of(self, result: object, size: int) -> int:
-        if result is None and isinstance(self.file, io.RawIOBase):
-            raise BlockingIOError(errno.EAGAIN, "the file is non-blocking, and full")
-        if not isinstance(result, int) or result is True:
-            return size  # many file-like objects return no count
-        if result == 0 and size:
-            raise BlockingIOError(errno.EAGAIN, "the file takes no more bytes")
-        if not 0 <= result <= size:
-            raise OSError(f"the file claims to have written {result} of {size} bytes")
-        return result
 
     def _taken_before_raising(self, position: int | None) -> int:
         if self._calling:

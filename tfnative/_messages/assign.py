@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfnative._core import Owner, abi, ffi, glue, lib
+from tfnative._messages.mapping import put_entries
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_names
 from tfnative._schema.registry import message_classes
 from tfnative._tensors.arrays import as_array, is_array, set_numpy
@@ -104,9 +105,8 @@ def assign_fields(message: Owner, info: TypeInfo, values: Mapping[str, Any]) -> 
         if field.cardinality == MAP:
             if not isinstance(value, Mapping):
                 raise TypeError(f"{field.label} takes a mapping, not {type(value).__name__}")
-            lib.tfn_clear_field(message._handle, field.number)
-            for key, item in value.items():
-                glue.put(message, field.number, field_value(field, item), key)
+            entries = [(key, field_value(field, item)) for key, item in value.items()]
+            put_entries(message, field, entries, abi.TFN_PRIVATE_ONLY_THESE)
         elif field.cardinality == REPEATED:
             lib.tfn_clear_field(message._handle, field.number)
             extend_field(message, field, value)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from tfnative._core import lib
 from tfnative._messages.accessors import FACTORIES, oneof_methods
 from tfnative._messages.message import MessageLite
+from tfnative._messages.native import Method, add_methods
 from tfnative._pointer import Constant
 from tfnative._schema import info as schema
 from tfnative._schema import naming
@@ -17,8 +18,8 @@ from tfnative._tensors.arrays import TENSOR_METHODS
 RESERVED_NAMES = frozenset(dir(MessageLite))
 
 
-def _methods_and_constants(info: schema.TypeInfo) -> dict[str, Any]:
-    methods = {}
+def _methods_and_constants(info: schema.TypeInfo) -> tuple[dict[str, Method], dict[str, Any]]:
+    methods: dict[str, Method] = {}
     constants: dict[str, Any] = {"kIndexInFileMessages": Constant(info.index_in_file)}
     for field in info.fields.values():
         constants[naming.field_number_name(field)] = Constant(field.number)
@@ -29,9 +30,7 @@ def _methods_and_constants(info: schema.TypeInfo) -> dict[str, Any]:
         cases = int_enum(f"{info.full_name}.{enum_name}", naming.oneof_cases(oneof, members))
         constants |= {enum_name: cases, **cases.__members__}
         methods[case_name], methods[clear_name] = oneof_methods(members[0], cases)
-    for name, method in methods.items():
-        method.__name__, method.__qualname__ = name, f"{info.name}.{name}"
-    return methods | constants
+    return methods, constants
 
 
 def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
@@ -45,6 +44,7 @@ def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
 
 def make_class(type_id: int) -> type[MessageLite]:
     info = schema.type_info(type_id)
+    methods, constants = _methods_and_constants(info)
     namespace = {
         "__slots__": (),
         "__module__": naming.module_name(info.package),
@@ -54,10 +54,12 @@ def make_class(type_id: int) -> type[MessageLite]:
         "_type_id": type_id,
         "_element_size": info.object_size,
         **_nested_names(info),
-        **_methods_and_constants(info),
+        **constants,
         **(TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}),
     }
-    return type(info.name.rpartition(".")[2], (MessageLite,), namespace)
+    cls = type(info.name.rpartition(".")[2], (MessageLite,), namespace)
+    add_methods(cls, methods)
+    return cls
 
 
 def message_class(full_name: str) -> type[MessageLite]:

@@ -6,43 +6,26 @@ from typing import Any, ClassVar
 
 from tfnative._core import Owner, abi, glue, lib, own
 from tfnative._errors import StalePointerError
-from tfnative._schema.info import FieldInfo
-from tfnative._schema.registry import enum_members, message_classes
 
 
-class LiveField:
+class LiveField(glue.Field):
     """One field of one message. It keeps the message alive, and goes stale with it."""
 
-    __slots__ = ("_field", "_message")
+    __slots__ = ()
 
     _flags: ClassVar[int] = abi.TFN_CONST
 
-    def __init__(self, message: Owner, field: FieldInfo) -> None:
-        # A handle of its own, because the caller's pointer may be moved or closed.
-        self._message = own(Owner, lib.tfn_share, message._handle, self._flags)
-        self._field = field
-
-    def __len__(self) -> int:
-        return glue.size(self._message, self._field.number)
-
-    def _read(self, key: object) -> Any:
-        field = self._field
-        if field.value_type == "message":
-            cls = message_classes[field.value_id]
-            return glue.child(self._message, field.number, cls, self._flags, key)
-        value = glue.get(self._message, field.number, key)
-        return (
-            enum_members[field.value_id].get(value, value) if field.value_type == "enum" else value
-        )
-
     def _detached(self, key: Any) -> Any:
         """A value that outlives its place in the field: a copy of a message, or a scalar."""
-        while isinstance(value := self._read(key), Owner):
+        while isinstance(value := self[key], Owner):
             try:
                 return own(type(value), lib.tfn_clone, value._handle, 0, 0)
             except StalePointerError:
                 continue  # another thread has just removed it
         return value
+
+    def __copy__(self) -> Any:
+        return self
 
     def _contents(self) -> str:
         raise NotImplementedError

@@ -122,10 +122,13 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
         return default if value is _ABSENT else value
 
     def popitem(self) -> tuple[K, V]:
-        while keys := list(self):
-            if (value := self._replace(keys[0])) is not _ABSENT:
-                return keys[0], value
-        raise KeyError(f"{self._field.label} is empty")
+        while True:
+            try:
+                (key,) = glue.key_at(self._message, self._field.number, 0)
+            except IndexError:
+                raise KeyError(f"{self._field.label} is empty") from None
+            if (value := self._replace(key)) is not _ABSENT:
+                return key, value
 
     def _put(self, key: K, value: V) -> V | None:
         before = self._replace(key, self._accepted(value))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfnative._core import abi, glue
 from tfnative._messages.assign import field_value
@@ -22,8 +23,10 @@ class MapField(LiveField, FieldMapping[K, V]):
 
     __slots__ = ()
 
-    def __getitem__(self, key: K) -> V:
-        return self._read(key)  # type: ignore[no-any-return]
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: K) -> V: ...
+        def __iter__(self) -> Iterator[K]: ...
 
     def _contents(self) -> str:
         return f"keys {reprlib.repr(list(self))}"

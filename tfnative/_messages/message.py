@@ -6,6 +6,7 @@ import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
+from tfnative._core.glue import construct
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
 from tfnative._messages.methods import WireMethods
@@ -40,6 +41,8 @@ class MessageLite(WireMethods):
         if cls is MessageLite:
             raise TypeError("MessageLite is abstract: make a message class, such as TensorProto")
         if source is None:
+            if (message := construct(cls, cls._type_id, fields)) is not None:
+                return message
             message = own(cls, lib.tfn_new, cls._type_id, 0)
         elif isinstance(source, MessageLite):
             cls._require_type(source)

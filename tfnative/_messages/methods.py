@@ -6,7 +6,7 @@ import operator
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
-from tfnative._core import glue, lib
+from tfnative._core import abi, glue, lib
 from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._pointer import BytePointer, Constant, Pointer
 from tfnative._pointer.regions import readable, writable
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tfnative._wire.output import CodedOutputStream, ZeroCopyOutputStream
 
 _PARSE, _ALIASING = 1, 4
+_PARSE_MESSAGE, _MERGE_MESSAGE = abi.TFN_PARSE_MESSAGE, abi.TFN_MERGE_MESSAGE
 
 
 def _checked(stream: Any, kind: str) -> Any:
@@ -121,10 +122,6 @@ class WireMethods(Pointer):
 
     InternalSerializeWithCachedSizesToArray = SerializeWithCachedSizesToArray
 
-    def _read_coded(self, read: Any, stream: CodedInputStream) -> Literal[True]:
-        _checked(stream, "CodedInputStream")._read_message(self._type_id, partial(read, self))
-        return True
-
     def _read_raw(self, read: Any, stream: ZeroCopyInputStream, size: int | None) -> Literal[True]:
         _checked(stream, "ZeroCopyInputStream")._read_message(size, partial(read, self))
         return True
@@ -139,7 +136,8 @@ class WireMethods(Pointer):
         given: Any = source
         kind = getattr(type(source), "_kind", None)
         if kind == "CodedInputStream":
-            return self._read_coded(read, given)
+            merges = not flags & _PARSE
+            return self.MergeFromCodedStream(given) if merges else self.ParseFromCodedStream(given)
         if kind == "ZeroCopyInputStream":
             return self._read_raw(read, given, None)
         read(self, *wire_source(readable(given), True if flags & _ALIASING else None))
@@ -147,10 +145,12 @@ class WireMethods(Pointer):
 
     def ParseFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
         """Read up to the stream's limit or end or, as in C++, up to a zero or end-group tag."""
-        return self._read_coded(glue.parse_into, input)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _PARSE_MESSAGE, self)
+        return True
 
     def MergeFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
-        return self._read_coded(glue.merge_bytes, input)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _MERGE_MESSAGE, self)
+        return True
 
     def ParseFromZeroCopyStream(self, input: ZeroCopyInputStream) -> Literal[True]:
         return self._read_raw(glue.parse_into, input, None)

@@ -9,6 +9,7 @@ from typing import Any
 from tfnative._core import glue, handle_of, lib
 from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.methods import WireMethods
+from tfnative._messages.native import Native
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import (
     Descriptor,
@@ -25,7 +26,8 @@ _SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
 
 @cache
 def _accessor(role: str, field: FieldInfo) -> _Method:
-    return FACTORIES[role](field)
+    method = FACTORIES[role](field)
+    return method.function(field.label) if isinstance(method, Native) else method
 
 
 def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:

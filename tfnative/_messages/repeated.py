@@ -13,6 +13,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, field_value, field_values
 from tfnative._messages.field import LiveField
+from tfnative._schema.info import FieldInfo
 from tfnative._schema.registry import enum_members, message_classes
 
 if TYPE_CHECKING:
@@ -71,36 +72,22 @@ class RepeatedField(LiveField, ListLike[T]):
             return list(map(enum_members[field.value_id].get, values, values))
         return values
 
-    def _read(self, key: Any) -> Any:
-        return self._slice(key)[0]
+    # glue.Field reads an element by a plain index, and iterates. It calls these two for the rest.
 
-    @overload
-    def __getitem__(self, index: int) -> T: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[T]: ...
-    def __getitem__(self, index: int | slice) -> Any:
+    def _select(self, index: int | slice) -> Any:
         return self._slice(index) if isinstance(index, slice) else self._slice(index)[0]
 
-    def __iter__(self) -> Iterator[T]:
-        field = self._field
-        if field.value_type == "message":
-            return self._children()
-        values = glue.get_all(self._message, field.number)
-        if field.value_type == "enum":
-            return map(enum_members[field.value_id].get, values, values)  # type: ignore[arg-type]
-        return iter(values)
+    def _all(self) -> list[T]:
+        return self._slice(slice(None))
 
-    def _children(self) -> Iterator[Any]:
-        message, number, flags = self._message, self._field.number, self._flags
-        cls = message_classes[self._field.value_id]
-        index = 0
-        while index < glue.size(message, number):
-            try:
-                child = glue.child(message, number, cls, flags, index)
-            except IndexError:  # another thread has just shortened the field
-                return
-            yield child
-            index += 1
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: int) -> T: ...
+        @overload
+        def __getitem__(self, index: slice) -> list[T]: ...
+        def __getitem__(self, index: int | slice) -> Any: ...
+        def __iter__(self) -> Iterator[T]: ...
 
     def __reversed__(self) -> Iterator[T]:
         if self._field.value_type != "message":
@@ -178,7 +165,8 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         glue.insert(self._message, field.number, field_value(field, value), _bound(index))
 
     def append(self, value: T) -> None:
-        self._splice(abi.TFN_END, 0, (value,))
+        field = self._field
+        glue.splice(self._message, field.number, abi.TFN_END, 0, (field_value(field, value),))
 
     def extend(self, values: Iterable[T]) -> None:
         """Append all the values, in one native call; if one is refused, none is added."""
@@ -223,22 +211,27 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         del self[-1]
 
 
+def array_of(
+    message: Owner, field: FieldInfo, dtype: DTypeLike | None, copy: bool | None, flags: int = 0
+) -> NDArray[Any]:
+    buffer = glue.view(message, field.number, flags)
+    stored = NUMBER_DTYPES[field.value_type]
+    view = np.ndarray(memoryview(buffer).nbytes // stored.itemsize, stored, buffer)
+    if dtype is not None and np.dtype(dtype) != stored:
+        if copy is False:
+            raise ValueError(f"{field.label} holds {stored}, so {dtype} needs a copy")
+        return view.astype(dtype)
+    return view.copy() if copy else view
+
+
 class RepeatedNumbers(RepeatedField[T]):
     """Also gives `np.asarray` a read-only view, which pins the field while it lives."""
 
     __slots__ = ()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        field = self._field
-        writable = not self._flags and field.value_type in _FIXED_WIDTH
-        buffer = glue.view(self._message, field.number, abi.TFN_WRITABLE if writable else 0)
-        stored = NUMBER_DTYPES[field.value_type]
-        view = np.ndarray(memoryview(buffer).nbytes // stored.itemsize, stored, buffer)
-        if dtype is not None and np.dtype(dtype) != stored:
-            if copy is False:
-                raise ValueError(f"{field.label} holds {stored}, so {dtype} needs a copy")
-            return view.astype(dtype)
-        return view.copy() if copy else view
+        writable = not self._flags and self._field.value_type in _FIXED_WIDTH
+        return array_of(self._message, self._field, dtype, copy, abi.TFN_WRITABLE * writable)
 
 
 class MutableRepeatedNumbers(RepeatedNumbers[T], MutableRepeatedField[T]):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
 
 from tfnative._core import Owner, abi, lib, own
+from tfnative._core.glue import locked
 from tfnative._pointer.accounting import Accounting
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Lifetime:
         self.disowned = False
 
     def run_cleanup(self) -> None:
-        with counting:
+        with locked(counting):
             cleanup, self.cleanup = self.cleanup, None
         if cleanup is not None:
             cleanup()
@@ -136,7 +137,7 @@ class PointerBase(Accounting):
         return 0 if self.isNull() else (self.address() + 2**31) % 2**32 - 2**31
 
     def _shared_lifetime(self) -> Lifetime:
-        with counting:
+        with locked(counting):
             if not hasattr(self, "_lifetime"):
                 self._lifetime = Lifetime()
             return self._lifetime

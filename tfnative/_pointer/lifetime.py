@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, overload
 
+from tfnative._core.glue import locked
 from tfnative._errors import StalePointerError
 from tfnative._pointer.arrays import ArrayMethods
 from tfnative._pointer.base import Lifetime, counting
@@ -164,7 +165,7 @@ class LifetimeMethods(ArrayMethods):
 
     def retainReference(self) -> Self:
         if (lifetime := self._counted_lifetime()) is not None:
-            with counting:
+            with locked(counting):
                 lifetime.count += 1
         return self
 
@@ -172,7 +173,7 @@ class LifetimeMethods(ArrayMethods):
         """Count one reference less. If none is left, free the object and return True."""
         if (lifetime := self._counted_lifetime()) is None:
             return False
-        with counting:
+        with locked(counting):
             left = lifetime.count = max(0, lifetime.count - 1)
         if left == 0:
             self._deallocate()

@@ -239,9 +239,9 @@ class BytePointer(Pointer):
     def _point_at(self, block: Block | None, index: int = 0, borrows: bool = False) -> None:
         self._block, self._index, self._borrows = block, index, borrows
 
-    def _own(self, block: Block) -> Self:
+    def _own(self, block: Block, limit: int | None = None) -> Self:
         self._point_at(block)
-        self._lifetime, self._window = Lifetime(), Window(0, block.size, block.size)
+        self._lifetime, self._window = Lifetime(), Window(0, limit or block.size, block.size)
         adopt(self)
         return self
 
@@ -306,14 +306,17 @@ class BytePointer(Pointer):
 
     def _assign(self, data: bytes, *, append: bool) -> None:
         """Act as a std::string that C++ fills: move to a new allocation if this one is small."""
-        if self._block is not None:
-            kept = self._writable_bytes(self._limit_ahead())
-            data = bytes(kept) + data if append else data
-            if len(data) <= self.capacity() - self.position():
-                self._store(0, data)
-                self.limit(self.position() + len(data))
-                return
-        self._own(allocate(len(data), data))
+        if self._block is None:
+            self._own(allocate(len(data), data))
+            return
+        held = self._writable_bytes(self._limit_ahead())
+        kept = held if append else b""
+        size = len(kept) + len(data)
+        if size <= self.capacity() - self.position():
+            self._store(len(kept), data)
+            self.limit(self.position() + size)
+        else:  # with room to spare, so that appending in a loop takes linear time
+            self._own(allocate(max(size, 2 * len(kept)), bytes(kept) + data), size)
 
     def address(self) -> int:
         """The address of the byte at this pointer's position."""

@@ -5,9 +5,11 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, glue, lib
+from tfnative._core.glue import locked
 from tfnative._core.tracking import set_tracking
 from tfnative._pointer.base import counting
 from tfnative._pointer.memory import MemoryMethods
@@ -60,7 +62,8 @@ class PointerScope(glue.Closing):
             if not (isinstance(cls, type) and issubclass(cls, MemoryMethods)):
                 raise TypeError(f"PointerScope() takes Pointer classes, not {cls!r:.80}")
         self._classes = forClasses
-        self._pointers: list[MemoryMethods] = []
+        # By id, in the order of attaching: each pointer, as many times as it is retained.
+        self._pointers: dict[int, list[MemoryMethods]] = {}
         self._leaving: list[MemoryMethods] = []
         self._extended = False
         self._thread: int | None = None
@@ -86,17 +89,18 @@ class PointerScope(glue.Closing):
         if not self._takes(pointer):
             names = " or ".join(cls.__qualname__ for cls in self._classes) or "Pointer"
             raise TypeError(f"this scope takes {names}, not {type(pointer).__qualname__}")
-        self._pointers.append(pointer.retainReference())
+        with locked(counting):
+            self._pointers.setdefault(id(pointer), []).append(pointer.retainReference())
         return self
 
     def detach(self, pointer: MemoryMethods) -> Self:
         """Release a pointer now. That frees it, unless something else has retained it."""
-        with counting:
-            pointers = self._pointers
-            found = next((i for i in reversed(range(len(pointers))) if pointers[i] is pointer), -1)
-            if found < 0:
+        with locked(counting):
+            if not (held := self._pointers.get(id(pointer))):
                 raise ValueError("the pointer is not attached to this scope")
-            del pointers[found]
+            del held[-1]
+            if not held:
+                del self._pointers[id(pointer)]
         pointer.releaseReference()
         return self
 
@@ -104,6 +108,9 @@ class PointerScope(glue.Closing):
         """Keep the pointers through the next close, until the one after it."""
         self._extended = True
         return self
+
+    def _begin_leaving(self) -> None:
+        self._leaving, self._pointers = [*chain(self._leaving, *self._pointers.values())], {}
 
     def _empty(self, deallocate: bool) -> None:
         """Newest first. A deallocator that raises does not spare the other pointers."""
@@ -119,19 +126,19 @@ class PointerScope(glue.Closing):
 
     def deallocate(self) -> None:
         """Free every attached pointer now, whatever its count."""
-        with counting:
-            self._leaving, self._pointers = self._leaving + self._pointers, []
+        with locked(counting):
+            self._begin_leaving()
         self._empty(deallocate=True)
 
     def close(self) -> None:
-        with counting:
+        with locked(counting):
             if not self._extended:
-                self._leaving, self._pointers = self._leaving + self._pointers, []
+                self._begin_leaving()
             self._thread, self._extended = None, False
         self._finish_closing()
 
     def _finish_closing(self) -> None:
-        with counting:
+        with locked(counting):
             _all_open.discard(id(self))
             set_tracking(_track, bool(_all_open))
         _opened.set(tuple(scope for scope in _opened.get() if scope._thread is not None))
@@ -144,7 +151,7 @@ class PointerScope(glue.Closing):
         if self._thread is not None:
             return self
         try:
-            with counting:
+            with locked(counting):
                 _opened.set((self, *_open_scopes()))
                 _all_open.add(id(self))
                 set_tracking(_track, True)

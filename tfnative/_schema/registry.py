@@ -21,6 +21,13 @@ class LazyTable(dict[int, T], Generic[T]):
         return self.setdefault(key, self.make(key))
 
 
+class _Members(dict[int, IntEnum]):
+    """An enum's members by number. A number with no name stands for itself."""
+
+    def __missing__(self, number: int) -> int:
+        return number
+
+
 class LazyAttribute:
     """A class attribute that is made when it is first read."""
 
@@ -48,5 +55,5 @@ message_classes: LazyTable[Any] = LazyTable()
 enum_classes: LazyTable[type[IntEnum]] = LazyTable()
 enum_classes.make = lambda index: int_enum(schema.enum_names()[index], schema.enum_values(index))
 
-enum_members: LazyTable[dict[int, IntEnum]] = LazyTable()
-enum_members.make = lambda index: {member.value: member for member in enum_classes[index]}
+enum_members: LazyTable[_Members] = LazyTable()
+enum_members.make = lambda index: _Members({member.value: member for member in enum_classes[index]})

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -22,12 +22,13 @@ MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
 def string_array(shape: tuple[int, ...], stored: int, buffer: Buffer) -> NDArray[Any]:
-    offsets = np.ndarray(stored + 1, np.int64, buffer)
-    text = memoryview(buffer)[offsets.nbytes :].tobytes()
-    strings = [text[start:end] for start, end in itertools.pairwise(offsets.tolist())]
+    data, start = memoryview(buffer), 8 * (stored + 1)
+    strings = glue.split_strings(data[start:], data[:start])
+    if stored == math.prod(shape):
+        return np.fromiter(strings, object, stored).reshape(shape)
     array = np.empty(shape, object)
     flat = array.reshape(-1)
-    flat[:stored] = np.array(strings, object)
+    flat[:stored] = np.fromiter(strings, object, stored)
     flat[stored:].fill(strings[-1] if strings else b"")
     return array
 
@@ -67,19 +68,21 @@ def as_numpy(
 
 
 def _joined_strings(array: NDArray[Any]) -> bytes:
+    items = array.ravel().tolist()
+    if (joined := glue.join_strings(items)) is not None:
+        return joined
     strings = []
-    for index, item in enumerate(array.ravel().tolist()):
+    for index, item in enumerate(items):
         if not isinstance(item, bytes | str | bytearray):
             raise TensorError(
                 f"TensorProto.string_val: element {index} is {type(item).__name__}, "
                 "not bytes or str"
             )
         try:
-            strings.append(item.encode() if isinstance(item, str) else item)
+            strings.append(item.encode() if isinstance(item, str) else bytes(item))
         except UnicodeEncodeError as error:
             raise TensorError(f"TensorProto.string_val: element {index}: {error}") from None
-    offsets = np.cumsum([0, *map(len, strings)], dtype=np.int64)
-    return b"".join([offsets.tobytes(), *strings])
+    return cast(bytes, glue.join_strings(strings))
 
 
 def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
@@ -89,11 +92,10 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
     it, so later writes to the array show; that needs C-contiguous numbers in native byte order.
     """
     values = array if type(array) is np.ndarray else as_array(array)
-    dtype = data_types[values.dtype]
-    if values.flags.c_contiguous and values.dtype.isnative and dtype != DT_STRING:
-        glue.tensor_set(
-            tensor, dtype, values.shape, *(_aliased(tensor, values) if alias else (values, COPY))
-        )
+    dtype = data_types[stored := values.dtype]
+    if values.flags.c_contiguous and stored.isnative and dtype != DT_STRING:
+        source, mode = _aliased(tensor, values) if alias else (values, COPY)
+        glue.tensor_set(tensor, dtype, values.shape, source, mode)
     elif alias:
         raise TensorError(
             "alias=True needs C-contiguous numbers in native byte order; without it, "
@@ -103,7 +105,7 @@ def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
         glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
     else:
         payload = own(Buffer, lib.tfn_view_new, values.nbytes)
-        np.copyto(np.ndarray(values.shape, values.dtype.newbyteorder("="), payload), values)
+        np.copyto(np.ndarray(values.shape, stored.newbyteorder("="), payload), values)
         glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
 
 

@@ -7,56 +7,67 @@ from functools import partial
 from typing import Any
 
 from tfnative._core import Owner, abi, lib, own
-from tfnative._core.glue import child, erase, get, has, put, size, splice
+from tfnative._core.glue import child, erase, has, put, splice
+from tfnative._messages.native import Method, Native
 from tfnative._schema.info import FieldInfo
+from tfnative.java._builder import Builder
 from tfnative.java._collections import FieldMap, MutableFieldMap, list_class
+from tfnative.java._enums import java_members
 from tfnative.java._kept_views import clear_keeping_views, kept
 from tfnative.java._naming import Form
-from tfnative.java._registry import BUILDER, java_classes, remembered
+from tfnative.java._registry import BUILDER, BUILT, java_classes, remembered
 from tfnative.java._values import acceptor, position, reader, reads_raw
 from tfnative.java._writing import add_all, put_all
-
-Method = Callable[..., Any]
 
 _END = abi.TFN_END
 _ABSENT: Any = object()
 
 
+def _native_read(field: FieldInfo, form: Form, *key: str) -> Native | None:
+    if reads_raw(field, form):
+        return Native("get", field, key)
+    if field.value_type == "enum":
+        members = partial(java_members.__getitem__, field.value_id)
+        return Native("get", field, key, find_class=members)
+    if field.value_type == "message" and form != "builder":
+        # A built message gives its child as it is, where a builder has to copy it.
+        cls = partial(java_classes.__getitem__, field.value_id)
+        return Native("get", field, key, BUILT, cls, delegate=(Builder, reader(field, form)))
+    return None
+
+
 def _get(field: FieldInfo, form: Form) -> Method:
-    number, read = field.number, reader(field, form)
-    return (lambda self: get(self, number)) if reads_raw(field, form) else lambda self: read(self)
+    read = reader(field, form)
+    return _native_read(field, form) or (lambda self: read(self))
 
 
 def _get_element(field: FieldInfo, form: Form) -> Method:
     read = reader(field, form)
-    return lambda self, index: read(self, index)
+    return _native_read(field, form, "index") or (lambda self, index: read(self, index))
 
 
-def _has(field: FieldInfo, form: Form) -> Method:
-    number = field.number
-    return lambda self: has(self, number)
-
-
-def _count(field: FieldInfo, form: Form) -> Method:
-    number = field.number
-    return lambda self: size(self, number)
+def _get_or_throw(field: FieldInfo, form: Form) -> Method:
+    read = reader(field, form)
+    return _native_read(field, form, "key") or (lambda self, key: read(self, key))
 
 
 def _set(field: FieldInfo, form: Form) -> Method:
-    number, accept = field.number, acceptor(field, form)
+    if (accept := acceptor(field, form)) is None:
+        return Native("set", field, ("value",), returns_self=True)
 
     def set_value(self: Owner, value: object) -> Owner:
-        put(self, number, accept(value) if accept else value)
+        put(self, field.number, accept(value))
         return self
 
     return set_value
 
 
 def _set_element(field: FieldInfo, form: Form) -> Method:
-    number, accept = field.number, acceptor(field, form)
+    if (accept := acceptor(field, form)) is None:
+        return Native("set", field, ("index", "value"), returns_self=True)
 
     def set_element(self: Owner, index: object, value: object) -> Owner:
-        put(self, number, accept(value) if accept else value, index)
+        put(self, field.number, accept(value), index)
         return self
 
     return set_element
@@ -87,10 +98,11 @@ def _merge(field: FieldInfo, form: Form) -> Method:
 
 
 def _add(field: FieldInfo, form: Form) -> Method:
-    number, accept = field.number, acceptor(field, form)
+    if (accept := acceptor(field, form)) is None:
+        return Native("add", field, ("value",), returns_self=True)
 
     def add(self: Owner, value: object) -> Owner:
-        splice(self, number, _END, 0, (accept(value) if accept else value,))
+        splice(self, field.number, _END, 0, (accept(value),))
         return self
 
     return add
@@ -153,15 +165,6 @@ def _mutable_map(field: FieldInfo, form: Form) -> Method:
     return lambda self: MutableFieldMap(self, field, read, accept)
 
 
-def _contains(field: FieldInfo, form: Form) -> Method:
-    return lambda self, key: has(self, field.number, key)
-
-
-def _get_or_throw(field: FieldInfo, form: Form) -> Method:
-    read = reader(field, form)
-    return lambda self, key: read(self, key)
-
-
 def _get_or_default(field: FieldInfo, form: Form) -> Method:
     read = reader(field, form)
     return lambda self, key, default: read(self, key) if has(self, field.number, key) else default
@@ -169,6 +172,8 @@ def _get_or_default(field: FieldInfo, form: Form) -> Method:
 
 def _put(field: FieldInfo, form: Form) -> Method:
     set_element = _set_element(field, form)
+    if isinstance(set_element, Native):
+        return set_element._replace(parameters=("key", "value"))
     return lambda self, key, value: set_element(self, key, value)
 
 
@@ -193,10 +198,10 @@ def _erase(field: FieldInfo, form: Form) -> Method:
 FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
     "get": _get,
     "set": _set,
-    "has": _has,
+    "has": lambda field, form: Native("has", field),
     "clear": _clear,
     "merge": _merge,
-    "count": _count,
+    "count": lambda field, form: Native("size", field),
     "get_element": _get_element,
     "get_list": _get_list,
     "set_element": _set_element,
@@ -205,7 +210,7 @@ FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
     "add_all": _add_all,
     "add_builder": _add_builder,
     "remove": _remove,
-    "contains": _contains,
+    "contains": lambda field, form: Native("has", field, ("key",)),
     "get_map": _get_map,
     "get_or_default": _get_or_default,
     "get_or_throw": _get_or_throw,

@@ -14,7 +14,7 @@ from tfnative.java._kept_views import clear_keeping_views
 from tfnative.java._map_entry import empty_entry, key_and_value
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import BUILDER, built, java_classes
-from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, consume_all, read_delimited
+from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, merge_input, read_delimited
 from tfnative.java._unknown_fields import UnknownFieldSet, add_unknown_fields
 from tfnative.java._values import acceptor, reader
 from tfnative.java._writing import accepted, put_all
@@ -33,7 +33,7 @@ def _one(field: FieldInfo, value: object) -> tuple[Any, ...]:
 class Builder(MessageOrBuilder, Generic[M]):
     """A mutable C++ message. As in Java, it is equal only to itself."""
 
-    __slots__ = ("_views",)
+    __slots__ = ("_snapshots", "_views")
     __qualname__ = "Message.Builder"
     __module__ = "tfnative.java"
 
@@ -68,7 +68,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         if isinstance(source, MessageOrBuilder | MessageLite) and not more:
             lib.tfn_merge_from(self._handle, source._handle)
         else:
-            consume_all(source, more, self._type_id, partial(glue.merge_bytes, self))
+            merge_input(self, source, more)
         return self
 
     def mergeDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> bool:

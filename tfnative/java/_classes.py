@@ -8,6 +8,7 @@ from typing import Any
 
 from tfnative._core import lib, own
 from tfnative._messages import packages
+from tfnative._messages.native import add_methods
 from tfnative._schema import info as schema
 from tfnative._schema.naming import oneofs_of
 from tfnative._schema.registry import LazyAttribute
@@ -55,8 +56,6 @@ def _members(info: schema.TypeInfo) -> tuple[Names, Names, Names]:
         cases = _naming.oneof_cases(oneof, members)
         constants[enum_name] = enum = make_enum(EnumLite, f"{info.full_name}.{enum_name}", cases)
         reading[case_name], building[clear_name] = oneof_methods(members[0], enum)
-    for name, method in (reading | building).items():
-        method.__name__, method.__qualname__ = name, f"{info.name}.{name}"
     return reading, building, constants
 
 
@@ -74,11 +73,13 @@ def _make_classes(type_id: int) -> Any:
         return type(qualname.rpartition(".")[2], bases, names)
 
     reading, building, constants = _members(info)
-    reading |= _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
+    shared = _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
     constants |= _extras.message_methods(info) | _nested_names(info)
-    interface = make("OrBuilder", "A message or builder of", (MessageOrBuilder,), reading)
+    interface = make("OrBuilder", "A message or builder of", (MessageOrBuilder,), shared)
     message = make("", "An immutable", (interface, Message), constants)
-    builder = make(".Builder", "A builder of", (interface, Builder), building)
+    builder = make(".Builder", "A builder of", (interface, Builder), {})
+    add_methods(interface, reading)
+    add_methods(builder, building)
     message.Builder = message._builder_class = builder
     interface._message_class = message
     message.PARSER = message.parser()

@@ -10,7 +10,7 @@ from tfnative._core import glue
 from tfnative._errors import ReadOnlyError
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
-from tfnative._messages.repeated import ListLike, RepeatedNumbers
+from tfnative._messages.repeated import ListLike, array_of
 from tfnative._schema.info import FieldInfo
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import BUILT
@@ -93,7 +93,7 @@ class NumberList(RawList[T]):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is None and self._message._handle_flags != BUILT:
             copy = True  # a view would pin the field
-        return RepeatedNumbers[Any](self._message, self._field).__array__(dtype, copy)
+        return array_of(self._message, self._field, dtype, copy)
 
 
 def list_class(field: FieldInfo, raw: bool) -> type[FieldList[Any]]:

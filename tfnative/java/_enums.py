@@ -92,3 +92,14 @@ def _declared_enum(enum_id: int) -> Any:
 
 java_enums: LazyTable[Any] = LazyTable()
 java_enums.make = _declared_enum
+
+
+class _Members(dict[int, Any]):
+    """An enum's members by number, and UNRECOGNIZED for any other."""
+
+    def __missing__(self, number: int) -> Any:
+        return self[UNRECOGNIZED]
+
+
+java_members: LazyTable[_Members] = LazyTable()
+java_members.make = lambda enum_id: _Members(java_enums[enum_id]._value2member_map_)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfnative._core import Owner, glue, handle_of, lib, own
+from tfnative._core import Owner, handle_of, lib, own
 from tfnative._messages import pickling
 from tfnative._schema import info as schema
 from tfnative._wire import varint
@@ -18,7 +18,7 @@ from tfnative.java._streams import (
     Input,
     Output,
     Stream,
-    consume_all,
+    parse_input,
     read_delimited,
     write_all,
 )
@@ -58,7 +58,8 @@ class Message(MessageOrBuilder, Generic[B]):
     @classmethod
     def newBuilder(cls, prototype: Self | None = None) -> B:
         if prototype is None:
-            return cls.getDefaultInstance().toBuilder()
+            empty = own(Owner, lib.tfn_new, cls._type_id, 0)
+            return own(cls._builder_class, lib.tfn_share, empty._handle, BUILDER)  # type: ignore[no-any-return]
         found = lib.tfn_type_of(handle_of(prototype, "newBuilder()"))
         if found != cls._type_id:
             name = schema.type_info(found).name
@@ -80,13 +81,7 @@ class Message(MessageOrBuilder, Generic[B]):
         """Parse a buffer, or the rest of a stream. Big tensors point into immutable `bytes`."""
         if type(source) is bytes and not registry:
             return parse(source, cls)
-        type_id = cls._type_id
-        return consume_all(
-            source,
-            registry,
-            type_id,
-            lambda data, mode: glue.parse(cls, type_id, None, data, mode, BUILT),
-        )
+        return parse_input(cls, cls._type_id, source, registry)
 
     @classmethod
     def parseDelimitedFrom(cls, source: Stream, /, *registry: ExtensionRegistryLite) -> Self | None:

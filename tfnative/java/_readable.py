@@ -13,7 +13,7 @@ from tfnative.java._kept_views import kept
 from tfnative.java._map_entry import MapEntry
 from tfnative.java._object import JavaObject
 from tfnative.java._unknown_fields import UnknownFieldSet, unknown_fields_of
-from tfnative.java._values import Reader, reader
+from tfnative.java._values import Reader, position, reader
 
 
 def _reflective_reader(field: FieldDescriptor) -> Reader:
@@ -103,12 +103,7 @@ class MessageOrBuilder(JavaObject, Owner):
         return oneof.getField(0).getNumber()
 
     def _key_at(self, field: FieldInfo, index: int) -> Any:
-        keys = glue.get_all(self, field.number)
-        if not 0 <= index < len(keys):
-            raise IndexError(
-                f"{field.label}: index {index} is out of range for {len(keys)} entries"
-            )
-        return keys[index]
+        return glue.key_at(self, field.number, position(field, index))[0]
 
     def _entry(self, field: FieldDescriptor, key: object) -> MapEntry:
         return MapEntry(self._message_class, field, key, reader(field._info)(self, key))

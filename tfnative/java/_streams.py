@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from tfnative._core import Owner, abi, glue, lib, own
 from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, read_up_to
@@ -16,6 +17,7 @@ from tfnative._wire import input as _input_streams
 from tfnative._wire import output as _output_streams
 from tfnative._wire import varint
 from tfnative._wire.stream import MAX_SIZE, has_bytes
+from tfnative.java._registry import BUILT
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 Stream: TypeAlias = "Readable | _input_streams.CodedInputStream"
 Input: TypeAlias = "BytesLike | Stream"
 Output: TypeAlias = "Writable | _output_streams.CodedOutputStream"
-T = TypeVar("T")
+M = TypeVar("M", bound=Owner)
 
 
 class CodedInputStream(_input_streams.CodedInputStream):
@@ -80,22 +82,32 @@ def _require_registry(arguments: tuple[object, ...]) -> None:
         raise TypeError(f"only an ExtensionRegistryLite may follow the input, not {given}")
 
 
-def consume_all(
-    source: Any, more: tuple[Any, ...], type_id: int, consume: Callable[[Any, int], T]
-) -> T:
-    """Hand over Java's (input[, registry]) or (bytes, offset, size[, registry]), with its mode."""
+def _input_of(source: Any, more: tuple[Any, ...]) -> Any:
+    """A buffer or a coded stream, from (input[, registry]) or (bytes, offset, size[, registry])."""
     _require_registry(more[2:] if len(more) >= 2 else more)
     if len(more) >= 2:
         (offset, size), view = more[:2], bytes_view(source)
         require_range(offset, size, view.nbytes)
-        source = view.cast("B")[offset : offset + size] if size else b""
-    elif isinstance(source, _input_streams.CodedInputStream):
-        return source._read_message(type_id, consume)
-    elif hasattr(source, "read") and not has_bytes(source):
-        source = read_up_to(
-            source, MAX_SIZE + 1
-        )  # one too many, so the parser refuses an endless file
-    return consume(*wire_source(source))
+        return view.cast("B")[offset : offset + size] if size else b""
+    if hasattr(source, "read") and not has_bytes(source):
+        return read_up_to(source, MAX_SIZE + 1)  # so that the parser refuses an endless file
+    return source
+
+
+def merge_input(builder: Owner, source: Any, more: tuple[Any, ...]) -> None:
+    if isinstance(source := _input_of(source, more), _input_streams.CodedInputStream):
+        glue.coded_read(source, source._turn, abi.TFN_MERGE_MESSAGE, builder)
+    else:
+        glue.merge_bytes(builder, *wire_source(source))
+
+
+def parse_input(cls: type[M], type_id: int, source: Any, more: tuple[Any, ...]) -> M:
+    if not isinstance(source := _input_of(source, more), _input_streams.CodedInputStream):
+        return glue.parse(cls, type_id, None, *wire_source(source), BUILT)
+    filled = own(Owner, lib.tfn_new, type_id, 0)
+    message = own(cls, lib.tfn_share, filled._handle, BUILT)
+    glue.coded_read(source, source._turn, abi.TFN_PARSE_MESSAGE, filled)
+    return message
 
 
 def _read_size(file: Readable) -> int | None:
@@ -130,4 +142,4 @@ def read_delimited(source: Any, *registry: object) -> BytesLike | None:
 def write_all(output: Output, chunks: Iterable[BytesLike]) -> None:
     if not isinstance(output, _output_streams.CodedOutputStream):
         output = CodedOutputStream(_output_streams.FileOutputStream(output))
-    output._write_parts([memoryview(chunk) for chunk in chunks])
+    output._write(tuple(map(memoryview, chunks)))

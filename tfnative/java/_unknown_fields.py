@@ -12,7 +12,7 @@ from tfnative._errors import DecodeError
 from tfnative._wire import varint
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._object import JavaObject
-from tfnative.java._streams import Input, Output, consume_all, write_all
+from tfnative.java._streams import Input, Output, parse_input, write_all
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -22,7 +22,7 @@ _VARINT, _FIXED64, _DELIMITED, _GROUP, _END_GROUP, _FIXED32 = range(6)
 _WIDTHS = {_FIXED32: 4, _FIXED64: 8}
 _JAVA_ORDER = (_VARINT, _FIXED32, _FIXED64, _DELIMITED, _GROUP)
 _LAST_NUMBER = 2**29 - 1
-_HOLDER_TYPE = 0  # any type can hold unknown fields
+_HOLDER_NAME = "CloseSessionResponse"  # it has no fields, so any field is unknown to it
 
 # A wire type and a value.
 _Item = tuple[int, Any]
@@ -216,10 +216,11 @@ class UnknownFieldSet(JavaObject):
 
     @staticmethod
     def parseFrom(source: Input) -> UnknownFieldSet:
-        data = consume_all(source, (), _HOLDER_TYPE, lambda data, mode: bytes(data))
         try:
-            return unknown_fields_of(_holder(data))
-        except ValueError:
+            return unknown_fields_of(parse_input(Owner, _holder_type(), source, ()))
+        except DecodeError as error:
+            if _HOLDER_NAME not in str(error):
+                raise
             raise DecodeError("cannot parse UnknownFieldSet: the bytes are malformed") from None
 
     def toBuilder(self) -> _UnknownFieldSetBuilder:
@@ -269,9 +270,13 @@ class UnknownFieldSet(JavaObject):
         return UnknownFieldSet.parseFrom, (self.toByteArray(),)
 
 
+def _holder_type() -> int:
+    return lib.tfn_type_find(f"tensorflow.{_HOLDER_NAME}".encode())
+
+
 def _holder(data: bytes) -> Owner:
     """A message with only these unknown fields, so that libprotobuf checks and prints them."""
-    holder = own(Owner, lib.tfn_new, _HOLDER_TYPE, 0)
+    holder = own(Owner, lib.tfn_new, _holder_type(), 0)
     lib.tfn_private_add_unknown_fields(holder._handle, data, len(data), False)
     return holder
 

@@ -13,9 +13,10 @@ from tfnative._schema.info import MAP, FieldInfo, enum_names, enum_values
 from tfnative._schema.registry import enum_classes
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
 from tfnative.java._descriptors import EnumValueDescriptor
-from tfnative.java._enums import java_enums
+from tfnative.java._enums import java_enums, java_members
 from tfnative.java._naming import Form
-from tfnative.java._registry import BUILDER, BUILT, built, held_builder, java_classes, remembered
+from tfnative.java._registry import BUILDER, BUILT, held_builder, java_classes, remembered
+from tfnative.java._snapshots import snapshot
 
 # Takes a message or a builder and, unless the field is singular, an index or a key.
 Reader = Callable[..., Any]
@@ -39,7 +40,9 @@ def _child_reader(field: FieldInfo, form: Form) -> Reader:
         while True:
             live = glue.child(owner, number, Owner, BUILT, *key)
             try:
-                return (form == "either" and held_builder(live)) or built(cls, live)
+                return (form == "either" and held_builder(live)) or snapshot(
+                    owner, number, cls, live
+                )
             except StalePointerError:
                 continue  # another thread has just removed it
 
@@ -65,11 +68,7 @@ def _bytes_reader(field: FieldInfo) -> Reader:
 
 
 def _enum_reader(field: FieldInfo) -> Reader:
-    def read(owner: Owner, *key: object) -> Any:
-        enum = java_enums[field.value_id]
-        return enum._value2member_map_.get(glue.get(owner, field.number, *key), enum.UNRECOGNIZED)
-
-    return read
+    return lambda owner, *key: java_members[field.value_id][glue.get(owner, field.number, *key)]
 
 
 def reads_raw(field: FieldInfo, form: Form) -> bool:

@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from tfnative._core.glue import locked
 from tfnative._core.steps import together
 from tfnative._io.inflate import WINDOW_BITS
 from tfnative._io.write import Outbox
@@ -43,7 +44,7 @@ class Output:
 
     def write(self, record: bytes) -> None:
         size = len(record)
-        with self._lock:
+        with locked(self._lock):
             if self._size >= _BUFFER_SIZE or self._outbox.parts:
                 self._require_open()
                 self._send()  # first, so that if this raises, the record is not half taken
@@ -58,7 +59,7 @@ class Output:
                 self._flush_file()
 
     def flush(self) -> None:
-        with self._lock:
+        with locked(self._lock):
             if self._inherited and not self._closed:
                 return  # it holds nothing back
             self._require_open()
@@ -71,7 +72,7 @@ class Output:
             self._flush_file()
 
     def close(self) -> None:
-        with self._lock:
+        with locked(self._lock):
             if self._finished:
                 return
             self._closed = True

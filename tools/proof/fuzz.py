@@ -1,19 +1,20 @@
-"""Fuzz the tensor decoder with libFuzzer.
+"""Fuzz the tensor decoder and the wire scan with libFuzzer, one after the other.
 
     python -m tools.proof.fuzz BUILD SECONDS [libFuzzer's options]
 
-BUILD is an address-sanitizer build. Clang recompiles the decoder with coverage, and the rest is
-linked as it is. The corpus and any finding are kept in BUILD/fuzz.
+BUILD is an address-sanitizer build. Clang recompiles the code under test with coverage, and the
+rest is linked as it is. The corpora and any finding are kept in BUILD/fuzz.
 """
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from tools.proof.build import ROOT, Build, output_of
 
 SOURCES = ROOT / "native" / "src"
-TARGET = ROOT / "tests" / "native" / "fuzz_tensor.cc"
+DATA = ROOT / "tests" / "data"
 CLANG = ["clang++", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -24,32 +25,47 @@ def search_options(command: list[str]) -> list[str]:
     ]
 
 
-def build_fuzzer(build: Build, program: Path) -> None:
-    decoder = sorted(SOURCES.glob("tensors/*.cc"))
-    commands = [build.compile_command(source) for source in decoder]
+def build_fuzzer(build: Build, program: Path, covered: list[Path]) -> None:
+    commands = [build.compile_command(source) for source in covered]
     swapped = {output_of(command) for command in commands}
     rest = [w for w in build.link_command() if w.endswith((".o", ".a")) and w not in swapped]
     options = ["-std=c++17", "-O1", "-gline-tables-only", "-w", *search_options(commands[0])]
-    sources = [str(source) for source in (TARGET, *decoder)]
+    sources = map(str, [ROOT / "tests" / "native" / f"{program.name}.cc", *covered])
     build.run([*CLANG, *options, *sources, *rest, "-Wl,--gc-sections", "-o", str(program)])
 
 
-def write_seeds(corpus: Path) -> None:
-    corpus.mkdir(parents=True, exist_ok=True)
-    with (ROOT / "tests" / "data" / "tensors.jsonl").open() as cases:
-        for index, line in enumerate(cases):
-            flags = bytes([index % 4])
-            (corpus / f"case-{index}").write_bytes(flags + bytes.fromhex(json.loads(line)["proto"]))
+def tensor_seeds() -> Iterator[bytes]:
+    for index, line in enumerate((DATA / "tensors.jsonl").read_text().splitlines()):
+        yield bytes([index % 4]) + bytes.fromhex(json.loads(line)["proto"])
+
+
+def column_seeds() -> Iterator[bytes]:
+    """The sample graph's first nodes, which are each a tag and a length of one or two bytes."""
+    graph = (DATA / "cond_graph.pb").read_bytes()
+    while graph[:1] == b"\n":
+        start, size = (2, graph[1]) if graph[1] < 128 else (3, graph[1] - 128 + 128 * graph[2])
+        yield from (bytes([path]) + graph[start : start + size] for path in range(8))
+        graph = graph[start + size :]
+    yield from (bytes([8 + index % 3]) + seed[1:] for index, seed in enumerate(tensor_seeds()))
+
+
+TARGETS = {
+    "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
+    "fuzz_column": ([SOURCES / "wire/scan.cc", SOURCES / "wire/wire_column.cc"], column_seeds),
+}
 
 
 def main(folder: str, seconds: str, *options: str) -> None:
     build = Build(folder)
     work = build.folder / "fuzz"
-    write_seeds(work / "corpus")
-    build_fuzzer(build, work / "fuzz_tensor")
     limits = [f"-max_total_time={seconds}", "-max_len=2048", "-timeout=30", "-malloc_limit_mb=64"]
     reporting = [f"-artifact_prefix={work}/", "-print_final_stats=1", "-use_value_profile=1"]
-    build.run([f"{work}/fuzz_tensor", f"{work}/corpus", *limits, *reporting, *options])
+    for name, (covered, seeds) in TARGETS.items():
+        (corpus := work / f"{name}-corpus").mkdir(parents=True, exist_ok=True)
+        for index, seed in enumerate(seeds()):
+            (corpus / f"seed-{index}").write_bytes(seed)
+        build_fuzzer(build, work / name, covered)
+        build.run([f"{work}/{name}", str(corpus), *limits, *reporting, *options])
 
 
 if __name__ == "__main__":

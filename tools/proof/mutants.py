@@ -35,8 +35,8 @@ MUTANTS = [
     Mutant(
         "a view pins its field",
         "ownership/view.cc",
-        "void View::Pin(Node& node, const Field& field) {",
-        "void View::Pin(Node& node, const Field& field) { pinned_ = {}; if (!pinned_) return;",
+        "void View::Hold(Node& node, const Place& place) {",
+        "void View::Hold(Node& node, const Place& place) { if (!node.stale()) return;",
     ),
     Mutant(
         "a child that has an owner cannot be given away",
@@ -47,9 +47,9 @@ MUTANTS = [
     ),
     Mutant(
         "a copy never shares a payload that can change",
-        "values/payload.cc",
-        "bool AnyPayloadIsMutable() {",
-        "bool AnyPayloadIsMutable() { return false;",
+        "ownership/copy.cc",
+        "  if (!source.tree().has_writers) return copy;",
+        "  if (copy) return copy;",
     ),
 ]
 

@@ -15,8 +15,9 @@
  *           would free or reuse a child, the handles to it go stale instead.
  * Fields    A field is named by its number. A key picks one value in it: NULL for a singular
  *           field, an index for a repeated one and the map key for a map.
- * Threads   Any function may be called from any thread, with any handle, also after fork. Callbacks
- *           run with no lock held and may call the library.
+ * Threads   Any function may be called from any thread, with any handle, also after fork. Calls on
+ *           unrelated top-level messages do not wait for each other, unless they share an arena.
+ *           Callbacks run with no lock held and may call the library.
  * Pointers  Pointer arguments must be valid for the sizes given, and are not kept unless a
  *           tfn_source says so. Returned names live as long as the process.
  */

@@ -8,18 +8,14 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "pointers.h"
 
 namespace tfn {
 namespace {
 
-std::atomic<int64_t> counters[TFN_MAX_BYTES + 1];
+std::atomic<int64_t> max_tracked_bytes;
 std::atomic<int64_t> max_physical_bytes;
-
-int64_t Read(int counter) { return counters[counter].load(std::memory_order_relaxed); }
-void Add(int counter, int64_t change) {
-  counters[counter].fetch_add(change, std::memory_order_relaxed);
-}
 
 // Resident pages less those that files back, which the system can take away again.
 int64_t PhysicalBytes() {
@@ -44,17 +40,17 @@ void RequireUnder(int64_t cap, const char* cap_name, int64_t held, size_t bytes)
 }  // namespace
 
 void CheckBudget(size_t bytes) {
-  if (const int64_t cap = Read(TFN_MAX_BYTES)) {
-    RequireUnder(cap, "maxBytes", Read(TFN_TRACKED_BYTES), bytes);
+  if (const int64_t cap = max_tracked_bytes.load(std::memory_order_relaxed)) {
+    RequireUnder(cap, "maxBytes", Total(kTrackedBytes), bytes);
   }
   if (const int64_t cap = max_physical_bytes.load(std::memory_order_relaxed)) {
     RequireUnder(cap, "maxPhysicalBytes", PhysicalBytes(), bytes);
   }
 }
 
-void TrackBytes(int64_t change) { Add(TFN_TRACKED_BYTES, change); }
-void TrackPayloads(int64_t change) { Add(TFN_PAYLOADS, change); }
-void CountCopy(size_t payload_bytes) { Add(TFN_COPIED_BYTES, static_cast<int64_t>(payload_bytes)); }
+void TrackBytes(int64_t change) { Count(kTrackedBytes, change); }
+void TrackPayloads(int64_t change) { Count(kPayloads, change); }
+void CountCopy(size_t payload_bytes) { Count(kCopiedBytes, static_cast<int64_t>(payload_bytes)); }
 
 }  // namespace tfn
 
@@ -63,14 +59,17 @@ using namespace tfn;
 tfn_result tfn_read_counter(int32_t counter) {
   return Guarded([&] {
     if (counter < 0 || counter > TFN_MAX_BYTES) Fail(TFN_BAD_VALUE, "no counter ", counter);
-    return Read(counter);
+    return counter == TFN_MAX_BYTES ? max_tracked_bytes.load()
+                                    : Total(static_cast<Counter>(counter));
   });
 }
+
+tfn_result tfn_live_objects(void) { return Total(kLiveObjects); }
 
 tfn_result tfn_set_max_bytes(int64_t max_bytes) {
   return Guarded([&] {
     if (max_bytes < 0) Fail(TFN_BAD_VALUE, "maxBytes cannot be negative: ", max_bytes);
-    counters[TFN_MAX_BYTES].store(max_bytes, std::memory_order_relaxed);
+    max_tracked_bytes = max_bytes;
     return TFN_OK;
   });
 }

@@ -28,7 +28,7 @@ Pointee& Required(Pointee* pointer, const char* name) {
 // Records the exception being handled as this thread's error, and returns its status.
 tfn_result ReportException();
 
-// Runs the body of a C function without the lock.
+// Runs the body of a C function that uses no handle.
 template <class Body>
 tfn_result Guarded(Body&& body) {
   try {

@@ -1,95 +1,114 @@
 #include "base/lock.h"
 
-#include <absl/base/no_destructor.h>
-#include <absl/container/inlined_vector.h>
-#include <pthread.h>
-
-#include <atomic>
-#include <exception>
+#include <algorithm>
+#include <climits>
+#include <memory>
 #include <new>
-#include <utility>
+#include <vector>
+
+#include "base/pool.h"
 
 namespace tfn {
 namespace {
 
-using Work = absl::InlinedVector<std::pair<void (*)(void*), void*>, 4>;
+Pool<Tree> trees([] { return new Tree[Pool<Tree>::kBatch]; });
 
-// None of these has a destructor: other threads may still be calling while the process exits.
-pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-pthread_cond_t reads_done = PTHREAD_COND_INITIALIZER;
-std::atomic<pthread_t> holder{};
-int unlocked_reads = 0;
-int waiting_changes = 0;
-absl::NoDestructor<Work> deferred;
-
-void BeforeFork() {
-  AcquireLock();
-  WaitForReads();
+void Hold(Thread& thread, Tree& tree) {
+  tree.holder.store(&thread, std::memory_order_relaxed);
+  tree.next_held = std::exchange(thread.held, &tree);
 }
 
-void AfterForkInChild() {
-  // The threads that were waiting do not exist here.
-  reads_done = PTHREAD_COND_INITIALIZER;
-  waiting_changes = 0;
-  ReleaseLock();
-}
-
-[[maybe_unused]] const int fork_handlers =
-    pthread_atfork(BeforeFork, ReleaseLock, AfterForkInChild);
-
-void Unlock() {
-  holder.store({}, std::memory_order_relaxed);
-  pthread_mutex_unlock(&mutex);
-}
-
-[[gnu::noinline]] void UnlockAndRunDeferred() {
-  const Work work = std::exchange(*deferred, {});
-  Unlock();
-  for (const auto& [function, context] : work) function(context);
+// A thread with a pointer that is out of date may hold a free tree, and be waiting for one of ours.
+Tree& TakeUnheldTree(Thread& thread) {
+  Tree& tree = trees.Take(thread.free_trees);
+  if (Holds(tree)) return tree;
+  if (tree.mutex.TryLock()) {
+    Hold(thread, tree);
+    return tree;
+  }
+  const auto give_back = [&](Tree* busy) { trees.Give(thread.free_trees, *busy); };
+  const std::unique_ptr<Tree, decltype(give_back)> passed_over(&tree, give_back);
+  return TakeUnheldTree(thread);
 }
 
 }  // namespace
 
-void AcquireLock() {
-  // Thread-local storage is allocated on first use, and the process aborts if that fails. So use
-  // ours and the C++ runtime's now, and not first to report that memory has run out.
-  thread_local int prepared = 0;
-  if (prepared == 0) prepared = 1 + std::uncaught_exceptions();
-  pthread_mutex_lock(&mutex);
-  holder.store(pthread_self(), std::memory_order_relaxed);
+Tree& NewTree(size_t bulk) {
+  Tree& tree = TakeUnheldTree(ThisThread());
+  tree.in_use = true;
+  tree.has_writers = false;
+  tree.Reweigh(bulk);
+  return tree;
 }
 
-void ReleaseLock() { deferred->empty() ? Unlock() : UnlockAndRunDeferred(); }
-
-bool HoldsLock() { return holder.load(std::memory_order_relaxed) == pthread_self(); }
-
-void WaitForReads() {
-  ++waiting_changes;
-  while (unlocked_reads > 0) pthread_cond_wait(&reads_done, &mutex);
-  holder.store(pthread_self(), std::memory_order_relaxed);
-  --waiting_changes;
+void ReturnToPool(Thread& thread, Tree& tree) {
+  tree.in_use = false;
+  trees.Give(thread.free_trees, tree);
 }
 
-bool BeginUnlockedRead() {
-  // Deferred callbacks may change messages, so they must not run while this read is counted.
-  if (waiting_changes > 0 || !deferred->empty()) return false;
-  ++unlocked_reads;
-  Unlock();
+bool BeginUnlockedRead(Tree& tree) {
+  Thread& thread = ThisThread();
+  if (thread.held != &tree || tree.next_held != nullptr || tree.waiting_changes > 0) return false;
+  ++tree.readers;
+  ReleaseLast(thread);
   return true;
 }
 
-void EndUnlockedRead() {
-  AcquireLock();
-  if (--unlocked_reads == 0 && waiting_changes > 0) pthread_cond_broadcast(&reads_done);
+void EndUnlockedRead(Tree& tree) {
+  tree.mutex.Lock();
+  Hold(ThisThread(), tree);
+  if (--tree.readers == 0 && tree.waiting_changes > 0) Wake(tree.readers, INT_MAX);
+}
+
+struct Call::Waits {
+  std::vector<Tree*> wanted;
+  // No new read gives up these trees' locks until the call ends, so it cannot be starved.
+  std::vector<Tree*> claimed;
+};
+
+[[gnu::noinline]] void Call::Await(const Busy& busy) {
+  Thread& thread = inside_.thread();
+  if (waits_ == nullptr) waits_ = new Waits;
+  auto& [wanted, claimed] = *waits_;
+  wanted.assign(1, busy.tree);
+  for (Tree* tree = thread.held; tree != nullptr; tree = tree->next_held) {
+    if (tree != busy.tree && (tree->objects > 0 || !tree->in_use)) wanted.push_back(tree);
+  }
+  if (busy.for_readers) ++claimed.emplace_back(busy.tree)->waiting_changes;
+  ReleaseAll();
+  for (uint32_t count = 0; busy.for_readers && (count = busy.tree->readers) > 0;) {
+    SleepWhile(busy.tree->readers, count);
+  }
+  std::sort(wanted.begin(), wanted.end(), std::less<>());
+  for (Tree* tree : wanted) {
+    tree->mutex.Lock();
+    Hold(thread, *tree);
+  }
+}
+
+void Call::EndWaits() {
+  for (Tree* tree : waits_->claimed) --tree->waiting_changes;
+  delete waits_;
 }
 
 void RunUnlocked(void (*work)(void*), void* context) {
-  if (!HoldsLock()) return work(context);
+  Thread& thread = ThisThread();
+  if (!thread.in_call) {
+    const Callback callback;
+    return work(context);
+  }
   try {
-    deferred->emplace_back(work, context);
+    thread.deferred.emplace_back(work, context);
   } catch (const std::bad_alloc&) {
     return;  // destructors call this, so the choice is between a leak and an abort
   }
+}
+
+[[gnu::noinline]] void RunDeferred(Thread& thread) {
+  const Callback callback;
+  // The work may make calls, which defer and run work of their own.
+  const auto taken = std::exchange(thread.deferred, {});
+  for (const auto& [work, context] : taken) work(context);
 }
 
 }  // namespace tfn

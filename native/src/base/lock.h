@@ -1,56 +1,139 @@
-// One process-wide mutex guards every handle and node. Long reads give it up while they run (see
-// UnlockedRead in node.h); a change to a tree that is being read waits and starts again.
+// Each tree of objects has a lock. A call takes one as it first meets a handle into that tree, and
+// keeps them all until it ends. It waits only while it holds none, or in the order of their
+// addresses: if a second tree is busy, the call unwinds, takes both in that order and starts again.
+// So a call looks up all of its handles before it changes anything.
 #pragma once
 
 #include "base/error.h"
+#include "base/mutex.h"
 
 namespace tfn {
 
-// Thrown by a change, before it has changed anything, when its tree is being read.
-struct Busy {};
+// What a root shares with everything beneath it. Guarded by its lock, apart from the atomics.
+struct alignas(kCacheLine) Tree {
+  static constexpr uint32_t kUnknownBulk = UINT32_MAX;
 
-void AcquireLock();
-// Also runs the deferred work.
-void ReleaseLock();
-bool HoldsLock();
-// Sleeps, without the lock, until no unlocked read is under way.
-void WaitForReads();
-// Gives up the lock for a read. Keeps it, and returns false, if a change is waiting its turn.
-bool BeginUnlockedRead();
-void EndUnlockedRead();
+  void Grow(size_t bytes) {
+    bulk = bytes < kUnknownBulk - bulk ? bulk + static_cast<uint32_t>(bytes) : kUnknownBulk;
+  }
+  void Reweigh(size_t bytes) {
+    bulk = 0;
+    Grow(bytes);
+  }
+  // Call when messages move here from another tree.
+  void Absorb(const Tree& other) {
+    bulk = kUnknownBulk;
+    has_writers = has_writers || other.has_writers;
+  }
 
-// Runs `work` once this thread holds no lock: for foreign callbacks and slow destructors.
+  Mutex mutex;
+  std::atomic<uint32_t> readers{0};  // long reads that have given up the lock
+  std::atomic<uint32_t> waiting_changes{0};
+  std::atomic<Thread*> holder{nullptr};
+  Tree* next_held = nullptr;
+  Tree* next_free = nullptr;
+  int64_t objects = 0;
+  uint32_t bulk = 0;  // about how many bytes it holds at most, to tell long work from short
+  uint32_t lendings = 0;
+  bool in_use = false;       // it goes back to the pool with its last object
+  bool has_writers = false;  // a view or a mutable payload may change it, with no call
+};
+
+// Thrown by a call, before it has changed anything, when it has to wait.
+struct Busy {
+  Tree* tree;
+  bool for_readers;
+};
+
+// Returns false if this call holds it already. The tree may be one that has been reused since.
+inline bool Acquire(Tree& tree) {
+  Thread& thread = ThisThread();
+  if (tree.holder.load(std::memory_order_relaxed) == &thread) return false;
+  if (thread.held == nullptr) {
+    tree.mutex.Lock();
+  } else if (!tree.mutex.TryLock()) {
+    throw Busy{&tree, false};
+  }
+  tree.holder.store(&thread, std::memory_order_relaxed);
+  tree.next_held = std::exchange(thread.held, &tree);
+  return true;
+}
+inline bool Holds(const Tree& tree) {
+  return tree.holder.load(std::memory_order_relaxed) == &ThisThread();
+}
+void ReturnToPool(Thread& thread, Tree& tree);
+// Gives up the tree that was acquired last.
+inline void ReleaseLast(Thread& thread) {
+  Tree& tree = *std::exchange(thread.held, thread.held->next_held);
+  if (tree.objects == 0 && tree.in_use) ReturnToPool(thread, tree);
+  tree.holder.store(nullptr, std::memory_order_relaxed);
+  tree.mutex.Unlock();
+}
+// An empty tree, which this call holds.
+Tree& NewTree(size_t bulk = Tree::kUnknownBulk);
+
+inline void RequireNoReaders(Tree& tree) {
+  if (tree.readers.load(std::memory_order_relaxed) > 0) throw Busy{&tree, true};
+}
+// Gives up the lock for a read. Keeps it, and returns false, if a change is waiting its turn or the
+// call holds another tree too.
+bool BeginUnlockedRead(Tree& tree);
+void EndUnlockedRead(Tree& tree);
+
+// Runs `work` once this thread's call has ended: for foreign callbacks and slow destructors.
 void RunUnlocked(void (*work)(void*), void* context);
+void RunDeferred(Thread& thread);
 
-// Holds the lock for a scope, unless this thread has it already.
-class Lock {
+// The scope in which a thread holds trees. Calls do not nest.
+class Call {
  public:
-  Lock() : acquired_(!HoldsLock()) {
-    if (acquired_) AcquireLock();
+  Call() { inside_.thread().in_call = true; }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    ReleaseAll();
+    if (waits_ != nullptr) EndWaits();
+    inside_.thread().in_call = false;
   }
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() {
-    if (acquired_) ReleaseLock();
-  }
+
+  // Ends up holding what it held and the busy tree.
+  void Await(const Busy& busy);
 
  private:
-  bool acquired_;
+  struct Waits;
+  struct RunsDeferred {
+    ~RunsDeferred() {
+      if (!thread.deferred.empty()) RunDeferred(thread);
+    }
+    Thread& thread = ThisThread();
+  };
+
+  void ReleaseAll() {
+    while (inside_.thread().held != nullptr) ReleaseLast(inside_.thread());
+  }
+  void EndWaits();
+
+  RunsDeferred last_;
+  Inside inside_{last_.thread};
+  Waits* waits_ = nullptr;
 };
 
 template <class Body>
 auto WithLock(Body&& body) {
-  const Lock lock;
+  Call call;
   for (;;) {
     try {
       return body();
-    } catch (const Busy&) {
-      WaitForReads();
+    } catch (const Busy& busy) {
+      call.Await(busy);
     }
   }
 }
 
-// Runs the body of a C function under the lock.
+// For the few C functions whose whole work takes nanoseconds, where each inner call counts.
+#define TFN_HOT [[gnu::flatten]]
+
+// Runs the body of a C function that uses handles.
 template <class Body>
 tfn_result Locked(Body&& body) {
   return Guarded([&]() -> tfn_result { return WithLock(body); });

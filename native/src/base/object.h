@@ -1,35 +1,55 @@
-// The base of everything that a handle can name. Reference counts are guarded by the lock.
+// The base of everything that a handle can name. An object is guarded by its tree's lock.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <utility>
+
+#include "base/lock.h"
 
 namespace tfn {
 
 class Object {
  public:
-  // kOther is for features with objects of their own; they are told apart by dynamic_cast.
-  enum Family : uint8_t { kNode, kView, kOther };
+  enum Family : uint8_t { kNode, kView, kLending };
+  // Java's built messages and builders outlive their node; pointers do not.
+  enum HandleKind : uint8_t { kPointer, kBuilt, kBuilder };
 
-  explicit Object(Family family) : family_(family) { ++live_count; }
+  Object(Family family, Tree& tree) : tree_(&tree), family_(family) {
+    ++tree.objects;
+    Count(kLiveObjects, 1);
+  }
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
-  virtual ~Object() { StopCounting(); }
+  virtual ~Object() {
+    StopCounting();
+    --tree().objects;
+  }
 
   Family family() const { return family_; }
+  // Without the lock, this may be out of date.
+  Tree& tree() const { return *tree_.load(std::memory_order_acquire); }
+  // Use MoveObject, which also tells the handles.
+  void SetTree(Tree& other) {
+    --tree().objects;
+    ++other.objects;
+    tree_.store(&other, std::memory_order_release);
+  }
   int64_t references() const { return references_; }
   void Retain() { ++references_; }
   void Release() {
     if (--references_ == 0) delete this;
   }
-  // For an object that no longer holds native memory, or that never ends.
+  // For an object that holds no native memory, or none any longer.
   void StopCounting() {
-    if (std::exchange(counted_, false)) --live_count;
+    if (std::exchange(counted_, false)) Count(kLiveObjects, -1);
   }
 
-  static inline int64_t live_count = 0;
+  // For each HandleKind, the oldest in a ring of handles.
+  std::array<Slot*, 3> handles{};
 
  private:
+  std::atomic<Tree*> tree_;
   int64_t references_ = 0;
   Family family_;
   bool counted_ = true;

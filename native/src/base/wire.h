@@ -24,6 +24,7 @@ class Wire {
 
   bool done() const { return at_ == end_; }
   uint32_t number() const { return tag_ >> 3U; }
+  uint32_t type() const { return tag_ & 7U; }
   bool is_delimited() const { return type() == kDelimited; }
 
   [[gnu::always_inline]] bool Next() {
@@ -73,7 +74,6 @@ class Wire {
  private:
   static constexpr int kMaxGroupDepth = 100;
 
-  uint32_t type() const { return tag_ & 7U; }
   [[gnu::always_inline]] void Require(WireType wanted) const {
     if (type() != wanted) Reject("a field has the wrong wire type");
   }

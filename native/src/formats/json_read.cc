@@ -264,7 +264,9 @@ tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
   return Guarded([&] {
     const Type& found = TypeById(type);
     MessagePtr message = JsonReader(CheckedInput(text, size)).Read(found);
-    const Lock lock;
-    return NewHandle(*TopNode(found, std::move(message)), handle_flags & kPublicFlags);
+    return WithLock([&] {
+      return NewHandle(*TopNode(found, std::move(message), nullptr, size),
+                       handle_flags & kPublicFlags);
+    });
   });
 }

@@ -102,7 +102,7 @@ MessagePtr ParseText(const Type& type, absl::string_view text) {
   RequirePossibleEscapes(text);
   // The parser leaves each map as a list of entries, which a later read would free.
   MessagePtr message;
-  GrowOrAbandon(parsed, [&] { message = SharingCopy(*parsed, nullptr); });
+  GrowOrAbandon(parsed, [&] { message = SharingCopy(*parsed); });
   if (Height(type, *message) > kMaxDepth) Fail(TFN_DECODE_FAILED, TooDeep());
   RequireValidStrings(type, *message, finder.used());
   return message;
@@ -118,7 +118,9 @@ tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
   return Guarded([&] {
     const Type& found = TypeById(type);
     MessagePtr message = ParseText(found, CheckedInput(text, size));
-    const Lock lock;
-    return NewHandle(*TopNode(found, std::move(message)), handle_flags & kPublicFlags);
+    return WithLock([&] {
+      return NewHandle(*TopNode(found, std::move(message), nullptr, size),
+                       handle_flags & kPublicFlags);
+    });
   });
 }

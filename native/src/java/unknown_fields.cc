@@ -54,15 +54,17 @@ using namespace tfn;
 tfn_handle tfn_private_build(tfn_handle message) {
   return Locked([&] {
     const Node& source = Readable(message);
-    MessagePtr copy = IndependentCopy(*source.type, *source.message, nullptr);
+    MessagePtr copy = IndependentCopy(source, nullptr);
     SortAllUnknown(*source.type, *copy);
-    return NewHandle(*TopNode(*source.type, std::move(copy)), TFN_CONST | TFN_BUILDER);
+    return NewHandle(*TopNode(*source.type, std::move(copy), nullptr, KnownBulk(source)),
+                     TFN_CONST | TFN_BUILDER);
   });
 }
 
 tfn_handle tfn_private_unknown_fields(tfn_handle message) {
   return Locked([&] {
     const Node& node = Readable(message);
+    NoteWork(node.reflection().GetUnknownFields(*node.message).SpaceUsedExcludingSelfLong());
     std::string bytes;
     if (!node.reflection().GetUnknownFields(*node.message).SerializeToString(&bytes)) {
       Fail(TFN_ENCODE_FAILED, "the unknown fields of this ", node.name(), " are too large");
@@ -75,6 +77,7 @@ tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, 
                                           int32_t clear_first) {
   return Locked([&] {
     Node& node = Writable(message);
+    NoteWork(size);
     // An empty message holds them, so that Height() can measure their groups.
     MessagePtr holder(node.type->prototype->New());
     proto::UnknownFieldSet& added = *node.reflection().MutableUnknownFields(holder.get());

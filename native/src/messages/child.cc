@@ -4,6 +4,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/bulk.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -23,11 +24,12 @@ void DiscardChild(Node& node, const Field& field) {
   node.arena() != nullptr ? child->Clear() : DiscardMessage()(child);
 }
 
-const proto::Message& AddChild(Node& node, const Place& place) {
+[[gnu::noinline]] const proto::Message& AddChild(Node& node, const Place& place) {
   const Field& field = place.field;
   proto::Message* child = nullptr;
   if (field.map != nullptr) {
     RunInsertion(node, field, [&] { child = &MutableChild(*node.message, place); });
+    node.NoteKey(field, place.key, true);
   } else if (field.oneof == nullptr) {
     child = &MutableChild(*node.message, place);
   } else {  // made before the other member ends
@@ -45,7 +47,9 @@ tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
   if (node.arena() != nullptr && !unsafe_arena) {
     Edit edit("release_%()", &field);
     edit.Clears(node, field);
-    const Ref<Node> copy = TopNode(*field.child, SharingCopy(*child, nullptr));
+    const Ref<Node> copy =
+        TopNode(*field.child, SharingCopy(*node.Child(*field.child, &field, child), nullptr));
+    copy->tree().Absorb(node.tree());
     ReserveHandle();
     edit.Commit();
     DiscardChild(node, field);
@@ -57,7 +61,9 @@ tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
     released->LinkTo(node.Root(), nullptr);
     released->transferable = true;
   } else {
+    Tree& own_tree = NewTree();
     released->Unlink();
+    released->MoveTo(own_tree);
     released->SetOwnsMessage(true);
   }
   node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
@@ -101,7 +107,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   MessagePtr copy;
   if (!same_owner) {
     edit.Replaces(child);
-    copy = SharingCopy(*child.message, node.arena());
+    copy = SharingCopy(child, node.arena());
   }
   Node::Link link = Node::NewLink();
   edit.Commit();
@@ -126,17 +132,18 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
 
 using namespace tfn;
 
-tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
+TFN_HOT tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
+                             uint32_t flags) {
   return Locked([&] {
     const bool is_const = (flags & TFN_CONST) != 0;
-    Node& node = is_const ? Readable(message) : Writable(message);
+    Node& node = is_const ? Readable(message) : Writable(message, kMessageBulk);
     const Field& found = node.type->field(field);
     found.RequireMessages();
     const Place place = CheckedPlace(*node.message, found, key);
     const proto::Message* child = FindChild(*node.message, place);
     if (child == nullptr) {
       if (found.map != nullptr && (is_const || (flags & TFN_CREATE) == 0)) FailMissingKey(place);
-      if (is_const) return NewHandle(DefaultNode(*found.child), TFN_CONST);
+      if (is_const) return NewHandle(*DefaultNode(node.tree(), *found.child), TFN_CONST);
       RequireDepth(node.Depth() + found.levels(), found.label);
       NewChild added(node, found);
       return added.HandleTo(AddChild(node, place), flags);

@@ -7,6 +7,7 @@
 #include "messages/compare.h"
 #include "messages/repeated.h"
 #include "ownership/handle.h"
+#include "values/bulk.h"
 
 namespace tfn {
 namespace {
@@ -60,6 +61,7 @@ class HandleList {
   }
 
   void Visit(tfn_visitor visit, void* context) {
+    const Callback callback;
     for (const tfn_handle handle : handles_) {
       const tfn_value value{TFN_MESSAGE, handle, 0, nullptr, 0};
       ++taken_;
@@ -80,6 +82,7 @@ void DeleteElements(const Elements& elements, const Indexes& doomed) {
   for (int i = 0; i < doomed.count; ++i) edit.Ends({doomed[i], {}});
   edit.Commit();
   const auto [low, high] = std::minmax({doomed[0], doomed[doomed.count - 1]});
+  NoteWork((elements.size - low) * sizeof(void*));
   int kept = low;
   for (int index = low; index < elements.size; ++index) {
     if (index > high || (index - low) % doomed.step != 0) elements.Swap(kept++, index);
@@ -96,6 +99,7 @@ bool Holds(const Node& node, const Place& place, const tfn_value& expected) {
   }
   const Node& other = Readable(CheckedValue(field, &expected).integer);
   RequireType(other, *field.child, field.label);
+  NoteContents(other);
   return Equal(*field.child, *FindChild(*node.message, place), *other.message);
 }
 
@@ -112,6 +116,19 @@ bool RemoveIfEqual(const Elements& elements, int64_t index, const tfn_value& exp
   return true;
 }
 
+MapKey KeyAt(Node& node, const Field& field, int64_t index) {
+  constexpr int kQuickToSort = 16;
+  const int size = ValueCount(*node.message, field);
+  if (index < 0 || index >= size) {
+    Fail(TFN_BAD_INDEX, field.label, ": index ", index, " is out of range for ", size, " entries");
+  }
+  if (size <= kQuickToSort) return SortedKeys(*node.message, field)[index];
+  if (!node.key_order || &node.key_order->field() != &field) {
+    node.key_order = std::make_unique<KeyOrder>(*node.message, field);
+  }
+  return node.key_order->At(index);
+}
+
 }  // namespace
 }  // namespace tfn
 
@@ -124,9 +141,10 @@ tfn_result tfn_private_get_slice(tfn_handle message, int32_t field, const tfn_pr
     ValueList scalars;
     HandleList children;
     WithLock([&] {
-      Node& node = (handle_flags & TFN_CONST) != 0 ? Readable(message) : Writable(message);
+      Node& node = (handle_flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, 0);
       const Field& found = ListField(node, field);
       const Indexes indexes(Required(slice, "slice"), found, ValueCount(*node.message, found));
+      NoteWork(indexes.count * kStringBulk);
       if (found.child != nullptr)
         return children.Add(node, found, indexes, handle_flags & kPublicFlags);
       std::string scratch;
@@ -205,10 +223,25 @@ tfn_result tfn_private_count_equal(tfn_handle message, int32_t field, int64_t st
   });
 }
 
+tfn_result tfn_private_key_at(tfn_handle message, int32_t field, int64_t index, tfn_visitor visit,
+                              void* context) {
+  return Guarded([&] {
+    ValueList key;
+    WithLock([&] {
+      Node& node = Readable(message);
+      const Field& found = node.type->field(field);
+      found.Require(TFN_MAP);
+      key.Add(KeyValue(found, KeyAt(node, found, index)));
+    });
+    key.Visit(&Required(visit, "visit"), context);
+    return TFN_OK;
+  });
+}
+
 tfn_result tfn_private_put_all(tfn_handle message, int32_t field, uint32_t flags,
                                const tfn_value* entries, size_t count) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     const Field& found = node.type->field(field);
     found.Require(TFN_MAP);
     if (count > 0) Required(entries, "entries");
@@ -227,7 +260,7 @@ tfn_result tfn_private_put_all(tfn_handle message, int32_t field, uint32_t flags
 tfn_result tfn_private_exchange(tfn_handle message, int32_t field, const tfn_value* key,
                                 const tfn_value* expected, const tfn_value* replacement) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     const Field& found = node.type->field(field);
     if (found.map == nullptr) {
       const int64_t index = IndexOf(found, key);

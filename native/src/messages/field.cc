@@ -7,6 +7,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/elements.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -23,34 +24,39 @@ void ClearField(Node& node, const Field& field) {
   node.reflection().ClearField(node.message, field.descriptor);
 }
 
-void SetMessage(Node& node, const Place& place, const tfn_value& value) {
+[[gnu::noinline]] void SetMessage(Node& node, const Place& place, const tfn_value& value) {
   MessagePtr copy = CopyForField(node, place.field, Readable(value.integer));
-  Edit("set_%()", &place.field)
-      .Selects(node, place.field)
-      .Ends(node.FindChild(FindChild(*node.message, place)))
-      .Commit();
+  Edit("set_%()", &place.field).Selects(node, place.field).Clears(node, place.field).Commit();
   if (ValueCount(*node.message, place.field) > 0) {
-    return ReplaceContents(MutableChild(*node.message, place), std::move(copy));
+    return ReplaceContents(*place.field.child, MutableChild(*node.message, place), std::move(copy));
   }
   node.reflection().UnsafeArenaSetAllocatedMessage(node.message, copy.release(),
                                                    place.field.descriptor);
 }
 
+[[gnu::noinline]] void SetElement(Node& node, const Place& place, const tfn_value& value) {
+  Replacement replacement(node, place.field, "set_%()", Assignment::kPlain);
+  replacement.Put(place.key, value);
+  replacement.Commit();
+}
+
 void SetScalar(Node& node, const Place& place, const tfn_value& value) {
   const Field& field = place.field;
   if (field.is_cord) CheckBudget(value.size);
+  node.tree().Grow(value.size);
   const bool is_string = field.value_type == Descriptor::CPPTYPE_STRING && !field.is_cord;
+  if (is_string && field.oneof == nullptr && !node.IsPinned(field) &&
+      OverwriteString(*node.message, field, TextOf(value)))
+    return;
   std::string text(is_string ? TextOf(value) : "");
   if (field.oneof != nullptr || !node.pins.empty()) {
     Edit("set_%()", &field).Resizes(node, field).Selects(node, field).Commit();
   }
   if (!is_string) return WriteValue(*node.message, place, value);
   try {
-    node.reflection().SetString(node.message, field.descriptor, std::move(text));
+    SetString(*node.message, field, std::move(text));
   } catch (const std::bad_alloc&) {
-    // The field had no string, and is now marked as set. A oneof has lost its other member.
-    field.oneof != nullptr ? Abandon(node)
-                           : node.reflection().ClearField(node.message, field.descriptor);
+    if (field.oneof != nullptr) Abandon(node);  // it has lost its other member
     throw;
   }
 }
@@ -61,6 +67,10 @@ void ListKeys(const proto::Message& message, const Field& field, ValueList& list
 
 void ListElements(const proto::Message& message, const Field& field, ValueList& list) {
   field.Require(TFN_REPEATED);
+  if (field.value_type == Descriptor::CPPTYPE_STRING) {
+    for (const std::string& text : StringsOf(message, field)) list.Add(LoadValue(field, &text));
+    return;
+  }
   std::string scratch;
   for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
     list.Add(ReadValue(message, {field, {index, {}}}, scratch));
@@ -72,7 +82,7 @@ void ListElements(const proto::Message& message, const Field& field, ValueList& 
 
 using namespace tfn;
 
-tfn_result tfn_size(tfn_handle message, int32_t field) {
+TFN_HOT tfn_result tfn_size(tfn_handle message, int32_t field) {
   return Locked([&] {
     const Node& node = Readable(message);
     const Field& found = node.type->field(field);
@@ -92,16 +102,19 @@ tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key) {
   });
 }
 
-tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key, tfn_value* value,
-                   char* buffer, size_t capacity) {
+TFN_HOT tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key,
+                           tfn_value* value, char* buffer, size_t capacity) {
   return Locked([&] {
     const Node& node = Readable(message);
     const Place place = CheckedPlace(*node.message, node.type->field(field), key);
     std::string scratch;
-    tfn_value& result = Required(value, "value") = ReadValue(*node.message, place, scratch);
+    // Made in place: copying a value that was just written field by field stalls the processor.
+    tfn_value& result =
+        *new (&Required(value, "value")) tfn_value(ReadValue(*node.message, place, scratch));
     if (result.size > capacity) {
       result.data = nullptr;
     } else if (result.size > 0) {
+      if (result.size >= kLongWork) LetGoOfInterpreter();
       std::memcpy(&Required(buffer, "buffer"), result.data, result.size);
       result.data = buffer;
       if (place.field.is_cord) CountCopy(result.size);
@@ -117,6 +130,7 @@ tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, voi
     WithLock([&] {
       const Node& node = Readable(message);
       const Field& found = node.type->field(field);
+      NoteContents(node, found);
       (found.map != nullptr ? ListKeys : ListElements)(*node.message, found, list);
     });
     list.Visit(visit, context);
@@ -124,26 +138,25 @@ tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, voi
   });
 }
 
-tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
-                   const tfn_value* value) {
+TFN_HOT tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
+                           const tfn_value* value) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     const Place place = CheckedPlace(*node.message, node.type->field(field), key);
     if (key != nullptr) {
-      Replacement replacement(node, place.field, "set_%()", Assignment::kPlain);
-      replacement.Put(place.key, Required(value, "value"));
-      replacement.Commit();
+      SetElement(node, place, Required(value, "value"));
       return TFN_OK;
     }
     const tfn_value checked = CheckedValue(place.field, value);
-    (place.field.child != nullptr ? SetMessage : SetScalar)(node, place, checked);
+    place.field.child != nullptr ? SetMessage(node, place, checked)
+                                 : SetScalar(node, place, checked);
     return TFN_OK;
   });
 }
 
 tfn_result tfn_clear_field(tfn_handle message, int32_t field) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     ClearField(node, node.type->field(field));
     return TFN_OK;
   });
@@ -160,7 +173,7 @@ tfn_result tfn_oneof_case(tfn_handle message, int32_t member) {
 
 tfn_result tfn_clear_oneof(tfn_handle message, int32_t member) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     const auto* chosen =
         node.reflection().GetOneofFieldDescriptor(*node.message, &OneofOf(node, member));
     if (chosen != nullptr) ClearField(node, node.type->field(chosen->number()));
@@ -170,7 +183,7 @@ tfn_result tfn_clear_oneof(tfn_handle message, int32_t member) {
 
 tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     const Field& found = node.type->field(field);
     found.Require(TFN_MAP);
     return EraseKey(node, CheckedPlace(*node.message, found, key)) ? 1 : 0;

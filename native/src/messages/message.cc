@@ -4,6 +4,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/bulk.h"
 
 using namespace tfn;
 
@@ -11,7 +12,8 @@ tfn_handle tfn_new(int32_t type, tfn_handle arena) {
   return Locked([&] {
     const Type& found = TypeById(type);
     const Allocation where = AllocationFor(arena);
-    return NewHandle(*TopNode(found, MessagePtr(found.prototype->New(where.arena)), where.node));
+    return NewHandle(
+        *TopNode(found, MessagePtr(found.prototype->New(where.arena)), where.node, kMessageBulk));
   });
 }
 
@@ -19,14 +21,14 @@ tfn_handle tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags
   return Locked([&] {
     const Node& source = Readable(message);
     const Allocation where = AllocationFor(arena);
-    MessagePtr copy = IndependentCopy(*source.type, *source.message, where.arena);
-    return NewHandle(*TopNode(*source.type, std::move(copy), where.node),
+    MessagePtr copy = IndependentCopy(source, where.arena);
+    return NewHandle(*TopNode(*source.type, std::move(copy), where.node, KnownBulk(source)),
                      handle_flags & kPublicFlags);
   });
 }
 
 tfn_handle tfn_default_instance(int32_t type) {
-  return Locked([&] { return NewHandle(DefaultNode(TypeById(type)), TFN_CONST); });
+  return Locked([&] { return NewHandle(*DefaultNode(NewTree(0), TypeById(type)), TFN_CONST); });
 }
 
 tfn_result tfn_type_of(tfn_handle message) {
@@ -39,7 +41,7 @@ tfn_result tfn_is_initialized(tfn_handle message) {
 
 tfn_result tfn_clear(tfn_handle message) {
   return Locked([&] {
-    Node& node = Writable(message);
+    Node& node = Writable(message, 0);
     Edit("Clear()").Replaces(node).Commit();
     node.message->Clear();
     return TFN_OK;
@@ -55,9 +57,9 @@ tfn_result tfn_copy_from(tfn_handle message, tfn_handle source) {
     RequireFits(from, node.Depth(), "CopyFrom()");
     Edit edit("CopyFrom()");
     edit.Replaces(node);
-    MessagePtr copy = IndependentCopy(*from.type, *from.message, node.arena());
+    MessagePtr copy = IndependentCopy(from, node.arena());
     edit.Commit();
-    ReplaceContents(*node.message, std::move(copy));
+    ReplaceContents(*node.type, *node.message, std::move(copy));
     return TFN_OK;
   });
 }
@@ -71,9 +73,8 @@ tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
     Edit edit("MergeFrom()");
     edit.MergesInto(node, MergeSource(*from.message));
     MessagePtr copy;
-    if (node.Contains(from) || from.Contains(node) ||
-        HasMutablePayload(*from.type, *from.message)) {
-      copy = IndependentCopy(*from.type, *from.message, nullptr);
+    if (node.Contains(from) || from.Contains(node) || HasMutablePayload(from)) {
+      copy = IndependentCopy(from, nullptr);
     }
     const proto::Message& merged = copy ? *copy : *from.message;
     edit.Commit();

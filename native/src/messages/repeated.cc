@@ -6,24 +6,13 @@
 #include <cstring>
 
 #include "messages/new_child.h"
+#include "values/bulk.h"
+#include "values/elements.h"
 
 namespace tfn {
-namespace {
-
-// The replacement that libprotobuf suggests can neither reserve nor give a pointer back.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-template <class Element>
-proto::RepeatedPtrField<Element>& PointersOf(const Elements& elements) {
-  const auto& [node, field, size] = elements;
-  return *node.reflection().MutableRepeatedPtrField<Element>(node.message, field.descriptor);
-}
-#pragma GCC diagnostic pop
-
-}  // namespace
 
 Elements::Elements(tfn_handle message, int32_t number)
-    : node(Writable(message)), field(node.type->field(number)) {
+    : node(Writable(message, kMessageBulk)), field(node.type->field(number)) {
   field.Require(TFN_REPEATED);
   size = ValueCount(*node.message, field);
 }
@@ -46,19 +35,27 @@ void Elements::Swap(int first, int second) const {
 }
 
 void Elements::Reverse(int first, int last) const {
+  NoteWork((last - first) * sizeof(void*));
   while (first < --last) Swap(first++, last);
+}
+
+template <class Use>
+void Elements::WithPointers(Use&& use) const {
+  field.child != nullptr ? use(PointersOf<proto::Message>(*node.message, field))
+                         : use(PointersOf<std::string>(*node.message, field));
 }
 
 void Elements::Rotate(int first, int middle, int last) const {
   if (first == middle || middle == last) return;
-  Reverse(first, middle);
-  Reverse(middle, last);
-  Reverse(first, last);
+  NoteWork(last - first);
+  WithPointers([&](auto& elements) {
+    const auto pointers = elements.pointer_begin();
+    std::rotate(pointers + first, pointers + middle, pointers + last);
+  });
 }
 
 void Elements::Reserve(int count) const {
-  field.child != nullptr ? PointersOf<proto::Message>(*this).Reserve(count)
-                         : PointersOf<std::string>(*this).Reserve(count);
+  WithPointers([&](auto& elements) { elements.Reserve(count); });
 }
 
 void Elements::Truncate(int count) const {
@@ -72,25 +69,20 @@ void Elements::Append(NewValue& value) const {
     node.reflection().AddAllocatedMessage(node.message, field.descriptor, value.message.release());
     return;
   }
-  auto& strings = PointersOf<std::string>(*this);
-  const int count = strings.size();
-  try {
-    strings.Add()->swap(value.text);
-  } catch (const std::bad_alloc&) {
-    // libprotobuf has counted the string that it could not make.
-    if (strings.size() > count) (void)strings.UnsafeArenaReleaseLast();
-    throw;
-  }
+  AddString(PointersOf<std::string>(*node.message, field)).swap(value.text);
 }
 
 void Elements::SpliceNumbers(int start, int removed, absl::Span<const tfn_value> values) const {
   const size_t item = field.numbers->item_size;
   const int new_size = GrownSize(values.size()) - removed;
+  node.tree().Grow(values.size() * item);
+  NoteWork(values.size() * item);
   absl::InlinedVector<tfn_value, 1> checked;
   for (const tfn_value& value : values) checked.push_back(CheckedValue(field, &value));
   Edit(removed > 0 ? "mutable_%().erase()" : "add_%()", &field).Resizes(node, field);
   auto* data = static_cast<char*>(field.numbers->resize(*node.message, std::max(new_size, size)));
-  if (const int tail = size - start - removed; tail > 0) {
+  if (const int tail = size - start - removed; tail > 0 && new_size != size) {
+    NoteWork(tail);
     std::memmove(data + (start + values.size()) * item, data + (start + removed) * item,
                  tail * item);
   }
@@ -102,11 +94,17 @@ void Elements::SpliceNumbers(int start, int removed, absl::Span<const tfn_value>
 void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values,
                       Assignment assignment) const {
   if (field.numbers != nullptr) return SpliceNumbers(start, removed, values);
+  const char* call = removed > 0 ? "mutable_%().erase()" : "add_%()";
+  if (values.size() == static_cast<size_t>(removed)) {  // the other elements need not move
+    Replacement replacement(node, field, call, assignment);
+    for (int i = 0; i < removed; ++i) replacement.Put({start + i, {}}, values[i]);
+    return replacement.Commit();
+  }
   const int grown = GrownSize(values.size());
   absl::InlinedVector<NewValue, 1> added;
   added.reserve(values.size());
   for (const tfn_value& value : values) added.emplace_back(node, field, value, assignment);
-  ElementEdit edit(node, field, removed > 0 ? "mutable_%().erase()" : "add_%()", assignment);
+  ElementEdit edit(node, field, call, assignment);
   for (int index = start; index < start + removed; ++index) edit.Ends({index, {}});
   Reserve(grown);
   try {
@@ -151,6 +149,8 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     const int grown = elements.GrownSize(size / item);
     Edit("mutable_%().extend()", &found).Resizes(elements.node, found);
     if (size == 0) return TFN_OK;
+    elements.node.tree().Grow(size);
+    NoteWork(size);
     const auto* bytes = &Required(static_cast<const char*>(data), "data");
     char* added = static_cast<char*>(found.numbers->resize(*elements.node.message, grown)) +
                   elements.size * item;

@@ -15,7 +15,7 @@ class Elements {
   // Only pointers move in these three, so child messages and strings stay where they are.
   void Swap(int first, int second) const;
   void Reverse(int first, int last) const;
-  // As std::rotate.
+  // As std::rotate, for strings and messages.
   void Rotate(int first, int middle, int last) const;
 
   // Makes room for the pointers of that many strings or messages.
@@ -30,6 +30,8 @@ class Elements {
   int size = 0;  // before any change
 
  private:
+  template <class Use>
+  void WithPointers(Use&& use) const;
   void Append(NewValue& value) const;
   void SpliceNumbers(int start, int removed, absl::Span<const tfn_value> values) const;
 };

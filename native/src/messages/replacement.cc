@@ -5,12 +5,15 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/bulk.h"
 
 namespace tfn {
 
 NewValue::NewValue(const Node& parent, const Field& field, const tfn_value& given,
                    Assignment assignment)
     : checked(CheckedValue(field, &given)) {
+  parent.tree().Grow(kStringBulk + checked.size);
+  NoteWork(kStringBulk);
   if (field.value_type == Descriptor::CPPTYPE_STRING) text = TextOf(checked);
   if (field.child == nullptr) return;
   const bool by_item = assignment == Assignment::kByItem;
@@ -22,14 +25,20 @@ ElementEdit::ElementEdit(Node& node, const Field& field, const char* call, Assig
     : node_(node), field_(field), assignment_(assignment), edit_(call, &field) {}
 
 void ElementEdit::Ends(const MapKey& key) {
-  if (field_.child == nullptr || node_.children.empty()) return;
-  Node* held = node_.FindChild(FindChild(*node_.message, {field_, key}));
+  NoteWork(kStringBulk);
+  if (field_.child == nullptr) return;
+  const bool may_be_long = node_.tree().bulk >= kLongWork && HoldsInterpreter();
+  if (node_.children.empty() && !may_be_long) return;
+  const proto::Message* element = FindChild(*node_.message, {field_, key});
+  if (may_be_long && element != nullptr) NoteWork(BulkOf(*field_.child, *element));
+  Node* held = node_.FindChild(&field_, element);
   edit_.Ends(held);
   if (held == nullptr || assignment_ != Assignment::kByItem) return;
   // Heap contents move, once nothing can fail. An arena's are copied, as the arena may end first.
   const bool moves = held->arena() == nullptr;
-  Ref<Node> remains = StandIn(
-      *held->type, moves ? MessagePtr(held->message->New()) : SharingCopy(*held->message, nullptr));
+  Ref<Node> remains =
+      StandIn(node_.tree(), *held->type,
+              moves ? MessagePtr(held->message->New()) : SharingCopy(*held, nullptr));
   remains->StopCounting();
   replaced_.push_back({Ref<Node>(held), std::move(remains), moves ? held->message : nullptr});
 }
@@ -47,6 +56,7 @@ Replacement::Replacement(Node& node, const Field& field, const char* call, Assig
     : node_(node), field_(field), assignment_(assignment), edit_(node, field, call, assignment) {}
 
 void Replacement::Put(const MapKey& key, const tfn_value& value) {
+  node_.tree().Grow(key.text.size());
   entries_.push_back({key, NewValue(node_, field_, value, assignment_)});
   if (field_.map != nullptr) RequireDepth(node_.Depth() + 1, field_.label);
   edit_.Ends(key);
@@ -79,7 +89,11 @@ void Replacement::Commit() {
     }
     throw;
   }
-  for (Entry& entry : entries_) Install(entry);
+  for (Entry& entry : entries_) {
+    Install(entry);
+    if (entry.is_new) node_.NoteKey(field_, entry.key, true);
+  }
+  if (!dropped_.empty()) node_.key_order.reset();
   for (const MapKey& key : dropped_) map->erase(message, key);
 }
 
@@ -89,7 +103,8 @@ void Replacement::Install(Entry& entry) {
   auto& [checked, text, contents] = entry.value;
   if (contents) {
     auto* found = static_cast<proto::Message*>(entry.address);
-    ReplaceContents(found != nullptr ? *found : MutableChild(message, place), std::move(contents));
+    ReplaceContents(*place.field.child, found != nullptr ? *found : MutableChild(message, place),
+                    std::move(contents));
   } else if (field_.value_type != Descriptor::CPPTYPE_STRING) {
     entry.address != nullptr ? StoreValue(field_, entry.address, checked)
                              : WriteValue(message, place, checked);
@@ -108,6 +123,7 @@ bool EraseKey(Node& node, const Place& place) {
   edit.Ends(place.key);
   edit.Commit();
   field.map->erase(*node.message, place.key);
+  node.NoteKey(field, place.key, false);
   return true;
 }
 

@@ -11,7 +11,10 @@ void SwapInPlace(Node& first, Node& second) {
   first.reflection().Swap(first.message, second.message);
   first.children.swap(second.children);
   for (Node* node : {&first, &second}) {
-    for (const auto& [message, child] : node->children) child->parent = Ref<Node>(node);
+    for (const auto& [place, child] : node->children) {
+      child->parent = Ref<Node>(node);
+      child->MoveTo(node->tree());
+    }
   }
 }
 
@@ -30,17 +33,19 @@ void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) 
   }
   RequireFits(first, second.Depth(), call);
   RequireFits(second, first.Depth(), call);
+  first.tree().Absorb(second.tree());
+  second.tree().Absorb(first.tree());
   Edit edit(call);
   if (same_owner) {
     edit.MovesFields(first).MovesFields(second);
     return SwapInPlace(first, second);
   }
   edit.Replaces(first).Replaces(second);
-  MessagePtr for_first = SharingCopy(*second.message, first.arena());
-  MessagePtr for_second = SharingCopy(*first.message, second.arena());
+  MessagePtr for_first = SharingCopy(second, first.arena());
+  MessagePtr for_second = SharingCopy(first, second.arena());
   edit.Commit();
-  ReplaceContents(*first.message, std::move(for_first));
-  ReplaceContents(*second.message, std::move(for_second));
+  ReplaceContents(*first.type, *first.message, std::move(for_first));
+  ReplaceContents(*second.type, *second.message, std::move(for_second));
 }
 
 }  // namespace

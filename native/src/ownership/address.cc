@@ -9,8 +9,10 @@
 namespace tfn {
 namespace {
 
-absl::NoDestructor<std::unordered_map<const void*, absl::InlinedVector<Node*, 1>>> nodes_at;
-absl::NoDestructor<std::unordered_map<const Node*, const void*>> addresses;
+using Nodes = absl::InlinedVector<Node*, 1>;
+absl::NoDestructor<Sharded<std::unordered_map<const void*, Nodes>>> nodes_at;
+// Trees with no objects, as the locks under which an address is found free and then taken.
+Tree claims[kShards];
 
 // A class's virtual table tells it from the same class in another runtime, which its name and
 // RTTI do not, and reading it runs none of a foreign object's code.
@@ -48,37 +50,39 @@ const Type& TypeOfObject(const void* object) {
 }
 
 void PublishAddress(Node& node) {
-  const auto known = addresses->find(&node);
-  if (known != addresses->end() && known->second == node.message) return;
-  ForgetAddress(node);
-  const auto entry = addresses->emplace(&node, node.message).first;
-  try {
-    (*nodes_at)[node.message].push_back(&node);
-  } catch (const std::bad_alloc&) {
-    addresses->erase(entry);
-    throw;
-  }
+  if (node.published == node.message) return;
+  if (node.published != nullptr) ForgetAddress(node);
+  nodes_at->At(node.message, [&](auto& here) { here[node.message].push_back(&node); });
+  node.published = node.message;
 }
 
-void ForgetAddress(const Node& node) {
-  if (addresses->empty()) return;
-  const auto known = addresses->find(&node);
-  if (known == addresses->end()) return;
-  const auto found = nodes_at->find(known->second);
-  found->second.erase(std::find(found->second.begin(), found->second.end(), &node));
-  if (found->second.empty()) nodes_at->erase(found);
-  addresses->erase(known);
+void ForgetAddress(Node& node) {
+  nodes_at->At(node.published, [&](auto& here) {
+    const auto found = here.find(node.published);
+    found->second.erase(std::find(found->second.begin(), found->second.end(), &node));
+    if (found->second.empty()) here.erase(found);
+  });
+  node.published = nullptr;
 }
 
-absl::InlinedVector<Node*, 1> NodesAt(const void* address) {
-  absl::InlinedVector<Node*, 1> nodes;
-  const auto found = nodes_at->find(address);
-  if (found == nodes_at->end()) return nodes;
-  // set_allocated_x may have moved a node to a copy since.
-  for (Node* node : found->second) {
-    if (node->message == address) nodes.push_back(node);
+Nodes NodesAt(const void* address) {
+  Acquire(claims[ShardOf(address)]);
+  for (;;) {
+    Nodes nodes;
+    // A node in the table is alive while the table is locked, but only its tree keeps it so.
+    Tree* unheld = nodes_at->At(address, [&](const auto& here) -> Tree* {
+      const auto found = here.find(address);
+      if (found == here.end()) return nullptr;
+      for (Node* node : found->second) {
+        if (Tree& tree = node->tree(); !Holds(tree)) return &tree;
+        // set_allocated_x may have moved a node to a copy since.
+        if (node->message == address) nodes.push_back(node);
+      }
+      return nullptr;
+    });
+    if (unheld == nullptr) return nodes;
+    Acquire(*unheld);
   }
-  return nodes;
 }
 
 }  // namespace tfn

@@ -1,4 +1,4 @@
-// Bare addresses: what class an object has, and whether a node holds it already. Needs the lock.
+// Bare addresses: what class an object has, and whether a node holds it already.
 #pragma once
 
 #include <absl/types/span.h>
@@ -12,8 +12,9 @@ const Type& TypeOfObject(const void* object);
 
 // Remembers a message node whose address foreign code knows, and so may hand back.
 void PublishAddress(Node& node);
-void ForgetAddress(const Node& node);
-// The published nodes of the message at an address. Only loans make more than one.
+void ForgetAddress(Node& node);
+// The published nodes of the message at an address. Only loans make more than one. This acquires
+// their trees, and no other call gets an answer for the address until this call has ended.
 absl::InlinedVector<Node*, 1> NodesAt(const void* address);
 
 }  // namespace tfn

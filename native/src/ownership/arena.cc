@@ -36,8 +36,8 @@ proto::Arena& ArenaOf(Node& node) { return static_cast<ArenaStorage&>(*node.stor
 
 // A parse may be allocating on the arena without the lock.
 Node& IdleArena(tfn_handle arena) {
-  Node& node = LiveNode(arena, Node::kArena);
-  RequireNoReaders(node);
+  Node& node = LiveNode(SlotOf(arena), Node::kArena);
+  RequireNoReaders(node.tree());
   return node;
 }
 
@@ -45,7 +45,7 @@ Node& IdleArena(tfn_handle arena) {
 
 Allocation AllocationFor(tfn_handle arena) {
   if (arena == 0) return {};
-  Node& node = LiveNode(arena, Node::kArena);
+  Node& node = LiveNode(SlotOf(arena), Node::kArena);
   return {&node, &ArenaOf(node)};
 }
 
@@ -56,7 +56,7 @@ using namespace tfn;
 tfn_handle tfn_arena_new(void) {
   return Locked([] {
     CheckBudget(0);
-    return NewHandle(*MakeRef<Node>(Node::kArena, std::make_unique<ArenaStorage>()));
+    return NewHandle(*MakeRef<Node>(NewTree(0), Node::kArena, std::make_unique<ArenaStorage>()));
   });
 }
 
@@ -85,6 +85,7 @@ tfn_result tfn_arena_reset(tfn_handle arena) {
     Node& node = IdleArena(arena);
     RequireNotLent(node, Access::kWrite);
     Edit("Arena.Reset()").Replaces(node).Commit();
+    node.tree().bulk = 0;
     return static_cast<tfn_result>(ArenaOf(node).Reset());
   });
 }

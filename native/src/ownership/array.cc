@@ -5,6 +5,7 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
+#include "values/bulk.h"
 
 namespace tfn {
 namespace {
@@ -77,9 +78,11 @@ tfn_handle tfn_array_new(int32_t type, int64_t count) {
     CheckBudget(count * element.typed->size);
     auto storage = std::make_unique<ArrayStorage>(element, count);
     const proto::Message* first = storage->At(0);
-    const Lock lock;
-    const auto array = MakeRef<Node>(Node::kArray, std::move(storage));
-    return NewHandle(*array->Child(element, nullptr, first), kOwnsArray);
+    return WithLock([&] {
+      const auto array =
+          MakeRef<Node>(NewTree(count * kMessageBulk), Node::kArray, std::move(storage));
+      return NewHandle(*array->Child(element, nullptr, first), kOwnsArray);
+    });
   });
 }
 
@@ -93,7 +96,7 @@ tfn_result tfn_array_position(tfn_handle message) {
 
 tfn_result tfn_array_seek(tfn_handle message, int64_t position) {
   return Locked([&] {
-    Rebind(message, *ElementAt(Readable(message), position));
+    Rebind(SlotOf(message), *ElementAt(Readable(message), position));
     return TFN_OK;
   });
 }
@@ -107,11 +110,12 @@ tfn_handle tfn_array_element(tfn_handle message, int64_t position) {
 tfn_handle tfn_private_object_bytes(tfn_handle message, int64_t count) {
   return Locked([&] {
     Node& node = Readable(message);
-    RequireNoReaders(node);  // a read may be writing cached sizes
+    RequireNoReaders(node.tree());  // a read may be writing cached sizes
     const int64_t ahead = LengthOf(node) - PositionOf(node);
     if (count < 0 || count > ahead) {
       Fail(TFN_BAD_INDEX, "cannot read ", count, " of ", ahead, " ", node.name());
     }
+    NoteWork(count * node.type->typed->size);
     std::string bytes(reinterpret_cast<const char*>(node.message), count * node.type->typed->size);
     return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
   });

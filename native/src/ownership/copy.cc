@@ -24,16 +24,21 @@ void ForEachMutablePayload(const Type& type, const proto::Message& message, Payl
 
 }  // namespace
 
+MessagePtr SharingCopy(const Node& source, proto::Arena* arena) {
+  NoteContents(source);
+  return SharingCopy(*source.message, arena);
+}
+
 MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
   MessagePtr copy(source.New(arena));
   GrowOrAbandon(copy, [&] { copy->MergeFrom(source); });
   return copy;
 }
 
-MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena) {
+MessagePtr IndependentCopy(const Node& source, proto::Arena* arena) {
   MessagePtr copy = SharingCopy(source, arena);
-  if (!AnyPayloadIsMutable()) return copy;
-  ForEachMutablePayload(type, *copy,
+  if (!source.tree().has_writers) return copy;
+  ForEachMutablePayload(*source.type, *copy,
                         [](const auto& owner, const Field& field, const auto& payload) {
                           field.reflection->SetString(const_cast<proto::Message*>(&owner),
                                                       field.descriptor, CopyToPayload(payload));
@@ -41,25 +46,29 @@ MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto
   return copy;
 }
 
-bool HasMutablePayload(const Type& type, const proto::Message& message) {
+bool HasMutablePayload(const Node& node) {
+  if (!node.tree().has_writers) return false;
   bool found = false;
-  if (AnyPayloadIsMutable()) ForEachMutablePayload(type, message, [&](auto&&...) { found = true; });
+  ForEachMutablePayload(*node.type, *node.message, [&](auto&&...) { found = true; });
   return found;
 }
 
-void ReplaceContents(proto::Message& target, MessagePtr contents) {
-  target.GetReflection()->Swap(&target, contents.get());
+void ReplaceContents(const Type& type, proto::Message& target, MessagePtr contents) {
+  type.typed->swap(target, *contents);
 }
 
 void RequireFits(const Node& source, int depth, absl::string_view what) {
   // What fits where it is fits anywhere shallower.
-  if (depth > source.Depth()) RequireDepth(depth + Height(*source.type, *source.message), what);
+  if (depth <= source.Depth()) return;
+  NoteContents(source);
+  RequireDepth(depth + Height(*source.type, *source.message), what);
 }
 
 MessagePtr CopyForField(const Node& parent, const Field& field, const Node& source) {
   RequireType(source, *field.child, field.label);
   RequireFits(source, parent.Depth() + field.levels(), field.label);
-  return IndependentCopy(*source.type, *source.message, parent.arena());
+  parent.tree().Grow(KnownBulk(source));
+  return IndependentCopy(source, parent.arena());
 }
 
 }  // namespace tfn

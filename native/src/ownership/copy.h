@@ -6,18 +6,19 @@
 namespace tfn {
 
 // For a move: the copy shares every payload, mutable ones too.
-MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena);
+MessagePtr SharingCopy(const Node& source, proto::Arena* arena);
+MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena = nullptr);
 // The copy shares frozen payloads only, so it never changes with its source.
-MessagePtr IndependentCopy(const Type& type, const proto::Message& source, proto::Arena* arena);
+MessagePtr IndependentCopy(const Node& source, proto::Arena* arena);
 // Whether libprotobuf's own copy or merge would share a mutable payload.
-bool HasMutablePayload(const Type& type, const proto::Message& message);
+bool HasMutablePayload(const Node& node);
 
 // Gives `target` the contents of a message from the same arena, and discards its old ones.
-void ReplaceContents(proto::Message& target, MessagePtr contents);
+void ReplaceContents(const Type& type, proto::Message& target, MessagePtr contents);
 
 // Fails if the source's contents would pass the depth limit at `depth`.
 void RequireFits(const Node& source, int depth, absl::string_view what);
-// Checks a message against a field of `parent`, and copies it to the parent's arena.
+// Checks a message against a field of `parent`, and copies it for the parent's tree and arena.
 MessagePtr CopyForField(const Node& parent, const Field& field, const Node& source);
 
 }  // namespace tfn

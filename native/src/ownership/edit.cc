@@ -1,7 +1,5 @@
 #include "ownership/edit.h"
 
-#include <algorithm>
-
 #include "ownership/builder.h"
 
 namespace tfn {
@@ -14,18 +12,16 @@ Edit& Edit::Ends(Node* node) {
 }
 
 Edit& Edit::Resizes(const Node& node, const Field& field) {
-  if (std::find(node.pins.begin(), node.pins.end(), &field) != node.pins.end()) FailPinned(field);
+  if (node.IsPinned(field)) FailPinned(field);
   return *this;
 }
 
 Edit& Edit::Clears(Node& node, const Field& field) {
+  NoteContents(node, field);
+  if (field.map != nullptr) node.key_order.reset();
   if (field.child == nullptr) return Resizes(node, field);
-  if (field.cardinality == TFN_SINGULAR) {
-    return Ends(node.FindChild(&node.reflection().GetMessage(*node.message, field.descriptor)));
-  }
-  for (const auto& [message, child] : node.children) {
-    if (child->field == &field) Ends(child);
-  }
+  const auto end = node.ChildrenFrom(&field + 1);
+  for (auto held = node.ChildrenFrom(&field); held != end; ++held) Ends(held->second);
   return *this;
 }
 
@@ -36,26 +32,30 @@ Edit& Edit::Selects(Node& node, const Field& field) {
   return Clears(node, node.type->field(chosen->number()));
 }
 
-Edit& Edit::MovesFields(const Node& node) {
-  if (!node.pins.empty()) FailPinned(*node.pins.front());
+Edit& Edit::MovesFields(Node& node) {
+  if (!node.pins.empty()) FailPinned(*node.pins.front().first);
+  ++node.revision;
+  node.key_order.reset();
   return *this;
 }
 
 Edit& Edit::Replaces(Node& node) {
+  node.kind == Node::kMessage ? NoteContents(node) : NoteWork(node.tree().bulk);
   MovesFields(node);
-  for (const auto& [message, child] : node.children) Ends(child);
+  for (const auto& [place, child] : node.children) Ends(child);
   return *this;
 }
 
 Edit& Edit::MergesInto(Node& node, const MergeSource& source) {
   MovesFields(node);
-  for (const auto& [message, child] : node.children) {
+  for (auto next = node.children.cbegin(); next != node.children.end();) {
+    Node* child = (next++)->second;
     const Field& field = *child->field;
-    if (field.cardinality == TFN_REPEATED) continue;
-    const bool has_builders = LeadsToBuilder(*child);
-    if (field.oneof == nullptr && field.map == nullptr) {
-      MergesInto(*child, has_builders ? source.Beneath(field) : MergeSource());
-    } else if (!has_builders || source.Destroys(*child)) {
+    if (field.cardinality == TFN_REPEATED) {
+      next = node.ChildrenFrom(&field + 1);  // a merge only adds elements
+    } else if (field.oneof == nullptr && field.map == nullptr) {
+      MergesInto(*child, source.Beneath(field));
+    } else if (!LeadsToBuilder(*child) || source.Destroys(*child)) {
       Ends(child);
     } else {
       RequireNoPinsBeneath(*child);
@@ -67,7 +67,7 @@ Edit& Edit::MergesInto(Node& node, const MergeSource& source) {
 }
 
 void Edit::EndsDestroyed(Node& node, const MergeSource& source) {
-  for (const auto& [message, child] : node.children) {
+  for (const auto& [place, child] : node.children) {
     if (source.Destroys(*child)) {
       Ends(child);
     } else if (child->field->cardinality == TFN_SINGULAR) {
@@ -83,9 +83,9 @@ void Edit::Commit() {
   keeping_builders_.clear();
 }
 
-void Edit::RequireNoPinsBeneath(const Node& node) {
+void Edit::RequireNoPinsBeneath(Node& node) {
   MovesFields(node);
-  for (const auto& [message, child] : node.children) RequireNoPinsBeneath(*child);
+  for (const auto& [place, child] : node.children) RequireNoPinsBeneath(*child);
 }
 
 void Edit::FailPinned(const Field& field) const {

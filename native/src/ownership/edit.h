@@ -19,7 +19,7 @@ class Edit {
   // The other members of the field's oneof are cleared.
   Edit& Selects(Node& node, const Field& field);
   // The storage of all the node's own fields moves, but its child messages stay.
-  Edit& MovesFields(const Node& node);
+  Edit& MovesFields(Node& node);
   Edit& Replaces(Node& node);
   // Pointers under oneofs and maps end. Builders there stay, unless `source` destroys their
   // message.
@@ -29,7 +29,7 @@ class Edit {
 
  private:
   void EndsDestroyed(Node& node, const MergeSource& source);
-  void RequireNoPinsBeneath(const Node& node);
+  void RequireNoPinsBeneath(Node& node);
   [[noreturn]] void FailPinned(const Field& field) const;
 
   Cause cause_;

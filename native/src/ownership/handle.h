@@ -1,8 +1,8 @@
-// The handle table. A handle is a slot's index and generation, so a released one is always noticed.
-// Everything here needs the lock.
+// What a handle names, and whether it may be read or changed. Use these inside a call.
 #pragma once
 
 #include "ownership/node.h"
+#include "ownership/slots.h"
 
 namespace tfn {
 
@@ -10,22 +10,23 @@ namespace tfn {
 constexpr uint32_t kOwnsArray = 1U << 16;
 constexpr uint32_t kPublicFlags = TFN_CONST | TFN_BUILDER;
 
-// After this, the next NewHandle finds a slot without allocating.
-void ReserveHandle();
-tfn_handle NewHandle(Object& object, uint32_t flags = 0);
-// Points a handle at another object.
-void Rebind(tfn_handle handle, Object& object);
-uint32_t FlagsOf(tfn_handle handle);
-Object& ObjectOf(tfn_handle handle);
+inline uint32_t FlagsOf(tfn_handle handle) { return SlotOf(handle).flags; }
+inline Object& ObjectOf(tfn_handle handle) { return *SlotOf(handle).object; }
 
 // These fail unless the handle names a live node of that kind.
-Node& LiveNode(tfn_handle handle, Node::Kind kind);
-inline Node& Readable(tfn_handle message) { return LiveNode(message, Node::kMessage); }
+Node& LiveNode(const Slot& slot, Node::Kind kind);
+inline Node& Readable(const Slot& slot) {
+  if (slot.object->family() == Object::kNode) {
+    auto& node = static_cast<Node&>(*slot.object);
+    if (node.kind == Node::kMessage && !node.stale() && node.tree().lendings == 0) return node;
+  }
+  return LiveNode(slot, Node::kMessage);
+}
+inline Node& Readable(tfn_handle message) { return Readable(SlotOf(message)); }
 // As Readable, but the stale pointer of a replaced element gives what that element held.
 const Node& Assignable(tfn_handle message);
 // Call before changing anything: it throws Busy while the tree is being read.
-Node& Writable(tfn_handle message);
-void RequireNoReaders(Node& node);
+Node& Writable(tfn_handle message, size_t added_bulk = Tree::kUnknownBulk);
 void RequireType(const Node& node, const Type& type, absl::string_view user);
 
 }  // namespace tfn

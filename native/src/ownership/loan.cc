@@ -3,7 +3,6 @@
 #include <absl/base/no_destructor.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "base/accounting.h"
 #include "ownership/address.h"
@@ -15,9 +14,6 @@
 namespace tfn {
 namespace {
 
-class Lending;
-absl::NoDestructor<std::vector<Lending*>> lendings;
-
 // A lending pins this, so that its message outlasts the end of its owner.
 const Field& WholeMessage() {
   static const absl::NoDestructor<Field> field([] {
@@ -28,24 +24,42 @@ const Field& WholeMessage() {
   return *field;
 }
 
-class Lending final : public Object {
+// While it is open, its node and those above it can neither change nor move to another tree.
+class Lending final : public Pin {
  public:
-  Lending(Node& node, bool is_const) : Object(kOther), node(&node), is_const(is_const) {
-    lendings->reserve(lendings->size() + 1);
-    node.Pin(WholeMessage());
-    lendings->push_back(this);
-    ++open_lendings;
+  Lending(Node& lent, bool is_const) : Pin(kLending, lent.tree()), is_const(is_const) {
+    Attach(lent, WholeMessage());
+    Tally(1);
   }
   ~Lending() override {
-    lendings->erase(std::find(lendings->begin(), lendings->end(), this));
-    --open_lendings;
-    ++Node::change_count;
-    node->Unpin(WholeMessage());
+    Tally(-1);
+    if (!is_const) node()->MarkChanged();
   }
 
-  const Ref<Node> node;
   const bool is_const;
+
+ private:
+  void Tally(int change) const {
+    tree().lendings += change;
+    for (const Access access : {Access::kRead, Access::kWrite}) {
+      if (is_const && access == Access::kRead) continue;
+      const auto index = static_cast<size_t>(access);
+      node()->lent[index] += change;
+      for (Node* above = node(); above != nullptr; above = above->parent.get()) {
+        above->lent_within[index] += change;
+      }
+    }
+  }
 };
+
+// One under which C++ may borrow the message back in that way.
+Lending* LendingOf(const Node& node, bool is_const) {
+  for (Pin* pin = node.first_pin; pin != nullptr; pin = pin->next()) {
+    auto* lending = dynamic_cast<Lending*>(pin);
+    if (lending != nullptr && (is_const || !lending->is_const)) return lending;
+  }
+  return nullptr;
+}
 
 struct Loan final : Storage {
   Loan(void* message, bool is_const) : message(message), is_const(is_const) {}
@@ -68,6 +82,13 @@ struct Loan final : Storage {
 const Loan* LoanOver(Node& node) {
   const Node& root = node.Root();
   return root.kind == Node::kLoan ? static_cast<const Loan*>(root.storage.get()) : nullptr;
+}
+
+// For a message from C++, of whose payloads nothing is known.
+Tree& ForeignTree() {
+  Tree& tree = NewTree();
+  tree.has_writers = true;
+  return tree;
 }
 
 bool HasPins(const Node& node) {
@@ -97,14 +118,11 @@ Lending* RequireBorrowable(const Type& type, const void* object, bool is_const) 
   for (Node* holder : NodesAt(object)) {
     const Loan* loan = LoanOver(*holder);
     if (loan != nullptr && loan->is_const && is_const) continue;
-    const auto found = std::find_if(lendings->begin(), lendings->end(), [&](const Lending* lent) {
-      return lent->node.get() == holder && (is_const || !lent->is_const);
-    });
-    if (found == lendings->end() || ViewTermsOf(*holder) != Terms::kPins) {
+    outer = LendingOf(*holder, is_const);
+    if (outer == nullptr || ViewTermsOf(*holder) != Terms::kPins) {
       Fail(TFN_BAD_OWNERSHIP, "borrow() cannot take this ", type.name, ": ",
            loan != nullptr ? "it is borrowed already" : "tfnative holds it, so pass its handle");
     }
-    outer = *found;
   }
   return outer;
 }
@@ -112,10 +130,12 @@ Lending* RequireBorrowable(const Type& type, const void* object, bool is_const) 
 }  // namespace
 
 bool IsLent(const Node& node, Access access) {
-  return std::any_of(lendings->begin(), lendings->end(), [&](const Lending* lent) {
-    return (access == Access::kWrite || !lent->is_const) &&
-           (node.Contains(*lent->node) || lent->node->Contains(node));
-  });
+  const auto index = static_cast<size_t>(access);
+  if (node.tree().lendings == 0) return false;
+  for (const Node* above = node.parent.get(); above != nullptr; above = above->parent.get()) {
+    if (above->lent[index] > 0) return true;
+  }
+  return node.lent_within[index] > 0;
 }
 
 void RequireNotLent(const Node& node, Access access) {
@@ -164,7 +184,10 @@ tfn_handle tfn_lend(tfn_handle message, uint32_t flags) {
     PublishAddress(node);
     // C++ may free or reuse any child at once, so handles to them end now and not afterwards.
     Edit edit("lend()");
-    if (!is_const) edit.Replaces(node);
+    if (!is_const) {
+      edit.Replaces(node);
+      node.tree().has_writers = true;  // C++ may put any payload in it
+    }
     const auto lending = MakeRef<Lending>(node, is_const);
     ReserveHandle();
     edit.Commit();
@@ -178,7 +201,8 @@ tfn_handle tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release
     const bool is_const = (flags & TFN_CONST) != 0;
     const Type& found = CheckedType(type, object, "borrow()");
     Lending* outer = RequireBorrowable(found, object, is_const);
-    const auto root = MakeRef<Node>(Node::kLoan, std::make_unique<Loan>(object, is_const));
+    const auto root =
+        MakeRef<Node>(ForeignTree(), Node::kLoan, std::make_unique<Loan>(object, is_const));
     auto& loan = static_cast<Loan&>(*root->storage);
     if (outer != nullptr) loan.lending = NewHandle(*outer);
     const Ref<Node> node = root->Child(found, nullptr, static_cast<proto::Message*>(object));
@@ -203,7 +227,7 @@ tfn_handle tfn_adopt(int32_t type, void* object) {
     if (message == found.prototype) refuse("a default instance");
     if (message->GetArena() != nullptr) refuse("a message that an arena owns: borrow it instead");
     CheckBudget(found.typed->size);
-    const auto node = MakeRef<Node>(found, message);
+    const auto node = MakeRef<Node>(ForeignTree(), found, message);
     PublishAddress(*node);
     const tfn_handle handle = NewHandle(*node);
     node->SetOwnsMessage(true);  // last, so that a failure leaves the message with the caller

@@ -1,5 +1,4 @@
 // Raw pointers. A Loan is the root over a host's message; a lending is our message in C++'s hands.
-// Everything here needs the lock.
 #pragma once
 
 #include "ownership/node.h"
@@ -9,10 +8,8 @@ namespace tfn {
 // Beside the public tfn_handle_flags: closing this handle ends the loan of its message.
 constexpr uint32_t kEndsLoan = 1U << 17;
 
+// What a lending rules out: a const one only kWrite, and any other both.
 enum class Access : uint8_t { kRead, kWrite };
-
-// While it is zero, no call needs to ask about lendings.
-inline size_t open_lendings = 0;
 
 // Whether C++ holds this node, or one above or beneath it, in a way that rules the access out.
 bool IsLent(const Node& node, Access access);

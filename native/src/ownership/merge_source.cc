@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/wire.h"
+#include "ownership/builder.h"
 
 namespace tfn {
 namespace {
@@ -23,6 +24,20 @@ bool ForEachOuterField(absl::string_view bytes,
 }
 
 }  // namespace
+
+bool MergeSource::MattersTo(const Node& target) {
+  for (auto next = target.children.begin(); next != target.children.end();) {
+    const Node& child = *(next++)->second;
+    const Field& field = *child.field;
+    if (field.cardinality == TFN_REPEATED) {
+      next = target.ChildrenFrom(&field + 1);
+    } else if (field.oneof == nullptr && field.map == nullptr ? MattersTo(child)
+                                                              : LeadsToBuilder(child)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 bool MergeSource::Destroys(const Node& child) const {
   const Field& field = *child.field;

@@ -16,6 +16,9 @@ class MergeSource {
   MergeSource(const proto::Message& parsed, absl::string_view wire)
       : message_(&parsed), wire_{wire} {}
 
+  // Whether a merge into the node asks Destroys(), which it does only for builders.
+  static bool MattersTo(const Node& target);
+
   // `child` is a child of the message that this is merged into.
   bool Destroys(const Node& child) const;
   // What is merged into a singular message field.

@@ -1,15 +1,16 @@
 #include "ownership/node.h"
 
-#include <absl/base/no_destructor.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "base/accounting.h"
 #include "ownership/address.h"
 #include "ownership/builder.h"
+#include "ownership/handle.h"
 #include "ownership/loan.h"
+#include "ownership/pin.h"
+#include "values/bulk.h"
 
 namespace tfn {
 
@@ -49,29 +50,30 @@ bool Node::SharesOwnerWith(Node& other) {
          (arena() == nullptr ? LoansAllowMove(*this, other) : &Root() == &other.Root());
 }
 
-Node* Node::FindChild(const proto::Message* child) const {
-  const auto found = children.find(child);
+Node* Node::FindChild(const Field* child_field, const proto::Message* child) const {
+  const auto found = children.find({child_field, child});
   return found == children.end() ? nullptr : found->second;
 }
 
 Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
                       const proto::Message* child) {
-  if (Node* held = FindChild(child)) return Ref<Node>(held);
+  if (Node* held = FindChild(child_field, child)) return Ref<Node>(held);
   // Constness belongs to each handle, not to the node.
-  auto node = MakeRef<Node>(child_type, const_cast<proto::Message*>(child));
+  auto node = MakeRef<Node>(tree(), child_type, const_cast<proto::Message*>(child));
   node->LinkTo(*this, child_field);
   return node;
 }
 
 Node::Link Node::NewLink() {
-  Children one{{nullptr, nullptr}};
+  Children one{{{}, nullptr}};
   return one.extract(one.begin());
 }
 
 void Node::LinkTo(Node& new_parent, const Field* new_field, Link link) {
   Ref<Node> kept(&new_parent);  // unlinking may drop the last other reference to it
   Unlink();
-  link.key() = message;
+  MoveTo(new_parent.tree());
+  link.key() = {new_field, message};
   link.mapped() = this;
   new_parent.children.insert(std::move(link));
   parent = std::move(kept);
@@ -80,9 +82,17 @@ void Node::LinkTo(Node& new_parent, const Field* new_field, Link link) {
 
 void Node::Unlink() {
   if (!parent) return;
-  parent->children.erase(message);
+  parent->children.erase({field, message});
   parent = {};
   field = nullptr;
+}
+
+void Node::MoveTo(Tree& other) {
+  if (&other == &tree()) return;
+  other.Absorb(tree());
+  MoveObject(*this, other);
+  for (Pin* pin = first_pin; pin != nullptr; pin = pin->next()) MoveObject(*pin, other);
+  for (const auto& [place, child] : children) child->MoveTo(other);
 }
 
 void Node::SetOwnsMessage(bool owns) {
@@ -91,10 +101,21 @@ void Node::SetOwnsMessage(bool owns) {
   TrackBytes(static_cast<int64_t>(type->typed->size) * (owns ? 1 : -1));
 }
 
-void Node::Unpin(const Field& pinned) {
-  // Views mostly end in reverse order, and equal entries are interchangeable.
-  *std::find(pins.rbegin(), pins.rend(), &pinned) = pins.back();
-  pins.pop_back();
+void Node::NoteKey(const Field& map, const MapKey& key, bool present) noexcept {
+  if (!key_order || &key_order->field() != &map) return;
+  try {
+    present ? key_order->Insert(key) : key_order->Erase(key);
+  } catch (const std::bad_alloc&) {
+    key_order.reset();
+  }
+}
+
+bool Node::IsPinned(const Field& pinned) const {
+  return std::any_of(pins.begin(), pins.end(),
+                     [&](const auto& pin) { return pin.first == &pinned; });
+}
+
+void Node::DisposeUnpinned() {
   for (Ref<Node> node(this); node && node->stale();) {
     Ref<Node> above = node->parent;
     node->DisposeIfUnused();
@@ -122,14 +143,20 @@ void Node::DisposeIfUnused() {
 }
 
 void Node::Dispose() {
-  ForgetAddress(*this);
+  if (published != nullptr) ForgetAddress(*this);
   Unlink();
+  key_order.reset();
   if (owns_message) {
+    NoteContents(*this);
     SetOwnsMessage(false);
     DiscardMessage()(message);
   }
   message = nullptr;
-  if (storage) RunUnlocked([](void* old) { delete static_cast<Storage*>(old); }, storage.release());
+  if (storage) {
+    if (kind != kLoan) NoteWork(tree().bulk);
+    storage->Close();
+    RunUnlocked([](void* old) { delete static_cast<Storage*>(old); }, storage.release());
+  }
   StopCounting();
 }
 
@@ -138,9 +165,11 @@ void DiscardMessage::operator()(proto::Message* message) const {
   RunUnlocked([](void* old) { delete static_cast<proto::Message*>(old); }, message);
 }
 
-Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
+Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t bulk) {
   CheckBudget(arena_node != nullptr ? 0 : type.typed->size);
-  auto node = MakeRef<Node>(type, message.get());
+  Tree& tree = arena_node != nullptr ? arena_node->tree() : NewTree(0);
+  tree.Grow(bulk);
+  auto node = MakeRef<Node>(tree, type, message.get());
   if (arena_node != nullptr) {
     node->LinkTo(*arena_node, nullptr);
     node->transferable = true;
@@ -151,33 +180,40 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node) {
   return node;
 }
 
-Ref<Node> StandIn(const Type& type, MessagePtr heap_message) {
-  auto node = MakeRef<Node>(type, heap_message.get());
+Ref<Node> StandIn(Tree& tree, const Type& type, MessagePtr heap_message) {
+  auto node = MakeRef<Node>(tree, type, heap_message.get());
   node->message = heap_message.release();
   node->SetOwnsMessage(true);
   return node;
 }
 
-Node& DefaultNode(const Type& type) {
-  static absl::NoDestructor<std::vector<Node*>> by_type(TypedClasses().size());
-  Node*& node = (*by_type)[type.id];
-  if (node == nullptr) {
-    node = new Node(type, const_cast<proto::Message*>(type.prototype));
-    node->is_default = true;
-    node->Retain();
-    node->StopCounting();
-  }
-  return *node;
+Ref<Node> DefaultNode(Tree& tree, const Type& type) {
+  auto node = MakeRef<Node>(tree, type, const_cast<proto::Message*>(type.prototype));
+  node->is_default = true;
+  node->StopCounting();
+  return node;
 }
 
-UnlockedRead::UnlockedRead(Node& node) : node_(&node), root_(node.Root()) {
-  ++root_.readers;
-  unlocked_ = BeginUnlockedRead();
+size_t KnownBulk(const Node& node) {
+  const uint32_t bulk = node.tree().bulk;
+  return bulk < kLongWork || node.owns_message ? bulk : Tree::kUnknownBulk;
 }
+
+void NoteContents(const Node& node) {
+  if (!HoldsInterpreter()) return;
+  const size_t known = KnownBulk(node);
+  NoteWork(known != Tree::kUnknownBulk ? known : BulkOf(*node.type, *node.message));
+}
+
+void NoteContents(const Node& node, const Field& field) {
+  if (node.tree().bulk >= kLongWork && HoldsInterpreter()) NoteWork(BulkOf(*node.message, field));
+}
+
+UnlockedRead::UnlockedRead(Node& node, size_t bulk)
+    : node_(&node), unlocked_(bulk >= kLongWork && BeginUnlockedRead(node.tree())) {}
 
 UnlockedRead::~UnlockedRead() {
-  if (unlocked_) EndUnlockedRead();
-  --root_.readers;
+  if (unlocked_) EndUnlockedRead(node_->tree());
 }
 
 }  // namespace tfn

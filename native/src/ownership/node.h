@@ -6,12 +6,20 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
-#include "base/lock.h"
 #include "base/object.h"
 #include "schema/schema.h"
+#include "values/key_order.h"
 
 namespace tfn {
+
+// A host can change its messages without a call, and so without a new revision.
+#ifdef TFN_HOST_PROTOBUF
+constexpr bool kSeesEveryChange = false;
+#else
+constexpr bool kSeesEveryChange = true;
+#endif
 
 // The call that ended a node. A "%" in `call` stands for the field's name.
 struct Cause {
@@ -26,18 +34,23 @@ class Storage {
  public:
   virtual ~Storage() = default;
   virtual void* address() = 0;
+  // Runs under the tree's lock. The destructor runs later, without it.
+  virtual void Close() {}
 };
+
+class Pin;
 
 // A root is a heap message, or a node with Storage whose children are its top-level messages.
 struct Node final : Object {
   enum Kind : uint8_t { kMessage, kArena, kArray, kLoan };
   // Not one of abseil's hash tables: a refusal of memory while one grows corrupts it.
-  using Children = std::map<const proto::Message*, Node*>;
+  using Children = std::map<std::pair<const Field*, const proto::Message*>, Node*>;
   using Link = Children::node_type;
 
-  Node(const Type& type, proto::Message* message) : Object(kNode), type(&type), message(message) {}
-  Node(Kind kind, std::unique_ptr<Storage> storage)
-      : Object(kNode), kind(kind), storage(std::move(storage)) {}
+  Node(Tree& tree, const Type& type, proto::Message* message)
+      : Object(kNode, tree), type(&type), message(message) {}
+  Node(Tree& tree, Kind kind, std::unique_ptr<Storage> storage)
+      : Object(kNode, tree), kind(kind), storage(std::move(storage)) {}
   ~Node() override { Dispose(); }
 
   bool stale() const { return ended_by.call != nullptr; }
@@ -53,17 +66,32 @@ struct Node final : Object {
   // Whether pointers may move between the two: both are on the heap, or on one arena.
   bool SharesOwnerWith(Node& other);
 
-  Node* FindChild(const proto::Message* child) const;
+  Node* FindChild(const Field* child_field, const proto::Message* child) const;
+  // The first entry in `children` that is in this field or past it.
+  Children::const_iterator ChildrenFrom(const Field* child_field) const {
+    return children.lower_bound({child_field, nullptr});
+  }
   // The node of a message in `field`, or of a top-level message in this node's storage.
   Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
   // With a link that was made beforehand, this cannot fail.
   void LinkTo(Node& new_parent, const Field* new_field, Link link = NewLink());
   static Link NewLink();
   void Unlink();
+  // Puts this subtree, with its handles and pins, under another lock that the call holds.
+  void MoveTo(Tree& other);
   void SetOwnsMessage(bool owns);
+  // Call before any change to the message.
+  void MarkChanged() {
+    for (Node* node = this; node != nullptr; node = node->parent.get()) ++node->revision;
+  }
 
-  void Pin(const Field& pinned) { pins.push_back(&pinned); }
-  void Unpin(const Field& pinned);
+  // Call after inserting or erasing a key.
+  void NoteKey(const Field& map, const MapKey& key, bool present) noexcept;
+
+  bool IsPinned(const Field& pinned) const;
+  bool has_builders() const { return handles[kBuilt] != nullptr || handles[kBuilder] != nullptr; }
+  // Disposes of the stale nodes that only a pin on this one was keeping.
+  void DisposeUnpinned();
   // Makes this subtree stale. Its memory goes now or, if pinned, with its last view.
   void End(const Cause& cause);
 
@@ -72,24 +100,26 @@ struct Node final : Object {
   bool is_default = false;
   // A top-level arena message that set_allocated_x may take.
   bool transferable = false;
-  int readers = 0;  // unlocked reads under this root
   const Type* type = nullptr;
   proto::Message* message = nullptr;
   std::unique_ptr<Storage> storage;
   Ref<Node> parent;
   const Field* field = nullptr;
   Children children;
-  absl::InlinedVector<const Field*, 2> pins;
-  absl::InlinedVector<tfn_handle, 2> builders;
+  absl::InlinedVector<std::pair<const Field*, int64_t>, 1> pins;  // how many each field has
+  Pin* first_pin = nullptr;
+  // Open lendings of this message, and of it or one beneath it, by Access.
+  std::array<uint32_t, 2> lent{}, lent_within{};
+  const void* published = nullptr;  // the address that NodesAt knows it by
+  std::unique_ptr<KeyOrder> key_order;
   Cause ended_by;
   // What an element held when it was replaced, so that its stale pointers can still be assigned.
   Ref<Node> remains;
-  // The value of `change_count` when the message's cached sizes were last computed.
+  // Grows before every change to this message or to one beneath it.
+  uint64_t revision = 1;
+  // The revision at which the message's cached sizes were last computed.
   uint64_t sized_at = 0;
   size_t byte_size = 0;
-
-  // Grows before every change to any message.
-  static inline uint64_t change_count = 1;
 
  private:
   void MarkStale(const Cause& cause);
@@ -105,23 +135,31 @@ struct DiscardMessage {
 using MessagePtr = std::unique_ptr<proto::Message, DiscardMessage>;
 
 // The node of a new top-level message: owning it, or under `arena_node` if it is on an arena.
-Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node = nullptr);
+Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node = nullptr,
+                  size_t bulk = Tree::kUnknownBulk);
 // The node of a copy that stands in for an ended message. The memory cap does not refuse it.
-Ref<Node> StandIn(const Type& type, MessagePtr heap_message);
-Node& DefaultNode(const Type& type);
+Ref<Node> StandIn(Tree& tree, const Type& type, MessagePtr heap_message);
+// Each use gets a node of its own, so that threads do not meet at one.
+Ref<Node> DefaultNode(Tree& tree, const Type& type);
 
-// Gives up the lock for a scope, during which nothing under the node's root can change. The scope
+// Call before work in proportion to a message's contents, or to one field's.
+void NoteContents(const Node& node);
+void NoteContents(const Node& node, const Field& field);
+// What the node's contents add to the bulk of a tree that they are copied into.
+size_t KnownBulk(const Node& node);
+
+// Gives up the lock for a scope, during which nothing in the node's tree can change. The scope
 // may read those messages, and must not touch nodes or handles.
 class UnlockedRead {
  public:
-  explicit UnlockedRead(Node& node);
+  // A read that is known to be short keeps the lock.
+  explicit UnlockedRead(Node& node, size_t bulk = kLongWork);
   UnlockedRead(const UnlockedRead&) = delete;
   UnlockedRead& operator=(const UnlockedRead&) = delete;
   ~UnlockedRead();
 
  private:
   Ref<Node> node_;
-  Node& root_;
   bool unlocked_;
 };
 

@@ -15,8 +15,8 @@
 namespace tfn {
 namespace {
 
-// The views that were made under Terms::kTakesOver, by the address of their bytes.
-absl::NoDestructor<std::map<std::pair<const void*, const View*>, View*>> views_on_loan;
+// For the views that were made under Terms::kTakesOver, the string that will take their bytes.
+absl::NoDestructor<Sharded<std::map<const void*, std::weak_ptr<std::string>>>> takers;
 
 // The std::string of a field that has a view at `data`, or null.
 std::string* StringAt(const Node& node, const Field& field, const void* data, int first_index) {
@@ -41,7 +41,7 @@ std::optional<absl::string_view> MovableBytes(Node& node, const Place& place,
   constexpr size_t kPastInline = sizeof(std::string);
   if (text->capacity() < kPastInline) {
     if (IsLent(node, Access::kWrite)) return std::nullopt;
-    RequireNoReaders(node);
+    RequireNoReaders(node.tree());
     text->reserve(kPastInline);
   }
   return *text;
@@ -69,13 +69,14 @@ Ref<View> ViewNumbers(Node& node, const Field& field, bool writable) {
   const size_t size = ValueCount(*node.message, field) * field.numbers->item_size;
   auto view =
       MakeRef<View>(size > 0 ? field.numbers->data(*node.message) : nullptr, size, writable);
-  view->Pin(node, field);
+  view->Hold(node, {field, {}});
+  if (writable) node.tree().has_writers = true;
   return view;
 }
 
 }  // namespace
 
-View::View(const void* data, size_t size, bool writable) : Object(kView) {
+View::View(const void* data, size_t size, bool writable) : Pin(kView, NewTree(0)) {
   alignas(64) static char no_bytes;
   span_ = {size > 0 ? const_cast<void*>(data) : &no_bytes, size, writable ? 1 : 0, 0};
 }
@@ -91,11 +92,16 @@ View::View(absl::Cord payload, bool writable) : View(nullptr, 0, writable) {
 
 View::~View() {
   if (span_.writable != 0 && !payload_.empty()) RemoveWriter(span_.data);
-  if (!views_on_loan->empty()) views_on_loan->erase({span_.data, this});
-  if (pinned_) pinned_->Unpin(*pinned_field_);
+  if (!taken_over_) return;
+  taken_over_.reset();
+  takers->At(span_.data, [&](auto& here) {
+    const auto found = here.find(span_.data);
+    if (found != here.end() && found->second.expired()) here.erase(found);
+  });
 }
 
-void View::Pin(Node& node, const Field& field) {
+void View::Hold(Node& node, const Place& place) {
+  const Field& field = place.field;
   if (node.is_default) return;
   if (const Terms terms = ViewTermsOf(node); terms != Terms::kPins) {
     if (span_.size == 0) return;
@@ -109,39 +115,50 @@ void View::Pin(Node& node, const Field& field) {
       return;
     }
     // Ending the loan must not fail, so the string that will take the bytes over is made now.
-    const auto twin = views_on_loan->lower_bound({span_.data, nullptr});
-    const bool has_twin = twin != views_on_loan->end() && twin->first.first == span_.data;
-    taken_over_ = has_twin ? twin->second->taken_over_ : std::make_shared<std::string>();
-    views_on_loan->insert({{span_.data, this}, this});
+    taken_over_ = takers->At(span_.data, [&](auto& here) {
+      auto taker = std::make_shared<std::string>();
+      std::weak_ptr<std::string>& shared = here[span_.data];
+      if (auto twin = shared.lock()) return twin;
+      shared = taker;
+      return taker;
+    });
+    index_ = place.index();
   }
-  node.Pin(field);
-  pinned_ = Ref<Node>(&node);
-  pinned_field_ = &field;
+  Attach(node, field);
   span_.pins = 1;
 }
 
-bool View::LeaveLoan(const Node& loan) {
+bool View::TakeOver() {
   bool intact = true;
-  for (auto next = views_on_loan->begin(); next != views_on_loan->end();) {
-    const auto entry = next++;
-    View* view = entry->second;
-    if (&view->pinned_->Root() != &loan) continue;
-    views_on_loan->erase(entry);
-    // Null for a Cord, which the view holds itself, and if another view has taken the buffer.
-    if (std::string* text =
-            view->pinned_field_->is_cord
-                ? nullptr
-                : StringAt(*view->pinned_, *view->pinned_field_, view->span_.data, 0)) {
-      text->swap(*view->taken_over_);
-      CountCopy(view->span_.size);
+  // A view holds a Cord itself, and finds no string if another view has taken the buffer.
+  if (!field().is_cord && taken_over_->empty()) {
+    std::string* text = StringAt(*node(), field(), span_.data, index_);
+    if (text == nullptr) text = StringAt(*node(), field(), span_.data, 0);  // it was reordered
+    if (text != nullptr) {
+      NoteWork(span_.size);
+      text->swap(*taken_over_);
+      CountCopy(span_.size);
       try {
-        *text = *view->taken_over_;
+        *text = *taken_over_;
       } catch (const std::bad_alloc&) {
         intact = false;  // the loan has to end all the same
       }
     }
-    std::exchange(view->pinned_, {})->Unpin(*view->pinned_field_);
-    view->span_.pins = 0;
+  }
+  Detach();
+  span_.pins = 0;
+  return intact;
+}
+
+bool View::LeaveLoan(Node& loan) {
+  bool intact = true;
+  for (Pin* next = loan.first_pin; next != nullptr;) {
+    auto* view = dynamic_cast<View*>(std::exchange(next, next->next()));
+    if (view != nullptr && view->taken_over_) intact = view->TakeOver() && intact;
+  }
+  // A child may go with its last pin, and erase its own entry, which the loop has passed.
+  for (auto next = loan.children.begin(); next != loan.children.end();) {
+    intact = LeaveLoan(*Ref<Node>((next++)->second)) && intact;
   }
   return intact;
 }
@@ -163,8 +180,7 @@ absl::Cord FlatPayload(Node& node, const Field& field) {
   if (payload.TryFlat()) return payload;
   payload = CopyToPayload(payload);
   // Keeping the flat form changes no value, so even a const message may, unless it is being read.
-  const Node& root = node.Root();
-  if (root.readers == 0 && root.kind != Node::kLoan && !IsLent(node, Access::kWrite))
+  if (node.tree().readers == 0 && node.Root().kind != Node::kLoan && !IsLent(node, Access::kWrite))
     node.reflection().SetString(node.message, field.descriptor, payload);
   return payload;
 }
@@ -185,7 +201,7 @@ Ref<View> ViewBytes(Node& node, const Place& place) {
     bytes = *movable;
   }
   auto view = MakeRef<View>(bytes.data(), bytes.size(), false);
-  view->Pin(node, field);
+  view->Hold(node, place);
   return view;
 }
 

@@ -1,34 +1,36 @@
-// Views: bytes that stay valid for as long as their handle does. Everything here needs the lock.
+// Views: bytes that stay valid for as long as their handle does. Use these inside a call.
 #pragma once
 
 #include <absl/strings/cord.h>
 
-#include "ownership/node.h"
+#include "ownership/pin.h"
 #include "values/walk.h"
 
 namespace tfn {
 
-class View final : public Object {
+// A view is a tree by itself, unless it pins a field.
+class View final : public Pin {
  public:
   // Holds its own reference to a flat Cord. A writable view makes the payload mutable.
   View(absl::Cord payload, bool writable);
-  // Points into a message, which Pin() must keep in place.
+  // Points into a message, which Hold() must keep in place.
   View(const void* data, size_t size, bool writable);
   ~View() override;
 
   // Where a host's loan rules a pin out, the view becomes a copy.
-  void Pin(Node& node, const Field& field);
+  void Hold(Node& node, const Place& place);
   // Frees the views under a scoped loan from its messages. False if a field could not be copied.
-  static bool LeaveLoan(const Node& loan);
+  static bool LeaveLoan(Node& loan);
   const tfn_span& span() const { return span_; }
   const absl::Cord& payload() const { return payload_; }
 
  private:
+  bool TakeOver();
+
   tfn_span span_{};
   absl::Cord payload_;
   std::shared_ptr<std::string> taken_over_;
-  Ref<Node> pinned_;
-  const Field* pinned_field_ = nullptr;
+  int index_ = 0;  // where its string was, in a repeated field
 };
 
 View& ViewOf(tfn_handle handle);

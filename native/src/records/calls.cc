@@ -1,4 +1,4 @@
-// The C functions of private/records.h. They take the lock only to make a view of their result.
+// The C functions of private/records.h.
 #include <utf8_validity.h>
 
 #include "base/crc32c.h"
@@ -17,8 +17,7 @@ bool records::IsUtf8(std::string_view bytes) {
 namespace {
 
 tfn_handle ViewOfResult(std::string bytes) {
-  const Lock lock;
-  return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
+  return WithLock([&] { return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false)); });
 }
 
 }  // namespace

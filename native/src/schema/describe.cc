@@ -1,14 +1,13 @@
 // The C functions of private/descriptors.h.
 #include <google/protobuf/descriptor.h>
 
-#include "base/lock.h"
 #include "descriptors.h"
 #include "schema/schema.h"
 
 namespace tfn {
 namespace {
 
-const proto::DescriptorPool& Pool() {
+const proto::DescriptorPool& Descriptors() {
   RequireRoomForDescriptors();
   return *proto::DescriptorPool::generated_pool();
 }
@@ -43,9 +42,9 @@ tfn_private_place PlaceOf(const Described& described) {
 using namespace tfn;
 
 tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file) {
-  return Locked([&] {
+  return WithSchema([&] {
     using File = proto::FileDescriptor;
-    const File& found = Found(Pool().FindFileByName(name), name);
+    const File& found = Found(Descriptors().FindFileByName(name), name);
     *file = {Interned(found.package()), Names(found, &File::dependency, found.dependency_count()),
              Names(found, &File::message_type, found.message_type_count()),
              Names(found, &File::enum_type, found.enum_type_count())};
@@ -54,9 +53,9 @@ tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file) {
 }
 
 tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
-  return Locked([&] {
+  return WithSchema([&] {
     using Message = proto::Descriptor;
-    const Message& found = Found(Pool().FindMessageTypeByName(name), name);
+    const Message& found = Found(Descriptors().FindMessageTypeByName(name), name);
     *type = {PlaceOf(found),
              found.map_key() != nullptr,
              found.field_count(),
@@ -69,8 +68,8 @@ tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
 }
 
 tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_private_field* field) {
-  return Locked([&] {
-    const proto::Descriptor& owner = Found(Pool().FindMessageTypeByName(type), type);
+  return WithSchema([&] {
+    const proto::Descriptor& owner = Found(Descriptors().FindMessageTypeByName(type), type);
     if (index < 0 || index >= owner.field_count()) {
       Fail(TFN_BAD_INDEX, type, " has no field at index ", index);
     }
@@ -95,8 +94,8 @@ tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_priva
 }
 
 tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place) {
-  return Locked([&] {
-    *place = PlaceOf(Found(Pool().FindEnumTypeByName(name), name));
+  return WithSchema([&] {
+    *place = PlaceOf(Found(Descriptors().FindEnumTypeByName(name), name));
     return TFN_OK;
   });
 }

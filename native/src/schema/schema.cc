@@ -4,13 +4,14 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/log/globals.h>
 #include <absl/strings/strip.h>
+#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <unordered_set>
 
-#include "base/lock.h"
+#include "base/mutex.h"
 
 namespace tfn {
 namespace {
@@ -30,6 +31,21 @@ const Row* RowAt(absl::Span<const Row> rows, int32_t id) {
   return id >= 0 && static_cast<size_t>(id) < rows.size() ? &rows[id] : nullptr;
 }
 
+WireForm FormOf(const Descriptor& field) {
+  using proto::internal::WireFormatLite;
+  const auto type = static_cast<WireFormatLite::FieldType>(field.type());
+  return {static_cast<WireType>(WireFormatLite::WireTypeForFieldType(type)),
+          field.requires_utf8_validation()};
+}
+
+const Type& DescribedType(int32_t id);
+
+int32_t TypeIdOf(absl::string_view full_name) {
+  const int32_t id = IndexByName(TypedClasses(), full_name);
+  if (id < 0) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
+  return id;
+}
+
 void DescribeField(const Type& type, const Descriptor& descriptor, Field& field) {
   field.descriptor = field.value = &descriptor;
   field.reflection = type.reflection;
@@ -46,6 +62,8 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
     field.cardinality = TFN_REPEATED;
   }
   field.value_type = field.value->cpp_type();
+  field.value_form = FormOf(*field.value);
+  if (field.key != nullptr) field.key_form = FormOf(*field.key);
   field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
   for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
@@ -55,7 +73,7 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
     }
   }
   if (const auto* child = field.value->message_type())
-    field.child = &TypeByName(child->full_name());
+    field.child = &DescribedType(TypeIdOf(child->full_name()));
 }
 
 #ifdef TFN_HOST_PROTOBUF
@@ -100,14 +118,42 @@ void DescribeType(int32_t id, Type& type) {
   type.package = descriptor.file()->package();
   type.file = descriptor.file()->name();
   type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
+  type.is_picky = descriptor.extension_range_count() > 0;
   type.fields.resize(descriptor.field_count());
   for (int i = 0; i < descriptor.field_count(); ++i) {
     DescribeField(type, *descriptor.field(i), type.fields[i]);
+    type.is_picky = type.is_picky || type.fields[i].value->legacy_enum_field_treated_as_closed();
     const int number = descriptor.field(i)->number();
     if (number >= kDirectlyIndexedNumbers) continue;
     type.by_number.resize(std::max<size_t>(type.by_number.size(), number + 1));
     type.by_number[number] = &type.fields[i];
   }
+}
+
+// Guarded by the schema's lock. Types refer to each other, so they stand or fall together.
+absl::NoDestructor<std::vector<Type*>> unfinished;
+absl::NoDestructor<std::vector<std::atomic<const Type*>>> finished(TypedClasses().size());
+
+const Type& DescribedType(int32_t id) {
+  static absl::NoDestructor<std::vector<Type>> types(TypedClasses().size());
+  Type& type = (*types)[id];
+  if (type.typed != nullptr) return type;
+  unfinished->push_back(&type);
+  DescribeType(id, type);
+  return type;
+}
+
+[[gnu::noinline]] const Type& FinishedType(int32_t id) {
+  const TableLock lock(schema_mutex);
+  RequireRoomForDescriptors();
+  try {
+    DescribedType(id);
+  } catch (...) {
+    for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
+    throw;
+  }
+  for (const Type* type : std::exchange(*unfinished, {})) (*finished)[type->id] = type;
+  return *(*finished)[id];
 }
 
 // Generated code numbers a file's messages with the nested ones first, map entries included.
@@ -135,19 +181,16 @@ int32_t ValueId(const Field& field) {
 
 }  // namespace
 
-void Field::Require(tfn_cardinality wanted) const {
+void Field::FailCardinality(tfn_cardinality wanted) const {
   static constexpr const char* kNames[] = {"a singular field", "a repeated field", "a map"};
-  if (cardinality != wanted) {
-    Fail(TFN_BAD_TYPE, label, " is ", kNames[cardinality], ", not ", kNames[wanted]);
-  }
+  Fail(TFN_BAD_TYPE, label, " is ", kNames[cardinality], ", not ", kNames[wanted]);
 }
 
 void Field::RequireMessages() const {
   if (child == nullptr) Fail(TFN_BAD_TYPE, label, " holds ", value->type_name(), ", not messages");
 }
 
-const Field* Type::FindField(int32_t number) const {
-  if (static_cast<size_t>(number) < by_number.size()) return by_number[number];
+const Field* Type::SearchFields(int32_t number) const {
   for (const Field& field : fields) {
     if (field.descriptor->number() == number) return &field;
   }
@@ -163,24 +206,8 @@ void RequireRoomForDescriptors() {
 
 const Type& TypeById(int32_t id) {
   if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
-  const Lock lock;
-  static absl::NoDestructor<std::vector<Type>> types(TypedClasses().size());
-  Type& type = (*types)[id];
-  if (type.typed != nullptr) return type;
-  // Types refer to each other, so those that one call describes stand or fall together.
-  static absl::NoDestructor<std::vector<Type*>> unfinished;
-  const bool outermost = unfinished->empty();
-  if (outermost) RequireRoomForDescriptors();
-  unfinished->push_back(&type);
-  try {
-    DescribeType(id, type);
-  } catch (...) {
-    if (!outermost) throw;
-    for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
-    throw;
-  }
-  if (outermost) unfinished->clear();
-  return type;
+  const Type* type = (*finished)[id].load(std::memory_order_acquire);
+  return type != nullptr ? *type : FinishedType(id);
 }
 
 const char* Interned(absl::string_view text) {
@@ -188,11 +215,7 @@ const char* Interned(absl::string_view text) {
   return texts->emplace(text).first->c_str();
 }
 
-const Type& TypeByName(absl::string_view full_name) {
-  const int32_t id = IndexByName(TypedClasses(), full_name);
-  if (id < 0) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
-  return TypeById(id);
-}
+const Type& TypeByName(absl::string_view full_name) { return TypeById(TypeIdOf(full_name)); }
 
 }  // namespace tfn
 
@@ -254,7 +277,7 @@ tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info)
 }
 
 tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number) {
-  return Locked([&] {
+  return WithSchema([&] {
     const TypedEnum* row = RowAt(TypedEnums(), id);
     if (row == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
     if (index == 0) RequireRoomForDescriptors();

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/mutex.h"
+#include "base/wire.h"
 #include "schema/typed_table.h"
 
 namespace tfn {
@@ -13,6 +15,12 @@ using CppType = proto::FieldDescriptor::CppType;
 using Descriptor = proto::FieldDescriptor;
 
 struct Type;
+
+// How a value or a map's key is written.
+struct WireForm {
+  WireType type = kVarint;
+  bool checks_utf8 = false;
+};
 
 struct Field {
   const Descriptor* descriptor = nullptr;
@@ -26,12 +34,16 @@ struct Field {
   tfn_cardinality cardinality = TFN_SINGULAR;
   CppType value_type = Descriptor::CPPTYPE_INT32;
   bool is_cord = false;
+  WireForm value_form, key_form;
   std::string name, json_name, oneof_name;
   std::string label;  // "NodeDef.name", for errors
 
   // A map entry is a level on the wire.
   int levels() const { return (map != nullptr ? 1 : 0) + (child != nullptr ? 1 : 0); }
-  void Require(tfn_cardinality wanted) const;
+  [[noreturn]] void FailCardinality(tfn_cardinality wanted) const;
+  void Require(tfn_cardinality wanted) const {
+    if (cardinality != wanted) FailCardinality(wanted);
+  }
   void RequireMessages() const;
 };
 
@@ -43,9 +55,15 @@ struct Type {
   std::string name;  // without the package
   std::string package, file;
   std::vector<Field> fields;
+  // It has extensions or a closed enum, so only the parser can tell what its bytes mean.
+  bool is_picky = false;
   std::vector<const Field*> by_number;  // of the low numbers only
 
-  const Field* FindField(int32_t number) const;
+  const Field* SearchFields(int32_t number) const;
+  const Field* FindField(int32_t number) const {
+    return static_cast<size_t>(number) < by_number.size() ? by_number[number]
+                                                          : SearchFields(number);
+  }
   const Field& field(int32_t number) const {
     const Field* found = FindField(number);
     if (found == nullptr) Fail(TFN_BAD_VALUE, name, " has no field number ", number);
@@ -56,11 +74,23 @@ struct Type {
 // libprotobuf builds a file's descriptors on first use, and cannot recover if memory runs out then.
 void RequireRoomForDescriptors();
 
-// Takes the lock. A type, and every type that it can contain, never changes once returned.
+// Only a type's first use takes a lock. A type, and every type that it can contain, never changes
+// once returned.
 const Type& TypeById(int32_t id);
 const Type& TypeByName(absl::string_view full_name);
 
-// A copy that ends in NUL, as a descriptor's names need not, and lasts for good. Needs the lock.
+inline Mutex schema_mutex;
+
+// Runs the body of a C function that describes the schema.
+template <class Body>
+tfn_result WithSchema(Body&& body) {
+  return Guarded([&]() -> tfn_result {
+    const TableLock lock(schema_mutex);
+    return body();
+  });
+}
+
+// A copy that ends in NUL, as a descriptor's names need not, and lasts for good. Needs WithSchema.
 const char* Interned(absl::string_view text);
 
 }  // namespace tfn

@@ -1,5 +1,6 @@
 // What public reflection lacks, taken from the generated classes: keyed access to maps, contiguous
-// access to repeated numbers, and construction in place. The build generates the table itself.
+// access to repeated numbers, construction in place and a quick swap. The build generates the table
+// itself.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -40,6 +41,7 @@ struct MapOps {
 
 struct NumberOps {
   size_t item_size;
+  int (*size)(const proto::Message&);
   const void* (*data)(const proto::Message&);
   // Returns the array. New elements are uninitialized.
   void* (*resize)(proto::Message&, int size);
@@ -56,6 +58,7 @@ struct TypedClass {
   size_t size;
   const proto::Message& (*prototype)();
   proto::Message* (*construct)(void* address);
+  void (*swap)(proto::Message&, proto::Message&);
   const TypedField* fields;
 };
 
@@ -78,6 +81,9 @@ struct Typed {
 template <class Class, class Number, const proto::RepeatedField<Number>& (Class::*Get)() const,
           proto::RepeatedField<Number>* (Class::*Mutable)()>
 struct Typed<Class, proto::RepeatedField<Number>, Get, Mutable> {
+  static int Size(const proto::Message& message) {
+    return (static_cast<const Class&>(message).*Get)().size();
+  }
   static const void* Data(const proto::Message& message) {
     return (static_cast<const Class&>(message).*Get)().data();
   }
@@ -91,7 +97,7 @@ struct Typed<Class, proto::RepeatedField<Number>, Get, Mutable> {
     }
     return numbers.mutable_data();
   }
-  static constexpr NumberOps kOps = {sizeof(Number), Data, Resize};
+  static constexpr NumberOps kOps = {sizeof(Number), Size, Data, Resize};
   static constexpr TypedField Field(int number) { return {number, nullptr, &kOps}; }
 };
 
@@ -144,8 +150,14 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
 
 template <class Class>
 constexpr TypedClass TypedClassFor(const char* name, const TypedField* fields) {
-  return {name, sizeof(Class), []() -> const proto::Message& { return Class::default_instance(); },
-          [](void* address) -> proto::Message* { return new (address) Class(); }, fields};
+  return {name,
+          sizeof(Class),
+          []() -> const proto::Message& { return Class::default_instance(); },
+          [](void* address) -> proto::Message* { return new (address) Class(); },
+          [](proto::Message& a, proto::Message& b) {
+            static_cast<Class&>(a).Swap(static_cast<Class*>(&b));
+          },
+          fields};
 }
 
 }  // namespace tfn

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/accounting.h"
+#include "values/elements.h"
 #include "values/payload.h"
 #include "values/value.h"
 
@@ -140,8 +141,8 @@ absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, int
     const Field& field = TensorType().field(kStringVal);
     const auto count = static_cast<int>(std::min<int64_t>(ValueCount(tensor, field), layout.count));
     RequireExpansion(layout, count, max_bytes);
-    for (int i = 0; i < count; ++i)
-      strings.push_back(TextOf(ReadValue(tensor, {field, {i, {}}}, scratch)));
+    const auto first = StringsOf(tensor, field).begin();
+    strings.assign(first, first + count);
   }
   stored = static_cast<int64_t>(strings.size());
   return JoinStrings(strings);

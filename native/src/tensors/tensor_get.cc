@@ -43,6 +43,7 @@ class TensorReader {
   Ref<View> Strings(int64_t& stored) const {
     if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
+    NoteContents(node_);
     return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored), true);
   }
 
@@ -83,7 +84,7 @@ class TensorReader {
   bool IsExclusive() const {
     if (!field_.is_cord) return true;
     // Only a writable view pins a Cord, and it has made the payload exclusive already.
-    if (std::count(node_.pins.begin(), node_.pins.end(), &field_) > 0) return true;
+    if (node_.IsPinned(field_)) return true;
     const absl::Cord payload = node_.reflection().GetCord(*node_.message, field_.descriptor);
     return IsOwnPayload(payload) && IsUnshared(payload);
   }
@@ -97,6 +98,7 @@ class TensorReader {
       return "its payload is not aligned";
     }
     const uint8_t used = layout_.dtype.used_bits;
+    if (used != 0xff) NoteWork(bytes.size());
     return used != 0xff && (BitsSetIn(bytes) & ~used) != 0 ? "its elements have unused bits set"
                                                            : nullptr;
   }
@@ -105,7 +107,8 @@ class TensorReader {
     const Ref<View> content = ViewBytes(node_, {field_, {}});
     auto view = field_.is_cord ? MakeRef<View>(content->payload(), true)
                                : MakeRef<View>(content->span().data, content->span().size, true);
-    view->Pin(node_, field_);
+    node_.tree().has_writers = true;
+    view->Hold(node_, {field_, {}});
     return view;
   }
 

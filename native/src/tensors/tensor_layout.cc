@@ -126,7 +126,7 @@ uint8_t BitsSetIn(absl::string_view bytes) {
 }
 
 const Type& TensorType() {
-  // Not a guarded static: its first use takes the lock, which another caller may already hold.
+  // Not a guarded static: a fork in the middle of its first use would leave the guard locked.
   static std::atomic<const Type*> type{nullptr};
   if (type.load(std::memory_order_acquire) == nullptr) {
     type.store(&TypeByName("tensorflow.TensorProto"), std::memory_order_release);
@@ -141,7 +141,7 @@ void RequireRank(int32_t rank, int32_t limit) {
 }
 
 Edit& EndTensorValues(Edit& edit, Node& tensor) {
-  if (tensor.pins.empty() && tensor.children.empty()) return edit;
+  if (tensor.pins.empty() && tensor.children.empty() && tensor.tree().bulk < kLongWork) return edit;
   for (const Field& field : TensorType().fields) {
     if (HoldsValues(field)) edit.Clears(tensor, field);
   }
@@ -150,7 +150,9 @@ Edit& EndTensorValues(Edit& edit, Node& tensor) {
 
 void ClearTensorValues(proto::Message& tensor) {
   for (const Field& field : TensorType().fields) {
-    if (HoldsValues(field)) field.reflection->ClearField(&tensor, field.descriptor);
+    if (!HoldsValues(field) || (field.numbers != nullptr && field.numbers->size(tensor) == 0))
+      continue;
+    field.reflection->ClearField(&tensor, field.descriptor);
   }
 }
 

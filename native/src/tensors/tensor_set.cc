@@ -1,5 +1,6 @@
 // Filling a TensorProto.
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "base/accounting.h"
@@ -8,30 +9,65 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "tensors/tensor_layout.h"
+#include "values/bulk.h"
+#include "values/elements.h"
 #include "values/payload.h"
 
 namespace tfn {
 namespace {
 
-std::vector<std::string> SplitStrings(const Layout& layout, absl::string_view bytes) {
-  const auto require = [&](bool holds) {
-    if (!holds)
-      Fail(TFN_BAD_TENSOR, "the offsets do not describe the strings of ", layout.Describe());
-  };
-  require(layout.count <= INT32_MAX &&
-          bytes.size() / sizeof(int64_t) > static_cast<size_t>(layout.count));
-  std::vector<uint64_t> offsets(layout.count + 1);
-  bytes.remove_prefix(
-      bytes.copy(reinterpret_cast<char*>(offsets.data()), offsets.size() * sizeof(int64_t)));
-  std::vector<std::string> strings;
-  strings.reserve(layout.count);
-  for (int64_t i = 0; i < layout.count; ++i) {
-    require(offsets[i] <= offsets[i + 1] && offsets[i + 1] <= bytes.size());
-    strings.emplace_back(bytes.substr(offsets[i], offsets[i + 1] - offsets[i]));
+// The strings of DT_STRING data, whose offsets it has checked.
+class Strings {
+ public:
+  Strings() = default;
+  Strings(const Layout& layout, absl::string_view bytes) : offsets_(bytes.data()) {
+    const auto require = [&](bool holds) {
+      if (!holds)
+        Fail(TFN_BAD_TENSOR, "the offsets do not describe the strings of ", layout.Describe());
+    };
+    require(layout.count <= INT32_MAX &&
+            bytes.size() / sizeof(int64_t) > static_cast<size_t>(layout.count));
+    count_ = static_cast<int>(layout.count);
+    NoteWork(count_ * kStringBulk + bytes.size());
+    text_ = bytes.substr((layout.count + 1) * sizeof(int64_t));
+    for (int i = 0; i < count_; ++i)
+      require(Offset(i) <= Offset(i + 1) && Offset(i + 1) <= text_.size());
+    CountCopy(text_.size());
   }
-  CountCopy(bytes.size());
-  return strings;
-}
+
+  int count() const { return count_; }
+
+  // For a tensor on the heap: with this done first, a refusal of memory changes nothing.
+  void Allocate() {
+    allocated_.reserve(count_);
+    for (int i = 0; i < count_; ++i) allocated_.push_back(std::make_unique<std::string>(At(i)));
+  }
+
+  void AddTo(proto::Message& tensor) {
+    auto& field = PointersOf<std::string>(tensor, TensorType().field(kStringVal));
+    field.Reserve(count_);
+    if (tensor.GetArena() != nullptr || allocated_.empty()) {
+      for (int i = 0; i < count_; ++i) field.Add(std::string(At(i)));
+      return;
+    }
+    for (auto& string : allocated_) field.UnsafeArenaAddAllocated(string.release());
+  }
+
+ private:
+  uint64_t Offset(size_t index) const {
+    uint64_t offset = 0;
+    std::memcpy(&offset, offsets_ + index * sizeof offset, sizeof offset);
+    return offset;
+  }
+  absl::string_view At(size_t index) const {
+    return absl::ClippedSubstr(text_, Offset(index), Offset(index + 1) - Offset(index));
+  }
+
+  const char* offsets_ = nullptr;
+  absl::string_view text_;
+  int count_ = 0;
+  std::vector<std::unique_ptr<std::string>> allocated_;
+};
 
 absl::Cord ContentFrom(const Layout& layout, Source& source) {
   if (source.view() == 0) {
@@ -77,23 +113,24 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
     const Layout layout(dtype, absl::MakeConstSpan(dims, rank));
     // The slow part, copying, needs no lock.
     const absl::Cord content = layout.is_string() ? absl::Cord() : ContentFrom(layout, input);
-    auto strings =
-        layout.is_string() ? SplitStrings(layout, input.bytes()) : std::vector<std::string>();
+    Strings strings = layout.is_string() ? Strings(layout, input.bytes()) : Strings();
+    if (strings.count() > 0 && WithLock([&] { return Readable(message).arena() == nullptr; }))
+      strings.Allocate();
+    const size_t bulk = layout.is_string() ? input.bytes().size() : content.size() / kMessageBulk;
     return WithLock([&] {
-      Node& node = Writable(message);
+      Node& node =
+          Writable(message, kMessageBulk * (static_cast<size_t>(rank) + strings.count()) + bulk);
       const Type& type = TensorType();
       RequireType(node, type, "set_numpy()");
       RequireDepth(node.Depth() + (rank > 0 ? 2 : 1), type.field(kTensorShape).label);
+      if (input.has_writers()) node.tree().has_writers = true;
       Edit edit("set_numpy()");
       EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
       ClearTensorValues(*node.message);
       GrowOrAbandon(node, [&] {
         WriteLayout(*node.message, layout);
         type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
-        for (std::string& string : strings) {
-          type.reflection->AddString(node.message, type.field(kStringVal).descriptor,
-                                     std::move(string));
-        }
+        if (strings.count() > 0) strings.AddTo(*node.message);
       });
       return TFN_OK;
     });

@@ -3,7 +3,6 @@
 #include <absl/base/no_destructor.h>
 #include <sys/mman.h>
 
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -21,13 +20,20 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
-// Payloads are found by their first byte's address. The tables are guarded by the lock.
-absl::NoDestructor<std::unordered_set<const void*>> own_payloads;
-absl::NoDestructor<std::unordered_map<const void*, int64_t>> writers;
-std::atomic<bool> any_writers{false};
-// For each live AliasOfPart, by its address and size, the payload that it holds.
 using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_ptr<absl::Cord>>;
-absl::NoDestructor<FirstOwners> first_owners;
+
+// Payloads are found by their first byte's address.
+struct Known {
+  std::unordered_set<const void*> own;
+  std::unordered_map<const void*, int64_t> writers;
+  // For each live AliasOfPart, by its address and size, the payload that it holds.
+  FirstOwners first_owners;
+};
+absl::NoDestructor<Sharded<Known>> known;
+
+void Disown(const void* data) {
+  known->At(data, [&](Known& here) { here.own.erase(data); });
+}
 
 // A Cord over `bytes` that calls `release` in the end, or at once if it cannot be made.
 template <class Release>
@@ -63,6 +69,7 @@ absl::Cord NewPayload(size_t size, char** data) {
   *data = &no_bytes;
   if (size == 0) return {};
   CheckBudget(size);
+  NoteWork(size);  // the caller is about to fill it
   // Aligning by hand is several times faster than aligned_alloc for small sizes.
   void* allocation = size <= SIZE_MAX / 2 ? std::malloc(size + kAlignment) : nullptr;
   if (allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
@@ -70,15 +77,12 @@ absl::Cord NewPayload(size_t size, char** data) {
   AdviseHugePages(*data, size);
   TrackBytes(static_cast<int64_t>(size));
   absl::Cord payload = CountedPayload({*data, size}, [allocation](absl::string_view bytes) {
-    {
-      const Lock lock;
-      own_payloads->erase(bytes.data());
-    }
+    Disown(bytes.data());
     TrackBytes(-static_cast<int64_t>(bytes.size()));
+    NoteWork(bytes.size() / kAlignment);  // giving pages back is quicker than filling them
     RunUnlocked(std::free, allocation);
   });
-  const Lock lock;
-  own_payloads->insert(*data);
+  known->At(*data, [&](Known& here) { here.own.insert(*data); });
   return payload;
 }
 
@@ -99,56 +103,54 @@ absl::Cord CopyToPayload(const absl::Cord& bytes) {
 }
 
 absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size) {
-  const Lock lock;
   absl::string_view whole = payload.TryFlat().value_or("");
-  std::shared_ptr<absl::Cord> owner;
-  if (const auto alias = first_owners->find({whole.data(), whole.size()});
-      alias != first_owners->end()) {
-    owner = alias->second;
-  } else {
+  auto owner = known->At(whole.data(), [&](const Known& here) {
+    const auto alias = here.first_owners.find({whole.data(), whole.size()});
+    return alias != here.first_owners.end() ? alias->second : nullptr;
+  });
+  if (!owner) {
     owner = std::make_shared<absl::Cord>(payload);
     whole = owner->Flatten();  // a short Cord has its bytes inside itself
   }
   const absl::string_view part = whole.substr(offset, size);
   FirstOwners staged;
   staged.emplace(std::pair(part.data(), part.size()), std::move(owner));
-  own_payloads->erase(part.data());
+  Disown(part.data());
   AddWriter(part.data());
-  const auto entry = first_owners->insert(staged.extract(staged.begin()));
+  const auto entry = known->At(part.data(), [&](Known& here) {
+    return here.first_owners.insert(staged.extract(staged.begin()));
+  });
   return CountedPayload(part, [entry](absl::string_view bytes) {
-    const Lock releasing;
     RemoveWriter(bytes.data());
-    first_owners->extract(entry);  // the owner goes once the table is whole again
+    // The owner goes with the result, once the table is unlocked.
+    known->At(bytes.data(), [&](Known& here) { return here.first_owners.extract(entry); });
   });
 }
 
 void AddWriter(const void* data) {
-  const Lock lock;
-  ++(*writers)[data];
-  any_writers.store(true, std::memory_order_relaxed);
+  known->At(data, [&](Known& here) { ++here.writers[data]; });
 }
 
 void RemoveWriter(const void* data) {
-  const Lock lock;
-  const auto found = writers->find(data);
-  if (--found->second == 0) writers->erase(found);
-  any_writers.store(!writers->empty(), std::memory_order_relaxed);
+  known->At(data, [&](Known& here) {
+    const auto found = here.writers.find(data);
+    if (--found->second == 0) here.writers.erase(found);
+  });
 }
 
-bool AnyPayloadIsMutable() { return any_writers.load(std::memory_order_relaxed); }
-
 bool IsMutable(const absl::Cord& payload) {
-  const Lock lock;
   for (const absl::string_view chunk : payload.Chunks()) {
-    if (writers->count(chunk.data()) != 0) return true;
+    const void* data = chunk.data();
+    if (known->At(data, [&](const Known& here) { return here.writers.count(data) != 0; }))
+      return true;
   }
   return false;
 }
 
 bool IsOwnPayload(const absl::Cord& payload) {
   const auto flat = payload.TryFlat();
-  const Lock lock;
-  return flat && own_payloads->count(flat->data()) != 0;
+  return flat && known->At(flat->data(),
+                           [&](const Known& here) { return here.own.count(flat->data()) != 0; });
 }
 
 bool IsUnshared(const absl::Cord& payload) {
@@ -159,6 +161,16 @@ bool IsUnshared(const absl::Cord& payload) {
       payload.EstimatedMemoryUsage(absl::CordMemoryAccounting::kFairShare) - sizeof payload;
   return share * 5 > total * 2;
 }
+
+Source::Source(Source& whole, absl::string_view part, bool may_alias)
+    : source_{part.data(),
+              part.size(),
+              may_alias ? whole.source_.release : nullptr,
+              nullptr,
+              whole.source_.may_change,
+              0},
+      given_(true),
+      keeper_(whole.Keeper()) {}
 
 Source::~Source() {
   if (source_.release != nullptr && !keeper_) RunUnlocked(source_.release, source_.context);
@@ -174,20 +186,23 @@ void Source::CheckBudgetForCopies() const {
   if (source_.release == nullptr) CheckBudget(source_.size);
 }
 
+const std::shared_ptr<void>& Source::Keeper() {
+  if (keeper_ || source_.release == nullptr) return keeper_;
+  // If this fails to allocate, shared_ptr calls `release`, so the destructor must not.
+  const auto release = std::exchange(source_.release, nullptr);
+  // The context may be null, so the keeper points at something else: null means "no keeper".
+  static char present;
+  keeper_ = std::shared_ptr<void>(
+      &present, [release, context = source_.context](void*) { RunUnlocked(release, context); });
+  source_.release = release;
+  return keeper_;
+}
+
 absl::Cord Source::Payload(absl::string_view part) {
   if (source_.release == nullptr || part.empty()) return CopyToPayload(part);
-  if (!keeper_) {
-    // If this fails to allocate, shared_ptr calls `release`, so the destructor must not.
-    const auto release = std::exchange(source_.release, nullptr);
-    // The context may be null, so the keeper points at something else: null means "no keeper".
-    static char present;
-    keeper_ = std::shared_ptr<void>(
-        &present, [release, context = source_.context](void*) { RunUnlocked(release, context); });
-    source_.release = release;
-  }
+  Keeper();
   const bool may_change = source_.may_change != 0;
-  const Lock lock;
-  own_payloads->erase(part.data());
+  Disown(part.data());
   if (may_change) AddWriter(part.data());
   return CountedPayload(part, [keeper = keeper_, may_change](absl::string_view bytes) {
     if (may_change) RemoveWriter(bytes.data());

@@ -24,7 +24,6 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size);
 // A payload is mutable while it has a writer: a writable view, or a caller who may change it.
 void AddWriter(const void* data);
 void RemoveWriter(const void* data);
-bool AnyPayloadIsMutable();
 bool IsMutable(const absl::Cord& payload);
 // Whether the Cord is from NewPayload, and its memory has not been aliased since.
 bool IsOwnPayload(const absl::Cord& payload);
@@ -36,18 +35,24 @@ class Source {
  public:
   explicit Source(const tfn_source* source)
       : source_(source != nullptr ? *source : tfn_source{}), given_(source != nullptr) {}
+  // A part of another source's bytes, which both keep valid.
+  Source(Source& whole, absl::string_view part, bool may_alias);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   ~Source();
 
   absl::string_view bytes() const;
   tfn_handle view() const { return source_.view; }
+  // Whether a payload from it may be mutable.
+  bool has_writers() const { return source_.may_change != 0 || source_.view != 0; }
   // A payload for a part of the bytes: pointing into them if the caller allowed it, else a copy.
   absl::Cord Payload(absl::string_view part);
   // Fails now if Payload() might fail later on the memory cap.
   void CheckBudgetForCopies() const;
 
  private:
+  const std::shared_ptr<void>& Keeper();
+
   tfn_source source_;
   bool given_;
   std::shared_ptr<void> keeper_;

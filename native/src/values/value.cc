@@ -60,6 +60,7 @@ tfn_value CheckedText(const Field& field, const Descriptor& descriptor, const tf
     FailWrongKind(field, is_string ? "a str" : "bytes", value);
   }
   if (value.size > 0) Required(value.data, "value->data");
+  NoteWork(value.size);
   if (is_string) {
     const size_t valid = utf8_range::SpanStructurallyValid(TextOf(value));
     if (valid < value.size) Fail(TFN_BAD_VALUE, field.label, ": invalid UTF-8 at byte ", valid);
@@ -322,10 +323,11 @@ void WriteValue(proto::Message& message, const Place& place, const tfn_value& ch
 
 void ValueList::Add(const tfn_value& value) {
   values_.push_back(value);
-  if (value.data != nullptr) texts_.append(value.data, value.size);
+  if (value.data != nullptr) texts_.insert(texts_.end(), value.data, value.data + value.size);
 }
 
 void ValueList::Visit(tfn_visitor visit, void* context) const {
+  const Callback callback;
   const char* text = texts_.data();
   for (tfn_value value : values_) {
     if (value.data != nullptr) value.data = std::exchange(text, text + value.size);

@@ -26,15 +26,15 @@ tfn_value LoadValue(const Field& field, const void* address);
 void StoreValue(const Field& field, void* address, const tfn_value& checked);
 void WriteValue(proto::Message& message, const Place& place, const tfn_value& checked);
 
-// Values with their own copy of any strings, to visit after the lock is released.
+// Values with their own copy of any strings, to visit after the call has ended.
 class ValueList {
  public:
   void Add(const tfn_value& value);
   void Visit(tfn_visitor visit, void* context) const;
 
  private:
-  std::vector<tfn_value> values_;
-  std::string texts_;
+  absl::InlinedVector<tfn_value, 8> values_;
+  absl::InlinedVector<char, 512> texts_;
 };
 
 }  // namespace tfn

@@ -21,6 +21,7 @@ int GroupHeight(const proto::UnknownFieldSet& fields) {
 
 int ValueCount(const proto::Message& message, const Field& field) {
   if (field.map != nullptr) return static_cast<int>(field.map->size(message));
+  if (field.numbers != nullptr) return field.numbers->size(message);
   if (field.cardinality == TFN_REPEATED)
     return field.reflection->FieldSize(message, field.descriptor);
   return field.reflection->HasField(message, field.descriptor) ? 1 : 0;
@@ -61,8 +62,9 @@ proto::Message& MutableChild(proto::Message& message, const Place& place) {
 
 absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field) {
   absl::InlinedVector<MapKey, 16> keys;
+  NoteWork(field.map->size(message) * sizeof(MapKey));
   field.map->for_each(message, [&](const MapKey& key, const void*) { keys.push_back(key); });
-  const uint64_t sign = field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
+  const uint64_t sign = SignBitOfKeys(field);
   const auto order = [&](const MapKey& key) {
     return std::pair(static_cast<uint64_t>(key.number) ^ sign, key.text);
   };

@@ -25,6 +25,10 @@ const proto::Message* FindChild(const proto::Message& message, const Place& plac
 // Sets the field or inserts the key if need be.
 proto::Message& MutableChild(proto::Message& message, const Place& place);
 
+// Flipping this bit makes a map's integer keys sort as unsigned ones.
+inline uint64_t SignBitOfKeys(const Field& field) {
+  return field.key->cpp_type() == Descriptor::CPPTYPE_UINT64 ? 0 : 1ULL << 63U;
+}
 // A map's keys in ascending order. Text keys point into the map.
 absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const Field& field);
 

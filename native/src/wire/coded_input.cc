@@ -4,6 +4,8 @@
 #include "base/wire.h"
 #include "values/walk.h"
 #include "wire/input_stream.h"
+#include "wire/parse.h"
+#include "wire/scan.h"
 
 namespace tfn {
 namespace {
@@ -88,24 +90,33 @@ int SizeIn(absl::string_view varint) {
 
 class CodedInput final : public Storage {
  public:
-  CodedInput(std::shared_ptr<InputState> state, const tfn_private_held& held)
-      : state_(std::move(state)) {
-    state_->Hold(held);
+  explicit CodedInput(std::shared_ptr<InputState> state) : state_(std::move(state)) {}
+  // Apart from the constructor, so that nothing can fail between this and Close().
+  void Open() {
     state_->last_block = 0;
     state_->coded_start = state_->raw->ByteCount();
     coded_ = &state_->coded.emplace(state_->raw.get());
   }
-  CodedInput(const CodedInput&) = delete;
-  CodedInput& operator=(const CodedInput&) = delete;
-  ~CodedInput() override {
-    const Lock lock;
-    state_->coded.reset();  // which hands the unread bytes back
+  void Close() override {
+    if (coded_ != nullptr) state_->coded.reset();  // which hands the unread bytes back
   }
   void* address() override { return coded_; }
 
-  int64_t Call(const tfn_private_held& held, bool at_end, int32_t method, int64_t argument) {
-    if (state_->closed) FailClosed();
-    const Lookahead ahead(*coded_, state_->Hold(held), at_end);
+  // Gives the bytes up to the limit or the end, and returns the recursion budget.
+  int BeginMessage(bool at_end, std::optional<Source>& message) const {
+    const absl::string_view bytes = Ahead(at_end).Peek(INT64_MAX);
+    constexpr tfn_source kNothing{};
+    bytes.empty() ? message.emplace(&kNothing)
+                  : message.emplace(*state_->held, bytes, state_->may_alias);
+    return coded_->RecursionBudget();
+  }
+  void EndMessage(size_t size) {
+    Pass(Ahead(true).Require(static_cast<int64_t>(size)));
+    (void)coded_->ReadTag();  // for LastTagWas and ConsumedEntireMessage
+  }
+
+  int64_t Call(bool at_end, int32_t method, int64_t argument) {
+    const Lookahead ahead = Ahead(at_end);
     switch (method) {
       case TFN_READ_TAG:
         if (!ahead.AtEnd()) ahead.Varint();
@@ -149,17 +160,17 @@ class CodedInput final : public Storage {
              ahead.room());
       case TFN_DIRECT_SIZE:
         return ahead.DirectSize();
-      case TFN_MESSAGE_SIZE:
-        return static_cast<int64_t>(ahead.Peek(INT64_MAX).size());
-      case TFN_END_MESSAGE:
-        Pass(ahead.Require(CheckedCount(argument)));
-        return coded_->ReadTag();  // for LastTagWas and ConsumedEntireMessage
       default:
         return CallWithoutBytes(method, argument);
     }
   }
 
  private:
+  Lookahead Ahead(bool at_end) const {
+    if (state_->closed) FailClosed();
+    return {*coded_, state_->Unread(), at_end};
+  }
+
   int64_t CallWithoutBytes(int32_t method, int64_t argument) {
     CodedInputStream& coded = *coded_;
     switch (method) {
@@ -232,7 +243,7 @@ class CodedInput final : public Storage {
   }
 
   std::shared_ptr<InputState> state_;
-  CodedInputStream* coded_;
+  CodedInputStream* coded_ = nullptr;
   std::vector<int> limits_;
 };
 
@@ -253,47 +264,84 @@ bool SkipValue(CodedInputStream& coded, uint32_t wire_type) {
   }
 }
 
+// The offset of a zero or end-group tag that ends the message early, or else the size.
+size_t FindEndTag(absl::string_view bytes) {
+  CodedInputStream coded(reinterpret_cast<const uint8_t*>(bytes.data()),
+                         static_cast<int>(bytes.size()));
+  for (int open_groups = 0;;) {
+    const int offset = coded.CurrentPosition();
+    uint32_t tag = 0;
+    if (!coded.ReadVarint32(&tag)) return bytes.size();
+    const uint32_t wire_type = tag & 7;
+    if (open_groups == 0 && (tag == 0 || wire_type == kEndGroup)) return offset;
+    if (wire_type == kStartGroup) ++open_groups;
+    if (wire_type == kEndGroup) --open_groups;
+    if (!SkipValue(coded, wire_type)) return bytes.size();
+  }
+}
+
+void RequireBudget(tfn_handle message, Source& source, int budget) {
+  if (budget >= kMaxDepth) return;
+  const Type& type = *WithLock([&] { return Readable(message).type; });
+  NoteWork(source.bytes().size());
+  if (PlainHeight(type, source.bytes()).value_or(kMaxDepth) <= budget) return;
+  if (const int height = Height(type, *Parse(type, source, nullptr)); height > budget) {
+    Fail(TFN_DECODE_FAILED, "the message nests ", height, " deep, and the recursion limit leaves ",
+         budget);
+  }
+}
+
+// The stream is not locked during the parse, so Python keeps other threads from it.
+void ReadMessage(tfn_handle coded, bool at_end, tfn_handle message, bool merge) {
+  std::optional<Source> whole;
+  const int budget =
+      WithLock([&] { return StreamOf<CodedInput>(coded).BeginMessage(at_end, whole); });
+  const auto read = [&](Source& source) {
+    RequireBudget(message, source, budget);
+    merge ? MergeBytes(message, source) : ParseInto(message, source);
+    return source.bytes().size();
+  };
+  if (!whole) Fail(TFN_INTERNAL, "the stream gave no message");
+  Source& source = *whole;
+  size_t size = 0;
+  try {
+    size = read(source);
+  } catch (const Error& error) {
+    if (error.status != TFN_DECODE_FAILED) throw;
+    size = FindEndTag(source.bytes());
+    if (size == source.bytes().size()) throw;
+    Source before_tag(source, source.bytes().substr(0, size), true);
+    read(before_tag);
+  }
+  WithLock([&] { StreamOf<CodedInput>(coded).EndMessage(size); });
+}
+
 }  // namespace
 }  // namespace tfn
 
 using namespace tfn;
 
-tfn_handle tfn_private_coded_input(tfn_handle input, const tfn_private_held* held) {
-  return Locked([&] { return NewStream<CodedInput>(IdleInput(input), *held); });
+tfn_handle tfn_private_coded_input(tfn_handle input) {
+  return Locked([&] {
+    const tfn_handle coded = NewStream<CodedInput>(ObjectOf(input).tree(), IdleInput(input));
+    StreamOf<CodedInput>(coded).Open();
+    return coded;
+  });
 }
 
-tfn_result tfn_private_coded_read(tfn_handle coded, const tfn_private_held* held, int32_t at_end,
-                                  int32_t method, int64_t argument, int64_t* value) {
-  return Locked([&]() -> int64_t {
-    auto& input = StreamOf<CodedInput>(coded);
+tfn_result tfn_private_coded_read(tfn_handle coded, int32_t at_end, int32_t method,
+                                  int64_t argument, int64_t* value) {
+  return Guarded([&]() -> int64_t {
     try {
-      *value = input.Call(*held, at_end != 0, method, argument);
+      if (method == TFN_PARSE_MESSAGE || method == TFN_MERGE_MESSAGE) {
+        ReadMessage(coded, at_end != 0, argument, method == TFN_MERGE_MESSAGE);
+      } else {
+        *value = WithLock(
+            [&] { return StreamOf<CodedInput>(coded).Call(at_end != 0, method, argument); });
+      }
       return 0;
     } catch (const Needs& needs) {
       return needs.bytes;
     }
-  });
-}
-
-tfn_result tfn_private_find_end_tag(const void* data, int32_t size) {
-  return Guarded([&] {
-    CodedInputStream coded(static_cast<const uint8_t*>(data), CheckedCount(size));
-    for (int open_groups = 0;;) {
-      const int offset = coded.CurrentPosition();
-      uint32_t tag = 0;
-      if (!coded.ReadVarint32(&tag)) return size;
-      const uint32_t wire_type = tag & 7;
-      if (open_groups == 0 && (tag == 0 || wire_type == kEndGroup)) return offset;
-      if (wire_type == kStartGroup) ++open_groups;
-      if (wire_type == kEndGroup) --open_groups;
-      if (!SkipValue(coded, wire_type)) return size;
-    }
-  });
-}
-
-tfn_result tfn_private_height(tfn_handle message) {
-  return Locked([&] {
-    const Node& node = Readable(message);
-    return Height(*node.type, *node.message);
   });
 }

@@ -24,12 +24,17 @@ int CheckedCount(int64_t count) {
 
 using namespace tfn;
 
-tfn_handle tfn_private_array_input(const void* data, int32_t size, int32_t block_size) {
+tfn_handle tfn_private_array_input(const tfn_source* source, int32_t may_alias,
+                                   int32_t block_size) {
+  Source given(source);
   return Locked([&] {
+    const absl::string_view bytes = given.bytes();
     const auto state = std::make_shared<InputState>();
-    state->raw =
-        std::make_unique<proto::io::ArrayInputStream>(data, CheckedCount(size), block_size);
-    return NewStream<Input>(state);
+    state->raw = std::make_unique<proto::io::ArrayInputStream>(
+        bytes.data(), CheckedCount(static_cast<int64_t>(bytes.size())), block_size);
+    state->may_alias = may_alias != 0;
+    state->Hold(given);
+    return NewStream<Input>(NewTree(0), state);
   });
 }
 
@@ -39,7 +44,24 @@ tfn_handle tfn_private_fed_input(int32_t block_size) {
     auto feed = std::make_unique<Feed>(CheckedCount(block_size));
     state->feed = feed.get();
     state->raw = std::move(feed);
-    return NewStream<Input>(state);
+    return NewStream<Input>(NewTree(0), state);
+  });
+}
+
+tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source) {
+  Source given(source);
+  return Locked([&] {
+    InputState& state = *StreamOf<Input>(input).state;
+    if (state.feed == nullptr) Fail(TFN_BAD_TYPE, "a stream over an array holds nothing else");
+    state.Hold(given);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_input_used(tfn_handle input) {
+  return Locked([&] {
+    const InputState& state = *StreamOf<Input>(input).state;
+    return state.Position() - state.held_start;
   });
 }
 
@@ -54,10 +76,9 @@ tfn_result tfn_private_input_require_idle(tfn_handle input) {
   });
 }
 
-tfn_result tfn_private_input_next(tfn_handle input, const tfn_private_held* held) {
+tfn_result tfn_private_input_next(tfn_handle input) {
   return Locked([&] {
     InputState& state = *IdleInput(input);
-    state.Hold(*held);
     const void* data = nullptr;
     int size = 0;
     return state.last_block = state.raw->Next(&data, &size) ? size : 0;
@@ -71,10 +92,9 @@ tfn_result tfn_private_input_back_up(tfn_handle input, int32_t count) {
   });
 }
 
-tfn_result tfn_private_input_skip(tfn_handle input, const tfn_private_held* held, int32_t count) {
+tfn_result tfn_private_input_skip(tfn_handle input, int32_t count) {
   return Locked([&] {
     InputState& state = *IdleInput(input);
-    state.Hold(*held);
     state.last_block = 0;
     if (!state.raw->Skip(CheckedCount(count))) Fail(TFN_DECODE_FAILED, "the stream ends too soon");
     return TFN_OK;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "streams.h"
+#include "values/payload.h"
 #include "wire/stream.h"
 
 namespace tfn {
@@ -52,7 +53,7 @@ class Feed final : public proto::io::ZeroCopyInputStream {
   }
 
   absl::string_view ahead_;
-  std::string block_;  // a copy, because Python replaces `ahead_` between calls
+  std::string block_;  // a copy, because the held bytes are replaced between calls
   size_t block_size_;
   int backed_up_ = 0;
   int64_t position_ = 0;
@@ -62,13 +63,23 @@ struct InputState : StreamState<proto::io::ZeroCopyInputStream> {
   int64_t Position() const {
     return coded ? coded_start + coded->CurrentPosition() : raw->ByteCount();
   }
-  // Gives the unread bytes, which are valid for this call.
-  absl::string_view Hold(const tfn_private_held& held) {
-    const absl::string_view bytes(held.data, held.size);
-    if (feed != nullptr) feed->Set(bytes, held.start);
-    return bytes.substr(Position() - held.start);
+  void Hold(Source& given) {
+    auto source = std::make_unique<Source>(given, given.bytes(), true);
+    if (feed != nullptr) feed->Set(source->bytes(), Position());
+    held_start = Position();
+    held = std::move(source);
+  }
+  absl::string_view Unread() const {
+    return held ? held->bytes().substr(Position() - held_start) : "";
+  }
+  void Close() {
+    closed = true;
+    held.reset();
   }
 
+  std::unique_ptr<Source> held;
+  int64_t held_start = 0;
+  bool may_alias = true;
   Feed* feed = nullptr;  // `raw`, for a file
   std::optional<proto::io::CodedInputStream> coded;
   int64_t coded_start = 0;

@@ -10,6 +10,7 @@
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "values/walk.h"
+#include "wire/scan.h"
 #include "wire/wire_fault.h"
 
 namespace tfn {
@@ -71,7 +72,7 @@ void MergeInto(const Type& type, proto::Message& message, Source& source) {
 }
 
 const Type& TypeToParse(tfn_handle message) {
-  return *WithLock([&] { return Writable(message).type; });
+  return *WithLock([&] { return Writable(message, 0).type; });
 }
 
 void RequireParsedFits(const Node& node, const proto::Message& parsed) {
@@ -83,12 +84,73 @@ void RequireParsedFits(const Node& node, const proto::Message& parsed) {
   }
 }
 
+void NoteParsed(Node& node, const Source& source) {
+  node.tree().Grow(source.bytes().size());
+  if (source.has_writers()) node.tree().has_writers = true;
+}
+
+void ReplaceWithParsed(Node& node, MessagePtr parsed, const Source& source) {
+  RequireParsedFits(node, *parsed);
+  Edit("ParseFrom()").Replaces(node).Commit();
+  ReplaceContents(*node.type, *node.message, std::move(parsed));
+  if (node.owns_message) node.tree().Reweigh(0);
+  NoteParsed(node, source);
+}
+
 }  // namespace
 
 MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
+  NoteWork(source.bytes().size());
   MessagePtr message(type.prototype->New(arena));
   GrowOrAbandon(message, [&] { MergeInto(type, *message, source); });
   return message;
+}
+
+void ParseInto(tfn_handle message, Source& source) {
+  // A long parse for the heap needs no lock. One for an arena does, or the arena could end.
+  const Type* unparsed = WithLock([&]() -> const Type* {
+    Node& node = Writable(message, 0);
+    if (node.arena() == nullptr && source.bytes().size() >= kLongWork) return node.type;
+    ReplaceWithParsed(node, Parse(*node.type, source, node.arena()), source);
+    return nullptr;
+  });
+  if (unparsed == nullptr) return;
+  MessagePtr parsed = Parse(*unparsed, source, nullptr);
+  WithLock([&] {
+    Node& node = Writable(message, 0);
+    // Another thread may have given the message to an arena since.
+    MessagePtr fitting =
+        node.arena() == nullptr ? std::move(parsed) : Parse(*node.type, source, node.arena());
+    ReplaceWithParsed(node, std::move(fitting), source);
+  });
+}
+
+void MergeBytes(tfn_handle message, Source& source) {
+  const Type& type = TypeToParse(message);
+  const absl::string_view bytes = source.bytes();
+  NoteWork(bytes.size());
+  // Faults must be found before anything changes. Merging a parsed copy would not do, because a
+  // zero on the wire overwrites a field and a zero in a message does not.
+  const std::optional<int> height = PlainHeight(type, bytes);
+  MessagePtr trial;
+  const auto tried = [&]() -> const proto::Message& {
+    const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
+    Source input(&borrowed);
+    if (!trial) trial = Parse(type, input, nullptr);
+    return *trial;
+  };
+  if (!height) tried();
+  WithLock([&] {
+    Node& node = Writable(message, 0);
+    if (!height || node.Depth() + *height > kMaxDepth) RequireParsedFits(node, tried());
+    source.CheckBudgetForCopies();
+    const bool matters = MergeSource::MattersTo(node);
+    Edit("MergeFrom()")
+        .MergesInto(node, matters ? MergeSource(tried(), bytes) : MergeSource())
+        .Commit();
+    NoteParsed(node, source);
+    GrowOrAbandon(node, [&] { MergeInto(type, *node.message, source); });
+  });
 }
 
 }  // namespace tfn
@@ -100,51 +162,34 @@ tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
   Source input(source);
   return Guarded([&] {
     const Type& found = TypeById(type);
-    MessagePtr message = arena == 0 ? Parse(found, input, nullptr) : nullptr;
-    const Lock lock;
-    const Allocation where = AllocationFor(arena);
-    const Ref<Node> kept(where.node);
-    if (where.node != nullptr) {
-      const UnlockedRead unlocked(*where.node);
-      message = Parse(found, input, where.arena);
-    }
-    return NewHandle(*TopNode(found, std::move(message), where.node), handle_flags & kPublicFlags);
+    MessagePtr on_heap = arena == 0 ? Parse(found, input, nullptr) : nullptr;
+    return WithLock([&] {
+      const Allocation where = AllocationFor(arena);
+      const Ref<Node> kept(where.node);
+      MessagePtr message = std::move(on_heap);
+      if (where.node != nullptr) {
+        const UnlockedRead unlocked(*where.node, input.bytes().size());
+        message = Parse(found, input, where.arena);
+      }
+      const Ref<Node> node = TopNode(found, std::move(message), where.node, 0);
+      NoteParsed(*node, input);
+      return NewHandle(*node, handle_flags & kPublicFlags);
+    });
   });
 }
 
 tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source) {
   Source input(source);
   return Guarded([&] {
-    MessagePtr parsed = Parse(TypeToParse(message), input, nullptr);
-    return WithLock([&] {
-      Node& node = Writable(message);
-      RequireParsedFits(node, *parsed);
-      Edit edit("ParseFrom()");
-      edit.Replaces(node);
-      if (node.arena() != nullptr) parsed = SharingCopy(*parsed, node.arena());
-      edit.Commit();
-      ReplaceContents(*node.message, std::move(parsed));
-      return TFN_OK;
-    });
+    ParseInto(message, input);
+    return TFN_OK;
   });
 }
 
 tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source) {
   Source input(source);
   return Guarded([&] {
-    // A trial finds faults before anything changes. Merging its result would not do, because a
-    // zero on the wire overwrites a field and a zero in a message does not.
-    const absl::string_view bytes = input.bytes();
-    const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
-    Source trial_input(&borrowed);
-    const MessagePtr trial = Parse(TypeToParse(message), trial_input, nullptr);
-    return WithLock([&] {
-      Node& node = Writable(message);
-      RequireParsedFits(node, *trial);
-      input.CheckBudgetForCopies();
-      Edit("MergeFrom()").MergesInto(node, MergeSource(*trial, bytes)).Commit();
-      GrowOrAbandon(node, [&] { MergeInto(*node.type, *node.message, input); });
-      return TFN_OK;
-    });
+    MergeBytes(message, input);
+    return TFN_OK;
   });
 }

@@ -15,14 +15,8 @@
 namespace tfn {
 namespace {
 
-#ifdef TFN_HOST_PROTOBUF
-constexpr bool kSeesEveryChange = false;
-#else
-constexpr bool kSeesEveryChange = true;
-#endif
-
-// Guarded by the lock. Counting what serializing copies takes a walk, so it is done on request.
-int watchers = 0;
+// Counting what serializing copies takes a walk, so it is done on request.
+std::atomic<int> watchers{0};
 
 size_t PayloadBytes(const Type& type, const proto::Message& message) {
   size_t total = 0;
@@ -36,7 +30,8 @@ size_t PayloadBytes(const Type& type, const proto::Message& message) {
 }
 
 void CountSerialized(const Node& node) {
-  if (watchers > 0) CountCopy(PayloadBytes(*node.type, *node.message));
+  if (watchers.load(std::memory_order_relaxed) > 0)
+    CountCopy(PayloadBytes(*node.type, *node.message));
 }
 
 // Collects output as flat Cords: each big payload as itself, and the bytes between them.
@@ -105,26 +100,29 @@ void WriteTo(const proto::Message& message, proto::io::ZeroCopyOutputStream& str
 }
 
 std::vector<absl::Cord> Chunks(tfn_handle message, uint32_t flags) {
-  const Lock lock;
-  const Ref<Node> node(&Readable(message));
-  SerializableSize(*node);
-  const UnlockedRead unlocked(*node);
-  ChunkStream stream;
-  WriteTo(*node->message, stream, flags);
-  return stream.Finish();
+  return WithLock([&] {
+    const Ref<Node> node(&Readable(message));
+    SerializableSize(*node);
+    NoteContents(*node);
+    const UnlockedRead unlocked(*node);
+    ChunkStream stream;
+    WriteTo(*node->message, stream, flags);
+    return stream.Finish();
+  });
 }
 
 }  // namespace
 
 size_t ByteSize(Node& node) {
-  if (kSeesEveryChange && node.sized_at == Node::change_count) return node.byte_size;
-  const uint64_t started_at = Node::change_count;
+  if (kSeesEveryChange && node.sized_at == node.revision) return node.byte_size;
+  NoteContents(node);
   size_t size = 0;
   {
-    const UnlockedRead unlocked(node);
+    const UnlockedRead unlocked(node, node.tree().bulk);
     size = node.message->ByteSizeLong();
   }
-  node.sized_at = started_at;
+  if (node.owns_message) node.tree().Reweigh(size);
+  node.sized_at = node.revision;
   return node.byte_size = size;
 }
 
@@ -155,7 +153,8 @@ tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_
     if (size == 0 || static_cast<size_t>(size) > capacity) return size;
     auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
     CountSerialized(*node);
-    const UnlockedRead unlocked(*node);
+    NoteWork(size);
+    const UnlockedRead unlocked(*node, size);
     AdviseHugePages(target, size);
     if ((flags & TFN_DETERMINISTIC) != 0) {
       proto::io::ArrayOutputStream stream(target, size);
@@ -174,6 +173,7 @@ tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
     for (absl::Cord& chunk : Chunks(message, flags)) {
       const tfn_handle view =
           WithLock([&] { return NewHandle(*MakeRef<View>(std::move(chunk), false)); });
+      const Callback callback;
       if (take(context, view) != 0) break;
     }
     return TFN_OK;
@@ -185,7 +185,10 @@ tfn_result tfn_private_cached_size(tfn_handle message) {
 }
 
 tfn_result tfn_private_watch_serializing(int32_t change) {
-  return Locked([&] { return watchers = std::max(0, watchers + change); });
+  int before = watchers;
+  while (!watchers.compare_exchange_weak(before, std::max(0, before + change))) {
+  }
+  return std::max(0, before + change);
 }
 
 tfn_result tfn_private_count_serialized(tfn_handle message) {

@@ -2,24 +2,35 @@
 #pragma once
 
 #include <memory>
+#include <typeinfo>
 
 #include "ownership/handle.h"
 
 namespace tfn {
 
+// A coded stream goes in the tree of the stream that it is over.
 template <class Stream, class... Arguments>
-tfn_handle NewStream(Arguments&&... arguments) {
+tfn_handle NewStream(Tree& tree, Arguments&&... arguments) {
   auto stream = std::make_unique<Stream>(std::forward<Arguments>(arguments)...);
-  return NewHandle(*MakeRef<Node>(Node::kArray, std::move(stream)));
+  return NewHandle(*MakeRef<Node>(tree, Node::kArray, std::move(stream)));
 }
 
 [[noreturn]] inline void FailClosed() { Fail(TFN_STALE, "the stream is closed"); }
 
+// Null if the handle names anything else. Stream classes are final.
+template <class Stream>
+Stream* FindStream(const Object& object) {
+  if (object.family() != Object::kNode) return nullptr;
+  const auto& node = static_cast<const Node&>(object);
+  if (node.stale()) FailClosed();
+  Storage* storage = node.storage.get();
+  return storage != nullptr && typeid(*storage) == typeid(Stream) ? static_cast<Stream*>(storage)
+                                                                  : nullptr;
+}
+
 template <class Stream>
 Stream& StreamOf(tfn_handle handle) {
-  const auto* node = dynamic_cast<const Node*>(&ObjectOf(handle));
-  if (node != nullptr && node->stale()) FailClosed();
-  auto* stream = node != nullptr ? dynamic_cast<Stream*>(node->storage.get()) : nullptr;
+  auto* stream = FindStream<Stream>(ObjectOf(handle));
   if (stream == nullptr) Fail(TFN_BAD_TYPE, "the handle does not name that kind of stream");
   return *stream;
 }
@@ -45,12 +56,7 @@ struct StreamState {
 template <class State>
 struct ZeroCopyStream final : Storage {
   explicit ZeroCopyStream(std::shared_ptr<State> state) : state(std::move(state)) {}
-  ZeroCopyStream(const ZeroCopyStream&) = delete;
-  ZeroCopyStream& operator=(const ZeroCopyStream&) = delete;
-  ~ZeroCopyStream() override {
-    const Lock lock;
-    state->closed = true;
-  }
+  void Close() override { state->Close(); }
   void* address() override { return state->raw ? static_cast<void*>(state->raw.get()) : this; }
 
   std::shared_ptr<State> state;

@@ -1,0 +1,72 @@
+/* Accessors as method descriptors, which the interpreter calls with no frame and no bound method.
+ * A descriptor gives its C function no context, so each accessor takes a function of its own. */
+#include "accessors.h"
+
+/* Slots are numbered in octal, by pasting digits. */
+#define TIMES_8(each, n) \
+  each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7)
+#define TIMES_64(each, n) \
+  TIMES_8(each, n##0)     \
+  TIMES_8(each, n##1)     \
+  TIMES_8(each, n##2)     \
+  TIMES_8(each, n##3)     \
+  TIMES_8(each, n##4) TIMES_8(each, n##5) TIMES_8(each, n##6) TIMES_8(each, n##7)
+#define TIMES_512(each, n) \
+  TIMES_64(each, n##0)     \
+  TIMES_64(each, n##1)     \
+  TIMES_64(each, n##2)     \
+  TIMES_64(each, n##3)     \
+  TIMES_64(each, n##4) TIMES_64(each, n##5) TIMES_64(each, n##6) TIMES_64(each, n##7)
+#define EACH_SLOT(each) \
+  TIMES_512(each, 00)   \
+  TIMES_512(each, 01)   \
+  TIMES_512(each, 02)   \
+  TIMES_512(each, 03)   \
+  TIMES_512(each, 04) TIMES_512(each, 05) TIMES_512(each, 06) TIMES_512(each, 07)
+enum { SLOTS = 4096 };
+
+typedef PyObject* (*Trampoline)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*);
+
+static Accessor* accessors[SLOTS];
+static atomic_long slots_taken;
+
+#define DEFINE(slot)                                                                    \
+  static PyObject* call_##slot(PyObject* self, PyObject* const* args, Py_ssize_t count, \
+                               PyObject* keywords) {                                    \
+    return call_accessor(self, args, count, keywords, accessors[slot]);                 \
+  }
+#define NAME(slot) call_##slot,
+
+EACH_SLOT(DEFINE)
+static const Trampoline trampolines[SLOTS] = {EACH_SLOT(NAME)};
+
+/* Descriptors point into it, so it lasts for good, as the slot does. */
+static PyMethodDef* new_definition(PyObject* name, PyObject* doc, long slot) {
+  const char* name_text = PyUnicode_AsUTF8AndSize(name, NULL);
+  const char* doc_text = name_text != NULL ? PyUnicode_AsUTF8AndSize(doc, NULL) : NULL;
+  if (doc_text == NULL) return NULL;
+  static PyMethodDef definitions[SLOTS];
+  Py_INCREF(name);
+  Py_INCREF(doc);
+  definitions[slot] = (PyMethodDef){name_text, (PyCFunction)(void (*)(void))trampolines[slot],
+                                    METH_FASTCALL | METH_KEYWORDS, doc_text};
+  return &definitions[slot];
+}
+
+/* add_method(accessor, cls, name, doc) -> whether a slot was left for it */
+GLUE_FUNCTION(glue_add_method) {
+  if (!check_count(count, 4, 4) || !check_owner_class(args[1])) return NULL;
+  if (!Py_IS_TYPE(args[0], accessor_type))
+    return PyErr_Format(PyExc_TypeError, "%R is not an Accessor", args[0]);
+  const long slot = atomic_fetch_add(&slots_taken, 1);
+  if (slot >= SLOTS) Py_RETURN_FALSE;
+  PyMethodDef* definition = new_definition(args[2], args[3], slot);
+  if (definition == NULL) return NULL;
+  accessors[slot] = (Accessor*)Py_NewRef(args[0]);
+  PyObject* method = PyDescr_NewMethod((PyTypeObject*)args[1], definition);
+  const int added = method != NULL && PyObject_SetAttr(args[1], args[2], method) == 0;
+  Py_XDECREF(method);
+  return added ? Py_NewRef(Py_True) : NULL;
+}
+
+PyMethodDef descriptor_methods[] = {GLUE_METHOD(add_method), {0}};

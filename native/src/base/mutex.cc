@@ -1,0 +1,36 @@
+#include "base/mutex.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <ctime>
+
+namespace tfn {
+
+void SleepWhile(std::atomic<uint32_t>& word, uint32_t value) {
+  LetGoOfInterpreter();
+  constexpr timespec kLongest{0, 5'000'000};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &kLongest, nullptr, 0);
+}
+
+void Wake(std::atomic<uint32_t>& word, int sleepers) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers, nullptr, nullptr, 0);
+}
+
+void Mutex::Wait() {
+  // Most calls end in less time than it takes to sleep.
+  constexpr int kSpins = 1000;
+  for (int spin = 0; spin < kSpins; ++spin) {
+    if (held_.load(std::memory_order_relaxed) == 0 && TryLock()) return;
+  }
+  // The flag stays set after this thread's turn comes, because others may still be asleep.
+  for (awaited_ = true; !TryLock(); awaited_ = true) SleepWhile(held_, 1);
+}
+
+void Mutex::WakeOne() {
+  awaited_ = false;
+  Wake(held_, 1);
+}
+
+}  // namespace tfn

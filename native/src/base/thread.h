@@ -1,0 +1,118 @@
+// What each thread keeps to itself, so that calls on unrelated trees write to no common memory.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+#include "caller.h"
+
+namespace tfn {
+
+constexpr size_t kCacheLine = 64;
+
+struct Slot;
+struct Tree;
+
+template <class Item>
+struct FreeList {
+  Item* first = nullptr;
+  int count = 0;
+};
+
+enum Counter : uint8_t {
+  kTrackedBytes = TFN_TRACKED_BYTES,
+  kPayloads = TFN_PAYLOADS,
+  kCopiedBytes = TFN_COPIED_BYTES,
+  kLiveObjects,
+  kCounterCount
+};
+
+// Never freed. When its thread ends, the next new thread takes it over.
+struct alignas(2 * kCacheLine) Thread {
+  std::atomic<bool> inside{false};  // it may hold a lock, so fork waits for it
+  int depth = 0;                    // of Inside scopes
+  bool in_call = false;
+  Tree* held = nullptr;
+  tfn_private_caller* caller = nullptr;
+  FreeList<Slot> free_slots;
+  FreeList<Tree> free_trees;
+  absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
+  // This thread's share of each total. It is negative if it frees what others made.
+  std::atomic<int64_t> counters[kCounterCount] = {};
+  std::atomic<bool> taken{true};
+  Thread* next = nullptr;
+};
+
+inline thread_local Thread* current_thread = nullptr;
+Thread& RegisterThread();
+inline Thread& ThisThread() {
+  Thread* thread = current_thread;
+  return thread != nullptr ? *thread : RegisterThread();
+}
+
+inline void Count(Counter counter, int64_t change) {
+  std::atomic<int64_t>& share = ThisThread().counters[counter];
+  share.store(share.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+}
+// Exact unless another thread is changing it.
+int64_t Total(Counter counter);
+
+struct alignas(kCacheLine) ForkFlag : std::atomic<bool> {};
+inline ForkFlag forking{false};
+void WaitOutFork(Thread& thread);
+
+// Every lock is held inside one of these scopes, and the process forks only while none is open.
+class Inside {
+ public:
+  explicit Inside(Thread& thread = ThisThread()) : thread_(thread) {
+    if (thread_.depth++ > 0) return;
+    // The fence that belongs between these two is paid for by the thread that forks.
+    thread_.inside.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (forking.load(std::memory_order_acquire)) WaitOutFork(thread_);
+  }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() {
+    if (--thread_.depth == 0) thread_.inside.store(false, std::memory_order_release);
+  }
+
+  Thread& thread() const { return thread_; }
+
+ private:
+  Thread& thread_;
+};
+
+constexpr size_t kLongWork = TFN_PRIVATE_LONG_WORK;
+
+// Whether the caller still holds an interpreter lock that it would give up for long work.
+inline bool HoldsInterpreter() {
+  const tfn_private_caller* caller = ThisThread().caller;
+  return caller != nullptr && caller->saved == nullptr;
+}
+void LetGoOfInterpreter();
+// Call before work on about so many bytes.
+inline void NoteWork(size_t bytes) {
+  tfn_private_caller* caller = ThisThread().caller;
+  if (caller == nullptr) return;
+  caller->work += bytes;
+  if (caller->work >= kLongWork) LetGoOfInterpreter();
+}
+
+// The scope of a callback. What it calls must not give up the interpreter lock of our caller.
+class Callback {
+ public:
+  Callback() : thread_(ThisThread()), caller_(std::exchange(thread_.caller, nullptr)) {}
+  Callback(const Callback&) = delete;
+  Callback& operator=(const Callback&) = delete;
+  ~Callback() { thread_.caller = caller_; }
+
+ private:
+  Thread& thread_;
+  tfn_private_caller* caller_;
+};
+
+}  // namespace tfn

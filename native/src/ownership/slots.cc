@@ -1,0 +1,98 @@
+#include "ownership/slots.h"
+
+#include "base/pool.h"
+
+namespace tfn {
+namespace {
+
+constexpr uint32_t kLastGeneration = INT32_MAX;
+
+Slot* MakeSlots() {
+  using namespace slot_table;
+  constexpr uint32_t kPageSize = 1U << kPageBits;
+  static uint32_t made = 0;
+  if (made / kPageSize == kPages) Fail(TFN_NO_MEMORY, "too many handles");
+  std::atomic<Slot*>& page = pages[made / kPageSize];
+  if (made % kPageSize == 0) {
+    auto* slots = new Slot[kPageSize];
+    for (uint32_t i = 0; i < kPageSize; ++i) slots[i].index = made + i;
+    page.store(slots, std::memory_order_release);
+  }
+  return page.load() + std::exchange(made, made + Pool<Slot>::kBatch) % kPageSize;
+}
+
+Pool<Slot> slot_pool(MakeSlots);
+
+Slot*& RingOf(const Slot& slot) {
+  const bool is_const = (slot.flags & TFN_CONST) != 0;
+  return slot.object->handles[(slot.flags & TFN_BUILDER) == 0 ? Object::kPointer
+                              : is_const                      ? Object::kBuilt
+                                                              : Object::kBuilder];
+}
+
+void Bind(Slot& slot, Object& object) {
+  slot.object = &object;
+  object.Retain();
+  if (Slot*& oldest = RingOf(slot); oldest == nullptr) {
+    oldest = slot.next = slot.previous = &slot;
+  } else {
+    slot.next = oldest;
+    slot.previous = std::exchange(oldest->previous, &slot);
+    slot.previous->next = &slot;
+  }
+  slot.tree.store(&object.tree(), std::memory_order_release);
+}
+
+// The caller releases the object.
+Object& Unbind(Slot& slot) {
+  if (Slot*& oldest = RingOf(slot); oldest == &slot)
+    oldest = slot.next != &slot ? slot.next : nullptr;
+  slot.previous->next = slot.next;
+  slot.next->previous = slot.previous;
+  return *std::exchange(slot.object, nullptr);
+}
+
+}  // namespace
+
+void slot_table::FailBadHandle(tfn_handle handle) {
+  if (handle == 0) Fail(TFN_BAD_HANDLE, "the pointer is null");
+  Fail(TFN_BAD_HANDLE, "handle ", handle, " was released, or never came from this library");
+}
+
+void ReserveHandle() { slot_pool.Reserve(ThisThread().free_slots); }
+
+tfn_handle NewHandle(Object& object, uint32_t flags) {
+  Slot& slot = slot_pool.Take(ThisThread().free_slots);
+  slot.flags = flags;
+  Bind(slot, object);
+  return slot.handle();
+}
+
+void ReleaseHandle(tfn_handle handle) {
+  Slot& slot = SlotOf(handle);
+  Object& object = Unbind(slot);
+  slot.tree.store(nullptr, std::memory_order_release);
+  // A slot retires with its last generation, so no handle is ever issued twice.
+  if (slot.generation < kLastGeneration) {
+    ++slot.generation;
+    slot_pool.Give(ThisThread().free_slots, slot);
+  }
+  object.Release();
+}
+
+void Rebind(Slot& slot, Object& object) {
+  Object& before = Unbind(slot);
+  Bind(slot, object);
+  before.Release();
+}
+
+void MoveObject(Object& object, Tree& tree) {
+  object.SetTree(tree);
+  for (Slot* oldest : object.handles) {
+    for (Slot* slot = oldest; slot != nullptr; slot = slot->next != oldest ? slot->next : nullptr) {
+      slot->tree.store(&tree, std::memory_order_release);
+    }
+  }
+}
+
+}  // namespace tfn

@@ -1,0 +1,63 @@
+// The handle table. A handle is a slot's index and generation, so a released one is always noticed.
+// A slot is found without a lock, and belongs to the tree that it names.
+#pragma once
+
+#include "base/object.h"
+
+namespace tfn {
+
+struct Slot {
+  tfn_handle handle() const { return static_cast<tfn_handle>(generation) << 32 | index; }
+
+  std::atomic<Tree*> tree{nullptr};  // null while it is free
+  Object* object = nullptr;
+  Slot* next = nullptr;  // in the ring of its object's handles
+  union {
+    Slot* previous = nullptr;
+    Slot* next_free;
+  };
+  uint32_t index = 0;
+  uint32_t generation = 1;
+  uint32_t flags = 0;
+};
+
+namespace slot_table {
+
+constexpr int kPageBits = 12;
+constexpr size_t kPages = size_t{1} << 18;
+inline std::atomic<Slot*> pages[kPages];
+
+[[noreturn]] void FailBadHandle(tfn_handle handle);
+
+}  // namespace slot_table
+
+// Acquires the handle's tree, so it may throw Busy.
+[[gnu::always_inline]] inline Slot& SlotOf(tfn_handle handle) {
+  using namespace slot_table;
+  const auto index = static_cast<uint32_t>(handle);
+  const size_t page = index >> kPageBits;
+  Slot* slots = page < kPages ? pages[page].load(std::memory_order_acquire) : nullptr;
+  if (slots == nullptr) FailBadHandle(handle);
+  Slot& slot = slots[index % (1U << kPageBits)];
+  while (Tree* tree = slot.tree.load(std::memory_order_acquire)) {
+    const bool acquired = Acquire(*tree);
+    // Only the holder of a tree moves a slot into it or out of it.
+    if (slot.tree.load(std::memory_order_acquire) == tree) {
+      if (slot.generation != handle >> 32) break;
+      return slot;
+    }
+    if (acquired) ReleaseLast(ThisThread());
+  }
+  FailBadHandle(handle);
+}
+
+// After this, the next NewHandle cannot fail.
+void ReserveHandle();
+tfn_handle NewHandle(Object& object, uint32_t flags = 0);
+void ReleaseHandle(tfn_handle handle);
+// Points a handle at another object.
+void Rebind(Slot& slot, Object& object);
+// Puts an object and its handles under another lock that the call holds.
+void MoveObject(Object& object, Tree& tree);
+
+}  // namespace tfn
