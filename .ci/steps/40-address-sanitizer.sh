@@ -14,6 +14,7 @@ grep -q LeakSanitizer "$SCRATCH/leak.txt"
 scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider -k 'not stack' \
   tests/ownership tests/files tests/java tests/embedding/test_{loans,handles}.py \
   tests/proof/test_{state_machine,sweeps,threads}.py \
-  tests/pointers/test_{streams,raw_memory,arrays,lifetime,containers,container_methods,reflection,wire}.py
+  tests/records/test_{,wire_}column.py \
+  tests/pointers/test_{accessors,streams,raw_memory,arrays,lifetime,containers,container_methods,reflection,wire}.py
 python -m tools.proof.mutants "$build"
 python -m tools.proof.fuzz "$build" 10 -seed=1 -runs=50000 -verbosity=0
