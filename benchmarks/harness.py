@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import ctypes
 import gc
 import operator
@@ -52,6 +53,12 @@ class Result:
     def ratio(self) -> float:
         return statistics.median(self.ratios)
 
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The least and greatest ratio, less one round at each end if there are enough."""
+        ratios = sorted(self.ratios)
+        return (ratios[1], ratios[-2]) if len(ratios) >= 9 else (ratios[0], ratios[-1])
+
 
 def memory(name: str) -> int:
     """A figure of this process in bytes: VmRSS now, or the peak VmHWM."""
@@ -62,7 +69,10 @@ def memory(name: str) -> int:
 
 def _answer_and_peak(work: Work, names: dict[str, Any]) -> tuple[Any, int]:
     def run() -> Any:
-        return eval(work, names) if isinstance(work, str) else work()
+        if not isinstance(work, str):
+            return work()
+        is_expression = isinstance(ast.parse(work).body[0], ast.Expr)
+        return eval(work, names) if is_expression else exec(work, names)
 
     run()  # first use loads code and classes
     gc.collect()

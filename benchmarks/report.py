@@ -25,14 +25,21 @@ def _ratio(ratio: float) -> str:
 
 def table_row(result: Result) -> str:
     target = ""
+    least, greatest = result.spread
     if result.at_most is not None:
-        verdict = "met" if result.ratio <= result.at_most else "**missed**"
+        verdict = (
+            "met"
+            if greatest <= result.at_most
+            else "**missed**"
+            if least > result.at_most
+            else "level"
+        )
         target = f"≤ {_ratio(result.at_most)}, {verdict}"
     cells = [
         result.work,
         _time(result.ours),
         f"{result.peer_name}: {_time(result.peer)}",
-        f"{_ratio(result.ratio)} ({_ratio(min(result.ratios))} to {_ratio(max(result.ratios))})",
+        f"{_ratio(result.ratio)} ({_ratio(least)} to {_ratio(greatest)})",
         target,
         f"{result.floor_name}: {_time(result.floor)}" if result.floor else "",
         f"{result.our_peak / 2**20:.1f} / {result.peer_peak / 2**20:.1f}",

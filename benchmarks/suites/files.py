@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import mmap
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,11 +84,16 @@ def _frozen_graph_rows(path: Path) -> Iterator[Row]:
         for index in range(_WEIGHTS)
     ]
     tfn.save(tfn.GraphDef(node=nodes), path)
+
+    def their_names() -> list[str]:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapped:
+            return [node.name for node in upb("GraphDef").FromString(memoryview(mapped)).node]
+
     yield Row(
         "List the nodes of a 1 GiB frozen graph, `mmap=True`",
         lambda: [node.name() for node in tfn.load(path, mmap=True).node()],
-        "upb",
-        lambda: [node.name for node in upb("GraphDef").FromString(path.read_bytes()).node],
+        "upb, on a mapping",
+        their_names,
         rounds=3,
     )
 

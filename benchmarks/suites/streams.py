@@ -53,5 +53,8 @@ def rows() -> Iterator[Row]:
         ours = tfn.TensorProto.FromString(theirs.SerializeToString())
         data, work = write_theirs(theirs, count), f"{count:,} length-prefixed tensors of {label}"
         write = partial(write_ours, ours, count)
-        yield Row(f"Write {work}", write, "upb", partial(write_theirs, theirs, count))
-        yield Row(f"Read {work}", partial(read_ours, data), "upb", partial(read_theirs, data))
+        target = 1.5 if size == 100 else None
+        yield Row(f"Write {work}", write, "upb", partial(write_theirs, theirs, count), target)
+        yield Row(
+            f"Read {work}", partial(read_ours, data), "upb", partial(read_theirs, data), target
+        )

@@ -14,7 +14,7 @@ from benchmarks.peers import optional, upb
 SIZES = {"1 KiB": 1 << 10, "1 MiB": 1 << 20, "64 MiB": 64 << 20}
 READ_TARGETS = {"1 KiB": 1.5, "1 MiB": 1 / 10, "64 MiB": 1 / 5000}
 
-Theirs = upb("RunCallableResponse")
+Theirs, Tensor = upb("RunCallableResponse"), upb("TensorProto")
 
 
 def our_array(data: bytes) -> Any:
@@ -63,7 +63,7 @@ def upb_rows() -> Iterator[Row]:
         read, write = f"Response bytes → array, {label}", f"Array → response bytes, {label}"
         target = READ_TARGETS[label]
         yield Row(read, "our_array(data)", "upb", "upb_array(data)", target, np.array_equal, **copy)
-        write_target = 1.5 if label == "1 KiB" else None
+        write_target = 0.8 if label == "1 KiB" else None
         yield Row(write, "our_bytes(array)", "upb", "upb_bytes(array)", write_target, **copy)
     yield Row(
         f"{write}, `alias=True`",
@@ -84,6 +84,44 @@ def upb_rows() -> Iterator[Row]:
         lambda ours, array: np.array_equal(ours.float_val(), array),
         names=names,
     )
+
+
+def our_string_bytes(array: Any, arena: tfn.Arena | None) -> bytes:
+    tensor = tfn.TensorProto.default_instance().New(arena)
+    tfn.set_numpy(tensor, array)
+    return tensor.SerializeAsString()
+
+
+def upb_string_bytes(array: Any) -> Any:
+    tensor = Tensor(dtype=tfn.DT_STRING, tensor_shape={"dim": [{"size": array.size}]})
+    tensor.string_val.extend(array.tolist())
+    return tensor.SerializeToString()
+
+
+def upb_strings(data: bytes) -> Any:
+    tensor = Tensor.FromString(data)
+    shape = [dim.size for dim in tensor.tensor_shape.dim]
+    return np.fromiter(tensor.string_val[:], object, len(tensor.string_val)).reshape(shape)
+
+
+def string_rows() -> Iterator[Row]:
+    array = np.array([b"token%d" % number for number in range(100_000)], object)
+    names = globals() | {"array": array, "data": upb_string_bytes(array)}
+    for place, arena in ("", "None"), (", on an arena", "tfn.Arena()"):
+        work, ours = "100,000 short strings", f"our_string_bytes(array, {arena})"
+        yield Row(
+            f"{work} → bytes{place}", ours, "upb", "upb_string_bytes(array)", 1.5, names=names
+        )
+        ours = f"tfn.as_numpy(tfn.parse(data, tfn.TensorProto, arena={arena}))"
+        yield Row(
+            f"Bytes → {work}{place}",
+            ours,
+            "upb",
+            "upb_strings(data)",
+            1.5,
+            np.array_equal,
+            names=names,
+        )
 
 
 def tensorflow_rows(tf: Any) -> Iterator[Row]:
@@ -109,5 +147,6 @@ def tensorflow_rows(tf: Any) -> Iterator[Row]:
 
 def rows() -> Iterator[Row]:
     yield from upb_rows()
+    yield from string_rows()
     if tf := optional("tensorflow"):
         yield from tensorflow_rows(tf)
