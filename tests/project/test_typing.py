@@ -48,14 +48,19 @@ abi.TFN_CONTS  # wrong
 """
 
 
-@pytest.mark.parametrize("text", [PROGRAM, BOUNDARY], ids=["a user's program", "calls to lib"])
+HABITS = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / "porting.md").read_text(), re.DOTALL)[0]
+TEXTS = {"a user's program": PROGRAM, "calls to lib": BOUNDARY, "_pb2 habits": HABITS}
+
+
+@pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
 def test_mypy_catches_exactly_the_wrong_lines(text, tmp_path):
     (program := tmp_path / "program.py").write_text(text)
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", str(program)]
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", str(program)]
     output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout
     flagged = {int(line) for line in re.findall(r"program\.py:(\d+): error", output)}
-    wrong = {n for n, line in enumerate(text.splitlines(), 1) if line.endswith("# wrong")}
+    wrong = {n for n, line in enumerate(text.splitlines(), 1) if "# wrong" in line}
     assert flagged == wrong, output
+    assert all(code in output for code in re.findall(r"# wrong.*(\[.*\])", text)), output
 
 
 def test_the_build_writes_stubs_like_the_sample():
