@@ -10,8 +10,10 @@ leak='import ctypes; [ctypes.CDLL(None).malloc(99) for _ in range(9)]'
 if scripts/with-asan "$build" python -c "$leak" 2>"$SCRATCH/leak.txt"; then exit 1; fi
 grep -q LeakSanitizer "$SCRATCH/leak.txt"
 
-# The sanitizer's frames are too large for the tests on a small stack.
-scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider -k 'not stack' \
+# The sanitizer's frames are too large for the tests on a small stack. Before LLVM 18, its
+# allocator does not survive a fork while another thread allocates.
+scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider \
+  -k 'not stack and not fork_while_other_threads' \
   tests/ownership tests/files tests/java tests/embedding/test_{loans,handles}.py \
   tests/proof/test_{state_machine,sweeps,threads}.py \
   tests/records/test_{,wire_}column.py \
