@@ -106,6 +106,11 @@ def message_lines(message: Any, outer: str, proto2: bool) -> Iterator[str]:
     return block(f"message {message.name}", [*body, *reserved_lines(message, 1)])
 
 
+def service_lines(service: Any) -> Iterator[str]:
+    calls = [f"rpc {m.name}({m.input_type}) returns ({m.output_type});" for m in service.method]
+    return block(f"service {service.name}", calls)
+
+
 def file_text(file: Any) -> str:
     syntax = file.syntax or "proto2"
     imports = [
@@ -119,6 +124,7 @@ def file_text(file: Any) -> str:
         option_lines(file.options),
         *(list(enum_lines(enum)) for enum in file.enum_type),
         *(list(message_lines(m, f".{file.package}", not file.syntax)) for m in file.message_type),
+        *(list(service_lines(service)) for service in file.service),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 

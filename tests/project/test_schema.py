@@ -8,7 +8,7 @@ from tfnative._schema.naming import accessor_names
 
 def test_the_library_has_every_message_type():
     assert list(schema.type_names()) == message_names()
-    assert len(message_names()) == 303
+    assert len(message_names()) == 359
 
 
 def test_a_name_that_clashes_gets_a_trailing_underscore():
@@ -35,6 +35,8 @@ def normalized(files):
 
 @needs_shared
 def test_the_proto_files_are_tensorflows_schema():
-    theirs = (SHARED / "schema" / "tensorflow.desc").read_bytes()
+    theirs = b"".join(
+        (SHARED / f"schema/{name}.desc").read_bytes() for name in ("tensorflow", "additions")
+    )
     expected = normalized(descriptor_pb2.FileDescriptorSet.FromString(theirs))
     assert normalized(descriptor_set()) == expected
