@@ -31,8 +31,8 @@ from tfnative._schema.descriptors import (
     FileDescriptor,
     OneofDescriptor,
 )
-from tfnative._tensors.arrays import as_numpy, set_numpy
-from tfnative._wire.codec import parse, serialize, serialize_chunks
+from tfnative._tensors.arrays import allocate, as_numpy, set_numpy
+from tfnative._wire.codec import parse, serialize, serialize_chunks, serialize_into, serialized_size
 
 __version__ = "0.1.0"
 
@@ -66,6 +66,7 @@ __all__ = [
     "TensorError",
     "ZeroCopyInputStream",
     "ZeroCopyOutputStream",
+    "allocate",
     "as_numpy",
     "column",
     "from_json",
@@ -80,6 +81,8 @@ __all__ = [
     "save",
     "serialize",
     "serialize_chunks",
+    "serialize_into",
+    "serialized_size",
     "set_numpy",
     "to_dict",
     "to_json",
@@ -96,6 +99,7 @@ if TYPE_CHECKING:
     from tfnative import google as google
     from tfnative import interop as interop
     from tfnative import java as java
+    from tfnative import profiler as profiler
     from tfnative import records as records
     from tfnative import serving as serving
     from tfnative import testing as testing
@@ -121,7 +125,7 @@ else:
         __name__,
         "tensorflow",
         others={
-            **_lazy_imports(__name__, "core", "data", "error", "google", "serving"),
+            **_lazy_imports(__name__, "core", "data", "error", "google", "profiler", "serving"),
             **_lazy_imports(__name__, "interop", "java", "records", "testing"),
             **_lazy_names(
                 "tfnative._wire.input",

@@ -21,6 +21,10 @@ class CopyNeededError(TensorError):
     """The tensor is sound, but `copy=False` cannot be met."""
 
 
+class ExportError(TensorError, BufferError):
+    """DLPack cannot carry the tensor. Its specification asks for a BufferError."""
+
+
 class OwnershipError(Error, ValueError):
     """The call would leave a message with two owners, or none."""
 

@@ -22,5 +22,5 @@ target_link_libraries(tfnative_host INTERFACE
                       "${TFNATIVE_TENSORFLOW_DIR}/libtensorflow_framework.so.2"
                       "${TFNATIVE_TENSORFLOW_DIR}/libtensorflow_cc.so.2")
 
-# The wheel has no classes for TensorFlow Serving.
-list(FILTER proto_names EXCLUDE REGEX "^tensorflow_serving/")
+# The wheel has no C++ classes for TensorFlow Serving, nor for CheckpointState.
+list(FILTER proto_names EXCLUDE REGEX "^(tensorflow_serving|tensorflow/python)/")

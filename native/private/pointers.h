@@ -21,13 +21,6 @@ TFN_API tfn_result tfn_private_max_physical_bytes(void);
 TFN_API tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes);
 TFN_SLOW tfn_result tfn_private_trim_memory(void);
 
-/* Adds a copy that Python made to TFN_COPIED_BYTES. */
-TFN_API tfn_result tfn_private_count_copy(size_t bytes);
-/* While the changes sum to more than zero, tfn_serialize adds payloads to TFN_COPIED_BYTES. */
-TFN_API tfn_result tfn_private_watch_serializing(int32_t change);
-/* The same for a caller that copies the message's chunks somewhere. */
-TFN_API tfn_result tfn_private_count_serialized(tfn_handle message);
-
 #ifdef __cplusplus
 }
 #endif

@@ -68,7 +68,7 @@ static inline tfn_result leave_library(Caller* caller, tfn_result result) {
 
 /* module.c */
 PyObject* add_glue(PyObject* module);
-extern PyObject *coerce_hook, *write_name;
+extern PyObject *coerce_hook, *naming_hook, *write_name;
 /* Ends every call into the library: raises if `result` is a status, else returns `value`, which it
  * steals. */
 PyObject* finish_call(tfn_result result, PyObject* value);
@@ -103,7 +103,7 @@ int check_owner_class(PyObject* cls);
 int read_handle(PyObject* object, tfn_handle* handle);
 
 /* keeper.c */
-typedef enum { SOURCE_COPY = 0, SOURCE_FROZEN = 1, SOURCE_MUTABLE = 2 } SourceMode;
+typedef enum { SOURCE_COPY, SOURCE_FROZEN, SOURCE_MUTABLE, SOURCE_COPIED } SourceMode;
 /* Borrows an object's buffer. Pass the source to one library call, then to close_source. */
 int open_source(PyObject* object, PyObject* mode, tfn_source* source);
 int open_source_as(PyObject* object, SourceMode how, tfn_source* source);
@@ -133,6 +133,6 @@ int add_field_types(PyObject* module);
 /* A proto2 string need not be UTF-8. It then comes back as bytes, as in Google's protobuf. */
 PyObject* make_text(const char* data, Py_ssize_t size);
 
-extern PyMethodDef value_methods[], container_methods[], codec_methods[], loan_methods[],
-    slice_methods[], dlpack_methods[], descriptor_methods[], construct_methods[], input_methods[],
-    output_methods[], lock_methods[];
+extern PyMethodDef value_methods[], container_methods[], codec_methods[], tensor_methods[],
+    loan_methods[], slice_methods[], dlpack_methods[], descriptor_methods[], construct_methods[],
+    input_methods[], output_methods[], lock_methods[];

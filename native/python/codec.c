@@ -1,4 +1,5 @@
-/* Calls that take or make whole buffers: parsing, serializing and tensors. */
+/* Calls that take or make whole buffers: parsing and serializing. */
+#include "copies.h"
 #include "values.h"
 
 /* parse(cls, type id, arena or None, data, mode, handle flags) */
@@ -15,6 +16,28 @@ GLUE_FUNCTION(glue_parse) {
   const tfn_result message = CALL(tfn_parse((int32_t)type, arena, &source, (uint32_t)flags));
   close_source(&source);
   return wrap_handle(args[0], message);
+}
+
+/* parse_writable(cls, type id, arena or None, data) */
+GLUE_FUNCTION(glue_parse_writable) {
+  int64_t type = 0;
+  tfn_handle arena = 0;
+  tfn_source source;
+  if (!check_count(count, 4, 4) || !read_int(args[1], &type) ||
+      (args[2] != Py_None && !read_handle(args[2], &arena)) ||
+      !open_source_as(args[3], SOURCE_MUTABLE, &source)) {
+    return NULL;
+  }
+  return wrap_handle(args[0], CALL(tfn_parse_writable((int32_t)type, arena, &source)));
+}
+
+/* view_source(data, mode) -> Buffer */
+GLUE_FUNCTION(glue_view_source) {
+  tfn_source source;
+  if (!check_count(count, 2, 2) || !open_source(args[0], args[1], &source)) return NULL;
+  const tfn_result view = CALL(tfn_private_view_source(&source));
+  close_source(&source);
+  return wrap_handle((PyObject*)buffer_type, view);
 }
 
 static PyObject* read_into(PyObject* const* args, Py_ssize_t count,
@@ -63,80 +86,73 @@ GLUE_FUNCTION(glue_serialize) {
   return finish_call(size, NULL);
 }
 
-/* serialize_into(owner, flags, buffer) -> the size; the bytes are written only if they fit */
+typedef struct {
+  Caller caller;
+  PyObject* bytes;
+} NewBytes;
+
+static void* allocate_bytes(void* context, size_t size) {
+  NewBytes* made = context;
+  retake_gil(&made->caller);
+  made->bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+  if (made->bytes != NULL) return PyBytes_AsString(made->bytes);
+  PyErr_Clear();
+  return NULL;
+}
+
+typedef struct {
+  tfn_handle message;
+  int64_t flags, align;
+} Writing;
+
+static int read_writing(PyObject* const* args, Writing* how) {
+  return read_handle(args[0], &how->message) && read_int(args[1], &how->flags) &&
+         read_int(args[2], &how->align);
+}
+
+/* serialize_aligned(owner, flags, align) */
+GLUE_FUNCTION(glue_serialize_aligned) {
+  Writing how;
+  if (!check_count(count, 3, 3) || !read_writing(args, &how)) return NULL;
+  NewBytes made = {.bytes = NULL};
+  const tfn_result size =
+      CALL_AS(&made.caller, tfn_private_serialize_new(how.message, (uint32_t)how.flags,
+                                                      (size_t)how.align, allocate_bytes, &made));
+  return finish_call(size, made.bytes);
+}
+
+/* serialize_into(owner, flags, align, buffer) -> the size; the bytes are written only if they fit
+ */
 GLUE_FUNCTION(glue_serialize_into) {
-  tfn_handle message = 0;
-  int64_t flags = 0;
+  Writing how;
   Py_buffer target;
-  if (!check_count(count, 3, 3) || !read_handle(args[0], &message) || !read_int(args[1], &flags) ||
-      PyObject_GetBuffer(args[2], &target, PyBUF_WRITABLE) < 0) {
+  if (!check_count(count, 4, 4) || !read_writing(args, &how) ||
+      PyObject_GetBuffer(args[3], &target, PyBUF_WRITABLE) < 0) {
     return NULL;
   }
-  const tfn_result size =
-      CALL(tfn_serialize(message, (uint32_t)flags, target.buf, (size_t)target.len));
+  const tfn_result size = CALL(tfn_serialize_aligned(
+      how.message, (uint32_t)how.flags, (size_t)how.align, target.buf, (size_t)target.len));
   PyBuffer_Release(&target);
   return finish_call(size, PyLong_FromLongLong(size));
 }
 
-/* serialize_chunks(owner, flags) */
+/* serialize_chunks(owner, flags, align) */
 GLUE_FUNCTION(glue_serialize_chunks) {
-  tfn_handle message = 0;
-  int64_t flags = 0;
-  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) || !read_int(args[1], &flags))
-    return NULL;
+  Writing how;
+  if (!check_count(count, 3, 3) || !read_writing(args, &how)) return NULL;
   Collector views;
   return COLLECT(&views, (PyObject*)buffer_type,
-                 tfn_serialize_chunks(message, (uint32_t)flags, collect_handle, &views));
+                 tfn_serialize_chunks_aligned(how.message, (uint32_t)how.flags, (size_t)how.align,
+                                              collect_handle, &views));
 }
 
-/* tensor_get(owner, flags, max_bytes, max_rank) -> (dtype, shape, stored, Buffer) */
-GLUE_FUNCTION(glue_tensor_get) {
-  tfn_handle message = 0;
-  int64_t flags = 0;
-  int64_t max_bytes = 0;
-  int64_t max_rank = 0;
-  if (!check_count(count, 4, 4) || !read_handle(args[0], &message) || !read_int(args[1], &flags) ||
-      !read_int(args[2], &max_bytes) || !read_int(args[3], &max_rank)) {
-    return NULL;
-  }
-  tfn_tensor tensor;
-  const tfn_result view =
-      CALL(tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor));
-  PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
-  if (buffer == NULL) return NULL;
-  PyObject* shape = PyTuple_New(tensor.rank);
-  for (int i = 0; shape != NULL && i < tensor.rank; ++i) {
-    PyObject* dim = PyLong_FromLongLong(tensor.dims[i]);
-    if (dim == NULL || PyTuple_SetItem(shape, i, dim) < 0) Py_CLEAR(shape);
-  }
-  return Py_BuildValue("iNLN", tensor.dtype, shape, (long long)tensor.stored, buffer);
-}
-
-/* tensor_set(owner, dtype, shape, data, mode): a Buffer from tfn_view_new is shared as it is. */
-GLUE_FUNCTION(glue_tensor_set) {
-  tfn_handle message = 0;
-  int64_t dtype = 0;
-  int64_t dims[TFN_MAX_RANK];
-  if (!check_count(count, 5, 5) || !read_handle(args[0], &message) || !read_int(args[1], &dtype))
-    return NULL;
-  const Py_ssize_t rank = PyTuple_Size(args[2]);
-  if (rank < 0) return NULL;
-  for (Py_ssize_t i = 0; i < rank && i < TFN_MAX_RANK; ++i) {
-    if (!read_int(PyTuple_GetItem(args[2], i), &dims[i])) return NULL;
-  }
-  tfn_source source = {0};
-  if (Py_TYPE(args[3]) == buffer_type) {
-    source.view = ((Owner*)args[3])->handle;
-  } else if (!open_source(args[3], args[4], &source)) {
-    return NULL;
-  }
-  const tfn_result status =
-      CALL(tfn_tensor_set(message, (int32_t)dtype, dims, (int32_t)rank, &source));
-  close_source(&source);
-  return finish_void_call(status);
-}
-
-PyMethodDef codec_methods[] = {
-    GLUE_METHOD(parse),      GLUE_METHOD(parse_into),     GLUE_METHOD(merge_bytes),
-    GLUE_METHOD(serialize),  GLUE_METHOD(serialize_into), GLUE_METHOD(serialize_chunks),
-    GLUE_METHOD(tensor_get), GLUE_METHOD(tensor_set),     {0}};
+PyMethodDef codec_methods[] = {GLUE_METHOD(parse),
+                               GLUE_METHOD(parse_writable),
+                               GLUE_METHOD(view_source),
+                               GLUE_METHOD(parse_into),
+                               GLUE_METHOD(merge_bytes),
+                               GLUE_METHOD(serialize),
+                               GLUE_METHOD(serialize_aligned),
+                               GLUE_METHOD(serialize_into),
+                               GLUE_METHOD(serialize_chunks),
+                               {0}};

@@ -1,4 +1,4 @@
-/* The element type in a DLPack capsule. The structs are those of DLPack's ABI, version 1. */
+/* A DLPack capsule's element type and flags. The structs are those of DLPack's ABI, version 1. */
 #include "binding.h"
 
 typedef struct {
@@ -56,4 +56,13 @@ GLUE_FUNCTION(glue_dlpack_code) {
   return PyLong_FromLong(before);
 }
 
-PyMethodDef dlpack_methods[] = {GLUE_METHOD(dlpack_code), {0}};
+/* dlpack_mark_copied(capsule): only a versioned one has flags */
+GLUE_FUNCTION(glue_dlpack_mark_copied) {
+  enum { IS_COPIED = 2 };
+  if (!check_count(count, 1, 1) || tensor_in(args[0]) == NULL) return NULL;
+  if (PyCapsule_IsValid(args[0], "dltensor_versioned"))
+    ((VersionedTensor*)PyCapsule_GetPointer(args[0], "dltensor_versioned"))->flags |= IS_COPIED;
+  Py_RETURN_NONE;
+}
+
+PyMethodDef dlpack_methods[] = {GLUE_METHOD(dlpack_code), GLUE_METHOD(dlpack_mark_copied), {0}};

@@ -1,7 +1,7 @@
 /* Setting the glue up, and turning statuses into exceptions. */
 #include "binding.h"
 
-PyObject *coerce_hook, *write_name;
+PyObject *coerce_hook, *naming_hook, *write_name;
 static PyObject* error_classes;
 
 void* let_go_of_gil(void) { return PyEval_SaveThread(); }
@@ -72,11 +72,12 @@ void free_instance(PyObject* self) {
   Py_DECREF(type);
 }
 
-/* configure(classes by status, coerce) */
+/* configure(classes by status, coerce, the name of a value's type) */
 GLUE_FUNCTION(glue_configure) {
-  if (!check_count(count, 2, 2)) return NULL;
+  if (!check_count(count, 3, 3)) return NULL;
   error_classes = Py_NewRef(args[0]);
   coerce_hook = Py_NewRef(args[1]);
+  naming_hook = Py_NewRef(args[2]);
   Py_RETURN_NONE;
 }
 
@@ -95,7 +96,7 @@ PyObject* add_glue(PyObject* module) {
   PyMethodDef* tables[] = {module_methods,     owner_methods,     value_methods, container_methods,
                            codec_methods,      loan_methods,      slice_methods, dlpack_methods,
                            descriptor_methods, construct_methods, input_methods, output_methods,
-                           lock_methods};
+                           lock_methods,       tensor_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

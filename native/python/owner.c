@@ -90,7 +90,7 @@ int read_handle(PyObject* object, tfn_handle* handle) {
     *handle = ((Owner*)object)->handle;
     return 1;
   }
-  PyObject* name = PyObject_GetAttrString((PyObject*)Py_TYPE(object), "__name__");
+  PyObject* name = PyObject_CallFunctionObjArgs(naming_hook, object, NULL);
   if (name != NULL) PyErr_Format(PyExc_TypeError, "expected a tfnative object, not %S", name);
   Py_XDECREF(name);
   return 0;

@@ -53,7 +53,7 @@ int read_value(PyObject* object, Argument* argument) {
     argument->kept = PyObject_CallFunctionObjArgs(coerce_hook, object, NULL);
     return argument->kept != NULL && read_value(argument->kept, argument);
   } else {
-    PyObject* name = PyObject_GetAttrString((PyObject*)Py_TYPE(object), "__name__");
+    PyObject* name = PyObject_CallFunctionObjArgs(naming_hook, object, NULL);
     Py_DECREF(argument->kept);
     argument->kept = name;
     return name != NULL && read_text(name, TFN_FOREIGN, argument);
@@ -140,13 +140,13 @@ GLUE_FUNCTION(glue_get) {
   return end_call(&call, read_scalar(call.message, call.field, call.key));
 }
 
-/* string_size(owner, field): in bytes, without copying or pinning the string. */
+/* string_size(owner, field[, key]): in bytes, without copying or pinning the string. */
 GLUE_FUNCTION(glue_string_size) {
   Call call;
-  if (!check_count(count, 2, 2) || !begin_call(&call, args, count, 2)) return NULL;
+  if (!begin_call(&call, args, count, 2)) return NULL;
   tfn_value value = {0};
-  const tfn_result status = CALL(tfn_get(call.message, call.field, NULL, &value, NULL, 0));
-  return finish_call(status, PyLong_FromSize_t(value.size));
+  const tfn_result status = CALL(tfn_get(call.message, call.field, call.key, &value, NULL, 0));
+  return end_call(&call, finish_call(status, PyLong_FromSize_t(value.size)));
 }
 
 /* size(owner, field) */

@@ -41,7 +41,7 @@ def test_anything_else_is_copied_or_refused(kind):
         "const": lambda: response.fetch(0),
     }[kind]()
     before = address_of(tfn.as_numpy(tensor))
-    with pytest.raises(BufferError):
+    with pytest.raises(BufferError):  # this consumer could not be told that it is read-only
         tensor.__dlpack__(copy=False)
     array = np.from_dlpack(tensor)
     assert address_of(array) != before

@@ -72,7 +72,7 @@ def method_names(cls):
 
 @pytest.mark.parametrize("kind", ["builder", "message"])
 def test_every_type_has_exactly_javas_methods(members, kind):
-    assert len(oracle.message_names()) == 303
+    assert len(oracle.message_names()) == 359
     for name in oracle.message_names():
         cls = java_class(name).Builder if kind == "builder" else java_class(name)
         signatures = [member.split("/") for member in members[name][kind]]

@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "_inspect": LOWER[:7],
     "_files": LOWER,
     **{feature: [*LOWER, "_files"] for feature in FEATURES},
-    **{top: ["_messages"] for top in ("_pickling", "core", "error", "data", "google")},
+    **{top: ["_messages"] for top in ("_pickling", "core", "error", "data", "google", "profiler")},
 }
 UNRESTRICTED = {"", "__main__", "_cli"}
 # A folder may also include what these may.

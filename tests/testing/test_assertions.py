@@ -91,8 +91,7 @@ COPIES = {
 def test_no_copy_counts_the_bytes(call):
     data = tensor_of(VALUES).SerializeAsString()
     tensor = tfn.parse(data, tfn.TensorProto)
-    copied = len(data) if call == "parse_bytearray" else VALUES.nbytes
-    with pytest.raises(AssertionError, match=f"^{copied} payload bytes"), assert_no_copy():
+    with pytest.raises(AssertionError, match=f"^{VALUES.nbytes} payload bytes"), assert_no_copy():
         COPIES[call](tensor, data)
 
 

@@ -28,7 +28,9 @@ from tfnative.records._source import File, list_files
 
 STANDARD_STREAM = "-"
 FILE_HELP = "a file, a folder, or - for standard input"
-_RECORD_TYPES = type_ids("Example", "Event", "SequenceExample", "serving.PredictionLog")
+_RECORD_TYPES = type_ids(
+    "Example", "Event", "SequenceExample", "serving.PredictionLog", "serving.ExampleListWithContext"
+)
 
 
 class CommandError(Exception):
@@ -38,7 +40,7 @@ class CommandError(Exception):
 def _message_type(name: str) -> type[tfn.MessageLite]:
     ids = {type_name(type_id): type_id for type_id in EVERY_TYPE}
     short = name.removeprefix("tensorflow.")
-    for spelling in (short, f"serving.{short}"):
+    for spelling in (short, f"serving.{short}", f"profiler.{short}"):
         if spelling in ids:
             return tfn.message_class(type_names()[ids[spelling]])
     hints = [f"; did you mean {near}?" for near in difflib.get_close_matches(short, ids, 1)]

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 
 import tfnative as tfn
+from tfnative._cli import serving_files
 from tfnative._cli.inputs import Folder, Source, record_type
 from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text
@@ -86,6 +87,10 @@ def _contents(whole: Source, cls: type[tfn.MessageLite] | None) -> Summary:
             summary["features"] = _features(source)
         except tfn.RecordError as error:
             warnings.warn(tfn.records.SkippedRecordsWarning(str(error)), stacklevel=1)
+    if cls is not None and name == "serving.PredictionLog":
+        summary |= serving_files.summarize_requests(
+            tfn.records.read(source.record_files(), cls, on_error="skip")
+        )
     if events or cls is tfn.Event:
         summary["tags"] = _tags(events or source)
     return summary
@@ -132,6 +137,8 @@ def describe(summary: Summary) -> list[str]:
     lines = [f"{kind}, {records}, {byte_size(summary['bytes'])}"]
     if "features" in summary:
         lines += _describe_features(summary)
+    if "requests" in summary:
+        lines += serving_files.describe_requests(summary)
     if "tags" in summary:
         lines += [""] * ("features" in summary) + _describe_tags(summary["tags"])
     return lines

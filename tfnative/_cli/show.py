@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from tfnative._cli import fields, graphs, inputs, record_files, response, tensors
+from tfnative._cli import fields, graphs, inputs, record_files, response, serving_files, tensors
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import Summary, byte_size, complain, counted, print_json, print_lines
 from tfnative._files.candidates import type_name
@@ -20,6 +20,7 @@ _VIEWS: dict[str, _View] = {
     "RunMetadata": (response.summarize_metadata, response.describe_metadata),
     "TensorProto": (tensors.summarize, tensors.describe),
     "Example": (fields.summarize_example, fields.describe_example),
+    "serving.ModelServerConfig": (serving_files.summarize_config, serving_files.describe_config),
 }
 _ANY_OTHER: _View = (fields.summarize_fields, fields.describe_fields)
 

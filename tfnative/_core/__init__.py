@@ -8,6 +8,7 @@ import numpy as np
 from tfnative import _errors
 from tfnative._core import glue
 from tfnative._core.glue import Buffer, Handle, Owner, abi, ffi, lib, own
+from tfnative._core.kinds import described, kind_of
 
 __all__ = [
     "Buffer",
@@ -63,7 +64,7 @@ def _coerce(value: Any) -> object:
 def handle_of(value: object, user: str, wanted: str = "a message") -> Handle:
     """The handle of an argument. The library checks what kind of object it names."""
     if not isinstance(value, Owner):
-        raise TypeError(f"{user} takes {wanted}, not {type(value).__name__}")
+        raise TypeError(f"{user} takes {wanted}, not {kind_of(value)}")
     return value._handle
 
 
@@ -74,9 +75,9 @@ def handle_or_null(value: object, user: str, wanted: str) -> Handle:
 def type_id_of(cls: object, user: str) -> int:
     """The type id of an argument that must be a pointer class or a Java class."""
     if not (isinstance(cls, type) and issubclass(cls, Owner) and hasattr(cls, "_type_id")):
-        raise TypeError(f"{user} takes a message class, not {cls!r:.80}")
+        raise TypeError(f"{user} takes a message class, not {described(cls)}")
     return int(cls._type_id)
 
 
-glue.configure(_ERRORS, _coerce)
+glue.configure(_ERRORS, _coerce, kind_of)
 lib.tfn_check_abi(abi.TFN_ABI_VERSION)

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Buffer, lib
+from tfnative._core import Buffer, glue
+from tfnative._core.kinds import kind_of
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-# SourceMode in native/python/binding.h
-COPY, FROZEN, MUTABLE = range(3)
+# SourceMode in native/python/binding.h. COPIED is FROZEN for bytes that we have just copied.
+COPY, FROZEN, MUTABLE, COPIED = range(4)
+# Ray's object store hands these out, and an object in it never changes.
+_SEALED = {("ray._raylet", "SubBuffer"), ("ray._raylet", "Buffer")}
 
 
 def _owners(data: Any) -> Iterator[Any]:
@@ -53,7 +56,7 @@ def bytes_view(data: BytesLike) -> memoryview:
     try:
         view = memoryview(data)
     except TypeError:
-        raise TypeError(f"expected bytes or another buffer, not {type(data).__name__}") from None
+        raise TypeError(f"expected bytes or another buffer, not {kind_of(data)}") from None
     # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
     if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):
         raise TypeError("a buffer of Python objects is not raw memory")
@@ -78,5 +81,16 @@ def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, 
         if alias and (mode := alias_mode(view)) != COPY:
             return view, mode
     # The parser must not read bytes that another thread can change.
-    lib.tfn_private_count_copy(view.nbytes)
-    return view.tobytes(), FROZEN
+    return view.tobytes(), COPIED
+
+
+def part_view(data: BytesLike) -> Buffer:
+    """A view for `tfn_private_parse_views`, which shares it only if nothing can write to it."""
+    view = bytes_view(data)
+    if not view.c_contiguous:
+        view = memoryview(bytearray(view))
+    origin = origin_of(view)
+    if isinstance(origin, Buffer) and memoryview(origin).nbytes == view.nbytes:
+        return origin  # the library knows who can write to its own
+    is_sealed = view.readonly and (type(origin).__module__, type(origin).__name__) in _SEALED
+    return glue.view_source(view, FROZEN if is_sealed or _is_frozen(view, (bytes,)) else MUTABLE)

@@ -79,6 +79,15 @@ def _refuse_onnx(data: Contents) -> None:
         raise DecodeError("not a TensorFlow message: it is an ONNX model; read it with onnx.load")
 
 
+def _is_model_config(data: Contents, type_id: int) -> bool:
+    """Serving needs each model's name and path."""
+    if candidates.type_name(type_id) != "serving.ModelServerConfig":
+        return False
+    config: Any = parse(data, message_classes[type_id], alias=True)
+    models = config.model_config_list().config()
+    return bool(models) and all(model.name() and model.base_path() for model in models)
+
+
 def _recognize(data: Contents) -> int:
     """The type to parse as. For damaged bytes it is the likeliest, whose parse names the fault."""
     if not data:
@@ -92,6 +101,8 @@ def _recognize(data: Contents) -> int:
         others = exact_types(data, EVERY_TYPE)
         if likeliest is not None and others and fit_of(data, others[0]).known < likeliest.known:
             others = []  # they only take for bytes what the likeliest type can read
+        if configs := [other for other in others if _is_model_config(data, other)]:
+            return configs[0]
         if others or likeliest is None or likeliest.known < 3:
             has_length = data[3:8] == bytes(5) and data[:3] != bytes(3)
             hint = "it may be a record file whose first header is damaged" * has_length

@@ -20,6 +20,8 @@ RECOGNIZED = type_ids(
     *("GraphDef", "SavedModel", "MetaGraphDef", "RunCallableResponse"),
     *("RunMetadata", "TensorProto", "Example"),
 )
+# Their fields' names are theirs alone, but on the wire they are just strings, as many types are.
+CONFIGS = type_ids("serving.ModelServerConfig", "CheckpointState")
 EVERY_TYPE = range(len(schema.type_names()))
 
 

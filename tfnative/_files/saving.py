@@ -32,9 +32,11 @@ def format_of(name: str) -> Format:
     return "text" if name.endswith(_TEXT_SUFFIXES) else "binary"
 
 
-def _chunks(msg: Owner, form: str, discard_unknown: bool) -> list[memoryview]:
+def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> list[memoryview]:
     if form == "binary":
-        return serialize_chunks(msg, deterministic=True)
+        return serialize_chunks(msg, deterministic=True, align=align)
+    if align is not None:
+        raise ValueError(f"only binary can be aligned, and this would be {FORMAT_NAMES[form]}")
     flags = 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN
     try:
         if form == "text":
@@ -70,20 +72,26 @@ def _file_for(msg: Owner, given: str | os.PathLike[str], form: str | None) -> Pa
 
 
 def save(
-    msg: Owner, path: File, *, format: Format | None = None, discard_unknown: bool = False
+    msg: Owner,
+    path: File,
+    *,
+    format: Format | None = None,
+    discard_unknown: bool = False,
+    align: int | None = None,
 ) -> None:
     """Write a message to a path or a file object. A path is replaced whole or not at all.
 
     Unless `format` is given, the name decides: .json is JSON, .pbtxt and its like are text, and
     anything else is binary. A path that ends in .gz is compressed. Text and JSON cannot hold
-    unknown fields, so those raise EncodeError unless `discard_unknown` is true.
+    unknown fields, so those raise EncodeError unless `discard_unknown` is true. `align` is as in
+    `serialize`, for binary alone: a file's tensors are then aligned when it is mapped.
     """
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if isinstance(path, str | os.PathLike):
         target = _file_for(msg, path, format)
-        chunks = _chunks(msg, format or format_of(target.name), discard_unknown)
+        chunks = _chunks(msg, format or format_of(target.name), discard_unknown, align)
         if names_a_folder(path):
             target.parent.mkdir(exist_ok=True)
         if target.suffix.lower() == ".gz":
@@ -93,9 +101,9 @@ def save(
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
     form = format or format_of(str(getattr(path, "name", "")))
     if not isinstance(path, io.TextIOBase):
-        return glue.send(path, tuple(_chunks(msg, form, discard_unknown)))
+        return glue.send(path, tuple(_chunks(msg, form, discard_unknown, align)))
     if format == "binary":
         raise TypeError("the binary format needs a file that is open in binary mode")
-    for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown):
+    for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown, align):
         path.write(str(chunk, "utf-8"))
     return None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, ffi, glue, handle_of, lib, own, type_id_of
-from tfnative._core.buffers import is_frozen_buffer, wire_source
+from tfnative._core.buffers import COPIED, is_frozen_buffer, wire_source
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
@@ -104,7 +104,9 @@ def _from_message(message: Owner, plan: _Plan) -> Any:
 
 def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Any:
     # Nothing that is given back points into a read-only mapping, so the scan need not copy it.
-    scanned = wire_source(data, alias=is_frozen_buffer(data))[0]
+    scanned, mode = wire_source(data, alias=is_frozen_buffer(data))
+    if mode == COPIED and lib.tfn_private_watch_serializing(0):
+        glue.parse(Owner, type_id, None, scanned, mode, 0)  # counts the payloads in that copy
     with ffi.from_buffer(scanned) as start:
         arguments = type_id, start, len(start), plan.steps, len(plan.steps)
         found: Buffer | None = own(Buffer, lib.tfn_private_wire_column, *arguments)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfnative._core import Owner, abi, ffi, glue, lib
+from tfnative._core.kinds import kind_of
 from tfnative._messages.mapping import put_entries
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_names
 from tfnative._schema.registry import message_classes
@@ -46,7 +47,7 @@ def listed(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
     if field.value_type != "message" and is_array(values):
         values = as_array(values)  # another library's elements are its own objects
     if isinstance(values, str | bytes | bytearray | Mapping) or not isinstance(values, Iterable):
-        raise TypeError(f"{field.label} takes a list of values, not {type(values).__name__}")
+        raise TypeError(f"{field.label} takes a list of values, not {kind_of(values)}")
     return tuple(values)
 
 
@@ -104,7 +105,7 @@ def assign_fields(message: Owner, info: TypeInfo, values: Mapping[str, Any]) -> 
             )
         if field.cardinality == MAP:
             if not isinstance(value, Mapping):
-                raise TypeError(f"{field.label} takes a mapping, not {type(value).__name__}")
+                raise TypeError(f"{field.label} takes a mapping, not {kind_of(value)}")
             entries = [(key, field_value(field, item)) for key, item in value.items()]
             put_entries(message, field, entries, abi.TFN_PRIVATE_ONLY_THESE)
         elif field.cardinality == REPEATED:

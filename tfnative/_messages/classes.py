@@ -9,13 +9,15 @@ from tfnative._core import lib
 from tfnative._messages.accessors import FACTORIES, oneof_methods
 from tfnative._messages.message import MessageLite
 from tfnative._messages.native import Method, add_methods
+from tfnative._messages.packing import ANY_METHODS
 from tfnative._pointer import Constant
 from tfnative._schema import info as schema
 from tfnative._schema import naming
 from tfnative._schema.registry import LazyAttribute, enum_classes, int_enum, message_classes
-from tfnative._tensors.arrays import TENSOR_METHODS
+from tfnative._tensors.protocols import TENSOR_METHODS
 
 RESERVED_NAMES = frozenset(dir(MessageLite))
+_MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
 def _methods_and_constants(info: schema.TypeInfo) -> tuple[dict[str, Method], dict[str, Any]]:
@@ -55,7 +57,7 @@ def make_class(type_id: int) -> type[MessageLite]:
         "_element_size": info.object_size,
         **_nested_names(info),
         **constants,
-        **(TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}),
+        **_MORE_METHODS.get(info.full_name, {}),
     }
     cls = type(info.name.rpartition(".")[2], (MessageLite,), namespace)
     add_methods(cls, methods)

@@ -12,6 +12,9 @@ from tfnative._messages.field import LiveField
 from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
 from tfnative._schema.registry import message_classes
 
+if TYPE_CHECKING:
+    import numpy as np
+
 K = TypeVar("K")
 V = TypeVar("V")
 
@@ -25,7 +28,7 @@ class MapField(LiveField, FieldMapping[K, V]):
 
     if TYPE_CHECKING:
 
-        def __getitem__(self, key: K) -> V: ...
+        def __getitem__(self, key: K | np.integer[Any]) -> V: ...
         def __iter__(self) -> Iterator[K]: ...
 
     def _contents(self) -> str:
@@ -42,7 +45,7 @@ class MutableMapField(MapField[K, V], MutableFieldMapping[K, V]):
     def _accepted(self, value: Any) -> Any:
         return field_value(self._field, value)
 
-    def __setitem__(self, key: K, value: V) -> None:
+    def __setitem__(self, key: K | np.integer[Any], value: V | np.generic) -> None:
         field = self._field
         entry = key, field_value(field, value)
         glue.put_all(self._message, field.number, abi.TFN_PRIVATE_BY_ITEM, entry)

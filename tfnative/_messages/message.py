@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
 from tfnative._core.glue import construct
+from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.reflection import Reflection, reflection_of
 from tfnative._messages.repr import short_repr
+from tfnative._messages.tree import html_tree
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema import info as schema
@@ -47,11 +49,13 @@ class MessageLite(WireMethods):
         elif isinstance(source, MessageLite):
             cls._require_type(source)
             message = own(cls, lib.tfn_clone, source._handle, 0, 0)
-        elif fields:
+        elif fields and not is_pb2(source):
             raise TypeError(f"{cls.__qualname__}() takes fields only alone or with a message")
         elif isinstance(source, Pointer):
             message = cast(cls, source)
             cls._require_type(message)
+        elif is_pb2(source):
+            raise TypeError(f"{cls.__qualname__}() takes a message, not {kind_of(source)}")
         elif is_array(source):
             raise TypeError(f"{cls.__qualname__}() takes no array: fill a tensor with set_numpy()")
         elif hasattr(source, "__index__") and not isinstance(source, bool):
@@ -157,6 +161,9 @@ class MessageLite(WireMethods):
 
     def __repr__(self) -> str:
         return short_repr(self, self._info)
+
+    def _repr_html_(self) -> str:
+        return html_tree(self, self._info)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MessageLite):

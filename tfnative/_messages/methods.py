@@ -11,7 +11,7 @@ from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._pointer import BytePointer, Constant, Pointer
 from tfnative._pointer.regions import readable, writable
 from tfnative._schema.info import TypeInfo
-from tfnative._wire.codec import parse, serialize, serialize_into
+from tfnative._wire.codec import parse, serialize, write_into
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -103,7 +103,7 @@ class WireMethods(Pointer):
 
     def SerializeToArray(self, data: Memory, size: int | None = None) -> Literal[True]:
         """Write the bytes at the start of a writable buffer."""
-        serialize_into(self, writable(data, size))
+        write_into(writable(data, size), self)
         return True
 
     def GetCachedSize(self) -> int:
@@ -117,7 +117,7 @@ class WireMethods(Pointer):
     def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | memoryview:
         """Write the bytes, with sizes that are up to date, and return what follows them."""
         room = writable(target)
-        size = serialize_into(self, room)
+        size = write_into(room, self)
         return target.getPointer(size) if isinstance(target, Pointer) else room[size:]
 
     InternalSerializeWithCachedSizesToArray = SerializeWithCachedSizesToArray

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import pickle
-from typing import Any
+from typing import Any, TypeVar
 
-from tfnative._core import Owner, glue, lib
+from tfnative._core import Owner, ffi, glue, lib, own
+from tfnative._core.buffers import part_view
 from tfnative._schema.registry import message_classes
 from tfnative._wire.codec import parse, serialize
 
 # Below this, a buffer of its own costs a transport more than a copy does.
 _OUT_OF_BAND = 64 << 10
+_LEAST_SHARED = 513
+
+M = TypeVar("M", bound=Owner)
 
 
 def wire_parts(message: Owner, protocol: int) -> list[Any]:
     """The wire bytes in parts. From protocol 5, each big payload is a part that is not copied."""
     if protocol < 5 or lib.tfn_byte_size(message._handle) < _OUT_OF_BAND:
         return [serialize(message)]
+    lib.tfn_private_count_payloads(message._handle, _LEAST_SHARED, _OUT_OF_BAND - 1)
     # Not over a memoryview: the collector may clear one that is still exported, and then crashes.
     return [
         pickle.PickleBuffer(chunk) if memoryview(chunk).nbytes >= _OUT_OF_BAND else bytes(chunk)
-        for chunk in glue.serialize_chunks(message, 0)
+        for chunk in glue.serialize_chunks(message, 0, 0)
     ]
 
 
@@ -28,9 +33,18 @@ def reduce(message: Owner, type_name: str, protocol: int) -> tuple[Any, ...]:
     return restore, (type_name, *wire_parts(message, protocol))
 
 
+def parse_parts(parts: tuple[Any, ...], cls: type[M]) -> M:
+    """A part that can still be written to is copied, because its transport may use it again."""
+    if len(parts) == 1 and type(parts[0]) is bytes:
+        return parse(parts[0], cls)
+    views = [part_view(part) for part in parts]
+    handles = ffi.new("int64_t[]", [view._handle for view in views])
+    type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
+    return own(cls, lib.tfn_private_parse_views, type_id, handles, len(views), flags)
+
+
 def restore(type_name: str, *parts: Any) -> Any:
-    # Joining is the one copy. It also freezes the payloads, which a transport may reuse.
-    return parse(b"".join(parts), message_classes[lib.tfn_type_find(type_name.encode())])
+    return parse_parts(parts, message_classes[lib.tfn_type_find(type_name.encode())])
 
 
 restore.__module__ = "tfnative._pickling"

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from tfnative._core import glue, handle_of, lib
+from tfnative._core.kinds import kind_of
 from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.native import Native
@@ -81,7 +82,7 @@ class Reflection:
 
     def _require_own(self, message: WireMethods) -> None:
         if not isinstance(message, message_classes[self._info.id]):
-            raise TypeError(f"this reflects {self._info.name}, not {type(message).__qualname__}")
+            raise TypeError(f"this reflects {self._info.name}, not {kind_of(message)}")
 
     def _field(self, message: WireMethods, field: FieldDescriptor, *shapes: int) -> FieldInfo:
         self._require_own(message)

@@ -6,7 +6,7 @@ import operator
 import reprlib
 import sys
 from collections.abc import Iterable, Iterator, MutableSequence, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeVar, overload
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from tfnative._schema.registry import enum_members, message_classes
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
+
+    _Scalar = np.integer[Any] | np.floating[Any] | np.bool_
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -37,16 +39,16 @@ class ListLike(Sequence[T_co]):
     def _element(self, index: int, /) -> T_co:
         raise NotImplementedError
 
-    def _position(self, index: int) -> int:
+    def _position(self, index: SupportsIndex) -> int:
         index = operator.index(index)
         # The library reports an index that is out of range, as the caller gave it.
         return index + size if index < 0 <= index + (size := len(self)) else index
 
     @overload
-    def __getitem__(self, index: int) -> T_co: ...
+    def __getitem__(self, index: SupportsIndex) -> T_co: ...
     @overload
     def __getitem__(self, index: slice) -> list[T_co]: ...
-    def __getitem__(self, index: int | slice) -> T_co | list[T_co]:
+    def __getitem__(self, index: SupportsIndex | slice) -> T_co | list[T_co]:
         if isinstance(index, slice):
             return [self._element(position) for position in range(len(self))[index]]
         return self._element(self._position(index))
@@ -83,10 +85,10 @@ class RepeatedField(LiveField, ListLike[T]):
     if TYPE_CHECKING:
 
         @overload
-        def __getitem__(self, index: int) -> T: ...
+        def __getitem__(self, index: SupportsIndex) -> T: ...
         @overload
         def __getitem__(self, index: slice) -> list[T]: ...
-        def __getitem__(self, index: int | slice) -> Any: ...
+        def __getitem__(self, index: SupportsIndex | slice) -> Any: ...
         def __iter__(self) -> Iterator[T]: ...
 
     def __reversed__(self) -> Iterator[T]:
@@ -238,3 +240,14 @@ class MutableRepeatedNumbers(RepeatedNumbers[T], MutableRepeatedField[T]):
     """Its array view is writable if the numbers have a fixed width on the wire, as floats do."""
 
     __slots__ = ()
+
+    if TYPE_CHECKING:  # NumPy's scalars work too
+
+        @overload
+        def __setitem__(self, index: SupportsIndex, value: T | _Scalar) -> None: ...
+        @overload
+        def __setitem__(self, index: slice, value: Iterable[T | _Scalar]) -> None: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def insert(self, index: SupportsIndex, value: T | _Scalar) -> None: ...
+        def append(self, value: T | _Scalar) -> None: ...
+        def extend(self, values: Iterable[T | _Scalar]) -> None: ...

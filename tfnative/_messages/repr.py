@@ -2,13 +2,41 @@
 
 from __future__ import annotations
 
-from tfnative._core import Owner, glue, lib
+from tfnative._core import Owner, abi, glue, lib
 from tfnative._errors import OwnershipError, StalePointerError
-from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo
+from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo, type_names
 from tfnative._schema.registry import enum_members
 
 _MOST_FIELDS = 6
-_LONGEST_STRING = 40
+_MOST_DIMS = 8
+_SIZE, _DIM, _UNKNOWN_RANK = 1, 2, 3
+
+
+def shape_text(shape: Owner) -> str:
+    """A TensorShapeProto as "[2, ?, 3]"."""
+    if glue.get(shape, _UNKNOWN_RANK):
+        return "[...]"
+    rank = glue.size(shape, _DIM)
+    dims = (glue.child(shape, _DIM, Owner, abi.TFN_CONST, i) for i in range(min(rank, _MOST_DIMS)))
+    sizes = ["?" if size < 0 else str(size) for size in (glue.get(dim, _SIZE) for dim in dims)]
+    return f"[{', '.join(sizes + ['...'] * (rank > _MOST_DIMS))}]"
+
+
+def holds(field: FieldInfo, full_name: str) -> bool:
+    return field.value_type == "message" and type_names()[field.value_id] == full_name
+
+
+def value_text(message: Owner, field: FieldInfo, *key: object, longest: int = 40) -> str:
+    """One scalar in short. A long string is not read."""
+    if field.value_type in ("string", "bytes"):
+        size = glue.string_size(message, field.number, *key)
+        is_long = size > (longest if field.value_type == "string" else longest // 4)
+        if is_long or field.label == "TensorProto.tensor_content":  # reading that is a copy
+            return f"<{size} bytes>"
+    value = glue.get(message, field.number, *key)
+    if field.value_type == "enum" and value in enum_members[field.value_id]:
+        return enum_members[field.value_id][value].name
+    return repr(value)
 
 
 def _summary(message: Owner, field: FieldInfo) -> str | None:
@@ -17,16 +45,9 @@ def _summary(message: Owner, field: FieldInfo) -> str | None:
         return f"<{size} item{'s' * (size > 1)}>" if size else None
     if not glue.has(message, field.number):
         return None
-    if field.value_type == "message":
-        return "{...}"
-    if field.value_type in ("string", "bytes"):
-        size = glue.string_size(message, field.number)
-        if size > (_LONGEST_STRING if field.value_type == "string" else _LONGEST_STRING // 4):
-            return f"<{size} bytes>"
-    value = glue.get(message, field.number)
-    if field.value_type == "enum" and value in enum_members[field.value_id]:
-        return enum_members[field.value_id][value].name
-    return repr(value)
+    if holds(field, "tensorflow.TensorShapeProto"):
+        return shape_text(glue.child(message, field.number, Owner, abi.TFN_CONST))
+    return "{...}" if field.value_type == "message" else value_text(message, field)
 
 
 def short_repr(message: Owner, info: TypeInfo) -> str:

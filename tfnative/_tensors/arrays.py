@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import operator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, own
 from tfnative._core.buffers import COPY, alias_mode, origin_of
-from tfnative._errors import CopyNeededError, TensorError
-from tfnative._tensors.dlpack import CPU, export_array, import_array, require_exportable
-from tfnative._tensors.dtypes import DT_STRING, data_types, numpy_dtypes
+from tfnative._core.kinds import is_pb2, kind_of
+from tfnative._errors import TensorError
+from tfnative._tensors.casts import cast_into
+from tfnative._tensors.dlpack import import_array
+from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, numpy_dtypes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-_DTYPE_FIELD, _CONTENT_FIELD = 1, 4
+CONTENT_FIELD = 4
 MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
@@ -75,8 +78,7 @@ def _joined_strings(array: NDArray[Any]) -> bytes:
     for index, item in enumerate(items):
         if not isinstance(item, bytes | str | bytearray):
             raise TensorError(
-                f"TensorProto.string_val: element {index} is {type(item).__name__}, "
-                "not bytes or str"
+                f"TensorProto.string_val: element {index} is {kind_of(item)}, not bytes or str"
             )
         try:
             strings.append(item.encode() if isinstance(item, str) else bytes(item))
@@ -85,28 +87,78 @@ def _joined_strings(array: NDArray[Any]) -> bytes:
     return cast(bytes, glue.join_strings(strings))
 
 
-def set_numpy(tensor: Owner, array: ArrayLike, *, alias: bool = False) -> None:
+def can_alias(values: NDArray[Any], dtype: int) -> bool:
+    stored = values.dtype
+    is_plain = values.flags.c_contiguous and stored.isnative and dtype != DT_STRING
+    return is_plain and stored == numpy_dtypes[dtype]
+
+
+def _set_copied(tensor: Owner, given: object, values: NDArray[Any], dtype: int) -> None:
+    if dtype == DT_STRING:
+        return glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
+    target = numpy_dtypes[dtype]
+    payload = own(Buffer, lib.tfn_view_new, values.size * target.itemsize)
+    if values.dtype.newbyteorder("=") == target:
+        np.copyto(np.ndarray(values.shape, target, payload), values)
+    else:
+        cast_into(np.ndarray(values.shape, target, payload), values, given)
+    lib.tfn_private_count_copy(values.size * target.itemsize)
+    glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
+
+
+def set_numpy(
+    tensor: Owner, array: ArrayLike, *, alias: bool = False, dtype: DTypeLike | int | None = None
+) -> None:
     """Replace a TensorProto's dtype, shape and values with an array's.
 
-    The elements are copied once. With `alias=True` the tensor keeps the array alive and points into
-    it, so later writes to the array show; that needs C-contiguous numbers in native byte order.
+    The elements are copied once, and cast to `dtype` if it is given. A cast may round a float, but
+    raises TensorError if it would change an integer or drop a fraction. With `alias=True` the
+    tensor keeps the array alive and points into it, so later writes to the array show; that needs
+    C-contiguous numbers in native byte order, and no cast.
     """
     values = array if type(array) is np.ndarray else as_array(array)
-    dtype = data_types[stored := values.dtype]
-    if values.flags.c_contiguous and stored.isnative and dtype != DT_STRING:
+    if dtype is None:
+        number = data_types[stored := values.dtype]
+        as_it_is = values.flags.c_contiguous and stored.isnative and number != DT_STRING
+    else:
+        as_it_is = can_alias(values, number := data_type_of(dtype))
+    if as_it_is:
         source, mode = _aliased(tensor, values) if alias else (values, COPY)
-        glue.tensor_set(tensor, dtype, values.shape, source, mode)
+        glue.tensor_set(tensor, number, values.shape, source, mode)
+        if alias and isinstance(array, list | tuple):
+            lib.tfn_private_count_copy(values.nbytes)
     elif alias:
         raise TensorError(
-            "alias=True needs C-contiguous numbers in native byte order; without it, "
+            "alias=True needs C-contiguous numbers in native byte order, and no cast; without it, "
             "this array is copied once"
         )
-    elif dtype == DT_STRING:
-        glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
     else:
-        payload = own(Buffer, lib.tfn_view_new, values.nbytes)
-        np.copyto(np.ndarray(values.shape, stored.newbyteorder("="), payload), values)
-        glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
+        _set_copied(tensor, array, values, number)
+
+
+def _checked_shape(shape: Any, dtype: np.dtype[Any]) -> tuple[int, ...]:
+    try:
+        dims = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        raise TypeError(f"a shape is an int or a sequence of ints, not {shape!r:.80}") from None
+    if len(dims) > MAX_RANK:
+        raise TensorError(f"rank {len(dims)} is past NumPy's limit of {MAX_RANK}")
+    if any(size < 0 for size in dims):
+        raise TensorError(f"the shape {dims} has a negative dimension")
+    if math.prod(filter(None, dims)) * dtype.itemsize >= 2**63:  # NumPy refuses even an empty one
+        raise TensorError(f"the shape {dims!s:.200} overflows: its size in bytes is past int64")
+    return dims
+
+
+def allocate(tensor: Owner, shape: int | Iterable[int], dtype: DTypeLike | int) -> NDArray[Any]:
+    """Give a TensorProto a dtype, a shape and 64-byte-aligned zeros, and return them to write to.
+
+    The array is the tensor's own storage, and pins it as `as_numpy(writable=True)` does.
+    """
+    if (number := data_type_of(dtype)) == DT_STRING:
+        raise TensorError("strings cannot be written in place: use set_numpy()")
+    dims = _checked_shape(shape, stored := numpy_dtypes[number])
+    return np.ndarray(dims, stored, glue.tensor_allocate(tensor, number, dims))
 
 
 def is_array(value: object) -> bool:
@@ -137,6 +189,8 @@ def as_array(source: Any) -> NDArray[Any]:
     if is_array(source) and not isinstance(source, np.ndarray):
         return _foreign_array(source)
     array = np.asarray(source)
+    if array.dtype.kind == "O" and is_pb2(source):
+        raise TensorError(f"expected an array, not {kind_of(source)}")
     if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):
         return np.asarray(source, object)  # NumPy's own string dtypes drop trailing NULs
     return array
@@ -148,7 +202,7 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
     if mode == COPY or not values.size or type(origin) in (np.ndarray, bytes, bytearray):
         return values, mode
     if not isinstance(origin, Buffer) and _is_tensor(tensor):
-        origin = glue.view(tensor, _CONTENT_FIELD, 0)  # another library may be holding it
+        origin = glue.view(tensor, CONTENT_FIELD, 0)  # another library may be holding it
     if isinstance(origin, Buffer) and not origin._pins:
         start = values.__array_interface__["data"][0]
         part = own(Buffer, lib.tfn_private_view_part, origin._handle, start, values.nbytes)
@@ -160,44 +214,3 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
 def _is_tensor(message: object) -> bool:
     wanted = lib.tfn_type_find(b"tensorflow.TensorProto")
     return isinstance(message, Owner) and lib.tfn_type_of(message._handle) == wanted
-
-
-def _array_protocol(
-    tensor: Owner, dtype: DTypeLike | None = None, copy: bool | None = None
-) -> NDArray[Any]:
-    array = as_numpy(tensor, copy=copy)
-    if dtype is None or np.dtype(dtype) == array.dtype:
-        return array
-    if copy is False:
-        raise TensorError(f"the tensor holds {array.dtype}, so {np.dtype(dtype)} needs a copy")
-    return array.astype(dtype)
-
-
-def _dlpack_protocol(
-    tensor: Owner,
-    *,
-    stream: object = None,
-    max_version: tuple[int, int] | None = None,
-    dl_device: tuple[int, int] | None = None,
-    copy: bool | None = None,
-) -> object:
-    """Export storage that the tensor alone owns, because a consumer may write to it regardless."""
-    if stream is not None or dl_device not in (None, CPU):
-        raise BufferError("a TensorProto is in CPU memory, and takes no stream")
-    if lib.tfn_flags(tensor._handle) & abi.TFN_CONST:
-        if copy is False:
-            raise BufferError("a const TensorProto exports only copies: use a mutable_ accessor")
-        copy = True
-    require_exportable(glue.get(tensor, _DTYPE_FIELD))
-    try:
-        array = as_numpy(tensor, copy=copy, aligned=True, writable=not copy)
-    except CopyNeededError as error:
-        raise BufferError(str(error)) from None
-    return export_array(array, max_version)
-
-
-TENSOR_METHODS: dict[str, Callable[..., Any]] = {
-    "__array__": _array_protocol,
-    "__dlpack__": _dlpack_protocol,
-    "__dlpack_device__": lambda tensor: CPU,
-}

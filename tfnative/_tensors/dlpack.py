@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import glue
+from tfnative._core import Buffer, glue
 from tfnative._errors import TensorError
-from tfnative._tensors.dtypes import data_types, dtype_name, numpy_dtypes
+from tfnative._tensors.dtypes import dtype_name, numpy_dtypes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 CPU = (1, 0)
 
-_UNSIGNED = 1
+_UNSIGNED, _BFLOAT = 1, 4
 # DLDataTypeCode by DataType, for the types that NumPy lacks.
 _CODES = {14: 4, 27: 9, 25: 10, 26: 11, 24: 12, 28: 13}
 _NO_EXPORT = {7, 29, 30, 31, 32, 33}  # strings, and the sub-byte types that DLPack would pack
@@ -31,13 +31,32 @@ def require_exportable(data_type: int) -> None:
         raise BufferError(f"DLPack cannot carry a {dtype_name(data_type)} tensor: use as_numpy()")
 
 
-def export_array(array: NDArray[Any], max_version: tuple[int, int] | None) -> object:
-    code = _CODES.get(data_types[array.dtype])
-    plain: Any = array if code is None else array.view(f"u{array.itemsize}")
-    options = {"max_version": max_version} if _NUMPY_HAS_VERSIONS else {}
-    capsule = plain.__dlpack__(**options)
+def export(
+    data_type: int,
+    shape: tuple[int, ...],
+    elements: Buffer,
+    max_version: tuple[int, int] | None,
+    *,
+    copied: bool,
+) -> object:
+    code = _CODES.get(data_type)
+    dtype = numpy_dtypes[data_type] if code is None else "u2" if code == _BFLOAT else "u1"
+    try:
+        array: Any = np.ndarray(shape, dtype, elements)
+    except ValueError as error:  # no elements, but dimensions whose product is too large
+        raise TensorError(f"TensorProto.tensor_shape: NumPy cannot hold {shape}") from error
+    if not array.size:
+        array = np.empty_like(array)  # so that it needs no flag
+    if not (array.flags.writeable or (_NUMPY_HAS_VERSIONS and max_version and max_version[0] >= 1)):
+        raise BufferError(
+            "copy=False would share read-only memory, and saying so needs DLPack 1.0 in the "
+            "consumer, and NumPy 2.1"
+        )
+    capsule = array.__dlpack__(**{"max_version": max_version} if _NUMPY_HAS_VERSIONS else {})
     if code is not None:
         glue.dlpack_code(capsule, code)
+    if copied:
+        glue.dlpack_mark_copied(capsule)
     return capsule
 
 

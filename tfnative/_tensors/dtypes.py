@@ -78,5 +78,19 @@ class _DataTypes(dict["np.dtype[Any]", int]):
         raise TensorError(f"TensorFlow has no dtype for NumPy's {dtype}")
 
 
+def data_type_of(dtype: Any) -> int:
+    """The DataType that an argument names: one of those, or NumPy's or TensorFlow's dtype."""
+    dtype = getattr(dtype, "as_datatype_enum", dtype)
+    if isinstance(dtype, int) and not isinstance(dtype, bool):
+        if dtype not in _PLAIN | _QUANTIZED | _ML_DTYPES and dtype != DT_STRING:
+            raise TensorError(f"{dtype_name(dtype)} has no array form")
+        return int(dtype)
+    if dtype is None:  # NumPy would take it for float64
+        raise TypeError("expected a dtype, such as np.float32 or tfn.DT_FLOAT, not None")
+    if isinstance(dtype, str) and dtype in _ML_DTYPES.values():
+        return _NUMBERS[dtype]
+    return data_types[np.dtype(dtype)]
+
+
 numpy_dtypes = _NumpyDtypes()
 data_types = _DataTypes()

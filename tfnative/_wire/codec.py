@@ -2,65 +2,114 @@
 
 from __future__ import annotations
 
+import operator
 from typing import TYPE_CHECKING, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, glue
-from tfnative._core.buffers import FROZEN, origin_of, wire_source
-from tfnative._errors import EncodeError
+from tfnative._core import Owner, abi, glue
+from tfnative._core.buffers import COPY, FROZEN, alias_mode, bytes_view, wire_source
+from tfnative._core.kinds import described
+from tfnative._errors import EncodeError, ReadOnlyError
 from tfnative._pointer.arena import Arena
+from tfnative._pointer.regions import writable as writable_bytes
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
+    from tfnative._pointer.regions import Memory
+
 M = TypeVar("M", bound=Owner)
 
 _DETERMINISTIC = abi.TFN_DETERMINISTIC
+_ALIGNMENTS = frozenset(1 << power for power in range(abi.TFN_MAX_ALIGN.bit_length()))
+_NO_ROOM = bytearray()
+
+
+def _writable_source(data: BytesLike, alias: bool | None, flags: int) -> memoryview:
+    if not alias:
+        raise ValueError("writable=True writes to the buffer itself, so it needs alias=True")
+    if flags & abi.TFN_CONST:
+        raise ReadOnlyError("a Java message never changes: writable=True needs a pointer class")
+    view = bytes_view(data)
+    if view.readonly or not view.c_contiguous:
+        raise ReadOnlyError("writable=True needs a buffer that is writable and contiguous")
+    if alias_mode(view) == COPY:
+        raise ValueError("writable=True cannot alias a view that pins a field of another message")
+    return view
 
 
 def parse(
-    data: BytesLike, cls: type[M], *, arena: Arena | None = None, alias: bool | None = None
+    data: BytesLike,
+    cls: type[M],
+    *,
+    arena: Arena | None = None,
+    alias: bool | None = None,
+    writable: bool = False,
 ) -> M:
     """Parse a new message from any buffer, on the heap or on `arena`.
 
     Big tensors point into immutable `bytes`. Any other buffer is copied once, unless `alias=True`;
     then the caller must not change it during the parse, and later changes show in the tensors.
-    `alias=False` always copies, so that the input can be freed.
+    `alias=False` always copies, so that the input can be freed. With `alias=True, writable=True`,
+    every `tensor_content` points into the buffer, and its writable views write there.
     """
     try:
         type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
     except AttributeError:
-        raise TypeError(f"parse() takes a message class, not {cls!r:.80}") from None
+        raise TypeError(f"parse() takes a message class, not {described(cls)}") from None
+    if writable:
+        return glue.parse_writable(cls, type_id, arena, _writable_source(data, alias, flags))
     if alias is None and type(data) is bytes:
         return glue.parse(cls, type_id, arena, data, FROZEN, flags)
     return glue.parse(cls, type_id, arena, *wire_source(data, alias), flags)
 
 
-def serialize(msg: Owner, *, deterministic: bool = False) -> bytes:
-    """Write a message's bytes, once. `deterministic` sorts map entries by their keys."""
+def alignment(align: int | None) -> int:
+    """The library's number for an `align` argument."""
+    if align is None:
+        return 0
+    if isinstance(align, bool) or not hasattr(align, "__index__"):
+        raise TypeError(f"align must be an int or None, not {type(align).__name__}")
+    if (number := operator.index(align)) not in _ALIGNMENTS:
+        raise ValueError(f"align must be a power of two up to {abi.TFN_MAX_ALIGN}, not {number}")
+    return number
+
+
+def serialize(msg: Owner, *, deterministic: bool = False, align: int | None = None) -> bytes:
+    """Write a message's bytes, once. `deterministic` sorts map entries by their keys.
+
+    `align` starts each big payload at a multiple of that many bytes, after padding that every
+    parser discards. It also sorts maps, so that the size depends on the message's value alone.
+    """
+    if align is not None:
+        return glue.serialize_aligned(msg, 0, alignment(align))
     return glue.serialize(msg, _DETERMINISTIC if deterministic else 0)
 
 
-def serialize_chunks(msg: Owner, *, deterministic: bool = False) -> list[memoryview]:
+def serialize_chunks(
+    msg: Owner, *, deterministic: bool = False, align: int | None = None
+) -> list[memoryview]:
     """Give a message's bytes as read-only buffers that share its big payloads, for `writev`."""
-    chunks = glue.serialize_chunks(msg, _DETERMINISTIC if deterministic else 0)
+    chunks = glue.serialize_chunks(msg, _DETERMINISTIC if deterministic else 0, alignment(align))
     return [memoryview(chunk) for chunk in chunks]
 
 
-def may_be_own_memory(target: memoryview) -> bool:
-    """Whether a buffer is a writable view of some message, which may be the one to write."""
-    origin = origin_of(target)
-    return isinstance(origin, Buffer) and bool(origin._pins)
+def serialized_size(msg: Owner, *, align: int | None = None) -> int:
+    """The exact number of bytes that `serialize` would give. No big payload is read."""
+    return glue.serialize_into(msg, 0, alignment(align), _NO_ROOM)
 
 
-def serialize_into(msg: Owner, target: memoryview, flags: int = 0) -> int:
-    """Write a message at the start of a writable row of bytes, and return its size."""
-    if may_be_own_memory(target):
-        data = glue.serialize(msg, flags)
-        size = len(data)
-        if size <= len(target):
-            target[:size] = data
-    else:
-        size = glue.serialize_into(msg, flags, target)
+def write_into(target: memoryview, msg: Owner, align: int = 0) -> int:
+    size = glue.serialize_into(msg, 0, align, target)
     if size > len(target):
         raise EncodeError(f"the message needs {size} bytes, and the buffer has {len(target)}")
     return size
+
+
+def serialize_into(buffer: Memory, msg: Owner, *, align: int | None = None) -> int:
+    """Write a message at the start of a writable buffer, and return its size.
+
+    If the buffer is too small, this raises EncodeError and writes nothing.
+    """
+    number = alignment(align)
+    with writable_bytes(buffer)[:] as target:  # a traceback must not keep the buffer from closing
+        return write_into(target, msg, number)

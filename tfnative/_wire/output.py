@@ -16,7 +16,6 @@ from tfnative._core.steps import chained, together
 from tfnative._errors import EncodeError
 from tfnative._io.write import Writable
 from tfnative._pointer.regions import flat, readable, writable
-from tfnative._wire.codec import may_be_own_memory
 from tfnative._wire.stream import (
     MAX_SIZE,
     Stream,
@@ -35,13 +34,6 @@ _WORTH_CHUNKS = 64 << 10
 _VARINT = 0
 
 Parts = tuple[bytes | memoryview, ...]
-
-
-def _parts_of(message: Owner, flags: int) -> Parts:
-    if (data := glue.serialize(message, flags, _WORTH_CHUNKS)) is not None:
-        return (data,)
-    lib.tfn_private_count_serialized(message._handle)
-    return tuple(map(memoryview, glue.serialize_chunks(message, flags)))
 
 
 class ZeroCopyOutputStream(Stream):
@@ -86,7 +78,11 @@ class ZeroCopyOutputStream(Stream):
         write_parts(writer, self._target, parts, self._failed)
 
     def _put_message(self, writer: Stream, message: Owner, flags: int) -> None:
-        self._put(writer, _parts_of(message, flags))
+        if (data := glue.serialize(message, flags, _WORTH_CHUNKS)) is not None:
+            return self._put(writer, (data,))
+        if self._failed is None:  # a file is handed the payloads themselves
+            lib.tfn_private_count_payloads(message._handle, 1, MAX_SIZE)
+        self._put(writer, tuple(map(memoryview, glue.serialize_chunks(message, flags, 0))))
 
     def _write_message(self, message: Owner) -> None:
         with locked(self._turn):
@@ -128,12 +124,8 @@ class ArrayOutputStream(ZeroCopyOutputStream):
 
     def _put_message(self, writer: Stream, message: Owner, flags: int) -> None:
         room = self._room()
-        if may_be_own_memory(room):
-            return self._put(writer, (glue.serialize(message, flags),))
-        if flags:  # sorting a map takes memory, and so could fail with half of the bytes written
-            return self._put(writer, _parts_of(message, flags))
         lib.tfn_private_output_count(writer._handle)  # raises if it is closed
-        write = partial(glue.serialize_into, message, flags, room)
+        write = partial(glue.serialize_into, message, flags, 0, room)
         chained(write, partial(lib.tfn_private_output_claim, writer._handle))
 
     def Next(self) -> memoryview | None:

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, ContextDecorator
 from typing import SupportsIndex, TypeVar, overload
 
 from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
+from tfnative._core.kinds import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative.interop._pb2 import from_pb2, to_pb2
@@ -38,7 +39,7 @@ class _Keeper(bytearray):
 
 def _type_id(cls: object, user: str) -> int:
     if not (isinstance(cls, type) and issubclass(cls, MessageLite) and cls is not MessageLite):
-        raise TypeError(f"{user} takes a message class, not {cls!r}")
+        raise TypeError(f"{user} takes a message class, not {described(cls)}")
     return cls._type_id
 
 

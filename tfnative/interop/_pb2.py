@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, TypeVar
 
 from tfnative._core import Owner, handle_of, lib
@@ -17,9 +18,17 @@ def _our_name(theirs: Any, user: str) -> str:
     name = getattr(getattr(theirs, "DESCRIPTOR", None), "full_name", None)
     if not isinstance(name, str) or not hasattr(theirs, "SerializeToString"):
         raise TypeError(f"{user} takes a message of Google's protobuf, not {theirs!r:.80}")
-    # TensorBoard keeps copies of TensorFlow's messages in a package of its own.
     package, _, rest = name.partition(".")
-    return f"tensorflow.{rest}" if package == "tensorboard" else name
+    if package != "tensorboard":
+        return name
+    # TensorBoard keeps copies of TensorFlow's files, and puts all of them in its own package.
+    file = os.path.basename(theirs.DESCRIPTOR.file.name)
+    for ours in schema.type_names():
+        if ours.endswith(f".{rest}"):
+            info = schema.type_named(ours)
+            if info.name == rest and os.path.basename(info.file) == file:
+                return ours
+    return f"tensorflow.{rest}" if f"tensorflow.{rest}" in schema.type_names() else name
 
 
 def to_pb2(msg: Owner, cls: type[T]) -> T:

@@ -43,8 +43,9 @@ if TYPE_CHECKING:
     from tfnative.java import data as data
     from tfnative.java import error as error
     from tfnative.java import google as google
+    from tfnative.java import profiler as profiler
     from tfnative.java import serving as serving
 else:
     __getattr__, __dir__ = _lazy_attributes(
-        __name__, "tensorflow", "core", "data", "error", "google", "serving"
+        __name__, "tensorflow", "core", "data", "error", "google", "profiler", "serving"
     )

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfnative._core import Owner, handle_of, lib
+from tfnative._core import Owner
 from tfnative._errors import DecodeError
+from tfnative._messages.packing import packed_fields
 from tfnative._schema import info as schema
-from tfnative._tensors.arrays import TENSOR_METHODS
-from tfnative._wire.codec import serialize
+from tfnative._tensors.protocols import TENSOR_METHODS
 
 
 def _pack(cls: Any, message: Owner, prefix: str = "type.googleapis.com") -> Any:
-    name = schema.type_names()[lib.tfn_type_of(handle_of(message, "pack()"))]
-    builder = cls.newBuilder().setTypeUrl(f"{prefix.removesuffix('/')}/{name}")
-    return builder.setValue(serialize(message, deterministic=True)).build()
+    fields = packed_fields(message, prefix, "pack()")
+    return cls.newBuilder().setTypeUrl(fields["type_url"]).setValue(fields["value"]).build()
 
 
 def _is(self: Any, cls: Any) -> bool:

@@ -134,7 +134,7 @@ class Message(MessageOrBuilder, Generic[B]):
     @classmethod
     def _restore(cls, *parts: BytesLike) -> Self:
         """Pickles name this method, so it keeps its name."""
-        return parse(b"".join(parts), cls)
+        return pickling.parse_parts(parts, cls)
 
 
 class Parser(Generic[M]):

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NoReturn
 
 from tfnative._core import Buffer, Owner, glue, lib, own
 from tfnative._messages.repr import short_repr
+from tfnative._messages.tree import html_tree
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
 from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor
@@ -113,3 +114,6 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def __repr__(self) -> str:
         return short_repr(self, self._info._replace(name=type(self).__qualname__))
+
+    def _repr_html_(self) -> str:
+        return html_tree(self, self._info._replace(name=type(self).__qualname__))

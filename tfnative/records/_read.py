@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TypeVar, overload
 
-from tfnative._core import Owner, type_id_of
+from tfnative._core import Owner, glue, type_id_of
+from tfnative._core.buffers import COPIED
 from tfnative._errors import DecodeError
-from tfnative._wire.codec import parse
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, OnError, handler_for
 from tfnative.records._source import Files, list_files
@@ -16,10 +16,11 @@ M = TypeVar("M", bound=Owner)
 
 
 def _messages(chunks: Iterable[Chunk], cls: type[M], handler: Handler) -> Iterator[M]:
+    type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
     for chunk in chunks:
         for index, record in enumerate(chunk.records()):
             try:
-                message = parse(record, cls)
+                message = glue.parse(cls, type_id, None, record, COPIED, flags)
             except DecodeError as error:
                 chunk.report(index, str(error), handler)
             else:

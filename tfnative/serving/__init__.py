@@ -1,4 +1,4 @@
-"""TensorFlow Serving's messages, and helpers between its Predict call and dicts of arrays."""
+"""TensorFlow Serving's messages and gRPC services, and its Predict call as dicts of arrays."""
 
 from __future__ import annotations
 
@@ -6,8 +6,26 @@ from typing import TYPE_CHECKING
 
 from tfnative._messages import packages as _packages
 from tfnative.serving._predict import predict_outputs, predict_request
+from tfnative.serving._servicers import (
+    ModelServiceServicer,
+    PredictionServiceServicer,
+    add_ModelServiceServicer_to_server,
+    add_PredictionServiceServicer_to_server,
+)
+from tfnative.serving._services import CHANNEL_OPTIONS
+from tfnative.serving._stubs import ModelServiceStub, PredictionServiceStub
 
-__all__ = ["predict_outputs", "predict_request"]
+__all__ = [
+    "CHANNEL_OPTIONS",
+    "ModelServiceServicer",
+    "ModelServiceStub",
+    "PredictionServiceServicer",
+    "PredictionServiceStub",
+    "add_ModelServiceServicer_to_server",
+    "add_PredictionServiceServicer_to_server",
+    "predict_outputs",
+    "predict_request",
+]
 
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow_serving import *  # noqa: F403

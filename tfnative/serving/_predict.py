@@ -5,13 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from tfnative._core import Owner
+from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
-from tfnative._tensors.arrays import as_numpy, set_numpy
+from tfnative._tensors.arrays import as_array, as_numpy, can_alias, set_numpy
+from tfnative._tensors.dtypes import data_type_of
+from tfnative.serving._signatures import Signature
 
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow_serving import PredictRequest, PredictResponse
     from numpy.typing import ArrayLike, NDArray
+
+
+def _set_input(
+    tensor: Owner, name: str, array: ArrayLike, alias: bool, expected: Signature | None
+) -> None:
+    values = as_array(array)
+    dtype = expected.dtype_for(name, values.shape) if expected else None
+    if isinstance(array, list | tuple):  # only the list itself has all of its integers' digits
+        return set_numpy(tensor, array, dtype=dtype)
+    fits = can_alias(values, data_type_of(dtype or values.dtype))
+    set_numpy(tensor, values, alias=alias and fits, dtype=dtype)
 
 
 def predict_request(
@@ -22,11 +37,14 @@ def predict_request(
     version: int | str | None = None,
     outputs: Iterable[str] = (),
     alias: bool = False,
+    signature: Owner | None = None,
 ) -> PredictRequest:
     """Make a PredictRequest.
 
-    `version` is a number or a label, `outputs` limits what the server sends back, and `alias` is
-    as in `set_numpy`.
+    `version` is a number or a label, `outputs` limits what the server sends back. With
+    `alias=True`, each input that can be is aliased as by `set_numpy`, and the others are copied.
+    With the model's SignatureDef as `signature`, inputs are cast to its dtypes, and a missing or
+    unknown name or a wrong shape raises TensorError.
     """
     if not isinstance(inputs, Mapping):
         raise TypeError(f"inputs must map names to arrays, not be a {type(inputs).__name__}")
@@ -37,10 +55,16 @@ def predict_request(
         spec["version"] = {"value": version}
     cls: Any = message_class("tensorflow.serving.PredictRequest")
     request: PredictRequest = cls(model_spec=spec, output_filter=outputs)
+    expected = None if signature is None else Signature(signature)
+    if expected is not None:
+        expected.require_names(inputs, request.output_filter())
     tensors = request.mutable_inputs()
     for name, array in inputs.items():
         try:
-            set_numpy(tensors.get_or_create(name), array, alias=alias)
+            if alias or expected is not None:
+                _set_input(tensors.get_or_create(name), name, array, alias, expected)
+            else:
+                set_numpy(tensors.get_or_create(name), array)
         except TensorError as error:
             raise TensorError(f"input {name!r}: {error}") from error
     return request
@@ -49,7 +73,7 @@ def predict_request(
 def predict_outputs(response: PredictResponse) -> dict[str, NDArray[Any]]:
     """A PredictResponse's outputs by name, each as `as_numpy` gives it."""
     if not isinstance(response, message_class("tensorflow.serving.PredictResponse")):
-        raise TypeError(f"expected a PredictResponse, not {type(response).__name__}")
+        raise TypeError(f"expected a PredictResponse, not {kind_of(response)}")
     arrays = {}
     for name, tensor in response.outputs().items():
         try:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib
+from tfnative._core.kinds import kind_of
 from tfnative._errors import StalePointerError
 from tfnative._inspect.diff import differences
 from tfnative._inspect.views import view
@@ -63,7 +64,7 @@ def _memory_of(source: Any) -> np.ndarray[Any, Any]:
     except TypeError:
         raise TypeError(
             "assert_shares_memory() takes arrays, buffers, TensorProtos and repeated numbers, "
-            f"not {type(source).__qualname__}"
+            f"not {kind_of(source)}"
         ) from None
 
 

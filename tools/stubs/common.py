@@ -20,6 +20,17 @@ def scalar_type(proto_type: str) -> str:
     return f"builtins.{SCALARS.get(proto_type, 'int')}"
 
 
+def taken_type(proto_type: str) -> str:
+    """NumPy's scalars work wherever Python's do."""
+    integer = "numpy.integer[typing.Any]"
+    more = {
+        "float": f" | numpy.floating[typing.Any] | {integer}",
+        "bool": " | numpy.bool_",
+        "int": f" | {integer}",
+    }
+    return scalar_type(proto_type) + more.get(SCALARS.get(proto_type, "int"), "")
+
+
 def value_name(field: schema.FieldInfo) -> str:
     """The full name of the message or enum that a field holds."""
     names = schema.type_names() if field.value_type == "message" else schema.enum_names()

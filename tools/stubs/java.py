@@ -8,7 +8,15 @@ from tfnative._schema.naming import oneofs_of
 from tfnative.java import _naming
 from tfnative.java._enums import UNRECOGNIZED
 from tools.stubs import pointers
-from tools.stubs.common import HEADER, SCALARS, indented, method_stub, packages, value_name
+from tools.stubs.common import (
+    HEADER,
+    SCALARS,
+    indented,
+    method_stub,
+    packages,
+    taken_type,
+    value_name,
+)
 
 # By role: {T} is what the accessor gives, {In} what it takes and {K} a map's key.
 SIGNATURES = {
@@ -18,22 +26,25 @@ SIGNATURES = {
     "clear": ["() -> Self"],
     "merge": ["(value: {In}) -> Self"],
     "count": ["() -> int"],
-    "get_element": ["(index: int) -> {T}"],
+    "get_element": ["(index: typing.SupportsIndex) -> {T}"],
     "get_list": ["() -> {List}[{T}]"],
-    "set_element": ["(index: int, value: {In}) -> Self"],
+    "set_element": ["(index: typing.SupportsIndex, value: {In}) -> Self"],
     "add": ["(value: {In}) -> Self"],
-    "add_or_insert": ["(value: {In}, /) -> Self", "(index: int, value: {In}, /) -> Self"],
+    "add_or_insert": [
+        "(value: {In}, /) -> Self",
+        "(index: typing.SupportsIndex, value: {In}, /) -> Self",
+    ],
     "add_all": ["(values: Iterable[{In}]) -> Self"],
-    "add_builder": ["(index: int = ...) -> {T}"],
-    "remove": ["(index: int) -> Self"],
-    "contains": ["(key: {K}) -> bool"],
+    "add_builder": ["(index: typing.SupportsIndex = ...) -> {T}"],
+    "remove": ["(index: typing.SupportsIndex) -> Self"],
+    "contains": ["(key: {Key}) -> bool"],
     "get_map": ["() -> FieldMap[{K}, {T}]"],
-    "get_or_default": ["(key: {K}, default: _D) -> {T} | _D"],
-    "get_or_throw": ["(key: {K}) -> {T}"],
+    "get_or_default": ["(key: {Key}, default: _D) -> {T} | _D"],
+    "get_or_throw": ["(key: {Key}) -> {T}"],
     "mutable_map": ["() -> MutableFieldMap[{K}, {T}]"],
-    "put": ["(key: {K}, value: {In}) -> Self"],
+    "put": ["(key: {Key}, value: {In}) -> Self"],
     "put_all": ["(entries: Mapping[{K}, {In}]) -> Self"],
-    "erase": ["(key: {K}) -> Self"],
+    "erase": ["(key: {Key}) -> Self"],
 }
 IMPORTS = """\
 import builtins
@@ -74,7 +85,7 @@ def reference(full_name: str) -> str:
 
 
 def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
-    given = taken = SCALARS.get(field.value_type, "int")
+    given, taken = SCALARS.get(field.value_type, "int"), taken_type(field.value_type)
     if field.value_type == "message":
         message = reference(value_name(field))
         taken = f"{message}OrBuilder"
@@ -85,7 +96,8 @@ def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
         given, taken = "ByteString", "Buffer"
     is_numbers = field.value_type in NUMBER_DTYPES and given in ("int", "float", "bool")
     sequence = "NumberList" if is_numbers else "FieldList"
-    return {"T": given, "In": taken, "K": SCALARS.get(field.key_type, "int"), "List": sequence}
+    keys = {"K": SCALARS.get(field.key_type, "int"), "Key": taken_type(field.key_type)}
+    return {"T": given, "In": taken, "List": sequence, **keys}
 
 
 def accessor_stubs(info: schema.TypeInfo, of_builder: bool) -> list[str]:

@@ -7,7 +7,15 @@ from tfnative._messages.classes import RESERVED_NAMES
 from tfnative._messages.packages import definitions
 from tfnative._schema import info as schema
 from tfnative._schema import naming
-from tools.stubs.common import HEADER, enum_stub, indented, packages, scalar_type, value_name
+from tools.stubs.common import (
+    HEADER,
+    enum_stub,
+    indented,
+    packages,
+    scalar_type,
+    taken_type,
+    value_name,
+)
 
 # By role: {T} is what the field gives, {In} what it takes and {K} a map's key.
 SIGNATURES = {
@@ -22,14 +30,14 @@ SIGNATURES = {
     "unsafe_release": ["() -> {T} | None"],
     "set_allocated": ["(message: {T} | None) -> None"],
     "unsafe_set_allocated": ["(message: {T} | None) -> None"],
-    "get_scalars": ["() -> _repeated.{Sequence}[{T}]", "(index: builtins.int) -> {T}"],
+    "get_scalars": ["() -> _repeated.{Sequence}[{T}]", "(index: typing.SupportsIndex) -> {T}"],
     "mutable_scalars": ["() -> _repeated.Mutable{Sequence}[{T}]"],
-    "set_element": ["(index: builtins.int, value: {In}) -> None"],
+    "set_element": ["(index: typing.SupportsIndex, value: {In}) -> None"],
     "add_scalar": ["(value: {In}) -> None"],
-    "get_children": ["() -> _repeated.RepeatedField[{T}]", "(index: builtins.int) -> {T}"],
+    "get_children": ["() -> _repeated.RepeatedField[{T}]", "(index: typing.SupportsIndex) -> {T}"],
     "mutable_children": [
         "() -> _repeated.MutableRepeatedField[{T}]",
-        "(index: builtins.int) -> {T}",
+        "(index: typing.SupportsIndex) -> {T}",
     ],
     "add_child": ["() -> {T}"],
     "get_map": ["() -> _maps.MapField[{K}, {T}]"],
@@ -44,7 +52,7 @@ import numpy
 import numpy.typing
 import typing_extensions
 
-from tfnative import _pointer
+from tfnative import _core as _native, _pointer
 from tfnative._messages import maps as _maps, message as _message, repeated as _repeated"""
 TENSOR_METHODS = [
     "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
@@ -53,6 +61,13 @@ TENSOR_METHODS = [
     "dl_device: typing.Any = None, copy: builtins.bool | None = None) -> typing.Any: ...",
     "def __dlpack_device__(self) -> builtins.tuple[builtins.int, builtins.int]: ...",
 ]
+ANY_METHODS = [
+    "def PackFrom(self, message: _native.Owner, type_url_prefix: builtins.str = ...) "
+    "-> typing.Literal[True]: ...",
+    "def UnpackTo(self, message: _native.Owner) -> typing.Literal[True]: ...",
+    "def Is(self, message: _native.Owner | builtins.type[_native.Owner]) -> builtins.bool: ...",
+]
+MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
 def stub_module(package: str) -> str:
@@ -66,14 +81,14 @@ def reference(full_name: str) -> str:
 
 
 def field_types(field: schema.FieldInfo) -> dict[str, str]:
-    given = taken = scalar_type(field.value_type)
+    given, taken = scalar_type(field.value_type), taken_type(field.value_type)
     if field.value_type == "message":
         given = reference(value_name(field))
         taken = f"{given} | typing.Mapping[builtins.str, typing.Any]"
         if value_name(field) == "tensorflow.TensorProto":
-            taken += " | numpy.typing.NDArray[typing.Any]"
+            taken += " | numpy.typing.NDArray[typing.Any] | numpy.generic"
     elif field.value_type == "enum":
-        given, taken = reference(value_name(field)), "builtins.int | builtins.str"
+        given, taken = reference(value_name(field)), f"{taken} | builtins.str"
     elif field.value_type == "bytes":
         taken = "typing_extensions.Buffer"
     sequence = "RepeatedNumbers" if field.value_type in NUMBER_DTYPES else "RepeatedField"
@@ -132,7 +147,7 @@ def class_body(info: schema.TypeInfo) -> list[str]:
         lines += enum_with_values(cases, naming.oneof_cases(oneof, members))
         lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
         lines.append(f"def {clear_name}(self) -> None: ...")
-    return lines + TENSOR_METHODS * (info.full_name == "tensorflow.TensorProto")
+    return lines + MORE_METHODS.get(info.full_name, [])
 
 
 def package_stub(package: str) -> str:

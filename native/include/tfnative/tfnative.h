@@ -6,7 +6,7 @@
  *           tfn_status, and tfn_error_message() then gives the cause. A failed call changes
  *           nothing, and no exception or abort leaves the library, but see Memory.
  * Memory    If the system refuses memory, a call gives TFN_NO_MEMORY. A half-made copy or parse is
- *           then never freed. A merge, tfn_tensor_set or setting a oneof's string may make the
+ *           then never freed. A merge, filling a tensor or setting a oneof's string may make the
  *           whole top-level message stale. On a host's libprotobuf, a refused copy may crash.
  * Handles   A handle names a message, an arena or a view. A function that is declared to return one
  *           returns a status, or a new handle that the caller gives back once with tfn_release.
@@ -278,6 +278,9 @@ typedef enum { TFN_DETERMINISTIC = 1, TFN_SINGLE_LINE = 2 } tfn_output_flags;
 
 TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
                               uint32_t handle_flags);
+/* Every payload points into the source, which needs a `release`, and TFN_WRITABLE views of those
+ * tensors write to it. A host's classes cannot do that, and give TFN_COPY_NEEDED. */
+TFN_SLOW tfn_handle tfn_parse_writable(int32_t type, tfn_handle arena, const tfn_source* source);
 TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
 TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
 TFN_API tfn_result tfn_byte_size(tfn_handle message);
@@ -289,6 +292,19 @@ TFN_SLOW tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buff
 TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
                                          int32_t (*take)(void* context, tfn_handle view),
                                          void* context);
+
+#define TFN_MAX_ALIGN 4096
+
+/* As the two above, but each payload of over 512 bytes starts at a multiple of `align`, counted
+ * from the first byte, after padding that every parser discards; maps are then sorted. `align` is a
+ * power of two, or 0 for neither. A capacity of 0 gives the size alone. The buffer may be the one
+ * that the message's payloads point into. */
+TFN_SLOW tfn_result tfn_serialize_aligned(tfn_handle message, uint32_t flags, size_t align,
+                                          void* buffer, size_t capacity);
+TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t flags, size_t align,
+                                                 int32_t (*take)(void* context, tfn_handle view),
+                                                 void* context);
+
 /* A view of the message in text format. */
 TFN_SLOW tfn_handle tfn_to_text(tfn_handle message, uint32_t flags);
 
@@ -315,6 +331,9 @@ TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64
 /* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
                                    int32_t rank, const tfn_source* source);
+/* The same with zeros in new, 64-byte-aligned memory. Returns a writable view that pins them. */
+TFN_API tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t* dims,
+                                       int32_t rank);
 
 /* ---- Raw pointers ---- */
 

@@ -107,6 +107,9 @@ class Tensor : public View {
  public:
   Tensor(tfn_result view, const tfn_tensor& tensor)
       : View(view), dtype_(tensor.dtype), dims_(tensor.dims, tensor.dims + tensor.rank) {}
+  // NOLINTNEXTLINE(modernize-pass-by-value): the view must have its owner before a copy can throw
+  Tensor(tfn_result view, int32_t dtype, const std::vector<int64_t>& dims)
+      : View(view), dtype_(dtype), dims_(dims) {}
 
   int32_t dtype() const { return dtype_; }
   const std::vector<int64_t>& dims() const { return dims_; }
@@ -200,6 +203,15 @@ class Message : public Handle {
     const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
     return Message(tfn_parse(TypeId(type), arena, &source, 0));
   }
+  // Tensors point into the caller's bytes, and their writable views write there. `owner` keeps the
+  // bytes valid, and is held while anything points into them.
+  static Message ParseWritable(const char* type, void* data, size_t size,
+                               std::shared_ptr<void> owner, tfn_handle arena = 0) {
+    const int32_t id = TypeId(type);  // may throw, so it comes before the allocation
+    const auto release = [](void* context) { delete static_cast<std::shared_ptr<void>*>(context); };
+    const tfn_source source{data, size, release, new std::shared_ptr<void>(std::move(owner)), 1, 0};
+    return Message(tfn_parse_writable(id, arena, &source));
+  }
   // A handle of our own, from one that stays its owner's, such as Python's interop.handle().
   // Throws unless it names a live message, of `type` if that is given.
   static Message Share(tfn_handle handle, const char* type = nullptr) {
@@ -224,6 +236,19 @@ class Message : public Handle {
       bytes.resize(static_cast<size_t>(Check(tfn_serialize(get(), flags, bytes.data(), capacity))));
       if (bytes.size() <= capacity) return bytes;
     }
+  }
+  // `align` is as in tfn_serialize_aligned.
+  size_t SerializedSize(size_t align = 0) const {
+    return static_cast<size_t>(Check(tfn_serialize_aligned(get(), 0, align, nullptr, 0)));
+  }
+  // Returns the size. Throws, with nothing written, if the bytes do not fit.
+  size_t SerializeInto(void* buffer, size_t capacity, size_t align = 0) const {
+    const auto size =
+        static_cast<size_t>(Check(tfn_serialize_aligned(get(), 0, align, buffer, capacity)));
+    if (size <= capacity) return size;
+    const auto text = "the message needs " + std::to_string(size) + " bytes, and the buffer has " +
+                      std::to_string(capacity);
+    throw Error(TFN_ENCODE_FAILED, text.c_str());
   }
   std::string ToText() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
 
@@ -286,6 +311,13 @@ class Message : public Handle {
     const tfn_result view =
         Check(tfn_tensor_get(get(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
     return {view, tensor};
+  }
+  // Gives the tensor zeros, and a writable view of them.
+  template <class Element>
+  Tensor AllocateTensor(const std::vector<int64_t>& dims) const {
+    constexpr int32_t kDtype = DataTypeOf<Element>();
+    const auto rank = static_cast<int32_t>(dims.size());
+    return {tfn_tensor_allocate(get(), kDtype, dims.data(), rank), kDtype, dims};
   }
   // Copies the bytes.
   void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, std::string_view bytes) const {

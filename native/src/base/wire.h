@@ -23,6 +23,7 @@ class Wire {
   explicit Wire(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
 
   bool done() const { return at_ == end_; }
+  const char* position() const { return at_; }
   uint32_t number() const { return tag_ >> 3U; }
   uint32_t type() const { return tag_ & 7U; }
   bool is_delimited() const { return type() == kDelimited; }

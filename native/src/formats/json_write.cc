@@ -10,6 +10,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/accounting.h"
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
@@ -17,6 +18,7 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "values/value.h"
+#include "values/watched_copies.h"
 
 namespace tfn {
 namespace {
@@ -251,6 +253,7 @@ tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t inden
       const UnlockedRead unlocked(node);
       json = JsonWriter((flags & TFN_PRIVATE_PROTO_NAMES) != 0, indent).Write(type, contents);
       if ((flags & TFN_PRIVATE_REFUSE_UNKNOWN) != 0) RequireKnownFields(type, contents, true);
+      CountCopy(WatchedBytes(type, contents));
     }
     return NewHandle(*MakeRef<View>(Adopt(std::move(json)), false));
   });

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "base/accounting.h"
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
@@ -13,6 +14,7 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/watched_copies.h"
 
 namespace tfn {
 namespace {
@@ -118,6 +120,7 @@ tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
   return Guarded([&] {
     const Type& found = TypeById(type);
     MessagePtr message = ParseText(found, CheckedInput(text, size));
+    CountCopy(WatchedBytes(found, *message));
     return WithLock([&] {
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),
                        handle_flags & kPublicFlags);

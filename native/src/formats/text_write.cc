@@ -1,10 +1,12 @@
 // Printing the text format. TextFormat::Printer is stable; DebugString adds random padding.
 #include <google/protobuf/text_format.h>
 
+#include "base/accounting.h"
 #include "files.h"
 #include "formats/audit.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
+#include "values/watched_copies.h"
 
 using namespace tfn;
 
@@ -27,6 +29,7 @@ tfn_result Print(tfn_handle message, bool single_line, Unknown unknown) {
       if (!printer.PrintToString(contents, &text)) {
         Fail(TFN_ENCODE_FAILED, "the text of this ", type.name, " is too large");
       }
+      CountCopy(WatchedBytes(type, contents));
     }
     if (!text.empty() && text.back() == ' ') text.pop_back();
     return NewHandle(*MakeRef<View>(Adopt(std::move(text)), false));

@@ -5,9 +5,11 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/accounting.h"
 #include "java.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
+#include "values/watched_copies.h"
 
 namespace tfn {
 namespace {
@@ -46,6 +48,7 @@ using namespace tfn;
 tfn_handle tfn_private_java_text(tfn_handle message) {
   return Locked([&] {
     Node& node = Readable(message);
+    const Type& type = *node.type;
     const proto::Message& contents = *node.message;
     proto::TextFormat::Printer printer;
     printer.SetDefaultFieldValuePrinter(new JavaValuePrinter);
@@ -55,6 +58,7 @@ tfn_handle tfn_private_java_text(tfn_handle message) {
       if (!printer.PrintToString(contents, &text)) {
         Fail(TFN_ENCODE_FAILED, "the text of this ", contents.GetTypeName(), " is too large");
       }
+      CountCopy(WatchedBytes(type, contents));
     }
     return NewHandle(*MakeRef<View>(Adopt(std::move(text)), false));
   });

@@ -66,6 +66,8 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
   if (field.key != nullptr) field.key_form = FormOf(*field.key);
   field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
+  field.is_payload =
+      field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
   for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
     if (typed->number == descriptor.number()) {
       field.map = typed->map;
@@ -143,6 +145,19 @@ const Type& DescribedType(int32_t id) {
   return type;
 }
 
+void MarkPathsToPayloads(const std::vector<Type*>& types) {
+  const auto leads_on = [](const Field& field) {
+    return field.is_payload || (field.child != nullptr && field.child->reaches_payload);
+  };
+  for (bool marked = true; std::exchange(marked, false);) {
+    for (Type* type : types) {
+      if (type->reaches_payload || std::none_of(type->fields.begin(), type->fields.end(), leads_on))
+        continue;
+      marked = type->reaches_payload = true;
+    }
+  }
+}
+
 [[gnu::noinline]] const Type& FinishedType(int32_t id) {
   const TableLock lock(schema_mutex);
   RequireRoomForDescriptors();
@@ -152,6 +167,7 @@ const Type& DescribedType(int32_t id) {
     for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
     throw;
   }
+  MarkPathsToPayloads(*unfinished);
   for (const Type* type : std::exchange(*unfinished, {})) (*finished)[type->id] = type;
   return *(*finished)[id];
 }

@@ -34,6 +34,7 @@ struct Field {
   tfn_cardinality cardinality = TFN_SINGULAR;
   CppType value_type = Descriptor::CPPTYPE_INT32;
   bool is_cord = false;
+  bool is_payload = false;  // a Cord, or the string that a host has in its place
   WireForm value_form, key_form;
   std::string name, json_name, oneof_name;
   std::string label;  // "NodeDef.name", for errors
@@ -57,6 +58,7 @@ struct Type {
   std::vector<Field> fields;
   // It has extensions or a closed enum, so only the parser can tell what its bytes mean.
   bool is_picky = false;
+  bool reaches_payload = false;         // in a field of its own, or at any depth
   std::vector<const Field*> by_number;  // of the low numbers only
 
   const Field* SearchFields(int32_t number) const;

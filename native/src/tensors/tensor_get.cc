@@ -1,4 +1,6 @@
 // A TensorProto's elements: a view where the request allows one, else a copy.
+#include "tensors/tensor_get.h"
+
 #include <algorithm>
 
 #include "files.h"
@@ -57,9 +59,12 @@ class TensorReader {
     const absl::string_view bytes = BytesOf(*content);
     if (!bytes.empty()) layout_.RequireContent(bytes);
     const char* obstacle = ObstacleToView(bytes, exclusive);
-    if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? WritableInPlace() : content;
+    if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? ViewInPlace(node_) : content;
 
     RequireCopyAllowed(obstacle);
+    if (Wants(TFN_WRITABLE) && AllowsWrites(content->payload())) {
+      Fail(TFN_COPY_NEEDED, "cannot write to ", layout_.Describe(), " in its buffer: ", obstacle);
+    }
     absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_)
                                     : DecodeContent(layout_, bytes);
     if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
@@ -70,7 +75,7 @@ class TensorReader {
     (decoded ? EndTensorValues(edit, node_) : edit.Resizes(node_, field_)).Commit();
     if (decoded) ClearTensorValues(*node_.message);
     node_.reflection().SetString(node_.message, field_.descriptor, copy);
-    return WritableInPlace();
+    return ViewInPlace(node_);
   }
 
  private:
@@ -86,7 +91,7 @@ class TensorReader {
     // Only a writable view pins a Cord, and it has made the payload exclusive already.
     if (node_.IsPinned(field_)) return true;
     const absl::Cord payload = node_.reflection().GetCord(*node_.message, field_.descriptor);
-    return IsOwnPayload(payload) && IsUnshared(payload);
+    return AllowsWrites(payload) || (IsOwnPayload(payload) && IsUnshared(payload));
   }
 
   const char* ObstacleToView(absl::string_view bytes, bool exclusive) const {
@@ -103,15 +108,6 @@ class TensorReader {
                                                            : nullptr;
   }
 
-  Ref<View> WritableInPlace() const {
-    const Ref<View> content = ViewBytes(node_, {field_, {}});
-    auto view = field_.is_cord ? MakeRef<View>(content->payload(), true)
-                               : MakeRef<View>(content->span().data, content->span().size, true);
-    node_.tree().has_writers = true;
-    view->Hold(node_, {field_, {}});
-    return view;
-  }
-
   Node& node_;
   const Layout& layout_;
   const Field& field_;
@@ -120,6 +116,17 @@ class TensorReader {
 };
 
 }  // namespace
+
+Ref<View> ViewInPlace(Node& tensor) {
+  const Field& field = tensor.type->field(kTensorContent);
+  const Ref<View> content = ViewBytes(tensor, {field, {}});
+  auto view = field.is_cord ? MakeRef<View>(content->payload(), true)
+                            : MakeRef<View>(content->span().data, content->span().size, true);
+  tensor.tree().has_writers = true;
+  view->Hold(tensor, {field, {}});
+  return view;
+}
+
 }  // namespace tfn
 
 using namespace tfn;

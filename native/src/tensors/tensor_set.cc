@@ -8,6 +8,7 @@
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
+#include "tensors/tensor_get.h"
 #include "tensors/tensor_layout.h"
 #include "values/bulk.h"
 #include "values/elements.h"
@@ -74,14 +75,8 @@ absl::Cord ContentFrom(const Layout& layout, Source& source) {
     layout.RequireContent(source.bytes());
     return source.Payload(source.bytes());
   }
-  bool was_filled = false;
-  absl::Cord filled = WithLock([&] {
-    const View& view = ViewOf(source.view());
-    was_filled = view.span().writable != 0;
-    return view.payload();
-  });
+  absl::Cord filled = WithLock([&] { return ViewOf(source.view()).payload(); });
   layout.RequireContent(filled.Flatten());
-  if (was_filled) CountCopy(filled.size());
   return filled;
 }
 
@@ -99,6 +94,34 @@ void WriteLayout(proto::Message& tensor, const Layout& layout) {
   }
 }
 
+Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank) {
+  RequireRank(rank, TFN_MAX_RANK);
+  if (rank > 0) Required(dims, "dims");
+  return {dtype, absl::MakeConstSpan(dims, rank)};
+}
+
+// Gives a tensor its dtype, shape and content. If memory is refused in `finish`, it goes stale too.
+template <class Finish>
+tfn_result Refill(tfn_handle message, const char* call, const Layout& layout,
+                  const absl::Cord& content, size_t bulk, Finish&& finish) {
+  return WithLock([&] {
+    Node& node = Writable(message, kMessageBulk * layout.dims.size() + bulk);
+    const Type& type = TensorType();
+    RequireType(node, type, call);
+    RequireDepth(node.Depth() + (layout.dims.empty() ? 1 : 2), type.field(kTensorShape).label);
+    Edit edit(call);
+    EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
+    ClearTensorValues(*node.message);
+    tfn_result result = TFN_OK;
+    GrowOrAbandon(node, [&] {
+      WriteLayout(*node.message, layout);
+      type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
+      result = finish(node);
+    });
+    return result;
+  });
+}
+
 }  // namespace
 }  // namespace tfn
 
@@ -108,31 +131,34 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
                           const tfn_source* source) {
   Source input(source);
   return Guarded([&] {
-    RequireRank(rank, TFN_MAX_RANK);
-    if (rank > 0) Required(dims, "dims");
-    const Layout layout(dtype, absl::MakeConstSpan(dims, rank));
+    const Layout layout = CheckedLayout(dtype, dims, rank);
     // The slow part, copying, needs no lock.
     const absl::Cord content = layout.is_string() ? absl::Cord() : ContentFrom(layout, input);
     Strings strings = layout.is_string() ? Strings(layout, input.bytes()) : Strings();
     if (strings.count() > 0 && WithLock([&] { return Readable(message).arena() == nullptr; }))
       strings.Allocate();
-    const size_t bulk = layout.is_string() ? input.bytes().size() : content.size() / kMessageBulk;
-    return WithLock([&] {
-      Node& node =
-          Writable(message, kMessageBulk * (static_cast<size_t>(rank) + strings.count()) + bulk);
-      const Type& type = TensorType();
-      RequireType(node, type, "set_numpy()");
-      RequireDepth(node.Depth() + (rank > 0 ? 2 : 1), type.field(kTensorShape).label);
+    const size_t bulk = layout.is_string() ? kMessageBulk * strings.count() + input.bytes().size()
+                                           : content.size() / kMessageBulk;
+    return Refill(message, "set_numpy()", layout, content, bulk, [&](Node& node) {
       if (input.has_writers()) node.tree().has_writers = true;
-      Edit edit("set_numpy()");
-      EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
-      ClearTensorValues(*node.message);
-      GrowOrAbandon(node, [&] {
-        WriteLayout(*node.message, layout);
-        type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
-        if (strings.count() > 0) strings.AddTo(*node.message);
-      });
+      if (strings.count() > 0) strings.AddTo(*node.message);
       return TFN_OK;
     });
+  });
+}
+
+tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t* dims,
+                               int32_t rank) {
+  return Guarded([&] {
+    const Layout layout = CheckedLayout(dtype, dims, rank);
+    if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
+    if (layout.bytes == INT64_MAX)
+      Fail(TFN_BAD_TENSOR, "the size in bytes of ", layout.Describe(), " overflows int64");
+    const absl::Cord content = ZeroedPayload(layout.bytes);
+    return Refill(message, "allocate()", layout, content, content.size() / kMessageBulk,
+                  [&](Node& node) {
+                    return NewHandle(
+                        *(content.empty() ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));
+                  });
   });
 }

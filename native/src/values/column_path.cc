@@ -1,4 +1,5 @@
 #include "values/column_path.h"
+#include "base/accounting.h"
 
 namespace tfn {
 
@@ -46,6 +47,7 @@ void ColumnValues::Add(const tfn_value& value) {
 }
 
 std::string ColumnValues::Finish() && {
+  if (holds_payloads_) CountCopy(bytes_.size());
   if (type_ == Descriptor::CPPTYPE_STRING) {
     spans_.push_back(static_cast<int64_t>(spans_.size() / 2));
     AddBytes(spans_.data(), spans_.size() * sizeof(int64_t));

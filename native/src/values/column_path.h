@@ -28,7 +28,8 @@ std::vector<ColumnStep> CheckedColumnPath(const Type& root,
 class ColumnValues {
  public:
   explicit ColumnValues(const ColumnStep& last)
-      : type_(last.pick == TFN_PICK_KEYS ? last.field.key->cpp_type() : last.field.value_type) {}
+      : type_(last.pick == TFN_PICK_KEYS ? last.field.key->cpp_type() : last.field.value_type),
+        holds_payloads_(last.field.is_cord) {}
 
   void Add(const tfn_value& value);
   // Numbers that are in their own C type already.
@@ -44,6 +45,7 @@ class ColumnValues {
   }
 
   CppType type_;
+  bool holds_payloads_;
   std::string bytes_;
   std::vector<int64_t> spans_;
 };

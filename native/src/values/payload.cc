@@ -13,12 +13,13 @@
 
 #include "base/accounting.h"
 #include "base/lock.h"
-#include "pointers.h"
+#include "copies.h"
 
 namespace tfn {
 namespace {
 
 constexpr size_t kAlignment = 64;
+constexpr uint32_t kAllowsWrites = 0x77726974;
 
 using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_ptr<absl::Cord>>;
 
@@ -52,26 +53,17 @@ absl::Cord CountedPayload(absl::string_view bytes, const Release& release) {
   return payload;
 }
 
-}  // namespace
-
-void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kWorthwhile = 4 << 20;
-  constexpr size_t kPage = 4096;
-  if (size < kWorthwhile) return;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kPage;
-  madvise(static_cast<char*>(data) + skipped, (size - skipped) / kPage * kPage, MADV_HUGEPAGE);
-#endif
-}
-
-absl::Cord NewPayload(size_t size, char** data) {
+absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
   alignas(kAlignment) static char no_bytes;
   *data = &no_bytes;
   if (size == 0) return {};
   CheckBudget(size);
   NoteWork(size);  // the caller is about to fill it
   // Aligning by hand is several times faster than aligned_alloc for small sizes.
-  void* allocation = size <= SIZE_MAX / 2 ? std::malloc(size + kAlignment) : nullptr;
+  const size_t room = size + kAlignment;
+  void* allocation = size > SIZE_MAX / 2 ? nullptr
+                     : zeroed            ? std::calloc(1, room)
+                                         : std::malloc(room);
   if (allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
   *data = static_cast<char*>(allocation) + -reinterpret_cast<uintptr_t>(allocation) % kAlignment;
   AdviseHugePages(*data, size);
@@ -84,6 +76,25 @@ absl::Cord NewPayload(size_t size, char** data) {
   });
   known->At(*data, [&](Known& here) { here.own.insert(*data); });
   return payload;
+}
+
+}  // namespace
+
+void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kWorthwhile = 4 << 20;
+  constexpr size_t kPage = 4096;
+  if (size < kWorthwhile) return;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kPage;
+  madvise(static_cast<char*>(data) + skipped, (size - skipped) / kPage * kPage, MADV_HUGEPAGE);
+#endif
+}
+
+absl::Cord NewPayload(size_t size, char** data) { return OwnPayload(size, false, data); }
+
+absl::Cord ZeroedPayload(size_t size) {
+  char* data = nullptr;
+  return OwnPayload(size, true, &data);
 }
 
 absl::Cord CopyToPayload(absl::string_view bytes) {
@@ -162,6 +173,19 @@ bool IsUnshared(const absl::Cord& payload) {
   return share * 5 > total * 2;
 }
 
+// The mark belongs to one alias and not to an address, and must move with it between messages. A
+// Cord's checksum does that, and nothing else reads or sets it.
+void AllowWrites(absl::Cord& payload) { payload.SetExpectedChecksum(kAllowsWrites); }
+
+bool AllowsWrites(const absl::Cord& payload) { return payload.ExpectedChecksum() == kAllowsWrites; }
+
+Source::Source(const tfn_source* source)
+    : source_(source != nullptr ? *source : tfn_source{}),
+      given_(source != nullptr),
+      is_copy_(source_.may_change == TFN_PRIVATE_A_COPY) {
+  if (is_copy_) source_.may_change = 0;
+}
+
 Source::Source(Source& whole, absl::string_view part, bool may_alias)
     : source_{part.data(),
               part.size(),
@@ -170,6 +194,7 @@ Source::Source(Source& whole, absl::string_view part, bool may_alias)
               whole.source_.may_change,
               0},
       given_(true),
+      is_copy_(whole.is_copy_),
       keeper_(whole.Keeper()) {}
 
 Source::~Source() {
@@ -201,6 +226,7 @@ const std::shared_ptr<void>& Source::Keeper() {
 absl::Cord Source::Payload(absl::string_view part) {
   if (source_.release == nullptr || part.empty()) return CopyToPayload(part);
   Keeper();
+  if (is_copy_) CountCopy(part.size());
   const bool may_change = source_.may_change != 0;
   Disown(part.data());
   if (may_change) AddWriter(part.data());
@@ -210,8 +236,3 @@ absl::Cord Source::Payload(absl::string_view part) {
 }
 
 }  // namespace tfn
-
-tfn_result tfn_private_count_copy(size_t bytes) {
-  tfn::CountCopy(bytes);
-  return TFN_OK;
-}

@@ -10,11 +10,15 @@
 
 namespace tfn {
 
+// libprotobuf's parser copies a payload of up to this many bytes, and shares a longer one.
+constexpr size_t kLargestUnshared = 512;
+
 // Asks for huge pages, which make the first write to a large new buffer several times faster.
 void AdviseHugePages(void* data, size_t size);
 
 // A flat Cord over new, uninitialized, 64-byte-aligned memory, which `data` is set to.
 absl::Cord NewPayload(size_t size, char** data);
+absl::Cord ZeroedPayload(size_t size);
 absl::Cord CopyToPayload(absl::string_view bytes);
 absl::Cord CopyToPayload(const absl::Cord& bytes);
 // A mutable payload over a part of a flat one. An alias of an alias holds the first owner, so that
@@ -30,11 +34,14 @@ bool IsOwnPayload(const absl::Cord& payload);
 // Whether only one field and the caller's copy hold this Cord.
 bool IsUnshared(const absl::Cord& payload);
 
+// Marks a payload whose writable views go to the memory that it aliases, and not to a copy.
+void AllowWrites(absl::Cord& payload);
+bool AllowsWrites(const absl::Cord& payload);
+
 // Takes over a tfn_source, and calls its `release` once no payload points into it.
 class Source {
  public:
-  explicit Source(const tfn_source* source)
-      : source_(source != nullptr ? *source : tfn_source{}), given_(source != nullptr) {}
+  explicit Source(const tfn_source* source);
   // A part of another source's bytes, which both keep valid.
   Source(Source& whole, absl::string_view part, bool may_alias);
   Source(const Source&) = delete;
@@ -55,6 +62,7 @@ class Source {
 
   tfn_source source_;
   bool given_;
+  bool is_copy_;  // the binding copied the caller's bytes to make these
   std::shared_ptr<void> keeper_;
 };
 

@@ -60,10 +60,7 @@ class SourceStream final : public proto::io::ZeroCopyInputStream {
 
 void MergeInto(const Type& type, proto::Message& message, Source& source) {
   const absl::string_view bytes = source.bytes();
-  if (bytes.size() > kMaxWireSize) {
-    Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", bytes.size(),
-         " bytes are past the 2 GiB limit of a message");
-  }
+  RequireParsableSize(type, bytes.size());
   SourceStream stream(source);
   if (message.MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(bytes.size())))
     return;
@@ -99,11 +96,35 @@ void ReplaceWithParsed(Node& node, MessagePtr parsed, const Source& source) {
 
 }  // namespace
 
+void RequireParsableSize(const Type& type, size_t size) {
+  if (size > kMaxWireSize) {
+    Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", size,
+         " bytes are past the 2 GiB limit of a message");
+  }
+}
+
 MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
   NoteWork(source.bytes().size());
   MessagePtr message(type.prototype->New(arena));
   GrowOrAbandon(message, [&] { MergeInto(type, *message, source); });
   return message;
+}
+
+tfn_handle NewParsed(const Type& type, tfn_handle arena, size_t size, bool has_writers,
+                     uint32_t handle_flags, absl::FunctionRef<MessagePtr(proto::Arena*)> parse) {
+  MessagePtr on_heap = arena == 0 ? parse(nullptr) : nullptr;
+  return WithLock([&] {
+    const Allocation where = AllocationFor(arena);
+    const Ref<Node> kept(where.node);
+    MessagePtr message = std::move(on_heap);
+    if (where.node != nullptr) {
+      const UnlockedRead unlocked(*where.node, size);
+      message = parse(where.arena);
+    }
+    const Ref<Node> node = TopNode(type, std::move(message), where.node, size);
+    if (has_writers) node->tree().has_writers = true;
+    return NewHandle(*node, handle_flags & kPublicFlags);
+  });
 }
 
 void ParseInto(tfn_handle message, Source& source) {
@@ -162,19 +183,8 @@ tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
   Source input(source);
   return Guarded([&] {
     const Type& found = TypeById(type);
-    MessagePtr on_heap = arena == 0 ? Parse(found, input, nullptr) : nullptr;
-    return WithLock([&] {
-      const Allocation where = AllocationFor(arena);
-      const Ref<Node> kept(where.node);
-      MessagePtr message = std::move(on_heap);
-      if (where.node != nullptr) {
-        const UnlockedRead unlocked(*where.node, input.bytes().size());
-        message = Parse(found, input, where.arena);
-      }
-      const Ref<Node> node = TopNode(found, std::move(message), where.node, 0);
-      NoteParsed(*node, input);
-      return NewHandle(*node, handle_flags & kPublicFlags);
-    });
+    return NewParsed(found, arena, input.bytes().size(), input.has_writers(), handle_flags,
+                     [&](proto::Arena* where) { return Parse(found, input, where); });
   });
 }
 

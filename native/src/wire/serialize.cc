@@ -3,111 +3,80 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include <algorithm>
-#include <vector>
+#include <optional>
 
 #include "base/accounting.h"
+#include "copies.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
+#include "values/watched_copies.h"
+#include "wire/aligned.h"
 #include "wire/parse.h"
 
 namespace tfn {
 namespace {
 
-// Counting what serializing copies takes a walk, so it is done on request.
-std::atomic<int> watchers{0};
-
-size_t PayloadBytes(const Type& type, const proto::Message& message) {
-  size_t total = 0;
-  for (const Field& field : type.fields) {
-    if (field.is_cord) total += type.reflection->GetCord(message, field.descriptor).size();
+void WriteDirectly(Node& node, uint32_t flags, void* buffer, int size) {
+  auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
+  CountCopy(WatchedBytes(*node.type, *node.message));
+  NoteWork(size);
+  const UnlockedRead unlocked(node, size);
+  AdviseHugePages(target, size);
+  if ((flags & TFN_DETERMINISTIC) == 0) {
+    (void)node.message->SerializeWithCachedSizesToArray(target);
+    return;
   }
-  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
-    total += PayloadBytes(*place.field.child, child);
-  });
-  return total;
+  proto::io::ArrayOutputStream stream(target, size);
+  proto::io::CodedOutputStream output(&stream);
+  output.SetSerializationDeterministic(true);
+  node.message->SerializeWithCachedSizes(&output);
 }
 
-void CountSerialized(const Node& node) {
-  if (watchers.load(std::memory_order_relaxed) > 0)
-    CountCopy(PayloadBytes(*node.type, *node.message));
-}
-
-// Collects output as flat Cords: each big payload as itself, and the bytes between them.
-class ChunkStream final : public proto::io::ZeroCopyOutputStream {
+// A message's bytes, taken under its lock and then aligned under none.
+class Serialized {
  public:
-  bool Next(void** data, int* size) override {
-    const size_t used = pending_.size();
-    *size = static_cast<int>(std::clamp<size_t>(used, 256, 1 << 20));
-    if (!Attempt([&] { pending_.resize(used + *size); })) return false;
-    *data = &pending_[used];
-    return true;
-  }
-  void BackUp(int count) override {
-    if (!refused_) pending_.resize(pending_.size() - count);
-  }
-  int64_t ByteCount() const override { return static_cast<int64_t>(written_ + pending_.size()); }
-  bool WriteCord(const absl::Cord& payload) override {
-    constexpr size_t kWorthSharing = 512;
-    return Attempt([&] {
-      if (payload.size() <= kWorthSharing || !payload.TryFlat()) {
-        if (payload.size() > kWorthSharing) CountCopy(payload.size());
-        absl::AppendCordToString(payload, &pending_);
-      } else {
-        Flush();
-        Add(payload);
-      }
+  Serialized(tfn_handle message, uint32_t flags, size_t align) {
+    RequireAlignment(align);
+    const Type* type = WithLock([&] {
+      const Ref<Node> node(&Readable(message));
+      SerializableSize(*node);
+      NoteContents(*node);
+      const UnlockedRead unlocked(*node, KnownBulk(*node));
+      // The padding depends on the order of a map, and so would the size.
+      pieces_ = Pieces::Of(*node->message, (flags & TFN_DETERMINISTIC) != 0 || align > 0);
+      small_payloads_ = WatchedBytes(*node->type, *node->message, 1, kLargestUnshared);
+      return node->type;
     });
+    Align(*type, align, pieces_);
   }
 
-  std::vector<absl::Cord> Finish() {
-    if (refused_) throw std::bad_alloc();
-    Flush();
-    return std::move(chunks_);
+  size_t size() const { return pieces_.size(); }
+  std::vector<absl::Cord> Chunks() && { return std::move(pieces_).Chunks(); }
+  void CopyTo(void* buffer) {
+    if (size() == 0) return;
+    char* target = &Required(static_cast<char*>(buffer), "buffer");
+    AdviseHugePages(target, size());
+    pieces_.CopyTo(target);
+    CountCopy(small_payloads_);
   }
 
  private:
-  // An exception would unwind through a CodedOutputStream, whose destructor writes to the stream.
-  template <class Step>
-  bool Attempt(Step&& step) {
-    try {
-      if (!refused_) step();
-    } catch (const std::bad_alloc&) {
-      refused_ = true;
-    }
-    return !refused_;
-  }
-  void Flush() {
-    if (!pending_.empty()) Add(Adopt(std::exchange(pending_, {})));
-  }
-  void Add(absl::Cord chunk) {
-    written_ += chunk.size();
-    chunks_.push_back(std::move(chunk));
-  }
-
-  std::vector<absl::Cord> chunks_;
-  std::string pending_;
-  size_t written_ = 0;
-  bool refused_ = false;
+  Pieces pieces_;
+  size_t small_payloads_ = 0;
 };
 
-void WriteTo(const proto::Message& message, proto::io::ZeroCopyOutputStream& stream,
-             uint32_t flags) {
-  proto::io::CodedOutputStream output(&stream);
-  output.SetSerializationDeterministic((flags & TFN_DETERMINISTIC) != 0);
-  message.SerializeWithCachedSizes(&output);
-}
-
-std::vector<absl::Cord> Chunks(tfn_handle message, uint32_t flags) {
-  return WithLock([&] {
+// The size, unless the write has to go through pieces: because sorting a map takes memory and may
+// fail halfway, or because the message may be reading from the buffer itself.
+std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* buffer,
+                                      size_t capacity) {
+  return WithLock([&]() -> std::optional<tfn_result> {
     const Ref<Node> node(&Readable(message));
-    SerializableSize(*node);
-    NoteContents(*node);
-    const UnlockedRead unlocked(*node);
-    ChunkStream stream;
-    WriteTo(*node->message, stream, flags);
-    return stream.Finish();
+    const auto size = static_cast<int>(SerializableSize(*node));
+    if (size == 0 || static_cast<size_t>(size) > capacity) return size;
+    if ((flags & TFN_DETERMINISTIC) != 0 || node->tree().has_writers) return std::nullopt;
+    WriteDirectly(*node, flags, buffer, size);
+    return size;
   });
 }
 
@@ -126,12 +95,16 @@ size_t ByteSize(Node& node) {
   return node.byte_size = size;
 }
 
-size_t SerializableSize(Node& node) {
-  const size_t size = ByteSize(node);
+void RequireWireSize(const Type& type, size_t size) {
   if (size > kMaxWireSize) {
-    Fail(TFN_ENCODE_FAILED, "cannot serialize this ", node.name(), ": its ", size,
+    Fail(TFN_ENCODE_FAILED, "cannot serialize this ", type.name, ": its ", size,
          " bytes are past the 2 GiB limit of a message");
   }
+}
+
+size_t SerializableSize(Node& node) {
+  const size_t size = ByteSize(node);
+  RequireWireSize(*node.type, size);
   return size;
 }
 
@@ -150,27 +123,51 @@ tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_
   return Locked([&] {
     const Ref<Node> node(&Readable(message));
     const auto size = static_cast<int>(SerializableSize(*node));
-    if (size == 0 || static_cast<size_t>(size) > capacity) return size;
-    auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
-    CountSerialized(*node);
-    NoteWork(size);
-    const UnlockedRead unlocked(*node, size);
-    AdviseHugePages(target, size);
-    if ((flags & TFN_DETERMINISTIC) != 0) {
-      proto::io::ArrayOutputStream stream(target, size);
-      WriteTo(*node->message, stream, flags);
-    } else {
-      (void)node->message->SerializeWithCachedSizesToArray(target);
-    }
+    if (size > 0 && static_cast<size_t>(size) <= capacity)
+      WriteDirectly(*node, flags, buffer, size);
     return size;
+  });
+}
+
+tfn_result tfn_serialize_aligned(tfn_handle message, uint32_t flags, size_t align, void* buffer,
+                                 size_t capacity) {
+  return Guarded([&] {
+    if (align == 0) {
+      if (const auto size = TryDirectly(message, flags, buffer, capacity)) return *size;
+    }
+    Serialized bytes(message, flags, align);
+    if (bytes.size() <= capacity) bytes.CopyTo(buffer);
+    return static_cast<tfn_result>(bytes.size());
+  });
+}
+
+tfn_result tfn_private_serialize_new(tfn_handle message, uint32_t flags, size_t align,
+                                     void* (*allocate)(void* context, size_t size), void* context) {
+  return Guarded([&] {
+    Serialized bytes(message, flags, align);
+    void* buffer = nullptr;
+    {
+      const Callback callback;
+      buffer = allocate(context, bytes.size());
+    }
+    if (buffer == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", bytes.size(), " bytes");
+    bytes.CopyTo(buffer);
+    return static_cast<tfn_result>(bytes.size());
   });
 }
 
 tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
                                 int32_t (*take)(void* context, tfn_handle view), void* context) {
+  return tfn_serialize_chunks_aligned(message, flags, 0, take, context);
+}
+
+tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t flags, size_t align,
+                                        int32_t (*take)(void* context, tfn_handle view),
+                                        void* context) {
   return Guarded([&] {
     Required(take, "take");
-    for (absl::Cord& chunk : Chunks(message, flags)) {
+    std::vector<absl::Cord> chunks = Serialized(message, flags, align).Chunks();
+    for (absl::Cord& chunk : chunks) {
       const tfn_handle view =
           WithLock([&] { return NewHandle(*MakeRef<View>(std::move(chunk), false)); });
       const Callback callback;
@@ -184,16 +181,10 @@ tfn_result tfn_private_cached_size(tfn_handle message) {
   return Locked([&] { return Readable(message).message->GetCachedSize(); });
 }
 
-tfn_result tfn_private_watch_serializing(int32_t change) {
-  int before = watchers;
-  while (!watchers.compare_exchange_weak(before, std::max(0, before + change))) {
-  }
-  return std::max(0, before + change);
-}
-
-tfn_result tfn_private_count_serialized(tfn_handle message) {
+tfn_result tfn_private_count_payloads(tfn_handle message, size_t least, size_t most) {
   return Locked([&] {
-    CountSerialized(Readable(message));
+    const Node& node = Readable(message);
+    CountCopy(WatchedBytes(*node.type, *node.message, least, most));
     return TFN_OK;
   });
 }

@@ -9,5 +9,6 @@ namespace tfn {
 size_t ByteSize(Node& node);
 // The same, but fails past the 2 GiB limit.
 size_t SerializableSize(Node& node);
+void RequireWireSize(const Type& type, size_t size);
 
 }  // namespace tfn

@@ -11,6 +11,7 @@
 #include "base/wire.h"
 #include "files.h"
 #include "values/walk.h"
+#include "wire/aligned.h"
 
 namespace tfn::wire_scan {
 namespace {
@@ -38,6 +39,10 @@ bool HasWireType(const Descriptor& field, uint64_t wire_type) {
   }
   const size_t width = FixedWidth(field);
   return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
+}
+
+bool IsPayload(const Descriptor* field, uint64_t tag) {
+  return field != nullptr && (tag & 7) == kDelimited && field->name() == "tensor_content";
 }
 
 // A message that is misread as a string shows its tags and lengths. Field 1's tag is a newline.
@@ -73,6 +78,10 @@ class FaultFinder {
       }
       const Descriptor* field =
           type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
+      if (census_ != nullptr && IsPayload(field, tag) && PaddingAt(at_tag) > 0) {
+        bytes = at_tag.substr(PaddingAt(at_tag));
+        continue;
+      }
       path_.push_back({field, number, field != nullptr ? seen[number]++ : 0});
       if (census_ != nullptr) Count(path_.back(), tag & 7);
       Value(field, tag, bytes);

@@ -1,0 +1,33 @@
+/* Avoiding the copies that a binding would make, and counting those that it does. */
+#pragma once
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* As tfn_serialize_aligned, into memory that `allocate` gives for the exact size, or refuses. */
+TFN_API tfn_result tfn_private_serialize_new(tfn_handle message, uint32_t flags, size_t align,
+                                             void* (*allocate)(void* context, size_t size),
+                                             void* context);
+/* A read-only view of a source's bytes. */
+TFN_API tfn_handle tfn_private_view_source(const tfn_source* source);
+/* Parses the views' bytes, one after the other. Payloads point into those that cannot change. */
+TFN_API tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, size_t count,
+                                           uint32_t handle_flags);
+
+/* For tfn_source.may_change: the bytes are the binding's own copy, so a payload in them counts. */
+#define TFN_PRIVATE_A_COPY 1668247673
+
+/* Adds a copy that Python made to TFN_COPIED_BYTES. */
+TFN_API tfn_result tfn_private_count_copy(size_t bytes);
+/* While the changes sum to more than zero, copies that take a walk to count are counted too.
+ * Returns the sum. */
+TFN_API tfn_result tfn_private_watch_serializing(int32_t change);
+/* Counts, if that is so, the message's payloads that have from `least` to `most` bytes. */
+TFN_API tfn_result tfn_private_count_payloads(tfn_handle message, size_t least, size_t most);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,118 @@
+#include "wire/pieces.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream.h>
+
+#include <algorithm>
+
+#include "base/accounting.h"
+#include "ownership/view.h"
+#include "values/payload.h"
+
+namespace tfn {
+namespace {
+
+class PieceStream final : public proto::io::ZeroCopyOutputStream {
+ public:
+  bool Next(void** data, int* size) override {
+    std::string& rest = pieces_.rest;
+    const size_t used = rest.size();
+    // A payload gives the rest of a block back, so blocks grow only while none comes.
+    const size_t run = used - (pieces_.shared.empty() ? 0 : pieces_.shared.back().offset);
+    *size = static_cast<int>(std::clamp<size_t>(run, 256, 1 << 20));
+    if (!Attempt([&] { rest.resize(used + *size); })) return false;
+    *data = &rest[used];
+    return true;
+  }
+  void BackUp(int count) override {
+    if (!refused_) pieces_.rest.resize(pieces_.rest.size() - count);
+  }
+  int64_t ByteCount() const override { return static_cast<int64_t>(pieces_.size()); }
+  bool WriteCord(const absl::Cord& payload) override {
+    return Attempt([&] {
+      if (payload.size() > kLargestUnshared && payload.TryFlat()) {
+        pieces_.shared.push_back({pieces_.rest.size(), payload});
+        pieces_.shared_bytes += payload.size();
+        return;
+      }
+      if (payload.size() > kLargestUnshared) CountCopy(payload.size());
+      absl::AppendCordToString(payload, &pieces_.rest);
+    });
+  }
+
+  Pieces Finish() {
+    if (refused_) throw std::bad_alloc();
+    return std::move(pieces_);
+  }
+
+ private:
+  // An exception would unwind through a CodedOutputStream, whose destructor writes to the stream.
+  template <class Step>
+  bool Attempt(Step&& step) {
+    try {
+      if (!refused_) step();
+    } catch (const std::bad_alloc&) {
+      refused_ = true;
+    }
+    return !refused_;
+  }
+
+  Pieces pieces_;
+  bool refused_ = false;
+};
+
+bool Overlap(absl::string_view first, absl::string_view second) {
+  const std::less<> before;
+  return before(first.data(), second.data() + second.size()) &&
+         before(second.data(), first.data() + first.size());
+}
+
+}  // namespace
+
+Pieces Pieces::Of(const proto::Message& message, bool deterministic) {
+  PieceStream stream;
+  {
+    proto::io::CodedOutputStream output(&stream);
+    output.SetSerializationDeterministic(deterministic);
+    message.SerializeWithCachedSizes(&output);
+  }
+  return stream.Finish();
+}
+
+std::vector<absl::Cord> Pieces::Chunks() && {
+  std::vector<absl::Cord> chunks;
+  const absl::Cord whole = Adopt(std::move(rest));
+  size_t done = 0;
+  const auto add_rest = [&](size_t end) {
+    if (end > done) chunks.push_back(whole.Subcord(done, end - done));
+    done = end;
+  };
+  for (Shared& next : shared) {
+    add_rest(next.offset);
+    chunks.push_back(std::move(next.payload));
+  }
+  add_rest(whole.size());
+  return chunks;
+}
+
+void Pieces::CopyTo(char* target) {
+  NoteWork(size());
+  size_t passed = 0;
+  for (auto& [offset, payload] : shared) {
+    const absl::string_view bytes = payload.Flatten();
+    if (bytes.data() != target + offset + passed && Overlap(bytes, {target, size()}))
+      payload = CopyToPayload(bytes);
+    passed += payload.size();
+  }
+  size_t done = 0;
+  for (auto& [offset, payload] : shared) {
+    target += rest.copy(target, offset - done, done);
+    done = offset;
+    const absl::string_view bytes = payload.Flatten();
+    if (bytes.data() != target) CountCopy(bytes.copy(target, bytes.size()));
+    target += bytes.size();
+  }
+  rest.copy(target, rest.size() - done, done);
+}
+
+}  // namespace tfn

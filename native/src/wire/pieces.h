@@ -1,0 +1,34 @@
+// A message's bytes, with its big payloads still where they are.
+#pragma once
+
+#include <absl/strings/cord.h>
+
+#include <string>
+#include <vector>
+
+#include "schema/schema.h"
+
+namespace tfn {
+
+// It holds all that it needs, so it is used under no lock.
+struct Pieces {
+  struct Shared {
+    size_t offset;  // where it goes in `rest`
+    absl::Cord payload;
+  };
+
+  // The message's cached sizes must be up to date.
+  static Pieces Of(const proto::Message& message, bool deterministic);
+
+  size_t size() const { return rest.size() + shared_bytes; }
+  // Flat Cords, in order.
+  std::vector<absl::Cord> Chunks() &&;
+  // Writes size() bytes, or nothing if it fails. The payloads may lie in the target themselves.
+  void CopyTo(char* target);
+
+  std::string rest;
+  std::vector<Shared> shared;
+  size_t shared_bytes = 0;
+};
+
+}  // namespace tfn

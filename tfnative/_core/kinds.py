@@ -1,0 +1,21 @@
+"""How an error names what it was given."""
+
+
+def is_pb2(value: object) -> bool:
+    """Whether it is a message of Google's Python protobuf, or the class of one."""
+    cls = value if isinstance(value, type) else type(value)
+    return hasattr(cls, "SerializeToString") and hasattr(getattr(cls, "DESCRIPTOR", 0), "full_name")
+
+
+def kind_of(value: object) -> str:
+    """The name of its type. A `_pb2` class has the same name as ours, so that says more."""
+    if not is_pb2(value):
+        return type(value).__name__
+    if isinstance(value, type):
+        return f"the _pb2 class {value.__name__}: use tfnative's class of that name"
+    return f"a _pb2 {type(value).__name__}: convert it with tfnative.interop.from_pb2()"
+
+
+def described(value: object) -> str:
+    """The same where the value says more than its type."""
+    return kind_of(value) if is_pb2(value) else f"{value!r:.80}"

@@ -1,0 +1,53 @@
+"""The methods that `google.protobuf.Any` has beyond its accessors, as in C++."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from tfnative._core import Owner, glue, handle_of, lib, type_id_of
+from tfnative._core.buffers import COPIED
+from tfnative._errors import DecodeError
+from tfnative._schema import info as schema
+from tfnative._wire.codec import serialize
+
+TYPE_URL_PREFIX = "type.googleapis.com/"
+
+
+def _full_name(message: object, user: str) -> str:
+    if isinstance(message, type):
+        return schema.type_names()[type_id_of(message, user)]
+    return schema.type_names()[lib.tfn_type_of(handle_of(message, user))]
+
+
+def packed_fields(message: Owner, prefix: str, user: str) -> dict[str, Any]:
+    handle_of(message, user)
+    if not isinstance(prefix, str):
+        raise TypeError(f"{user} takes a str as the prefix, not {type(prefix).__name__}")
+    url = f"{prefix.removesuffix('/')}/{_full_name(message, user)}"
+    return {"type_url": url, "value": serialize(message, deterministic=True)}
+
+
+def PackFrom(self: Any, message: Owner, type_url_prefix: str = TYPE_URL_PREFIX) -> Literal[True]:
+    """Hold a message's bytes, and its type's name behind the prefix."""
+    packed = type(self)(**packed_fields(message, type_url_prefix, "PackFrom()"))
+    self.Swap(packed)  # so that both fields change, or neither
+    return True
+
+
+def Is(self: Any, message: Owner | type[Owner]) -> bool:
+    """Whether it holds the type of this class or message."""
+    return bool(self.type_url().endswith(f"/{_full_name(message, 'Is()')}"))
+
+
+def UnpackTo(self: Any, message: Owner) -> Literal[True]:
+    """Parse what it holds into `message`. If that is of another type, raise DecodeError."""
+    handle_of(message, "UnpackTo()")
+    if not Is(self, message):
+        name = _full_name(message, "UnpackTo()")
+        raise DecodeError(f"this Any holds {self.type_url()!r:.200}, not a {name}")
+    glue.parse_into(message, self.value(), COPIED)
+    return True
+
+
+ANY_METHODS: dict[str, Callable[..., Any]] = {"PackFrom": PackFrom, "UnpackTo": UnpackTo, "Is": Is}
