@@ -10,7 +10,8 @@ from benchmarks.harness import measure
 
 
 def main() -> None:
-    known = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    known = sorted(names, key=lambda name: name != "jobs")
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(known))
     parser.add_argument("--only", default="", help="run the rows whose name has this text")
@@ -30,4 +31,5 @@ def main() -> None:
         report.write_chart(results, arguments.chart)
 
 
-main()
+if __name__ == "__main__":
+    main()

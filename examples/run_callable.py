@@ -4,6 +4,7 @@ Usage: python examples/run_callable.py 127.0.0.1:PORT    (needs grpcio)
 """
 
 import sys
+from functools import partial
 from typing import TypeVar
 
 import grpc
@@ -18,7 +19,7 @@ def call(channel: grpc.Channel, request: tfn.MessageLite, reply: type[Reply]) ->
     method = type(request).__name__.removesuffix("Request")
     stub = channel.unary_unary(
         f"/tensorflow.MasterService/{method}",
-        request_serializer=tfn.serialize,
+        request_serializer=partial(tfn.serialize, align=64),
         response_deserializer=reply.FromString,
     )
     answer: Reply = stub(request, timeout=60, wait_for_ready=True)
@@ -34,7 +35,8 @@ def main(target: str) -> None:
         ]
     )
     x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64) % 7
-    with grpc.insecure_channel(target, [("grpc.enable_http_proxy", 0)]) as channel:
+    options = [*tfn.serving.CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
+    with grpc.insecure_channel(target, options) as channel:
         created = call(
             channel, tfn.CreateSessionRequest(graph_def=graph), tfn.CreateSessionResponse
         )

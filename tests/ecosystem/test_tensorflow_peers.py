@@ -23,6 +23,64 @@ def test_pb2_conversion_checks_types():
         from_pb2(b"")
 
 
+TAKE_A_MESSAGE = {
+    "CopyFrom": lambda theirs: tfn.TensorProto().CopyFrom(theirs),
+    "constructor": tfn.TensorProto,
+    "field": lambda theirs: tfn.AttrValue(tensor=theirs),
+    "element": lambda theirs: tfn.RunCallableResponse().mutable_fetch().append(theirs),
+    "list": lambda theirs: tfn.RunCallableResponse(fetch=theirs),
+    "map": lambda theirs: tfn.serving.PredictRequest(inputs={"x": theirs}),
+    "set_allocated": lambda theirs: tfn.AttrValue().set_allocated_tensor(theirs),
+    "serialize": tfn.serialize,
+    "to_text": tfn.to_text,
+    "as_numpy": tfn.as_numpy,
+    "set_numpy": lambda theirs: tfn.set_numpy(tfn.TensorProto(), theirs),
+    "parse": lambda theirs: tfn.parse(theirs, tfn.TensorProto),
+    "java": lambda theirs: tfn.java.AttrValue.newBuilder().setTensor(theirs),
+    "java_merge": lambda theirs: tfn.java.TensorProto.newBuilder().mergeFrom(theirs),
+    "predict_request": lambda theirs: tfn.serving.predict_request("m", {"x": theirs}),
+    "signature": lambda theirs: tfn.serving.predict_request("m", {}, signature=theirs),
+    "predict_outputs": tfn.serving.predict_outputs,
+    "assert_equal": lambda theirs: tfn.testing.assert_equal(tfn.TensorProto(), theirs),
+    "reflection": lambda theirs: tfn.TensorProto.GetReflection().ListFields(theirs),
+}
+
+
+@pytest.mark.parametrize("call", TAKE_A_MESSAGE)
+def test_a_pb2_message_is_refused_with_the_way_to_convert_it(call):
+    with pytest.raises((TypeError, tfn.TensorError), match=r"_pb2 TensorProto.*from_pb2"):
+        TAKE_A_MESSAGE[call](pb2("TensorProto")(dtype=1))
+
+
+def test_a_pb2_class_is_refused_as_one():
+    for call in tfn.parse, tfn.from_text, tfn.load:
+        with pytest.raises(TypeError, match="the _pb2 class NodeDef"):
+            call(b"", pb2("NodeDef"))
+
+
+@needs_module("tensorboard")
+def test_every_type_that_tensorboard_copies_converts():
+    code = """
+        import importlib, pkgutil, tensorboard.compat.proto as package, tfnative as tfn
+        from tfnative.interop import from_pb2, to_pb2
+
+        def classes(holder, descriptors):
+            for name, descriptor in descriptors.items():
+                if not descriptor.GetOptions().map_entry:
+                    yield (cls := getattr(holder, name))
+                    yield from classes(cls, descriptor.nested_types_by_name)
+
+        for found in pkgutil.iter_modules(package.__path__):
+            module = importlib.import_module(f"{package.__name__}.{found.name}")
+            for cls in classes(module, module.DESCRIPTOR.message_types_by_name):
+                try:
+                    assert to_pb2(from_pb2(cls()), cls) == cls()
+                except TypeError:
+                    print(found.name)
+    """
+    assert set(run_python(code).split()) == {"tfprof_log_pb2"}  # which the schema does not have
+
+
 def test_serving_helpers_name_what_they_refuse():
     with pytest.raises(tfn.TensorError, match="input 'when'"):
         tfn.serving.predict_request("m", {"when": np.array(["2020"], "datetime64[Y]")})

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <random>
 #include <string>
 #include <thread>
@@ -16,10 +17,11 @@
 namespace {
 
 constexpr int kThreads = 4;
-constexpr int kOperations = 24;
+constexpr int kOperations = 26;
 // Field numbers of RunCallableResponse, TensorProto and RunMetadata.
 constexpr int32_t kFetch = 1, kMetadata = 2, kContent = 4, kFloatVal = 5;
 constexpr int32_t kUint8 = 4;
+constexpr int64_t kAllocated = 700;
 
 // Any thread may release a handle here while the others are using it.
 std::array<std::atomic<tfn_handle>, 3> responses;
@@ -50,6 +52,19 @@ tfn_result Reparse(tfn_handle response, uint32_t flags, tfn_handle target, bool 
   const Held parsed(tfn_parse(ResponseType(), arena, &source, 0));
   CHECK(parsed.handle != TFN_DECODE_FAILED);
   return merge ? tfn_merge_bytes(target, &source) : tfn_parse_into(target, &source);
+}
+
+// Puts a message in memory of its own, which the other one then reads in place.
+tfn_result LayOut(tfn_handle response, tfn_handle other) {
+  auto bytes = std::make_unique<std::string>(1 << 16, '\0');
+  const tfn_result size = tfn_serialize_aligned(response, 0, 64, bytes->data(), bytes->size());
+  if (size < 0) return size;
+  if (static_cast<size_t>(size) > bytes->size()) return tfn_clear(response);
+  const auto release = [](void* context) { delete static_cast<std::string*>(context); };
+  const tfn_source source{bytes->data(), static_cast<size_t>(size), release, bytes.release(), 1, 0};
+  const Held parsed(tfn_parse_writable(ResponseType(), 0, &source));
+  CHECK(parsed.handle > 0);
+  return tfn_swap(other, parsed.handle);
 }
 
 tfn_result SetTensor(tfn_handle tensor, bool alias) {
@@ -160,6 +175,10 @@ tfn_result Operate(int operation, std::minstd_rand& random) {
     case 22:
       if (random() % 200 == 0) return Fork();
       return Put(any(tensors), tfn_child(response, kFetch, &first, 0));
+    case 23:
+      return LayOut(response, other);
+    case 24:
+      return ReadView(tfn_tensor_allocate(tensor, kUint8, &kAllocated, 1));
     default:
       if (heads) return tfn_arena_reset(arena);
       tfn_close(arena);

@@ -17,6 +17,17 @@ device: str = response.mutable_metadata().mutable_step_stats().add_dev_stats().d
 dtype: tfn.DataType = response.fetch()[0].dtype()
 argument: tfn.ApiDef.Arg = tfn.ApiDef_Arg(name="x")
 tfn.serving.PredictRequest(inputs={"x": np.zeros(2)}).mutable_inputs()["x"].set_dtype(tfn.DT_HALF)
+tensor = response.mutable_fetch(np.int64(0))
+tensor.add_float_val(np.float32(1))
+tensor.set_int_val(np.int8(0), np.uint8(1))
+tensor.mutable_float_val().append(np.float32(1))
+tensor.add_bool_val(np.bool_(True))
+tensor.mutable_int_val()[np.int64(0)] = np.int32(1)
+tfn.AttrValue(f=np.float32(1)), tfn.AttrValue(type=np.int32(1)), tfn.AttrValue(tensor=np.int8(1))
+tfn.java.Int64List.newBuilder().addValue(np.int64(1)).getValue(np.int64(0))
+tfn.DeviceStepStats().mutable_thread_names()[np.uint32(1)] = "main"
+tfn.google.protobuf.Any().PackFrom(tensor), tfn.allocate(tensor, (2, 3), tfn.DT_FLOAT)
+tensor.add_int_val(np.float32(1))  # wrong
 response.mutable_metdata()  # wrong
 response.add_fetch().set_version_number("1")  # wrong
 response.fetch().append(tfn.TensorProto())  # wrong

@@ -84,5 +84,12 @@ class Contest:
         data = b"".join(tfn.serialize_chunks(self.message))
         tfn.parse(data, tfn.RunCallableResponse, arena=self.arena)
 
+    def do_lay_out(self):
+        slot = bytearray(tfn.serialize(self.message, align=64))
+        self.message.Swap(tfn.parse(slot, tfn.RunCallableResponse, alias=True, writable=True))
+
+    def do_allocate(self):
+        assert not tfn.allocate(tfn.RunCallableResponse(self.message).add_fetch(), 999, "f4").any()
+
     def do_swap(self):
         copy.copy(self.message).Swap(self.message)

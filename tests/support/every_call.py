@@ -10,6 +10,7 @@ import tfnative as tfn
 from support.records import example, framed
 from tfnative import interop, java, records
 from tfnative._inspect.diff import differences
+from tfnative._pickling import restore
 
 LONG = "a string that is too long to be stored inline"
 VALUES = np.arange(20_000, dtype=np.float32)
@@ -55,16 +56,16 @@ class Scene:
         packed = {"type_url": "type.googleapis.com/tensorflow.GraphDef", "value": PACKED}
         self.packed = tfn.MetaGraphDef(meta_info_def={"any_info": packed})
         self.buffer, self.grown, self.file = bytearray(4096), bytearray(), io.BytesIO()
-        self.folder = folder
+        self.slot, self.folder = bytearray(4096), folder
         self.path = folder / "graph.pb"
         self.path.write_bytes(WIRE)
 
     def messages(self):
-        return {"graph": self.graph, "other": self.other, "big": self.big}
+        return {"graph": self.graph, "other": self.other, "big": self.big, "packed": self.packed}
 
     def bytes_written(self):
         files = {path.name: path.read_bytes() for path in self.folder.iterdir()}
-        return bytes(self.grown), self.file.getvalue(), files
+        return bytes(self.grown), bytes(self.slot), self.file.getvalue(), files
 
 
 def lend(scene, const):
@@ -150,6 +151,8 @@ CALLS = {
     "set_numpy": lambda s: tfn.set_numpy(s.tensor, VALUES.reshape(2, -1)),
     "set_numpy_aliased": lambda s: tfn.set_numpy(s.tensor, VALUES, alias=True),
     "set_numpy_strings": lambda s: tfn.set_numpy(s.tensor, [LONG, "b"]),
+    "set_numpy_cast": lambda s: tfn.set_numpy(s.tensor, VALUES, dtype=np.int32),
+    "allocate": lambda s: tfn.allocate(s.tensor, (30, 20), np.float64),
     "as_numpy": lambda s: tfn.as_numpy(s.tensor),
     "as_numpy_writable": lambda s: tfn.as_numpy(s.tensor, writable=True),
     "dlpack": lambda s: np.from_dlpack(s.tensor),
@@ -162,9 +165,18 @@ CALLS = {
     "parse_into": lambda s: s.other.ParseFromString(WIRE),
     "merge_bytes": lambda s: s.graph.MergeFromString(WIRE),
     "serialize": lambda s: (tfn.serialize(s.graph, deterministic=True), tfn.serialize(s.big)),
+    "aligned": lambda s: (tfn.serialize(s.graph, align=64), tfn.serialize_chunks(s.big, align=64)),
+    "serialize_into": lambda s: tfn.serialize_into(s.slot, s.graph, align=64),
+    "parse_writable": lambda s: tfn.parse(
+        bytearray(WIRE), tfn.GraphDef, arena=s.arena, alias=True, writable=True
+    ),
     "chunks": lambda s: (tfn.serialize_chunks(s.big), tfn.serialize_chunks(s.graph)),
     "pickle": lambda s: pickle.loads(pickle.dumps(s.graph, 4)),
     "pickle_out_of_band": pickle_out_of_band,
+    "unpickle_a_copy": lambda s: restore("tensorflow.GraphDef", WIRE[:9], bytearray(WIRE[9:])),
+    "pack": lambda s: s.packed.mutable_meta_info_def().mutable_any_info().PackFrom(s.node),
+    "unpack": lambda s: s.packed.meta_info_def().any_info().UnpackTo(s.other),
+    "notebook": lambda s: s.attr._repr_html_(),
     "print": lambda s: (tfn.to_text(s.graph), repr(s.graph)),
     "to_json": lambda s: tfn.to_json(s.graph),
     "from_text": lambda s: tfn.from_text(TEXT, tfn.GraphDef),
@@ -207,4 +219,5 @@ MAY_LOSE_THEIR_MESSAGE = {
     *("merge_from", "merge_into_itself", "merge_bytes", "read_from_file", "builder_merge"),
     "builder_unknown_fields",
     *("set_numpy", "set_numpy_aliased", "set_numpy_strings", "set_oneof_string"),
+    *("set_numpy_cast", "allocate"),
 }

@@ -7,7 +7,7 @@ import random
 import sys
 from collections import Counter
 
-from support import container_rules, crossing_rules  # noqa: F401  (they add to RULES)
+from support import container_rules, crossing_rules, layout_rules  # noqa: F401  (they add rules)
 from support.rules import RULES
 from support.world import World
 

@@ -52,6 +52,10 @@ TYPES = {
 FIELDS = {name: {field.name: field for field in fields} for name, fields in TYPES.items()}
 
 
+class InPlace(bytearray):
+    """A payload that its writable views change where it is. A copy of it is a plain one."""
+
+
 class Node:
     """A message, or one of the owners "arena", "array" and "defaults".
 

@@ -18,6 +18,7 @@ import numpy as np
 import tfnative as tfn
 from support.every_call import LONG
 from tfnative import java
+from tfnative._pickling import restore
 
 NODES = [{"name": LONG, "input": [LONG], "attr": {"a": {"s": b"s"}, "b": {}}}] * 3000
 WIRE = tfn.serialize(tfn.GraphDef(node=NODES))
@@ -47,6 +48,9 @@ LONG_CALLS = {
     "read_coded": lambda s: s.graph.ParseFromCodedStream(tfn.CodedInputStream(WIRE)),
     "serialize": lambda s: tfn.serialize(s.graph, deterministic=True),
     "chunks": lambda s: tfn.serialize_chunks(s.graph, deterministic=True),
+    "aligned": lambda s: tfn.serialize(s.graph, align=64),
+    "parse_writable": lambda s: tfn.parse(bytearray(WIRE), tfn.GraphDef, alias=True, writable=True),
+    "unpickle": lambda s: restore("tensorflow.GraphDef", WIRE[:9], WIRE[9:]),
     "to_text": lambda s: tfn.to_text(s.graph),
     "build": lambda s: java.builder_of(s.graph).build(),
 }

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 import tfnative as tfn
-from support.model import FIELDS, MANY, MAP, ONE, TYPES, Node
+from support.model import FIELDS, MANY, MAP, ONE, TYPES, InPlace, Node
 from support.world import Held, Refused, Skip, View, bytes_array
 
 RULES = []
@@ -422,6 +422,17 @@ def view_string(world):
     world.watch(View(array, contents, None if field is CONTENT else node, field))
 
 
+def fill_tensor(node, memory):
+    shape, dim = Node("TensorShapeProto"), Node("TensorShapeProto_Dim")
+    dim.values["size"] = len(memory)
+    shape.set(FIELDS[shape.type]["dim"], [dim])
+    for field in TENSOR_VALUES:
+        node.clear_field(field)
+    node.set(TENSOR["dtype"], DT_UINT8)
+    node.set(TENSOR["tensor_shape"], shape)
+    node.set(CONTENT, memory)
+
+
 @rule(3)
 def set_tensor(world):
     held = world.pick(["TensorProto"])
@@ -431,14 +442,7 @@ def set_tensor(world):
     errors = held.write_errors() + world.pinned_in(node, TENSOR["tensor_shape"], *TENSOR_VALUES)
     world.call(errors, lambda: tfn.set_numpy(held.pointer, bytes_array(memory), alias=alias), held)
     world.remember_aliased(memory)
-    shape, dim = Node("TensorShapeProto"), Node("TensorShapeProto_Dim")
-    dim.values["size"] = len(memory)
-    shape.set(FIELDS[shape.type]["dim"], [dim])
-    for field in TENSOR_VALUES:
-        node.clear_field(field)
-    node.set(TENSOR["dtype"], DT_UINT8)
-    node.set(TENSOR["tensor_shape"], shape)
-    node.set(CONTENT, memory if alias else memory.copy())
+    fill_tensor(node, memory if alias else memory.copy())
 
 
 @rule(3)
@@ -460,7 +464,7 @@ def view_tensor(world):
             world.forget_touched()
         raise
     assert array.flags.writeable == writable
-    if writable and not world.pinned_in(node, CONTENT):
+    if writable and not world.pinned_in(node, CONTENT) and not isinstance(payload, InPlace):
         payload = node.values[CONTENT.name] = payload.copy()  # nothing else sees its writes
     world.watch(View(array.reshape(-1), payload, node if writable else None, CONTENT))
 

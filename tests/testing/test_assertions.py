@@ -1,12 +1,15 @@
 """Each assertion passes on right code, and fails on a planted fault."""
 
 import copy
+import io
 import math
+import pickle
 
 import numpy as np
 import pytest
 
 import tfnative as tfn
+from support.records import framed
 from tfnative.testing import assert_equal, assert_no_copy, assert_same_object, assert_shares_memory
 
 VALUES = np.arange(1000, dtype=np.float32)
@@ -16,6 +19,10 @@ def tensor_of(array, **options):
     tensor = tfn.TensorProto()
     tfn.set_numpy(tensor, array, **options)
     return tensor
+
+
+def big_tensor():
+    return tensor_of(np.frombuffer(bytes(2**17), np.uint8), alias=True)
 
 
 def test_same_object():
@@ -67,6 +74,19 @@ def test_no_copy_passes_where_payloads_are_shared():
         tfn.parse(bytearray(data), tfn.TensorProto, alias=True)
 
 
+def test_no_copy_sees_nothing_but_payloads():
+    names = tfn.serialize(tfn.GraphDef(node=[{"name": "n" * 1000}] * 100))
+    tiny = tfn.RunCallableResponse(fetch=[np.int8(1)])
+    with assert_no_copy():
+        graph = tfn.parse(bytearray(names), tfn.GraphDef)
+        tfn.column(bytearray(names), "node.name", tfn.GraphDef)
+        tfn.to_text(graph), tfn.serialize(graph, align=64)
+        stream = pickle.dumps(graph, 5, buffer_callback=(buffers := []).append)
+        pickle.loads(stream, buffers=map(bytearray, buffers))
+        repr(tiny.fetch(0)), tiny._repr_html_()
+        tfn.save(big_tensor(), io.BytesIO(), align=64)
+
+
 COPIES = {
     "as_numpy": lambda tensor, data: tfn.as_numpy(tensor, copy=True),
     "writable": lambda tensor, data: tfn.as_numpy(tensor, writable=True),
@@ -77,6 +97,36 @@ COPIES = {
     "parse": lambda tensor, data: tfn.parse(data, tfn.TensorProto, alias=False),
     "parse_bytearray": lambda tensor, data: tfn.parse(bytearray(data), tfn.TensorProto),
     "serialize": lambda tensor, data: tfn.serialize(tensor),
+    "aligned": lambda tensor, data: tfn.serialize(tensor, align=64),
+    "serialize_into": lambda tensor, data: tfn.serialize_into(bytearray(5000), tensor, align=64),
+    "cast": lambda tensor, data: tfn.set_numpy(tensor, VALUES, dtype=np.int32),
+    "aliased_list": lambda tensor, data: tfn.set_numpy(tensor, [0.5] * 500, alias=True),
+    "array_of_another_dtype": lambda tensor, data: np.asarray(tensor, np.int32),
+    "pickle": lambda tensor, data: pickle.dumps(tensor, 4),
+    "pickle_beside_a_big_one": lambda tensor, data: pickle.dumps(
+        tfn.RunCallableResponse(fetch=[tensor, big_tensor()]), 5, buffer_callback=[].append
+    ),
+    "to_text": lambda tensor, data: tfn.to_text(tensor),
+    "to_json": lambda tensor, data: tfn.to_json(tensor),
+    "java_text": lambda tensor, data: str(tfn.java.builder_of(tensor)),
+    "from_text": lambda tensor, data: tfn.from_text(
+        f'tensor_content: "{"a" * 4000}"', type(tensor)
+    ),
+    "from_json": lambda tensor, data: tfn.from_json(
+        f'{{"tensorContent": "{"A" * 5334}=="}}', type(tensor)
+    ),
+    "column": lambda tensor, data: tfn.column(tensor, "tensor_content"),
+    "wire_column": lambda tensor, data: tfn.column(data, "tensor_content", type(tensor)),
+    "column_of_a_copy": lambda tensor, data: tfn.column(bytearray(data), "dtype", type(tensor)),
+    "merge_bytearray": lambda tensor, data: tensor.MergeFromString(bytearray(data)),
+    "stream": lambda tensor, data: tensor.ParseFromCodedStream(
+        tfn.CodedInputStream(bytearray(data))
+    ),
+    "records": lambda tensor, data: list(tfn.records.read(io.BytesIO(framed(data)), type(tensor))),
+    "pack": lambda tensor, data: tfn.google.protobuf.Any().PackFrom(tensor),
+    "unpack": lambda tensor, data: tfn.google.protobuf.Any(
+        type_url="/tensorflow.TensorProto", value=data
+    ).UnpackTo(tensor),
     "mutable_payload": lambda tensor, data: copy.copy(tensor_of(VALUES.copy(), alias=True)),
     "decode": lambda tensor, data: tfn.as_numpy(
         tfn.TensorProto(dtype=1, tensor_shape={"dim": [{"size": 1000}]}, float_val=VALUES)

@@ -12,7 +12,7 @@ from typing import IO, Literal
 
 from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
 from tfnative._errors import EncodeError
-from tfnative._files.candidates import type_name
+from tfnative._files.candidates import CONFIGS, type_name
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.loading import File
 from tfnative._io.atomic import replace_file
@@ -23,6 +23,7 @@ from tfnative._wire.codec import serialize_chunks
 Format = Literal["binary", "text", "json"]
 
 _TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt")
+_BINARY_SUFFIXES = (".pb", ".binpb", ".bin")
 
 
 def format_of(name: str) -> Format:
@@ -30,6 +31,14 @@ def format_of(name: str) -> Format:
     if name.endswith(".json"):
         return "json"
     return "text" if name.endswith(_TEXT_SUFFIXES) else "binary"
+
+
+def _format_for(msg: Owner, name: str) -> Format:
+    """Serving and TensorFlow read their configs as text, under names such as models.config."""
+    form = format_of(name)
+    says_binary = name.lower().removesuffix(".gz").endswith(_BINARY_SUFFIXES)
+    is_config = lib.tfn_type_of(msg._handle) in CONFIGS
+    return "text" if is_config and form == "binary" and not says_binary else form
 
 
 def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> list[memoryview]:
@@ -82,16 +91,17 @@ def save(
     """Write a message to a path or a file object. A path is replaced whole or not at all.
 
     Unless `format` is given, the name decides: .json is JSON, .pbtxt and its like are text, and
-    anything else is binary. A path that ends in .gz is compressed. Text and JSON cannot hold
-    unknown fields, so those raise EncodeError unless `discard_unknown` is true. `align` is as in
-    `serialize`, for binary alone: a file's tensors are then aligned when it is mapped.
+    anything else is binary; but a ModelServerConfig or a CheckpointState is binary only as .pb,
+    .binpb or .bin. A path that ends in .gz is compressed. Text and JSON cannot hold unknown fields,
+    so those raise EncodeError unless `discard_unknown` is true. `align` is as in `serialize`, for
+    binary alone: the file's tensors are then aligned when it is mapped.
     """
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if isinstance(path, str | os.PathLike):
         target = _file_for(msg, path, format)
-        chunks = _chunks(msg, format or format_of(target.name), discard_unknown, align)
+        chunks = _chunks(msg, format or _format_for(msg, target.name), discard_unknown, align)
         if names_a_folder(path):
             target.parent.mkdir(exist_ok=True)
         if target.suffix.lower() == ".gz":
@@ -99,7 +109,8 @@ def save(
         return replace_file(target, lambda file: glue.send(file, tuple(chunks)))
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
-    form = format or format_of(str(getattr(path, "name", "")))
+    name = getattr(path, "name", None)
+    form = format or (_format_for(msg, name) if isinstance(name, str) else format_of(str(name)))
     if not isinstance(path, io.TextIOBase):
         return glue.send(path, tuple(_chunks(msg, form, discard_unknown, align)))
     if format == "binary":

@@ -13,7 +13,7 @@ from tfnative._core import Buffer, Owner, abi, glue, lib, own
 from tfnative._core.buffers import COPY, alias_mode, origin_of
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._errors import TensorError
-from tfnative._tensors.casts import cast_into
+from tfnative._tensors.casts import cast_into, with_all_digits
 from tfnative._tensors.dlpack import import_array
 from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, numpy_dtypes
 
@@ -93,7 +93,7 @@ def can_alias(values: NDArray[Any], dtype: int) -> bool:
     return is_plain and stored == numpy_dtypes[dtype]
 
 
-def _set_copied(tensor: Owner, given: object, values: NDArray[Any], dtype: int) -> None:
+def _set_copied(tensor: Owner, values: NDArray[Any], dtype: int) -> None:
     if dtype == DT_STRING:
         return glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
     target = numpy_dtypes[dtype]
@@ -101,7 +101,7 @@ def _set_copied(tensor: Owner, given: object, values: NDArray[Any], dtype: int) 
     if values.dtype.newbyteorder("=") == target:
         np.copyto(np.ndarray(values.shape, target, payload), values)
     else:
-        cast_into(np.ndarray(values.shape, target, payload), values, given)
+        cast_into(np.ndarray(values.shape, target, payload), values)
     lib.tfn_private_count_copy(values.size * target.itemsize)
     glue.tensor_set(tensor, dtype, values.shape, payload, COPY)
 
@@ -121,6 +121,7 @@ def set_numpy(
         number = data_types[stored := values.dtype]
         as_it_is = values.flags.c_contiguous and stored.isnative and number != DT_STRING
     else:
+        values = with_all_digits(values, array)
         as_it_is = can_alias(values, number := data_type_of(dtype))
     if as_it_is:
         source, mode = _aliased(tensor, values) if alias else (values, COPY)
@@ -133,7 +134,7 @@ def set_numpy(
             "this array is copied once"
         )
     else:
-        _set_copied(tensor, array, values, number)
+        _set_copied(tensor, values, number)
 
 
 def _checked_shape(shape: Any, dtype: np.dtype[Any]) -> tuple[int, ...]:
@@ -188,7 +189,10 @@ def _foreign_array(source: Any) -> NDArray[Any]:
 def as_array(source: Any) -> NDArray[Any]:
     if is_array(source) and not isinstance(source, np.ndarray):
         return _foreign_array(source)
-    array = np.asarray(source)
+    try:
+        array = np.asarray(source)
+    except ValueError as error:  # rows of unequal length
+        raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error
     if array.dtype.kind == "O" and is_pb2(source):
         raise TensorError(f"expected an array, not {kind_of(source)}")
     if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):

@@ -63,21 +63,23 @@ def _cast_objects(objects: Array, target: Array) -> None:
             raise _refuse(value, target.dtype)
 
 
-def cast_into(target: Array, values: Array, given: object) -> None:
-    """Fill a contiguous array. `given` is what the caller passed, and `values` its array."""
+def with_all_digits(values: Array, given: object) -> Array:
+    """The array of what the caller gave, as objects if NumPy may have rounded an integer in it."""
+    is_guess = isinstance(given, list | tuple) and values.dtype == np.float64
+    may_be_rounded = is_guess and (abs(values) >= _FIRST_ROUNDED).any()
+    return np.array(given, object) if may_be_rounded else values
+
+
+def cast_into(target: Array, values: Array) -> None:
+    """Fill a contiguous array, or raise TensorError."""
     if not values.size:
         return
     if values.dtype.names and len(values.dtype.names) == 1:  # quantized
         values = values[values.dtype.names[0]]
     old, new = values.dtype, target.dtype
-    if (
-        isinstance(given, list | tuple)
-        and old == np.float64
-        and abs(values).max() >= _FIRST_ROUNDED
-    ):
-        values = np.array(given, object)
     if values.dtype == object:
-        return _cast_objects(values, target)
+        with np.errstate(over="ignore"):
+            return _cast_objects(values, target)
     if old.kind in "SUTmM" or not (old.kind in "biufc" or np.can_cast(old, np.float64)):
         raise TensorError(f"cannot cast {old} elements to {new}")
     if old.kind == "c" and new.kind != "c":
@@ -85,7 +87,8 @@ def cast_into(target: Array, values: Array, given: object) -> None:
             raise _refuse(values.flat[imaginary.argmax()].item(), new)
         values = values.real
     if old.kind not in "biufc" or (old.itemsize == 1 and old.kind == "f"):
-        values = values.astype(np.float32)  # ml_dtypes has no casts between most of its types
+        # ml_dtypes has no casts between most of its types.
+        values = values.astype(np.float32 if _is_inexact(old) else np.int8)
     if _is_inexact(old) and _is_inexact(new):
         return np.copyto(target, values, casting="unsafe")
     with np.errstate(all="ignore"):

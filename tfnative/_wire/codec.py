@@ -110,6 +110,8 @@ def serialize_into(buffer: Memory, msg: Owner, *, align: int | None = None) -> i
 
     If the buffer is too small, this raises EncodeError and writes nothing.
     """
+    if hasattr(buffer, "_type_id"):
+        raise TypeError("serialize_into() takes the buffer first, and then the message")
     number = alignment(align)
     with writable_bytes(buffer)[:] as target:  # a traceback must not keep the buffer from closing
         return write_into(target, msg, number)

@@ -80,8 +80,7 @@ class ZeroCopyOutputStream(Stream):
     def _put_message(self, writer: Stream, message: Owner, flags: int) -> None:
         if (data := glue.serialize(message, flags, _WORTH_CHUNKS)) is not None:
             return self._put(writer, (data,))
-        if self._failed is None:  # a file is handed the payloads themselves
-            lib.tfn_private_count_payloads(message._handle, 1, MAX_SIZE)
+        lib.tfn_private_count_payloads(message._handle, 1, MAX_SIZE)
         self._put(writer, tuple(map(memoryview, glue.serialize_chunks(message, flags, 0))))
 
     def _write_message(self, message: Owner) -> None:

@@ -10,6 +10,7 @@ from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import as_array, as_numpy, can_alias, set_numpy
+from tfnative._tensors.casts import with_all_digits
 from tfnative._tensors.dtypes import data_type_of
 from tfnative.serving._signatures import Signature
 
@@ -23,10 +24,12 @@ def _set_input(
 ) -> None:
     values = as_array(array)
     dtype = expected.dtype_for(name, values.shape) if expected else None
-    if isinstance(array, list | tuple):  # only the list itself has all of its integers' digits
-        return set_numpy(tensor, array, dtype=dtype)
+    if dtype is not None:
+        values = with_all_digits(values, array)
     fits = can_alias(values, data_type_of(dtype or values.dtype))
-    set_numpy(tensor, values, alias=alias and fits, dtype=dtype)
+    set_numpy(
+        tensor, values, alias=alias and fits and not isinstance(array, list | tuple), dtype=dtype
+    )
 
 
 def predict_request(

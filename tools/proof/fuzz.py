@@ -1,4 +1,4 @@
-"""Fuzz the tensor decoder and the wire scan with libFuzzer, one after the other.
+"""Fuzz the tensor decoder, the wire scan and the laying out of payloads with libFuzzer, in turn.
 
     python -m tools.proof.fuzz BUILD SECONDS [libFuzzer's options]
 
@@ -49,9 +49,27 @@ def column_seeds() -> Iterator[bytes]:
     yield from (bytes([8 + index % 3]) + seed[1:] for index, seed in enumerate(tensor_seeds()))
 
 
+def delimited(number: int, *parts: bytes) -> bytes:
+    """Its length is always two bytes, so that a mutation can change it in place."""
+    size = sum(map(len, parts))
+    return b"".join([bytes([number << 3 | 2, size & 127 | 128, size >> 7]), *parts])
+
+
+def layout_seeds() -> Iterator[bytes]:
+    """Nodes with a payload in a tensor, a list of tensors, and a tensor's variant."""
+    for size in 3, 513, 600:
+        payload = delimited(4, b"x" * size)
+        tensor = delimited(8, payload)
+        nested = delimited(8, payload, delimited(15, delimited(3, payload)))
+        for value in tensor, delimited(1, tensor, tensor), nested:
+            yield bytes([6, size % 16]) + delimited(5, delimited(1, b"key"), delimited(2, value))
+
+
+LAYOUT = ("aligned", "pieces", "parse_writable", "parse_views")
 TARGETS = {
     "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
     "fuzz_column": ([SOURCES / "wire/scan.cc", SOURCES / "wire/wire_column.cc"], column_seeds),
+    "fuzz_layout": ([SOURCES / f"wire/{name}.cc" for name in LAYOUT], layout_seeds),
 }
 
 

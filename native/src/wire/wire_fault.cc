@@ -41,6 +41,11 @@ bool HasWireType(const Descriptor& field, uint64_t wire_type) {
   return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
 }
 
+bool IsUnusedRoom(absl::string_view bytes) {
+  constexpr size_t kChecked = 4096;
+  return bytes.size() > 1 && bytes.substr(0, kChecked).find_first_not_of('\0') == bytes.npos;
+}
+
 bool IsPayload(const Descriptor* field, uint64_t tag) {
   return field != nullptr && (tag & 7) == kDelimited && field->name() == "tensor_content";
 }
@@ -71,6 +76,11 @@ class FaultFinder {
       const absl::string_view at_tag = bytes;
       const uint64_t tag = Varint(bytes);
       const uint64_t number = tag >> 3;
+      if (path_.empty() && IsUnusedRoom(at_tag)) {
+        Fault(at_tag,
+              "0 is not a valid field number, and zeros follow; give the message's own "
+              "bytes, without the rest of its buffer");
+      }
       if (number == 0 || tag > UINT32_MAX) Fault(at_tag, number, " is not a valid field number");
       if ((tag & 7) == kEndGroup) {
         if (number != group) Fault(at_tag, "a group ends that never began");

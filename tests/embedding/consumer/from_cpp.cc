@@ -65,11 +65,39 @@ void CheckTensors() {
   EXPECT(proto.Get<std::string>("tensor_content") == "zb" && tensor.data<int64_t>()[5] == 6);
 }
 
+void CheckLayingOut() {
+  const char* type = "tensorflow.RunCallableResponse";
+  const auto layout = Message::New(type);
+  const int64_t copied = tfn_read_counter(TFN_COPIED_BYTES);
+  layout.AddChild("fetch").AllocateTensor<double>({10, 20}).mutable_data<double>()[1] = 5;
+  const auto memory = std::make_shared<std::vector<char>>(layout.SerializedSize(64));
+  char* start = memory->data();
+  const size_t size = memory->size();
+  EXPECT(size == 64 + 1600 && layout.SerializedSize() == layout.Serialize().size());
+  EXPECT(StatusOf([&] { layout.SerializeInto(start, size - 1, 64); }) == TFN_ENCODE_FAILED);
+  EXPECT(StatusOf([&] { layout.SerializeInto(start, size, 48); }) == TFN_BAD_VALUE);
+  EXPECT(*start == 0 && tfn_read_counter(TFN_COPIED_BYTES) == copied);
+  EXPECT(layout.SerializeInto(start, size, 64) == size);
+  {
+    const auto slot = Message::ParseWritable(type, start, size, memory);
+    const tfnative::Tensor tensor = slot.MutableChild("fetch", 0).GetTensor(TFN_WRITABLE);
+    EXPECT(tensor.bytes().data() == start + 64 && tensor.mutable_data<double>()[1] == 5);
+    EXPECT(memory.use_count() == 2);
+  }
+  EXPECT(StatusOf([&] { Message::ParseWritable(type, start, 99, memory); }) == TFN_DECODE_FAILED);
+  EXPECT(memory.use_count() == 1);
+  const tfn_source unkept{start, size, nullptr, nullptr, 0, 0};
+  EXPECT(tfn_parse_writable(tfnative::TypeId(type), 0, &unkept) == TFN_BAD_VALUE);
+  const Message tensor = layout.AddChild("fetch");
+  EXPECT(StatusOf([&] { tensor.AllocateTensor<float>({int64_t{1} << 62}); }) == TFN_BAD_TENSOR);
+}
+
 }  // namespace
 
 int main() {
   tfnative::CheckAbi();
   CheckFields();
   CheckTensors();
+  CheckLayingOut();
   EXPECT(tfn_live_objects() == 0 && tfn_read_counter(TFN_PAYLOADS) == 0);
 }
