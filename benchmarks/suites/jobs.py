@@ -44,6 +44,15 @@ def our_argmax(data: bytes) -> Any:
     return tfn.as_numpy(tfn.parse(data, Response).fetch(0)).argmax()
 
 
+def our_argmax_in_place(data: Any) -> Any:
+    response = tfn.parse(data, Response, alias=True, writable=True)
+    return tfn.as_numpy(response.mutable_fetch(0), writable=True).argmax()
+
+
+def our_max(data: bytes) -> Any:
+    return tfn.as_numpy(tfn.parse(data, Response).fetch(0)).max()
+
+
 def upb_argmax(data: bytes) -> Any:
     tensor = upb("RunCallableResponse").FromString(data).fetch[0]
     return np.frombuffer(tensor.tensor_content, np.float32).argmax()
@@ -54,10 +63,16 @@ def bytes_rows() -> Iterator[Row]:
     response = Response(fetch=[array])
     plain, aligned = tfn.serialize(response), tfn.serialize(response, align=64)
     work, ours = "Aligned bytes → array → `argmax`, 64 MiB", partial(our_argmax, aligned)
-    yield Row(work, ours, "`argmax` of an ordinary array", array.argmax, 1.1)
+    ordinary, frozen = "an ordinary array", array.view()
+    frozen.flags.writeable = False
+    yield Row(work, ours, ordinary, array.argmax, 1.1)
+    yield Row(work, ours, "an ordinary array, read-only", frozen.argmax)
     yield Row(work, ours, "upb", partial(upb_argmax, plain))
-    work = "Unaligned bytes → array → `argmax`, 64 MiB"
-    yield Row(work, partial(our_argmax, plain), "`argmax` of an ordinary array", array.argmax)
+    work, buffer = "Aligned writable buffer → array → `argmax`, 64 MiB", np.frombuffer(aligned, "B")
+    yield Row(work, partial(our_argmax_in_place, buffer.copy()), ordinary, array.argmax, 1.1)
+    for label, data in [("Aligned", aligned), ("Unaligned", plain)]:
+        work = f"{label} bytes → array → `max`, 64 MiB"
+        yield Row(work, partial(our_max, data), ordinary, array.max)
 
     def is_same(padded: bytes, data: bytes, payloads: int) -> bool:
         within = len(padded) - len(data) <= payloads * (64 + 16)
@@ -83,12 +98,16 @@ def in_place(memory: Any, size: int) -> Response:
     return tfn.parse(memory.buf[:size], Response, alias=True, writable=True)
 
 
+def frame_in(slot: Response) -> Any:
+    return tfn.as_numpy(slot.mutable_fetch(0), writable=True)
+
+
 def consume_frames(pipe: Connection, slot_name: str, size: int, bare_name: str) -> None:
     slot_memory, bare_memory = SharedMemory(slot_name), SharedMemory(bare_name)
     slot, bare = in_place(slot_memory, size), np.frombuffer(bare_memory.buf or b"", np.float32)
     with tfn.testing.assert_no_copy():
         while (is_ours := pipe.recv()) is not None:
-            pipe.send((tfn.as_numpy(slot.fetch(0)) if is_ours else bare).argmax())
+            pipe.send((frame_in(slot) if is_ours else bare).argmax())
     del slot, bare
 
 
@@ -102,9 +121,7 @@ def slot_rows() -> Iterator[Row]:
 
     def send(pipe: Connection, is_ours: bool) -> Any:
         with tfn.testing.assert_no_copy():
-            np.copyto(
-                tfn.as_numpy(slot.mutable_fetch(0), writable=True) if is_ours else bare, frame
-            )
+            np.copyto(frame_in(slot) if is_ours else bare, frame)
         pipe.send(is_ours)
         return pipe.recv()
 
