@@ -61,12 +61,12 @@ def adapt_wrapper(wrapper: str, function: Function) -> str:
 
     Giving up the GIL costs more than most calls do, so the library does that when it has to.
     """
-    if not function.slow:
-        wrapper = replace_once(
-            wrapper,
-            r"Py_BEGIN_ALLOW_THREADS.*(\{ .* \}).*Py_END_ALLOW_THREADS",
-            r"{ Caller caller; enter_library(&caller); \1 leave_library(&caller, 0); }",
-        )
+    let_go = "caller.state.saved = let_go_of_gil(); " * function.slow
+    wrapper = replace_once(
+        wrapper,
+        r"Py_BEGIN_ALLOW_THREADS.*(\{ .* \}).*Py_END_ALLOW_THREADS",
+        rf"{{ Caller caller; enter_library(&caller); {let_go}\1 leave_library(&caller, 0); }}",
+    )
     if finisher := FINISHERS[function.returns]:
         wrapper = replace_once(wrapper, "return pyresult;", f"return {finisher}(result, pyresult);")
     return wrapper

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,9 @@ import pytest
 
 if TYPE_CHECKING:
     from tfnative.testing import Allocation
+    from tfnative.testing._watches import Watch
+
+_FREED_READS: pytest.StashKey[Watch] = pytest.StashKey()
 
 
 @pytest.fixture
@@ -16,16 +20,53 @@ def no_native_leaks() -> None:
     """Fail the test if a native object that its body made is still held when it returns."""
 
 
+@pytest.fixture
+def no_freed_reads() -> None:
+    """Fail the test if C or C++ uses a tensor's payload after it was freed."""
+
+
+def _uses(item: pytest.Item, *fixtures: str) -> bool:
+    return not set(fixtures).isdisjoint(getattr(item, "fixturenames", ()))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    # From before the fixtures, so that their payloads get pages of their own.
+    catch_reads = _uses(item, "no_freed_reads", "no_native_leaks")
+    if not catch_reads and sys.modules.get("tfnative") is None:
+        return (yield)
+    from tfnative.testing._watches import poisoning
+
+    with poisoning(catch_reads) as watch:
+        if catch_reads:
+            item.stash[_FREED_READS] = watch
+        return (yield)
+
+
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     # Checked here, because an error in a fixture's teardown leaves the test itself passed.
-    if "no_native_leaks" not in getattr(item, "fixturenames", ()):
-        return (yield)
+    try:
+        result = (yield from _checking_leaks()) if _uses(item, "no_native_leaks") else (yield)
+    except Exception:
+        _check_freed_reads(item)  # they would be the cause of a wrong value
+        raise
+    _check_freed_reads(item)
+    return result
+
+
+def _check_freed_reads(item: pytest.Item) -> None:
+    if _FREED_READS in item.stash and (report := item.stash[_FREED_READS].report()):
+        raise pytest.fail.Exception(report, pytrace=False) from None
+
+
+def _checking_leaks() -> Generator[None, object, object]:
     from tfnative.testing._leaks import LeakFinder
 
     with LeakFinder() as finder:
         result = yield
-    if report := finder.report():
+        report = finder.report()
+    if report:
         pytest.fail(report, pytrace=False)
     return result
 

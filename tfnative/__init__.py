@@ -48,6 +48,7 @@ __all__ = [
     "EncodeError",
     "EnumDescriptor",
     "EnumValueDescriptor",
+    "Env",
     "Error",
     "FieldDescriptor",
     "FileDescriptor",
@@ -58,12 +59,16 @@ __all__ = [
     "OwnershipError",
     "Pointer",
     "PointerScope",
+    "ReadBinaryProto",
     "ReadOnlyError",
+    "ReadTextProto",
     "RecordError",
     "Reflection",
     "StalePointerError",
     "StringOutputStream",
     "TensorError",
+    "WriteBinaryProto",
+    "WriteTextProto",
     "ZeroCopyInputStream",
     "ZeroCopyOutputStream",
     "allocate",
@@ -105,6 +110,13 @@ if TYPE_CHECKING:
     from tfnative import testing as testing
     from tfnative._core.paths import get_cmake_dir, get_include
     from tfnative._files import load, save
+    from tfnative._files.tensorflow_calls import (
+        Env,
+        ReadBinaryProto,
+        ReadTextProto,
+        WriteBinaryProto,
+        WriteTextProto,
+    )
     from tfnative._inspect.column import column
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
     from tfnative._wire.input import (
@@ -144,6 +156,14 @@ else:
             ),
             **_lazy_names("tfnative._inspect.column", "column"),
             **_lazy_names("tfnative._files", "load", "save"),
+            **_lazy_names(
+                "tfnative._files.tensorflow_calls",
+                "Env",
+                "ReadBinaryProto",
+                "ReadTextProto",
+                "WriteBinaryProto",
+                "WriteTextProto",
+            ),
             **_lazy_names("tfnative._core.paths", "get_cmake_dir", "get_include"),
             **_lazy_names(
                 "tfnative._text", "from_json", "from_text", "to_dict", "to_json", "to_text"

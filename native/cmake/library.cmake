@@ -31,7 +31,7 @@ if(NOT TFNATIVE_SANITIZE)
   check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
   set_target_properties(tfnative PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_inline_across_files})
 endif()
-target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads)
+target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"
                     "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
 if(TFNATIVE_SANITIZE STREQUAL "address")

@@ -11,4 +11,6 @@ write_basic_package_version_file(package/tfnative-config-version.cmake COMPATIBI
 
 install(TARGETS tfnative DESTINATION "${prefix}/lib")
 install(DIRECTORY native/include DESTINATION "${prefix}")
+install(FILES "${include_folder}/tfnative/messages.hpp" DESTINATION "${prefix}/include/tfnative")
+install(DIRECTORY "${include_folder}/tfnative/typed" DESTINATION "${prefix}/include/tfnative")
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${prefix}/lib/cmake/tfnative")

@@ -12,6 +12,7 @@ typedef struct {
   void* (*let_go)(void); /* gives up the interpreter lock */
   void* saved;           /* what that returned, or NULL; the binding takes its lock back itself */
   size_t work;           /* so far, in the units of TFN_PRIVATE_LONG_WORK */
+  uint64_t finding;      /* out: nonzero if a watch wants to know where the call was made */
 } tfn_private_caller;
 
 /* Below this many bytes, work is quicker than handing the lock to another thread and back. */
@@ -19,6 +20,8 @@ typedef struct {
 
 /* Where this thread's caller goes for the length of one call. It is NULL during callbacks. */
 TFN_API tfn_private_caller** tfn_private_caller_slot(void);
+/* Tells the watches where in Python that was. `call` may be NULL. */
+TFN_API void tfn_private_place_call(uint64_t finding, const char* call, const char* place);
 
 #ifdef __cplusplus
 }

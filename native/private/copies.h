@@ -22,10 +22,11 @@ TFN_API tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, s
 
 /* Adds a copy that Python made to TFN_COPIED_BYTES. */
 TFN_API tfn_result tfn_private_count_copy(size_t bytes);
-/* While the changes sum to more than zero, copies that take a walk to count are counted too.
- * Returns the sum. */
-TFN_API tfn_result tfn_private_watch_serializing(int32_t change);
-/* Counts, if that is so, the message's payloads that have from `least` to `most` bytes. */
+/* The tfn_watch_flags of all open watches. */
+TFN_API tfn_result tfn_private_watching(void);
+/* Leaves a handle out of the watches' leaks, because the binding follows it itself. */
+TFN_API tfn_result tfn_private_unwatch_handle(tfn_handle handle);
+/* Counts, if copies are watched, the message's payloads that have from `least` to `most` bytes. */
 TFN_API tfn_result tfn_private_count_payloads(tfn_handle message, size_t least, size_t most);
 
 #ifdef __cplusplus

@@ -23,6 +23,9 @@ TFN_SLOW tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t
 TFN_SLOW tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags);
 
+/* The same from a copy of `message`, into which the text is merged. */
+TFN_SLOW tfn_handle tfn_private_merged_text(tfn_handle message, const char* text, size_t size);
+
 /* Turns each CR that ends a line by itself into LF. One inside quotes is data. */
 TFN_SLOW tfn_result tfn_private_end_lines(char* text, size_t size);
 

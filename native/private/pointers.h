@@ -7,6 +7,8 @@
 extern "C" {
 #endif
 
+/* A new handle in place of a message's, which is released, so that it cannot get two owners. */
+TFN_API tfn_handle tfn_private_take_over(tfn_handle handle);
 /* Whether the handle owns its object and nothing else refers to it, as after an allocation. */
 TFN_API tfn_result tfn_private_is_sole_owner(tfn_handle handle);
 /* A read-only view of a copy of `count` C++ objects, from this one on in its array. */

@@ -120,8 +120,10 @@ static PyObject* call_bound(Accessor* accessor, PyObject* self, PyObject* given,
   Py_XDECREF(given);
   PyObject* args[2] = {NULL, NULL};
   PyObject* result = NULL;
-  if (bound != NULL &&
-      PyArg_UnpackTuple(bound, "accessor", accessor->least, accessor->most, &args[0], &args[1])) {
+  if (bound != NULL && !PyTuple_Check(bound)) { /* a rarer form, which Python has */
+    result = PyObject_CallFunctionObjArgs(bound, self, NULL);
+  } else if (bound != NULL && PyArg_UnpackTuple(bound, "accessor", accessor->least, accessor->most,
+                                                &args[0], &args[1])) {
     result = accessor->role(accessor, self, args, PyTuple_Size(bound));
   }
   Py_XDECREF(bound);

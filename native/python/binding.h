@@ -40,9 +40,11 @@ typedef struct {
 } Caller;
 
 void* let_go_of_gil(void);
+/* places.c */
+void place_call(uint64_t finding);
 
 static inline void enter_library(Caller* caller) {
-  *caller = (Caller){{let_go_of_gil, NULL, 0}, tfn_private_caller_slot()};
+  *caller = (Caller){{let_go_of_gil, NULL, 0, 0}, tfn_private_caller_slot()};
   *caller->slot = &caller->state;
 }
 
@@ -56,6 +58,7 @@ static inline void retake_gil(Caller* caller) {
 static inline tfn_result leave_library(Caller* caller, tfn_result result) {
   *caller->slot = NULL;
   retake_gil(caller);
+  if (caller->state.finding != 0) place_call(caller->state.finding);
   return result;
 }
 
@@ -119,6 +122,9 @@ PyTypeObject* add_context(PyObject* module, const char* name, int size, PyMethod
                           destructor dealloc);
 /* Raises RuntimeError. */
 PyObject* refuse(const char* reason);
+
+/* window.c */
+int add_window_type(PyObject* module);
 
 /* locks.c */
 int add_lock_types(PyObject* module);

@@ -85,7 +85,8 @@ static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
 
 PyObject* add_glue(PyObject* module) {
   if (module == NULL || add_owner_types(module) < 0 || add_context_types(module) < 0 ||
-      add_lock_types(module) < 0 || add_accessor_type(module) < 0 || add_field_types(module) < 0) {
+      add_lock_types(module) < 0 || add_accessor_type(module) < 0 || add_field_types(module) < 0 ||
+      add_window_type(module) < 0) {
     return NULL;
   }
   write_name = PyUnicode_InternFromString("write");

@@ -47,7 +47,8 @@ int read_value(PyObject* object, Argument* argument) {
         .kind = TFN_BYTES, .data = PyBytes_AsString(object), .size = (size_t)PyBytes_Size(object)};
   } else if (PyFloat_Check(object)) {
     *value = (tfn_value){.kind = TFN_REAL, .real = PyFloat_AsDouble(object)};
-  } else if (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type)) {
+  } else if (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type) &&
+             (((Owner*)object)->handle != 0 || argument->kept != NULL)) { /* not a BytePointer */
     *value = (tfn_value){.kind = TFN_MESSAGE, .integer = ((Owner*)object)->handle};
   } else if (argument->kept == NULL) {
     argument->kept = PyObject_CallFunctionObjArgs(coerce_hook, object, NULL);

@@ -9,6 +9,7 @@ import tfnative as tfn
 from support import run_python
 from tfnative import Pointer
 from tfnative._core import abi, lib
+from tfnative.testing._watches import Watch
 
 MIB = 1 << 20
 
@@ -138,9 +139,6 @@ def test_serializing_counts_payloads_while_watched(write, copies, size):
     node = tfn.NodeDef(attr={key: {"tensor": tensor_of(size)} for key in "ab"})
     before = lib.tfn_read_counter(abi.TFN_COPIED_BYTES)
     write(node)
-    lib.tfn_private_watch_serializing(1)
-    try:
+    with Watch(abi.TFN_WATCH_COPIES):
         write(node)
-    finally:
-        lib.tfn_private_watch_serializing(-1)
     assert lib.tfn_read_counter(abi.TFN_COPIED_BYTES) - before == copies * 2 * size

@@ -30,6 +30,8 @@ MAY_INCLUDE = {
     "values": ["schema"],
     "ownership": ["values"],
     "formats": ["wire"],
+    "record_files": ["records"],
+    "watch": ["ownership"],
     **{folder: ["ownership"] for folder in ("messages", "wire", "tensors", "records", "java")},
 }
 

@@ -42,11 +42,14 @@ _ERRORS: dict[int, type[Exception]] = {
     abi.TFN_NO_MEMORY: MemoryError,
     abi.TFN_ABI_MISMATCH: ImportError,
     abi.TFN_INTERNAL: _errors.Error,
+    abi.TFN_IO_FAILED: OSError,
 }
 
 
 def _coerce(value: Any) -> object:
     """Give the plain Python value that the glue should pass on, or `value` if there is none."""
+    if isinstance(value, Owner) and not isinstance(value, Buffer):
+        return value.getStringBytes() if hasattr(value, "getStringBytes") else value
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         return value if value.dtype.kind in "mM" else value.item()
     if isinstance(value, np.ndarray):

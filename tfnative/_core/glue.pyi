@@ -5,6 +5,7 @@ from typing import Any, ParamSpec, TypeVar, overload
 from _tfnative.declarations import FFI, Constants, Functions, NewHandle
 from _tfnative.declarations import Handle as Handle
 from typing_extensions import Buffer as _Bytes
+from typing_extensions import Self
 
 from tfnative._schema.info import FieldInfo
 
@@ -16,6 +17,12 @@ class Owner:
 class Buffer(Owner, bytes):
     @property
     def _pins(self) -> int: ...
+
+class Window(memoryview):  # type: ignore[misc]
+    _whole: memoryview
+    _position: int
+    _limit: int
+    def __new__(cls, whole: memoryview, /) -> Self: ...
 
 _O = TypeVar("_O", bound=Owner)
 _P = ParamSpec("_P")

@@ -105,7 +105,7 @@ def _from_message(message: Owner, plan: _Plan) -> Any:
 def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Any:
     # Nothing that is given back points into a read-only mapping, so the scan need not copy it.
     scanned, mode = wire_source(data, alias=is_frozen_buffer(data))
-    if mode == COPIED and lib.tfn_private_watch_serializing(0):
+    if mode == COPIED and lib.tfn_private_watching() & abi.TFN_WATCH_COPIES:
         glue.parse(Owner, type_id, None, scanned, mode, 0)  # counts the payloads in that copy
     with ffi.from_buffer(scanned) as start:
         arguments = type_id, start, len(start), plan.steps, len(plan.steps)

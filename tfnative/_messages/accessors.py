@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from tfnative._core import Owner, abi, handle_or_null, lib, own
+from tfnative._messages import strings
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.maps import MapField, MutableMapField
 from tfnative._messages.native import Method, Native
@@ -35,6 +36,13 @@ def _get_all(container: type[Any], parameters: tuple[str, ...], field: FieldInfo
     return Native("get", field, parameters, container._flags, _class_finder(field), container)
 
 
+def _with_string_forms(native: Native) -> Native:
+    if native.field.value_type not in ("string", "bytes"):
+        return native
+    usual = len(native.parameters)
+    return native._replace(other_form=partial(strings.other_form, native.field, native.role, usual))
+
+
 def _get_scalars(field: FieldInfo) -> Native:
     sequence = RepeatedNumbers if field.value_type in NUMBER_DTYPES else RepeatedField
     return _get_all(sequence, ("index",), field)
@@ -42,7 +50,7 @@ def _get_scalars(field: FieldInfo) -> Native:
 
 def _mutable_scalars(field: FieldInfo) -> Native:
     sequence = MutableRepeatedNumbers if field.value_type in NUMBER_DTYPES else MutableRepeatedField
-    return _get_all(sequence, (), field)
+    return _with_string_forms(_get_all(sequence, (), field))
 
 
 def _clear(field: FieldInfo) -> Method:
@@ -68,7 +76,7 @@ def _set_allocated(unsafe: bool, field: FieldInfo) -> Method:
 
 FACTORIES: dict[str, Callable[[FieldInfo], Method]] = {
     "get": partial(_get, _CONST),
-    "set": lambda field: Native("set", field, ("value",)),
+    "set": lambda field: _with_string_forms(Native("set", field, ("value",))),
     "has": partial(Native, "has"),
     "clear": _clear,
     "size": partial(Native, "size"),
@@ -78,10 +86,15 @@ FACTORIES: dict[str, Callable[[FieldInfo], Method]] = {
     "unsafe_release": partial(_release, True),
     "set_allocated": partial(_set_allocated, False),
     "unsafe_set_allocated": partial(_set_allocated, True),
+    "mutable_string": strings.mutable,
+    "release_string": strings.release,
+    "unsafe_release_string": strings.release,
+    "set_allocated_string": strings.set_allocated,
+    "unsafe_set_allocated_string": strings.set_allocated,
     "get_scalars": _get_scalars,
     "mutable_scalars": _mutable_scalars,
-    "set_element": lambda field: Native("set", field, ("index", "value")),
-    "add_scalar": lambda field: Native("add", field, ("value",)),
+    "set_element": lambda field: _with_string_forms(Native("set", field, ("index", "value"))),
+    "add_scalar": lambda field: _with_string_forms(Native("add", field, ("value",))),
     "get_children": partial(_get_all, RepeatedField, ("index",)),
     "mutable_children": partial(_get_all, MutableRepeatedField, ("index",)),
     "add_child": lambda field: Native("add_child", field, find_class=_class_finder(field)),

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from tfnative._core import Owner, abi, glue, lib, own
 from tfnative._errors import StalePointerError
+from tfnative._pointer import Constant
 
 
 class LiveField(glue.Field):
@@ -23,6 +24,14 @@ class LiveField(glue.Field):
             except StalePointerError:
                 continue  # another thread has just removed it
         return value
+
+    @property
+    def size(self) -> Constant:
+        """The length, called or not: C++ calls it, and `np.size` does not."""
+        return Constant(len(self))
+
+    def empty(self) -> bool:
+        return len(self) == 0
 
     def __copy__(self) -> Any:
         return self

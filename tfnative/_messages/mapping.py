@@ -37,7 +37,7 @@ class _Items(ItemsView[K, V]):
         return _present(self._mapping)
 
 
-class _Values(ValuesView[V]):
+class LiveValues(ValuesView[V]):
     __slots__ = ()
     _mapping: Mapping[Any, V]
 
@@ -64,7 +64,7 @@ class FieldMapping(Mapping[K, V]):
         return _Items(self)
 
     def values(self) -> ValuesView[V]:
-        return _Values(self)
+        return LiveValues(self)
 
 
 class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):

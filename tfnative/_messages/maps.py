@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tfnative._core import abi, glue
 from tfnative._messages.assign import field_value
@@ -14,11 +15,46 @@ from tfnative._schema.registry import message_classes
 
 if TYPE_CHECKING:
     import numpy as np
+    from typing_extensions import Self
+
+    from tfnative._pointer import BytePointer
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 _EMPTY = {"string": "", "bytes": b"", "bool": False}
+
+
+class MapIterator(Generic[K, V]):
+    """C++'s iterator, as JavaCPP has it. It passes over the keys that are erased meanwhile."""
+
+    __slots__ = ("_ahead", "_key", "_map")
+
+    def __init__(self, mapping: MapField[K, V], *key: K) -> None:
+        self._map, self._key = mapping, key  # no key at the end
+        self._ahead: Iterator[K] | None = None
+
+    def first(self) -> K:
+        if not self._key:
+            raise KeyError(f"the iterator is at the end of {self._map._field.label}")
+        return self._key[0]
+
+    def second(self) -> V:
+        return self._map[self.first()]
+
+    def increment(self) -> Self:
+        here: Any = self.first()
+        if self._ahead is None:
+            self._ahead = iter([key for key in self._map if _ordered(key) > _ordered(here)])
+        self._key = next(((key,) for key in self._ahead if key in self._map), ())
+        return self
+
+    def equals(self, other: MapIterator[K, V]) -> bool:
+        return self._key == other._key
+
+
+def _ordered(key: Any) -> Any:
+    return key.encode() if isinstance(key, str) else key
 
 
 class MapField(LiveField, FieldMapping[K, V]):
@@ -28,8 +64,30 @@ class MapField(LiveField, FieldMapping[K, V]):
 
     if TYPE_CHECKING:
 
-        def __getitem__(self, key: K | np.integer[Any]) -> V: ...
+        def __getitem__(self, key: K | np.integer[Any] | BytePointer) -> V: ...
         def __iter__(self) -> Iterator[K]: ...
+
+    def at(self, key: K | BytePointer) -> V:
+        return self[key]
+
+    def contains(self, key: K | BytePointer) -> bool:
+        return key in self
+
+    def count(self, key: K | BytePointer) -> int:
+        return int(key in self)
+
+    def find(self, key: K | BytePointer) -> MapIterator[K, V]:
+        if key not in self:
+            return self.end()
+        is_text = self._field.key_type == "string" and not isinstance(key, str)
+        plain: Any = key
+        return MapIterator(self, bytes(plain).decode() if is_text else plain)
+
+    def begin(self) -> MapIterator[K, V]:
+        return MapIterator(self, *islice(self, 1))
+
+    def end(self) -> MapIterator[K, V]:
+        return MapIterator(self)
 
     def _contents(self) -> str:
         return f"keys {reprlib.repr(list(self))}"
@@ -45,10 +103,21 @@ class MutableMapField(MapField[K, V], MutableFieldMapping[K, V]):
     def _accepted(self, value: Any) -> Any:
         return field_value(self._field, value)
 
-    def __setitem__(self, key: K | np.integer[Any], value: V | np.generic) -> None:
+    def __setitem__(
+        self, key: K | np.integer[Any] | BytePointer, value: V | np.generic | BytePointer
+    ) -> None:
         field = self._field
         entry = key, field_value(field, value)
         glue.put_all(self._message, field.number, abi.TFN_PRIVATE_BY_ITEM, entry)
+
+    def put(self, key: K | BytePointer, value: V | BytePointer) -> Self:
+        self[key] = value
+        return self
+
+    def erase(self, where: K | BytePointer | MapIterator[K, V]) -> int:
+        """Remove a key, or the entry at an iterator. Gives how many entries that was."""
+        key = where.first() if isinstance(where, MapIterator) else where
+        return int(glue.erase(self._message, self._field.number, key))
 
     def get_or_create(self, key: K) -> V:
         """C++'s `map[key]`: the value, after inserting an empty one if there is none."""

@@ -24,12 +24,16 @@ class Native(NamedTuple):
     returns_self: bool = False
     # A class whose instances a Python function reads instead, and that function.
     delegate: tuple[type, Callable[..., object]] | None = None
+    # Given other arguments: the usual ones, a function of the message to call instead, or None.
+    other_form: Callable[[tuple[object, ...]], object] | None = None
 
     @property
     def required(self) -> int:
         return 0 if self.container else len(self.parameters)
 
-    def _bind(self, name: str, /, *given: object, **named: object) -> tuple[object, ...]:
+    def _bind(self, name: str, /, *given: object, **named: object) -> object:
+        if self.other_form and not named and (found := self.other_form(given)) is not None:
+            return found
         rest = self.parameters[len(given) :]
         bound = (*given, *(named[parameter] for parameter in rest if parameter in named))
         if named.keys() - rest or not self.required <= len(bound) <= len(self.parameters):

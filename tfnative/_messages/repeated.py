@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeV
 
 import numpy as np
 
-from tfnative._core import Owner, abi, ffi, glue, lib
+from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, field_value, field_values
 from tfnative._messages.field import LiveField
 from tfnative._schema.info import FieldInfo
@@ -134,6 +134,14 @@ class RepeatedField(LiveField, ListLike[T]):
     def __contains__(self, value: object) -> bool:
         return self._find(value) >= 0
 
+    def Get(self, index: SupportsIndex) -> T:
+        return self[self._from_start(index)]
+
+    def _from_start(self, index: SupportsIndex) -> int:
+        if (number := operator.index(index)) < 0:
+            raise IndexError(f"{self._field.label}: index {number} is out of range")
+        return number
+
     def _contents(self) -> str:
         return reprlib.repr(self[:7])
 
@@ -205,12 +213,38 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         lib.tfn_swap_elements(self._message._handle, self._field.number, first, second)
 
     def DeleteSubrange(self, start: int, count: int) -> None:
-        if start < 0:
-            raise IndexError(f"{self._field.label}: index {start} is out of range")
-        self._splice(start, count)
+        self._splice(self._from_start(start), count)
 
     def RemoveLast(self) -> None:
         del self[-1]
+
+    @overload
+    def Add(self) -> T: ...
+    @overload
+    def Add(self, value: T, /) -> None: ...
+    def Add(self, *value: T) -> Any:
+        """Append a value; or an empty message, and give it."""
+        field = self._field
+        if value or field.value_type != "message":
+            return self.append(*value)
+        cls, handle = message_classes[field.value_id], self._message._handle
+        return own(cls, lib.tfn_add_child, handle, field.number, abi.TFN_END, 0)
+
+    def Mutable(self, index: SupportsIndex) -> T:
+        if self._field.value_type != "message":
+            raise TypeError(f"{self._field.label} holds no messages: use Set(index, value)")
+        return self.Get(index)
+
+    def Set(self, index: SupportsIndex, value: T) -> None:
+        self[self._from_start(index)] = value
+
+    def Truncate(self, size: int) -> None:
+        del self[self._from_start(size) :]
+
+    def CopyFrom(self, values: Iterable[T]) -> None:
+        self[:] = values
+
+    MergeFrom, Clear = extend, clear
 
 
 def array_of(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tfnative._core import Buffer, lib, own
 from tfnative._errors import ReadOnlyError
+from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
 from tfnative._pointer.lifetime import LifetimeMethods
 
 
@@ -26,9 +27,10 @@ class MemoryMethods(LifetimeMethods):
             raise ValueError(f"the limit, {limit}, is before the position, {position}")
         return limit
 
-    def asByteBuffer(self) -> memoryview:
+    def asBuffer(self) -> memoryview:
         """The bytes from position to limit. For messages, a read-only copy of the C++ objects."""
         return self._bytes(self._limit_ahead())
 
-    def asBuffer(self) -> memoryview:
-        return self.asByteBuffer()
+    def asByteBuffer(self) -> ByteBuffer:
+        """The same with Java's methods too, in the machine's byte order."""
+        return ByteBuffer(self.asBuffer()).order(ByteOrder.nativeOrder())

@@ -79,7 +79,7 @@ class Pointer(MemoryMethods):
     def put(self, source: Any, /) -> Self:
         """Copy the bytes from the position of `source` to its limit."""
         handle_of(source, "put()", "a Pointer")
-        data = source.asByteBuffer()
+        data = source.asBuffer()
         self.memmove(self, data, data.nbytes)
         return self
 
@@ -359,10 +359,10 @@ class BytePointer(Pointer):
 
     def getStringBytes(self) -> bytes:
         """A copy of the bytes from position to limit."""
-        return self.asByteBuffer().tobytes()
+        return self.asBuffer().tobytes()
 
     def getString(self, encoding: str = "utf-8") -> str:
-        return str(self.asByteBuffer(), encoding)
+        return str(self.asBuffer(), encoding)
 
     def putString(self, text: str, encoding: str = "utf-8") -> Self:
         """Write the text and a zero byte, and set the limit to the end of the text."""

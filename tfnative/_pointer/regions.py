@@ -34,7 +34,7 @@ def _first(view: memoryview, size: int) -> memoryview:
 def readable(data: Memory, size: int | None = None) -> memoryview:
     """The first `size` bytes. With no size, all of a buffer, or a BytePointer's up to its limit."""
     if isinstance(data, MemoryMethods) and data._is_raw:
-        view = data.asByteBuffer() if size is None else data._bytes(data.capacity())
+        view = data.asBuffer() if size is None else data._bytes(data.capacity())
     else:
         view = bytes_view(data)  # type: ignore[arg-type]
     return view if size is None else _first(view, size)

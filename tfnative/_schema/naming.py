@@ -10,6 +10,13 @@ from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
 
 # Each role has a factory in _messages/accessors.py and a signature in tools/stubs.
 _SCALAR = {"get": "{}", "set": "set_{}"}
+_STRING = _SCALAR | {
+    "mutable_string": "mutable_{}",
+    "release_string": "release_{}",
+    "set_allocated_string": "set_allocated_{}",
+    "unsafe_release_string": "unsafe_arena_release_{}",
+    "unsafe_set_allocated_string": "unsafe_arena_set_allocated_{}",
+}
 _MESSAGE = {
     "get_child": "{}",
     "mutable_child": "mutable_{}",
@@ -50,6 +57,8 @@ def accessor_names(field: FieldInfo, reserved: Container[str]) -> dict[str, str]
         patterns = _MAP
     elif field.cardinality == REPEATED:
         patterns = _MESSAGES if is_message else _SCALARS
+    elif field.value_type in ("string", "bytes"):
+        patterns = _STRING
     else:
         patterns = _MESSAGE if is_message else _SCALAR
     patterns = patterns | {"clear": "clear_{}"} | ({"has": "has_{}"} if field.has_presence else {})

@@ -1,7 +1,7 @@
 """Passing messages to and from C++ without serializing them, and to and from `_pb2` classes.
 
-`handle` and `from_handle` work in every build. The calls that carry a bare address are for a build
-that shares the host's generated classes, and they rely on the caller for that address.
+`handle`, `from_handle` and `take_handle` work in every build. The calls that carry a bare address
+are for a build that shares the host's generated classes, and they rely on the caller for it.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ __all__ = [
     "from_pb2",
     "handle",
     "lend",
+    "take_handle",
     "to_pb2",
     "uses_host_protobuf",
 ]
@@ -73,13 +74,29 @@ def from_handle(handle: int, cls: type[M]) -> M: ...
 def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
     """The message that a `tfn_handle` names, const if the handle is. C++ keeps its handle."""
     given = Handle(operator.index(handle))
-    type_id = lib.tfn_type_of(given)
+    found = _class_for(given, cls, "from_handle()")
+    return own(found, lib.tfn_share, given, abi.TFN_CONST_IF_IT_IS)
+
+
+@overload
+def take_handle(handle: int, cls: None = None) -> MessageLite: ...
+@overload
+def take_handle(handle: int, cls: type[M]) -> M: ...
+def take_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
+    """The same, but C++ gives its handle up, and the number is no longer valid.
+
+    If the handle is refused, C++ still has it.
+    """
+    given = Handle(operator.index(handle))
+    return own(_class_for(given, cls, "take_handle()"), lib.tfn_private_take_over, given)
+
+
+def _class_for(handle: Handle, cls: type[MessageLite] | None, user: str) -> type[MessageLite]:
+    type_id = lib.tfn_type_of(handle)
     found: type[MessageLite] = message_classes[type_id]
-    if cls is not None and cls is not found:
-        if _type_id(cls, "from_handle()") != type_id:
-            raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
-        found = cls
-    return own(found, lib.tfn_share, given, lib.tfn_flags(given) & abi.TFN_CONST)
+    if cls is not None and cls is not found and _type_id(cls, user) != type_id:
+        raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
+    return cls or found
 
 
 class _Lending(glue.Holding, ContextDecorator):

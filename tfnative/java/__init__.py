@@ -6,10 +6,12 @@ They are the same C++ objects that the pointer classes hold: see `builder_of` an
 from typing import TYPE_CHECKING
 
 from tfnative._errors import DecodeError as InvalidProtocolBufferException
+from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
 from tfnative.java._bytes import ByteString
 from tfnative.java._classes import lazy_attributes as _lazy_attributes
 from tfnative.java._crossing import builder_of, pointer_of
 from tfnative.java._descriptors import Descriptors
+from tfnative.java._json_format import JsonFormat
 from tfnative.java._message import Message, Parser
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._streams import (
@@ -18,9 +20,12 @@ from tfnative.java._streams import (
     ExtensionRegistry,
     ExtensionRegistryLite,
 )
+from tfnative.java._text_format import TextFormat
 from tfnative.java._unknown_fields import UnknownFieldSet
 
 __all__ = [
+    "ByteBuffer",
+    "ByteOrder",
     "ByteString",
     "CodedInputStream",
     "CodedOutputStream",
@@ -28,9 +33,11 @@ __all__ = [
     "ExtensionRegistry",
     "ExtensionRegistryLite",
     "InvalidProtocolBufferException",
+    "JsonFormat",
     "Message",
     "MessageOrBuilder",
     "Parser",
+    "TextFormat",
     "UnknownFieldSet",
     "builder_of",
     "pointer_of",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, lib, own
 from tfnative._core.buffers import bytes_view
+from tfnative._pointer.byte_buffer import ByteBuffer
 from tfnative.java._object import JavaObject
 from tfnative.java._streams import Output, require_range, write_all
 
@@ -74,8 +75,8 @@ class ByteString(JavaObject, _ActsAsBytes):
     def isValidUtf8(self) -> bool:
         return self.toStringUtf8().encode() == self
 
-    def asReadOnlyByteBuffer(self) -> memoryview:
-        return memoryview(self)
+    def asReadOnlyByteBuffer(self) -> ByteBuffer:
+        return ByteBuffer(memoryview(self))
 
     def newInput(self) -> io.BytesIO:
         return io.BytesIO(self)

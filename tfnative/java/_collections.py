@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from tfnative._core import glue
 from tfnative._errors import ReadOnlyError
@@ -12,9 +12,10 @@ from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
 from tfnative._messages.repeated import ListLike, array_of
 from tfnative._schema.info import FieldInfo
-from tfnative.java._object import JavaObject
+from tfnative.java._bytes import ByteString
+from tfnative.java._plain import JavaList, ListMethods, MapMethods
 from tfnative.java._registry import BUILT
-from tfnative.java._values import Acceptor, Reader
+from tfnative.java._values import Acceptor, Reader, reader
 from tfnative.java._writing import put_all
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ V = TypeVar("V")
 T = TypeVar("T", covariant=True)
 
 
-class FieldView(JavaObject):
+class FieldView:
     __slots__ = ("__weakref__", "_field", "_message", "_read")
 
     def __init__(self, owner: Any, field: FieldInfo, read: Reader) -> None:
@@ -34,17 +35,11 @@ class FieldView(JavaObject):
     def __len__(self) -> int:
         return glue.size(self._message, self._field.number)
 
-    def size(self) -> int:
-        return len(self)
-
-    def isEmpty(self) -> bool:
-        return len(self) == 0
-
     def _refuse(self, *arguments: object) -> NoReturn:
         raise ReadOnlyError(f"this view of {self._field.label} is read-only: change the builder")
 
 
-class FieldList(FieldView, ListLike[T]):
+class FieldList(FieldView, ListLike[T], ListMethods[T]):
     """A read-only sequence of a repeated field's elements."""
 
     __slots__ = ()
@@ -54,20 +49,6 @@ class FieldList(FieldView, ListLike[T]):
 
     def _element(self, index: int) -> T:
         return self.get(index)
-
-    def contains(self, value: object) -> bool:
-        return value in self
-
-    def indexOf(self, value: object) -> int:
-        return next((index for index, element in enumerate(self) if element == value), -1)
-
-    def subList(self, start: int, end: int) -> list[T]:
-        if not 0 <= start <= end <= len(self):
-            raise IndexError(f"{self._field.label}: {start} to {end} is out of range")
-        return self[start:end]
-
-    def toArray(self) -> list[T]:
-        return list(self)
 
     def __repr__(self) -> str:
         return reprlib.repr(self[:7])
@@ -96,44 +77,34 @@ class NumberList(RawList[T]):
         return array_of(self._message, self._field, dtype, copy)
 
 
+class StringList(RawList[T]):
+    """Java's ProtocolStringList."""
+
+    __slots__ = ()
+
+    def getByteString(self, index: int) -> ByteString:
+        value: ByteString = reader(self._field, "bytes")(self._message, index)
+        return value
+
+    def asByteStringList(self) -> JavaList[ByteString]:
+        return JavaList(map(self.getByteString, range(len(self))))
+
+
 def list_class(field: FieldInfo, raw: bool) -> type[FieldList[Any]]:
     if not raw:
         return FieldList
+    if field.value_type == "string":
+        return StringList
     return NumberList if field.value_type in NUMBER_DTYPES else RawList
 
 
-class Entry(tuple[K, V], Generic[K, V]):
-    __slots__ = ()
-
-    def getKey(self) -> K:
-        return self[0]
-
-    def getValue(self) -> V:
-        return self[1]
-
-
-class FieldMap(FieldView, FieldMapping[K, V]):
+class FieldMap(FieldView, MapMethods[K, V], FieldMapping[K, V]):
     """A read-only mapping of a map field's entries, in key order."""
 
     __slots__ = ()
 
     def __getitem__(self, key: K) -> V:
         return self._read(self._message, key)  # type: ignore[no-any-return]
-
-    def containsKey(self, key: K) -> bool:
-        return key in self
-
-    def containsValue(self, value: object) -> bool:
-        return value in self.values()
-
-    def getOrDefault(self, key: K, default: V) -> V:
-        return self.get(key, default)
-
-    def keySet(self) -> list[K]:
-        return list(self)
-
-    def entrySet(self) -> list[Entry[K, V]]:
-        return [Entry(item) for item in self.items()]
 
     def __repr__(self) -> str:
         return f"<{self._field.label} of {len(self)}: keys {reprlib.repr(list(self))}>"

@@ -17,6 +17,7 @@ from tfnative._schema.described import (
 from tfnative._schema.info import MAP, SINGULAR
 from tfnative.java._bytes import ByteString
 from tfnative.java._object import JavaObject
+from tfnative.java._plain import JavaList
 
 _JAVA_TYPES = {"bool": "BOOLEAN", "bytes": "BYTE_STRING"}
 _DEFAULTS = {"BOOLEAN": False, "BYTE_STRING": ByteString.EMPTY, "STRING": "", "INT": 0, "LONG": 0}
@@ -94,8 +95,8 @@ class EnumDescriptor(_Named, DescribedEnum):
     def getContainingType(self) -> Descriptor | None:
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
-    def getValues(self) -> list[EnumValueDescriptor]:
-        return list(self._values)
+    def getValues(self) -> JavaList[EnumValueDescriptor]:
+        return JavaList(self._values)
 
     def findValueByName(self, name: str) -> EnumValueDescriptor | None:
         return first(self._values, EnumValueDescriptor.getName, name)
@@ -173,7 +174,7 @@ class FieldDescriptor(_Named, DescribedField):
         if kind == "MESSAGE":
             raise TypeError(f"{self._info.label} holds messages, which have no default value")
         if self.isRepeated():
-            return []
+            return JavaList()
         return self.getEnumType()._values[0] if kind == "ENUM" else _DEFAULTS.get(kind, 0.0)
 
 
@@ -184,8 +185,8 @@ class OneofDescriptor(_Named, DescribedOneof):
     def getContainingType(self) -> Descriptor:
         return Descriptor(self._scope_name)
 
-    def getFields(self) -> list[FieldDescriptor]:
-        return list(map(FieldDescriptor, self._member_names))
+    def getFields(self) -> JavaList[FieldDescriptor]:
+        return JavaList(map(FieldDescriptor, self._member_names))
 
     def getFieldCount(self) -> int:
         return len(self._member_names)
@@ -205,20 +206,22 @@ class Descriptor(_Named, DescribedType):
     def getContainingType(self) -> Descriptor | None:
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
-    def getFields(self) -> list[FieldDescriptor]:
-        return list(self._fields)
+    def getFields(self) -> JavaList[FieldDescriptor]:
+        return JavaList(self._fields)
 
-    def getOneofs(self) -> list[OneofDescriptor]:
-        return self._inside(OneofDescriptor, self._info.oneofs[: self._info.real_oneof_count])
+    def getOneofs(self) -> JavaList[OneofDescriptor]:
+        return JavaList(
+            self._inside(OneofDescriptor, self._info.oneofs[: self._info.real_oneof_count])
+        )
 
     # The oneofs that protoc invents for `optional` fields are in neither.
     getRealOneofs = getOneofs
 
-    def getNestedTypes(self) -> list[Descriptor]:
-        return list(map(Descriptor, self._info.types))
+    def getNestedTypes(self) -> JavaList[Descriptor]:
+        return JavaList(map(Descriptor, self._info.types))
 
-    def getEnumTypes(self) -> list[EnumDescriptor]:
-        return list(map(EnumDescriptor, self._info.enums))
+    def getEnumTypes(self) -> JavaList[EnumDescriptor]:
+        return JavaList(map(EnumDescriptor, self._info.enums))
 
     def findFieldByName(self, name: str) -> FieldDescriptor | None:
         return first(self._fields, FieldDescriptor.getName, name)

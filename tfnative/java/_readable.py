@@ -13,6 +13,7 @@ from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescrip
 from tfnative.java._kept_views import kept
 from tfnative.java._map_entry import MapEntry
 from tfnative.java._object import JavaObject
+from tfnative.java._plain import JavaList, JavaMap
 from tfnative.java._unknown_fields import UnknownFieldSet, unknown_fields_of
 from tfnative.java._values import Reader, position, reader
 
@@ -47,8 +48,8 @@ class MessageOrBuilder(JavaObject, Owner):
         return bool(lib.tfn_is_initialized(self._handle))
 
     # No field of the schema is required.
-    def findInitializationErrors(self) -> list[str]:
-        return []
+    def findInitializationErrors(self) -> JavaList[str]:
+        return JavaList()
 
     def getInitializationErrorString(self) -> str:
         return ", ".join(self.findInitializationErrors())
@@ -56,13 +57,15 @@ class MessageOrBuilder(JavaObject, Owner):
     def getUnknownFields(self) -> UnknownFieldSet:
         return unknown_fields_of(self)
 
-    def getAllFields(self) -> dict[FieldDescriptor, Any]:
+    def getAllFields(self) -> JavaMap[FieldDescriptor, Any]:
         """The fields that are set, in the order of their numbers."""
-        return {
-            field: self.getField(field)
-            for field in sorted(self.getDescriptor().getFields(), key=FieldDescriptor.getNumber)
-            if (self.getRepeatedFieldCount if field.isRepeated() else self.hasField)(field)
-        }
+        return JavaMap(
+            {
+                field: self.getField(field)
+                for field in sorted(self.getDescriptor().getFields(), key=FieldDescriptor.getNumber)
+                if (self.getRepeatedFieldCount if field.isRepeated() else self.hasField)(field)
+            }
+        )
 
     def hasField(self, field: FieldDescriptor) -> bool:
         return glue.has(self, self._own(field).number)

@@ -12,6 +12,7 @@ from tfnative._errors import DecodeError
 from tfnative._wire import varint
 from tfnative.java._bytes import ByteString, own_bytes
 from tfnative.java._object import JavaObject
+from tfnative.java._plain import JavaList, JavaMap
 from tfnative.java._streams import Input, Output, parse_input, write_all
 
 if TYPE_CHECKING:
@@ -100,22 +101,22 @@ class _UnknownField(JavaObject):
     def newBuilder(source: _UnknownField | None = None) -> _UnknownFieldBuilder:
         return _UnknownFieldBuilder().mergeFrom(_UnknownField() if source is None else source)
 
-    def _values(self, wanted: int) -> list[Any]:
-        return [value for wire_type, value in self._items if wire_type == wanted]
+    def _values(self, wanted: int) -> JavaList[Any]:
+        return JavaList(value for wire_type, value in self._items if wire_type == wanted)
 
-    def getVarintList(self) -> list[int]:
+    def getVarintList(self) -> JavaList[int]:
         return self._values(_VARINT)
 
-    def getFixed32List(self) -> list[int]:
+    def getFixed32List(self) -> JavaList[int]:
         return self._values(_FIXED32)
 
-    def getFixed64List(self) -> list[int]:
+    def getFixed64List(self) -> JavaList[int]:
         return self._values(_FIXED64)
 
-    def getLengthDelimitedList(self) -> list[ByteString]:
+    def getLengthDelimitedList(self) -> JavaList[ByteString]:
         return self._values(_DELIMITED)
 
-    def getGroupList(self) -> list[UnknownFieldSet]:
+    def getGroupList(self) -> JavaList[UnknownFieldSet]:
         return self._values(_GROUP)
 
     def toByteString(self, number: int) -> ByteString:
@@ -152,7 +153,7 @@ class _UnknownFieldSetBuilder(JavaObject):
     def hasField(self, number: int) -> bool:
         return number in self._fields
 
-    def asMap(self) -> dict[int, _UnknownField]:
+    def asMap(self) -> JavaMap[int, _UnknownField]:
         return self.build().asMap()
 
     def addField(self, number: int, field: _UnknownField) -> Self:
@@ -232,8 +233,8 @@ class UnknownFieldSet(JavaObject):
     def getField(self, number: int) -> _UnknownField:
         return self._fields.get(number, _UnknownField())
 
-    def asMap(self) -> dict[int, _UnknownField]:
-        return dict(self._fields)
+    def asMap(self) -> JavaMap[int, _UnknownField]:
+        return JavaMap(self._fields)
 
     def isInitialized(self) -> bool:
         return True

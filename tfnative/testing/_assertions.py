@@ -17,6 +17,7 @@ from tfnative._inspect.views import view
 from tfnative._messages.repeated import RepeatedNumbers
 from tfnative._pointer import Pointer
 from tfnative._schema import info as schema
+from tfnative.testing._watches import Watch
 
 _MOST_DIFFERENCES = 20
 
@@ -79,16 +80,16 @@ def assert_shares_memory(first: object, second: object) -> None:
 
 @contextmanager
 def assert_no_copy() -> Iterator[None]:
-    """Fail if tfnative copies a tensor's payload, on any thread, while the block runs."""
+    """Fail if tfnative copies a tensor's payload, on any thread, while the block runs.
+
+    The failure's `__cause__` names the field, the call and the line of each copy.
+    """
     __tracebackhide__ = True
-    before = lib.tfn_read_counter(abi.TFN_COPIED_BYTES)
-    lib.tfn_private_watch_serializing(1)
-    try:
+    with Watch(abi.TFN_WATCH_COPIES) as watch:
         yield
-    finally:
-        lib.tfn_private_watch_serializing(-1)
-    if copied := lib.tfn_read_counter(abi.TFN_COPIED_BYTES) - before:
-        raise AssertionError(f"{copied} payload bytes were copied")
+        total, _, copies = watch.report().partition(":")
+    if total:
+        raise AssertionError(total) from AssertionError(f"the copies were:{copies}")
 
 
 def assert_equal(actual: Owner, expected: Owner, *, rtol: float = 0.0, atol: float = 0.0) -> None:

@@ -11,6 +11,7 @@ from tfnative._core import Buffer, Handle, Owner, abi, lib, own
 from tfnative._core.tracking import set_tracking
 from tfnative._errors import StalePointerError
 from tfnative._schema import info as schema
+from tfnative.testing._watches import Watch
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,7 +62,7 @@ class LeakFinder:
     def __init__(self) -> None:
         self._made: dict[Handle, tuple[type, str]] = {}
         self._next_sweep = _FIRST_SWEEP
-        self._count_before = lib.tfn_live_objects()
+        self._others = Watch(abi.TFN_WATCH_LEAKS)  # the handles that no Python object owns
 
     def __enter__(self) -> Self:
         set_tracking(self._note, True)
@@ -69,8 +70,10 @@ class LeakFinder:
 
     def __exit__(self, *exception: object) -> None:
         set_tracking(self._note, False)
+        self._others.__exit__()
 
     def _note(self, owner: Owner) -> None:
+        lib.tfn_private_unwatch_handle(owner._handle)
         self._made[owner._handle] = type(owner), _caller()
         if len(self._made) >= self._next_sweep:
             self._next_sweep = sys.maxsize  # a sweep makes objects too
@@ -83,20 +86,22 @@ class LeakFinder:
                 self._made.pop(handle, None)
 
     def report(self) -> str:
-        """Describe what is still held, or give an empty string."""
+        """Describe what is still held, or give an empty string. Call it inside the `with`."""
         self._sweep()
-        if self._made or lib.tfn_live_objects() > self._count_before:
+        others = self._others.report()
+        if self._made or others:
             gc.collect()
             self._sweep()
+            others = self._others.report()
         leaks = Counter(
             f"{_type_name(cls, handle)} made at {where}"
             for handle, (cls, where) in self._made.copy().items()
         )
-        unseen = lib.tfn_live_objects() - self._count_before
-        if not leaks and unseen > 0:
-            leaks["an object held by a C handle that was never released"] = unseen
-        if not leaks:
-            return ""
         lines = [f"  {leak}" + f" ({count} times)" * (count > 1) for leak, count in leaks.items()]
-        total = leaks.total()
-        return "\n".join([f"{total} native object{'s' * (total > 1)} leaked:", *lines])
+        total = leaks.total() + int(others.partition(" ")[0] or 0)
+        lines += others.splitlines()[1:]
+        return (
+            "\n".join([f"{total} native object{'s' * (total > 1)} leaked:", *lines])
+            if total
+            else ""
+        )

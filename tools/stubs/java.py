@@ -58,7 +58,8 @@ from typing_extensions import Buffer, Self
 
 from tfnative.java import _builder, _enums, _message, _readable
 from tfnative.java._bytes import ByteString
-from tfnative.java._collections import FieldList, FieldMap, MutableFieldMap, NumberList"""
+from tfnative.java._collections import FieldList, FieldMap, MutableFieldMap
+from tfnative.java._collections import NumberList, StringList"""
 TYPE_VARIABLES = """\
 _D = typing.TypeVar("_D")
 _M = typing.TypeVar("_M", bound=_message.Message[typing.Any])"""
@@ -95,7 +96,8 @@ def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
     elif field.value_type == "bytes" or form == "bytes":
         given, taken = "ByteString", "Buffer"
     is_numbers = field.value_type in NUMBER_DTYPES and given in ("int", "float", "bool")
-    sequence = "NumberList" if is_numbers else "FieldList"
+    is_text = field.value_type == "string" and form != "bytes"
+    sequence = "NumberList" if is_numbers else "StringList" if is_text else "FieldList"
     keys = {"K": SCALARS.get(field.key_type, "int"), "Key": taken_type(field.key_type)}
     return {"T": given, "In": taken, "List": sequence, **keys}
 

@@ -30,6 +30,11 @@ SIGNATURES = {
     "unsafe_release": ["() -> {T} | None"],
     "set_allocated": ["(message: {T} | None) -> None"],
     "unsafe_set_allocated": ["(message: {T} | None) -> None"],
+    "mutable_string": ["() -> _pointer.BytePointer"],
+    "release_string": ["() -> _pointer.BytePointer{OrNone}"],
+    "unsafe_release_string": ["() -> _pointer.BytePointer{OrNone}"],
+    "set_allocated_string": ["(value: {In} | None) -> None"],
+    "unsafe_set_allocated_string": ["(value: {In} | None) -> None"],
     "get_scalars": ["() -> _repeated.{Sequence}[{T}]", "(index: typing.SupportsIndex) -> {T}"],
     "mutable_scalars": ["() -> _repeated.Mutable{Sequence}[{T}]"],
     "set_element": ["(index: typing.SupportsIndex, value: {In}) -> None"],
@@ -42,6 +47,17 @@ SIGNATURES = {
     "add_child": ["() -> {T}"],
     "get_map": ["() -> _maps.MapField[{K}, {T}]"],
     "mutable_map": ["() -> _maps.MutableMapField[{K}, {T}]"],
+}
+# What a string or bytes field has instead.
+_SIZE = "size: builtins.int = ..."
+STRING_SIGNATURES = {
+    "set": [f"(value: {{In}}, {_SIZE}) -> None"],
+    "set_element": [f"(index: typing.SupportsIndex, value: {{In}}, {_SIZE}) -> None"],
+    "add_scalar": [f"(value: {{In}}, {_SIZE}) -> None", "() -> _pointer.BytePointer"],
+    "mutable_scalars": [
+        *SIGNATURES["mutable_scalars"],
+        "(index: typing.SupportsIndex, /) -> _pointer.BytePointer",
+    ],
 }
 IMPORTS = """\
 import builtins
@@ -90,16 +106,20 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
     elif field.value_type == "enum":
         given, taken = reference(value_name(field)), f"{taken} | builtins.str"
     elif field.value_type == "bytes":
-        taken = "typing_extensions.Buffer"
+        taken = "typing_extensions.Buffer | _pointer.BytePointer"
+    elif field.value_type == "string":
+        taken += " | _pointer.BytePointer"
     sequence = "RepeatedNumbers" if field.value_type in NUMBER_DTYPES else "RepeatedField"
-    return {"T": given, "In": taken, "K": scalar_type(field.key_type), "Sequence": sequence}
+    others = {"Sequence": sequence, "OrNone": " | None" * field.has_presence}
+    return {"T": given, "In": taken, "K": scalar_type(field.key_type), **others}
 
 
 def accessor_stubs(field: schema.FieldInfo) -> list[str]:
     lines = [f"{naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
+    signatures = SIGNATURES | (STRING_SIGNATURES if field.value_type in ("string", "bytes") else {})
     for role, name in naming.accessor_names(field, RESERVED_NAMES).items():
-        for signature in SIGNATURES[role]:
-            lines += ["@typing.overload"] * (len(SIGNATURES[role]) > 1)
+        for signature in signatures[role]:
+            lines += ["@typing.overload"] * (len(signatures[role]) > 1)
             text = signature.format(**field_types(field)).replace("(", "(self, ", 1)
             lines.append(f"def {name}{text.replace(', )', ')')}: ...")
     return lines

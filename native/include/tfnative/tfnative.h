@@ -8,9 +8,10 @@
  * Memory    If the system refuses memory, a call gives TFN_NO_MEMORY. A half-made copy or parse is
  *           then never freed. A merge, filling a tensor or setting a oneof's string may make the
  *           whole top-level message stale. On a host's libprotobuf, a refused copy may crash.
- * Handles   A handle names a message, an arena or a view. A function that is declared to return one
- *           returns a status, or a new handle that the caller gives back once with tfn_release.
- *           Zero is the null handle. A null, released, stale or wrong-typed handle gives a status.
+ * Handles   A handle names a message, an arena, a view, a file or a watch. A function that is
+ *           declared to return one returns a status, or a new handle that the caller gives back
+ *           once with tfn_release. Zero is the null handle. A null, released, stale or wrong-typed
+ *           handle gives a status, and so does one from another copy of this library.
  * Lifetime  A handle keeps its object alive, and a child keeps its owner alive. Where libprotobuf
  *           would free or reuse a child, the handles to it go stale instead.
  * Fields    A field is named by its number. A key picks one value in it: NULL for a singular
@@ -61,7 +62,8 @@ typedef enum {
   TFN_COPY_NEEDED = -14,
   TFN_NO_MEMORY = -15,
   TFN_ABI_MISMATCH = -16,
-  TFN_INTERNAL = -17
+  TFN_INTERNAL = -17,
+  TFN_IO_FAILED = -18
 } tfn_status;
 
 /* Pass TFN_ABI_VERSION: fails if the loaded library does not serve the header you compiled with. */
@@ -117,8 +119,9 @@ typedef enum {
 } tfn_ownership_state;
 
 typedef enum {
-  TFN_CONST = 1,  /* the handle refuses changes */
-  TFN_BUILDER = 2 /* where it would go stale, it moves to a heap copy of its message instead */
+  TFN_CONST = 1,   /* the handle refuses changes */
+  TFN_BUILDER = 2, /* where it would go stale, it moves to a heap copy of its message instead */
+  TFN_CONST_IF_IT_IS = 8 /* for tfn_share: const if the given handle is */
 } tfn_handle_flags;
 
 TFN_API tfn_result tfn_release(tfn_handle handle);
@@ -207,6 +210,12 @@ TFN_API tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* k
 TFN_API tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context);
 TFN_API tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
                            const tfn_value* value);
+/* Sets a singular string or bytes field that is not set yet. Appends an empty one to a repeated
+ * field, and returns its index. */
+TFN_API tfn_result tfn_add_string(tfn_handle message, int32_t field);
+/* Clears a singular one, and gives a writable copy of it; null if it has presence and was not set.
+ */
+TFN_API tfn_handle tfn_release_string(tfn_handle message, int32_t field);
 TFN_API tfn_result tfn_clear_field(tfn_handle message, int32_t field);
 /* `member` is any field of the oneof. The case is the number of the one that is set, or 0. */
 TFN_API tfn_result tfn_oneof_case(tfn_handle message, int32_t member);
@@ -250,7 +259,8 @@ typedef enum {
   TFN_WRITABLE = 1,
   TFN_ALIGNED = 2, /* to the tensor's element type */
   TFN_ALWAYS_COPY = 4,
-  TFN_NEVER_COPY = 8
+  TFN_NEVER_COPY = 8,
+  TFN_KEEP = 16 /* see tfn_tensor_get */
 } tfn_view_flags;
 
 /* The bytes of a string or, with a NULL key, the array of a repeated number field. Only fixed-width
@@ -274,7 +284,12 @@ typedef struct {
   tfn_handle view;    /* for tfn_tensor_set: a view from tfn_view_new, in place of the above */
 } tfn_source;
 
-typedef enum { TFN_DETERMINISTIC = 1, TFN_SINGLE_LINE = 2 } tfn_output_flags;
+typedef enum {
+  TFN_DETERMINISTIC = 1,
+  TFN_SINGLE_LINE = 2,
+  TFN_KNOWN_FIELDS = 4, /* text: leave out unknown fields, which could not be parsed again */
+  TFN_PROTO_NAMES = 8   /* JSON: names as in the .proto file, not lowerCamelCase */
+} tfn_output_flags;
 
 TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
                               uint32_t handle_flags);
@@ -305,8 +320,29 @@ TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t fl
                                                  int32_t (*take)(void* context, tfn_handle view),
                                                  void* context);
 
+/* ---- Text and JSON ---- */
+
 /* A view of the message in text format. */
 TFN_SLOW tfn_handle tfn_to_text(tfn_handle message, uint32_t flags);
+/* The same in JSON, without unknown fields. A negative `indent` puts it on one line. */
+TFN_SLOW tfn_handle tfn_to_json(tfn_handle message, uint32_t flags, int32_t indent);
+/* A new heap message from UTF-8, with or without a BOM, and with any line endings. */
+TFN_SLOW tfn_handle tfn_from_text(int32_t type, const char* text, size_t size);
+TFN_SLOW tfn_handle tfn_from_json(int32_t type, const char* text, size_t size);
+
+/* ---- Record files ---- */
+
+/* These are plain TFRecord files, not compressed ones. A path may name a pipe. Threads that share a
+ * file take turns, and a forked child must open its own. Releasing the handle closes the file. */
+TFN_SLOW tfn_handle tfn_records_open(const char* path);
+/* A view of the next record, whose CRCs are sound, or the null handle at the end. A failure
+ * consumes nothing, so a file that is still being written can be tried again. */
+TFN_SLOW tfn_handle tfn_records_read(tfn_handle reader);
+/* Makes the file, or empties it. */
+TFN_SLOW tfn_handle tfn_records_create(const char* path);
+/* Nothing is buffered. After a failure, such as a full disk, a file ends with its last whole
+ * record. */
+TFN_SLOW tfn_result tfn_records_write(tfn_handle writer, const void* data, size_t size);
 
 /* ---- Tensors ---- */
 
@@ -325,12 +361,18 @@ typedef struct {
 
 /* Decodes a TensorProto as TensorFlow does, and returns the view that keeps `tensor->span` valid.
  * That is a read-only view of tensor_content where possible, else a writable copy. TFN_WRITABLE
- * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`. */
+ * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`.
+ * With TFN_KEEP, a copy that was not asked for is read-only, and numbers stay valid after the view
+ * is released, until the tensor changes or is freed. */
 TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                                   int32_t max_rank, tfn_tensor* tensor);
 /* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
                                    int32_t rank, const tfn_source* source);
+/* The same for numbers, but the source is given away: nothing else reads or writes its bytes until
+ * `release`, so the tensor may edit them in place. */
+TFN_SLOW tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* dims,
+                                     int32_t rank, const tfn_source* source);
 /* The same with zeros in new, 64-byte-aligned memory. Returns a writable view that pins them. */
 TFN_API tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t* dims,
                                        int32_t rank);
@@ -372,6 +414,21 @@ typedef enum {
 
 TFN_API tfn_result tfn_read_counter(int32_t counter);
 TFN_API tfn_result tfn_set_max_bytes(int64_t max_bytes);
+
+/* ---- Watches, for tests ---- */
+
+typedef enum {
+  TFN_WATCH_LEAKS = 1,      /* handles that are made and not released */
+  TFN_WATCH_COPIES = 2,     /* calls that copy a payload */
+  TFN_WATCH_POISON = 4,     /* reports nothing, but fills each payload with 0xff as it is freed */
+  TFN_WATCH_FREED_READS = 8 /* that, and uses of such payloads, which it catches by SIGSEGV */
+} tfn_watch_flags;
+
+/* Watches every thread, until the handle is released. */
+TFN_API tfn_handle tfn_watch_begin(uint32_t flags);
+/* A view of text that names what was seen so far, and where; empty if there is nothing. A place is
+ * a line if the code was built with -g, and addr2line is installed. */
+TFN_SLOW tfn_handle tfn_watch_report(tfn_handle watch);
 
 #ifdef __cplusplus
 }

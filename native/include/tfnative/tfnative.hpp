@@ -1,9 +1,11 @@
 // RAII over tfnative.h, in C++17. The conventions stated there hold here, except that a failure
-// throws tfnative::Error. This header includes nothing of protobuf's.
+// throws tfnative::Error. It names types and fields at run time; messages.hpp has typed classes. No
+// header here includes anything of protobuf's.
 #ifndef TFNATIVE_TFNATIVE_HPP_
 #define TFNATIVE_TFNATIVE_HPP_
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -16,18 +18,76 @@
 
 namespace tfnative {
 
+namespace internal {
+// Set by the header of a Python binding, which has no earlier chance to add its translator.
+[[gnu::visibility("hidden")]] inline void (*before_error)() = nullptr;
+}  // namespace internal
+
 class Error : public std::runtime_error {
  public:
-  Error(tfn_status status, const char* message) : std::runtime_error(message), status_(status) {}
+  Error(tfn_status status, const char* message) : std::runtime_error(message), status_(status) {
+    if (internal::before_error != nullptr) internal::before_error();
+  }
   tfn_status status() const noexcept { return status_; }
 
  private:
   tfn_status status_;
 };
 
+namespace internal {
+
+[[noreturn, gnu::cold]] inline void Throw(tfn_result status, const std::string& text) {
+  throw Error(static_cast<tfn_status>(status), text.c_str());
+}
+[[noreturn, gnu::cold]] inline void ThrowLast(tfn_result status) {
+  Throw(status, tfn_error_message());
+}
+
+// Whether a number is in the range of `Result`. A float may be rounded, but only to another float.
+template <class Result, class Given>
+constexpr bool Fits(Given given) {
+  using Limits = std::numeric_limits<Result>;
+  using Wide = long double;
+  if constexpr (std::is_enum_v<Result>) {
+    return Fits<std::underlying_type_t<Result>>(given);
+  } else if constexpr (std::is_floating_point_v<Result>) {
+    if constexpr (sizeof(Given) <= sizeof(Result) || !std::is_floating_point_v<Given>) return true;
+    const Wide size = given < 0 ? -static_cast<Wide>(given) : static_cast<Wide>(given);
+    // What lies just past the greatest value still rounds to it.
+    const Wide edge = Limits::max() * (1 + static_cast<Wide>(Limits::epsilon()) / 4);
+    return !(size > edge) || size > std::numeric_limits<Wide>::max();
+  } else {
+    const auto wide = static_cast<Wide>(given);
+    return wide >= static_cast<Wide>(Limits::min()) && wide <= static_cast<Wide>(Limits::max()) &&
+           !(static_cast<Wide>(static_cast<Result>(given)) < wide) &&
+           !(static_cast<Wide>(static_cast<Result>(given)) > wide);
+  }
+}
+
+template <class Result, class Given>
+Result Narrowed(Given given) {
+  if (!Fits<Result>(given)) {
+    Throw(TFN_OVERFLOW,
+          std::to_string(
+              static_cast<std::conditional_t<(sizeof(Given) > 8), long double, Given>>(given))
+                  .substr(0, 40) +
+              " does not fit the C++ type that was asked for");
+  }
+  return static_cast<Result>(given);
+}
+
+// A source that holds `owner` while anything points into the bytes. Pass it to the library at once.
+inline tfn_source Aliased(const void* data, size_t size, std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  const auto release = [](void* context) { delete static_cast<Owner*>(context); };
+  return {data, size, release, new Owner(std::move(owner)), 0, 0};
+}
+
+}  // namespace internal
+
 // Gives a result's value, or throws its status.
 inline int64_t Check(tfn_result result) {
-  if (result < 0) throw Error(static_cast<tfn_status>(result), tfn_error_message());
+  if (result < 0) internal::ThrowLast(result);
   return result;
 }
 
@@ -65,6 +125,14 @@ class Handle {
 class Arena : public Handle {
  public:
   Arena() : Handle(tfn_arena_new()) {}
+  explicit Arena(Handle arena) : Handle(std::move(arena)) {}
+
+  uint64_t SpaceUsed() const { return static_cast<uint64_t>(Check(tfn_arena_space_used(get()))); }
+  uint64_t SpaceAllocated() const {
+    return static_cast<uint64_t>(Check(tfn_arena_space_allocated(get())));
+  }
+  // Pointers to its messages go stale.
+  uint64_t Reset() const { return static_cast<uint64_t>(Check(tfn_arena_reset(get()))); }
 };
 
 // Bytes that stay valid while the view lives.
@@ -74,13 +142,18 @@ class View : public Handle {
 
   std::string_view bytes() const { return {static_cast<const char*>(span_.data), span_.size}; }
   void* mutable_data() const {
-    if (span_.writable == 0) throw Error(TFN_READ_ONLY, "the view is read-only");
+    if (span_.writable == 0)
+      throw Error(TFN_READ_ONLY, "the view is read-only: ask for one with TFN_WRITABLE");
     return span_.data;
   }
 
  private:
   tfn_span span_{};
 };
+
+// Specialize this for an element type of your own, such as Eigen::half.
+template <class Element>
+inline constexpr int32_t kDataTypeFor = 0;
 
 // The number in TensorFlow's DataType enum.
 template <class Element>
@@ -97,7 +170,7 @@ constexpr int32_t DataTypeOf() {
                               : is_same_v<Element, uint16_t> ? 17
                               : is_same_v<Element, uint32_t> ? 22
                               : is_same_v<Element, uint64_t> ? 23
-                                                             : 0;
+                                                             : kDataTypeFor<Element>;
   static_assert(kNumber != 0, "pass other types as bytes, with their DataType number");
   return kNumber;
 }
@@ -146,7 +219,10 @@ class Value {
   Value(Number number) : given_(true) {
     if constexpr (std::is_floating_point_v<Number>) {
       value_.kind = TFN_REAL;
-      value_.real = number;
+      value_.real = internal::Narrowed<double>(number);
+    } else if constexpr (sizeof(Number) > sizeof(int64_t)) {
+      *this = number > 0 ? Value(internal::Narrowed<uint64_t>(number))
+                         : Value(internal::Narrowed<int64_t>(number));
     } else {
       value_.kind = std::is_same_v<Number, bool> ? TFN_BOOL
                     : std::is_signed_v<Number>   ? TFN_INT
@@ -208,9 +284,21 @@ class Message : public Handle {
   static Message ParseWritable(const char* type, void* data, size_t size,
                                std::shared_ptr<void> owner, tfn_handle arena = 0) {
     const int32_t id = TypeId(type);  // may throw, so it comes before the allocation
-    const auto release = [](void* context) { delete static_cast<std::shared_ptr<void>*>(context); };
-    const tfn_source source{data, size, release, new std::shared_ptr<void>(std::move(owner)), 1, 0};
+    const tfn_source source = internal::Aliased(data, size, std::move(owner));
     return Message(tfn_parse_writable(id, arena, &source));
+  }
+  // The same for bytes that do not change, of which only tensors of over 512 bytes are shared.
+  static Message ParseAliased(const char* type, std::string_view bytes,
+                              std::shared_ptr<const void> owner, tfn_handle arena = 0) {
+    const int32_t id = TypeId(type);
+    const tfn_source source = internal::Aliased(bytes.data(), bytes.size(), std::move(owner));
+    return Message(tfn_parse(id, arena, &source, 0));
+  }
+  static Message FromText(const char* type, std::string_view text) {
+    return Message(tfn_from_text(TypeId(type), text.data(), text.size()));
+  }
+  static Message FromJson(const char* type, std::string_view json) {
+    return Message(tfn_from_json(TypeId(type), json.data(), json.size()));
   }
   // A handle of our own, from one that stays its owner's, such as Python's interop.handle().
   // Throws unless it names a live message, of `type` if that is given.
@@ -251,12 +339,16 @@ class Message : public Handle {
     throw Error(TFN_ENCODE_FAILED, text.c_str());
   }
   std::string ToText() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
+  // `flags` may have TFN_PROTO_NAMES. A negative `indent` gives one line.
+  std::string ToJson(int32_t indent = 2, uint32_t flags = 0) const {
+    return std::string(View(tfn_to_json(get(), flags, indent)).bytes());
+  }
 
   int64_t Size(Field field) const { return Check(tfn_size(get(), field.NumberIn(get()))); }
   bool Has(Field field, Value key = {}) const {
     return Check(tfn_has(get(), field.NumberIn(get()), key.get())) != 0;
   }
-  // Get<std::string> for strings and bytes; a number type for the rest.
+  // Get<std::string> for strings and bytes; a number type that the value fits for the rest.
   template <class Result>
   Result Get(Field field, Value key = {}) const {
     const int32_t number = field.NumberIn(get());
@@ -275,11 +367,11 @@ class Message : public Handle {
       text.resize(value.size);
       return text;
     } else if (value.kind == TFN_REAL) {
-      return static_cast<Result>(value.real);
+      return internal::Narrowed<Result>(value.real);
     } else if (value.kind == TFN_UINT) {
-      return static_cast<Result>(static_cast<uint64_t>(value.integer));
+      return internal::Narrowed<Result>(static_cast<uint64_t>(value.integer));
     } else {
-      return static_cast<Result>(value.integer);
+      return internal::Narrowed<Result>(value.integer);
     }
   }
   void Set(Field field, Value value) const { Set(field, {}, value); }
@@ -305,11 +397,13 @@ class Message : public Handle {
     return Message(tfn_add_child(get(), field.NumberIn(get()), TFN_END, 0));
   }
 
-  // For a TensorProto. The elements are aligned, which may take a copy: see tfn_tensor_get.
+  // For a TensorProto. The elements are aligned, which may take a copy: see tfn_tensor_get. They
+  // stay valid until the tensor changes, and only TFN_WRITABLE or TFN_ALWAYS_COPY can be written
+  // to.
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = int64_t{1} << 31) const {
     tfn_tensor tensor;
-    const tfn_result view =
-        Check(tfn_tensor_get(get(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
+    const tfn_result view = Check(tfn_tensor_get(get(), view_flags | TFN_ALIGNED | TFN_KEEP,
+                                                 max_bytes, TFN_MAX_RANK, &tensor));
     return {view, tensor};
   }
   // Gives the tensor zeros, and a writable view of them.
@@ -321,20 +415,18 @@ class Message : public Handle {
   }
   // Copies the bytes.
   void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, std::string_view bytes) const {
-    SetTensor(dtype, dims, {bytes.data(), bytes.size(), nullptr, nullptr, 0, 0});
+    const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
+    Check(tfn_tensor_set(get(), dtype, dims.data(), static_cast<int32_t>(dims.size()), &source));
   }
-  // Takes the vector over. Only a host build, whose tensors hold a std::string, copies it.
+  // Takes the vector over, and edits it in place. Only a host build, whose tensors hold a
+  // std::string, copies it.
   template <class Element>
   void SetTensor(const std::vector<int64_t>& dims, std::vector<Element> values) const {
     auto* kept = new std::vector<Element>(std::move(values));
     const auto release = [](void* context) { delete static_cast<std::vector<Element>*>(context); };
-    SetTensor(DataTypeOf<Element>(), dims,
-              {kept->data(), kept->size() * sizeof(Element), release, kept, 0, 0});
-  }
-
- private:
-  void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, const tfn_source& source) const {
-    Check(tfn_tensor_set(get(), dtype, dims.data(), static_cast<int32_t>(dims.size()), &source));
+    const tfn_source source{kept->data(), kept->size() * sizeof(Element), release, kept, 0, 0};
+    const auto rank = static_cast<int32_t>(dims.size());
+    Check(tfn_tensor_adopt(get(), DataTypeOf<Element>(), dims.data(), rank, &source));
   }
 };
 

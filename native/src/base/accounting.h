@@ -10,6 +10,7 @@ namespace tfn {
 void CheckBudget(size_t bytes);
 void TrackBytes(int64_t change);
 void TrackPayloads(int64_t change);
-void CountCopy(size_t payload_bytes);
+// `field` is the TensorProto field that the bytes come from or go to.
+void CountCopy(size_t payload_bytes, const char* field = "tensor_content");
 
 }  // namespace tfn

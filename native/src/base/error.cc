@@ -2,10 +2,10 @@
 
 #include <cxxabi.h>
 
-#include <algorithm>
-#include <cstring>
 #include <exception>
 #include <new>
+
+#include "base/thread.h"
 
 namespace tfn {
 namespace {
@@ -14,8 +14,16 @@ namespace {
 thread_local char last_error[1024];
 
 tfn_result Record(tfn_status status, absl::string_view message) {
-  const size_t size = std::min(message.size(), sizeof last_error - 1);
-  std::memcpy(last_error, message.data(), size);
+  const char other_language = ThisThread().caller != nullptr ? '\2' : '\1';
+  size_t size = 0;
+  bool skipping = false;
+  for (const char letter : message) {
+    if (letter >= '\1' && letter <= '\3') {  // see TFN_WORDS
+      skipping = letter == other_language;
+    } else if (!skipping && size + 1 < sizeof last_error) {
+      last_error[size++] = letter;
+    }
+  }
   last_error[size] = '\0';
   return status;
 }

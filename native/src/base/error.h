@@ -5,7 +5,11 @@
 
 #include <string>
 
+#include "base/watch.h"
 #include "tfnative/tfnative.h"
+
+// A part of an error's text that differs by the language of the caller who gets it.
+#define TFN_WORDS(python, cpp) "\1" python "\2" cpp "\3"
 
 namespace tfn {
 
@@ -30,12 +34,15 @@ tfn_result ReportException();
 
 // Runs the body of a C function that uses no handle.
 template <class Body>
-tfn_result Guarded(Body&& body) {
+tfn_result Guarded(Body&& body, const char* function = __builtin_FUNCTION()) {
+  tfn_result result = TFN_OK;
   try {
-    return body();
+    result = body();
   } catch (...) {
-    return ReportException();
+    result = ReportException();
   }
+  if (Watching(TFN_WATCH_COPIES)) listener->call_ended(function);
+  return result;
 }
 
 }  // namespace tfn

@@ -9,6 +9,24 @@
 
 namespace tfn {
 
+// Something that a tree keeps until its last handle goes. It may hold the tree's own objects.
+class Keepsake {
+ public:
+  explicit Keepsake(Tree& tree) { MoveTo(tree); }
+  Keepsake(const Keepsake&) = delete;
+  Keepsake& operator=(const Keepsake&) = delete;
+  virtual ~Keepsake() { Leave(); }
+
+  void MoveTo(Tree& tree);
+  static void DropAll(Tree& tree);
+
+ private:
+  void Leave();
+
+  Keepsake** link_ = nullptr;  // what points here
+  Keepsake* next_ = nullptr;
+};
+
 // What a root shares with everything beneath it. Guarded by its lock, apart from the atomics.
 struct alignas(kCacheLine) Tree {
   static constexpr uint32_t kUnknownBulk = UINT32_MAX;
@@ -32,7 +50,9 @@ struct alignas(kCacheLine) Tree {
   std::atomic<Thread*> holder{nullptr};
   Tree* next_held = nullptr;
   Tree* next_free = nullptr;
+  Keepsake* keepsakes = nullptr;
   int64_t objects = 0;
+  int64_t handles = 0;
   uint32_t bulk = 0;  // about how many bytes it holds at most, to tell long work from short
   uint32_t lendings = 0;
   bool in_use = false;       // it goes back to the pool with its last object
@@ -64,6 +84,8 @@ inline bool Holds(const Tree& tree) {
 void ReturnToPool(Thread& thread, Tree& tree);
 // Gives up the tree that was acquired last.
 inline void ReleaseLast(Thread& thread) {
+  if (thread.held->keepsakes != nullptr && thread.held->handles == 0)
+    Keepsake::DropAll(*thread.held);
   Tree& tree = *std::exchange(thread.held, thread.held->next_held);
   if (tree.objects == 0 && tree.in_use) ReturnToPool(thread, tree);
   tree.holder.store(nullptr, std::memory_order_relaxed);
@@ -135,8 +157,8 @@ auto WithLock(Body&& body) {
 
 // Runs the body of a C function that uses handles.
 template <class Body>
-tfn_result Locked(Body&& body) {
-  return Guarded([&]() -> tfn_result { return WithLock(body); });
+tfn_result Locked(Body&& body, const char* function = __builtin_FUNCTION()) {
+  return Guarded([&]() -> tfn_result { return WithLock(body); }, function);
 }
 
 }  // namespace tfn

@@ -64,6 +64,7 @@ void AfterFork() {
 }
 
 void AfterForkInChild() {
+  ++fork_count;
   for (Thread* thread = first_thread.load(); thread != nullptr; thread = thread->next) {
     if (thread == current_thread) continue;
     new (&thread->deferred) decltype(Thread::deferred);  // it may have been taking them out
@@ -82,10 +83,18 @@ pthread_key_t WatchThreads() {
   return key;
 }
 
+pthread_key_t ThreadExitKey() {
+  static const pthread_key_t key = WatchThreads();
+  return key;
+}
+
 }  // namespace
 
+// The system gives out keys from zero up, and ours is never given back.
+uint8_t LibraryMark() { return ThreadExitKey() % UINT8_MAX + 1; }
+
 Thread& RegisterThread() {
-  static const pthread_key_t at_thread_exit = WatchThreads();
+  const pthread_key_t at_thread_exit = ThreadExitKey();
   // The C++ runtime allocates its thread-local storage on first use, and aborts if that fails. So
   // use it now, and not first to report that memory has run out.
   [[maybe_unused]] const volatile int prepared = std::uncaught_exceptions();

@@ -60,6 +60,11 @@ inline void Count(Counter counter, int64_t change) {
 // Exact unless another thread is changing it.
 int64_t Total(Counter counter);
 
+// Different in each copy of the library that a process has loaded, and never zero.
+uint8_t LibraryMark();
+// Grows in the child of each fork.
+inline std::atomic<uint32_t> fork_count{0};
+
 struct alignas(kCacheLine) ForkFlag : std::atomic<bool> {};
 inline ForkFlag forking{false};
 void WaitOutFork(Thread& thread);

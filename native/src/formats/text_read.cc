@@ -84,16 +84,21 @@ class AnyFinder final : public proto::TextFormat::Finder {
   mutable bool used_ = false;
 };
 
-MessagePtr ParseText(const Type& type, absl::string_view text) {
+// With a `base`, the text is merged into it, and may set a field again.
+MessagePtr ParseText(const Type& type, absl::string_view text, MessagePtr base = nullptr) {
   FirstError errors;
   const AnyFinder finder(text, errors);
   proto::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
   parser.SetFinder(&finder);
   parser.SetRecursionLimit(kMaxDepth + 1);
-  MessagePtr parsed(type.prototype->New());
+  const bool merges = base != nullptr;
+  MessagePtr parsed = merges ? std::move(base) : MessagePtr(type.prototype->New());
   bool well_formed = false;
-  GrowOrAbandon(parsed, [&] { well_formed = parser.ParseFromString(text, parsed.get()); });
+  GrowOrAbandon(parsed, [&] {
+    well_formed = merges ? parser.MergeFromString(text, parsed.get())
+                         : parser.ParseFromString(text, parsed.get());
+  });
   if (!well_formed) {
     if (!errors.fault) Fail(TFN_DECODE_FAILED, "the text is malformed");
     constexpr size_t kLongestReason = 400;
@@ -125,5 +130,17 @@ tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),
                        handle_flags & kPublicFlags);
     });
+  });
+}
+
+tfn_handle tfn_private_merged_text(tfn_handle message, const char* text, size_t size) {
+  return Guarded([&] {
+    auto [type, base] = WithLock([&] {
+      const Node& node = Readable(message);
+      return std::pair(node.type, IndependentCopy(node, nullptr));
+    });
+    const Type& found = *type;
+    MessagePtr merged = ParseText(found, CheckedInput(text, size), std::move(base));
+    return WithLock([&] { return NewHandle(*TopNode(found, std::move(merged))); });
   });
 }

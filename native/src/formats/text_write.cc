@@ -15,7 +15,7 @@ namespace {
 enum class Unknown : uint8_t { kPrint, kHide, kRefuse };
 
 tfn_result Print(tfn_handle message, bool single_line, Unknown unknown) {
-  return Locked([&] {
+  return WithLock([&] {
     Node& node = Readable(message);
     const Type& type = *node.type;
     const proto::Message& contents = *node.message;
@@ -39,10 +39,11 @@ tfn_result Print(tfn_handle message, bool single_line, Unknown unknown) {
 }  // namespace
 
 tfn_handle tfn_to_text(tfn_handle message, uint32_t flags) {
-  return Print(message, (flags & TFN_SINGLE_LINE) != 0, Unknown::kPrint);
+  const Unknown unknown = (flags & TFN_KNOWN_FIELDS) != 0 ? Unknown::kHide : Unknown::kPrint;
+  return Guarded([&] { return Print(message, (flags & TFN_SINGLE_LINE) != 0, unknown); });
 }
 
 tfn_handle tfn_private_to_text(tfn_handle message, uint32_t flags) {
   const bool refuse = (flags & TFN_PRIVATE_REFUSE_UNKNOWN) != 0;
-  return Print(message, false, refuse ? Unknown::kRefuse : Unknown::kHide);
+  return Guarded([&] { return Print(message, false, refuse ? Unknown::kRefuse : Unknown::kHide); });
 }

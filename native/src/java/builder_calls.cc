@@ -8,8 +8,8 @@ using namespace tfn;
 tfn_result tfn_private_other_builder(tfn_handle message) {
   return Locked([&]() -> tfn_handle {
     const Slot* oldest = Readable(message).handles[Object::kBuilder];
-    if (oldest != nullptr && oldest->handle() == message) oldest = oldest->next;
-    return oldest != nullptr && oldest->handle() != message ? oldest->handle() : 0;
+    if (oldest != nullptr && oldest->handle == message) oldest = oldest->next;
+    return oldest != nullptr && oldest->handle != message ? oldest->handle : 0;
   });
 }
 

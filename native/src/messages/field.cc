@@ -2,12 +2,15 @@
 #include <cstring>
 
 #include "base/accounting.h"
+#include "messages/repeated.h"
 #include "messages/replacement.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/view.h"
 #include "values/elements.h"
+#include "values/payload.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -17,6 +20,13 @@ const proto::OneofDescriptor& OneofOf(const Node& node, int32_t member) {
   const Field& field = node.type->field(member);
   if (field.oneof == nullptr) Fail(TFN_BAD_TYPE, field.label, " is not in a oneof");
   return *field.oneof;
+}
+
+const Field& StringField(const Node& node, int32_t number) {
+  const Field& field = node.type->field(number);
+  if (field.value_type != Descriptor::CPPTYPE_STRING || field.map != nullptr)
+    Fail(TFN_BAD_TYPE, field.label, " is not a bytes or string field");
+  return field;
 }
 
 void ClearField(Node& node, const Field& field) {
@@ -151,6 +161,42 @@ TFN_HOT tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* k
     place.field.child != nullptr ? SetMessage(node, place, checked)
                                  : SetScalar(node, place, checked);
     return TFN_OK;
+  });
+}
+
+tfn_result tfn_add_string(tfn_handle message, int32_t field) {
+  return Locked([&] {
+    Node& node = Writable(message, 0);
+    const Field& found = StringField(node, field);
+    const tfn_value empty{TFN_BYTES, 0, 0, "", 0};
+    const int count = ValueCount(*node.message, found);
+    if (found.cardinality != TFN_SINGULAR) {
+      Elements(message, field).Splice(count, 0, {&empty, 1});
+      return count;
+    }
+    if (count == 0 && found.descriptor->has_presence()) SetScalar(node, {found, {}}, empty);
+    return 0;
+  });
+}
+
+tfn_handle tfn_release_string(tfn_handle message, int32_t field) {
+  return Locked([&]() -> tfn_handle {
+    Node& node = Writable(message, 0);
+    const Field& found = StringField(node, field);
+    found.Require(TFN_SINGULAR);
+    if (found.descriptor->has_presence() && ValueCount(*node.message, found) == 0) return 0;
+    Edit edit("release_%()", &found);
+    edit.Clears(node, found);
+    std::string scratch;
+    const absl::string_view text = TextOf(ReadValue(*node.message, {found, {}}, scratch));
+    char* data = nullptr;
+    const auto copy = MakeRef<View>(NewPayload(text.size(), &data), true);
+    text.copy(data, text.size());
+    if (found.is_cord) CountCopy(text.size());
+    ReserveHandle();
+    edit.Commit();
+    node.reflection().ClearField(node.message, found.descriptor);
+    return NewHandle(*copy);
   });
 }
 

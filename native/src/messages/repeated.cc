@@ -147,7 +147,8 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     if (size % item != 0)
       Fail(TFN_BAD_VALUE, found.label, ": ", size, " bytes are not whole elements");
     const int grown = elements.GrownSize(size / item);
-    Edit("mutable_%().extend()", &found).Resizes(elements.node, found);
+    Edit(TFN_WORDS("mutable_%().extend()", "mutable_%()->Add()"), &found)
+        .Resizes(elements.node, found);
     if (size == 0) return TFN_OK;
     elements.node.tree().Grow(size);
     NoteWork(size);

@@ -90,7 +90,8 @@ void Edit::RequireNoPinsBeneath(Node& node) {
 
 void Edit::FailPinned(const Field& field) const {
   Fail(TFN_PINNED, cause_.Describe(), " is refused while a view of ", field.label,
-       " exists: delete the array or memoryview first");
+       " exists: " TFN_WORDS("delete the array or memoryview",
+                             "let the Span, Tensor or View go") " first");
 }
 
 }  // namespace tfn

@@ -2,9 +2,12 @@
 
 #include "ownership/address.h"
 #include "ownership/loan.h"
+#include "pointers.h"
 
 namespace tfn {
 namespace {
+
+constexpr const char* kClose = TFN_WORDS("close()", "tfn_close()");
 
 Node* AsNode(Object& object) {
   return object.family() == Object::kNode ? static_cast<Node*>(&object) : nullptr;
@@ -100,12 +103,22 @@ TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
     Node* node = AsNode(object);
     if (node == nullptr) return NewHandle(object);
     RequireLive(*node);
+    if ((flags & TFN_CONST_IF_IT_IS) != 0) flags |= FlagsOf(handle) & TFN_CONST;
     if ((flags & TFN_CONST) != 0) return NewHandle(*node, flags & kPublicFlags);
     if ((FlagsOf(handle) & TFN_CONST) != 0) {
       Fail(TFN_READ_ONLY, "this ", node->name(), " is const, so it gives no mutable pointer");
     }
     if ((flags & TFN_BUILDER) != 0) return NewHandle(Readable(handle), TFN_BUILDER);
     return NewHandle(*node, FlagsOf(handle) & kOwnsArray);
+  });
+}
+
+tfn_handle tfn_private_take_over(tfn_handle handle) {
+  return Locked([&] {
+    const Slot& slot = SlotOf(handle);
+    const tfn_handle successor = NewHandle(Readable(slot), slot.flags & ~uint32_t{TFN_BUILDER});
+    ReleaseHandle(handle);
+    return successor;
   });
 }
 
@@ -116,18 +129,19 @@ tfn_result tfn_flags(tfn_handle handle) {
 tfn_result tfn_close(tfn_handle handle) {
   return Locked([&] {
     Node& node = NodeOf(handle);
-    if (node.remains) MakeStaleAlone(handle, node, "close()");
+    if (node.remains) MakeStaleAlone(handle, node, kClose);
     if (NodeOf(handle).stale()) return TFN_OK;
     if (Node* owned = OwnedBy(node, FlagsOf(handle))) {
       RequireNoReaders(owned->tree());
       if (owned->kind == Node::kLoan) {
         EndLoan(*owned);
       } else if (!IsLent(*owned, Access::kRead)) {  // else it goes with its last handle
-        owned->End({owned->kind == Node::kArena ? "Arena.close()" : "close()"});
+        owned->End(
+            {owned->kind == Node::kArena ? TFN_WORDS("Arena.close()", "tfn_close()") : kClose});
       }
     }
     // A builder has just moved to a copy, and other handles have nothing to free.
-    if (!NodeOf(handle).stale()) MakeStaleAlone(handle, NodeOf(handle), "close()");
+    if (!NodeOf(handle).stale()) MakeStaleAlone(handle, NodeOf(handle), kClose);
     return TFN_OK;
   });
 }
@@ -140,7 +154,8 @@ tfn_result tfn_set_null(tfn_handle handle) {
       RequireNoReaders(node.tree());
       EndLoan(*node.parent);
     }
-    if (!node.stale() || node.remains) MakeStaleAlone(handle, node, "setNull()");
+    if (!node.stale() || node.remains)
+      MakeStaleAlone(handle, node, TFN_WORDS("setNull()", "tfn_set_null()"));
     return TFN_OK;
   });
 }

@@ -16,6 +16,7 @@ inline Object& ObjectOf(tfn_handle handle) { return *SlotOf(handle).object; }
 // These fail unless the handle names a live node of that kind.
 Node& LiveNode(const Slot& slot, Node::Kind kind);
 inline Node& Readable(const Slot& slot) {
+  if (Watching(TFN_WATCH_COPIES)) listener->used(slot.handle);
   if (slot.object->family() == Object::kNode) {
     auto& node = static_cast<Node&>(*slot.object);
     if (node.kind == Node::kMessage && !node.stale() && node.tree().lendings == 0) return node;

@@ -22,7 +22,7 @@ std::string Cause::Describe() const {
 
 std::string Node::name() const {
   if (type != nullptr) return type->name;
-  return kind == kArena ? "Arena" : "storage";
+  return kind == kArena ? "Arena" : storage ? storage->name() : "storage";
 }
 
 Node& Node::Root() {
@@ -91,6 +91,7 @@ void Node::MoveTo(Tree& other) {
   if (&other == &tree()) return;
   other.Absorb(tree());
   MoveObject(*this, other);
+  if (keepsake != nullptr) keepsake->MoveTo(other);
   for (Pin* pin = first_pin; pin != nullptr; pin = pin->next()) MoveObject(*pin, other);
   for (const auto& [place, child] : children) child->MoveTo(other);
 }
@@ -131,6 +132,7 @@ void Node::End(const Cause& cause) {
 
 void Node::MarkStale(const Cause& cause) {
   if (!stale()) ended_by = cause;
+  delete std::exchange(keepsake, nullptr);
   // Ending must not allocate. A child erases only its own entry, which the loop has passed.
   for (auto next = children.begin(); next != children.end();) {
     Ref<Node>((next++)->second)->MarkStale(cause);

@@ -34,6 +34,7 @@ class Storage {
  public:
   virtual ~Storage() = default;
   virtual void* address() = 0;
+  virtual const char* name() const { return "storage"; }
   // Runs under the tree's lock. The destructor runs later, without it.
   virtual void Close() {}
 };
@@ -108,6 +109,7 @@ struct Node final : Object {
   Children children;
   absl::InlinedVector<std::pair<const Field*, int64_t>, 1> pins;  // how many each field has
   Pin* first_pin = nullptr;
+  Keepsake* keepsake = nullptr;  // it holds this node, and is deleted when the node goes stale
   // Open lendings of this message, and of it or one beneath it, by Access.
   std::array<uint32_t, 2> lent{}, lent_within{};
   const void* published = nullptr;  // the address that NodesAt knows it by

@@ -5,7 +5,8 @@
 namespace tfn {
 namespace {
 
-constexpr uint32_t kLastGeneration = INT32_MAX;
+constexpr int kMarkShift = 55;
+constexpr tfn_handle kGeneration = tfn_handle{1} << slot_table::kIndexBits;
 
 Slot* MakeSlots() {
   using namespace slot_table;
@@ -15,7 +16,8 @@ Slot* MakeSlots() {
   std::atomic<Slot*>& page = pages[made / kPageSize];
   if (made % kPageSize == 0) {
     auto* slots = new Slot[kPageSize];
-    for (uint32_t i = 0; i < kPageSize; ++i) slots[i].index = made + i;
+    const tfn_handle first = (tfn_handle{LibraryMark()} << kMarkShift) + made;
+    for (uint32_t i = 0; i < kPageSize; ++i) slots[i].handle = first + i;
     page.store(slots, std::memory_order_release);
   }
   return page.load() + std::exchange(made, made + Pool<Slot>::kBatch) % kPageSize;
@@ -33,6 +35,7 @@ Slot*& RingOf(const Slot& slot) {
 void Bind(Slot& slot, Object& object) {
   slot.object = &object;
   object.Retain();
+  ++object.tree().handles;
   if (Slot*& oldest = RingOf(slot); oldest == nullptr) {
     oldest = slot.next = slot.previous = &slot;
   } else {
@@ -47,6 +50,7 @@ void Bind(Slot& slot, Object& object) {
 Object& Unbind(Slot& slot) {
   if (Slot*& oldest = RingOf(slot); oldest == &slot)
     oldest = slot.next != &slot ? slot.next : nullptr;
+  --slot.object->tree().handles;
   slot.previous->next = slot.next;
   slot.next->previous = slot.previous;
   return *std::exchange(slot.object, nullptr);
@@ -56,6 +60,10 @@ Object& Unbind(Slot& slot) {
 
 void slot_table::FailBadHandle(tfn_handle handle) {
   if (handle == 0) Fail(TFN_BAD_HANDLE, "the pointer is null");
+  if (const tfn_handle mark = handle >> kMarkShift; mark > 0 && mark != LibraryMark()) {
+    Fail(TFN_BAD_HANDLE, "handle ", handle,
+         " never came from this library. If another copy of libtfnative.so made it, load just one");
+  }
   Fail(TFN_BAD_HANDLE, "handle ", handle, " was released, or never came from this library");
 }
 
@@ -65,16 +73,19 @@ tfn_handle NewHandle(Object& object, uint32_t flags) {
   Slot& slot = slot_pool.Take(ThisThread().free_slots);
   slot.flags = flags;
   Bind(slot, object);
-  return slot.handle();
+  if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES)) listener->made(slot.handle, object);
+  return slot.handle;
 }
 
 void ReleaseHandle(tfn_handle handle) {
   Slot& slot = SlotOf(handle);
+  if (Watching(TFN_WATCH_LEAKS)) listener->released(handle);
   Object& object = Unbind(slot);
   slot.tree.store(nullptr, std::memory_order_release);
   // A slot retires with its last generation, so no handle is ever issued twice.
-  if (slot.generation < kLastGeneration) {
-    ++slot.generation;
+  if (const uint64_t next = static_cast<uint64_t>(handle) + kGeneration;
+      ((next ^ handle) >> kMarkShift) == 0) {
+    slot.handle += kGeneration;
     slot_pool.Give(ThisThread().free_slots, slot);
   }
   object.Release();
@@ -87,9 +98,12 @@ void Rebind(Slot& slot, Object& object) {
 }
 
 void MoveObject(Object& object, Tree& tree) {
+  Tree& before = object.tree();
   object.SetTree(tree);
   for (Slot* oldest : object.handles) {
     for (Slot* slot = oldest; slot != nullptr; slot = slot->next != oldest ? slot->next : nullptr) {
+      --before.handles;
+      ++tree.handles;
       slot->tree.store(&tree, std::memory_order_release);
     }
   }

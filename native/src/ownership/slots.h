@@ -1,5 +1,6 @@
-// The handle table. A handle is a slot's index and generation, so a released one is always noticed.
-// A slot is found without a lock, and belongs to the tree that it names.
+// The handle table. A handle is a slot's index, its generation and this library's mark, so one that
+// was released, or is another copy's, is always noticed. A slot is found without a lock, and
+// belongs to the tree that it names.
 #pragma once
 
 #include "base/object.h"
@@ -7,8 +8,6 @@
 namespace tfn {
 
 struct Slot {
-  tfn_handle handle() const { return static_cast<tfn_handle>(generation) << 32 | index; }
-
   std::atomic<Tree*> tree{nullptr};  // null while it is free
   Object* object = nullptr;
   Slot* next = nullptr;  // in the ring of its object's handles
@@ -16,15 +15,15 @@ struct Slot {
     Slot* previous = nullptr;
     Slot* next_free;
   };
-  uint32_t index = 0;
-  uint32_t generation = 1;
+  tfn_handle handle = 0;
   uint32_t flags = 0;
 };
 
 namespace slot_table {
 
+constexpr int kIndexBits = 28;
 constexpr int kPageBits = 12;
-constexpr size_t kPages = size_t{1} << 18;
+constexpr size_t kPages = size_t{1} << (kIndexBits - kPageBits);
 inline std::atomic<Slot*> pages[kPages];
 
 [[noreturn]] void FailBadHandle(tfn_handle handle);
@@ -35,15 +34,14 @@ inline std::atomic<Slot*> pages[kPages];
 [[gnu::always_inline]] inline Slot& SlotOf(tfn_handle handle) {
   using namespace slot_table;
   const auto index = static_cast<uint32_t>(handle);
-  const size_t page = index >> kPageBits;
-  Slot* slots = page < kPages ? pages[page].load(std::memory_order_acquire) : nullptr;
+  Slot* slots = pages[(index >> kPageBits) % kPages].load(std::memory_order_acquire);
   if (slots == nullptr) FailBadHandle(handle);
   Slot& slot = slots[index % (1U << kPageBits)];
   while (Tree* tree = slot.tree.load(std::memory_order_acquire)) {
     const bool acquired = Acquire(*tree);
     // Only the holder of a tree moves a slot into it or out of it.
     if (slot.tree.load(std::memory_order_acquire) == tree) {
-      if (slot.generation != handle >> 32) break;
+      if (slot.handle != handle) break;
       return slot;
     }
     if (acquired) ReleaseLast(ThisThread());

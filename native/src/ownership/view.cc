@@ -108,7 +108,8 @@ void View::Hold(Node& node, const Place& place) {
     if (terms == Terms::kCopies || field.numbers != nullptr) {
       if (span_.writable != 0) {
         Fail(TFN_PINNED, "a writable view of ", field.label,
-             " could outlive the host's loan: set its values, or borrow with an owner");
+             " could outlive the host's loan: set its values, or " TFN_WORDS(
+                 "borrow with an owner", "Borrow() a shared_ptr"));
       }
       payload_ = CopyToPayload(absl::string_view(static_cast<char*>(span_.data), span_.size));
       span_.data = const_cast<char*>(payload_.Flatten().data());
@@ -137,7 +138,7 @@ bool View::TakeOver() {
     if (text != nullptr) {
       NoteWork(span_.size);
       text->swap(*taken_over_);
-      CountCopy(span_.size);
+      CountCopy(span_.size, field().name.c_str());
       try {
         *text = *taken_over_;
       } catch (const std::bad_alloc&) {

@@ -81,7 +81,7 @@ absl::Cord JoinStrings(const std::vector<absl::string_view>& strings) {
     offset[1] = *offset + static_cast<int64_t>(string.copy(data + header + *offset, string.size()));
     ++offset;
   }
-  CountCopy(total);
+  CountCopy(total, "string_val");
   return joined;
 }
 
@@ -125,7 +125,7 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int6
   } else {
     RepeatLast(data, filled, size, item);
   }
-  CountCopy(size);
+  CountCopy(size, field.name.c_str());
   return decoded;
 }
 

@@ -8,6 +8,7 @@
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/view.h"
+#include "tensors/kept_copy.h"
 #include "tensors/tensor_decode.h"
 #include "values/payload.h"
 
@@ -46,10 +47,19 @@ class TensorReader {
     if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
     NoteContents(node_);
-    return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored), true);
+    return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored),
+                         !Wants(TFN_KEEP) || Wants(TFN_ALWAYS_COPY));
   }
 
   Ref<View> Numbers() const {
+    if (!Wants(TFN_KEEP) || Wants(TFN_WRITABLE | TFN_ALWAYS_COPY)) return ViewOrCopy();
+    const bool may_copy = !Wants(TFN_NEVER_COPY) && layout_.bytes <= max_bytes_;
+    if (Ref<View> kept = may_copy ? ViewKeptCopy(node_) : Ref<View>()) return kept;
+    return KeepElements(node_, ViewOrCopy());
+  }
+
+ private:
+  Ref<View> ViewOrCopy() const {
     if (layout_.count == 0) return MakeRef<View>(nullptr, 0, Wants(TFN_WRITABLE | TFN_ALWAYS_COPY));
     if (!field_.is_cord && ViewTermsOf(node_) == Terms::kCopies)
       RequireCopyAllowed("the host lent it as const, with no owner");
@@ -71,14 +81,13 @@ class TensorReader {
     const bool decoded = bytes.empty();
     content = {};
     // Other fields change only when their values move, never because a payload was shared.
-    Edit edit("as_numpy(writable=True)");
+    Edit edit(TFN_WORDS("as_numpy(writable=True)", "making a tensor writable"));
     (decoded ? EndTensorValues(edit, node_) : edit.Resizes(node_, field_)).Commit();
     if (decoded) ClearTensorValues(*node_.message);
     node_.reflection().SetString(node_.message, field_.descriptor, copy);
     return ViewInPlace(node_);
   }
 
- private:
   bool Wants(uint32_t flags) const { return (flags_ & flags) != 0; }
 
   void RequireCopyAllowed(const char* reason) const {
@@ -139,7 +148,7 @@ tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_b
       Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
     }
     Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);
-    RequireType(node, TensorType(), "as_numpy()");
+    RequireType(node, TensorType(), TFN_WORDS("as_numpy()", "GetTensor()"));
     const Layout layout = ReadLayout(node, max_rank, Required(tensor, "tensor"));
     const bool stored_only = view_flags == TFN_PRIVATE_STORED_ONLY;
     const TensorReader reader(node, layout, view_flags,

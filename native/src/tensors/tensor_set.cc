@@ -17,6 +17,8 @@
 namespace tfn {
 namespace {
 
+constexpr const char* kSetTensor = TFN_WORDS("set_numpy()", "SetTensor()");
+
 // The strings of DT_STRING data, whose offsets it has checked.
 class Strings {
  public:
@@ -33,7 +35,7 @@ class Strings {
     text_ = bytes.substr((layout.count + 1) * sizeof(int64_t));
     for (int i = 0; i < count_; ++i)
       require(Offset(i) <= Offset(i + 1) && Offset(i + 1) <= text_.size());
-    CountCopy(text_.size());
+    CountCopy(text_.size(), "string_val");
   }
 
   int count() const { return count_; }
@@ -139,11 +141,24 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
       strings.Allocate();
     const size_t bulk = layout.is_string() ? kMessageBulk * strings.count() + input.bytes().size()
                                            : content.size() / kMessageBulk;
-    return Refill(message, "set_numpy()", layout, content, bulk, [&](Node& node) {
+    return Refill(message, kSetTensor, layout, content, bulk, [&](Node& node) {
       if (input.has_writers()) node.tree().has_writers = true;
       if (strings.count() > 0) strings.AddTo(*node.message);
       return TFN_OK;
     });
+  });
+}
+
+tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* dims, int32_t rank,
+                            const tfn_source* source) {
+  Source input(source);
+  return Guarded([&] {
+    const Layout layout = CheckedLayout(dtype, dims, rank);
+    if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor cannot take bytes over");
+    layout.RequireContent(input.bytes());
+    const absl::Cord content = input.GiveAway();
+    return Refill(message, kSetTensor, layout, content, content.size() / kMessageBulk,
+                  [](Node&) { return TFN_OK; });
   });
 }
 
@@ -155,8 +170,8 @@ tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t*
     if (layout.bytes == INT64_MAX)
       Fail(TFN_BAD_TENSOR, "the size in bytes of ", layout.Describe(), " overflows int64");
     const absl::Cord content = ZeroedPayload(layout.bytes);
-    return Refill(message, "allocate()", layout, content, content.size() / kMessageBulk,
-                  [&](Node& node) {
+    return Refill(message, TFN_WORDS("allocate()", "AllocateTensor()"), layout, content,
+                  content.size() / kMessageBulk, [&](Node& node) {
                     return NewHandle(
                         *(content.empty() ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));
                   });

@@ -2,6 +2,7 @@
 
 #include <absl/base/no_destructor.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -20,6 +21,9 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 constexpr uint32_t kAllowsWrites = 0x77726974;
+constexpr int kMostPagedPayloads = 1 << 14;
+
+std::atomic<int> paged_payloads{0};
 
 using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_ptr<absl::Cord>>;
 
@@ -53,6 +57,19 @@ absl::Cord CountedPayload(absl::string_view bytes, const Release& release) {
   return payload;
 }
 
+void Free(const FreedPayload& payload) {
+  Disown(payload.data);
+  NoteWork(payload.size / kAlignment);  // giving pages back is quicker than filling them
+  if (Watching(TFN_WATCH_POISON | TFN_WATCH_FREED_READS)) return listener->freed(payload);
+  RunUnlocked(payload.release, payload.context);
+}
+
+// A read of freed memory can be caught only on pages that a payload has to itself.
+size_t NewBoundary() {
+  if (!Watching(TFN_WATCH_FREED_READS) || paged_payloads >= kMostPagedPayloads) return kAlignment;
+  return getpagesize();
+}
+
 absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
   alignas(kAlignment) static char no_bytes;
   *data = &no_bytes;
@@ -60,19 +77,22 @@ absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
   CheckBudget(size);
   NoteWork(size);  // the caller is about to fill it
   // Aligning by hand is several times faster than aligned_alloc for small sizes.
-  const size_t room = size + kAlignment;
+  const size_t boundary = NewBoundary();
+  const bool is_paged = boundary != kAlignment;
+  const size_t room = is_paged ? size + (-size & (boundary - 1)) : size;
   void* allocation = size > SIZE_MAX / 2 ? nullptr
-                     : zeroed            ? std::calloc(1, room)
-                                         : std::malloc(room);
+                     : zeroed            ? std::calloc(1, room + boundary)
+                                         : std::malloc(room + boundary);
   if (allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
-  *data = static_cast<char*>(allocation) + -reinterpret_cast<uintptr_t>(allocation) % kAlignment;
+  *data =
+      static_cast<char*>(allocation) + (-reinterpret_cast<uintptr_t>(allocation) & (boundary - 1));
   AdviseHugePages(*data, size);
   TrackBytes(static_cast<int64_t>(size));
-  absl::Cord payload = CountedPayload({*data, size}, [allocation](absl::string_view bytes) {
-    Disown(bytes.data());
+  if (is_paged) ++paged_payloads;
+  absl::Cord payload = CountedPayload({*data, size}, [=](absl::string_view bytes) {
+    if (is_paged) --paged_payloads;
     TrackBytes(-static_cast<int64_t>(bytes.size()));
-    NoteWork(bytes.size() / kAlignment);  // giving pages back is quicker than filling them
-    RunUnlocked(std::free, allocation);
+    Free({const_cast<char*>(bytes.data()), bytes.size(), room, std::free, allocation});
   });
   known->At(*data, [&](Known& here) { here.own.insert(*data); });
   return payload;
@@ -221,6 +241,17 @@ const std::shared_ptr<void>& Source::Keeper() {
       &present, [release, context = source_.context](void*) { RunUnlocked(release, context); });
   source_.release = release;
   return keeper_;
+}
+
+absl::Cord Source::GiveAway() {
+  const absl::string_view all = bytes();
+  if (source_.release == nullptr) Fail(TFN_BAD_VALUE, "bytes that are given away need a `release`");
+  if (all.empty()) return {};
+  const FreedPayload memory{const_cast<char*>(all.data()), all.size(), all.size(),
+                            std::exchange(source_.release, nullptr), source_.context};
+  absl::Cord payload = CountedPayload(all, [memory](absl::string_view) { Free(memory); });
+  known->At(all.data(), [&](Known& here) { here.own.insert(all.data()); });
+  return payload;
 }
 
 absl::Cord Source::Payload(absl::string_view part) {

@@ -29,7 +29,7 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size);
 void AddWriter(const void* data);
 void RemoveWriter(const void* data);
 bool IsMutable(const absl::Cord& payload);
-// Whether the Cord is from NewPayload, and its memory has not been aliased since.
+// Whether the Cord is from NewPayload or GiveAway, and its memory has not been aliased since.
 bool IsOwnPayload(const absl::Cord& payload);
 // Whether only one field and the caller's copy hold this Cord.
 bool IsUnshared(const absl::Cord& payload);
@@ -54,6 +54,8 @@ class Source {
   bool has_writers() const { return source_.may_change != 0 || source_.view != 0; }
   // A payload for a part of the bytes: pointing into them if the caller allowed it, else a copy.
   absl::Cord Payload(absl::string_view part);
+  // A payload of all the bytes that counts as our own, so that it can be edited in place.
+  absl::Cord GiveAway();
   // Fails now if Payload() might fail later on the memory cap.
   void CheckBudgetForCopies() const;
 

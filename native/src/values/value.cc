@@ -19,8 +19,8 @@ tfn_value Text(const Descriptor& descriptor, absl::string_view text) {
 }
 
 absl::string_view KindName(const tfn_value& value) {
-  static constexpr const char* kNames[] = {"int", "int",   "bool",      "float",
-                                           "str", "bytes", "a message", "int"};
+  static constexpr const char* kNames[] = {
+      "int", "int", "bool", "float", TFN_WORDS("str", "a string"), "bytes", "a message", "int"};
   if (value.kind == TFN_FOREIGN && value.data != nullptr) return TextOf(value);
   return value.kind >= 0 && value.kind < TFN_FOREIGN ? kNames[value.kind] : "an unknown kind";
 }
@@ -57,7 +57,7 @@ tfn_value CheckedReal(const Field& field, const tfn_value& value) {
 tfn_value CheckedText(const Field& field, const Descriptor& descriptor, const tfn_value& value) {
   const bool is_string = descriptor.type() == Descriptor::TYPE_STRING;
   if (value.kind != TFN_BYTES && (value.kind != TFN_STRING || !is_string)) {
-    FailWrongKind(field, is_string ? "a str" : "bytes", value);
+    FailWrongKind(field, is_string ? TFN_WORDS("a str", "a string") : "bytes", value);
   }
   if (value.size > 0) Required(value.data, "value->data");
   NoteWork(value.size);

@@ -1,21 +1,13 @@
 #include "values/watched_copies.h"
 
-#include <algorithm>
-#include <atomic>
-
 #include "base/accounting.h"
 #include "copies.h"
 #include "values/walk.h"
 
 namespace tfn {
-namespace {
-
-std::atomic<int> watchers{0};
-
-}  // namespace
 
 size_t WatchedBytes(const Type& type, const proto::Message& message, size_t least, size_t most) {
-  if (watchers.load(std::memory_order_relaxed) == 0 || !type.reaches_payload) return 0;
+  if (!Watching(TFN_WATCH_COPIES) || !type.reaches_payload) return 0;
   size_t total = 0;
   for (const Field& field : type.fields) {
     const size_t size =
@@ -33,13 +25,8 @@ size_t WatchedBytes(const Type& type, const proto::Message& message, size_t leas
 using namespace tfn;
 
 tfn_result tfn_private_count_copy(size_t bytes) {
-  CountCopy(bytes);
-  return TFN_OK;
-}
-
-tfn_result tfn_private_watch_serializing(int32_t change) {
-  int before = watchers;
-  while (!watchers.compare_exchange_weak(before, std::max(0, before + change))) {
-  }
-  return std::max(0, before + change);
+  return Guarded([&] {
+    CountCopy(bytes);
+    return TFN_OK;
+  });
 }

@@ -1,0 +1,26 @@
+# <build folder>/include: the typed classes, written from the library that was just built, beside
+# links to the headers in native/include.
+
+set(include_folder "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${include_folder}/tfnative")
+file(GLOB entries CONFIGURE_DEPENDS native/include/tfnative/*)
+foreach(entry IN LISTS entries)
+  cmake_path(GET entry FILENAME name)
+  file(CREATE_LINK "${entry}" "${include_folder}/tfnative/${name}" SYMBOLIC)
+endforeach()
+target_include_directories(tfnative INTERFACE "$<BUILD_INTERFACE:${include_folder}>")
+
+add_executable(tfnative_generate_accessors native/codegen/generate_accessors.cc)
+target_include_directories(tfnative_generate_accessors PRIVATE native/private)
+target_compile_options(tfnative_generate_accessors PRIVATE -O0 -Wall -Wextra)
+target_link_libraries(tfnative_generate_accessors PRIVATE tfnative)
+if(TFNATIVE_HOST_PROTOBUF)  # its folder may have the libstdc++ that it needs
+  target_link_libraries(tfnative_generate_accessors PRIVATE tfnative_protobuf)
+endif()
+
+add_custom_command(
+  OUTPUT "${include_folder}/tfnative/messages.hpp"
+  COMMAND tfnative_generate_accessors "${proto_root}" "${include_folder}" ${proto_names}
+  DEPENDS tfnative_generate_accessors COMMENT "Writing the typed C++ classes" VERBATIM)
+# A target in the same build that includes them must depend on this one.
+add_custom_target(tfnative_headers ALL DEPENDS "${include_folder}/tfnative/messages.hpp")

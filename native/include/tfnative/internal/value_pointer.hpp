@@ -1,0 +1,195 @@
+// What stands in for a `std::string*` or a number's reference in a message.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "tfnative/internal/values.hpp"
+
+namespace tfnative {
+
+// One string or number, by its field and its index or key. Each use reads or writes the whole
+// value.
+template <class Stored>
+class ValuePointer {
+ public:
+  ValuePointer(const Handle& message, int32_t field, const tfn_value* key)
+      : message_(internal::ShareOf(message)), field_(field), has_key_(key != nullptr) {
+    if (has_key_) key_ = *key;
+    if (key_.size > 0) key_text_.assign(key_.data, key_.size);
+  }
+  ValuePointer(const ValuePointer&) = default;
+  ValuePointer(ValuePointer&&) = delete;  // as for a Target
+
+  ValuePointer& operator*() { return *this; }
+  const ValuePointer& operator*() const { return *this; }
+  ValuePointer* operator->() { return this; }
+  const ValuePointer* operator->() const { return this; }
+
+  Stored value() const {
+    const tfn_value key = Key();
+    return internal::Read<Stored>(message_, field_, has_key_ ? &key : nullptr);
+  }
+  operator Stored() const { return value(); }
+  ValuePointer& operator=(internal::In<Stored> given) {
+    const tfn_value key = Key();
+    internal::Write(message_, field_, given.value, has_key_ ? &key : nullptr);
+    return *this;
+  }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  ValuePointer& operator=(const ValuePointer& other) {
+    return *this = internal::In<Stored>(other.value());
+  }
+  friend void swap(ValuePointer& first, ValuePointer& second) {
+    const Stored held = first;
+    first = second;
+    second = held;
+  }
+
+  template <class Given>
+  ValuePointer& operator+=(const Given& given) {
+    if constexpr (internal::kIsText<Stored>) {
+      return *this = value() += given;
+    } else {
+      return *this = value() + given;
+    }
+  }
+  template <class Given>
+  ValuePointer& operator-=(const Given& given) {
+    return *this = value() - given;
+  }
+  template <class Given>
+  ValuePointer& operator*=(const Given& given) {
+    return *this = value() * given;
+  }
+  template <class Given>
+  ValuePointer& operator/=(const Given& given) {
+    return *this = value() / given;
+  }
+  ValuePointer& operator++() { return *this += 1; }
+  Stored operator++(int) {
+    const Stored before = value();
+    *this = before + 1;
+    return before;
+  }
+
+  // The rest is for strings.
+  size_t size() const {
+    const tfn_value key = Key();
+    tfn_value found;
+    Check(tfn_get(message_.get(), field_, has_key_ ? &key : nullptr, &found, nullptr, 0));
+    return found.size;
+  }
+  bool empty() const { return size() == 0; }
+  void clear() { *this = ""; }
+  template <class... Arguments>
+  ValuePointer& assign(const Arguments&... arguments) {
+    return *this = Stored().assign(arguments...);
+  }
+  template <class... Arguments>
+  ValuePointer& append(const Arguments&... arguments) {
+    return *this = value().append(arguments...);
+  }
+  void push_back(char letter) { *this += letter; }
+  void resize(size_t size, char filler = 0) {
+    Stored text = value();
+    text.resize(size, filler);
+    *this = text;
+  }
+  void swap(Stored& other) {
+    Stored before = value();
+    *this = other;
+    other = std::move(before);
+  }
+
+ private:
+  tfn_value Key() const { return {key_.kind, key_.integer, 0, key_text_.data(), key_text_.size()}; }
+
+  internal::Shared message_;
+  int32_t field_;
+  bool has_key_;
+  tfn_value key_{};
+  std::string key_text_;
+};
+
+using StringPointer = ValuePointer<std::string>;
+
+// Numbers compare through their conversion, but std::string's operators are templates.
+inline bool operator==(const StringPointer& left, internal::Text right) {
+  return left.value() == right.view();
+}
+inline bool operator!=(const StringPointer& left, internal::Text right) {
+  return left.value() != right.view();
+}
+inline bool operator<(const StringPointer& left, internal::Text right) {
+  return left.value() < right.view();
+}
+inline bool operator<(const std::string& left, const StringPointer& right) {
+  return left < right.value();
+}
+inline bool operator<(const StringPointer& left, const StringPointer& right) {
+  return left.value() < right.value();
+}
+
+namespace internal {
+
+template <class Stored>
+using Mutable = std::conditional_t<kIsMessage<Stored>, Stored, ValuePointer<Stored>>;
+template <class Stored>
+using Reference = std::conditional_t<kIsMessage<Stored>, Target<Stored>, ValuePointer<Stored>>;
+
+// As in generated code, this sets a singular field, and inserts a missing key if it is asked to.
+template <class Stored>
+Mutable<Stored> MutableValue(const Handle& message, int32_t field, const tfn_value* key = nullptr,
+                             uint32_t flags = 0) {
+  if constexpr (kIsMessage<Stored>) {
+    return Stored(Own{tfn_child(message.get(), field, key, flags)});
+  } else {
+    if (key == nullptr) {
+      Check(tfn_add_string(message.get(), field));
+    } else if (flags == TFN_CREATE) {
+      if (!Has(message, field, key)) Write(message, field, In<Stored>(Stored()).value, key);
+    } else {
+      tfn_value unused;
+      Check(tfn_get(message.get(), field, key, &unused, nullptr, 0));
+    }
+    return {message, field, key};
+  }
+}
+template <class Stored>
+Mutable<Stored> MutableAt(const Handle& message, int32_t field, Index index) {
+  return MutableValue<Stored>(message, field, &index.value);
+}
+template <class Stored>
+Mutable<Stored> AddEmpty(const Handle& message, int32_t field) {
+  if constexpr (kIsMessage<Stored>) {
+    return Stored(Own{tfn_add_child(message.get(), field, TFN_END, 0)});
+  } else if constexpr (kIsText<Stored>) {
+    const Index added(Check(tfn_add_string(message.get(), field)));
+    return {message, field, &added.value};
+  } else {
+    Append(message, field, In<Stored>(Stored()).value);
+    return MutableAt<Stored>(message, field, Size(message, field) - 1);
+  }
+}
+
+inline std::unique_ptr<std::string> ReleaseText(const Handle& message, int32_t field) {
+  const tfn_result view = Check(tfn_release_string(message.get(), field));
+  return view != 0 ? std::make_unique<std::string>(View(view).bytes()) : nullptr;
+}
+
+// Takes a string that was made with `new`, as generated code does, or one in a unique_ptr.
+struct AllocatedText {
+  AllocatedText(std::string* given) : text(given) {}
+  AllocatedText(std::unique_ptr<std::string>&& given) : text(std::move(given)) {}
+
+  void PutIn(const Handle& message, int32_t field, bool in_oneof) const {
+    if (text) return Write(message, field, Text(*text).value);
+    in_oneof ? ClearOneof(message, field) : Clear(message, field);
+  }
+
+  std::unique_ptr<std::string> text;
+};
+
+}  // namespace internal
+}  // namespace tfnative

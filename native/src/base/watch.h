@@ -1,0 +1,39 @@
+// What the test kit is told while it watches. The code that listens is in watch/.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "tfnative/tfnative.h"
+
+namespace tfn {
+
+class Object;
+
+// A payload's memory, which nothing holds any longer.
+struct FreedPayload {
+  char* data;
+  size_t size;
+  size_t room;  // from `data` on, of which no byte is anyone else's
+  void (*release)(void* context);
+  void* context;
+};
+
+struct Listener {
+  void (*made)(tfn_handle handle, const Object& object) noexcept;
+  void (*released)(tfn_handle handle) noexcept;
+  void (*used)(tfn_handle message) noexcept;
+  void (*copied)(size_t bytes, const char* field) noexcept;
+  void (*call_ended)(const char* function) noexcept;
+  void (*freed)(const FreedPayload& payload) noexcept;
+};
+
+// The tfn_watch_flags of all open watches. The listener is set before any of them is.
+inline std::atomic<uint32_t> watched{0};
+inline const Listener* listener = nullptr;
+
+inline bool Watching(uint32_t flags) {
+  return __builtin_expect((watched.load(std::memory_order_acquire) & flags) != 0, 0) != 0;
+}
+
+}  // namespace tfn

@@ -1,0 +1,33 @@
+// A record file that C or C++ has open.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "base/error.h"
+
+namespace tfn {
+
+class OpenFile {
+ public:
+  OpenFile(const char* path, int flags);
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile();
+
+  int descriptor() const { return descriptor_; }
+  // As it is safe to print.
+  const std::string& name() const { return name_; }
+  // Threads take turns. A forked child is refused: it shares the position, and may never get a
+  // turn.
+  std::unique_lock<std::mutex> TakeTurn();
+  [[noreturn]] void FailWith(int error, absl::string_view action) const;
+
+ private:
+  std::string name_;
+  int descriptor_;
+  uint32_t opened_after_forks_;
+  std::mutex turn_;
+};
+
+}  // namespace tfn
