@@ -5,4 +5,6 @@ cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON \
 printf '%s\0' "$build"/CMakeFiles/tfnative.dir/Unity/*.cxx native/python/*.c |
   xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --config-file=.clang-tidy -p "$build"
 includes=$(grep -o -- '-isystem [^ ]*' "$build/compile_commands.json" | sort -u)
-clang-tidy --quiet native/codegen/*.cc -- -std=c++17 $includes
+clang-tidy --quiet native/codegen/*.cc -- -std=c++17 $includes -Inative/include -Inative/private
+# The typed headers are templates, so they are checked where they are used.
+clang-tidy --quiet examples/faulty_stage/stage.cc -- -std=c++17 $(tfnative config --cflags)

@@ -1,6 +1,6 @@
 // A C++ stage for Python to call: it reads a response's last tensor and appends a scaled one.
 #include <string>
-#include <tfnative/tfnative.hpp>
+#include <tfnative/typed/tensorflow/core/protobuf/master.hpp>
 #include <vector>
 
 // Where this side found things, for Python to compare with its own addresses.
@@ -13,13 +13,13 @@ struct Addresses {
 // Returns null, or why it failed.
 extern "C" const char* append_scaled(tfn_handle handle, float factor, Addresses* addresses) try {
   tfnative::CheckAbi();
-  const auto response = tfnative::Message::Share(handle, "tensorflow.RunCallableResponse");
-  const tfnative::Tensor input = response.Child("fetch", response.Size("fetch") - 1).GetTensor();
+  auto response = tfnative::tf::RunCallableResponse::Share(handle);
+  const auto input = response.fetch(response.fetch_size() - 1).AsSpan<float>();
 
-  std::vector<float> output(input.data<float>(), input.data<float>() + input.size());
+  std::vector<float> output(input.begin(), input.end());
   for (float& value : output) value *= factor;
-  *addresses = {response.address(), input.data<float>(), output.data()};
-  response.AddChild("fetch").SetTensor(input.dims(), std::move(output));
+  *addresses = {response.Untyped().address(), input.data(), output.data()};
+  response.add_fetch()->SetTensor(input.shape(), std::move(output));
   return nullptr;
 } catch (const std::exception& error) {
   thread_local std::string failure;

@@ -95,8 +95,10 @@ class $C : public $::$kindWriter<$C, Const$C> {
   using $::$kindWriter<$C, Const$C>::$kindWriter;
   $C($C* other) : $C($::Own{other != nullptr ? $::ShareOf(*other).result : 0}) {}
   // A const pointer gives no mutable one: use Clone().
-  $C(const Const$C&) = delete;
-  $C& operator=(const Const$C&) = delete;
+  explicit $C(const Const$C&) = delete;
+  $C(const $::Frozen<$C>&&) = delete;
+  template <class Given, ::std::enable_if_t<::std::is_same_v<Given, Const$C>, int> = 0>
+  $C& operator=(const Given&) = delete;
 $writes};
 )";
 

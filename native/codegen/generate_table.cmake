@@ -11,6 +11,9 @@ set(well_known_timestamp Timestamp)
 set(well_known_wrappers DoubleValue FloatValue Int64Value UInt64Value Int32Value UInt32Value
     BoolValue StringValue BytesValue)
 
+set(keywords auto class const default delete export inline namespace new operator private public
+    register signed static template this union virtual)
+
 function(read_proto name result)
   if(name MATCHES "^google/protobuf/(.*)\\.proto$")
     list(TRANSFORM well_known_${CMAKE_MATCH_1} REPLACE "(.+)" "message \\1 {}" OUTPUT_VARIABLE text)
@@ -48,6 +51,14 @@ macro(scan_definitions)
     elseif(statement MATCHES "^ (map ?<.*> ?|repeated [^ ]+ )([A-Za-z0-9_]+) ?= ?([0-9]+)")
       string(TOLOWER "${CMAKE_MATCH_2}" accessor)
       string(APPEND fields_${scope} "TFN_TYPED_FIELD(${cpp_${scope}}, ${accessor}, ${CMAKE_MATCH_3}), ")
+    elseif(statement MATCHES "^ (u?int32|u?int64|bool|string) ([a-z0-9_]+) ?= ?([0-9]+)")
+      set(row "(${cpp_${scope}}, ${CMAKE_MATCH_2}, ${CMAKE_MATCH_3}) ")
+      if(CMAKE_MATCH_2 IN_LIST keywords)  # their accessors are renamed, and reflection will do
+      elseif(CMAKE_MATCH_1 STREQUAL "string")
+        string(APPEND fields_${scope} "TFN_TYPED_TEXT${row}")
+      else()
+        string(APPEND fields_${scope} "TFN_TYPED_INTEGER${row}")
+      endif()
     endif()
   endforeach()
 endmacro()

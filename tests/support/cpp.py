@@ -1,5 +1,6 @@
 """Compiling C++ against the library under test."""
 
+import ctypes
 import os
 import shlex
 import shutil
@@ -13,6 +14,34 @@ STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror
 # Under scripts/with-asan, the program is built with the sanitizer, and the compiler runs without.
 UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
 PLAIN = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+
+ADDRESS, HANDLE = ctypes.c_void_p, ctypes.c_int64
+
+
+def load_library(path):
+    """The C ABI as C calls it, with no Python binding between."""
+    loaded = ctypes.CDLL(str(path))
+    small, text = ctypes.c_int32, ctypes.c_char_p
+    for name, parameters in {
+        "tfn_new": [small, HANDLE],
+        "tfn_share": [HANDLE, small],
+        "tfn_release": [HANDLE],
+        "tfn_type_of": [HANDLE],
+        "tfn_view_span": [HANDLE, ADDRESS],
+        "tfn_tensor_get": [HANDLE, small, ctypes.c_int64, small, ADDRESS],
+        "tfn_tensor_adopt": [HANDLE, small, ADDRESS, small, ADDRESS],
+        "tfn_records_open": [text],
+        "tfn_records_read": [HANDLE],
+        "tfn_records_create": [text],
+        "tfn_records_write": [HANDLE, text, ctypes.c_size_t],
+    }.items():
+        getattr(loaded, name).argtypes, getattr(loaded, name).restype = parameters, HANDLE
+    loaded.tfn_error_message.restype = text
+    return loaded
+
+
+LIBRARY_FILE = f"{build_settings()['lib-dir']}/libtfnative.so"
+library = load_library(LIBRARY_FILE)
 
 
 def compile_cpp(source, output, *flags, linked=True):

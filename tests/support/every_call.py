@@ -200,7 +200,11 @@ CALLS = {
     "lend": lambda s: lend(s, const=False),
     "lend_const": lambda s: lend(s, const=True),
     "from_handle": lambda s: interop.from_handle(interop.handle(s.node)),
+    # Strings by pointer
+    "release_string": lambda s: bytes(s.node.release_name()),
+    "write_by_pointer": lambda s: s.node.mutable_input(1).putString(LONG * 2).getString(),
     # Builders
+    "merge_text": lambda s: java.TextFormat.merge(TEXT, s.builder),
     "build": lambda s: s.builder.build().toBuilder().build().getNodeList()[0].getAttrMap()["list"],
     "builder_read": lambda s: [s.builder.getNode(1).getName() for _ in range(2)],
     "builder_add": lambda s: s.builder.addNode(java.NodeDef.getDefaultInstance()),

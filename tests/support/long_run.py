@@ -7,7 +7,8 @@ import random
 import sys
 from collections import Counter
 
-from support import container_rules, crossing_rules, layout_rules  # noqa: F401  (they add rules)
+# Importing these adds their rules.
+from support import container_rules, cpp_rules, crossing_rules, layout_rules  # noqa: F401
 from support.rules import RULES
 from support.world import World
 

@@ -11,14 +11,15 @@ from pathlib import Path
 from support import ROOT, needs, oracle
 
 JAR = Path("/usr/share/java/protobuf.jar")
+UTILITIES = [JAR.with_stem(name) for name in ("protobuf-util", "gson", "guava")]
 # Debian's own, because generated code must match the runtime's version.
 PROTOC = Path("/usr/bin/protoc")
 DRIVER = ROOT / "tests" / "java" / "Driver.java"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 needs_java = needs(
-    JAR.exists() and PROTOC.exists() and shutil.which("javac"),
-    "a JDK, libprotobuf-java and protobuf-compiler",
+    JAR.exists() and PROTOC.exists() and all(map(Path.exists, UTILITIES)) and shutil.which("javac"),
+    "a JDK, libprotobuf-java, Gson, Guava and protobuf-compiler",
 )
 
 
@@ -30,7 +31,7 @@ def run(*command, **options):
     return done.stdout
 
 
-def compiled(inputs, write_sources):
+def compiled(inputs, write_sources, path=JAR):
     """The folder of the classes whose sources `write_sources(folder)` makes from `inputs`."""
     javac = Path(shutil.which("javac")).resolve()
     key = hashlib.sha256(f"{JAR.resolve()} {javac}".encode() + inputs).hexdigest()[:16]
@@ -42,7 +43,7 @@ def compiled(inputs, write_sources):
             folder = Path(name)
             write_sources(folder)
             options = ["-nowarn", "-proc:none", "-g:none", *(f"-J{flag}" for flag in QUICK_START)]
-            run(javac, *options, "-cp", JAR, "-d", folder / "out", *folder.rglob("*.java"))
+            run(javac, *options, "-cp", path, "-d", folder / "out", *folder.rglob("*.java"))
             if not classes.exists():  # another run may have been quicker
                 (folder / "out").rename(classes)
     return classes
@@ -66,3 +67,12 @@ def ask(lines):
     path = os.pathsep.join(map(str, [JAR, driver, generated_classes()]))
     command = ["java", *QUICK_START, "-cp", path, "Driver", generated_classes()]
     return run(*command, input="\n".join(lines) + "\n").splitlines()
+
+
+def ask_formats(lines):
+    """The same for Formats.java."""
+    source, jars = DRIVER.with_stem("Formats"), os.pathsep.join(map(str, [JAR, *UTILITIES]))
+    program = compiled(source.read_bytes(), lambda folder: shutil.copy(source, folder), jars)
+    path = os.pathsep.join(map(str, [jars, program, generated_classes()]))
+    printed = run("java", *QUICK_START, "-cp", path, "Formats", input="\n".join(lines) + "\n")
+    return [bytes.fromhex(line).decode() for line in printed.splitlines()]

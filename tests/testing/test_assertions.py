@@ -191,3 +191,29 @@ def test_equal_compares_tensors_by_value():
     for wrong in np.float32([2, 2, 2.01]), np.float64([2, 2, 2]), np.float32([[2, 2, 2]]):
         with pytest.raises(AssertionError, match="TensorProto differs"):
             assert_equal(listed, tensor_of(wrong))
+
+
+@pytest.mark.parametrize(
+    ("work", "field", "call"),
+    [
+        (lambda r: r.fetch(1).tensor_content(), "fetch[1].tensor_content", "tensor_content()"),
+        (lambda r: tfn.as_numpy(r.fetch(1), copy=True), "fetch[1].tensor_content", "as_numpy()"),
+        (lambda r: tfn.as_numpy(r.fetch(0)), "fetch[0].float_val", "as_numpy()"),
+        (
+            lambda r: tfn.set_numpy(r.add_fetch(), [1.0] * 500),
+            "fetch[2].tensor_content",
+            "set_numpy()",
+        ),
+        (lambda r: r.SerializeAsString(), "fetch[1].tensor_content", "SerializeAsString()"),
+        (lambda r: tfn.to_json(r), "fetch[1].tensor_content", "to_json()"),
+    ],
+)
+def test_the_cause_names_the_field_the_call_and_the_line(work, field, call):
+    few = {"dtype": tfn.DT_FLOAT, "tensor_shape": {"dim": [{"size": 1000}]}, "float_val": [1]}
+    response = tfn.RunCallableResponse(fetch=[few, np.ones(1000, np.float32)])
+    with pytest.raises(AssertionError) as caught, assert_no_copy():
+        work(response)
+    assert str(caught.value) == "4000 payload bytes were copied"
+    place = f"{__file__}:{work.__code__.co_firstlineno}"
+    expected = f"  4000 bytes of RunCallableResponse.{field}, by {call} at {place}"
+    assert str(caught.value.__cause__).splitlines()[1:] == [expected]

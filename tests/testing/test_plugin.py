@@ -66,6 +66,9 @@ PLANTED = """
     def test_leaks_a_handle():
         lib.tfn_arena_new()
 
+    def test_leaks_a_share_of_a_fixture(graph):
+        lib.tfn_share(graph._handle, 0)
+
     def test_fails_by_itself():
         node = tfn.NodeDef()
         assert node.name() == "its own reason"
@@ -136,7 +139,10 @@ def test_a_leak_is_found_when_the_count_does_not_grow(failures):
 
 
 def test_a_leaked_c_handle_is_found(failures):
-    assert "C handle that was never released" in failures["test_leaks_a_handle"]
+    assert "1 native object leaked:\n  Arena made at" in failures["test_leaks_a_handle"]
+    assert (
+        "1 native object leaked:\n  GraphDef made at" in failures["test_leaks_a_share_of_a_fixture"]
+    )
 
 
 def test_a_test_s_own_failure_is_not_hidden(failures):

@@ -25,7 +25,7 @@ def _owners(data: Any) -> Iterator[Any]:
     """An array or a memoryview, and each object behind it, down to the one that owns the memory."""
     while data is not None:
         yield data
-        is_view = isinstance(data, memoryview)
+        is_view = isinstance(data, memoryview)  # a ByteBuffer is one too
         data = data.obj if is_view else data.base if isinstance(data, np.ndarray) else None
 
 

@@ -47,7 +47,7 @@ class Accessor:
         is_map: bool,
         holds_messages: bool,
         returns_self: bool,
-        bind: Callable[..., tuple[object, ...]],
+        bind: Callable[..., object],
         find_class: Callable[[], object] | None,
         container: type[Field] | None,
         info: FieldInfo,

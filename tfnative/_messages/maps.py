@@ -80,8 +80,9 @@ class MapField(LiveField, FieldMapping[K, V]):
         if key not in self:
             return self.end()
         is_text = self._field.key_type == "string" and not isinstance(key, str)
-        plain: Any = key
-        return MapIterator(self, bytes(plain).decode() if is_text else plain)
+        given: Any = key
+        plain: Any = bytes(given).decode() if is_text else given
+        return MapIterator(self, plain)
 
     def begin(self) -> MapIterator[K, V]:
         return MapIterator(self, *islice(self, 1))

@@ -62,7 +62,7 @@ class _Cursor:
         return len(self._elements())
 
     @overload
-    def position(self) -> int: ...
+    def position(self, /) -> int: ...
     @overload
     def position(self, position: int, /) -> Self: ...
     def position(self, position: int | None = None, /) -> int | Self:
@@ -71,7 +71,7 @@ class _Cursor:
         return self._move(in_range("position", position, 0, self._limit), self._limit)
 
     @overload
-    def limit(self) -> int: ...
+    def limit(self, /) -> int: ...
     @overload
     def limit(self, limit: int, /) -> Self: ...
     def limit(self, limit: int | None = None, /) -> int | Self:
@@ -111,7 +111,7 @@ class _Cursor:
     def get(self, first: Any = None, offset: int = 0, length: int | None = None, /) -> Any:
         """Give the next element or the one at an index; or fill a list or an array, or a part."""
         if first is None or isinstance(first, int | np.integer):
-            return self._at(first, 1)[0].item()
+            return self._at(None if first is None else int(first), 1)[0].item()
         dtype = self._elements().dtype
         target = first if isinstance(first, list) else np.asarray(memoryview(first))
         if not isinstance(target, list):
@@ -186,7 +186,7 @@ def _typed_methods(
     return get, put, view
 
 
-class ByteBuffer(_Cursor, glue.Window):
+class ByteBuffer(_Cursor, glue.Window):  # type: ignore[misc]
     """Java's ByteBuffer, big-endian until `order` says otherwise.
 
     It is also a memoryview of its remaining bytes, with all of that type's methods.
@@ -217,7 +217,7 @@ class ByteBuffer(_Cursor, glue.Window):
         return np.frombuffer(self._whole, np.int8)
 
     @overload
-    def order(self) -> ByteOrder: ...
+    def order(self, /) -> ByteOrder: ...
     @overload
     def order(self, order: ByteOrder, /) -> Self: ...
     def order(self, order: ByteOrder | None = None, /) -> ByteOrder | Self:

@@ -86,7 +86,7 @@ class JavaList(list[V], ListMethods[V]):
 
     __slots__ = ()
 
-    size = property(lambda self: Constant(len(self)))  # type: ignore[assignment]
+    size = property(lambda self: Constant(len(self)))
 
 
 class Entry(tuple[K, V], Generic[K, V]):
@@ -135,7 +135,7 @@ class MapMethods(JavaObject, Mapping[K, V]):
             action(key, value)
 
 
-class JavaMap(dict[K, V], MapMethods[K, V]):  # type: ignore[misc]
+class JavaMap(dict[K, V], MapMethods[K, V]):
     """A copy."""
 
     __slots__ = ()

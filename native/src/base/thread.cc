@@ -15,6 +15,7 @@ namespace {
 
 constexpr useconds_t kPause = 100;
 
+thread_local Thread* current_thread = nullptr;
 std::atomic<Thread*> first_thread{nullptr};
 pthread_mutex_t fork_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -33,6 +34,7 @@ Thread* TakeThread() {
 }
 
 void GiveUp(Thread& thread) {
+  thread.owner.store(nullptr);
   thread.caller = nullptr;
   thread.depth = 0;
   thread.inside.store(false);
@@ -88,11 +90,6 @@ pthread_key_t ThreadExitKey() {
   return key;
 }
 
-}  // namespace
-
-// The system gives out keys from zero up, and ours is never given back.
-uint8_t LibraryMark() { return ThreadExitKey() % UINT8_MAX + 1; }
-
 Thread& RegisterThread() {
   const pthread_key_t at_thread_exit = ThreadExitKey();
   // The C++ runtime allocates its thread-local storage on first use, and aborts if that fails. So
@@ -101,8 +98,26 @@ Thread& RegisterThread() {
   // Destructors call this, so it cannot fail.
   while ((current_thread = TakeThread()) == nullptr) usleep(kPause);
   pthread_setspecific(at_thread_exit, current_thread);
+  current_thread->owner.store(__builtin_thread_pointer());
   return *current_thread;
 }
+
+}  // namespace
+
+[[gnu::noinline]] Thread& CacheThisThread() {
+  Thread& thread = current_thread != nullptr ? *current_thread : RegisterThread();
+  // Two busy threads with one entry would pass its cache line back and forth, so the first keeps
+  // it.
+  std::atomic<Thread*>& entry = CacheEntryOf(__builtin_thread_pointer());
+  const Thread* holder = entry.load(std::memory_order_acquire);
+  const void* owner = holder != nullptr ? holder->owner.load(std::memory_order_relaxed) : nullptr;
+  if (owner == nullptr || &CacheEntryOf(owner) != &entry)
+    entry.store(&thread, std::memory_order_release);
+  return thread;
+}
+
+// The system gives out keys from zero up, and ours is never given back.
+uint8_t LibraryMark() { return ThreadExitKey() % UINT8_MAX + 1; }
 
 // Before a second thread, or a fork, can come in the middle of WatchThreads.
 [[maybe_unused]] const Thread& loading_thread = ThisThread();

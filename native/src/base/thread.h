@@ -30,6 +30,8 @@ enum Counter : uint8_t {
   kCounterCount
 };
 
+enum SpareKind : uint8_t { kSpareNode, kSpareLink, kSpareKinds };
+
 // Never freed. When its thread ends, the next new thread takes it over.
 struct alignas(2 * kCacheLine) Thread {
   std::atomic<bool> inside{false};  // it may hold a lock, so fork waits for it
@@ -39,18 +41,28 @@ struct alignas(2 * kCacheLine) Thread {
   tfn_private_caller* caller = nullptr;
   FreeList<Slot> free_slots;
   FreeList<Tree> free_trees;
+  void* spares[kSpareKinds] = {};
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.
   std::atomic<int64_t> counters[kCounterCount] = {};
+  // Other threads read these three, and seldom see them change.
+  alignas(kCacheLine) std::atomic<const void*> owner{nullptr};  // its thread's thread pointer
   std::atomic<bool> taken{true};
   Thread* next = nullptr;
 };
 
-inline thread_local Thread* current_thread = nullptr;
-Thread& RegisterThread();
+// In a shared library, each use of a thread_local is a call. This cache, by the processor's thread
+// pointer, is quicker. A miss only takes that call.
+inline std::atomic<Thread*> thread_cache[1024];
+inline std::atomic<Thread*>& CacheEntryOf(const void* owner) {
+  return thread_cache[reinterpret_cast<uintptr_t>(owner) * 0x9e3779b97f4a7c15 >> 54];
+}
+Thread& CacheThisThread();
 inline Thread& ThisThread() {
-  Thread* thread = current_thread;
-  return thread != nullptr ? *thread : RegisterThread();
+  const void* self = __builtin_thread_pointer();
+  Thread* thread = CacheEntryOf(self).load(std::memory_order_acquire);
+  const bool is_ours = thread != nullptr && thread->owner.load(std::memory_order_relaxed) == self;
+  return __builtin_expect(is_ours, true) ? *thread : CacheThisThread();
 }
 
 inline void Count(Counter counter, int64_t change) {

@@ -99,7 +99,7 @@ class Filler {
     } else if (field.child == nullptr) {
       auto& strings = PointersOf<std::string>(message, field);
       strings.Reserve(count);
-      for (int i = 0; i < count; ++i) AddString(strings) = TextOf(CheckedValue(field, &Next()));
+      for (int i = 0; i < count; ++i) AddElement(strings) = TextOf(CheckedValue(field, &Next()));
     } else {
       PointersOf<proto::Message>(message, field).Reserve(count);
       for (int i = 0; i < count; ++i)

@@ -1,4 +1,6 @@
 // Getting, setting and clearing one value or one field.
+#include <utf8_validity.h>
+
 #include <cstring>
 
 #include "base/accounting.h"
@@ -8,6 +10,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/quick.h"
 #include "ownership/view.h"
 #include "values/elements.h"
 #include "values/payload.h"
@@ -87,6 +90,61 @@ void ListElements(const proto::Message& message, const Field& field, ValueList& 
   }
 }
 
+[[gnu::noinline]] TFN_HOT tfn_result Get(tfn_handle message, int32_t field, const tfn_value* key,
+                                         tfn_value* value, char* buffer, size_t capacity) {
+  const auto body = [&] {
+    const Node& node = Readable(message);
+    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    std::string scratch;
+    // Made in place: copying a value that was just written field by field stalls the processor.
+    tfn_value& result =
+        *new (&Required(value, "value")) tfn_value(ReadValue(*node.message, place, scratch));
+    if (result.size > capacity) {
+      result.data = nullptr;
+    } else if (result.size > 0) {
+      if (result.size >= kLongWork) LetGoOfInterpreter();
+      std::memcpy(&Required(buffer, "buffer"), result.data, result.size);
+      result.data = buffer;
+      if (place.field.is_cord) CountCopy(result.size);
+    }
+    return TFN_OK;
+  };
+  return Locked(body, "tfn_get");
+}
+
+[[gnu::noinline]] TFN_HOT tfn_result Set(tfn_handle message, int32_t field, const tfn_value* key,
+                                         const tfn_value* value) {
+  const auto body = [&] {
+    Node& node = Writable(message, 0);
+    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    if (key != nullptr) {
+      SetElement(node, place, Required(value, "value"));
+      return TFN_OK;
+    }
+    const tfn_value checked = CheckedValue(place.field, value);
+    place.field.child != nullptr ? SetMessage(node, place, checked)
+                                 : SetScalar(node, place, checked);
+    return TFN_OK;
+  };
+  return Locked(body, "tfn_set");
+}
+
+[[gnu::noinline]] bool SetTextQuickly(Node& node, const Field& field, const tfn_value& value) try {
+  constexpr size_t kLongest = 1024;
+  if ((value.kind != TFN_STRING && value.kind != TFN_BYTES) || value.size == 0 ||
+      value.size > kLongest || value.data == nullptr || !node.pins.empty() ||
+      !utf8_range::IsStructurallyValid(TextOf(value)))
+    return false;
+  std::string& text = *field.quick.text(*node.message);
+  if (text.capacity() > value.size + kMostWasted) return false;
+  node.MarkChanged();
+  node.tree().Grow(value.size);
+  text.assign(value.data, value.size);
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
 }  // namespace
 }  // namespace tfn
 
@@ -112,25 +170,15 @@ tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key) {
   });
 }
 
-TFN_HOT tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key,
-                           tfn_value* value, char* buffer, size_t capacity) {
-  return Locked([&] {
-    const Node& node = Readable(message);
-    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
-    std::string scratch;
-    // Made in place: copying a value that was just written field by field stalls the processor.
-    tfn_value& result =
-        *new (&Required(value, "value")) tfn_value(ReadValue(*node.message, place, scratch));
-    if (result.size > capacity) {
-      result.data = nullptr;
-    } else if (result.size > 0) {
-      if (result.size >= kLongWork) LetGoOfInterpreter();
-      std::memcpy(&Required(buffer, "buffer"), result.data, result.size);
-      result.data = buffer;
-      if (place.field.is_cord) CountCopy(result.size);
-    }
-    return TFN_OK;
-  });
+tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key, tfn_value* value,
+                   char* buffer, size_t capacity) {
+  const auto get = [&](const Node& node, const Field& found) {
+    if (found.quick.get == nullptr) return false;
+    new (value) tfn_value{found.quick_kind, found.quick.get(*node.message), 0, nullptr, 0};
+    return true;
+  };
+  if (key == nullptr && value != nullptr && Quickly<false>(message, field, get)) return TFN_OK;
+  return Get(message, field, key, value, buffer, capacity);
 }
 
 tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context) {
@@ -148,20 +196,20 @@ tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, voi
   });
 }
 
-TFN_HOT tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
-                           const tfn_value* value) {
-  return Locked([&] {
-    Node& node = Writable(message, 0);
-    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
-    if (key != nullptr) {
-      SetElement(node, place, Required(value, "value"));
-      return TFN_OK;
-    }
-    const tfn_value checked = CheckedValue(place.field, value);
-    place.field.child != nullptr ? SetMessage(node, place, checked)
-                                 : SetScalar(node, place, checked);
-    return TFN_OK;
-  });
+tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
+                   const tfn_value* value) {
+  const auto set = [&](Node& node, const Field& found) {
+    if (found.quick.set == nullptr)
+      return found.quick.text != nullptr && SetTextQuickly(node, found, *value);
+    const bool is_plain =
+        value->kind == TFN_INT || (value->kind == found.quick_kind && value->integer >= 0);
+    if (!is_plain || value->integer < found.least || value->integer > found.most) return false;
+    node.MarkChanged();
+    found.quick.set(*node.message, value->integer);
+    return true;
+  };
+  if (key == nullptr && value != nullptr && Quickly<true>(message, field, set)) return TFN_OK;
+  return Set(message, field, key, value);
 }
 
 tfn_result tfn_add_string(tfn_handle message, int32_t field) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "messages/new_child.h"
+#include "ownership/quick.h"
 #include "values/bulk.h"
 #include "values/elements.h"
 
@@ -69,7 +70,7 @@ void Elements::Append(NewValue& value) const {
     node.reflection().AddAllocatedMessage(node.message, field.descriptor, value.message.release());
     return;
   }
-  AddString(PointersOf<std::string>(*node.message, field)).swap(value.text);
+  AddElement(PointersOf<std::string>(*node.message, field)).swap(value.text);
 }
 
 void Elements::SpliceNumbers(int start, int removed, absl::Span<const tfn_value> values) const {
@@ -119,6 +120,40 @@ void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values
   Truncate(grown - removed);
 }
 
+namespace {
+
+// With the thread's spares at hand, only the child itself can be refused memory.
+TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t flags) try {
+  if (field.add_child == nullptr || !HasSpare(kSpareNode) || !HasSpare(kSpareLink) ||
+      ThisThread().free_slots.first == nullptr || node.Depth() >= kMaxDepth ||
+      Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
+    return 0;
+  node.MarkChanged();
+  node.tree().Grow(kMessageBulk);
+  proto::Message* child = field.add_child(*node.message);
+  return child != nullptr ? NewHandle(node.AddNode(field, *child), flags & kPublicFlags) : 0;
+} catch (...) {
+  return 0;
+}
+
+[[gnu::noinline]] tfn_handle InsertChild(tfn_handle message, int32_t field, int64_t index,
+                                         uint32_t handle_flags) {
+  return Locked([&] {
+    const Elements elements(message, field);
+    const auto& [node, found, size] = elements;
+    found.RequireMessages();
+    const int start = elements.CheckedStart(index);
+    const int grown = elements.GrownSize(1);
+    RequireDepth(node.Depth() + 1, found.label);
+    NewChild added(node, found);
+    elements.Reserve(grown);
+    const proto::Message* child = node.reflection().AddMessage(node.message, found.descriptor);
+    elements.Rotate(start, size, grown);
+    return added.HandleTo(*child, handle_flags);
+  });
+}
+
+}  // namespace
 }  // namespace tfn
 
 using namespace tfn;
@@ -175,17 +210,10 @@ tfn_result tfn_swap_elements(tfn_handle message, int32_t field, int64_t first, i
 }
 
 tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint32_t handle_flags) {
-  return Locked([&] {
-    const Elements elements(message, field);
-    const auto& [node, found, size] = elements;
-    found.RequireMessages();
-    const int start = elements.CheckedStart(index);
-    const int grown = elements.GrownSize(1);
-    RequireDepth(node.Depth() + 1, found.label);
-    NewChild added(node, found);
-    elements.Reserve(grown);
-    const proto::Message* child = node.reflection().AddMessage(node.message, found.descriptor);
-    elements.Rotate(start, size, grown);
-    return added.HandleTo(*child, handle_flags);
-  });
+  tfn_handle added = 0;
+  const auto append = [&](Node& node, const Field& found) {
+    return (added = AppendChildQuickly(node, found, handle_flags)) != 0;
+  };
+  if (index == TFN_END && Quickly<true>(message, field, append)) return added;
+  return InsertChild(message, field, index, handle_flags);
 }

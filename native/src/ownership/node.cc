@@ -64,6 +64,14 @@ Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
   return node;
 }
 
+Node& Node::AddNode(const Field& child_field, proto::Message& child) {
+  auto* node = new Node(tree(), *child_field.child, &child);
+  children.emplace(ChildKey(&child_field, &child), node);
+  node->parent = Ref<Node>(this);
+  node->field = &child_field;
+  return *node;
+}
+
 Node::Link Node::NewLink() {
   Children one{{{}, nullptr}};
   return one.extract(one.begin());
@@ -82,7 +90,9 @@ void Node::LinkTo(Node& new_parent, const Field* new_field, Link link) {
 
 void Node::Unlink() {
   if (!parent) return;
-  parent->children.erase({field, message});
+  Children& siblings = parent->children;
+  siblings.size() == 1 && siblings.begin()->second == this ? siblings.clear()
+                                                           : void(siblings.erase({field, message}));
   parent = {};
   field = nullptr;
 }

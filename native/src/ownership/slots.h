@@ -30,13 +30,20 @@ inline std::atomic<Slot*> pages[kPages];
 
 }  // namespace slot_table
 
-// Acquires the handle's tree, so it may throw Busy.
-[[gnu::always_inline]] inline Slot& SlotOf(tfn_handle handle) {
+// The slot at a handle's index, which may be another handle's by now.
+inline Slot* FindSlot(tfn_handle handle) {
   using namespace slot_table;
   const auto index = static_cast<uint32_t>(handle);
   Slot* slots = pages[(index >> kPageBits) % kPages].load(std::memory_order_acquire);
-  if (slots == nullptr) FailBadHandle(handle);
-  Slot& slot = slots[index % (1U << kPageBits)];
+  return slots != nullptr ? slots + index % (1U << kPageBits) : nullptr;
+}
+
+// Acquires the handle's tree, so it may throw Busy.
+[[gnu::always_inline]] inline Slot& SlotOf(tfn_handle handle) {
+  using slot_table::FailBadHandle;
+  Slot* found = FindSlot(handle);
+  if (found == nullptr) FailBadHandle(handle);
+  Slot& slot = *found;
   while (Tree* tree = slot.tree.load(std::memory_order_acquire)) {
     const bool acquired = Acquire(*tree);
     // Only the holder of a tree moves a slot into it or out of it.

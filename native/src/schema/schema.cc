@@ -46,6 +46,20 @@ int32_t TypeIdOf(absl::string_view full_name) {
   return id;
 }
 
+void AllowQuickCalls(Field& field, const ScalarOps& ops) {
+  field.quick = ops;
+  const auto allow = [&](tfn_value_kind kind, int64_t least, int64_t most) {
+    field.quick_kind = kind;
+    field.least = least;
+    field.most = most;
+  };
+  if (field.value_type == Descriptor::CPPTYPE_BOOL) allow(TFN_BOOL, 0, 1);
+  if (field.value_type == Descriptor::CPPTYPE_INT32) allow(TFN_INT, INT32_MIN, INT32_MAX);
+  if (field.value_type == Descriptor::CPPTYPE_INT64) allow(TFN_INT, INT64_MIN, INT64_MAX);
+  if (field.value_type == Descriptor::CPPTYPE_UINT32) allow(TFN_UINT, 0, UINT32_MAX);
+  if (field.value_type == Descriptor::CPPTYPE_UINT64) allow(TFN_UINT, 0, INT64_MAX);
+}
+
 void DescribeField(const Type& type, const Descriptor& descriptor, Field& field) {
   field.descriptor = field.value = &descriptor;
   field.reflection = type.reflection;
@@ -72,6 +86,9 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
     if (typed->number == descriptor.number()) {
       field.map = typed->map;
       field.numbers = typed->numbers;
+      field.add_child = typed->add_child;
+      if (typed->scalar != nullptr && !descriptor.has_presence())
+        AllowQuickCalls(field, *typed->scalar);
     }
   }
   if (const auto* child = field.value->message_type())

@@ -31,6 +31,10 @@ struct Field {
   const Type* child = nullptr;                    // the type of message values
   const MapOps* map = nullptr;
   const NumberOps* numbers = nullptr;
+  proto::Message* (*add_child)(proto::Message&) = nullptr;
+  ScalarOps quick;
+  tfn_value_kind quick_kind = TFN_INT;  // of an integer or a bool
+  int64_t least = 0, most = 0;          // what an int64 may be for it
   tfn_cardinality cardinality = TFN_SINGULAR;
   CppType value_type = Descriptor::CPPTYPE_INT32;
   bool is_cord = false;
@@ -62,6 +66,9 @@ struct Type {
   std::vector<const Field*> by_number;  // of the low numbers only
 
   const Field* SearchFields(int32_t number) const;
+  const Field* FindLowField(int32_t number) const {
+    return static_cast<size_t>(number) < by_number.size() ? by_number[number] : nullptr;
+  }
   const Field* FindField(int32_t number) const {
     return static_cast<size_t>(number) < by_number.size() ? by_number[number]
                                                           : SearchFields(number);

@@ -1,6 +1,6 @@
 // What public reflection lacks, taken from the generated classes: keyed access to maps, contiguous
-// access to repeated numbers, construction in place and a quick swap. The build generates the table
-// itself.
+// access to repeated numbers, construction in place, and quick scalars and swaps. The build
+// generates the table itself.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -47,10 +47,19 @@ struct NumberOps {
   void* (*resize)(proto::Message&, int size);
 };
 
+// For a singular field outside a oneof, quicker than reflection: an integer or a bool, or a string.
+struct ScalarOps {
+  int64_t (*get)(const proto::Message&) = nullptr;
+  void (*set)(proto::Message&, int64_t) = nullptr;
+  std::string* (*text)(proto::Message&) = nullptr;
+};
+
 struct TypedField {
   int number = 0;  // zero ends a class's list
   const MapOps* map = nullptr;
   const NumberOps* numbers = nullptr;
+  const ScalarOps* scalar = nullptr;
+  proto::Message* (*add_child)(proto::Message&) = nullptr;
 };
 
 struct TypedClass {
@@ -71,11 +80,36 @@ struct TypedEnum {
 absl::Span<const TypedClass> TypedClasses();
 absl::Span<const TypedEnum> TypedEnums();
 
-// Repeated strings and messages need nothing beyond reflection.
+// Adds an element, or leaves the field whole if memory is refused. Reserve its place first.
+template <class Element>
+Element& AddElement(proto::RepeatedPtrField<Element>& elements) {
+  const int count = elements.size();
+  try {
+    return *elements.Add();
+  } catch (const std::bad_alloc&) {
+    // libprotobuf has counted the element that it could not make.
+    if (elements.size() > count) (void)elements.UnsafeArenaReleaseLast();
+    throw;
+  }
+}
+
+// Repeated strings and messages.
 template <class Class, class Container, const Container& (Class::*Get)() const,
           Container* (Class::*Mutable)()>
 struct Typed {
-  static constexpr TypedField Field(int number) { return {number}; }
+  static proto::Message* AddChild(proto::Message& message) {
+    auto& elements = *(static_cast<Class&>(message).*Mutable)();
+    if (elements.size() == INT32_MAX) return nullptr;
+    elements.Reserve(elements.size() + 1);
+    return &AddElement(elements);
+  }
+  static constexpr TypedField Field(int number) {
+#ifndef TFN_HOST_PROTOBUF
+    if constexpr (std::is_base_of_v<proto::Message, typename Container::value_type>)
+      return {number, nullptr, nullptr, nullptr, AddChild};
+#endif
+    return {number};
+  }
 };
 
 template <class Class, class Number, const proto::RepeatedField<Number>& (Class::*Get)() const,
@@ -147,6 +181,38 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
 #define TFN_TYPED_FIELD(Class, name, number)                                       \
   Typed<Class, std::decay_t<decltype(std::declval<Class>().name())>, &Class::name, \
         &Class::mutable_##name>::Field(number)
+
+template <class Class, auto Get, auto Set>
+struct TypedInteger {
+  using Integer = decltype((std::declval<Class>().*Get)());
+
+  static int64_t Read(const proto::Message& message) {
+    return static_cast<int64_t>((static_cast<const Class&>(message).*Get)());
+  }
+  static void Write(proto::Message& message, int64_t bits) {
+    (static_cast<Class&>(message).*Set)(static_cast<Integer>(bits));
+  }
+  static constexpr ScalarOps kOps = {Read, Write};
+};
+
+template <class Class, auto Mutable>
+struct TypedText {
+  static std::string* Text(proto::Message& message) {
+    return (static_cast<Class&>(message).*Mutable)();
+  }
+  static constexpr ScalarOps kOps = {nullptr, nullptr, Text};
+};
+
+// A host's classes may store a string in another form, and a write there needs more care.
+#ifdef TFN_HOST_PROTOBUF
+#define TFN_TYPED_INTEGER(Class, name, number)
+#define TFN_TYPED_TEXT(Class, name, number)
+#else
+#define TFN_TYPED_INTEGER(Class, name, number) \
+  {number, nullptr, nullptr, &TypedInteger<Class, &Class::name, &Class::set_##name>::kOps},
+#define TFN_TYPED_TEXT(Class, name, number) \
+  {number, nullptr, nullptr, &TypedText<Class, &Class::mutable_##name>::kOps},
+#endif
 
 template <class Class>
 constexpr TypedClass TypedClassFor(const char* name, const TypedField* fields) {

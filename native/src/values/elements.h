@@ -20,21 +20,11 @@ inline const proto::RepeatedPtrField<std::string>& StringsOf(const proto::Messag
 }
 #pragma GCC diagnostic pop
 
-// Reserve room for its pointer first.
-inline std::string& AddString(proto::RepeatedPtrField<std::string>& strings) {
-  const int count = strings.size();
-  try {
-    return *strings.Add();
-  } catch (const std::bad_alloc&) {
-    // libprotobuf has counted the string that it could not make.
-    if (strings.size() > count) (void)strings.UnsafeArenaReleaseLast();
-    throw;
-  }
-}
+// Of the memory of a string that is reused.
+constexpr size_t kMostWasted = 64;
 
 // Reuses the memory of a singular std::string that has a value, if the text suits it.
 inline bool OverwriteString(proto::Message& message, const Field& field, absl::string_view text) {
-  constexpr size_t kMostWasted = 64;
   std::string unused;
   const std::string& held =
       field.reflection->GetStringReference(message, field.descriptor, &unused);

@@ -22,8 +22,8 @@ bool Throws(tfn_status status, const char* words, Call&& call) {
 #define EXPECT_THROWS(status, words, ...) EXPECT(Throws(status, words, [&] { __VA_ARGS__; }))
 
 // Whether an expression compiles, where `x` has the given type.
-#define COMPILES(Type, ...) \
-  [] { \
+#define COMPILES(Type, ...)                                          \
+  [] {                                                               \
     const auto use = [](auto&& x) -> decltype(void(__VA_ARGS__)) {}; \
-    return std::is_invocable_v<decltype(use), Type&>; \
+    return std::is_invocable_v<decltype(use), Type&>;                \
   }()

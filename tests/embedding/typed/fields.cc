@@ -27,8 +27,8 @@ tf::GraphDef GraphOf(const Names& names) {
   return graph;
 }
 
-void TakesMutable(tf::NodeDef) {}
-void TakesConst(const tf::NodeDef&) {}
+[[maybe_unused]] void TakesMutable(tf::NodeDef) {}
+[[maybe_unused]] void TakesConst(const tf::NodeDef&) {}
 
 void MistakesDoNotCompile() {
   EXPECT(COMPILES(tf::NodeDef, x.set_device("a")) && !COMPILES(tf::NodeDef, x.set_devise("a")));
@@ -40,16 +40,21 @@ void MistakesDoNotCompile() {
   EXPECT(!COMPILES(tf::AttrValue, x.set_type(1)));
   EXPECT(!COMPILES(tf::AttrValue, x.set_type(tf::ApiDef::SKIP)));
   EXPECT(COMPILES(tf::GraphDef, x.mutable_node(0).set_op("a")));
-  EXPECT(!COMPILES(tf::GraphDef, x.node(0).set_op("a")) && !COMPILES(tf::GraphDef, x.node(0)->Clear()));
+  EXPECT(!COMPILES(tf::GraphDef, x.node(0).set_op("a")) &&
+         !COMPILES(tf::GraphDef, x.node(0)->Clear()));
   EXPECT(!COMPILES(tf::GraphDef, x.node().begin()->set_op("a")));
-  EXPECT(!COMPILES(tf::NodeDef, x.attr().at("T").set_i(1)) && !COMPILES(tf::NodeDef, x.attr().clear()));
+  EXPECT(!COMPILES(tf::NodeDef, x.attr().at("T").set_i(1)) &&
+         !COMPILES(tf::NodeDef, x.attr().clear()));
   EXPECT(!COMPILES(const tf::GraphDef, x.add_node()) && !COMPILES(const tf::GraphDef, x->Clear()));
   EXPECT(!COMPILES(const tf::GraphDef, (*x).Clear()));
-  EXPECT(COMPILES(tf::GraphDef, TakesConst(x.node(0))) && !COMPILES(tf::GraphDef, TakesMutable(x.node(0))));
-  EXPECT(!COMPILES(tf::GraphDef, x.CopyFrom(x.node(0))) && !COMPILES(tf::GraphDef, x.add_node().Swap(x.node(0))));
+  EXPECT(COMPILES(tf::GraphDef, TakesConst(x.node(0))) &&
+         !COMPILES(tf::GraphDef, TakesMutable(x.node(0))));
+  EXPECT(!COMPILES(tf::GraphDef, x.CopyFrom(x.node(0))) &&
+         !COMPILES(tf::GraphDef, x.add_node().Swap(x.node(0))));
   EXPECT(!COMPILES(tf::GraphDef, x.set_allocated_versions(x.versions())));
   // It would only point a temporary elsewhere.
-  EXPECT(!COMPILES(tf::GraphDef, x.add_node() = x.add_node()) && COMPILES(tf::GraphDef, *x.add_node() = x.node(0)));
+  EXPECT(!COMPILES(tf::GraphDef, x.add_node() = x.add_node()) &&
+         COMPILES(tf::GraphDef, *x.add_node() = x.node(0)));
   static_assert(!std::is_assignable_v<tf::NodeDef&, tf::ConstNodeDef>);
 }
 
@@ -57,8 +62,10 @@ void Scalars() {
   auto config = tf::ConfigProto::New();
   config.set_intra_op_parallelism_threads(4U);
   config->mutable_gpu_options()->set_per_process_gpu_memory_fraction(0.5);
-  EXPECT(config.ShortDebugString() == "intra_op_parallelism_threads: 4 gpu_options { per_process_gpu_memory_fraction: 0.5 }");
-  EXPECT_THROWS(TFN_OVERFLOW, "intra_op_parallelism_threads: 4294967296", config.set_intra_op_parallelism_threads(int64_t{1} << 32));
+  EXPECT(config.ShortDebugString() ==
+         "intra_op_parallelism_threads: 4 gpu_options { per_process_gpu_memory_fraction: 0.5 }");
+  EXPECT_THROWS(TFN_OVERFLOW, "intra_op_parallelism_threads: 4294967296",
+                config.set_intra_op_parallelism_threads(int64_t{1} << 32));
   EXPECT_THROWS(TFN_OVERFLOW, "out of range", config.set_allow_soft_placement(2));
   EXPECT_THROWS(TFN_OVERFLOW, "-1 is out of range", tf::TensorProto::New().add_uint64_val(-1));
   EXPECT_THROWS(TFN_OVERFLOW, "does not fit", tf::AttrValue::New().set_f(1e300));
@@ -70,10 +77,13 @@ void Scalars() {
 
 void EnumsAndOneofs() {
   tf::DataType dtype = tf::DT_INVALID;
-  EXPECT(tf::DataType_Parse("DT_INT64", &dtype) && dtype == tf::DT_INT64 && !tf::DataType_Parse("x", &dtype));
-  EXPECT(tf::DataType_Name(dtype) == "DT_INT64" && tf::DataType_Name(-5).empty() && !tf::DataType_IsValid(99));
+  EXPECT(tf::DataType_Parse("DT_INT64", &dtype) && dtype == tf::DT_INT64 &&
+         !tf::DataType_Parse("x", &dtype));
+  EXPECT(tf::DataType_Name(dtype) == "DT_INT64" && tf::DataType_Name(-5).empty() &&
+         !tf::DataType_IsValid(99));
   EXPECT(tf::ApiDef::Visibility_Name(tf::ApiDef::HIDDEN) == "HIDDEN");
-  static_assert(tf::ApiDef::Visibility_MAX == tf::ApiDef_Visibility_HIDDEN && std::is_same_v<tf::ApiDef::Arg, tf::ApiDef_Arg>);
+  static_assert(tf::ApiDef::Visibility_MAX == tf::ApiDef_Visibility_HIDDEN &&
+                std::is_same_v<tf::ApiDef::Arg, tf::ApiDef_Arg>);
   auto value = tf::AttrValue::New();
   EXPECT(value.value_case() == tf::AttrValue::VALUE_NOT_SET);
   auto list = value.mutable_list();
@@ -93,9 +103,10 @@ void Strings() {
   node.mutable_op()->append("V").push_back('2');
   *node.add_input() += std::string(1000, 'x');
   node.add_input(std::string_view("yz"));
-  node.mutable_input(1)->assign(2, 'w');
+  node.mutable_input(1)->assign("ww");
   node.set_device(*node.mutable_op());
-  EXPECT(node.name() == std::string("a\0b", 3) && node.device() == "AddV2" && node.input(1) == "ww");
+  EXPECT(node.name() == std::string("a\0b", 3) && node.device() == "AddV2" &&
+         node.input(1) == "ww");
   EXPECT(node.input(0) == std::string(1000, 'x') && node.mutable_input(0)->size() == 1000);
   EXPECT_THROWS(TFN_BAD_VALUE, "NodeDef.op: invalid UTF-8", node.mutable_op()->append("\xff"));
   EXPECT_THROWS(TFN_BAD_VALUE, "null", node.set_op(static_cast<const char*>(nullptr)));
@@ -123,7 +134,8 @@ void RepeatedNumbers() {
   auto values = list.mutable_value();
   std::sort(values.begin(), values.end());
   EXPECT(list.ShortDebugString() == "value: 10 value: 20 value: 40 value: 50 value: 51");
-  EXPECT(std::accumulate(list.value().begin(), list.value().end(), int64_t{0}) == 171 && *list.value().rbegin() == 51);
+  EXPECT(std::accumulate(list.value().begin(), list.value().end(), int64_t{0}) == 171 &&
+         *list.value().rbegin() == 51);
   const uint64_t too_large[] = {1, UINT64_MAX};
   EXPECT_THROWS(TFN_OVERFLOW, "Int64List.value", values.Add(too_large, too_large + 2));
   values.erase(values.begin() + 1, values.end() - 1);
@@ -145,14 +157,18 @@ void RepeatedMessages() {
   for (int i = 0; i < 40; ++i) names.push_back(std::to_string(i * 37 % 40));
   auto graph = GraphOf(names);
   auto nodes = graph.mutable_node();
-  std::sort(nodes.begin(), nodes.end(), [](const tf::NodeDef& a, const tf::NodeDef& b) { return a.name() < b.name(); });
+  std::sort(nodes.begin(), nodes.end(),
+            [](const tf::NodeDef& a, const tf::NodeDef& b) { return a.name() < b.name(); });
   auto node = tf::NodeDef::New();
   node.mutable_input()->Add(names.begin(), names.end());
   std::sort(node.mutable_input()->begin(), node.mutable_input()->end());
   std::sort(names.begin(), names.end());
   EXPECT(NamesIn(graph) == names && Names(node.input().begin(), node.input().end()) == names);
 
-  nodes.erase(std::remove_if(nodes.begin(), nodes.end(), [](const auto& one) { return one.name().size() > 1 || one.name() > "2"; }), nodes.end());
+  nodes.erase(
+      std::remove_if(nodes.begin(), nodes.end(),
+                     [](const auto& one) { return one.name().size() > 1 || one.name() > "2"; }),
+      nodes.end());
   for (auto& one : *graph.mutable_node()) one.set_name(one.name() + "!");
   for (auto one : graph.mutable_node()) one->mutable_name()->append("?");
   std::reverse(nodes.begin(), nodes.end());
@@ -182,7 +198,8 @@ void Maps() {
   EXPECT_THROWS(TFN_BAD_KEY, "no key \"z\"", node.attr().at("z"));
   EXPECT_THROWS(TFN_BAD_KEY, "end", *node.attr().find("z"));
   auto attrs = node.mutable_attr();
-  for (auto next = attrs.begin(); next != attrs.end();) next = next->first != "b" ? attrs.erase(next) : ++next;
+  for (auto next = attrs.begin(); next != attrs.end();)
+    next = next->first != "b" ? attrs.erase(next) : ++next;
   *attrs = node.attr();
   EXPECT(node.ShortDebugString() == "attr { key: \"b\" value { i: 196 } }");
 
@@ -238,13 +255,16 @@ void Pointers() {
 void Bytes() {
   auto node = tf::NodeDef::Parse("\n\1a");
   std::string bytes = "x";
-  EXPECT(node.AppendToString(&bytes) && bytes == "x\n\1a" && !node.SerializeToArray(bytes.data(), 2));
-  EXPECT(!node.ParseFromString("\n\5a") && node.name() == "a" && node.MergeFromString("\x12\1b") && node.ByteSizeLong() == 6);
+  EXPECT(node.AppendToString(&bytes) && bytes == "x\n\1a" &&
+         !node.SerializeToArray(bytes.data(), 2));
+  EXPECT(!node.ParseFromString("\n\5a") && node.name() == "a" && node.MergeFromString("\x12\1b") &&
+         node.ByteSizeLong() == 6);
   EXPECT_THROWS(TFN_DECODE_FAILED, "truncated", tf::NodeDef::Parse("\n\5a"));
   auto any = tf::google::protobuf::Any::New();
   auto unpacked = tf::NodeDef::New();
   auto other = tf::serving::PredictRequest::New();
-  EXPECT(any.PackFrom(node) && any.type_url() == "type.googleapis.com/tensorflow.NodeDef" && any.Is<tf::NodeDef>());
+  EXPECT(any.PackFrom(node) && any.type_url() == "type.googleapis.com/tensorflow.NodeDef" &&
+         any.Is<tf::NodeDef>());
   EXPECT(any.UnpackTo(&unpacked) && unpacked.Equals(node) && !any.UnpackTo(other));
 }
 
@@ -252,7 +272,8 @@ void Bytes() {
 
 int main() {
   const tfnative::testing::NoLeaks guard;
-  for (auto* check : {MistakesDoNotCompile, Scalars, EnumsAndOneofs, Strings, RepeatedNumbers, RepeatedMessages, Maps, Pointers, Bytes})
+  for (auto* check : {MistakesDoNotCompile, Scalars, EnumsAndOneofs, Strings, RepeatedNumbers,
+                      RepeatedMessages, Maps, Pointers, Bytes})
     check();
   EXPECT(tfn_live_objects() == 0);
 }

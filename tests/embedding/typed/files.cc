@@ -1,4 +1,5 @@
-// Usage: files records|text|json INPUT OUTPUT. Copies Examples, or turns a GraphDef into the other form.
+// Usage: files records|text|json INPUT OUTPUT. Copies Examples, or turns a GraphDef into the other
+// form.
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -18,7 +19,8 @@ int main(int, char** arguments) try {
   }
   std::ostringstream text;
   text << std::ifstream(arguments[2]).rdbuf();
-  std::ofstream(arguments[3]) << (kind == "text" ? tf::GraphDef::FromText(text.str()).ToJson() : tf::GraphDef::FromJson(text.str()).ToText());
+  std::ofstream(arguments[3]) << (kind == "text" ? tf::GraphDef::FromText(text.str()).ToJson()
+                                                 : tf::GraphDef::FromJson(text.str()).ToText());
 } catch (const tfnative::Error& error) {
   std::cerr << error.what();
   return -error.status();

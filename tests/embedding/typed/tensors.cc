@@ -69,7 +69,8 @@ void Spans() {
   EXPECT(!COMPILES(tfnative::Span<const float>, x[0] = 1));
   EXPECT(!COMPILES(tf::ConstTensorProto, x.template AsMutableSpan<float>()));
 
-  auto tensor = tf::TensorProto::FromText("dtype: DT_FLOAT tensor_shape { dim { size: 3 } } float_val: 2");
+  auto tensor =
+      tf::TensorProto::FromText("dtype: DT_FLOAT tensor_shape { dim { size: 3 } } float_val: 2");
   EXPECT_THROWS(TFN_BAD_TYPE, "holds DT_FLOAT, not DT_INT32", tensor.AsMutableSpan<int32_t>());
   EXPECT_THROWS(TFN_COPY_NEEDED, "not in tensor_content", tensor.AsSpan<float>(TFN_NEVER_COPY));
   EXPECT(tensor.float_val_size() == 1 && tensor.AsSpan<float>()[2] == 2);
@@ -83,7 +84,8 @@ void Spans() {
   tensor.SetTensor({2}, std::vector<std::string>{"a", std::string("b\0", 2)});
   tensor.mutable_tensor_shape()->mutable_dim(0)->set_size(3);
   const auto strings = tensor.AsSpan<std::string_view>();
-  EXPECT(strings.size() == 3 && strings[0] == "a" && strings[2] == std::string_view("b\0", 2) && after[0] == 3);
+  EXPECT(strings.size() == 3 && strings[0] == "a" && strings[2] == std::string_view("b\0", 2) &&
+         after[0] == 3);
   EXPECT_THROWS(TFN_BAD_TENSOR, "1 strings", tensor.SetTensor({2}, std::vector<std::string>{"a"}));
   tensor.SetTensor({2}, std::vector<bool>{false, true});
   EXPECT(tensor.AsSpan<bool>()[1] && tensor.tensor_content() == std::string("\0\1", 2));
@@ -125,7 +127,8 @@ void ParsingAliases() {
 // Each way in which elements can fail to be viewed in place.
 std::vector<tf::TensorProto> TensorsThatNeedACopy() {
   std::vector<tf::TensorProto> tensors;
-  tensors.push_back(tf::TensorProto::FromText("dtype: DT_FLOAT tensor_shape { dim { size: 2000 } } float_val: 7"));
+  tensors.push_back(tf::TensorProto::FromText(
+      "dtype: DT_FLOAT tensor_shape { dim { size: 2000 } } float_val: 7"));
   for (const int64_t size : {1, 3, 100, 2000}) {
     auto tensor = tf::TensorProto::New();
     tensor.SetTensor({size}, std::vector<float>(static_cast<size_t>(size), 7));
@@ -169,7 +172,8 @@ void AWriteIsNeverLost() {
 void NumbersMustFit() {
   const Message value = Message::New("tensorflow.AttrValue");
   value.Set("i", 300);
-  EXPECT(value.Get<int16_t>("i") == 300 && value.Get<float>("i") == 300 && value.Get<tf::DataType>("i") == 300);
+  EXPECT(value.Get<int16_t>("i") == 300 && value.Get<float>("i") == 300 &&
+         value.Get<tf::DataType>("i") == 300);
   EXPECT_THROWS(TFN_OVERFLOW, "300", value.Get<uint8_t>("i"));
   EXPECT_THROWS(TFN_OVERFLOW, "300", value.Get<bool>("i"));
   value.Set("i", INT64_MIN);
@@ -209,7 +213,9 @@ void ErrorsSpeakOfCpp() {
 int main() {
   const tfnative::testing::NoLeaks no_leaks;
   const tfnative::testing::NoFreedReads no_freed_reads;
-  for (auto* check : {EveryDtype, Spans, AMovedVectorIsEditedInPlace, ParsingAliases, ElementsOutliveTheirTemporary, AWriteIsNeverLost, NumbersMustFit, ErrorsSpeakOfCpp})
+  for (auto* check :
+       {EveryDtype, Spans, AMovedVectorIsEditedInPlace, ParsingAliases,
+        ElementsOutliveTheirTemporary, AWriteIsNeverLost, NumbersMustFit, ErrorsSpeakOfCpp})
     check();
   EXPECT(tfn_live_objects() == 0 && tfn_read_counter(TFN_PAYLOADS) == 0);
 }

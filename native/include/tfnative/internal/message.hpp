@@ -40,6 +40,12 @@ inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), const 
 
 inline std::string TextOf(tfn_result view) { return std::string(View(view).bytes()); }
 
+// What a const pointer converts to. A `const T&` binds to it, but T refuses to be made from it.
+template <class Class>
+struct Frozen : Class {
+  explicit Frozen(Own own) : Class(own) {}
+};
+
 template <class Class, class ConstClass>
 class Reader : public Shared {
  public:
@@ -55,8 +61,7 @@ class Reader : public Shared {
   }
   static Const default_instance() { return Const(Own{tfn_default_instance(Id())}); }
 
-  // So that a const child binds to a `const T&`.
-  operator const Class() const { return Class(ShareOf(*this, TFN_CONST)); }
+  operator const Frozen<Class>() const { return Frozen<Class>(ShareOf(*this, TFN_CONST)); }
   const Const* operator->() const { return static_cast<const Const*>(this); }
   Const operator*() const { return Const(ShareOf(*this, TFN_CONST)); }
   // For the calls that name a field at run time.

@@ -1,0 +1,37 @@
+// The commonest calls, with none of a Call's bookkeeping. Whatever is unusual, every error
+// included, makes one decline with nothing changed, and the full call then runs.
+#pragma once
+
+#include "ownership/handle.h"
+
+namespace tfn {
+
+// `body` gets a live message's node and one of its fields, and returns whether it did the work. It
+// must not throw, wait, free a payload or use another handle.
+template <bool kWrites, class Body>
+[[gnu::always_inline]] inline bool Quickly(tfn_handle message, int32_t number, Body&& body) {
+  Thread& thread = ThisThread();
+  const Slot* slot = FindSlot(message);
+  Tree* tree = slot != nullptr ? slot->tree.load(std::memory_order_acquire) : nullptr;
+  if (tree == nullptr || thread.depth != 0) return false;
+  // As in Inside.
+  thread.inside.store(true, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  bool done = false;
+  if (!forking.load(std::memory_order_acquire) && tree->mutex.TryLock()) {
+    if (slot->tree.load(std::memory_order_acquire) == tree && slot->handle == message &&
+        slot->object->family() == Object::kNode && tree->lendings == 0 &&
+        (!kWrites ||
+         ((slot->flags & TFN_CONST) == 0 && tree->readers.load(std::memory_order_relaxed) == 0))) {
+      auto& node = static_cast<Node&>(*slot->object);
+      const Field* field =
+          node.kind == Node::kMessage && !node.stale() ? node.type->FindLowField(number) : nullptr;
+      done = field != nullptr && body(node, *field);
+    }
+    tree->mutex.Unlock();
+  }
+  thread.inside.store(false, std::memory_order_release);
+  return done;
+}
+
+}  // namespace tfn

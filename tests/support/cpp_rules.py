@@ -1,0 +1,97 @@
+"""The state machine's rules for strings by pointer, and for the calls that C++ makes."""
+
+import ctypes
+
+import tfnative as tfn
+from support.cpp import ADDRESS, library
+from support.rules import (
+    SCALARS,
+    TENSOR,
+    TENSOR_VALUES,
+    accessor,
+    fill_tensor,
+    pick_field,
+    require_room,
+    rule,
+)
+from support.world import Skip
+from tfnative import interop
+
+
+def pick_string(world):
+    held, node, field = pick_field(world, SCALARS)
+    if field.kind not in ("string", "bytes") or world.fault is not None:
+        raise Skip  # these rules make several calls
+    return held, node, field
+
+
+@rule(2)
+def write_a_string_by_pointer(world):
+    held, node, field = pick_string(world)
+    text = world.choose(["", "x", "a string that is too long to be stored inline"])
+    errors = held.write_errors() + world.pinned_in(node, field, *node.rivals(field))
+    world.call(errors, lambda: accessor(held, "mutable_{}", field)().putString(text).isNull())
+    node.set(field, text if field.kind == "string" else text.encode())
+
+
+@rule(2)
+def release_a_string(world):
+    held, node, field = pick_string(world)
+    errors = held.write_errors() + world.pinned_in(node, field)
+    before = None if errors else accessor(held, "{}", field)()
+    released = world.call(errors, accessor(held, "release_{}", field))
+    assert bytes(released or b"") == (before.encode() if field.kind == "string" else before)
+    node.clear_field(field)
+
+
+@rule()
+def take_a_handle_over(world):
+    held = world.pick()
+    if held.stale or world.fault is not None or held.elements is not None:
+        raise Skip
+    given = library.tfn_share(interop.handle(held.pointer), held.const)
+    world.hold(interop.take_handle(given), held.node, held.const)
+    assert library.tfn_release(given) < 0
+
+
+@rule()
+def keep_elements_while_the_message_moves(world):
+    """On a copy, because what is kept lives until the last handle of its tree."""
+    held = world.pick(["TensorProto"])
+    if held.stale or world.fault is not None:
+        raise Skip
+    value, elements = tfn.AttrValue(tensor=held.pointer), (ctypes.c_int64 * 300)()
+    child = value.tensor()
+    view = library.tfn_tensor_get(interop.handle(child), 2 | 16, 1 << 20, 254, elements)
+    if view < 0:
+        return
+    data, size = elements[256], elements[257]
+    before = ctypes.string_at(data, size)
+    library.tfn_release(view)
+    del child
+    other = tfn.AttrValue()
+    if world.below(2):
+        other.Swap(value)
+    else:
+        other.set_allocated_tensor(value.release_tensor())
+    del value
+    assert ctypes.string_at(data, size) == before == tfn.as_numpy(other.tensor()).tobytes()
+
+
+@rule()
+def give_bytes_away(world):
+    held, size = world.pick(["TensorProto"]), world.choose([5, 600])
+    node = held.node
+    require_room(node)
+    refused = held.write_errors() + world.pinned_in(node, TENSOR["tensor_shape"], *TENSOR_VALUES)
+    if held.stale or world.fault is not None:
+        raise Skip
+    libc = ctypes.CDLL(None)
+    libc.calloc.restype = ADDRESS
+    memory = libc.calloc(size, 1)
+    source = (ADDRESS * 6)(memory, size, ctypes.cast(libc.free, ADDRESS), memory)
+    shape = ctypes.byref(ctypes.c_int64(size))
+    status = library.tfn_tensor_adopt(interop.handle(held.pointer), tfn.DT_UINT8, shape, 1, source)
+    assert (status < 0) == bool(refused)
+    if not refused:
+        fill_tensor(node, bytearray(size))

@@ -1,0 +1,80 @@
+"""The kit names each bug in examples/faulty_stage, and so does the documented run under ASan."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from support import ROOT, needs
+from support.cpp import compile_cpp, line_marked, needs_compiler
+
+EXAMPLE = ROOT / "examples" / "faulty_stage"
+STAGE, TESTS = EXAMPLE / "stage.cc", EXAMPLE / "check_stage.py"
+pytestmark = needs_compiler
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O2"])
+def folder(request, tmp_path_factory):
+    made = tmp_path_factory.mktemp("stage")
+    compile_cpp(STAGE, made / "libstage.so", "-g", "-shared", "-fPIC", request.param)
+    return made
+
+
+def failures(folder, source):
+    (folder / "check_stage.py").write_text(source)
+    command = [sys.executable, "-m", "pytest", "-p", "pytest_tfnative", "--junit-xml=report.xml"]
+    subprocess.run([*command, "check_stage.py"], cwd=folder, capture_output=True, check=False)
+    cases = ElementTree.parse(folder / "report.xml").findall(".//testcase")
+    return {case.get("name"): case.findtext("failure") for case in cases}
+
+
+def at(marker):
+    return f"at {STAGE}:{line_marked(STAGE, marker)}"
+
+
+def test_each_bug_is_named_with_its_line(folder):
+    found = failures(folder, TESTS.read_text())
+    assert found["test_sound"] is None
+    assert (
+        found["test_leaks"] == f"1 native object leaked:\n  RunCallableResponse made {at('leak')}"
+    )
+    field = "RunCallableResponse.fetch[0].tensor_content"
+    assert f"400 bytes of {field}, by tensor_content() {at('copy')}\n" in found["test_copies"]
+    assert "AssertionError: 400 payload bytes were copied\n" in found["test_copies"]
+    freed = f"by set_numpy() at {folder}/check_stage.py:{line_marked(TESTS, 'free')}"
+    assert f"400 bytes, used {at('read')}, and freed earlier {freed}" in found["test_remembers"]
+
+
+def test_with_no_fixture_the_old_pointer_reads_poison(folder):
+    found = failures(folder, TESTS.read_text().replace(", no_freed_reads", ""))
+    assert "assert nan == 100" in found["test_remembers"]
+
+
+def has_asan():
+    ask = ["g++", "-print-file-name=libasan.so"]
+    return shutil.which("g++") and os.path.isabs(subprocess.check_output(ask, text=True))
+
+
+@needs(has_asan(), "GCC's address sanitizer")
+def test_the_recipe_for_asan(tmp_path):
+    recipe = re.search(
+        r"(?s)## Your stage under ASan.*?```sh\n(.*?)```", (ROOT / "docs/testing.md").read_text()
+    )[1]
+    shutil.copy(STAGE, tmp_path)
+    source = TESTS.read_text().replace(", no_freed_reads", "")
+    (tmp_path / "test_stage.py").write_text(source)
+    commands = f'tfnative() {{ "{sys.executable}" -m tfnative "$@"; }}\n'
+    commands += recipe.replace(" python ", f' "{sys.executable}" ')
+
+    def run(chosen):
+        variables = {**os.environ, "PYTEST_ADDOPTS": f"-p pytest_tfnative -k {chosen}"}
+        options = {"cwd": tmp_path, "env": variables, "capture_output": True, "text": True}
+        return subprocess.run(["bash", "-ec", commands], check=False, **options)
+
+    assert (sound := run("test_sound")).returncode == 0, sound.stdout + sound.stderr
+    report = run("test_remembers").stderr
+    assert "heap-use-after-free" in report and f"stage.cc:{line_marked(STAGE, 'read')}" in report
