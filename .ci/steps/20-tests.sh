@@ -1,1 +1,1 @@
-scripts/test -q
+scripts/test -q -n "$(nproc)" --dist loadfile

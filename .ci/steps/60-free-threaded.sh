@@ -5,7 +5,7 @@ conda=$cache/conda-python-3.14t
 work=$SCRATCH/free-threaded
 "$conda/bin/python" -m venv "$work"
 "$work/bin/pip" wheel -q --no-deps --wheel-dir "$work/dist" .
-"$work/bin/pip" install -q "$(echo "$work"/dist/*-cp314-cp314t-*.whl)[testing,ml-dtypes]" protobuf mypy
+"$work/bin/pip" install -q "$(echo "$work"/dist/*-cp314-cp314t-*.whl)[testing,ml-dtypes]" protobuf mypy pytest-xdist
 
 TFNATIVE_PROTOC_PYTHON=$(command -v python)
 export TFNATIVE_PROTOC_PYTHON
@@ -14,5 +14,5 @@ unset TFNATIVE_TEST_ALL
 # These need upb's own answers, and Google's protobuf has only its Python parser here.
 upb='upb or test_every_type.py or test_fuzz.py or no_example or not_utf8_comes_back or a_changed_byte'
 # An import that turns the GIL on again warns.
-PYTHONWARNINGS='error:The global interpreter lock' "$work/bin/pytest" -q -rf -p no:cacheprovider \
+PYTHONWARNINGS='error:The global interpreter lock' "$work/bin/pytest" -q -rf -p no:cacheprovider -n "$(nproc)" --dist loadfile \
   -W 'error:The global interpreter lock' -k "not ($upb)"

@@ -26,6 +26,7 @@ auditwheel show "$wheel" | tee audit.txt
 tr '\n' ' ' <audit.txt | grep -Eq 'following +platform +tag: +"manylinux_'
 python -m zipfile -e "$wheel" unpacked
 ls unpacked/*.dist-info/licenses/{LICENSE,NOTICE,licenses/protobuf.txt,licenses/utf8_range.txt} \
+  unpacked/_tfnative/include/tfnative/{messages.hpp,typed/google/protobuf/any.hpp} \
   unpacked/tfnative/py.typed unpacked/_tfnative/{py.typed,declarations.pyi,typed/tensorflow.pyi} >/dev/null
 for library in $(find unpacked -name '*.so*'); do
   if readelf -SW "$library" | grep -E '\.symtab|\.debug_'; then exit 1; fi

@@ -25,7 +25,7 @@ TFN_API tfn_result tfn_private_count_copy(size_t bytes);
 /* The tfn_watch_flags of all open watches. */
 TFN_API tfn_result tfn_private_watching(void);
 /* Leaves a handle out of the watches' leaks, because the binding follows it itself. */
-TFN_API tfn_result tfn_private_unwatch_handle(tfn_handle handle);
+TFN_API tfn_result tfn_private_unwatch_handle(int64_t any_handle);
 /* Counts, if copies are watched, the message's payloads that have from `least` to `most` bytes. */
 TFN_API tfn_result tfn_private_count_payloads(tfn_handle message, size_t least, size_t most);
 

@@ -143,7 +143,7 @@ def test_a_path_that_cannot_be_used(tmp_path):
 
 def test_changed_files_give_what_python_s_reader_gives(tmp_path):
     chance, path = random.Random(0), tmp_path / "changed"
-    whole = framed(*(example(a=[n] * n) for n in range(12)))
+    whole = framed(*(example(a=[n] * (n + 1)) for n in range(12)))
     for _ in range(1500):
         data, at = bytearray(whole), chance.randrange(16, len(whole))
         data[at : at + chance.choice([0, 1, 30, len(data)])] = chance.randbytes(chance.randrange(3))

@@ -69,6 +69,7 @@ def test_writes_through_a_mutable_string_reach_the_message(allocation, no_native
     before = tfn.as_numpy(tensor)
     tensor.mutable_tensor_content().putFloat(4, 1.5)
     assert tfn.as_numpy(tensor).tolist() == [0, 1.5] and not before.any()
+    tensor.Clear()  # an arena would keep its payload
     graph.Clear()
     with pytest.raises(tfn.StalePointerError, match=r"Clear\(\) ended it"):
         name.getString()

@@ -20,7 +20,7 @@ from tfnative import interop
 
 def pick_string(world):
     held, node, field = pick_field(world, SCALARS)
-    if field.kind not in ("string", "bytes") or world.fault is not None:
+    if field.kind != "bytes" or world.fault is not None:
         raise Skip  # these rules make several calls
     return held, node, field
 
@@ -31,7 +31,7 @@ def write_a_string_by_pointer(world):
     text = world.choose(["", "x", "a string that is too long to be stored inline"])
     errors = held.write_errors() + world.pinned_in(node, field, *node.rivals(field))
     world.call(errors, lambda: accessor(held, "mutable_{}", field)().putString(text).isNull())
-    node.set(field, text if field.kind == "string" else text.encode())
+    node.set(field, text.encode())
 
 
 @rule(2)
@@ -40,7 +40,7 @@ def release_a_string(world):
     errors = held.write_errors() + world.pinned_in(node, field)
     before = None if errors else accessor(held, "{}", field)()
     released = world.call(errors, accessor(held, "release_{}", field))
-    assert bytes(released or b"") == (before.encode() if field.kind == "string" else before)
+    assert bytes(released or b"") == (before.encode() if isinstance(before, str) else before)
     node.clear_field(field)
 
 

@@ -202,7 +202,7 @@ CALLS = {
     "from_handle": lambda s: interop.from_handle(interop.handle(s.node)),
     # Strings by pointer
     "release_string": lambda s: bytes(s.node.release_name()),
-    "write_by_pointer": lambda s: s.node.mutable_input(1).putString(LONG * 2).getString(),
+    "write_by_pointer": lambda s: s.node.mutable_input(1).putString(LONG * 2).isNull(),
     # Builders
     "merge_text": lambda s: java.TextFormat.merge(TEXT, s.builder),
     "build": lambda s: s.builder.build().toBuilder().build().getNodeList()[0].getAttrMap()["list"],

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, own
-from tfnative._core.buffers import COPY, alias_mode, origin_of
+from tfnative._core.buffers import COPY, MUTABLE, alias_mode, origin_of
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._errors import TensorError
 from tfnative._tensors.casts import cast_into, with_all_digits
@@ -202,6 +202,8 @@ def as_array(source: Any) -> NDArray[Any]:
 
 def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
     """What to give the tensor, and how. A payload of ours is shared, so that no chain grows."""
+    if values.base is None:
+        return values, MUTABLE
     mode, origin = alias_mode(values), origin_of(values)
     if mode == COPY or not values.size or type(origin) in (np.ndarray, bytes, bytearray):
         return values, mode

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from tfnative._core import Owner
+import numpy as np
+
+from tfnative._core import Owner, abi, glue
 from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import as_array, as_numpy, can_alias, set_numpy
 from tfnative._tensors.casts import with_all_digits
-from tfnative._tensors.dtypes import data_type_of
+from tfnative._tensors.dtypes import data_types
 from tfnative.serving._signatures import Signature
 
 if TYPE_CHECKING:
@@ -19,14 +22,22 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
+_INPUTS, _OUTPUTS = 2, 1
+
+
+@cache
+def _class(name: str) -> Any:
+    return message_class(f"tensorflow.{name}")
+
+
 def _set_input(
     tensor: Owner, name: str, array: ArrayLike, alias: bool, expected: Signature | None
 ) -> None:
-    values = as_array(array)
+    values = array if type(array) is np.ndarray else as_array(array)
     dtype = expected.dtype_for(name, values.shape) if expected else None
     if dtype is not None:
         values = with_all_digits(values, array)
-    fits = can_alias(values, data_type_of(dtype or values.dtype))
+    fits = can_alias(values, data_types[values.dtype] if dtype is None else dtype)
     set_numpy(
         tensor, values, alias=alias and fits and not isinstance(array, list | tuple), dtype=dtype
     )
@@ -56,18 +67,19 @@ def predict_request(
         spec["version_label"] = version
     elif version is not None:
         spec["version"] = {"value": version}
-    cls: Any = message_class("tensorflow.serving.PredictRequest")
-    request: PredictRequest = cls(model_spec=spec, output_filter=outputs)
+    request: PredictRequest = _class("serving.PredictRequest")(
+        model_spec=spec, output_filter=outputs
+    )
     expected = None if signature is None else Signature(signature)
     if expected is not None:
         expected.require_names(inputs, request.output_filter())
-    tensors = request.mutable_inputs()
     for name, array in inputs.items():
+        tensor = glue.child(request, _INPUTS, Owner, abi.TFN_CREATE, name)
         try:
             if alias or expected is not None:
-                _set_input(tensors.get_or_create(name), name, array, alias, expected)
+                _set_input(tensor, name, array, alias, expected)
             else:
-                set_numpy(tensors.get_or_create(name), array)
+                set_numpy(tensor, array)
         except TensorError as error:
             raise TensorError(f"input {name!r}: {error}") from error
     return request
@@ -75,10 +87,14 @@ def predict_request(
 
 def predict_outputs(response: PredictResponse) -> dict[str, NDArray[Any]]:
     """A PredictResponse's outputs by name, each as `as_numpy` gives it."""
-    if not isinstance(response, message_class("tensorflow.serving.PredictResponse")):
+    if not isinstance(response, _class("serving.PredictResponse")):
         raise TypeError(f"expected a PredictResponse, not {kind_of(response)}")
     arrays = {}
-    for name, tensor in response.outputs().items():
+    for name in glue.get_all(response, _OUTPUTS):
+        try:
+            tensor = glue.child(response, _OUTPUTS, Owner, abi.TFN_CONST, name)
+        except KeyError:
+            continue  # another thread has just removed it
         try:
             arrays[name] = as_numpy(tensor)
         except TensorError as error:

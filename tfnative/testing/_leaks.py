@@ -86,7 +86,8 @@ class LeakFinder:
                 self._made.pop(handle, None)
 
     def report(self) -> str:
-        """Describe what is still held, or give an empty string. Call it inside the `with`."""
+        """Describe what is still held, or give an empty string. Call it last in the `with`."""
+        set_tracking(self._note, False)
         self._sweep()
         others = self._others.report()
         if self._made or others:

@@ -232,9 +232,9 @@ tfn_handle tfn_release_string(tfn_handle message, int32_t field) {
     Node& node = Writable(message, 0);
     const Field& found = StringField(node, field);
     found.Require(TFN_SINGULAR);
-    if (found.descriptor->has_presence() && ValueCount(*node.message, found) == 0) return 0;
     Edit edit("release_%()", &found);
     edit.Clears(node, found);
+    if (found.descriptor->has_presence() && ValueCount(*node.message, found) == 0) return 0;
     std::string scratch;
     const absl::string_view text = TextOf(ReadValue(*node.message, {found, {}}, scratch));
     char* data = nullptr;

@@ -106,8 +106,8 @@ tfn_handle tfn_watch_report(tfn_handle watch) {
 
 tfn_result tfn_private_watching(void) { return watched; }
 
-tfn_result tfn_private_unwatch_handle(tfn_handle handle) {
-  ForgetHandle(handle);
+tfn_result tfn_private_unwatch_handle(int64_t any_handle) {
+  ForgetHandle(any_handle);
   return TFN_OK;
 }
 

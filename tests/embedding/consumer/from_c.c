@@ -29,7 +29,7 @@ int main(void) {
   const tfn_handle adopted = tfn_adopt(type, object);
   EXPECT(tfn_byte_size(adopted) == 5);
   EXPECT_FAILS(tfn_adopt(type, object), TFN_BAD_OWNERSHIP, "already");
-  EXPECT_FAILS(tfn_clear(node), TFN_STALE, "disown()");
+  EXPECT_FAILS(tfn_clear(node), TFN_STALE, "Disown()");
 
   EXPECT(tfn_release(node) == TFN_OK && tfn_release(adopted) == TFN_OK);
   EXPECT(tfn_release(arena) == TFN_OK);
