@@ -33,7 +33,7 @@ def _uses(item: pytest.Item, *fixtures: str) -> bool:
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
     # From before the fixtures, so that their payloads get pages of their own.
     catch_reads = _uses(item, "no_freed_reads", "no_native_leaks")
-    if not catch_reads and sys.modules.get("tfnative") is None:
+    if not catch_reads and "tfnative._core" not in sys.modules:
         return (yield)
     from tfnative.testing._watches import poisoning
 

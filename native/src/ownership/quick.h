@@ -14,7 +14,7 @@ template <bool kWrites, class Body>
   const Slot* slot = FindSlot(message);
   Tree* tree = slot != nullptr ? slot->tree.load(std::memory_order_acquire) : nullptr;
   if (tree == nullptr || thread.depth != 0) return false;
-  // As in Inside.
+  thread.depth = 1;  // as in Inside
   thread.inside.store(true, std::memory_order_relaxed);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   bool done = false;
@@ -30,6 +30,7 @@ template <bool kWrites, class Body>
     }
     tree->mutex.Unlock();
   }
+  thread.depth = 0;
   thread.inside.store(false, std::memory_order_release);
   return done;
 }

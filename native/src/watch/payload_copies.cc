@@ -73,7 +73,7 @@ struct PayloadPaths {
 
   size_t wanted_size;
   size_t count = 0;
-  std::vector<std::string> first{};
+  std::vector<std::string> first;
 };
 
 std::string FieldsOf(const Pending& copied) try {
@@ -83,7 +83,7 @@ std::string FieldsOf(const Pending& copied) try {
     const std::string path = PathTo(node);
     if (node.type->name == "TensorProto") return absl::StrCat(path, ".", copied.field);
     for (const size_t size : {copied.count == 1 ? copied.last_bytes : 0, size_t{0}}) {
-      PayloadPaths found{size};
+      PayloadPaths found{size, 0, {}};
       found.Find(*node.type, *node.message, path);
       if (found.count > kMostPaths)
         found.first.push_back(absl::StrCat("and ", found.count - kMostPaths, " more"));
