@@ -98,6 +98,7 @@ __all__ = [
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow import *  # noqa: F403
 
+    from tfnative import checkpoints as checkpoints
     from tfnative import core as core
     from tfnative import data as data
     from tfnative import error as error
@@ -138,7 +139,7 @@ else:
         "tensorflow",
         others={
             **_lazy_imports(__name__, "core", "data", "error", "google", "profiler", "serving"),
-            **_lazy_imports(__name__, "interop", "java", "records", "testing"),
+            **_lazy_imports(__name__, "checkpoints", "interop", "java", "records", "testing"),
             **_lazy_names(
                 "tfnative._wire.input",
                 "ArrayInputStream",

@@ -64,7 +64,7 @@ SNAPPY = bytes.fromhex("0000001d26040300090128b099490e6f6e65014055082e1300187477
         ),
         (b'{"format": "graph-model", "modelTopology": {}}', "TensorFlow.js"),
         (b'\xef\xbb\xbf{\r\n "modelTopology": {}}', "TensorFlow.js"),
-        (SNAPPY, "Snappy"),  # by TensorFlow 2.22's DatasetToTFRecord
+        (SNAPPY, "record file"),  # by TensorFlow 2.22's DatasetToTFRecord
         (field(4, b"abcd") + field(5, b"efgh"), "type"),  # a tensor's fields, but no dtype
     ],
 )
@@ -74,8 +74,7 @@ def test_other_formats_are_named(data, cause):
 
 
 def test_snappy_records_are_not_called_damaged():
-    with pytest.raises(tfn.RecordError, match="Snappy"):
-        list(records.read(io.BytesIO(SNAPPY)))
+    assert list(records.read(io.BytesIO(SNAPPY))) == [b"one", b"two"]
 
 
 @pytest.mark.parametrize("features", [None, {"x": records.Ragged("float32")}])

@@ -66,9 +66,9 @@ def test_writes_through_a_mutable_string_reach_the_message(allocation, no_native
         write(value.mutable_s())
     assert value.s() == b"\x12\x01b\n\x01a"
     tfn.set_numpy(tensor := value.mutable_tensor(), np.zeros(2, np.float32))
-    before = tfn.as_numpy(tensor)
+    before = tfn.TensorProto(tensor)
     tensor.mutable_tensor_content().putFloat(4, 1.5)
-    assert tfn.as_numpy(tensor).tolist() == [0, 1.5] and not before.any()
+    assert tfn.as_numpy(tensor).tolist() == [0, 1.5] and not tfn.as_numpy(before).any()
     tensor.Clear()  # an arena would keep its payload
     graph.Clear()
     with pytest.raises(tfn.StalePointerError, match=r"Clear\(\) ended it"):

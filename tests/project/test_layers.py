@@ -8,7 +8,7 @@ import pytest
 
 from support import ROOT
 
-FEATURES = ["java", "records", "interop", "serving", "testing"]
+FEATURES = ["java", "records", "interop", "serving", "testing", "checkpoints"]
 LOWER = ["_schema", "_io", "_tensors", "_pointer", "_wire", "_messages", "_text", "_inspect"]
 # Beside these, each may import _errors, and all but that may import _core.
 MAY_IMPORT = {
@@ -32,6 +32,7 @@ MAY_INCLUDE = {
     "formats": ["wire"],
     "record_files": ["records"],
     "watch": ["ownership"],
+    "checkpoints": ["ownership"],
     **{folder: ["ownership"] for folder in ("messages", "wire", "tensors", "records", "java")},
 }
 

@@ -1,7 +1,8 @@
-"""Rewrite a message as binary, text or JSON.
+"""Rewrite a message as binary, text or JSON, or make a checkpoint of .safetensors or .npz.
 
 The output's name decides: .json is JSON, .pbtxt is text, any other is binary, and a further .gz
-compresses it. Standard output gets text, or binary with --align.
+compresses it. Standard output gets text, or binary with --align. For a checkpoint, the output is a
+prefix or a SavedModel's folder.
 """
 
 from __future__ import annotations
@@ -9,11 +10,12 @@ from __future__ import annotations
 import argparse
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import tfnative as tfn
-from tfnative._cli import inputs
+from tfnative._cli import inputs, npz, safetensors, weights
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError
 from tfnative._cli.progress import progress
 from tfnative._files.saving import Format, format_of
@@ -71,8 +73,59 @@ def _print(save: Callable[..., None], form: Format) -> None:
         print(line if safe else "".join(c if c.isprintable() else _escaped(c) for c in line))
 
 
+class _Counting(Mapping[str, Any]):
+    def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self._arrays, self._count, self._taken = arrays, len(arrays), 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __getitem__(self, key: str) -> Any:
+        self._taken += 1
+        return self._arrays[key]
+
+    def fraction(self) -> float:
+        return max(self._taken - 1, 0) / self._count
+
+
+def _arrays_in(source: inputs.Input) -> Mapping[str, Any] | None:
+    head = source.rewound().read(16)
+    if safetensors.is_safetensors(head):
+        return safetensors.Archive(source.rewound(), source.name)
+    # Any other zip archive gets the error that says what it is.
+    return (
+        npz.Archive(source.rewound(), source.name) or None if head.startswith(b"PK\3\4") else None
+    )
+
+
+def _make_checkpoint(arrays: Mapping[str, Any], arguments: argparse.Namespace) -> int:
+    output = arguments.output
+    if output == STANDARD_STREAM or descriptor_of(output) is not None or arguments.to:
+        raise CommandError(
+            "a checkpoint is two files in one format: name their prefix, with no --to"
+        )
+    counting = _Counting(arrays)
+    try:
+        with progress(f"writing {output}", counting.fraction if arrays else None):
+            tfn.checkpoints.save(output, counting)
+    except ValueError as error:
+        raise CommandError(f"{arguments.file}: {error}") from None
+    return 0
+
+
 def run(arguments: argparse.Namespace) -> int:
+    if weights.is_checkpoint(arguments.file) or arguments.output.lower().endswith(
+        (".safetensors", ".npz")
+    ):
+        raise CommandError(
+            "to write tensors or a checkpoint as .safetensors or .npz, use `extract`"
+        )
     with inputs.open_input(arguments.file) as source:
+        if (arrays := _arrays_in(source)) is not None:
+            return _make_checkpoint(arrays, arguments)
         message, _ = source.load(arguments.type)
     output, align = arguments.output, arguments.align
     save = partial(tfn.save, message, discard_unknown=arguments.discard_unknown, align=align)

@@ -1,4 +1,4 @@
-"""Compare two messages, or two record files, by field path.
+"""Compare two messages, models, checkpoints or record files, by field path.
 
 The two may be in different formats. Exits with 0 if they agree, 1 if they differ and 2 on an error.
 """
@@ -7,17 +7,20 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import Any
 
 import tfnative as tfn
-from tfnative._cli import inputs
+from tfnative._cli import inputs, weights
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Source
 from tfnative._cli.progress import progress
 from tfnative._cli.record_files import TYPE_SAMPLE
-from tfnative._cli.terminal import byte_size, counted, print_json, print_lines
+from tfnative._cli.terminal import byte_size, complain, counted, print_json, print_lines
 from tfnative._inspect.diff import ABSENT, Difference, differences, join_path, value_texts
+from tfnative.checkpoints import Checkpoint
 
 _LIMIT = 100
 
@@ -86,19 +89,48 @@ def _records(left: Source, right: Source, cls: Any, **tolerance: float) -> Itera
                 yield found._replace(path=join_path(path, found.path) if found.path else path)
 
 
-def run(arguments: argparse.Namespace) -> int:
-    if arguments.left == arguments.right == STANDARD_STREAM:
-        raise CommandError("only one of the two files can be standard input")
+def _files(arguments: argparse.Namespace, **tolerance: float) -> Iterator[Difference]:
     with (
         inputs.open_input_or_folder(arguments.left) as left,
         inputs.open_input_or_folder(arguments.right) as right,
     ):
         records = left.holds_records() and right.holds_records()
-        compare = _records if records else _messages
-        found = compare(left, right, arguments.type, rtol=arguments.rtol, atol=arguments.atol)
+        found = (_records if records else _messages)(left, right, arguments.type, **tolerance)
         with progress("comparing", left.fraction_read if records else None):
-            listed = list(itertools.islice(found, arguments.limit or None))
-            more = sum(1 for _ in found)
+            yield from found
+
+
+def _everything(arguments: argparse.Namespace) -> Generator[Difference, None, None]:
+    tolerance = {"rtol": arguments.rtol, "atol": arguments.atol}
+    paths = arguments.left, arguments.right
+    alone = [weights.is_checkpoint(path) for path in paths]
+    left, right = (
+        Checkpoint(path)
+        if weights.is_checkpoint(path, beside_records=any(alone))
+        else weights.of_saved_model(path)
+        for path in paths
+    )
+    if not any(alone):
+        yield from _files(arguments, **tolerance)
+    if left is not None and right is not None:
+        yield from weights.differences(left, right, **tolerance)
+    elif any(alone):
+        raise CommandError(
+            f"{paths[right is None]} has no variables to compare with the checkpoint's"
+        )
+    elif (held := left or right) and all(map(os.path.isdir, paths)):
+        texts = [counted(len(held), "variable"), ABSENT]
+        yield Difference("variables", *(texts if left else texts[::-1]))
+    elif held:
+        complain(f"only the graphs are compared: {paths[right is None]} has no variables beside it")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.left == arguments.right == STANDARD_STREAM:
+        raise CommandError("only one of the two files can be standard input")
+    with closing(_everything(arguments)) as found:
+        listed = list(itertools.islice(found, arguments.limit or None))
+        more = sum(1 for _ in found)
     if arguments.json:
         print_json({"count": len(listed) + more, "differences": [d._asdict() for d in listed]})
     else:

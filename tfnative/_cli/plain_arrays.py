@@ -23,7 +23,10 @@ _PLAIN_WIDTHS = ("16", "32", "64")  # any other float is written as float32
 def _plain_values(stored: Stored) -> dict[str, NDArray[Any]]:
     if stored.dtype == tfn.DT_BFLOAT16:
         return {"": widen_bfloat16(memoryview(stored.buffer))}
-    values = stored.values()
+    return _loadable(stored.values())
+
+
+def _loadable(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
     if values.dtype.kind == "O":
         # Objects would need pickle. Fixed-width bytes hide trailing NULs, which lengths keep.
         lengths = np.fromiter(map(len, values), np.int64, len(values))
@@ -71,3 +74,15 @@ def plain_arrays(tensor: tfn.TensorProto) -> dict[str, NDArray[Any]]:
         return {key: elements(flat, 0, stored.size).reshape(stored.shape) for key, flat in arrays}
     except ValueError as error:  # no elements, but dimensions whose product is too large
         raise tfn.TensorError(str(error)) from None
+
+
+def plain_variable(array: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    flat = array.reshape(-1)
+    if flat.dtype.kind == "O":
+        growth = max(map(len, flat), default=0) * len(flat) - sum(map(len, flat))
+        if growth > _MAX_GROWTH:
+            raise tfn.TensorError(
+                f"padded to one width, its strings would expand by {byte_size(growth)}, "
+                "past the 2 GiB limit"
+            )
+    return {key: values.reshape(array.shape) for key, values in _loadable(flat).items()}

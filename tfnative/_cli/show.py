@@ -1,4 +1,4 @@
-"""Describe a graph, a SavedModel, a response, a record file or any other message."""
+"""Describe a graph, a SavedModel, a checkpoint, a response, a record file or any other message."""
 
 from __future__ import annotations
 
@@ -6,10 +6,22 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from tfnative._cli import fields, graphs, inputs, record_files, response, serving_files, tensors
+from tfnative._cli import (
+    fields,
+    graphs,
+    inputs,
+    record_files,
+    response,
+    serving_files,
+    tensors,
+    traces,
+    weights,
+)
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import Summary, byte_size, complain, counted, print_json, print_lines
+from tfnative._errors import DecodeError
 from tfnative._files.candidates import type_name
+from tfnative.checkpoints import Checkpoint
 
 _View = tuple[Callable[[Any], Summary], Callable[[Summary], list[str]]]
 _VIEWS: dict[str, _View] = {
@@ -21,6 +33,7 @@ _VIEWS: dict[str, _View] = {
     "TensorProto": (tensors.summarize, tensors.describe),
     "Example": (fields.summarize_example, fields.describe_example),
     "serving.ModelServerConfig": (serving_files.summarize_config, serving_files.describe_config),
+    "profiler.XSpace": (traces.summarize, traces.describe),
 }
 _ANY_OTHER: _View = (fields.summarize_fields, fields.describe_fields)
 
@@ -43,17 +56,32 @@ def _message(source: inputs.Source, cls: Any) -> tuple[Summary, list[str]]:
     return summary, [title, *describe(summary)]
 
 
-def run(arguments: argparse.Namespace) -> int:
-    with inputs.open_input_or_folder(arguments.file) as source:
+def _contents(path: str, cls: Any) -> tuple[Summary, list[str]]:
+    if weights.is_checkpoint(path):
+        summary = {"type": "checkpoint", **weights.summarize(Checkpoint(path))}
+        title, *rows = weights.describe(summary)
+        return summary, [f"Checkpoint, {title}", *rows]
+    with inputs.open_input_or_folder(path) as source:
         if source.holds_records():
-            summary = record_files.summarize(source, arguments.type)
-            lines = record_files.describe(summary)
-        else:
-            summary, lines = _message(source, arguments.type)
+            summary = record_files.summarize(source, cls)
+            return summary, record_files.describe(summary)
+        summary, lines = _message(source, cls)
+    try:
+        if (variables := weights.of_saved_model(path)) is not None:
+            summary |= weights.summarize(variables)
+            lines += ["", *weights.describe(summary)]
+    except (OSError, DecodeError) as error:  # the graph is still worth showing
+        summary["damage"] = [weights.reason_for(error)]
+    return summary, lines
+
+
+def run(arguments: argparse.Namespace) -> int:
+    summary, lines = _contents(arguments.file, arguments.type)
     if arguments.json:
         print_json(summary)
     else:
         print_lines(lines)
     for damage in summary.get("damage", ()):
         complain(damage)
-    return 1 if summary.get("damage") else 0
+    # A SavedModel's graph is whole, whatever has become of its variables.
+    return 1 if summary.get("damage") and summary.get("type") != "SavedModel" else 0

@@ -88,6 +88,14 @@ def _is_model_config(data: Contents, type_id: int) -> bool:
     return bool(models) and all(model.name() and model.base_path() for model in models)
 
 
+def _is_trace(data: Contents, type_id: int) -> bool:
+    """The profiler names each plane, and the host's like a device: "/host:CPU"."""
+    if candidates.type_name(type_id) != "profiler.XSpace":
+        return False
+    trace: Any = parse(data, message_classes[type_id], alias=True)
+    return any(plane.name().startswith("/") for plane in trace.planes())
+
+
 def _recognize(data: Contents) -> int:
     """The type to parse as. For damaged bytes it is the likeliest, whose parse names the fault."""
     if not data:
@@ -101,8 +109,9 @@ def _recognize(data: Contents) -> int:
         others = exact_types(data, EVERY_TYPE)
         if likeliest is not None and others and fit_of(data, others[0]).known < likeliest.known:
             others = []  # they only take for bytes what the likeliest type can read
-        if configs := [other for other in others if _is_model_config(data, other)]:
-            return configs[0]
+        for other in others:
+            if _is_model_config(data, other) or _is_trace(data, other):
+                return other
         if others or likeliest is None or likeliest.known < 3:
             has_length = data[3:8] == bytes(5) and data[:3] != bytes(3)
             hint = "it may be a record file whose first header is damaged" * has_length

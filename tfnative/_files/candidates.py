@@ -22,6 +22,7 @@ RECOGNIZED = type_ids(
 )
 # Their fields' names are theirs alone, but on the wire they are just strings, as many types are.
 CONFIGS = type_ids("serving.ModelServerConfig", "CheckpointState")
+KNOWN_BY_NAMES = CONFIGS + type_ids("profiler.XSpace")
 EVERY_TYPE = range(len(schema.type_names()))
 
 

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, read_up_to
-from tfnative._io.sniff import refuse_foreign
+from tfnative._io.sniff import refuse_checkpoint, refuse_foreign
 from tfnative._text.encoding import utf8_of
 
 Contents = bytes | mmap.mmap
@@ -45,6 +45,7 @@ def _require_size(size: int) -> None:
 def _read_stream(file: Readable) -> bytes:
     refuse_foreign(head := read_up_to(file, HEAD_SIZE))
     data = read_up_to(file, _MAX_SIZE + 1, head) if len(head) == HEAD_SIZE else head
+    refuse_checkpoint(None, data[-8:])
     _require_size(len(data))
     return data
 
@@ -65,6 +66,7 @@ def _read_raw(file: IO[Any], mapped: bool) -> Contents:
     size = _regular_size(file)
     if not size:
         return _read_stream(file)
+    refuse_checkpoint(getattr(file, "name", None), os.pread(file.fileno(), 8, max(0, size - 8)))
     refuse_foreign(os.pread(file.fileno(), HEAD_SIZE, 0))
     _require_size(size)
     if mapped:

@@ -87,8 +87,8 @@ def load(path: File, cls: type[Owner] | None = None, *, mmap: bool = False) -> A
     """Read a message from a path, a SavedModel folder or a file object.
 
     Binary, text, JSON and gzip are told apart by content. Without `cls`, so is the type, among
-    GraphDef, SavedModel, MetaGraphDef, RunCallableResponse, RunMetadata, TensorProto, Example and
-    ModelServerConfig; and, in text or JSON, CheckpointState.
+    GraphDef, SavedModel, MetaGraphDef, RunCallableResponse, RunMetadata, TensorProto, Example,
+    ModelServerConfig and XSpace; and, in text or JSON, CheckpointState.
     Raises DecodeError if the type is ambiguous, or plainly not `cls`.
 
     With `mmap=True`, the tensors of a plain binary file point into it and are read on first use.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from tfnative._core import Owner, lib, own
 from tfnative._files import candidates
-from tfnative._files.candidates import CONFIGS, EVERY_TYPE, RECOGNIZED
+from tfnative._files.candidates import EVERY_TYPE, KNOWN_BY_NAMES, RECOGNIZED
 from tfnative._schema.registry import message_classes
 from tfnative._text import refusal, try_utf8
 from tfnative._text.slips import place_of
@@ -73,12 +73,14 @@ class Text(NamedTuple):
         if not isinstance(message, str):
             return message
         error = refusal(message, self.utf8, self.form, type_id)
-        if others := self.fitting(other for other in RECOGNIZED + CONFIGS if other != type_id):
+        if others := self.fitting(
+            other for other in RECOGNIZED + KNOWN_BY_NAMES if other != type_id
+        ):
             raise candidates.wrong_type(type_id, others) from error
         raise error
 
     def parse_any_type(self) -> Any:
-        tried = self.attempts(RECOGNIZED + CONFIGS)
+        tried = self.attempts(RECOGNIZED + KNOWN_BY_NAMES)
         parsed = {key: found for key, found in tried.items() if not isinstance(found, str)}
         places = {key: _place(found) for key, found in tried.items() if isinstance(found, str)}
         if not places:

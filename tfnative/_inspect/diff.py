@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ from tfnative._tensors.stored import Stored, elements
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    _Decode = Callable[[NDArray[Any]], NDArray[Any]]
 
 ABSENT = "(absent)"
 _LONGEST_STRING = 60
@@ -228,14 +230,22 @@ class _Comparison:
         return self._arrays(*values, a.shape, path)
 
     def _arrays(
-        self, left: NDArray[Any], right: NDArray[Any], shape: tuple[int, ...], path: str
+        self,
+        left: NDArray[Any],
+        right: NDArray[Any],
+        shape: tuple[int, ...],
+        path: str,
+        decode: _Decode | None = None,
     ) -> list[Difference]:
         """Past the stored values of both, one pair of elements stands for all the rest."""
         size, stored = math.prod(shape), max(len(left), len(right))
         first, count, gap = 0, 0, 0.0
         for start in range(0, stored, _BLOCK):
             stop = min(start + _BLOCK, stored)
-            a, b = _widened(elements(left, start, stop)), _widened(elements(right, start, stop))
+            a, b = elements(left, start, stop), elements(right, start, stop)
+            if a.dtype != object and a.tobytes() == b.tobytes():
+                continue
+            a, b = (_widened(decode(side) if decode else side) for side in (a, b))
             inexact = a.dtype.kind in "fc"
             wrong = np.flatnonzero(~self._close(a, b) if inexact else a != b)
             if not wrong.size:
@@ -245,12 +255,30 @@ class _Comparison:
             if inexact:
                 with np.errstate(all="ignore"):
                     gap = float(np.maximum(gap, np.abs(a[wrong] - b[wrong]).max()))
+            elif decode and a.dtype.kind not in "Ob":
+                low, high = (pick(a, b).astype(np.uint64) for pick in (np.minimum, np.maximum))
+                gap = max(gap, float((high - low).max()))
         if not count:
             return []
         index = [first // math.prod(shape[axis + 1 :]) % dim for axis, dim in enumerate(shape)]
         note = f"{count:,} of {size:,} elements differ" + (f", by up to {gap:g}" * (gap != 0))
-        texts = value_texts(left[min(first, len(left) - 1)], right[min(first, len(right) - 1)])
+        pair = (side[min(first, len(side) - 1) :][:1] for side in (left, right))
+        texts = value_texts(*((decode(one) if decode else one)[0] for one in pair))
         return [Difference(f"{path}{index or ''}" or "value", *texts, note)]
+
+
+def array_differences(
+    left: NDArray[Any],
+    right: NDArray[Any],
+    shape: tuple[int, ...],
+    path: str,
+    decode: _Decode,
+    *,
+    rtol: float,
+    atol: float,
+) -> list[Difference]:
+    """Compares two flat arrays of one dtype, whose bits `decode` turns into values."""
+    return _Comparison(rtol, atol)._arrays(left, right, shape, path, decode)
 
 
 def differences(

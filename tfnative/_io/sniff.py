@@ -8,14 +8,17 @@ from contextlib import suppress
 from tfnative._core import abi, lib
 from tfnative._errors import DecodeError
 from tfnative._io.inflate import BrokenStreamError, inflate
+from tfnative._io.snappy import is_snappy
 
 HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
+
+TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+SHARD_SUFFIX = re.compile(r"\.data-\d{5}-of-\d{5}$")
 
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
 _TFJS_FIRST_KEYS = (
     rb'modelTopology|weightsManifest|generatedBy|convertedBy|format"\s*:\s*"\w+-model'
 )
-_SNAPPY_LITERAL = b"[%b]" % re.escape(bytes(range(0, 256, 4)))
 _KINDS = {
     _TEXT_START + rb"version https://git-lfs\.": (
         "a Git LFS pointer; get the real file with `git lfs pull`"
@@ -35,13 +38,9 @@ _KINDS = {
         "an HDF5 file, such as a Keras .h5 model; Keras's model.export() writes a SavedModel"
     ),
     rb"(?s:.)\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer",
+    rb'(?s:.{4})\0{4}\{"': "a .safetensors file; `tfnative convert` makes a checkpoint of it",
     rb"\x93NUMPY": "a NumPy .npy file; read it with numpy.load",
     rb"(?s:.{257})ustar(?:\x0000|  \0)": "a tar archive; unpack it first",
-    # One big-endian size from TensorFlow or two from Hadoop, then Snappy's size and a literal.
-    rb"\0(?s:...)(?:(?!\0{4})\0(?s:...))?(?:[\x10-\x7f]|[\x80-\xff]{1,3}[\x01-\x7f])"
-    + _SNAPPY_LITERAL: (
-        "compressed with Snappy, which is not read; write it with gzip, zlib or no compression"
-    ),
     rb"\xff\x06\0\0sNaPpY": "compressed with Snappy; decompress it first",
     rb"BZh[1-9]1AY&SY": "compressed with bzip2; decompress it first",
     rb"\xfd7zXZ\0": "compressed with xz; decompress it first",
@@ -73,6 +72,8 @@ def compression_of(head: bytes) -> str | None:
         return None
     if head.startswith(b"\x1f\x8b\x08"):
         return "gzip"
+    if is_snappy(head):
+        return "Snappy"
     is_deflate = len(head) >= 2 and head[0] & 0x8F == 8 and not head[1] & 0x20
     is_length = head[4:8] == bytes(4) and len(head) >= HEADER_SIZE
     if is_deflate and int.from_bytes(head[:2], "big") % 31 == 0:
@@ -82,7 +83,20 @@ def compression_of(head: bytes) -> str | None:
 
 def looks_like_records(head: bytes) -> bool:
     compression = compression_of(head)
+    if compression == "Snappy":  # no part of a block can be read by itself
+        return True
     return has_header(_inflated_head(head, compression) if compression else head)
+
+
+def refuse_checkpoint(name: object, tail: bytes) -> None:
+    """Raise if a file's last bytes, or else its name, show that it is a part of a checkpoint."""
+    if tail.endswith(TABLE_MAGIC):
+        kind = "a checkpoint's index, or a checkpoint in the old one-file format"
+    elif isinstance(name, str) and SHARD_SUFFIX.search(name):
+        kind = "a checkpoint's data file"
+    else:
+        return
+    raise DecodeError(f"not one message: it is {kind}, for tfnative.checkpoints.load")
 
 
 def refuse_foreign(head: bytes) -> None:

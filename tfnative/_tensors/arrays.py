@@ -70,7 +70,7 @@ def as_numpy(
         raise TensorError(f"TensorProto.tensor_shape: NumPy cannot hold {shape}") from error
 
 
-def _joined_strings(array: NDArray[Any]) -> bytes:
+def joined_strings(array: NDArray[Any]) -> bytes:
     items = array.ravel().tolist()
     if (joined := glue.join_strings(items)) is not None:
         return joined
@@ -95,7 +95,7 @@ def can_alias(values: NDArray[Any], dtype: int) -> bool:
 
 def _set_copied(tensor: Owner, values: NDArray[Any], dtype: int) -> None:
     if dtype == DT_STRING:
-        return glue.tensor_set(tensor, dtype, values.shape, _joined_strings(values), COPY)
+        return glue.tensor_set(tensor, dtype, values.shape, joined_strings(values), COPY)
     target = numpy_dtypes[dtype]
     payload = own(Buffer, lib.tfn_view_new, values.size * target.itemsize)
     if values.dtype.newbyteorder("=") == target:

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from tfnative._io import snappy
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
 from tfnative._io.read import Readable, checked_bytes
 from tfnative._io.sniff import HEADER_SIZE, compression_of
@@ -76,9 +77,11 @@ class Stream:
             head += piece
         self.compression = compression_of(head)
         pieces = itertools.chain([head], pieces)
-        self._pieces = filter(
-            None, inflate(pieces, self.compression) if self.compression else pieces
-        )
+        if self.compression == "Snappy":
+            pieces = snappy.unpack(pieces)
+        elif self.compression:
+            pieces = inflate(pieces, self.compression)
+        self._pieces = filter(None, pieces)
 
     def read(self) -> bytes:
         try:

@@ -16,9 +16,12 @@ bool CanUseAbseil() {
 
 }  // namespace
 
-uint32_t Crc32c(std::string_view bytes) {
-  if (!CanUseAbseil()) return PortableCrc32c(bytes);
-  return static_cast<uint32_t>(absl::ComputeCrc32c({bytes.data(), bytes.size()}));
+uint32_t ExtendCrc32c(uint32_t before, std::string_view bytes) {
+  if (!CanUseAbseil()) return PortableExtendCrc32c(before, bytes);
+  return static_cast<uint32_t>(
+      absl::ExtendCrc32c(absl::crc32c_t{before}, {bytes.data(), bytes.size()}));
 }
+
+uint32_t Crc32c(std::string_view bytes) { return ExtendCrc32c(0, bytes); }
 
 }  // namespace tfn
