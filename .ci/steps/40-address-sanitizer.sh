@@ -14,7 +14,7 @@ grep -q LeakSanitizer "$SCRATCH/leak.txt"
 # allocator does not survive a fork while another thread allocates.
 scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider \
   -k 'not (stack or fork_while_other_threads or tensorflow or upb_s_bytes or manual_s)' \
-  tests/ownership tests/files tests/java tests/embedding/test_{loans,handles,typed,c_files}.py \
+  tests/ownership tests/files tests/java tests/checkpoints/test_reading.py tests/embedding/test_{loans,handles,typed,c_files}.py \
   tests/proof/test_{state_machine,sweeps,threads}.py \
   tests/records/test_{,wire_}column.py tests/tensors/test_{aligned,shared_memory}.py \
   tests/pointers/test_{accessors,streams,raw_memory,arrays,lifetime,containers,container_methods,javacpp_members,reflection,wire}.py

@@ -87,7 +87,7 @@ def test_a_run_s_folder_shows_its_events_and_extracts_its_weights(tmp_path):
     assert run("show", tmp_path).out.startswith("Checkpoint")
     assert run("show", tmp_path / "checkpoint").out.startswith("CheckpointState")
     shutil.copy(DATA / "examples.tfrecord.gz", tmp_path)
-    assert run("show", tmp_path).out.startswith("Record file")
+    assert run("show", tmp_path).out.startswith("1 record file")
     assert run("extract", tmp_path, tmp_path / "w.npz").status == 0
 
 
@@ -109,7 +109,8 @@ def test_diff_gives_the_largest_difference_of_each(tmp_path):
             f'variables["{KEY}"][0, 1]: 1.0 != 1.25 (2 of 6 elements differ, by up to 3, '
             "in 'dense/kernel')",
             'variables["new"]: (absent) != float32 []',
-            'variables["step"]: -5 != 9223372036854775807 (1 of 1 elements differ, by up to 9.22337e+18)',
+            'variables["step"]: -5 != 9223372036854775807 '
+            "(1 of 1 elements differ, by up to 9.22337e+18)",
         ],
     )
     assert run("diff", first, second, "--atol", 3, "--json").json["count"] == 3

@@ -74,7 +74,8 @@ def test_snappy_is_imported_only_when_it_is_needed(prefix):
     "state",
     [
         'model_checkpoint_path: "model"\n',
-        '\ufeffmodel_checkpoint_path: "/on/another/machine/model"\r\nall_model_checkpoint_paths: "old"\r\n',
+        '\ufeffmodel_checkpoint_path: "/on/another/machine/model"\r\n'
+        'all_model_checkpoint_paths: "old"\r\n',
         r'model_checkpoint_path: "C:\\runs\\model"',
     ],
 )

@@ -16,7 +16,8 @@ from tfnative import checkpoints, records
 pytestmark = needs_tensorflow
 DTYPES = """float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 bool complex64
 complex128 bfloat16 qint8 quint8 qint16 quint16 qint32 string""".split()  # noqa: SIM905
-SMALL = "float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz int4 uint4 int2 uint2"
+SMALL = """float8_e5m2 float8_e4m3fn float8_e4m3fnuz float8_e4m3b11fnuz float8_e5m2fnuz int4 uint4
+int2 uint2"""
 
 
 @pytest.fixture(scope="module")
@@ -94,9 +95,12 @@ def test_a_partitioned_variable_of_tensorflow_1(tf, tmp_path):
     v1, values = tf.compat.v1, np.arange(70_000 * 2, dtype=np.float32).reshape(70_000, 2)
     with tf.Graph().as_default(), v1.Session() as session:
         partitioner = v1.fixed_size_partitioner(3)
-        variable = v1.get_variable("table", initializer=values, partitioner=partitioner)
+        variable = v1.get_variable(
+            "table", initializer=tf.constant(values), partitioner=partitioner
+        )
         session.run(v1.global_variables_initializer())
         v1.train.Saver(sharded=True).save(session, str(tmp_path / "model"), global_step=3)
+        (tmp_path / "old").mkdir()
         v1.train.Saver([variable], write_version=1).save(session, str(tmp_path / "old" / "model"))
     weights = checkpoints.load(tmp_path)
     assert holds(weights, {"table": values}) and weights.info("table").nbytes == values.nbytes
@@ -109,11 +113,10 @@ def test_a_partitioned_variable_of_tensorflow_1(tf, tmp_path):
             checkpoints.load(path)
 
 
-def test_a_sharding_policy_names_and_a_variant(tf, tmp_path):
+def test_a_sharding_policy_and_names(tf, tmp_path):
     root = tf.train.Checkpoint(
         w=tf.Variable(np.arange(3 * 50 * 7.0).reshape(3, 50, 7), name="dense/kernel"),
         text=tf.Variable([b"%d" % n * 40 for n in range(50)]),
-        rows=iter(tf.data.Dataset.range(3)),
     )
     policy = tf.train.experimental.MaxShardSizePolicy(1000)
     root.write(
@@ -127,6 +130,11 @@ def test_a_sharding_policy_names_and_a_variant(tf, tmp_path):
     )
     assert same(weights[key], root.w.numpy()) and weights.name(key) == "dense/kernel"
     assert same(weights["text/.ATTRIBUTES/VARIABLE_VALUE"], root.text.numpy())
+
+
+def test_a_variant_is_listed_and_not_read(tf, tmp_path):
+    tf.train.Checkpoint(rows=iter(tf.data.Dataset.range(3))).write(str(tmp_path / "m"))
+    weights = checkpoints.load(tmp_path / "m")
     (variant,) = (key for key in weights if weights.info(key).dtype == tfn.DT_VARIANT)
     with pytest.raises(tfn.TensorError, match="variant has no array form"):
         weights[variant]
@@ -134,9 +142,13 @@ def test_a_sharding_policy_names_and_a_variant(tf, tmp_path):
 
 
 def test_the_stored_sample_has_tensorflow_s_values(tf):
-    reader = tf.train.load_checkpoint(str(DATA / "sliced_checkpoint" / "model"))
-    expected = {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
-    assert holds(checkpoints.load(DATA / "sliced_checkpoint"), expected)
+    prefix = DATA / "sliced_checkpoint" / "model"
+    dtypes = tf.train.load_checkpoint(str(prefix)).get_variable_to_dtype_map()
+    weights = checkpoints.load(DATA / "sliced_checkpoint")
+    assert weights.keys() == dtypes.keys()
+    numbers = [key for key in weights if dtypes[key] != tf.string]  # it cannot join strings
+    assert numbers
+    assert all(same(weights[key], restore(tf, prefix, key, dtypes[key]).numpy()) for key in numbers)
 
 
 @pytest.mark.parametrize(
@@ -185,7 +197,8 @@ def test_a_profiler_s_trace_is_recognized(tf, tmp_path):
     with tf.profiler.experimental.Profile(str(tmp_path)), tf.profiler.experimental.Trace("step"):
         tf.matmul(tf.ones((99, 99)), tf.ones((99, 99)))
     (path,) = tmp_path.rglob("*.xplane.pb")
-    assert type(trace := tfn.load(path)) is tfn.profiler.XSpace
+    trace = tfn.load(path)
+    assert type(trace) is tfn.profiler.XSpace
     tfn.save(trace, tmp_path / "trace.pbtxt")
     for shown in run("show", path), run("show", tmp_path / "trace.pbtxt"):
         assert "/host:CPU: " in shown.out and any(row.endswith("us step") for row in shown.rows)

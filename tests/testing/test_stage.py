@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from xml.etree import ElementTree
 
 import pytest
@@ -60,6 +61,9 @@ def has_asan():
 
 
 @needs(has_asan(), "GCC's address sanitizer")
+@pytest.mark.skipif(
+    sysconfig.get_config_var("Py_GIL_DISABLED") == 1, reason="no PYTHONMALLOC=malloc"
+)
 def test_the_recipe_for_asan(tmp_path):
     recipe = re.search(
         r"(?s)## Your stage under ASan.*?```sh\n(.*?)```", (ROOT / "docs/testing.md").read_text()

@@ -208,12 +208,15 @@ class Checkpoint(Mapping[str, "NDArray[Any]"]):
         return flat.reshape(entry.shape)
 
     def _joined(self, key: str, whole: _Entry, parts: Any, storage: np.dtype[Any]) -> NDArray[Any]:
-        sizes = {entry.shard: len(self._bytes(key, entry).obj) for _, entry in parts}  # type: ignore[arg-type]
+        for _, entry in parts:
+            self._bytes(key, entry)  # each lies within its shard
+        shards = {entry.shard for _, entry in parts}
+        available = sum(len(self._shards.whole(shard)) for shard in shards)
         least_item = 1 if whole.dtype == DT_STRING else storage.itemsize
         try:
-            if math.prod(whole.shape) * least_item > sum(sizes.values()):
+            if math.prod(whole.shape) * least_item > available:
                 raise Damage("its shape is larger than the shards of its slices")
-            if sum(entry.size for _, entry in parts) > sum(sizes.values()):
+            if sum(entry.size for _, entry in parts) > available:
                 raise Damage("its slices are larger than their shards")
             _slices.require_cover(whole.shape, [region for region, _ in parts])
         except Damage as damage:

@@ -129,20 +129,25 @@ void ListElements(const proto::Message& message, const Field& field, ValueList& 
   return Locked(body, "tfn_set");
 }
 
-[[gnu::noinline]] bool SetTextQuickly(Node& node, const Field& field, const tfn_value& value) try {
+[[gnu::noinline]] bool SetTextQuickly(Node& node, const Field& field, const tfn_value& value) {
   constexpr size_t kLongest = 1024;
   if ((value.kind != TFN_STRING && value.kind != TFN_BYTES) || value.size == 0 ||
       value.size > kLongest || value.data == nullptr || !node.pins.empty() ||
       !utf8_range::IsStructurallyValid(TextOf(value)))
     return false;
-  std::string& text = *field.quick.text(*node.message);
-  if (text.capacity() > value.size + kMostWasted) return false;
-  node.MarkChanged();
-  node.tree().Grow(value.size);
-  text.assign(value.data, value.size);
-  return true;
-} catch (const std::bad_alloc&) {
-  return false;
+  std::string* text = nullptr;
+  try {
+    text = field.quick.text(*node.message);
+    if (text->capacity() > value.size + kMostWasted) return false;
+    node.MarkChanged();
+    node.tree().Grow(value.size);
+    text->assign(value.data, value.size);
+    return true;
+  } catch (const std::bad_alloc&) {
+    // The field had no string, and is now marked as set.
+    if (text == nullptr) field.reflection->ClearField(node.message, field.descriptor);
+    return false;
+  }
 }
 
 }  // namespace
