@@ -51,11 +51,13 @@ def _require_equal(given: Array, cast: Array) -> None:
 def _cast_objects(objects: Array, target: Array) -> None:
     """Python's numbers, whose integers have no limit."""
     flat = target.reshape(-1)
+    # Older versions of ml_dtypes take no integer past 63 bits.
+    wants_floats = _is_inexact(target.dtype) and target.dtype.itemsize <= 2
     for index, value in enumerate(objects.flat):
         if not isinstance(value, numbers.Number):
             raise TensorError(f"cannot cast {type(value).__name__} elements to {target.dtype}")
         try:
-            flat[index] = value
+            flat[index] = float(value) if wants_floats and isinstance(value, int) else value
         except (OverflowError, TypeError, ValueError):
             raise _refuse(value, target.dtype) from None
         is_exact = isinstance(value, numbers.Integral) or not _is_inexact(target.dtype)
