@@ -42,8 +42,8 @@ Accessors AccessorsOf(const tfn_field_info& field, bool is_message, bool is_text
   add_if(is_singular && is_message, {
       {"$T", "release_$x()", "$T($::ReleaseChild(*this, $n, false))"},
       {"$T", "unsafe_arena_release_$x()", "$T($::ReleaseChild(*this, $n, true))"},
-      {"void", "set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, false)"},
-      {"void", "unsafe_arena_set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, true)"}});
+      {"void", "set_allocated_$x(const $T& given)", "$::SetAllocated(*this, $n, given, false)"},
+      {"void", "unsafe_arena_set_allocated_$x(const $T& given)", "$::SetAllocated(*this, $n, given, true)"}});
   add_if(!is_singular, {{"int", "$x_size() const", "$::Size(*this, $n)"}});
   add_if(is_repeated, {
       {"$Out", "$x(::int64_t position) const", "$::ReadAt<$T>(*this, $n, position)"},
@@ -157,7 +157,7 @@ class Header {
     if (most < INT32_MAX)
       declarations_ +=
           "inline constexpr int " + bounds + "_ARRAYSIZE = " + std::to_string(most + 1) + ";\n";
-    declarations_ += "\n";
+    declarations_ += '\n';
   }
 
   string NestedNames(const Definition& type) const {
@@ -205,7 +205,7 @@ class Header {
         {"$in_oneof", field.oneof != nullptr ? "true" : "false"}};
     reads_ += "\n  static constexpr int k" + CamelCase(field.name) +
               "FieldNumber = " + std::to_string(field.number) + ";\n";
-    writes_ += "\n";
+    writes_ += '\n';
     for (const Accessor& accessor : AccessorsOf(field, is_message, stored == "::std::string"))
       AddAccessor(type, accessor, names);
   }

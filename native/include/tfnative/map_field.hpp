@@ -218,6 +218,7 @@ class MutableMapField : public MapField<Key, Stored> {
     other.Replace(ours);
     Replace(theirs);
   }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
   void swap(MutableMapField other) { Swap(std::move(other)); }
 
  private:

@@ -33,6 +33,7 @@ inline std::vector<std::string_view> SplitStrings(const tfn_tensor& tensor) {
   const auto* offsets = static_cast<const int64_t*>(tensor.span.data);
   const auto* text = reinterpret_cast<const char*>(offsets + tensor.stored + 1);
   std::vector<std::string_view> strings;
+  strings.reserve(static_cast<size_t>(tensor.stored));
   for (int64_t i = 0; i < tensor.stored; ++i)
     strings.emplace_back(text + offsets[i], static_cast<size_t>(offsets[i + 1] - offsets[i]));
   size_t count = 1;

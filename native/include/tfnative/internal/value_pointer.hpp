@@ -40,6 +40,7 @@ class ValuePointer {
   ValuePointer& operator=(const ValuePointer& other) {
     return *this = internal::In<Stored>(other.value());
   }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
   friend void swap(ValuePointer& first, ValuePointer& second) {
     const Stored held = first;
     first = second;

@@ -10,12 +10,14 @@
 #include "tfnative/tfnative.hpp"
 
 // Copying a pointer shares its message. Only a named one can be pointed elsewhere.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define TFNATIVE_INTERNAL_POINTER(Class)      \
   Class() = default;                          \
   Class(const Class&) = default;              \
   Class(Class&&) noexcept = default;          \
   Class& operator=(const Class&) & = default; \
   Class& operator=(Class&&) & noexcept = default
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace tfnative::internal {
 
@@ -54,6 +56,7 @@ class Target : public Pointer {
     Pointer::CopyFrom(other);
     return *this;
   }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
   friend void swap(Target& first, Target& second) { first.Swap(second); }
 };
 
