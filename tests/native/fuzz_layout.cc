@@ -1,5 +1,6 @@
 // The libFuzzer target for the aligned writer, the writable parse and the parse of parts. An input
 // is a byte that picks the alignment, a byte that picks the cuts, and then a NodeDef.
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -17,6 +18,14 @@ tfn_source Aliased(std::string_view bytes, bool may_change) {
 void CheckSame(tfn_result result, const Held& plain) {
   const Held other(result);
   CHECK(plain.handle > 0 ? tfn_equal(other.handle, plain.handle) == 1 : result == plain.handle);
+}
+
+// libprotobuf drops the bits of a five-byte tag past the 32nd. The writable parse refuses that tag.
+bool IsRefusedForAWideTag(tfn_result result, std::string_view bytes) {
+  const auto goes_on = [](char byte, int) { return (byte & 128) != 0; };
+  return result == TFN_DECODE_FAILED &&
+         std::string_view(tfn_error_message()).find("in place") != std::string_view::npos &&
+         std::search_n(bytes.begin(), bytes.end(), 4, 0, goes_on) != bytes.end();
 }
 
 tfn_result ParseInParts(int32_t type, std::string_view bytes, size_t step) {
@@ -57,7 +66,8 @@ void Compare(size_t align, size_t step, std::string_view bytes) {
   const auto type = static_cast<int32_t>(tfn_type_find("tensorflow.NodeDef"));
   const tfn_source source = Aliased(bytes, false);
   const Held plain(tfn_parse(type, 0, &source, 0));
-  CheckSame(tfn_parse_writable(type, 0, &source), plain);
+  const tfn_result writable = tfn_parse_writable(type, 0, &source);
+  if (!IsRefusedForAWideTag(writable, bytes)) CheckSame(writable, plain);
   CheckSame(ParseInParts(type, bytes, step), plain);
   if (plain.handle > 0) CheckAligned(type, plain, align);
 }
