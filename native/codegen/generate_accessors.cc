@@ -42,8 +42,9 @@ Accessors AccessorsOf(const tfn_field_info& field, bool is_message, bool is_text
   add_if(is_singular && is_message, {
       {"$T", "release_$x()", "$T($::ReleaseChild(*this, $n, false))"},
       {"$T", "unsafe_arena_release_$x()", "$T($::ReleaseChild(*this, $n, true))"},
-      {"void", "set_allocated_$x(const $T& given)", "$::SetAllocated(*this, $n, given, false)"},
-      {"void", "unsafe_arena_set_allocated_$x(const $T& given)", "$::SetAllocated(*this, $n, given, true)"}});
+      // By value, because a const child would bind to a const reference.
+      {"void", "set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, false) /* NOLINT */"},
+      {"void", "unsafe_arena_set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, true) /* NOLINT */"}});
   add_if(!is_singular, {{"int", "$x_size() const", "$::Size(*this, $n)"}});
   add_if(is_repeated, {
       {"$Out", "$x(::int64_t position) const", "$::ReadAt<$T>(*this, $n, position)"},

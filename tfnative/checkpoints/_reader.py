@@ -22,9 +22,8 @@ from tfnative.checkpoints._shards import MOST_SHARDS, Shards
 from tfnative.checkpoints._table import read_table
 
 if TYPE_CHECKING:
+    from _tfnative.typed.tensorflow import DataType
     from numpy.typing import NDArray
-
-    from tfnative import DataType
 
 OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 VERSION = 1
