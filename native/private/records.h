@@ -1,5 +1,5 @@
 /* Record files, for tfnative.records. Python reads and inflates a file; these calls work on one
- * piece of it at a time and keep no state. */
+ * piece of it at a time, or on records picked by an index, and keep no state. */
 #ifndef TFNATIVE_PRIVATE_RECORDS_H_
 #define TFNATIVE_PRIVATE_RECORDS_H_
 
@@ -39,6 +39,10 @@ typedef struct {
 TFN_SLOW tfn_result tfn_private_scan_records(const char* data, size_t size, size_t position,
                                              tfn_private_slice* found, size_t capacity,
                                              tfn_private_scan_stop* stop);
+/* Checks headers alone, from the piece's start, and gives where each record ends. The last may end
+ * past the piece. */
+TFN_API tfn_result tfn_private_walk_headers(const char* data, size_t size, int64_t* ends,
+                                            size_t capacity, tfn_private_scan_stop* stop);
 /* The first position from `position` on that has a sound header, or too few bytes for one. */
 TFN_SLOW tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
 /* The CRC as files store it. `portable` picks the code for CPUs with no CRC instructions. */
@@ -67,28 +71,45 @@ typedef struct {
   const char* name;
   size_t name_size;
   int32_t kind;
+  int32_t is_feature_list; /* it has a list for each step, and not one for each record */
   int32_t required;
-  int64_t length;   /* of each record's list, or -1 for any */
-  size_t values_at; /* out: where in the view its floats, int64s or slices begin */
+  int64_t length; /* of each list, or -1 for any */
 } tfn_private_feature;
 
-/* Also stops at a record that does not fit the features, or that has others if `exhaustive`.
- * `row_splits` has `run->count` + 1 elements for each feature. */
-TFN_SLOW tfn_handle tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
-                                                size_t feature_count, int32_t exhaustive,
-                                                int64_t* row_splits);
+typedef enum {
+  TFN_EXHAUSTIVE = 1,         /* a record may have no other fields or features */
+  TFN_WITH_FEATURE_LISTS = 2, /* a SequenceExample's second field is read */
+  TFN_JOIN_BYTES = 4          /* bytes are copied out, one after another */
+} tfn_private_decoding;
+
+/* Where a column's parts are in the view, each at a multiple of 8 bytes. */
+typedef struct {
+  tfn_private_slice values;    /* floats, int64s, slices of the piece, or splits of `joined` */
+  tfn_private_slice joined;    /* with TFN_JOIN_BYTES */
+  tfn_private_slice splits;    /* of the values into lists */
+  tfn_private_slice present;   /* a bool for each list */
+  tfn_private_slice steps;     /* of a feature list: the splits of its lists into records */
+  tfn_private_slice has_steps; /* and a bool for each record */
+} tfn_private_decoded;
+
+/* The view starts with a tfn_private_decoded for each feature. Also stops at a record that does
+ * not fit the features. */
+TFN_SLOW tfn_handle tfn_private_decode_examples(tfn_private_run* run,
+                                                const tfn_private_feature* features,
+                                                size_t feature_count, int32_t flags);
 
 typedef struct {
   tfn_private_slice name;
-  int64_t kind;
+  int64_t is_feature_list;
+  int64_t kind; /* TFN_NO_LIST counts the steps that have none */
   int64_t first_record;
-  int64_t records;
+  int64_t lists;
   int64_t shortest;
   int64_t longest;
 } tfn_private_feature_use;
 
 /* Gives a tfn_private_feature_use for each name and kind, in the order of their first records. */
-TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive);
+TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t flags);
 
 typedef struct {
   int64_t record;
@@ -104,6 +125,68 @@ typedef struct {
 
 /* Gives a tfn_private_summary_value for each simple_value and tensor in the Events. */
 TFN_SLOW tfn_handle tfn_private_summary_values(tfn_private_run* run);
+
+/* ---- Examples from columns ---- */
+
+/* How items are grouped: values into lists, or a feature list's lists into records. */
+typedef struct {
+  int64_t count;
+  const int64_t* splits;  /* one more than `count`, or NULL */
+  int64_t length;         /* of every group, where there are no splits */
+  const uint8_t* present; /* a bool for each group, or NULL for all */
+} tfn_private_groups;
+
+typedef struct {
+  const char* name;
+  size_t name_size;
+  int32_t kind;
+  int32_t is_feature_list;
+  const char* values; /* floats, int64s, or splits of `joined` */
+  int64_t value_count;
+  const char* joined;
+  int64_t joined_size;
+  tfn_private_groups lists;
+  tfn_private_groups steps;
+} tfn_private_source_column;
+
+typedef struct {
+  const tfn_private_source_column* columns;
+  size_t column_count;
+  int64_t rows;
+  int64_t failed_row;  /* out */
+  const char* failure; /* out: what is wrong with that row, else NULL */
+} tfn_private_table;
+
+/* The size of the rows as framed records. */
+TFN_SLOW tfn_result tfn_private_encoded_size(tfn_private_table* table);
+/* Fills `target`, which has that size. It is safe against another thread that changes a column. */
+TFN_SLOW tfn_result tfn_private_encode_examples(tfn_private_table* table, char* target,
+                                                size_t size);
+
+/* ---- Records by index ---- */
+
+typedef struct {
+  const char* path;
+  int64_t first_record;
+  int64_t size;
+  int64_t modified; /* in nanoseconds */
+} tfn_private_indexed_file;
+
+typedef struct {
+  const tfn_private_indexed_file* files;
+  size_t file_count;
+  const int64_t* splits; /* of the files' bytes, one file after another, into records */
+  int64_t record_count;
+} tfn_private_record_index;
+
+typedef enum { TFN_FILE_CHANGED = -1, TFN_RECORD_DAMAGED = -2 } tfn_private_fetch_fault;
+
+/* Reads and checks the records that `picks` numbers, and points `run` into the view. `run->done`
+ * tells of a fault: the pick whose record has it. The view then starts with an int64, which is
+ * errno or a tfn_private_fetch_fault. Otherwise it starts with the run's slices. */
+TFN_SLOW tfn_handle tfn_private_fetch_records(const tfn_private_record_index* index,
+                                              const int64_t* picks, size_t count,
+                                              tfn_private_run* run);
 
 #ifdef __cplusplus
 }

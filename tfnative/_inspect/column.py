@@ -15,7 +15,10 @@ from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from typing_extensions import Buffer as BytesLike
+
+    Values = NDArray[Any] | list[Any]
 
 _PART = re.compile(r"""(\w+)(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
 
@@ -87,7 +90,7 @@ def _plan(type_id: int, path: str) -> _Plan:
     return _Plan(ffi.new("tfn_private_step[]", steps), steps, value_type, value_id)
 
 
-def _values(found: Buffer, plan: _Plan) -> Any:
+def _values(found: Buffer, plan: _Plan) -> Values:
     if plan.value_type in NUMBER_DTYPES:
         return np.frombuffer(found, NUMBER_DTYPES[plan.value_type]).copy()
     data = memoryview(found)
@@ -95,14 +98,14 @@ def _values(found: Buffer, plan: _Plan) -> Any:
     return glue.slices(data, data[-8 - 16 * count : -8], plan.value_type == "string")
 
 
-def _from_message(message: Owner, plan: _Plan) -> Any:
+def _from_message(message: Owner, plan: _Plan) -> Values:
     arguments = message._handle, plan.steps, len(plan.steps)
     if plan.value_type == "message":
         return glue.own_each(message_classes[plan.value_id], lib.tfn_private_column, *arguments)
     return _values(own(Buffer, lib.tfn_private_column, *arguments), plan)
 
 
-def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Any:
+def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Values:
     # Nothing that is given back points into a read-only mapping, so the scan need not copy it.
     scanned, mode = wire_source(data, alias=is_frozen_buffer(data))
     if mode == COPIED and lib.tfn_private_watching() & abi.TFN_WATCH_COPIES:
@@ -116,7 +119,7 @@ def _from_bytes(data: BytesLike, type_id: int, plan: _Plan) -> Any:
     return _from_message(glue.parse(Owner, type_id, None, *source, 0), plan)
 
 
-def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) -> Any:
+def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) -> Values:
     """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
 
     A repeated field or a map on the way gives all its values, a map's in the order of its keys.

@@ -47,3 +47,8 @@ def open_in_place(path: Path) -> io.FileIO:
             if printed.fileno() == descriptor:
                 printed.flush()
     return io.FileIO(os.fspath(path), "wb", opener=lambda name, flags: os.dup(descriptor))
+
+
+def open_without_waiting(path: str) -> io.FileIO:
+    """For a reader that needs a regular file. To open a pipe would wait for its writer."""
+    return io.FileIO(path, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))

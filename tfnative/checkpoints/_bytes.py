@@ -11,6 +11,7 @@ import numpy as np
 
 from tfnative._core import Buffer, ffi, lib, own
 from tfnative._errors import TensorError
+from tfnative._io.paths import open_without_waiting
 from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, dtype_name, numpy_dtypes
 
 if TYPE_CHECKING:
@@ -24,10 +25,7 @@ class Damage(Exception):
 
 
 def map_file(path: str) -> tuple[Buffer, os.stat_result]:
-    def without_waiting(name: str, flags: int) -> int:
-        return os.open(name, flags | os.O_NONBLOCK)  # opening a pipe would wait for its writer
-
-    with open(path, "rb", buffering=0, opener=without_waiting) as file:
+    with open_without_waiting(path) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.ENODEV, "not a regular file, so it cannot be mapped", path)

@@ -1,15 +1,21 @@
-"""TFRecord and event files: records, batches of NumPy columns, scalars, and a writer."""
+"""TFRecord and event files: records, columns for NumPy and Arrow, a dataset, scalars, a writer."""
 
-from tfnative.records._batches import batches
+from tfnative.records._batches import batches, parse_examples
 from tfnative.records._damage import SkippedRecordsWarning
-from tfnative.records._features import Dense, Ragged, RaggedArray
+from tfnative.records._dataset import Dataset
+from tfnative.records._features import Dense, FeatureList, Ragged
 from tfnative.records._inference import infer_features
+from tfnative.records._ragged import FeatureListArray, RaggedArray
 from tfnative.records._read import read
-from tfnative.records._scalars import Scalars, scalars
+from tfnative.records._scalars import Scalars, runs, scalars
+from tfnative.records._to_arrow import to_arrow
 from tfnative.records._writer import Writer
 
 __all__ = [
+    "Dataset",
     "Dense",
+    "FeatureList",
+    "FeatureListArray",
     "Ragged",
     "RaggedArray",
     "Scalars",
@@ -17,9 +23,13 @@ __all__ = [
     "Writer",
     "batches",
     "infer_features",
+    "parse_examples",
     "read",
+    "runs",
     "scalars",
+    "to_arrow",
 ]
 
-for _public in (Dense, Ragged, RaggedArray, Scalars, SkippedRecordsWarning, Writer):
-    _public.__module__ = __name__
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type):
+        _public.__module__ = __name__

@@ -1,107 +1,52 @@
-"""Examples in batches of NumPy columns."""
+"""Examples in batches of NumPy columns, from files or from memory."""
 
 from __future__ import annotations
 
-import math
 import operator
-import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from tfnative._core import Owner, glue
 from tfnative._errors import RecordError
-from tfnative.records._chunks import Chunk, read_chunks
-from tfnative.records._damage import Handler, OnError, fail, handler_for, ignore
+from tfnative.records._chunks import Chunk, LooseChunk, read_chunks
+from tfnative.records._columns import Batch, batch_of, ragged_columns, whole_batch
+from tfnative.records._damage import Handler, Location, OnError, fail, handler_for
 from tfnative.records._decoder import Block, Decoder
-from tfnative.records._features import Dense, Features, Ragged, RaggedArray
-from tfnative.records._inference import SAMPLE_SIZE, Survey
+from tfnative.records._features import Dense, FeatureList, Features, Form, Ragged, checked_features
+from tfnative.records._inference import Survey
+from tfnative.records._look_ahead import look_ahead
+from tfnative.records._ragged import FeatureListArray, RaggedArray, rows_between
 from tfnative.records._source import File, Files, list_files
+from tfnative.records._writer import Record, bytes_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Batch = dict[str, Any]
-Rows = tuple[Block, int, int]  # from a start to a stop
-
-
-def _row_splits(parts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
-    joined = [parts[0] - parts[0][0]]
-    for part in parts[1:]:
-        joined.append(part[1:] + (joined[-1][-1] - part[0]))
-    return np.concatenate(joined) if len(joined) > 1 else joined[0]
-
-
-def _column(feature: Dense | Ragged, index: int, pieces: list[Rows], rows: int) -> object:
-    splits, parts = [], []
-    for block, start, stop in pieces:
-        splits.append(block.row_splits[index, start : stop + 1])
-        parts.append(block.values[index][splits[-1][0] : splits[-1][-1]])
-    # Always a copy, so that a batch is writable and does not keep its block alive.
-    values = np.concatenate(parts) if len(parts) > 1 else parts[0].copy()
-    if isinstance(feature, Ragged):
-        return RaggedArray(values, _row_splits(splits))
-    if len(values) == rows * math.prod(feature.shape):
-        return values.reshape(rows, *feature.shape)
-    dense = np.empty((rows, *feature.shape), feature.dtype)
-    dense[...] = feature.default
-    bounds = _row_splits(splits)
-    dense[bounds[1:] != bounds[:-1]] = values.reshape(-1, *feature.shape)
-    return dense
+_IN_MEMORY = Location("<records>", None, 0, 0, in_file=False)
 
 
 def _rebatch(blocks: Iterable[Block], features: Features, batch_size: int) -> Iterator[Batch]:
-    pieces: list[Rows] = []
+    pieces: list[list[RaggedArray]] = []
     rows = 0
-
-    def batch() -> Batch:
-        return {
-            name: _column(feature, index, pieces, rows)
-            for index, (name, feature) in enumerate(features.items())
-        }
-
     try:
         for block in blocks:
-            start = 0
+            columns, start = ragged_columns(block, features), 0
             while start < block.rows:
                 stop = min(block.rows, start + batch_size - rows)
-                pieces.append((block, start, stop))
+                pieces.append([rows_between(column, start, stop) for column in columns])
                 rows, start = rows + stop - start, stop
                 if rows == batch_size:
-                    yield batch()
+                    yield batch_of(pieces, features)
                     pieces, rows = [], 0
     except RecordError:
         if rows:
-            yield batch()
+            yield batch_of(pieces, features)
         raise
     if rows:
-        yield batch()
-
-
-class _Replay:
-    """Keeps the chunks that a look ahead takes, and any error that ends them, to give again."""
-
-    def __init__(self, chunks: Iterator[Chunk]) -> None:
-        self._chunks = chunks
-        self._taken: deque[Chunk] = deque()
-        self._error: RecordError | None = None
-
-    def look_ahead(self) -> Iterator[Chunk]:
-        try:
-            for chunk in self._chunks:
-                self._taken.append(chunk)
-                yield chunk
-        except RecordError as error:
-            self._error = error
-
-    def __iter__(self) -> Iterator[Chunk]:
-        while self._taken:
-            yield self._taken.popleft()
-        if self._error:
-            raise self._error
-        yield from self._chunks
+        yield batch_of(pieces, features)
 
 
 def _batches(
@@ -111,39 +56,38 @@ def _batches(
         chunks: Iterable[Chunk] = opened
         inferred = features is None
         if features is None:
-            # A fault in the sample is met again below, after the good records before it.
-            survey, quiet = Survey(), fail if handler is fail else ignore
-            if all(isinstance(file, str) and os.path.isfile(file) for file in files):
-                sample: Iterator[Chunk] = read_chunks(files, quiet)  # big records are not held
-            else:
-                chunks = _Replay(opened)
-                sample = chunks.look_ahead()
-            with suppress(RecordError):
-                survey.add_sample(sample, SAMPLE_SIZE, quiet)
-            del sample
-            features = survey.features()
+            features, chunks = look_ahead(files, opened, handler)
         blocks = Decoder(features, inferred=inferred).blocks(chunks, handler)
         yield from _rebatch(blocks, features, batch_size)
 
 
-def _checked(features: Mapping[str, Dense | Ragged]) -> Features:
-    if not isinstance(features, Mapping):
-        raise TypeError(f"features must map names to Dense or Ragged, not be {features!r:.80}")
-    for name, feature in features.items():
-        if not isinstance(name, str) or not isinstance(feature, Dense | Ragged):
-            raise TypeError(
-                f"features must map names to Dense or Ragged, not {name!r} to {feature!r:.80}"
-            )
-    return dict(features)
-
-
+@overload
+def batches(
+    path: Files, features: Mapping[str, Dense], *, batch_size: int, on_error: OnError = ...
+) -> Iterator[dict[str, NDArray[Any]]]: ...
+@overload
+def batches(
+    path: Files, features: Mapping[str, Ragged], *, batch_size: int, on_error: OnError = ...
+) -> Iterator[dict[str, RaggedArray]]: ...
+@overload
+def batches(
+    path: Files, features: Mapping[str, FeatureList], *, batch_size: int, on_error: OnError = ...
+) -> Iterator[dict[str, FeatureListArray]]: ...
+@overload
 def batches(
     path: Files,
-    features: Mapping[str, Dense | Ragged] | None = None,
+    features: Mapping[str, Form] | None = None,
+    *,
+    batch_size: int,
+    on_error: OnError = ...,
+) -> Iterator[Batch]: ...
+def batches(
+    path: Files,
+    features: Mapping[str, Form] | None = None,
     *,
     batch_size: int,
     on_error: OnError = "raise",
-) -> Iterator[Batch]:
+) -> Iterator[dict[str, Any]]:
     """Give Examples as dicts of columns: an array for a Dense feature, else a RaggedArray.
 
     Without `features`, they are inferred from the first 1,000 records. A column's form never
@@ -152,5 +96,55 @@ def batches(
     """
     if operator.index(batch_size) < 1:
         raise ValueError(f"batch_size must be at least 1, not {batch_size}")
-    checked = None if features is None else _checked(features)
+    checked = checked_features(features)
     return _batches(list_files(path), checked, operator.index(batch_size), handler_for(on_error))
+
+
+def _chunk_of(records: Any) -> Chunk:
+    if hasattr(records, "__array__"):
+        records = np.asarray(records)
+        if records.dtype.kind not in "OS" or records.ndim > 1:
+            found = f"{records.dtype} in the shape {records.shape}"
+            raise TypeError(f"an array of records is flat and holds bytes, not {found}")
+        records = records.ravel().tolist()
+    is_one = isinstance(records, bytes | bytearray | memoryview | str | Owner)
+    if is_one or not isinstance(records, Iterable):
+        raise TypeError(f"expected a list of records, not one {type(records).__name__}")
+    strings = [record if type(record) is bytes else bytes_of(record) for record in records]
+    data = glue.join_strings(strings)
+    assert data is not None
+    splits = np.frombuffer(data, np.int64, len(strings) + 1)
+    spans = np.stack([splits[:-1] + splits.nbytes, np.diff(splits)], axis=1)
+    return LooseChunk(data, spans, _IN_MEMORY)
+
+
+@overload
+def parse_examples(
+    records: Iterable[Record] | Owner, features: Mapping[str, Dense]
+) -> dict[str, NDArray[Any]]: ...
+@overload
+def parse_examples(
+    records: Iterable[Record] | Owner, features: Mapping[str, Ragged]
+) -> dict[str, RaggedArray]: ...
+@overload
+def parse_examples(
+    records: Iterable[Record] | Owner, features: Mapping[str, FeatureList]
+) -> dict[str, FeatureListArray]: ...
+@overload
+def parse_examples(
+    records: Iterable[Record] | Owner, features: Mapping[str, Form] | None = None
+) -> Batch: ...
+def parse_examples(
+    records: Iterable[Record] | Owner, features: Mapping[str, Form] | None = None
+) -> dict[str, Any]:
+    """Give one batch, as `batches` would, from Examples or SequenceExamples in memory.
+
+    `records` holds bytes or messages, or is a string tensor. Without `features`, they are inferred
+    from all the records.
+    """
+    checked, chunk = checked_features(features), _chunk_of(records)
+    if checked is None:
+        survey = Survey()
+        survey.add(chunk, fail)
+        checked = survey.settled_features()
+    return whole_batch(chunk, Decoder(checked, inferred=features is None))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
@@ -23,6 +23,9 @@ P = ParamSpec("P")
 
 _FOOTER_SIZE = abi.TFN_RECORD_FOOTER_SIZE
 _MAX_RECORDS = 4096
+_SNIFFED = 4096
+CUT_IN_HEADER = "the file is cut off inside this record's header"
+BAD_DATA = "the CRC of its data is wrong"
 # Looking inside bad records checks bytes again. This many times the file's size is the most.
 _RECHECK_FACTOR = 4
 
@@ -39,14 +42,16 @@ class Chunk:
         return len(self.spans)
 
     def part(self, start: int, stop: int | None = None) -> Chunk:
+        if start == 0 and (stop is None or stop >= len(self.spans)):
+            return self
         origin = self.origin._replace(record=self.origin.record + start)
-        return Chunk(self.data, self.spans[start:stop], origin)
+        return replace(self, spans=self.spans[start:stop], origin=origin)
 
     def records(self) -> list[bytes]:
         return glue.slices(self.data, self.spans, False)
 
     def locate(self, index: int) -> Location:
-        source, compression, record, offset = self.origin
+        source, compression, record, offset, _ = self.origin
         start = int(self.spans[index, 0]) - HEADER_SIZE
         return Location(source, compression, record + index, offset + start)
 
@@ -67,10 +72,33 @@ class Chunk:
         return Run(found, run.done, ffi.string(run.malformed).decode() if run.malformed else None)
 
 
+class LooseChunk(Chunk):
+    """Records from anywhere, which only have their numbers."""
+
+    def locate(self, index: int) -> Location:
+        return self.origin._replace(record=self.origin.record + index)
+
+
 class Run(NamedTuple):
     found: Buffer
     done: int  # the records before any fault
     malformed: str | None
+
+
+def cut_in_record(size: int) -> str:
+    return f"the file is cut off inside this record of {size} bytes"
+
+
+def length_fault(reason: int, rest: bytes, offset: int) -> str:
+    """What is wrong with the header that `rest` starts with."""
+    if reason == abi.TFN_SCAN_TOO_LONG:
+        length = int.from_bytes(rest[:8], "little")
+        return f"its length, {length} bytes, is past the 2 GiB limit of a record"
+    if offset > 0:
+        return "the CRC of its length is wrong"
+    if kind := foreign_kind(rest):
+        return f"not a record file: it is {kind}"
+    return "the CRC of its length is wrong, so this may not be a record file"
 
 
 class _Scanner:
@@ -104,7 +132,8 @@ class _Scanner:
             elif stop.reason == abi.TFN_SCAN_BAD_DATA:
                 self._pass_bad_data(stop.needed)
             elif stop.reason != abi.TFN_SCAN_FULL:
-                self._begin_damage(self._length_fault(stop.reason))
+                rest = self._data[self._position : self._position + _SNIFFED]
+                self._begin_damage(length_fault(stop.reason, rest, self._here().offset))
                 self._search()
 
     def _here(self) -> Location:
@@ -127,26 +156,16 @@ class _Scanner:
             self._position = 0
         return held >= needed
 
-    def _length_fault(self, reason: int) -> str:
-        if reason == abi.TFN_SCAN_TOO_LONG:
-            length = int.from_bytes(self._data[self._position : self._position + 8], "little")
-            return f"its length, {length} bytes, is past the 2 GiB limit of a record"
-        if self._offset + self._position == 0:
-            if kind := foreign_kind(self._data):
-                return f"not a record file: it is {kind}"
-            return "the CRC of its length is wrong, so this may not be a record file"
-        return "the CRC of its length is wrong"
-
     def _pass_cut(self, needed: int) -> bool:
         """Deal with too few bytes for the next record. Returns whether any may follow."""
         between_records = self._position == len(self._data)
         fault = None if self._stream.flushed and between_records else self._stream.fault
         if needed > HEADER_SIZE:
-            self._begin_damage(fault or f"the file is cut off inside this record of {needed} bytes")
+            self._begin_damage(fault or cut_in_record(needed))
             self._search()
             return True
         if fault or self._position < len(self._data):
-            self._begin_damage(fault or "the file is cut off inside this record's header")
+            self._begin_damage(fault or CUT_IN_HEADER)
         self._position = len(self._data)
         if fault and self._damage:
             where, cause = self._damage
@@ -156,7 +175,7 @@ class _Scanner:
         return False
 
     def _pass_bad_data(self, size: int) -> None:
-        self._begin_damage("the CRC of its data is wrong")
+        self._begin_damage(BAD_DATA)
         is_last = not self._fill(size + 1)
         self._fill(size + HEADER_SIZE)
         end = self._position + size

@@ -26,8 +26,11 @@ class Location(NamedTuple):
     compression: str | None
     record: int
     offset: int
+    in_file: bool = True
 
     def describe(self, cause: str) -> str:
+        if not self.in_file:
+            return f"record {self.record}: {cause}"
         stream = f" of the inflated {self.compression} stream" if self.compression else ""
         return f"{self.source}: record {self.record} at byte {self.offset}{stream}: {cause}"
 

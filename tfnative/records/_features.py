@@ -1,11 +1,10 @@
-"""The forms of a column, and the array that a ragged one comes in."""
+"""The forms of a column."""
 
 from __future__ import annotations
 
-import itertools
 import math
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -62,12 +61,18 @@ def _checked_default(default: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     raise TypeError(f"the default {default!r:.80} is not {KIND_NAMES[_KINDS[dtype]]}")
 
 
-def kind_of(feature: Dense | Ragged) -> int:
+class Form:
+    """The base of the forms, which is what mypy infers for a dict that mixes them."""
+
+    dtype: np.dtype[Any]
+
+
+def kind_of(feature: Form) -> int:
     return _KINDS[feature.dtype]
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Dense:
+class Dense(Form):
     """A feature with as many values in each record as `shape` holds.
 
     `dtype` is "float32", "int64" or "bytes". A record that lacks the feature gets `default`, which
@@ -107,7 +112,7 @@ class Dense:
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Ragged:
+class Ragged(Form):
     """A feature with any number of values in each record. One that lacks it gets an empty row."""
 
     dtype: np.dtype[Any]
@@ -119,29 +124,42 @@ class Ragged:
         return f'Ragged("{KIND_NAMES[kind_of(self)]}")'
 
 
-Features = dict[str, Dense | Ragged]
+@dataclass(frozen=True, repr=False)
+class FeatureList(Form):
+    """One of a SequenceExample's feature lists: any number of steps, each with the form `step`.
+
+    A record that lacks it has no steps.
+    """
+
+    step: Dense | Ragged
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.step, Dense | Ragged):
+            raise TypeError(f"a FeatureList's step is Dense or Ragged, not {self.step!r:.80}")
+        self.__dict__.update(dtype=self.step.dtype)
+
+    def __repr__(self) -> str:
+        return f"FeatureList({self.step!r})"
 
 
-@dataclass(frozen=True, eq=False)
-class RaggedArray:
-    """Rows of varying length. Row `i` is `values[row_splits[i]:row_splits[i + 1]]`."""
+Feature = Dense | Ragged | FeatureList
+Features = dict[str, Feature]
 
-    values: NDArray[Any]
-    row_splits: NDArray[np.int64]
 
-    def __len__(self) -> int:
-        return len(self.row_splits) - 1
+def list_form(feature: Feature) -> Dense | Ragged:
+    """The form of each list of values: a record's, or a step's."""
+    return feature.step if isinstance(feature, FeatureList) else feature
 
-    def __getitem__(self, index: int) -> NDArray[Any]:
-        row = range(len(self))[operator.index(index)]
-        return self.values[self.row_splits[row] : self.row_splits[row + 1]]
 
-    def __iter__(self) -> Iterator[NDArray[Any]]:
-        bounds = itertools.pairwise(self.row_splits.tolist())
-        return (self.values[start:stop] for start, stop in bounds)
-
-    def row_lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.row_splits)
-
-    def tolist(self) -> list[list[Any]]:
-        return [row.tolist() for row in self]
+def checked_features(features: Mapping[str, Form] | None) -> Features | None:
+    if features is None:
+        return None
+    wanted = "features must map names to Dense or Ragged (or FeatureList)"
+    if not isinstance(features, Mapping):
+        raise TypeError(f"{wanted}, not be {features!r:.80}")
+    checked: Features = {}
+    for name, feature in features.items():
+        if not isinstance(name, str) or not isinstance(feature, Feature):
+            raise TypeError(f"{wanted}, not {name!r} to {feature!r:.80}")
+        checked[name] = feature
+    return checked

@@ -91,3 +91,23 @@ def record_files_among(entries: list[str], name: str, events: bool) -> list[str]
     else:
         reason = "The folder has no " + ("record files" if files else "files")
     raise FileNotFoundError(errno.ENOENT, reason, name)
+
+
+def event_files_by_run(top: str) -> dict[str, list[str]]:
+    """The event files in and beneath a folder, by their folder's relative name.
+
+    Links are followed, as runs are often gathered by them, but not back up to a parent.
+    """
+    runs: dict[str, list[str]] = {}
+    waiting = [(top, frozenset[str]())]
+    while waiting:
+        folder, parents = waiting.pop()
+        if (real := os.path.realpath(folder)) in parents:
+            continue
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
+        waiting += [(entry.path, parents | {real}) for entry in entries if entry.is_dir()]
+        named = [entry.path for entry in entries if is_event_file(entry.name) and entry.is_file()]
+        if files := _chosen(sorted(named)):
+            runs[os.path.relpath(folder, top)] = files
+    return dict(sorted(runs.items()))

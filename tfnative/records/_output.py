@@ -45,7 +45,8 @@ class Output:
     def write(self, record: bytes) -> None:
         size = len(record)
         with locked(self._lock):
-            if self._size >= _BUFFER_SIZE or self._outbox.parts:
+            # A large piece waits alone, because joining it to others would copy it.
+            if max(self._size, size) >= _BUFFER_SIZE or self._outbox.parts:
                 self._require_open()
                 self._send()  # first, so that if this raises, the record is not half taken
             if self._closed or self._fault:

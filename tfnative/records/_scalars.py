@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import struct
 from array import array
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +17,7 @@ from tfnative._tensors.arrays import as_numpy
 from tfnative._wire.codec import parse
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, OnError, handler_for
+from tfnative.records._folders import event_files_by_run
 from tfnative.records._source import Files, list_files
 
 if TYPE_CHECKING:
@@ -112,3 +115,17 @@ def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
     for chunk in read_chunks(list_files(path, events=True), handler):
         collector.add(chunk)
     return collector.result()
+
+
+def runs(
+    folder: str | os.PathLike[str], *, on_error: OnError = "raise"
+) -> dict[str, dict[str, Scalars]]:
+    """Give each run's `scalars`, by its folder's name within a TensorBoard log folder.
+
+    A run is a folder with event files, and "." is `folder` itself.
+    """
+    handler_for(on_error)
+    found = event_files_by_run(name := os.fsdecode(folder))
+    if not found:
+        raise FileNotFoundError(errno.ENOENT, "No event file is in or beneath the folder", name)
+    return {run: scalars(files, on_error=on_error) for run, files in found.items()}

@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import os
 import weakref
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 from tfnative._core import Owner, abi, glue, lib
 from tfnative._core.buffers import bytes_view
@@ -13,6 +14,9 @@ from tfnative._errors import EncodeError
 from tfnative._io.paths import open_in_place
 from tfnative._io.write import Writable
 from tfnative._wire.codec import serialize
+from tfnative.records._encoder import Column, encode
+from tfnative.records._from_arrow import arrow_column, fields_of, is_arrow
+from tfnative.records._from_numpy import numpy_column
 from tfnative.records._output import Output
 
 if TYPE_CHECKING:
@@ -27,11 +31,18 @@ class Serializable(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
+class ArrowTable(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Record: TypeAlias = "BytesLike | Owner | Serializable"
+
+
 def _crc(data: bytes) -> bytes:
     return lib.tfn_private_masked_crc(data, len(data), False).to_bytes(4, "little")
 
 
-def _bytes_of(record: Any) -> bytes:
+def bytes_of(record: Any) -> bytes:
     if isinstance(record, Owner):
         return serialize(record)
     if hasattr(record, "SerializeToString"):
@@ -43,6 +54,26 @@ def _bytes_of(record: Any) -> bytes:
     if view.nbytes > abi.TFN_RECORD_MAX_SIZE:
         raise EncodeError(f"{view.nbytes} bytes are past the 2 GiB limit of a record")
     return record if type(record) is bytes else view.tobytes()
+
+
+def _column(name: object, given: object, is_feature_list: bool) -> Column:
+    if not isinstance(name, str):
+        raise TypeError(f"a column's name is a str, not {name!r:.80}")
+    try:
+        if is_arrow(given):
+            return arrow_column(given, is_feature_list)
+        return numpy_column(given)
+    except (TypeError, OverflowError, ValueError) as error:
+        kinds = (kind for kind in (TypeError, OverflowError) if isinstance(error, kind))
+        raise next(kinds, EncodeError)(f"the column {name!r}: {error}") from None
+
+
+def _columns(given: object) -> dict[str, Column]:
+    if isinstance(given, Mapping):
+        return {name: _column(name, column, False) for name, column in given.items()}
+    if is_arrow(given):
+        return {name: _column(name, *field) for name, field in fields_of(given).items()}
+    raise TypeError(f"expected a dict of columns or an Arrow table, not {type(given).__name__}")
 
 
 def _compression(given: object, path: object) -> str | None:
@@ -78,11 +109,20 @@ class Writer(glue.Closing):
             raise TypeError(f"expected a path or a binary file, not {type(path).__name__}")
         weakref.finalize(self, self._output.abandon)
 
-    def write(self, record: BytesLike | Owner | Serializable) -> None:
+    def write(self, record: Record) -> None:
         """Add one record: bytes, or a message of tfnative's or of Google's protobuf."""
-        data = _bytes_of(record)
+        data = bytes_of(record)
         length = len(data).to_bytes(8, "little")
         self._output.write(b"".join((length, _crc(length), data, _crc(data))))
+
+    def write_batch(self, columns: Mapping[str, Any] | ArrowTable) -> None:
+        """Add one Example for each row of a dict of columns, or of an Arrow table or a data frame.
+
+        A column is an array, a RaggedArray, a list or an Arrow array; None or a null is a missing
+        feature. With a feature list among them, the records are SequenceExamples. The rows are
+        taken together or not at all.
+        """
+        self._output.write(encode(_columns(columns)))
 
     def flush(self) -> None:
         """Make the records so far visible to readers."""

@@ -31,6 +31,13 @@ tfn_result tfn_private_scan_records(const char* data, size_t size, size_t positi
   });
 }
 
+tfn_result tfn_private_walk_headers(const char* data, size_t size, int64_t* ends, size_t capacity,
+                                    tfn_private_scan_stop* stop) {
+  return Guarded([&] {
+    return static_cast<tfn_result>(records::WalkHeaders({data, size}, ends, capacity, *stop));
+  });
+}
+
 tfn_result tfn_private_find_header(const char* data, size_t size, size_t position) {
   return Guarded(
       [&] { return static_cast<tfn_result>(records::FindHeader({data, size}, position)); });
@@ -41,19 +48,26 @@ tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portabl
   return Guarded([&] { return Masked(crc({data, size})); });
 }
 
-tfn_handle tfn_private_decode_examples(tfn_private_run* run, tfn_private_feature* features,
-                                       size_t feature_count, int32_t exhaustive,
-                                       int64_t* row_splits) {
+tfn_handle tfn_private_decode_examples(tfn_private_run* run, const tfn_private_feature* features,
+                                       size_t feature_count, int32_t flags) {
+  return Guarded(
+      [&] { return ViewOfResult(records::DecodeExamples(*run, features, feature_count, flags)); });
+}
+
+tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t flags) {
   return Guarded([&] {
-    return ViewOfResult(
-        records::DecodeExamples(*run, features, feature_count, exhaustive != 0, row_splits));
+    return ViewOfResult(std::string(records::BytesOf(records::SurveyExamples(*run, flags))));
   });
 }
 
-tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t exhaustive) {
+tfn_result tfn_private_encoded_size(tfn_private_table* table) {
+  return Guarded([&] { return static_cast<tfn_result>(records::EncodedSize(*table)); });
+}
+
+tfn_result tfn_private_encode_examples(tfn_private_table* table, char* target, size_t size) {
   return Guarded([&] {
-    return ViewOfResult(
-        std::string(records::BytesOf(records::SurveyExamples(*run, exhaustive != 0))));
+    records::EncodeExamples(*table, target, size);
+    return TFN_OK;
   });
 }
 

@@ -1,0 +1,156 @@
+"""Arrays, RaggedArrays and lists as columns to encode."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import numbers
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tfnative._core import abi, glue
+from tfnative._errors import EncodeError
+from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
+from tfnative.records._ragged import FeatureListArray, RaggedArray, splits_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_INT64 = np.iinfo(np.int64)
+_LISTS = (list, tuple, np.ndarray)
+
+
+def _strings(items: list[Any]) -> Values | None:
+    if (joined := glue.join_strings(items)) is None:
+        return None
+    splits = np.frombuffer(joined, np.int64, len(items) + 1)
+    return Values(abi.TFN_BYTES_LIST, splits, memoryview(joined)[splits.nbytes :])
+
+
+def _require_int64(*extremes: int) -> None:
+    for value in extremes:
+        if not _INT64.min <= value <= _INT64.max:
+            raise OverflowError(f"{value!r:.80} does not fit in int64")
+
+
+def _floats(given: NDArray[Any]) -> Values:
+    with np.errstate(over="ignore"):
+        floats = given.astype(np.float32, copy=False)
+    if given.itemsize > floats.itemsize and (infinite := np.isinf(floats)).any():
+        lost = given[infinite]
+        if (lost := lost[np.isfinite(lost)]).size:
+            raise OverflowError(f"{lost[0]} does not fit in float32")
+    return Values(abi.TFN_FLOAT_LIST, floats)
+
+
+def _objects(items: list[Any]) -> Values:
+    """NumPy would make a list of numbers into floats if one is large, and one of mixed kinds text."""
+    if strings := _strings(items):
+        return strings
+    types = set(map(type, items))
+    if all(issubclass(one, numbers.Integral | np.bool_) for one in types):
+        integers = list(map(int, items))
+        _require_int64(min(integers), max(integers))
+        return Values(abi.TFN_INT64_LIST, np.array(integers, np.int64))
+    if all(issubclass(one, numbers.Real | np.bool_) for one in types):
+        return _floats(np.array(items, np.float64))
+    if all(issubclass(one, str | bytes | bytearray | memoryview) for one in types):
+        return _objects([one.encode() if isinstance(one, str) else bytes(one) for one in items])
+    names = " and ".join(sorted(one.__name__ for one in types))
+    raise TypeError(f"an Example's list holds either numbers or strings, not {names}")
+
+
+def values_of(array: NDArray[Any]) -> Values:
+    flat, dtype = array.reshape(-1), array.dtype
+    if dtype.kind in "OSUT":
+        return _objects(flat.tolist())
+    if dtype.kind == "u" and dtype.itemsize == 8:
+        _require_int64(int(flat.max(initial=0)))
+    # The rest are ml_dtypes' own.
+    if dtype.kind in "biu" or dtype.name.startswith(("int", "uint")):
+        return Values(abi.TFN_INT64_LIST, flat.astype(np.int64, copy=False))
+    if "float" in dtype.name:
+        return _floats(flat)
+    raise TypeError(f"an Example holds integers, floats or strings, not {dtype}")
+
+
+def _dense(array: NDArray[Any]) -> Column:
+    if array.ndim == 0:
+        raise TypeError("it is one value, and not a value for each row")
+    rows, length = len(array), math.prod(array.shape[1:])
+    if rows and length * (4 if array.dtype.kind == "f" else 1) > abi.TFN_RECORD_MAX_SIZE:
+        raise EncodeError(f"a row of {length} values is past the 2 GiB limit of a record")
+    if (mask := getattr(array, "_mask", None)) is None or not mask.any():
+        return Column(values_of(np.asarray(array)), Groups(rows, length=length))
+    mask = mask.reshape(rows, length)
+    if (mask.any(axis=1) != (missing := mask.all(axis=1))).any():
+        raise EncodeError("a row is masked in part, and only a whole feature can be missing")
+    lists = Groups(rows, splits_of(~missing * length), present=~missing)
+    return Column(values_of(np.asarray(array)[~missing]), lists)
+
+
+def _flat(row: Any) -> Any:
+    if isinstance(row, np.ndarray):
+        return row.ravel()
+    if not isinstance(row, _LISTS):
+        return () if row is None else (row,)
+    return np.array(row, object).ravel() if row and isinstance(row[0], _LISTS) else row
+
+
+def _listed(rows: list[Any]) -> Column:
+    """Each row is a value, a list of values, or None for a missing feature."""
+    types = set(map(type, rows))
+    if not any(issubclass(one, (*_LISTS, type(None))) for one in types):
+        return Column(_objects(rows), Groups(len(rows)))
+    lists = list(map(_flat, rows))
+    present = np.array([row is not None for row in rows])
+    groups = Groups(len(rows), splits_of(list(map(len, lists))), present=present)
+    given = list(itertools.compress(lists, present))
+    if types <= {np.ndarray, type(None)} and len({row.dtype for row in given}) == 1:
+        return Column(values_of(np.concatenate(given)), groups)
+    items = list(itertools.chain.from_iterable(given))
+    return Column(_objects(items) if items else NO_VALUES, groups)
+
+
+def _groups(array: RaggedArray, items: int) -> Groups:
+    splits = np.array(array.row_splits)
+    if splits.ndim != 1 or not len(splits) or splits.dtype.kind not in "iu":
+        raise EncodeError("its row_splits are not a flat array of one or more integers")
+    if splits[0] < 0 or splits[-1] > items or (splits[1:] < splits[:-1]).any():
+        raise EncodeError(f"its row_splits do not rise from 0 or more to {items} or less")
+    return Groups(len(splits) - 1, splits.astype(np.int64, copy=False))
+
+
+def nested(outer: Groups, inner: Column) -> Column:
+    """Join each group of lists, which all have one length, into one list."""
+    if inner.steps or inner.lists.splits is not None:
+        raise EncodeError("a list in it has a missing value, or more lists of varying length")
+    length = inner.lists.length
+    if outer.splits is None:
+        return Column(inner.values, outer._replace(length=outer.length * length))
+    return Column(inner.values, outer._replace(splits=outer.splits * length))
+
+
+def stepped(steps: Groups, inner: Column) -> Column:
+    if inner.steps:
+        raise EncodeError("its lists are nested deeper than a feature list's")
+    return inner._replace(steps=steps)
+
+
+def _ragged(array: RaggedArray) -> Column:
+    values: Any = array.values
+    inner = numpy_column(values)
+    is_feature_list = isinstance(array, FeatureListArray) or isinstance(values, RaggedArray)
+    return (stepped if is_feature_list else nested)(_groups(array, inner.rows), inner)
+
+
+def numpy_column(given: Any) -> Column:
+    if isinstance(given, RaggedArray):
+        return _ragged(given)
+    if isinstance(given, list | tuple):
+        return _listed(list(given))
+    array = np.asanyarray(given)
+    if type(array) is np.ndarray and array.dtype == object and array.ndim == 1:
+        return _listed(array.tolist())
+    return _dense(array)

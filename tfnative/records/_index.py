@@ -1,0 +1,118 @@
+"""Where each record of some plain files lies, and reading records by their numbers."""
+
+from __future__ import annotations
+
+import bisect
+import errno
+import os
+import stat
+from array import array
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from tfnative._core import Buffer, abi, ffi, lib, own
+from tfnative._io.paths import open_without_waiting
+from tfnative._io.sniff import HEADER_SIZE, compression_of
+from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, cut_in_record, length_fault
+from tfnative.records._damage import Location
+
+if TYPE_CHECKING:
+    from _tfnative.declarations import tfn_private_run
+
+_WINDOW = 1 << 16
+_SMALLEST_RECORD = HEADER_SIZE + abi.TFN_RECORD_FOOTER_SIZE
+# After a record of this size, only the next header is read.
+_LARGE_RECORD = _WINDOW // 4
+_CHANGED = "the file has changed since the Dataset was made; make a new Dataset"
+_SALVAGE = 'to keep the sound records, copy read(path, on_error="skip") to a new file'
+
+
+class IndexedFile(NamedTuple):
+    path: str
+    first_record: int
+    size: int
+    modified: int
+
+
+def _require_plain(path: str, status: os.stat_result, descriptor: int) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        reason = "Not a regular file, so it cannot be read by index; use batches()"
+        raise OSError(errno.ESPIPE, reason, path)
+    if compression := compression_of(os.pread(descriptor, _WINDOW, 0)):
+        raise Location(path, None, 0, 0).error(
+            f"the file is compressed with {compression}, so it cannot be read by index; use "
+            "batches(), or decompress it by copying read(path) to a Writer with compression=None"
+        )
+
+
+def _walk(file: IndexedFile, descriptor: int, splits: array[int]) -> None:
+    """Add where each of a file's records ends."""
+    stop = ffi.new("tfn_private_scan_stop*")
+    ends = np.empty(_WINDOW // _SMALLEST_RECORD, np.int64)
+    slots, start, position = ffi.from_buffer("int64_t[]", ends), splits[-1], 0
+
+    def refuse(cause: str) -> NoReturn:
+        where = Location(file.path, None, len(splits) - 1 - file.first_record, splits[-1] - start)
+        raise where.error(f"{cause}; {_SALVAGE}" if where.record else cause)
+
+    while position < file.size:
+        wanted = HEADER_SIZE if stop.needed >= _LARGE_RECORD else _WINDOW
+        window = os.pread(descriptor, min(wanted, file.size - position), position)
+        if len(window) < HEADER_SIZE:
+            refuse(CUT_IN_HEADER)
+        count = lib.tfn_private_walk_headers(window, len(window), slots, len(ends), stop)
+        splits.frombytes((ends[:count] + (start + position)).tobytes())
+        position += stop.position
+        if stop.reason not in (abi.TFN_SCAN_FULL, abi.TFN_SCAN_INCOMPLETE):
+            refuse(length_fault(stop.reason, window[stop.position :], position))
+    if position > file.size:
+        splits.pop()
+        refuse(cut_in_record(stop.needed))
+
+
+class Index:
+    """It holds no file open, and never changes."""
+
+    def __init__(self, files: list[IndexedFile], splits: array[int]) -> None:
+        self.files, self.splits, self.count = files, splits, len(splits) - 1
+        self._paths = [ffi.new("char[]", os.fsencode(file.path)) for file in files]
+        described = [(path, *file[1:]) for path, file in zip(self._paths, files, strict=True)]
+        self._parts = (
+            ffi.new("tfn_private_indexed_file[]", described),
+            len(files),
+            ffi.from_buffer("int64_t[]", splits),
+            self.count,
+        )
+        self._native = ffi.new("tfn_private_record_index*", self._parts)
+
+    @classmethod
+    def of(cls, paths: list[str]) -> Index:
+        files, splits = [], array("q", [0])
+        for path in paths:
+            with open_without_waiting(path) as opened:
+                status = os.fstat(opened.fileno())
+                _require_plain(path, status, opened.fileno())
+                # A worker may have another folder. abspath() would misread ".." after a link.
+                whole = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+                files.append(
+                    IndexedFile(whole, len(splits) - 1, status.st_size, status.st_mtime_ns)
+                )
+                _walk(files[-1], opened.fileno(), splits)
+        return cls(files, splits)
+
+    def locate(self, record: int) -> Location:
+        following = bisect.bisect_right(self.files, record, key=lambda file: file.first_record)
+        path, first, *_ = self.files[following - 1]
+        return Location(path, None, record - first, self.splits[record] - self.splits[first])
+
+    def fetch(self, picks: Any, count: int) -> tuple[Buffer, tfn_private_run]:
+        """Checked records, after their spans, and a run that points into those."""
+        run = ffi.new("tfn_private_run*")
+        data = own(Buffer, lib.tfn_private_fetch_records, self._native, picks, count, run)
+        if run.done < count:
+            where, fault = self.locate(picks[run.done]), memoryview(data).cast("q")[0]
+            if fault > 0:
+                raise OSError(fault, f"{os.strerror(fault)}, for a Dataset's file", where.source)
+            raise where.error(_CHANGED if fault == abi.TFN_FILE_CHANGED else BAD_DATA)
+        return data, run
