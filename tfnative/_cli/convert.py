@@ -1,8 +1,9 @@
-"""Rewrite a message as binary, text or JSON, or make a checkpoint of .safetensors or .npz.
+"""Rewrite a message as binary, text or JSON, records as Parquet or back, or make a checkpoint.
 
 The output's name decides: .json is JSON, .pbtxt is text, any other is binary, and a further .gz
-compresses it. Standard output gets text, or binary with --align. For a checkpoint, the output is a
-prefix or a SavedModel's folder.
+compresses it. Standard output gets text, or binary with --align. Examples become Parquet if the
+output is .parquet, and Parquet becomes a record file. From .safetensors or .npz, the output is a
+checkpoint's prefix or a SavedModel's folder.
 """
 
 from __future__ import annotations
@@ -11,11 +12,12 @@ import argparse
 import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import tfnative as tfn
-from tfnative._cli import inputs, npz, safetensors, weights
+from tfnative._cli import inputs, npz, parquet, safetensors, weights
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError
 from tfnative._cli.progress import progress
 from tfnative._files.saving import Format, format_of
@@ -38,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     inputs.add_type_option(parser)
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--to", choices=list(FORMAT_NAMES), help="the format, whatever the name")
+    choice.add_argument(
+        "--to", choices=[*FORMAT_NAMES, "parquet"], help="the format, whatever the name"
+    )
     choice.add_argument(
         "--json", dest="to", action="store_const", const="json", help="the same as --to json"
     )
@@ -116,6 +120,32 @@ def _make_checkpoint(arrays: Mapping[str, Any], arguments: argparse.Namespace) -
     return 0
 
 
+def _refuse_message_options(arguments: argparse.Namespace, *formats: str) -> None:
+    if arguments.to not in (None, *formats) or arguments.align or arguments.discard_unknown:
+        raise CommandError(f"{arguments.file}: these options are for one message, not for rows")
+
+
+def _convert_rows(source: inputs.Source, arguments: argparse.Namespace) -> bool:
+    """Returns whether it was a job for Parquet."""
+    if _asks_for_parquet(arguments) and source.holds_records():
+        _refuse_message_options(arguments, "parquet")
+        parquet.from_records(source, arguments.output)
+    elif arguments.to == "parquet":
+        raise CommandError(f"{source.name}: only record files become Parquet")
+    elif isinstance(source, inputs.Input) and parquet.is_parquet(source):
+        _refuse_message_options(arguments, "binary")
+        parquet.to_records([nullcontext(source)], arguments.output)
+    else:
+        return False
+    return True
+
+
+def _asks_for_parquet(arguments: argparse.Namespace) -> bool:
+    if arguments.to:
+        return bool(arguments.to == "parquet")
+    return parquet.is_parquet_name(arguments.output)
+
+
 def run(arguments: argparse.Namespace) -> int:
     if weights.is_checkpoint(arguments.file) or arguments.output.lower().endswith(
         (".safetensors", ".npz")
@@ -123,8 +153,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError(
             "to write tensors or a checkpoint as .safetensors or .npz, use `extract`"
         )
-    with inputs.open_input(arguments.file) as source:
-        if (arrays := _arrays_in(source)) is not None:
+    to_parquet = _asks_for_parquet(arguments)
+    if not to_parquet and (parts := parquet.parts_in(arguments.file)):
+        _refuse_message_options(arguments, "binary")
+        parquet.to_records(map(inputs.open_input, parts), arguments.output)
+        return 0
+    open_source = inputs.open_input_or_folder if to_parquet else inputs.open_input
+    with open_source(arguments.file) as source:
+        if _convert_rows(source, arguments):
+            return 0
+        if isinstance(source, inputs.Input) and (arrays := _arrays_in(source)) is not None:
             return _make_checkpoint(arrays, arguments)
         message, _ = source.load(arguments.type)
     output, align = arguments.output, arguments.align

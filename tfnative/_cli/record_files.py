@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import tfnative as tfn
 from tfnative._cli import serving_files
@@ -13,6 +14,7 @@ from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text
 from tfnative._cli.terminal import Summary, byte_size, counted, table
 from tfnative._files.candidates import type_name
+from tfnative.records._features import Feature, list_form
 from tfnative.records._folders import is_event_file
 from tfnative.records._inference import SAMPLE_SIZE
 
@@ -29,15 +31,18 @@ def _records(source: Source) -> Iterator[bytes]:
     return tfn.records.read(source.record_files(), on_error="skip")
 
 
+def _form(feature: Feature) -> Summary:
+    form = list_form(feature)
+    return {
+        "dtype": "bytes" if form.dtype.kind == "O" else form.dtype.name,
+        "shape": list(form.shape) if isinstance(form, tfn.records.Dense) else None,
+        **({} if form is feature else {"feature_list": True}),
+    }
+
+
 def _features(source: Source) -> Summary:
     features = tfn.records.infer_features(source.record_files(), on_error="skip")
-    return {
-        name: {
-            "dtype": "bytes" if feature.dtype.kind == "O" else feature.dtype.name,
-            "shape": list(feature.shape) if isinstance(feature, tfn.records.Dense) else None,
-        }
-        for name, feature in features.items()
-    }
+    return {name: _form(feature) for name, feature in features.items()}
 
 
 def _kind(value: tfn.Summary.Value) -> str:
@@ -87,6 +92,9 @@ def _contents(whole: Source, cls: type[tfn.MessageLite] | None) -> Summary:
             summary["features"] = _features(source)
         except tfn.RecordError as error:
             warnings.warn(tfn.records.SkippedRecordsWarning(str(error)), stacklevel=1)
+    elif cls is tfn.SequenceExample:
+        with suppress(tfn.RecordError):  # a feature and a feature list may well share a name
+            summary["features"] = _features(source)
     if cls is not None and name == "serving.PredictionLog":
         summary |= serving_files.summarize_requests(
             tfn.records.read(source.record_files(), cls, on_error="skip")
@@ -96,21 +104,32 @@ def _contents(whole: Source, cls: type[tfn.MessageLite] | None) -> Summary:
     return summary
 
 
-def summarize(source: Source, cls: type[tfn.MessageLite] | None) -> Summary:
-    """What can be read, and under "damage" what cannot."""
+@contextmanager
+def noting_damage() -> Iterator[list[str]]:
+    """Gives a list, which has what was skipped once the block ends."""
+    damage: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("default", tfn.records.SkippedRecordsWarning)
-        summary = _contents(source, cls)
+        yield damage
     # Each pass over the file meets the same damage.
-    return summary | {"damage": list(dict.fromkeys(str(found.message) for found in caught))}
+    damage += dict.fromkeys(str(found.message) for found in caught)
+
+
+def summarize(source: Source, cls: type[tfn.MessageLite] | None) -> Summary:
+    """What can be read, and under "damage" what cannot."""
+    with noting_damage() as damage:
+        summary = _contents(source, cls)
+    return summary | {"damage": damage}
+
+
+def _shape(form: Summary) -> str:
+    shape = "ragged" if form["shape"] is None else shape_text(form["shape"])
+    return f"steps of {shape}" if "feature_list" in form else shape
 
 
 def _describe_features(summary: Summary) -> list[str]:
-    rows = [
-        (name, form["dtype"], "ragged" if form["shape"] is None else shape_text(form["shape"]))
-        for name, form in summary["features"].items()
-    ]
+    rows = [(name, form["dtype"], _shape(form)) for name, form in summary["features"].items()]
     lines = table([("feature", "dtype", "shape"), *rows])
     if summary["records"] > SAMPLE_SIZE:
         lines += ["", f"The features are those of the first {SAMPLE_SIZE:,} records."]

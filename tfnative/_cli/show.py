@@ -1,8 +1,9 @@
-"""Describe a graph, a SavedModel, a checkpoint, a response, a record file or any other message."""
+"""Describe a graph, a SavedModel, a checkpoint, a record file, a log folder or any message."""
 
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from tfnative._cli import (
     inputs,
     record_files,
     response,
+    runs,
     serving_files,
     tensors,
     traces,
@@ -22,6 +24,8 @@ from tfnative._cli.terminal import Summary, byte_size, complain, counted, print_
 from tfnative._errors import DecodeError
 from tfnative._files.candidates import type_name
 from tfnative.checkpoints import Checkpoint
+from tfnative.checkpoints._paths import saved_model_prefix
+from tfnative.records._folders import event_files_by_run
 
 _View = tuple[Callable[[Any], Summary], Callable[[Summary], list[str]]]
 _VIEWS: dict[str, _View] = {
@@ -75,8 +79,31 @@ def _contents(path: str, cls: Any) -> tuple[Summary, list[str]]:
     return summary, lines
 
 
+def _with_runs(path: str, cls: Any) -> tuple[Summary, list[str]]:
+    """What a folder holds itself, if anything, and then the runs in and beneath it."""
+    if path == inputs.STANDARD_STREAM or not os.path.isdir(path) or saved_model_prefix(path):
+        return _contents(path, cls)
+    try:
+        files_by_run = event_files_by_run(path)
+    except PermissionError as error:  # of a subfolder, which need not be a run
+        complain(f"{error.filename}: {error.strerror}, so no runs are listed")
+        files_by_run = {}
+    try:
+        summary, lines = _contents(path, cls)
+    except (FileNotFoundError, DecodeError):
+        if not files_by_run:
+            raise
+        summary, lines = {"type": "runs"}, []
+    if files_by_run:
+        with record_files.noting_damage() as damage:
+            summary["runs"] = runs.summarize(files_by_run)
+        summary["damage"] = list(dict.fromkeys([*summary.get("damage", ()), *damage]))
+        lines += [""] * bool(lines) + runs.describe(summary["runs"])
+    return summary, lines
+
+
 def run(arguments: argparse.Namespace) -> int:
-    summary, lines = _contents(arguments.file, arguments.type)
+    summary, lines = _with_runs(arguments.file, arguments.type)
     if arguments.json:
         print_json(summary)
     else:

@@ -13,6 +13,7 @@ from tfnative._io.snappy import is_snappy
 HEADER_SIZE = abi.TFN_RECORD_HEADER_SIZE
 
 TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+PARQUET_MAGIC = b"PAR1"
 SHARD_SUFFIX = re.compile(r"\.data-\d{5}-of-\d{5}$")
 
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
@@ -39,6 +40,7 @@ _KINDS = {
     ),
     rb"(?s:.)\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer",
     rb'(?s:.{4})\0{4}\{"': "a .safetensors file; `tfnative convert` makes a checkpoint of it",
+    PARQUET_MAGIC + rb"\x15": "a Parquet file; `tfnative convert` makes a record file of it",
     rb"\x93NUMPY": "a NumPy .npy file; read it with numpy.load",
     rb"(?s:.{257})ustar(?:\x0000|  \0)": "a tar archive; unpack it first",
     rb"\xff\x06\0\0sNaPpY": "compressed with Snappy; decompress it first",

@@ -80,13 +80,13 @@ class _Describer:
 
 
 def _row_count(columns: Mapping[str, Column]) -> int:
-    first = next(iter(columns), "")
+    first, rows = next(((name, column.rows) for name, column in columns.items()), ("", 0))
     for name, column in columns.items():
-        if column.rows != columns[first].rows:
+        if column.rows != rows:
             raise EncodeError(
-                f"the column {name!r} has {column.rows} rows, and {first!r} has {columns[first].rows}"
+                f"the column {name!r} has {column.rows} rows, and {first!r} has {rows}"
             )
-    return columns[first].rows if columns else 0
+    return rows
 
 
 def encode(columns: Mapping[str, Column]) -> bytes:

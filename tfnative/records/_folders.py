@@ -18,6 +18,7 @@ _SIDECAR_NAME = re.compile(
     r"|:Zone\.Identifier$",
     re.I,
 )
+_NO_RUN = re.compile(r"\.|(lost\+found|__MACOSX)$")
 
 
 def is_event_file(path: str) -> bool:
@@ -105,7 +106,7 @@ def event_files_by_run(top: str) -> dict[str, list[str]]:
         if (real := os.path.realpath(folder)) in parents:
             continue
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(".")]
+            entries = [entry for entry in listing if not _NO_RUN.match(entry.name)]
         waiting += [(entry.path, parents | {real}) for entry in entries if entry.is_dir()]
         named = [entry.path for entry in entries if is_event_file(entry.name) and entry.is_file()]
         if files := _chosen(sorted(named)):

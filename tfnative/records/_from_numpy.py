@@ -45,7 +45,7 @@ def _floats(given: NDArray[Any]) -> Values:
 
 
 def _objects(items: list[Any]) -> Values:
-    """NumPy would make a list of numbers into floats if one is large, and one of mixed kinds text."""
+    """NumPy would make floats of integers if one is large, and text of a mixed list."""
     if strings := _strings(items):
         return strings
     types = set(map(type, items))

@@ -42,7 +42,7 @@ class _Replay:
 def look_ahead(
     files: list[File], chunks: Iterator[Chunk], handler: Handler
 ) -> tuple[Features, Iterable[Chunk]]:
-    """The features of the files' first records, and all of `chunks`, which come from those files."""
+    """The features of the files' first records, and all of `chunks`, which are theirs."""
     # A fault in the sample is met again later, after the good records before it.
     survey, quiet = Survey(), fail if handler is fail else ignore
     whole: Iterable[Chunk] = chunks

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _BY_NAME = {"gzip": "gzip", "zlib": "zlib", "none": None, "": None, None: None}
-_BY_SUFFIX = {".gz": "gzip", ".gzip": "gzip", ".zz": "zlib", ".zlib": "zlib"}
 
 
 class Serializable(Protocol):
@@ -76,11 +75,15 @@ def _columns(given: object) -> dict[str, Column]:
     raise TypeError(f"expected a dict of columns or an Arrow table, not {type(given).__name__}")
 
 
+def compression_for(path: str | os.PathLike[str]) -> Literal["gzip", "zlib"] | None:
+    suffix = os.path.splitext(path)[1].lower()
+    return "gzip" if suffix in (".gz", ".gzip") else "zlib" if suffix in (".zz", ".zlib") else None
+
+
 def _compression(given: object, path: object) -> str | None:
     name = given.lower() if isinstance(given, str) else given
     if name == "auto":
-        suffix = os.path.splitext(path)[1] if isinstance(path, str | os.PathLike) else ""
-        return _BY_SUFFIX.get(suffix.lower())
+        return compression_for(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(name, str | None) or name not in _BY_NAME:
         raise ValueError(f'compression is "auto", "gzip", "zlib" or None, not {given!r}')
     return _BY_NAME[name]
