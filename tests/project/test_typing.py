@@ -36,6 +36,26 @@ tfn.NodeDef(nmae="n")  # wrong
 tfn.NodeDeff()  # wrong
 """
 
+COLUMNS = """\
+import numpy as np
+import tfnative as tfn
+from tfnative import records
+
+dense = next(records.batches("file", {"x": records.Dense("int64")}, batch_size=2))
+ragged = records.parse_examples([b""], {"x": records.Ragged("int64")})
+either = next(records.batches("file", batch_size=2))["x"]
+dense["x"].mean(), ragged["x"][1:].padded().mean(), ragged["x"][0].mean(), either.tolist()
+forms = {"x": records.Dense("int64"), "y": records.Ragged("bytes")}
+dataset = records.Dataset("file", forms)
+dataset[np.arange(2)]["x"].tolist(), dataset[0]["x"] + 1, len(tfn.column(tfn.GraphDef(), "node.op"))
+loss: float = records.runs("logs")["train"]["loss"].values.mean()
+dense["x"].row_splits  # wrong
+ragged["x"].mean()  # wrong
+either.row_splits  # wrong
+dataset[1:]["x"].shap  # wrong
+dataset["x"]  # wrong
+tfn.column(tfn.GraphDef(), "node.op").upper()  # wrong
+"""
 
 BOUNDARY = """\
 from tfnative._core import Owner, abi, ffi, lib, own
@@ -60,7 +80,12 @@ abi.TFN_CONTS  # wrong
 
 
 HABITS = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / "porting.md").read_text(), re.DOTALL)[0]
-TEXTS = {"a user's program": PROGRAM, "calls to lib": BOUNDARY, "_pb2 habits": HABITS}
+TEXTS = {
+    "a user's program": PROGRAM,
+    "columns": COLUMNS,
+    "calls to lib": BOUNDARY,
+    "_pb2 habits": HABITS,
+}
 
 
 @pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)

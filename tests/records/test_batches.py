@@ -131,9 +131,10 @@ def test_damage_in_the_sample_comes_after_the_good_records(as_path, tmp_path):
 def test_other_messages_are_not_taken_for_examples():
     with pytest.raises(tfn.RecordError, match=r"record 0 .* not an Example"):
         next(batches(EVENTS, batch_size=1))
+
+
+def test_a_context_is_read_without_its_feature_lists():
     sequence = example(x=[1]) + field(2, field(1, field(1, b"frames")))
-    with pytest.raises(tfn.RecordError, match="SequenceExample"):
-        next(batches(file_of(sequence), batch_size=1))
     assert rows_of(batches(file_of(sequence), {"x": Dense(int)}, batch_size=1)) == {"x": [1]}
 
 

@@ -7,7 +7,8 @@ import pickle
 import numpy as np
 
 import tfnative as tfn
-from support.records import example, framed
+from support import DATA
+from support.records import example, framed, unframed
 from tfnative import interop, java, records
 from tfnative._inspect.diff import differences
 from tfnative._pickling import restore
@@ -30,6 +31,11 @@ WIRE, TEXT, JSON = tfn.serialize(_GRAPH) + UNKNOWN, tfn.to_text(_GRAPH), tfn.to_
 del _GRAPH
 PACKED = tfn.serialize(tfn.GraphDef(node=[{"input": [LONG], "attr": {"a": {"s": LONG.encode()}}}]))
 RECORDS = framed(*[example(a=[1, n], b=[LONG.encode()], c=[0.5]) for n in range(3)])
+COLUMNS = {
+    "a": np.arange(6).reshape(3, 2),
+    "b": [LONG, None, "c"],
+    "c": records.FeatureListArray(VALUES[:4], np.array([0, 1, 1, 4])),
+}
 MANY_KEYS = {f"{LONG}{n}": {"i": n} for n in range(20)}
 
 
@@ -81,6 +87,17 @@ def in_a_scope(scene):
 def pickle_out_of_band(scene):
     buffers = []
     return pickle.loads(pickle.dumps(scene.big, 5, buffer_callback=buffers.append), buffers=buffers)
+
+
+def write_batch(scene):
+    with records.Writer(file := io.BytesIO()) as writer:
+        writer.write_batch(COLUMNS)
+    return records.parse_examples(unframed(file.getvalue()))
+
+
+def by_index(scene):
+    dataset = records.Dataset(DATA / "examples.tfrecord", {"tokens": records.Ragged("int64")})
+    return dataset[3], dataset[[7, 2, 7]], dataset.__getitems__([1])
 
 
 def swap_items(sequence):
@@ -189,6 +206,8 @@ CALLS = {
     "load_mapped": lambda s: tfn.load(s.path, tfn.GraphDef, mmap=True),
     "read_records": lambda s: list(records.read(io.BytesIO(RECORDS), tfn.Example)),
     "batches": lambda s: list(records.batches(io.BytesIO(RECORDS), batch_size=2)),
+    "write_batch": write_batch,
+    "records_by_index": by_index,
     # Streams and loans
     "write_to_array": lambda s: s.graph.SerializeToCodedStream(tfn.CodedOutputStream(s.buffer)),
     "write_to_string": lambda s: s.big.SerializeToZeroCopyStream(tfn.StringOutputStream(s.grown)),

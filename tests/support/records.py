@@ -64,16 +64,36 @@ def field(number, *parts):
     return varint(number << 3 | 2) + varint(len(data)) + data
 
 
+def _fill(feature, values):
+    if values is not None:
+        kind, values = (values, []) if isinstance(values, type) else (type(values[0]), values)
+        which = {bytes: "bytes_list", float: "float_list", int: "int64_list"}[kind]
+        getattr(feature, which).value.extend(values)
+
+
 def example(**features):
     """Each value is a list, a type for an empty list, or None for a Feature with no list."""
     message = oracle.pb2("Example")()
     for name, values in features.items():
-        feature = message.features.feature[name]
-        if values is not None:
-            kind, values = (values, []) if isinstance(values, type) else (type(values[0]), values)
-            which = {bytes: "bytes_list", float: "float_list", int: "int64_list"}[kind]
-            getattr(feature, which).value.extend(values)
+        _fill(message.features.feature[name], values)
     return message.SerializeToString(deterministic=True)
+
+
+def sequence_example(context=b"", /, **feature_lists):
+    """`context` is an Example, and each step is a value as `example` takes it."""
+    message = oracle.pb2("SequenceExample").FromString(context)
+    for name, steps in feature_lists.items():
+        feature_list = message.feature_lists.feature_list[name]
+        for step in steps:
+            _fill(feature_list.feature.add(), step)
+    return message.SerializeToString(deterministic=True)
+
+
+def written(columns):
+    """The records that `write_batch` makes."""
+    with tfn.records.Writer(file := io.BytesIO()) as writer:
+        writer.write_batch(columns)
+    return unframed(file.getvalue())
 
 
 def rows_of(batches):

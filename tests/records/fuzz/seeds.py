@@ -11,6 +11,12 @@ folder = Path(sys.argv[1])
 metadata = {"plugin_data": {"plugin_name": "scalars"}, "data_class": 1}
 values = [{"tag": "a", "simple_value": 1, "metadata": metadata}, {"node_name": "b", "histo": {}}]
 (folder / "summary").write_bytes(tfn.serialize(tfn.Event(summary={"value": values})))
+steps = {"a": [{"int64_list": {"value": [1, 300]}}, {}], "b": [{"bytes_list": {"value": [b"x"]}}]}
+sequence = tfn.SequenceExample(
+    context={"feature": {"c": {"float_list": {"value": [0.5]}}}},
+    feature_lists={"feature_list": {name: {"feature": one} for name, one in steps.items()}},
+)
+(folder / "sequence").write_bytes(tfn.serialize(sequence))
 for name in ("examples.tfrecord", "events.out.tfevents.0.sample"):
     with tfn.records.Writer(folder / name) as writer:
         for index, record in enumerate(list(tfn.records.read(DATA / name))[:4]):
