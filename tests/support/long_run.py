@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 # Importing these adds their rules.
-from support import container_rules, cpp_rules, crossing_rules, layout_rules  # noqa: F401
+from support import container_rules, cpp_rules, crossing_rules, layout_rules, record_rules  # noqa: F401
 from support.rules import RULES
 from support.world import World
 
