@@ -17,7 +17,7 @@ GRAPH = DATA / "graph.pb"
     ("arguments", "status", "error"),
     [
         (["show", "no\nsuch"], 1, r"no\nsuch: No such file or directory"),
-        (["show", DATA.parent], 1, "record files lie deeper"),
+        (["diff", DATA.parent, DATA], 2, "record files lie deeper"),
         (["show", DATA.parent / "cli"], 1, "no saved_model.pb"),
         (["show", "-"], 1, "standard input: it is empty"),
         (["show", DATA / "expected.json"], 1, "it is not a GraphDef"),

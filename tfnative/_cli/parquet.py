@@ -98,8 +98,8 @@ def from_records(source: Source, output: str) -> None:
 
 
 def _group_batches(file: Any, group: int) -> Iterator[Any]:
-    def read(rows: int) -> Iterator[Any]:
-        return iter(file.iter_batches(rows, row_groups=[group], use_threads=False))
+    def read(rows: int) -> Any:
+        return file.iter_batches(rows, row_groups=[group], use_threads=False)
 
     stored = file.metadata.row_group(group)
     if (first := next(read(1), None)) is not None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, counted, table
 
@@ -13,7 +15,7 @@ _MOST_EVENTS = 5
 
 def _summarize_plane(plane: Any) -> Summary:
     ids, durations = (
-        tfn.column(plane, f"lines.events.{name}").tolist()
+        np.asarray(tfn.column(plane, f"lines.events.{name}")).tolist()
         for name in ("metadata_id", "duration_ps")
     )
     totals: Counter[int] = Counter()

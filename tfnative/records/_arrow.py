@@ -14,7 +14,7 @@ def pyarrow(module: str = "") -> Any:
     try:
         return import_late(f"pyarrow.{module}" if module else "pyarrow")
     except ModuleNotFoundError as error:
-        if error.name != "pyarrow":
+        if not str(error.name).startswith("pyarrow"):
             raise
         reason = "Arrow and Parquet need the pyarrow package, which the `arrow` extra installs"
         raise ModuleNotFoundError(reason, name="pyarrow") from None

@@ -56,7 +56,7 @@ class _Describer:
     def _pointer(self, c_type: str, data: Any, dtype: Any = None) -> Any:
         if data is None:
             return ffi.NULL
-        held = data if dtype is None else np.require(data, dtype, "CA")
+        held = data if dtype is None else np.require(data, dtype, ("C", "A"))
         self._kept.append(ffi.from_buffer(f"{c_type}[]", held))
         return self._kept[-1]
 

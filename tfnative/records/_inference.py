@@ -52,9 +52,11 @@ class Survey:
             run = chunk.run(lib.tfn_private_survey_examples, self._flags)
             self.records += run.done
             rows = np.frombuffer(run.found, np.int64).reshape(-1, 8).tolist()
-            for start, size, is_feature_list, kind, first, *counts in rows:
+            for start, size, is_feature_list, kind, first, lists, shortest, longest in rows:
                 name = str(memoryview(chunk.data)[start : start + size], "utf-8", "surrogateescape")
-                cause = self._merge(name, bool(is_feature_list), Use(kind, *counts))
+                cause = self._merge(
+                    name, bool(is_feature_list), Use(kind, lists, shortest, longest)
+                )
                 if cause and self.conflict is None:
                     self.conflict = chunk.locate(first), cause
             if run.malformed:

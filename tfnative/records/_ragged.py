@@ -68,7 +68,7 @@ class RaggedArray:
         return len(self.row_splits) - 1
 
     @overload
-    def __getitem__(self, index: Indices) -> Self: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, index: Indices) -> Self: ...
     @overload
     def __getitem__(self, index: SupportsIndex) -> NDArray[Any]: ...
     def __getitem__(self, index: Any) -> Any:
