@@ -165,11 +165,15 @@ TFN_SLOW tfn_result tfn_private_encode_examples(tfn_private_table* table, char* 
 
 /* ---- Records by index ---- */
 
+/* Up to this size, a system call costs more than the copy, and a mapping pays. */
+#define TFN_SMALL_RECORD 4096
+
 typedef struct {
   const char* path;
   int64_t first_record;
   int64_t size;
-  int64_t modified; /* in nanoseconds */
+  int64_t modified;   /* in nanoseconds */
+  const char* mapped; /* all of it, or NULL */
 } tfn_private_indexed_file;
 
 typedef struct {

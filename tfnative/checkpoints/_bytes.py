@@ -1,17 +1,13 @@
-"""Mappings, CRCs and dtypes, as the index and the data files both use them."""
+"""CRCs and dtypes, as the index and the data files both use them."""
 
 from __future__ import annotations
 
-import errno
-import os
-import stat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Buffer, ffi, lib, own
+from tfnative._core import ffi, lib
 from tfnative._errors import TensorError
-from tfnative._io.paths import open_without_waiting
 from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, dtype_name, numpy_dtypes
 
 if TYPE_CHECKING:
@@ -22,14 +18,6 @@ _MARK = "tensorflow"
 
 class Damage(Exception):
     """What is wrong, for a caller who knows the file's name."""
-
-
-def map_file(path: str) -> tuple[Buffer, os.stat_result]:
-    with open_without_waiting(path) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.ENODEV, "not a regular file, so it cannot be mapped", path)
-        return own(Buffer, lib.tfn_private_map_file, file.fileno(), status.st_size), status
 
 
 def crc_of(data: BytesLike, before: int = 0) -> int:

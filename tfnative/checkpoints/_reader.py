@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._errors import DecodeError, TensorError
+from tfnative._io.mapping import map_file
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import MAX_RANK
 from tfnative._tensors.dtypes import DT_STRING, dtype_name, numpy_dtypes
 from tfnative._wire.codec import parse
 from tfnative.checkpoints import _slices, _strings
-from tfnative.checkpoints._bytes import Damage, crc_of, has_array_form, map_file, masked, storage_of
+from tfnative.checkpoints._bytes import Damage, crc_of, has_array_form, masked, storage_of
 from tfnative.checkpoints._paths import INDEX, index_path
 from tfnative.checkpoints._shards import MOST_SHARDS, Shards
 from tfnative.checkpoints._table import read_table

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tfnative._core import Buffer, lib
 from tfnative._errors import DecodeError
+from tfnative._io.mapping import map_file
 from tfnative._io.sniff import foreign_kind
-from tfnative.checkpoints._bytes import map_file
 from tfnative.checkpoints._paths import shard_path
 
 MOST_SHARDS = 50_000  # Linux gives a process about 65,000 mappings

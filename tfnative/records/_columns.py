@@ -11,7 +11,15 @@ import numpy as np
 from tfnative._core import glue
 from tfnative.records._chunks import Chunk
 from tfnative.records._damage import fail
-from tfnative.records._decoder import SPLITS, STEPS, VALUES, WORDS_PER_COLUMN, Block, Decoder
+from tfnative.records._decoder import (
+    PRESENT,
+    SPLITS,
+    STEPS,
+    VALUES,
+    WORDS_PER_COLUMN,
+    Block,
+    Decoder,
+)
 from tfnative.records._features import Dense, Feature, FeatureList, Features, Ragged
 from tfnative.records._ragged import FeatureListArray, RaggedArray, concatenate
 
@@ -21,36 +29,47 @@ if TYPE_CHECKING:
 Batch = dict[str, "NDArray[Any] | RaggedArray"]
 Row = dict[str, Any]
 
-_INT64, _FLOAT32 = np.dtype(np.int64), np.dtype(np.float32)
+_INT64, _FLOAT32, _BOOL = np.dtype(np.int64), np.dtype(np.float32), np.dtype(bool)
 
 
 def part_of(block: Block, place: list[int], part: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.ndarray(place[part + 1] // dtype.itemsize, dtype, block.found, place[part])
 
 
+def _values(block: Block, place: list[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype.kind != "O":
+        return part_of(block, place, VALUES, dtype)
+    strings = glue.slices(block.data, part_of(block, place, VALUES, _INT64), False)
+    return np.fromiter(strings, object, len(strings))
+
+
+def _ragged_column(block: Block, place: list[int], feature: Feature) -> RaggedArray:
+    lists = RaggedArray(_values(block, place, feature.dtype), part_of(block, place, SPLITS, _INT64))
+    if isinstance(feature, FeatureList):
+        return FeatureListArray(lists, part_of(block, place, STEPS, _INT64))
+    return lists
+
+
 def ragged_columns(block: Block, features: Features) -> list[RaggedArray]:
     """Read-only views of the block, apart from bytes."""
-    columns: list[RaggedArray] = []
-    for feature, place in zip(features.values(), block.places(len(features)), strict=True):
-        if feature.dtype.kind == "O":
-            strings = glue.slices(block.data, part_of(block, place, VALUES, _INT64), False)
-            values = np.fromiter(strings, object, len(strings))
-        else:
-            values = part_of(block, place, VALUES, feature.dtype)
-        columns.append(RaggedArray(values, part_of(block, place, SPLITS, _INT64)))
-        if isinstance(feature, FeatureList):
-            columns[-1] = FeatureListArray(columns[-1], part_of(block, place, STEPS, _INT64))
-    return columns
+    pairs = zip(block.places(len(features)), features.values(), strict=True)
+    return [_ragged_column(block, place, feature) for place, feature in pairs]
+
+
+def _spread(
+    values: NDArray[Any], present: NDArray[np.bool_], shape: tuple[int, ...], default: Any
+) -> NDArray[Any]:
+    dense = np.empty((len(present), *shape), values.dtype)
+    dense[...] = default
+    dense[present] = values.reshape(-1, *shape)
+    return dense
 
 
 def filled(lists: RaggedArray, shape: tuple[int, ...], default: Any) -> NDArray[Any]:
     """Lists that are whole or empty as a dense array, with `default` for the empty ones."""
     if len(lists.values) == len(lists) * math.prod(shape):
         return lists.values.reshape(len(lists), *shape)
-    dense = np.empty((len(lists), *shape), lists.values.dtype)
-    dense[...] = default
-    dense[lists.row_splits[1:] != lists.row_splits[:-1]] = lists.values.reshape(-1, *shape)
-    return dense
+    return _spread(lists.values, lists.row_splits[1:] != lists.row_splits[:-1], shape, default)
 
 
 def _in_form(column: Any, feature: Feature) -> NDArray[Any] | RaggedArray:
@@ -65,6 +84,25 @@ def batch_of(pieces: Sequence[Sequence[RaggedArray]], features: Features) -> Bat
         name: _in_form(concatenate(parts), feature)
         for (name, feature), *parts in zip(features.items(), *pieces, strict=True)
     }
+
+
+def batch_of_block(block: Block, features: Features) -> Batch:
+    """What `batch_of` gives for one whole block, in fewer steps."""
+    batch: Batch = {}
+    for (name, feature), place in zip(features.items(), block.places(len(features)), strict=True):
+        if isinstance(feature, FeatureList):
+            batch[name] = _in_form(concatenate([_ragged_column(block, place, feature)]), feature)
+            continue
+        values = _values(block, place, feature.dtype)
+        values = values if feature.dtype.kind == "O" else values.copy()
+        if isinstance(feature, Ragged):
+            batch[name] = RaggedArray(values, part_of(block, place, SPLITS, _INT64).copy())
+        elif len(values) == block.rows * math.prod(feature.shape):
+            batch[name] = values.reshape(block.rows, *feature.shape)
+        else:
+            present = part_of(block, place, PRESENT, _BOOL)
+            batch[name] = _spread(values, present, feature.shape, feature.default)
+    return batch
 
 
 def whole_batch(chunk: Chunk, decoder: Decoder) -> Batch:
@@ -100,8 +138,8 @@ class RowMaker:
 
     def row(self, found: Any, data: bytes) -> Row:
         if self._plan is None:
-            columns = ragged_columns(Block(1, found, data), self._features)
-            return rows_of(batch_of([columns], self._features), self._features, 1)[0]
+            batch = batch_of_block(Block(1, found, data), self._features)
+            return rows_of(batch, self._features, 1)[0]
         own_copy = bytearray(found)
         words = memoryview(own_copy).cast("q")
         integers, floats = np.frombuffer(own_copy, _INT64), np.frombuffer(own_copy, _FLOAT32)
@@ -110,11 +148,8 @@ class RowMaker:
             start, size = words[place], words[place + 1]
             values: Any
             if kind == "O":
-                values, start, size = (
-                    glue.slices(data, own_copy[start : start + size], False),
-                    0,
-                    size // 16,
-                )
+                values = glue.slices(data, own_copy[start : start + size], False)
+                start, size = 0, len(values)
             elif kind == "f":
                 values, start, size = floats, start // 4, size // 4
             else:

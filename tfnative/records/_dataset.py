@@ -11,9 +11,9 @@ import numpy as np
 
 from tfnative._core import ffi
 from tfnative.records._chunks import Chunk
-from tfnative.records._columns import Batch, Row, RowMaker, rows_of, whole_batch
+from tfnative.records._columns import Batch, Row, RowMaker, batch_of_block, rows_of, whole_batch
 from tfnative.records._damage import Location, ignore
-from tfnative.records._decoder import Decoder
+from tfnative.records._decoder import Block, Decoder
 from tfnative.records._features import Features, Form, checked_features
 from tfnative.records._index import Index, IndexedFile
 from tfnative.records._look_ahead import look_ahead
@@ -115,6 +115,10 @@ class Dataset:
         return rows_of(self._batch(picks), self._decoder.features, len(picks))
 
     def _batch(self, picks: NDArray[np.int64]) -> Batch:
-        data, _ = self._index.fetch(ffi.from_buffer("int64_t[]", picks), len(picks))
+        data, run = self._index.fetch(ffi.from_buffer("int64_t[]", picks), len(picks))
+        if len(picks) <= self._decoder.most_rows:
+            found = self._decoder.decode(run)
+            if run.done == len(picks):
+                return batch_of_block(Block(run.done, found, data), self._decoder.features)
         spans: NDArray[np.int64] = np.ndarray((len(picks), 2), np.int64, data)
         return whole_batch(_Picked(data, spans, _NOWHERE, self._index, picks), self._decoder)

@@ -57,12 +57,12 @@ class Decoder:
             spec.is_feature_list = form is not feature
             spec.length = math.prod(form.shape) if isinstance(form, Dense) else -1
             spec.required = isinstance(form, Dense) and form.default is None
-        self._most_rows = _MAX_CELLS // (len(features) + 1) + 1
+        self.most_rows = _MAX_CELLS // (len(features) + 1) + 1
 
     def blocks(self, chunks: Iterable[Chunk], handler: Handler) -> Iterator[Block]:
         for chunk in chunks:
             while chunk:
-                part = chunk.part(0, self._most_rows)
+                part = chunk.part(0, self.most_rows)
                 block, malformed = self.block_of(part)
                 yield block
                 taken = block.rows

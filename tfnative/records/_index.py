@@ -7,11 +7,13 @@ import errno
 import os
 import stat
 from array import array
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, lib, own
+from tfnative._io.mapping import map_file
 from tfnative._io.paths import open_without_waiting
 from tfnative._io.sniff import HEADER_SIZE, compression_of
 from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, cut_in_record, length_fault
@@ -24,6 +26,7 @@ _WINDOW = 1 << 16
 _SMALLEST_RECORD = HEADER_SIZE + abi.TFN_RECORD_FOOTER_SIZE
 # After a record of this size, only the next header is read.
 _LARGE_RECORD = _WINDOW // 4
+_MOST_MAPPED = 4096  # a process may have about 65,000 mappings
 _CHANGED = "the file has changed since the Dataset was made; make a new Dataset"
 _SALVAGE = 'to keep the sound records, copy read(path, on_error="skip") to a new file'
 
@@ -71,15 +74,31 @@ def _walk(file: IndexedFile, descriptor: int, splits: array[int]) -> None:
         refuse(cut_in_record(stop.needed))
 
 
+def _mapping(file: IndexedFile) -> Any:
+    """Reading works without one, and is what reports a file's fault."""
+    with suppress(OSError, MemoryError):
+        mapping, status = map_file(file.path, at_random=True)
+        if (status.st_size, status.st_mtime_ns) == (file.size, file.modified):
+            return ffi.from_buffer(mapping)
+    return ffi.NULL
+
+
 class Index:
     """It holds no file open, and never changes."""
 
     def __init__(self, files: list[IndexedFile], splits: array[int]) -> None:
         self.files, self.splits, self.count = files, splits, len(splits) - 1
-        self._paths = [ffi.new("char[]", os.fsencode(file.path)) for file in files]
-        described = [(path, *file[1:]) for path, file in zip(self._paths, files, strict=True)]
+        maps = len(files) <= _MOST_MAPPED and splits[-1] <= self.count * abi.TFN_SMALL_RECORD
+        self._described = [
+            (
+                ffi.new("char[]", os.fsencode(one.path)),
+                *one[1:],
+                _mapping(one) if maps else ffi.NULL,
+            )
+            for one in files
+        ]
         self._parts = (
-            ffi.new("tfn_private_indexed_file[]", described),
+            ffi.new("tfn_private_indexed_file[]", self._described),
             len(files),
             ffi.from_buffer("int64_t[]", splits),
             self.count,

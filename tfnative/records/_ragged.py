@@ -46,10 +46,11 @@ def positions_in(count: int, index: Indices) -> NDArray[np.int64]:
         )
     if not len(given):
         return np.empty(0, np.int64)
-    least = int(given.min())
-    position_in(count, least), position_in(count, given.max())
     positions = given.astype(np.int64)
-    return positions % count if least < 0 else positions
+    if positions.view(np.uint64).max() < count:  # where a negative one is huge
+        return positions
+    position_in(count, given.min()), position_in(count, given.max())
+    return positions % count
 
 
 def is_one_index(index: object) -> bool:

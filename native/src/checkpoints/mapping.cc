@@ -11,7 +11,7 @@
 
 using namespace tfn;
 
-tfn_handle tfn_private_map_file(int32_t descriptor, size_t size) {
+tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t at_random) {
   return Guarded([&] {
     absl::Cord bytes;
     if (size > 0) {
@@ -21,6 +21,7 @@ tfn_handle tfn_private_map_file(int32_t descriptor, size_t size) {
         Fail(error == ENOMEM ? TFN_NO_MEMORY : TFN_IO_FAILED, "cannot map ", size,
              " bytes: ", std::generic_category().message(error));
       }
+      if (at_random != 0) madvise(start, size, MADV_RANDOM);
       const auto unmap = [size](void* mapped) { munmap(mapped, size); };
       std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
       bytes = absl::MakeCordFromExternal({static_cast<const char*>(start), size},

@@ -1,11 +1,13 @@
-// Reading records by index. A file is open only during a call, and is read, not mapped: so there is
-// nothing to share between threads or forks, and a file that shrinks cannot crash the reader.
+// Reading records by index. A file is open only during a call, so threads and forks share no
+// descriptor. Only the kernel reads a mapping, so a file that shrinks cannot crash the reader.
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 
 #include "ownership/handle.h"
 #include "ownership/view.h"
@@ -26,6 +28,19 @@ struct FetchFault {
   int64_t code;
 };
 
+// Neighbouring records, which take one read.
+struct FileStretch {
+  const tfn_private_indexed_file* file;
+  int64_t offset;
+  int64_t size;
+  size_t place;  // of its first pick
+};
+
+bool IsUnchanged(const tfn_private_indexed_file& file, const struct stat& status) {
+  const int64_t modified = status.st_mtim.tv_sec * int64_t{1000000000} + status.st_mtim.tv_nsec;
+  return status.st_size == file.size && modified == file.modified;
+}
+
 class IndexedFile {
  public:
   // Without O_NONBLOCK, a pipe that has taken the file's place would be waited for.
@@ -43,8 +58,7 @@ class IndexedFile {
   int Check() const {
     struct stat status{};
     if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) return errno;
-    const int64_t modified = status.st_mtim.tv_sec * int64_t{1000000000} + status.st_mtim.tv_nsec;
-    return status.st_size == file_.size && modified == file_.modified ? 0 : TFN_FILE_CHANGED;
+    return IsUnchanged(file_, status) ? 0 : TFN_FILE_CHANGED;
   }
 
   int Read(char* target, int64_t offset, int64_t size) const {
@@ -62,6 +76,50 @@ class IndexedFile {
   int descriptor_;
 };
 
+void RequireNoFault(size_t place, int fault) {
+  if (fault != 0) throw FetchFault{place, fault};
+}
+
+void ReadStretches(const std::vector<FileStretch>& stretches, char* target) {
+  for (auto next = stretches.begin(); next != stretches.end();) {
+    const tfn_private_indexed_file* indexed = next->file;
+    const IndexedFile file(*indexed);
+    RequireNoFault(next->place, file.Check());
+    for (; next != stretches.end() && next->file == indexed; target += next++->size)
+      RequireNoFault(next->place, file.Read(target, next->offset, next->size));
+  }
+}
+
+// Copies many stretches out of the mappings in one system call, which fails where memcpy would get
+// SIGBUS. Returns false if anything is amiss, or if a sandbox forbids the call.
+bool GatherStretches(const std::vector<FileStretch>& stretches, char* target) {
+  std::vector<iovec> sources;
+  sources.reserve(stretches.size());
+  const tfn_private_indexed_file* checked = nullptr;
+  for (const FileStretch& stretch : stretches) {
+    const tfn_private_indexed_file& file = *stretch.file;
+    if (&file != std::exchange(checked, &file)) {
+      struct stat status{};
+      if (file.mapped == nullptr || stat(file.path, &status) != 0 || !IsUnchanged(file, status))
+        return false;
+    }
+    const char* start = file.mapped + stretch.offset;
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + stretch.size / 2);
+    __builtin_prefetch(start + stretch.size - 1);
+    sources.push_back({const_cast<char*>(start), static_cast<size_t>(stretch.size)});
+  }
+  for (size_t first = 0; first < sources.size(); first += IOV_MAX) {
+    const size_t count = std::min<size_t>(IOV_MAX, sources.size() - first);
+    iovec whole = {target, 0};
+    for (size_t i = first; i < first + count; ++i) whole.iov_len += sources[i].iov_len;
+    const ssize_t copied = process_vm_writev(getpid(), &sources[first], count, &whole, 1, 0);
+    if (static_cast<size_t>(copied) != whole.iov_len) return false;
+    target += copied;
+  }
+  return true;
+}
+
 class RecordFetcher {
  public:
   RecordFetcher(const tfn_private_record_index& index, const int64_t* picks, size_t count)
@@ -69,6 +127,7 @@ class RecordFetcher {
     picks_.reserve(count);
     for (size_t i = 0; i < count; ++i) {
       if (picks[i] < 0 || picks[i] >= index.record_count) Fail(TFN_BAD_INDEX, "no such record");
+      __builtin_prefetch(index.splits + picks[i]);
       picks_.push_back({picks[i], i});
     }
     std::sort(picks_.begin(), picks_.end());
@@ -78,14 +137,12 @@ class RecordFetcher {
   }
 
   std::string Fetch() {
-    const tfn_private_indexed_file* files_end = index_.files + index_.file_count;
-    for (size_t next = 0; next < picks_.size();) {
-      const auto* following = std::partition_point(index_.files, files_end, [&](const auto& file) {
-        return file.first_record <= picks_[next].record;
-      });
-      const int64_t end = following == files_end ? index_.record_count : following->first_record;
-      next = FetchFrom(following[-1], next, end);
-    }
+    const std::vector<FileStretch> stretches = Stretches();
+    const bool are_many_and_small =
+        stretches.size() > 2 && (bytes_.size() - filled_) / stretches.size() <= TFN_SMALL_RECORD;
+    if (!are_many_and_small || !GatherStretches(stretches, &bytes_[filled_]))
+      ReadStretches(stretches, &bytes_[filled_]);
+    for (size_t i = 0; i < picks_.size(); ++i) Place(i);
     return std::move(bytes_);
   }
 
@@ -93,31 +150,33 @@ class RecordFetcher {
   bool IsRepeat(size_t i) const { return i > 0 && picks_[i].record == picks_[i - 1].record; }
   int64_t SizeOf(int64_t record) const { return index_.splits[record + 1] - index_.splits[record]; }
 
-  void Require(size_t i, int fault) const {
-    if (fault != 0) throw FetchFault{picks_[i].place, fault};
-  }
-
-  // Fetches the picks from `next` on that lie before the record `end`. Neighbours take one read.
-  size_t FetchFrom(const tfn_private_indexed_file& indexed, size_t next, int64_t end) {
-    const IndexedFile file(indexed);
-    Require(next, file.Check());
-    const auto is_here = [&](size_t i) { return i < picks_.size() && picks_[i].record < end; };
-    while (is_here(next)) {
-      size_t stop = next + 1;
-      while (is_here(stop) && picks_[stop].record - picks_[stop - 1].record <= 1) ++stop;
-      const int64_t start = index_.splits[picks_[next].record];
-      const int64_t size = index_.splits[picks_[stop - 1].record + 1] - start;
-      Require(next, file.Read(&bytes_[filled_], start - index_.splits[indexed.first_record], size));
-      for (; next < stop; ++next) Place(next);
+  std::vector<FileStretch> Stretches() const {
+    std::vector<FileStretch> stretches;
+    stretches.reserve(picks_.size());
+    const tfn_private_indexed_file* end = index_.files + index_.file_count;
+    const tfn_private_indexed_file* following = index_.files;
+    for (size_t i = 0; i < picks_.size(); ++i) {
+      if (IsRepeat(i)) continue;
+      const int64_t record = picks_[i].record;
+      const auto has_begun = [&](const auto& file) { return file.first_record <= record; };
+      if (following != end && has_begun(*following)) {
+        following = std::partition_point(following, end, has_begun);
+      } else if (record == picks_[i - 1].record + 1) {
+        stretches.back().size += SizeOf(record);
+        continue;
+      }
+      const tfn_private_indexed_file* file = following - 1;
+      const int64_t offset = index_.splits[record] - index_.splits[file->first_record];
+      stretches.push_back({file, offset, SizeOf(record), picks_[i].place});
     }
-    return next;
+    return stretches;
   }
 
   void Place(size_t i) {
     const int64_t size = SizeOf(picks_[i].record);
     if (!IsRepeat(i)) {
       const bool is_sound = records::IsSoundRecord(std::string_view(bytes_).substr(filled_, size));
-      Require(i, is_sound ? 0 : TFN_RECORD_DAMAGED);
+      RequireNoFault(picks_[i].place, is_sound ? 0 : TFN_RECORD_DAMAGED);
       filled_ += size;
     }
     const records::Slice slice = {static_cast<int64_t>(filled_) - size + TFN_RECORD_HEADER_SIZE,
