@@ -249,6 +249,43 @@ def test_a_changed_file_says_what_to_do(change, shards):
     assert dataset[0]["id"] == 0
 
 
+def test_a_file_that_shrinks_during_a_read_never_crashes(tmp_path):
+    code = """
+        import os, sys, threading
+        import numpy as np
+        import tfnative as tfn
+
+        errors = 0
+        for delay in range(40):
+            with tfn.records.Writer(sys.argv[1]) as writer:
+                writer.write_batch({"x": np.arange(200_000)})
+            dataset = tfn.records.Dataset(sys.argv[1])
+            (cutter := threading.Timer(delay / 4000, os.truncate, [sys.argv[1], 0])).start()
+            try:
+                while True:
+                    assert dataset[::2]["x"].sum() == 99_999 * 100_000
+            except tfn.RecordError:
+                errors += 1
+            cutter.join()
+        print(errors)
+    """
+    assert run_python(code, tmp_path / "file") == "40\n"
+
+
+@pytest.mark.parametrize("count", [300, 5000], ids=["mapped", "too many to map"])
+def test_more_files_than_descriptors(count, tmp_path):
+    for number in range(count):
+        (tmp_path / f"part-{number:04}").write_bytes(framed(example(id=[number])))
+    code = """
+        import resource, sys
+        from tfnative.records import Dataset
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+        print(Dataset(sys.argv[1])[::-1]["id"].tolist())
+    """
+    assert json.loads(run_python(code, tmp_path)) == list(range(count))[::-1]
+
+
 def test_a_removed_file_is_named(shards):
     dataset = Dataset(shards)
     (shards / "part-3.tfrecord").unlink()

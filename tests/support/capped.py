@@ -118,6 +118,18 @@ def expansion_within_max_bytes_but_past_memory():
     return lambda: tfn.as_numpy(tensor(1, [2**28], float_val=[1]))
 
 
+@case("MemoryError", "")
+def rows_past_memory():
+    column = np.zeros(2**21, np.int8)
+    return lambda: tfn.records.Writer("/dev/null").write_batch({"a name" * 50: column})
+
+
+@case("EncodeError", "2 GiB")
+def a_row_past_2_gib():
+    column = np.zeros((1, 2**28), np.float32)
+    return lambda: tfn.records.Writer("/dev/null").write_batch(dict.fromkeys("abc", column))
+
+
 @case("MemoryError", "maxBytes")
 def max_bytes():
     tfn.Pointer.maxBytes(1 << 20)

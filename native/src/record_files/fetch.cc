@@ -138,9 +138,8 @@ class RecordFetcher {
 
   std::string Fetch() {
     const std::vector<FileStretch> stretches = Stretches();
-    const bool are_many_and_small =
-        stretches.size() > 2 && (bytes_.size() - filled_) / stretches.size() <= TFN_SMALL_RECORD;
-    if (!are_many_and_small || !GatherStretches(stretches, &bytes_[filled_]))
+    const bool are_small = bytes_.size() - filled_ <= stretches.size() * TFN_SMALL_RECORD;
+    if (!are_small || !GatherStretches(stretches, &bytes_[filled_]))
       ReadStretches(stretches, &bytes_[filled_]);
     for (size_t i = 0; i < picks_.size(); ++i) Place(i);
     return std::move(bytes_);
