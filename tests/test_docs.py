@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import DATA, ROOT
+from support import DATA, ROOT, needs_module, run_python
 
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,3 +37,28 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        pytest.param(0, marks=needs_module("torch")),
+        pytest.param(1, marks=list(map(needs_module, ["pyarrow", "pandas", "polars", "duckdb"]))),
+    ],
+)
+def test_examples_with_optional_packages_run(block, tmp_path):
+    code = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / "datasets.md").read_text(), re.DOTALL)
+    before = f"""
+import os
+from tfnative import records
+os.chdir({str(tmp_path)!r})
+with records.Writer("train.tfrecord") as writer:
+    writer.write_batch({{"label": [3, 1, 4]}})
+dataset = records.Dataset("train.tfrecord")
+"""
+    results = [
+        '[*next(iter(rows))["label"], *next(iter(faster))["label"]]',
+        '[*frame["label"]] * 2',
+    ]
+    printed = run_python(f"{before}{code[block]}print(sorted(map(int, {results[block]})))")
+    assert printed == "[1, 1, 3, 3, 4, 4]\n"

@@ -182,6 +182,19 @@ def test_what_an_example_cannot_hold_is_named():
         written(pa.table([[1], [2]], ["x", "x"]))
 
 
+@needs_module("pandas")
+def test_a_data_frame_keeps_a_named_index_and_drops_any_other():
+    import pandas as pd
+
+    frame = pd.DataFrame({"id": [1, 2, 3], "x": [0.5, None, 1.5]})
+    rows = [example(id=[1], x=[0.5]), example(id=[2]), example(id=[3], x=[1.5])]
+    assert written(frame) == written(frame.set_index("id")) == written(dict(frame)) == rows
+    picked = frame.iloc[[2, 0, 1]]
+    assert written(picked) == written(pa.table(picked)) == [rows[2], *rows[:2]]
+    with pytest.raises(OverflowError, match="column 'x'"):
+        written(pd.DataFrame({"x": [1, 2**70]}))
+
+
 NEIGHBOURS = {
     "pandas": "frame = reader.read_pandas(); frame = frame[frame.label >= frame.label.min()]",
     "polars": "import polars; frame = polars.DataFrame(reader)",

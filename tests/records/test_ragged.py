@@ -27,6 +27,8 @@ def test_rows_by_integers_or_a_mask():
     assert np.shares_memory(array[1:].values, array.values)
     with pytest.raises(IndexError, match="3 rows"):
         array[[3]]
+    with pytest.raises(TypeError, match="one index"):
+        array[2, 0]
 
 
 @given(ROWS, st.none() | st.integers(0, 5))

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfnative as tfn
-from support import DATA
+from support import DATA, needs_module, run_python
 from support.faults import Interrupt, Interruption
 from support.records import EXAMPLES, example, framed, rows_of, sequence_example, unframed, written
 from tfnative.records import FeatureListArray, RaggedArray, Writer, batches, parse_examples
@@ -53,6 +53,7 @@ COLUMNS = {
     "lists of text": ([["a"], ("b", "c")], [[b"a"], [b"b", b"c"]]),
     "mixed numbers": ([1, 0.5], [[1.0], [0.5]]),
     "arrays": ([np.arange(2.0), np.zeros(0)], [[0.0, 1.0], float]),
+    "matrices": ([np.eye(2, dtype=int), np.array(7)], [[1, 0, 0, 1], [7]]),
     "ragged": (ragged([1, 2, 3], 0, 0, 2, 3), [int, [1, 2], [3]]),
     "ragged from the middle": (ragged([1, 2, 3], 1, 2), [[2]]),
     "ragged text": (ragged(["a", "b"], 0, 2, 2), [[b"a", b"b"], bytes]),
@@ -74,6 +75,8 @@ def test_feature_lists_make_sequence_examples():
         "frames": ragged([[0.5, 1.5], [2.5, 3.5]], 0, 2, 2, cls=FeatureListArray),
         "words": ragged(ragged(["a", "b", "c"], 0, 2, 2, 3), 0, 1, 3),
     }
+    as_lists = {name: columns[name].tolist() for name in ("frames", "words")}
+    assert written(columns | as_lists) == written(columns)
     assert written(columns) == [
         sequence_example(example(id=[1]), frames=[[0.5, 1.5], [2.5, 3.5]], words=[[b"a", b"b"]]),
         sequence_example(example(id=[2]), frames=[], words=[bytes, [b"c"]]),
@@ -101,6 +104,28 @@ def test_what_batches_gives_reads_back_the_same(name, tmp_path):
             writer.write_batch(batch)
     expected = rows_of(batches(DATA / "examples.tfrecord.gz", batch_size=200))
     assert rows_of(batches(tmp_path / name, batch_size=200)) == expected
+
+
+FOREIGN = {
+    "torch": """{
+        "a": lib.tensor([1.5, 2], dtype=lib.bfloat16), "b": [lib.tensor([1]), lib.tensor([2, 3])]
+    }""",
+    "tensorflow": """{
+        "a": lib.constant([1.5, 2], lib.bfloat16), "b": lib.ragged.constant([[1], [2, 3]])
+    }""",
+}
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=needs_module(name)) for name in FOREIGN])
+def test_the_arrays_of_other_libraries(name, tmp_path):
+    code = f"""
+    import sys, tfnative, {name} as lib
+    with tfnative.records.Writer(sys.argv[1]) as writer:
+        writer.write_batch({FOREIGN[name]})
+    """
+    run_python(code, tmp_path / "file")
+    expected = framed(example(a=[1.5], b=[1]), example(a=[2.0], b=[2, 3]))
+    assert (tmp_path / "file").read_bytes() == expected
 
 
 def test_batches_and_single_records_keep_their_order(tmp_path):
@@ -133,6 +158,7 @@ REFUSED = {
     "negative splits": (ragged([1], -1, 0, 1), tfn.EncodeError, "row_splits"),
     "float splits": (ragged([1], 0.0, 0.5, 1.0), tfn.EncodeError, "row_splits"),
     "three levels": (ragged(ragged(ragged([1], 0, 1), 0, 1), 0, 1, 1), tfn.EncodeError, "deeper"),
+    "three levels of lists": ([[[[1]]], []], tfn.EncodeError, "deeper"),
     "half masked": (np.ma.array([[1, 2]] * 2, mask=[[1, 0]] * 2), tfn.EncodeError, "in part"),
     "past 2 GiB": (np.broadcast_to(np.float32(0), (2, 2**30)), tfn.EncodeError, "2 GiB"),
 }

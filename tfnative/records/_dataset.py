@@ -82,7 +82,7 @@ class Dataset:
         return dict(self._decoder.features)
 
     def __repr__(self) -> str:
-        return f"<Dataset of {self._index.count} records in {len(self._index.files)} files>"
+        return f"<Dataset: records={self._index.count}, files={len(self._index.files)}>"
 
     def __len__(self) -> int:
         return self._index.count

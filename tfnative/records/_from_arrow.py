@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
@@ -23,21 +24,35 @@ _LISTS = ("list<", "large_list<", "fixed_size_list<", "list_view<", "large_list_
 _STRINGS = re.compile(r"(large_|fixed_size_)?(string|binary)(_view|\[\d+\])?")
 
 
+def _is_pandas(given: object, kind: str) -> bool:
+    return isinstance(given, getattr(sys.modules.get("pandas"), kind, ()))
+
+
 def is_arrow(given: object) -> bool:
-    return hasattr(given, "__arrow_c_stream__") or hasattr(given, "__arrow_c_array__")
+    exports = hasattr(given, "__arrow_c_stream__") or hasattr(given, "__arrow_c_array__")
+    return exports or _is_pandas(given, "Series")
 
 
-def fields_of(given: Any) -> dict[str, tuple[Any, bool]]:
-    """Each column of a table, and whether it is marked as a feature list."""
+def _fields(given: Any) -> list[tuple[str, Any, bool]]:
+    if _is_pandas(given, "DataFrame"):  # as a whole, it would lose an index of evenly spaced ids
+        levels = [name for name in given.index.names if name is not None]
+        frame = given.reset_index(levels) if levels else given
+        return [(str(name), series, False) for name, series in frame.items()]
     table = pyarrow().table(given)
-    for name, count in Counter(table.column_names).items():
-        if count > 1:
-            raise EncodeError(f"the column {name!r} is given {count} times")
-    return {
-        field.name: (column, FEATURE_LIST_MARK in (field.metadata or ()))
+    return [
+        (field.name, column, FEATURE_LIST_MARK in (field.metadata or ()))
         for field, column in zip(table.schema, table.columns, strict=True)
         if not _UNNAMED_INDEX.fullmatch(field.name)
-    }
+    ]
+
+
+def fields_of(given: Any) -> list[tuple[str, Any, bool]]:
+    """Each column of a table: its name, its values, and whether it is marked as a feature list."""
+    fields = _fields(given)
+    for name, count in Counter(name for name, _, _ in fields).items():
+        if count > 1:
+            raise EncodeError(f"the column {name!r} is given {count} times")
+    return fields
 
 
 def _plain(array: Any) -> Any:

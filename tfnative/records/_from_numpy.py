@@ -11,14 +11,14 @@ import numpy as np
 
 from tfnative._core import abi, glue
 from tfnative._errors import EncodeError
+from tfnative._tensors.arrays import as_array
 from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
-from tfnative.records._ragged import FeatureListArray, RaggedArray, splits_of
+from tfnative.records._ragged import FeatureListArray, splits_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _INT64 = np.iinfo(np.int64)
-_LISTS = (list, tuple, np.ndarray)
 
 
 def _strings(items: list[Any]) -> Values | None:
@@ -90,30 +90,36 @@ def _dense(array: NDArray[Any]) -> Column:
     return Column(values_of(np.asarray(array)[~missing]), lists)
 
 
-def _flat(row: Any) -> Any:
-    if isinstance(row, np.ndarray):
-        return row.ravel()
-    if not isinstance(row, _LISTS):
-        return () if row is None else (row,)
-    return np.array(row, object).ravel() if row and isinstance(row[0], _LISTS) else row
+def _is_sequence(cls: type) -> bool:
+    is_array = hasattr(cls, "__array__") and not issubclass(cls, np.generic)
+    return is_array or issubclass(cls, list | tuple)
+
+
+def _items(row: Any) -> Any:
+    if isinstance(row, list | tuple):
+        return row
+    return as_array(row).ravel() if _is_sequence(type(row)) else (row,)
 
 
 def _listed(rows: list[Any]) -> Column:
-    """Each row is a value, a list of values, or None for a missing feature."""
+    """Each row is a value, an array, a list of values or of steps, or None if it is missing."""
     types = set(map(type, rows))
-    if not any(issubclass(one, (*_LISTS, type(None))) for one in types):
+    if type(None) not in types and not any(map(_is_sequence, types)):
         return Column(_objects(rows), Groups(len(rows)))
-    lists = list(map(_flat, rows))
     present = np.array([row is not None for row in rows])
-    groups = Groups(len(rows), splits_of(list(map(len, lists))), present=present)
-    given = list(itertools.compress(lists, present))
-    if types <= {np.ndarray, type(None)} and len({row.dtype for row in given}) == 1:
+    given = list(map(_items, itertools.compress(rows, present)))
+    lengths = np.zeros(len(rows), np.int64)
+    lengths[present] = list(map(len, given))
+    groups = Groups(len(rows), splits_of(lengths), present=present)
+    if set(map(type, given)) == {np.ndarray} and len({row.dtype for row in given}) == 1:
         return Column(values_of(np.concatenate(given)), groups)
     items = list(itertools.chain.from_iterable(given))
+    if any(map(_is_sequence, set(map(type, items)))):
+        return stepped(groups, _listed(items))
     return Column(_objects(items) if items else NO_VALUES, groups)
 
 
-def _groups(array: RaggedArray, items: int) -> Groups:
+def _groups(array: Any, items: int) -> Groups:
     splits = np.array(array.row_splits)
     if splits.ndim != 1 or not len(splits) or splits.dtype.kind not in "iu":
         raise EncodeError("its row_splits are not a flat array of one or more integers")
@@ -138,19 +144,23 @@ def stepped(steps: Groups, inner: Column) -> Column:
     return inner._replace(steps=steps)
 
 
-def _ragged(array: RaggedArray) -> Column:
-    values: Any = array.values
-    inner = numpy_column(values)
-    is_feature_list = isinstance(array, FeatureListArray) or isinstance(values, RaggedArray)
+def _is_ragged(given: object) -> bool:
+    """TensorFlow's RaggedTensor has the same two parts."""
+    return hasattr(given, "row_splits") and hasattr(given, "values")
+
+
+def _ragged(array: Any) -> Column:
+    inner = numpy_column(array.values)
+    is_feature_list = isinstance(array, FeatureListArray) or _is_ragged(array.values)
     return (stepped if is_feature_list else nested)(_groups(array, inner.rows), inner)
 
 
 def numpy_column(given: Any) -> Column:
-    if isinstance(given, RaggedArray):
+    if _is_ragged(given):
         return _ragged(given)
     if isinstance(given, list | tuple):
         return _listed(list(given))
-    array = np.asanyarray(given)
-    if type(array) is np.ndarray and array.dtype == object and array.ndim == 1:
+    array = given if isinstance(given, np.ndarray) else as_array(given)
+    if type(array) is np.ndarray and array.dtype.kind in "OT" and array.ndim == 1:
         return _listed(array.tolist())
     return _dense(array)

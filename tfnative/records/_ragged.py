@@ -77,6 +77,8 @@ class RaggedArray:
         if is_one_index(index):
             row = position_in(len(self), index)
             return self.values[self.row_splits[row] : self.row_splits[row + 1]]
+        if isinstance(index, tuple):
+            raise TypeError("a RaggedArray takes one index; write array[row][place]")
         if isinstance(index, slice) and index.step in (None, 1):
             start, stop, _ = index.indices(len(self))
             return rows_between(self, start, max(start, stop))

@@ -62,7 +62,7 @@ def _column(name: object, given: object, is_feature_list: bool) -> Column:
         if is_arrow(given):
             return arrow_column(given, is_feature_list)
         return numpy_column(given)
-    except (TypeError, OverflowError, ValueError) as error:
+    except (TypeError, OverflowError, ValueError, RecursionError) as error:
         kinds = (kind for kind in (TypeError, OverflowError) if isinstance(error, kind))
         raise next(kinds, EncodeError)(f"the column {name!r}: {error}") from None
 
@@ -71,7 +71,7 @@ def _columns(given: object) -> dict[str, Column]:
     if isinstance(given, Mapping):
         return {name: _column(name, column, False) for name, column in given.items()}
     if is_arrow(given):
-        return {name: _column(name, *field) for name, field in fields_of(given).items()}
+        return {field[0]: _column(*field) for field in fields_of(given)}
     raise TypeError(f"expected a dict of columns or an Arrow table, not {type(given).__name__}")
 
 
