@@ -103,6 +103,8 @@ def _items(row: Any) -> Any:
 
 def _listed(rows: list[Any]) -> Column:
     """Each row is a value, an array, a list of values or of steps, or None if it is missing."""
+    if strings := _strings(rows):
+        return Column(strings, Groups(len(rows)))
     types = set(map(type, rows))
     if type(None) not in types and not any(map(_is_sequence, types)):
         return Column(_objects(rows), Groups(len(rows)))

@@ -7,6 +7,7 @@
 #include "records/events.h"
 #include "records/examples.h"
 #include "records/framing.h"
+#include "values/payload.h"
 
 using namespace tfn;
 
@@ -66,6 +67,7 @@ tfn_result tfn_private_encoded_size(tfn_private_table* table) {
 
 tfn_result tfn_private_encode_examples(tfn_private_table* table, char* target, size_t size) {
   return Guarded([&] {
+    AdviseHugePages(target, size);
     records::EncodeExamples(*table, target, size);
     return TFN_OK;
   });

@@ -1,5 +1,7 @@
 // Columns as framed Examples. A message is written from its end, so each length is known when its
 // turn comes. Another thread may change a column meanwhile, so each split is read once and checked.
+#include <array>
+
 #include "base/wire_writer.h"
 #include "records/examples.h"
 #include "records/framing.h"
@@ -14,6 +16,7 @@ class SizeCounter {
   size_t size() const { return size_; }
   void Put(std::string_view bytes) { size_ += bytes.size(); }
   void PutNumber(uint64_t value) { size_ += VarintWidth(value); }
+  void PutShortHead(uint8_t /*tag*/, uint8_t /*length*/) { size_ += 2; }
 
  private:
   size_t size_ = 0;
@@ -28,6 +31,10 @@ class BackwardWriter {
   [[gnu::always_inline]] void PutNumber(uint64_t value) {
     const size_t width = VarintWidth(value);
     PutVarint(value, width, Claim(width));
+  }
+  [[gnu::always_inline]] void PutShortHead(uint8_t tag, uint8_t length) {
+    const std::array<uint8_t, 2> head = {tag, length};
+    std::memcpy(Claim(head.size()), head.data(), head.size());
   }
 
   [[gnu::always_inline]] char* Claim(size_t size) {
@@ -67,12 +74,16 @@ bool IsPresent(const tfn_private_groups& groups, int64_t index) {
 // Makes a field of what has been written since the sink had the size `mark`.
 template <class Sink>
 [[gnu::always_inline]] inline void PutFieldHead(Sink& sink, uint32_t number, size_t mark) {
-  sink.PutNumber(sink.size() - mark);
-  sink.PutNumber(number << 3U | kDelimited);
+  const size_t length = sink.size() - mark;
+  const uint32_t tag = number << 3U | kDelimited;
+  if (__builtin_expect(length < 128, 1)) return sink.PutShortHead(tag, length);
+  sink.PutNumber(length);
+  sink.PutNumber(tag);
 }
 
 template <class Sink>
-void PutFeature(Sink& sink, const tfn_private_source_column& column, int64_t list) {
+[[gnu::always_inline]] inline void PutFeature(Sink& sink, const tfn_private_source_column& column,
+                                              int64_t list) {
   if (column.kind == TFN_NO_LIST) return;
   const auto [start, stop] = ItemsOf(column.lists, list, column.value_count);
   const size_t mark = sink.size();
@@ -95,7 +106,9 @@ void PutFeature(Sink& sink, const tfn_private_source_column& column, int64_t lis
 }
 
 template <class Sink>
-void PutFeatureList(Sink& sink, const tfn_private_source_column& column, int64_t row) {
+[[gnu::always_inline]] inline void PutFeatureList(Sink& sink,
+                                                  const tfn_private_source_column& column,
+                                                  int64_t row) {
   const auto [start, stop] = ItemsOf(column.steps, row, column.lists.count);
   for (int64_t step = stop; step-- > start;) {
     const size_t mark = sink.size();
@@ -106,7 +119,8 @@ void PutFeatureList(Sink& sink, const tfn_private_source_column& column, int64_t
 
 // The features are the first field of either message, and the feature lists the second.
 template <class Sink>
-void PutEntries(Sink& sink, const tfn_private_table& table, int64_t row, bool feature_lists) {
+void PutEntries(Sink& outer, const tfn_private_table& table, int64_t row, bool feature_lists) {
+  Sink sink = outer;  // a local stays in registers, as no written byte can alias it
   const size_t map_mark = sink.size();
   for (size_t i = table.column_count; i-- > 0;) {
     const tfn_private_source_column& column = table.columns[i];
@@ -125,6 +139,7 @@ void PutEntries(Sink& sink, const tfn_private_table& table, int64_t row, bool fe
     PutFieldHead(sink, 1, mark);
   }
   if (sink.size() > map_mark) PutFieldHead(sink, feature_lists ? 2 : 1, map_mark);
+  outer = sink;
 }
 
 // Returns the message's size.
