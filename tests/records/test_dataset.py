@@ -2,6 +2,7 @@ import copy
 import json
 import os
 import pickle
+import platform
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -284,6 +285,23 @@ def test_more_files_than_descriptors(count, tmp_path):
         print(Dataset(sys.argv[1])[::-1]["id"].tolist())
     """
     assert json.loads(run_python(code, tmp_path)) == list(range(count))[::-1]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the call's number is x86-64's")
+def test_a_sandbox_may_refuse_process_vm_writev(shards):
+    code = """
+        import ctypes, struct, sys
+        from tfnative.records import Dataset
+
+        # A seccomp filter for this process: EPERM for call 311, and all others allowed.
+        steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 311), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
+        rules = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *one) for one in steps))
+        program, libc = struct.pack("HP", len(steps), ctypes.addressof(rules)), ctypes.CDLL(None)
+        assert libc.prctl(38, 1, 0, 0, 0) == libc.prctl(22, 2, program, 0, 0) == 0
+        assert libc.syscall(311, 0, None, 0, None, 0, 0) == -1
+        print(Dataset(sys.argv[1])[[700, 0, 9]]["id"].tolist())
+    """
+    assert run_python(code, shards) == "[700, 0, 9]\n"
 
 
 def test_a_removed_file_is_named(shards):

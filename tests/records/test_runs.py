@@ -152,6 +152,19 @@ def test_what_the_folder_holds_itself_is_still_shown(logs):
     assert (list(found["tags"]), list(found["runs"])) == (["top"], [".", "train", "validation"])
 
 
+def test_a_broken_checkpoint_beside_the_runs_is_reported(logs):
+    (logs / "weights.index").write_bytes(b"cut")
+    done = run("show", logs)
+    assert (done.status, done.rows[0]) == (1, "Log folder, 2 runs")
+    assert "weights.index" in done.err
+
+
+def test_show_finds_runs_that_are_only_linked(logs):
+    (links := logs / "best" / "of").mkdir(parents=True)
+    (links / "all").symlink_to(logs / "train")
+    assert list(run("show", logs / "best", "--json").json["runs"]) == ["of/all"]
+
+
 def test_show_lists_feature_lists():
     data = file_of(sequence_example(xy=[[1, 2]], words=[[b"a"], bytes])).getvalue()
     assert run("show", "-", stdin=data).rows[2:] == [

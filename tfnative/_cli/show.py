@@ -90,10 +90,11 @@ def _with_runs(path: str, cls: Any) -> tuple[Summary, list[str]]:
         files_by_run = {}
     try:
         summary, lines = _contents(path, cls)
-    except (FileNotFoundError, DecodeError):
+    except (FileNotFoundError, IsADirectoryError, DecodeError) as error:
         if not files_by_run:
             raise
-        summary, lines = {"type": "runs"}, []
+        unread = [weights.reason_for(error)] if weights.is_checkpoint(path) else []
+        summary, lines = {"type": "runs", "damage": unread}, []
     if files_by_run:
         with record_files.noting_damage() as damage:
             summary["runs"] = runs.summarize(files_by_run)
