@@ -62,7 +62,7 @@ def _column(name: object, given: object, is_feature_list: bool) -> Column:
         if is_arrow(given):
             return arrow_column(given, is_feature_list)
         return numpy_column(given)
-    except (TypeError, OverflowError, ValueError, RecursionError) as error:
+    except (TypeError, OverflowError, ValueError, RecursionError, NotImplementedError) as error:
         kinds = (kind for kind in (TypeError, OverflowError) if isinstance(error, kind))
         raise next(kinds, EncodeError)(f"the column {name!r}: {error}") from None
 
