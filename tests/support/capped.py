@@ -121,7 +121,7 @@ def expansion_within_max_bytes_but_past_memory():
 @case("MemoryError", "")
 def rows_past_memory():
     column = np.zeros(2**21, np.int8)
-    return lambda: tfn.records.Writer("/dev/null").write_batch({"a name" * 50: column})
+    return lambda: tfn.records.Writer("/dev/null").write_batch({"a name" * 1000: column})
 
 
 @case("EncodeError", "2 GiB")
