@@ -69,7 +69,7 @@ def _print(save: Callable[..., None], form: Format) -> None:
         save(sys.stdout.buffer, format=form)
         return
     if form == "binary":
-        raise CommandError("binary output is not for a terminal; name a file or use a pipe")
+        raise CommandError(inputs.NOT_FOR_A_TERMINAL)
     save(text := io.StringIO(), format=form)
     # The text format is ASCII. JSON leaves the control characters above ASCII as they are.
     for line in text.getvalue().split("\n")[:-1]:

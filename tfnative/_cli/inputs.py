@@ -27,6 +27,7 @@ from tfnative._schema.registry import message_classes
 from tfnative.records._source import File, list_files
 
 STANDARD_STREAM = "-"
+NOT_FOR_A_TERMINAL = "binary output is not for a terminal; name a file or use a pipe"
 FILE_HELP = "a file, a folder, or - for standard input"
 _RECORD_TYPES = type_ids(
     "Example", "Event", "SequenceExample", "serving.PredictionLog", "serving.ExampleListWithContext"

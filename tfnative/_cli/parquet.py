@@ -9,7 +9,14 @@ from contextlib import AbstractContextManager
 from typing import IO, Any
 
 import tfnative as tfn
-from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Input, Source, open_input
+from tfnative._cli.inputs import (
+    NOT_FOR_A_TERMINAL,
+    STANDARD_STREAM,
+    CommandError,
+    Input,
+    Source,
+    open_input,
+)
 from tfnative._cli.progress import progress
 from tfnative._files.contents import SAVED_MODEL_NAMES
 from tfnative._files.saving import format_of
@@ -59,7 +66,7 @@ def _library() -> Any:
 def _write_binary(output: str, write: Write) -> None:
     is_standard = output == STANDARD_STREAM
     if (is_standard or descriptor_of(output) == 1) and sys.stdout.isatty():
-        raise CommandError("binary output is not for a terminal; name a file or use a pipe")
+        raise CommandError(NOT_FOR_A_TERMINAL)
     if is_standard:
         write(sys.stdout.buffer)
     else:

@@ -14,7 +14,7 @@ from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text
 from tfnative._cli.terminal import Summary, byte_size, counted, table
 from tfnative._files.candidates import type_name
-from tfnative.records._features import Feature, list_form
+from tfnative.records._features import KIND_NAMES, Feature, kind_of, list_form
 from tfnative.records._folders import is_event_file
 from tfnative.records._inference import SAMPLE_SIZE
 
@@ -34,7 +34,7 @@ def _records(source: Source) -> Iterator[bytes]:
 def _form(feature: Feature) -> Summary:
     form = list_form(feature)
     return {
-        "dtype": "bytes" if form.dtype.kind == "O" else form.dtype.name,
+        "dtype": KIND_NAMES[kind_of(form)],
         "shape": list(form.shape) if isinstance(form, tfn.records.Dense) else None,
         **({} if form is feature else {"feature_list": True}),
     }
