@@ -1,4 +1,7 @@
 // A column from a message.
+#include <algorithm>
+#include <array>
+
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "values/column_path.h"
@@ -24,19 +27,53 @@ void ForEachPlace(const proto::Message& message, const ColumnStep& step, Visit&&
 // Needs no lock.
 class ScalarColumn {
  public:
-  explicit ScalarColumn(const ColumnStep& last) : last_(last), values_(last) {}
+  ScalarColumn(const Type& holder, const ColumnStep& last)
+      : last_(last),
+        prefetched_size_(std::min(holder.typed->size, 4 * kCacheLine)),
+        values_(last) {}
 
   void Collect(const proto::Message& message, ColumnPath parents) {
-    if (parents.empty()) return AddValues(message);
+    if (parents.empty())
+      return last_.field.cardinality == TFN_SINGULAR ? Queue(message) : AddValues(message);
     ForEachPlace(message, parents.front(), [&](const Place& place) {
       const proto::Message* child = FindChild(message, place);
       Collect(child != nullptr ? *child : *place.field.child->prototype, parents.subspan(1));
     });
   }
 
-  std::string Finish() && { return std::move(values_).Finish(); }
+  std::string Finish() && {
+    AddQueued();
+    return std::move(values_).Finish();
+  }
 
  private:
+  static constexpr size_t kBatch = 32;
+  static constexpr size_t kCacheLine = 64;
+
+  // A big tree's messages and strings lie far apart. In a batch, the waits for memory overlap.
+  void Queue(const proto::Message& message) {
+    for (size_t offset = 0; offset < prefetched_size_; offset += kCacheLine)
+      __builtin_prefetch(reinterpret_cast<const char*>(&message) + offset);
+    queue_.push_back(&message);
+    if (queue_.size() == kBatch) AddQueued();
+  }
+
+  void AddQueued() {
+    const Field& field = last_.field;
+    if (field.value_type == Descriptor::CPPTYPE_STRING && !field.is_cord) {
+      std::array<const std::string*, kBatch> texts{};
+      for (size_t i = 0; i < queue_.size(); ++i) {
+        texts[i] = &field.reflection->GetStringReference(*queue_[i], field.descriptor, &spare_[i]);
+        __builtin_prefetch(texts[i]);
+      }
+      for (size_t i = 0; i < queue_.size(); ++i) values_.AddText(*texts[i]);
+    } else {
+      for (const proto::Message* message : queue_)
+        values_.Add(ReadValue(*message, {field, {}}, scratch_));
+    }
+    queue_.clear();
+  }
+
   void AddValues(const proto::Message& message) {
     const Field& field = last_.field;
     if (field.numbers != nullptr && last_.pick == TFN_PICK_ALL) {
@@ -52,8 +89,11 @@ class ScalarColumn {
   }
 
   const ColumnStep& last_;
+  size_t prefetched_size_;
   ColumnValues values_;
   std::string scratch_;
+  absl::InlinedVector<const proto::Message*, kBatch> queue_;
+  std::array<std::string, kBatch> spare_;  // for a host's strings that are stored in another form
 };
 
 void CollectNodes(Node& node, ColumnPath path, std::vector<Ref<Node>>& found) {
@@ -97,7 +137,7 @@ tfn_handle tfn_private_column(tfn_handle message, const tfn_private_step* steps,
     const std::vector<ColumnStep> path = CheckedColumnPath(*node.type, {steps, count});
     const ColumnStep& last = path.back();
     if (last.ends_in_messages()) return MessageColumn(node, path);
-    ScalarColumn column(last);
+    ScalarColumn column(count > 1 ? *path[count - 2].field.child : *node.type, last);
     {
       const UnlockedRead unlocked(node);
       column.Collect(*node.message, ColumnPath(path).first(count - 1));

@@ -29,9 +29,7 @@ std::vector<ColumnStep> CheckedColumnPath(const Type& root,
 void ColumnValues::Add(const tfn_value& value) {
   switch (type_) {
     case Descriptor::CPPTYPE_STRING:
-      spans_.push_back(static_cast<int64_t>(bytes_.size()));
-      spans_.push_back(static_cast<int64_t>(value.size));
-      return AddBytes(value.data, value.size);
+      return AddText({static_cast<const char*>(value.data), value.size});
     case Descriptor::CPPTYPE_FLOAT:
       return AddNumber(static_cast<float>(value.real));
     case Descriptor::CPPTYPE_DOUBLE:
