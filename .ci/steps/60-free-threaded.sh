@@ -13,6 +13,8 @@ unset TFNATIVE_TEST_ALL
 "$work/bin/python" -c 'import sys, tfnative; assert not sys._is_gil_enabled()'
 # These need upb's own answers, and Google's protobuf has only its Python parser here.
 upb='upb or test_every_type.py or test_fuzz.py or no_example or not_utf8_comes_back or a_changed_byte'
+# These spend their time in the C++ compiler, whatever the Python; the main run has them.
+ignored=(--ignore=tests/{embedding/test_typed,project/test_build}.py)
 # An import that turns the GIL on again warns.
 PYTHONWARNINGS='error:The global interpreter lock' "$work/bin/pytest" -q -rf -p no:cacheprovider -n "$(nproc)" --dist loadfile \
-  -W 'error:The global interpreter lock' -k "not ($upb)"
+  -W 'error:The global interpreter lock' -k "not ($upb)" "${ignored[@]}"

@@ -7,21 +7,22 @@ cd "$work"
 install_and_run() { # environment's name, interpreter, pip's arguments...
   "$2" -m venv "$1"
   "$1/bin/pip" install -q "${@:3}"
-  "$1/bin/tfnative" show "$root/tests/data/run_callable_response.pb" >shown.txt
-  grep -q "Slowest 5 of 23" shown.txt
-  "$1/bin/python" "$root/examples/edit_response.py" "$root/tests/data/run_callable_response.pb" >ran.txt
-  grep -q "file's bytes: True" ran.txt
+  "$1/bin/tfnative" show "$root/tests/data/run_callable_response.pb" >"$1/shown.txt"
+  grep -q "Slowest 5 of 23" "$1/shown.txt"
+  "$1/bin/python" "$root/examples/edit_response.py" "$root/tests/data/run_callable_response.pb" >"$1/ran.txt"
+  grep -q "file's bytes: True" "$1/ran.txt"
   "$1/bin/python" -c "import numpy, sys; print('$1:', sys.version.split()[0], numpy.__version__)"
 }
 
-python -m build -q --sdist --outdir dist "$root"
-install_and_run from-sdist python dist/*.tar.gz
-install_and_run from-git python "git+file://$root"
+install_and_run from-git python "git+file://$root" &
+from_git=$!
 
-started=$SECONDS
-pip wheel -q --no-deps --wheel-dir dist "$root"
+# The wheel is built from the sdist, as pip would, so it proves both.
+python -m build -q --sdist --outdir dist "$root"
+pip wheel -q --no-deps --wheel-dir dist dist/*.tar.gz
+wait "$from_git"
 wheel=$(echo dist/*-cp310-abi3-*.whl)
-echo "Built $wheel, $(du -k "$wheel" | cut -f1) KiB, in $((SECONDS - started)) s"
+echo "Built $wheel, $(du -k "$wheel" | cut -f1) KiB"
 auditwheel show "$wheel" | tee audit.txt
 tr '\n' ' ' <audit.txt | grep -Eq 'following +platform +tag: +"manylinux_'
 python -m zipfile -e "$wheel" unpacked
@@ -49,10 +50,12 @@ mkdir -p alone/checkout
 git -C "$root" archive HEAD | tar -x -C alone/checkout
 cd alone/checkout
 unset TFNATIVE_TEST_ALL
-"$work/oldest/bin/pytest" -q -rf -p no:cacheprovider >"$work/oldest.txt" &
+# These spend their time in the C++ compiler, whatever the Python; the main run has them.
+ignored=(--ignore=tests/{embedding/test_typed,project/test_build}.py)
+"$work/oldest/bin/pytest" -q -rf -p no:cacheprovider "${ignored[@]}" >"$work/oldest.txt" &
 oldest=$!
 status=0
-"$work/newest/bin/pytest" -q -rf -p no:cacheprovider || status=1
+"$work/newest/bin/pytest" -q -rf -p no:cacheprovider "${ignored[@]}" || status=1
 wait "$oldest" || status=1
 cat "$work/oldest.txt"
 exit "$status"
