@@ -51,12 +51,14 @@ extern "C" void pause_after(long calls, int socket) {
   pause_socket = socket;
 }
 
-void operator delete(void* memory, std::size_t size) noexcept {
-  static auto* const release =
-      reinterpret_cast<void (*)(void*, std::size_t)>(dlsym(RTLD_NEXT, "_ZdlPvm"));
+void operator delete(void* memory) noexcept {
+  static auto* const release = reinterpret_cast<void (*)(void*)>(dlsym(RTLD_NEXT, "_ZdlPv"));
   PauseIfDue();
-  release(memory, size);
+  release(memory);
 }
+
+// GCC passes the size, and Clang before 19 does not.
+void operator delete(void* memory, std::size_t) noexcept { operator delete(memory); }
 
 void* operator new(std::size_t size) {
   static auto* const allocate = NextAllocator("_Znwm");
