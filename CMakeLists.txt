@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.26)
-project(tfnative VERSION 0.1.0 LANGUAGES C CXX)
+project(tfnative VERSION 0.2.0 LANGUAGES C CXX)
 
 set(under_pip OFF)
 if(SKBUILD)

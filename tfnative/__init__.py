@@ -34,7 +34,7 @@ from tfnative._schema.descriptors import (
 from tfnative._tensors.arrays import allocate, as_numpy, set_numpy
 from tfnative._wire.codec import parse, serialize, serialize_chunks, serialize_into, serialized_size
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Arena",
@@ -107,6 +107,7 @@ if TYPE_CHECKING:
     from tfnative import java as java
     from tfnative import profiler as profiler
     from tfnative import records as records
+    from tfnative import schemas as schemas
     from tfnative import serving as serving
     from tfnative import testing as testing
     from tfnative._core.paths import get_cmake_dir, get_include
@@ -140,6 +141,7 @@ else:
         others={
             **_lazy_imports(__name__, "core", "data", "error", "google", "profiler", "serving"),
             **_lazy_imports(__name__, "checkpoints", "interop", "java", "records", "testing"),
+            **_lazy_imports(__name__, "schemas"),
             **_lazy_names(
                 "tfnative._wire.input",
                 "ArrayInputStream",

@@ -4,9 +4,10 @@ import sys
 from types import ModuleType
 
 from tfnative._core.importing import import_late
-from tfnative._messages.pickling import restore
+from tfnative._messages.pickling import restore, restore_loaded
+from tfnative._schema.pool import restore_class, restore_descriptor
 
-__all__ = ["restore"]
+__all__ = ["restore", "restore_class", "restore_descriptor", "restore_loaded"]
 
 # A pickle names a function or a class by the module that defined it when the pickle was written.
 _MOVED = {

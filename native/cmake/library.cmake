@@ -12,7 +12,19 @@ target_compile_options(tfnative_table PRIVATE -w)
 target_link_libraries(tfnative_table PRIVATE tfnative_protobuf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cc)
+if(TFNATIVE_HOST_PROTOBUF)
+  list(FILTER sources EXCLUDE REGEX "/schema/(load|proto_file|dynamic_ops)\\.cc$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/schema/load_on_host\\.cc$")
+endif()
 add_library(tfnative SHARED ${sources})
+if(NOT TFNATIVE_HOST_PROTOBUF)
+  set_source_files_properties(
+    native/src/schema/dynamic_ops.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-fno-access-control;-Wno-deprecated-declarations")
+  target_link_options(tfnative PRIVATE
+                      "LINKER:--wrap=_ZN6google8protobuf8internal13ReflectionOps5ClearEPNS0_7MessageE")
+endif()
 add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)

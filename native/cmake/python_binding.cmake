@@ -32,7 +32,7 @@ install(FILES "${package}/__init__.py" "${package}/py.typed" "${package}/declara
 
 # The classes' stubs come from the library that was just built, so they go beside it.
 if(TFNATIVE_STUBS)
-  file(GLOB_RECURSE stub_sources CONFIGURE_DEPENDS tools/stubs/*.py tfnative/*naming.py)
+  file(GLOB_RECURSE stub_sources CONFIGURE_DEPENDS tools/stubs/*.py tfnative/_stubs/*.py tfnative/*naming.py)
   add_custom_command(
     OUTPUT "${package}/typed/__init__.pyi"
     COMMAND "${CMAKE_COMMAND}" -E env --modify "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/site"

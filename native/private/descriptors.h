@@ -1,6 +1,7 @@
-/* libprotobuf's descriptors, by full name, which fill Python's model of the schema. Unlike the
- * public calls, these also reach files and the entry types of maps. Every string lives as long as
- * the process, and is empty for "none". A list has one name on each line. */
+/* libprotobuf's descriptors, which fill Python's model of the schema. Unlike the public calls,
+ * these also reach files and the entry types of maps. Each is named by a key: its full name, after
+ * "@3." if it belongs to loaded schema 3. Every string lives as long as the process, and is empty
+ * for "none". A list has one name on each line. */
 #pragma once
 
 #include "tfnative/tfnative.h"
@@ -21,11 +22,13 @@ typedef struct {
   const char* file;
   const char* containing_type;
   int32_t index;
+  int32_t id; /* -1 for the entry type of a map */
 } tfn_private_place;
 
 typedef struct {
   tfn_private_place place;
   int32_t is_map_entry;
+  int32_t reaches_required;
   int32_t field_count;
   int32_t real_oneof_count;
   const char* oneofs;
@@ -39,6 +42,7 @@ typedef struct {
   const char* type_name;
   const char* cpp_type_name;
   const char* named_type; /* a message type, which for a map is its entry's, or an enum */
+  int32_t named_id;
   int32_t number;
   int32_t type;
   int32_t cpp_type;
@@ -47,6 +51,8 @@ typedef struct {
   int32_t is_map;
   int32_t is_packed;
   int32_t has_presence;
+  int32_t is_shared;
+  int32_t has_default;
   int32_t oneof_index; /* or -1 */
 } tfn_private_field;
 
@@ -55,6 +61,10 @@ TFN_API tfn_result tfn_private_describe_type(const char* name, tfn_private_type*
 TFN_API tfn_result tfn_private_describe_field(const char* type, int32_t index,
                                               tfn_private_field* field);
 TFN_API tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place);
+TFN_API tfn_result tfn_private_built_in_types(void);
+TFN_API tfn_result tfn_private_built_in_enums(void);
+/* `index` counts from the first loaded type or enum. */
+TFN_API tfn_result tfn_private_loaded_key(int32_t index, int32_t of_enum, const char** key);
 
 #ifdef __cplusplus
 }

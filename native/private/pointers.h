@@ -22,6 +22,8 @@ TFN_API tfn_result tfn_private_physical_bytes(void);
 TFN_API tfn_result tfn_private_max_physical_bytes(void);
 TFN_API tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes);
 TFN_SLOW tfn_result tfn_private_trim_memory(void);
+/* A view of the paths of the required fields that are not set, with ", " between them. */
+TFN_API tfn_handle tfn_private_missing_fields(tfn_handle message);
 
 #ifdef __cplusplus
 }

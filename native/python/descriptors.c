@@ -17,18 +17,21 @@
   TIMES_64(each, n##2)     \
   TIMES_64(each, n##3)     \
   TIMES_64(each, n##4) TIMES_64(each, n##5) TIMES_64(each, n##6) TIMES_64(each, n##7)
-#define EACH_SLOT(each) \
-  TIMES_512(each, 00)   \
-  TIMES_512(each, 01)   \
-  TIMES_512(each, 02)   \
-  TIMES_512(each, 03)   \
-  TIMES_512(each, 04) TIMES_512(each, 05) TIMES_512(each, 06) TIMES_512(each, 07)
-enum { SLOTS = 4096 };
+#define EACH_SLOT(each)                                                            \
+  TIMES_512(each, 00)                                                              \
+  TIMES_512(each, 01)                                                              \
+  TIMES_512(each, 02)                                                              \
+  TIMES_512(each, 03)                                                              \
+  TIMES_512(each, 04)                                                              \
+  TIMES_512(each, 05) TIMES_512(each, 06) TIMES_512(each, 07) TIMES_512(each, 010) \
+      TIMES_512(each, 011)
+/* Loaded types have the last ones, so that they take none from the built-in types. */
+enum { BUILT_IN_SLOTS = 4096, SLOTS = 5120 };
 
 typedef PyObject* (*Trampoline)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*);
 
 static Accessor* accessors[SLOTS];
-static atomic_long slots_taken;
+static atomic_long next_built_in, next_loaded = BUILT_IN_SLOTS;
 
 #define DEFINE(slot)                                                                    \
   static PyObject* call_##slot(PyObject* self, PyObject* const* args, Py_ssize_t count, \
@@ -53,13 +56,14 @@ static PyMethodDef* new_definition(PyObject* name, PyObject* doc, long slot) {
   return &definitions[slot];
 }
 
-/* add_method(accessor, cls, name, doc) -> whether a slot was left for it */
+/* add_method(accessor, cls, name, doc, is_loaded) -> whether a slot was left for it */
 GLUE_FUNCTION(glue_add_method) {
-  if (!check_count(count, 4, 4) || !check_owner_class(args[1])) return NULL;
+  if (!check_count(count, 5, 5) || !check_owner_class(args[1])) return NULL;
   if (!Py_IS_TYPE(args[0], accessor_type))
     return PyErr_Format(PyExc_TypeError, "%R is not an Accessor", args[0]);
-  const long slot = atomic_fetch_add(&slots_taken, 1);
-  if (slot >= SLOTS) Py_RETURN_FALSE;
+  const int is_loaded = args[4] == Py_True;
+  const long slot = atomic_fetch_add(is_loaded ? &next_loaded : &next_built_in, 1);
+  if (slot >= (is_loaded ? SLOTS : BUILT_IN_SLOTS)) Py_RETURN_FALSE;
   PyMethodDef* definition = new_definition(args[2], args[3], slot);
   if (definition == NULL) return NULL;
   accessors[slot] = (Accessor*)Py_NewRef(args[0]);

@@ -8,7 +8,7 @@ import pytest
 
 from support import ROOT
 
-FEATURES = ["java", "records", "interop", "serving", "testing", "checkpoints"]
+FEATURES = ["java", "records", "interop", "serving", "testing", "checkpoints", "schemas"]
 LOWER = ["_schema", "_io", "_tensors", "_pointer", "_wire", "_messages", "_text", "_inspect"]
 # Beside these, each may import _errors, and all but that may import _core.
 MAY_IMPORT = {
@@ -19,8 +19,10 @@ MAY_IMPORT = {
     "_text": ["_schema"],
     "_inspect": LOWER[:7],
     "_files": LOWER,
+    "_stubs": LOWER,
     **{feature: [*LOWER, "_files"] for feature in FEATURES},
-    **{top: ["_messages"] for top in ("_pickling", "core", "error", "data", "google", "profiler")},
+    "_pickling": ["_schema", "_messages"],
+    **{top: ["_messages"] for top in ("core", "error", "data", "google", "profiler")},
 }
 UNRESTRICTED = {"", "__main__", "_cli"}
 # A folder may also include what these may.

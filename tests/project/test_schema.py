@@ -3,18 +3,11 @@ from google.protobuf import descriptor_pb2
 from support import SHARED, needs_shared
 from support.oracle import descriptor_set, message_names
 from tfnative._schema import info as schema
-from tfnative._schema.naming import accessor_names
 
 
 def test_the_library_has_every_message_type():
     assert list(schema.type_names()) == message_names()
     assert len(message_names()) == 359
-
-
-def test_a_name_that_clashes_gets_a_trailing_underscore():
-    field = schema.type_info(0).fields["type_url"]
-    assert accessor_names(field._replace(name="from"), ())["get"] == "from_"
-    assert accessor_names(field._replace(name="address"), {"address"})["set"] == "set_address_"
 
 
 def normalized(files):

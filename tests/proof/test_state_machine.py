@@ -56,6 +56,11 @@ def test_seeded_run_with_refused_memory(refuser):
     assert "'MemoryError'" in summary and "'lost for want of memory'" in summary
 
 
+def test_seeded_run_on_loaded_types(refuser):
+    summary = run_refusing(refuser, "as_loaded", "long_run", 20_000)
+    assert "'MemoryError'" in summary and "'interrupted'" in summary
+
+
 def test_the_model_has_the_schema_s_fields():
     for name, fields in TYPES.items():
         descriptor = oracle.pb2(name.replace("_", ".")).DESCRIPTOR

@@ -33,3 +33,9 @@ def refusals(refuser):
 def test_refused_memory_is_a_memory_error(name, refusals):
     assert refusals[name].startswith("survived")
     assert refusals[name] != "survived 0 refusals" or name in NEED_NO_MEMORY
+
+
+def test_refused_memory_on_loaded_types(refuser):
+    names = ["parse", "serialize", "copy", "merge_from", "clear", "to_text", "from_json"]
+    outcomes = json.loads(run_refusing(refuser, "as_loaded", "sweep", *names))
+    assert [name for name in names if not outcomes[name].startswith("survived")] == []

@@ -157,7 +157,7 @@ class CallSequence:
         if not descriptor.getFields():
             return
         field = self.field(descriptor)
-        accessors = _naming.accessors(field._info)
+        accessors = _naming.accessors_of(field.getContainingType()._info)[field._info]
         weights = [
             3 if found.form == "builder" or found.role[:3] in ("add", "put", "set") else 1
             for found in accessors

@@ -419,7 +419,7 @@ def view_string(world):
         errors += [] if index < len(value) else [IndexError]
     array = bytes_array(world.call(errors, lambda: tfn.view(held.pointer, field.name, index)))
     contents = value if index is None else value[index]
-    world.watch(View(array, contents, None if field is CONTENT else node, field))
+    world.watch(View(array, contents, None if field.kind == "payload" else node, field))
 
 
 def fill_tensor(node, memory):

@@ -11,9 +11,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import tfnative as tfn
-from tfnative._cli import config, convert, diff, extract, show
+from tfnative._cli import config, convert, diff, extract, show, stubs
 from tfnative._cli.inputs import CommandError
 from tfnative._cli.terminal import complain
+from tfnative._cli.type_options import resolve_type
 
 _USAGE = 2
 _SIGNALLED = 128
@@ -30,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tfnative {tfn.__version__}")
     parser.set_defaults(failure=1)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (show, convert, diff, extract, config):
+    for module in (show, convert, diff, extract, stubs, config):
         name = module.__name__.rpartition(".")[2]
         purpose = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=purpose, description=module.__doc__)
@@ -52,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if hasattr(arguments, "schema"):
+            resolve_type(arguments)
         status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status

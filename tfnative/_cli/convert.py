@@ -20,6 +20,7 @@ import tfnative as tfn
 from tfnative._cli import inputs, npz, parquet, safetensors, weights
 from tfnative._cli.inputs import STANDARD_STREAM, CommandError
 from tfnative._cli.progress import progress
+from tfnative._cli.type_options import add_type_options
 from tfnative._files.saving import Format, format_of
 from tfnative._io.paths import descriptor_of
 from tfnative._text import FORMAT_NAMES
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "output", metavar="OUTPUT", nargs="?", default="-", help="standard output if left out"
     )
-    inputs.add_type_option(parser)
+    add_type_options(parser)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
         "--to", choices=[*FORMAT_NAMES, "parquet"], help="the format, whatever the name"

@@ -19,6 +19,7 @@ from tfnative._cli.inputs import STANDARD_STREAM, CommandError, Source
 from tfnative._cli.progress import progress
 from tfnative._cli.record_files import TYPE_SAMPLE
 from tfnative._cli.terminal import byte_size, complain, counted, print_json, print_lines
+from tfnative._cli.type_options import add_type_options
 from tfnative._inspect.diff import ABSENT, Difference, differences, join_path, value_texts
 from tfnative.checkpoints import Checkpoint
 
@@ -43,7 +44,7 @@ def _count(text: str) -> int:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("left", metavar="LEFT", help=inputs.FILE_HELP)
     parser.add_argument("right", metavar="RIGHT", help="the same")
-    inputs.add_type_option(parser)
+    add_type_options(parser)
     inputs.add_json_option(parser)
     parser.add_argument("--rtol", type=_tolerance, default=0.0, help="relative float tolerance")
     parser.add_argument("--atol", type=_tolerance, default=0.0, help="absolute float tolerance")

@@ -22,6 +22,7 @@ from tfnative._cli.plain_arrays import require_budget
 from tfnative._cli.progress import progress
 from tfnative._cli.tensors import shape_text
 from tfnative._cli.terminal import Summary, complain, counted, print_json, print_lines, table
+from tfnative._cli.type_options import add_type_options
 from tfnative._io.atomic import replace_file
 from tfnative._io.paths import descriptor_of, refuse_folder
 from tfnative.checkpoints import Checkpoint
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="only the tensors with this name, which may have * and ?; can be repeated",
     )
-    inputs.add_type_option(parser)
+    add_type_options(parser)
     inputs.add_json_option(parser)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import difflib
 import io
 import os
 import shutil
@@ -18,11 +17,10 @@ from typing import IO, Any, NoReturn
 import tfnative as tfn
 from tfnative._cli.progress import progress
 from tfnative._files import binary_type
-from tfnative._files.candidates import EVERY_TYPE, type_ids, type_name
+from tfnative._files.candidates import type_ids
 from tfnative._files.contents import HEAD_SIZE, SAVED_MODEL_NAMES, saved_model_in
 from tfnative._files.loading import read_message
 from tfnative._io.sniff import looks_like_records
-from tfnative._schema.info import type_names
 from tfnative._schema.registry import message_classes
 from tfnative.records._source import File, list_files
 
@@ -36,22 +34,6 @@ _RECORD_TYPES = type_ids(
 
 class CommandError(Exception):
     """The one line to print."""
-
-
-def _message_type(name: str) -> type[tfn.MessageLite]:
-    ids = {type_name(type_id): type_id for type_id in EVERY_TYPE}
-    short = name.removeprefix("tensorflow.")
-    for spelling in (short, f"serving.{short}", f"profiler.{short}"):
-        if spelling in ids:
-            return tfn.message_class(type_names()[ids[spelling]])
-    hints = [f"; did you mean {near}?" for near in difflib.get_close_matches(short, ids, 1)]
-    raise argparse.ArgumentTypeError(f"no message type is named {name}{''.join(hints)}")
-
-
-def add_type_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-t", "--type", type=_message_type, help="the message type, such as ConfigProto"
-    )
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:

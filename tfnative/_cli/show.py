@@ -21,6 +21,7 @@ from tfnative._cli import (
 )
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import Summary, byte_size, complain, counted, print_json, print_lines
+from tfnative._cli.type_options import add_type_options
 from tfnative._errors import DecodeError
 from tfnative._files.candidates import type_name
 from tfnative.checkpoints import Checkpoint
@@ -44,14 +45,14 @@ _ANY_OTHER: _View = (fields.summarize_fields, fields.describe_fields)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=inputs.FILE_HELP)
-    inputs.add_type_option(parser)
+    add_type_options(parser)
     inputs.add_json_option(parser)
 
 
 def _message(source: inputs.Source, cls: Any) -> tuple[Summary, list[str]]:
     message, form = source.load(cls, mapped=True)
     name, size = type_name(message._type_id), message.ByteSizeLong()
-    summarize, describe = _VIEWS.get(name, _ANY_OTHER)
+    summarize, describe = _VIEWS.get(message._info.key.removeprefix("tensorflow."), _ANY_OTHER)
     with progress(f"summing up {source.name}"):
         summary = {"type": name, "format": form, "message_bytes": size, **summarize(message)}
     title = f"{name}, {byte_size(size)}"

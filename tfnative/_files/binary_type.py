@@ -76,7 +76,10 @@ def _refuse_onnx(data: Contents) -> None:
     fields = _outer_fields(data)
     names_producer = fields.get(0x12, b"")[:1].isalpha()
     if 0x08 in fields and 0x3A in fields and (0x42 in fields or names_producer):
-        raise DecodeError("not a TensorFlow message: it is an ONNX model; read it with onnx.load")
+        raise DecodeError(
+            "not a TensorFlow message: it is an ONNX model; read it with onnx.load, "
+            "or with onnx.proto as the schema"
+        )
 
 
 def _is_model_config(data: Contents, type_id: int) -> bool:
@@ -155,7 +158,7 @@ def require_type(data: Contents, type_id: int) -> None:
     """Raise if the bytes are plainly of another type. Damage is left for the parse to name."""
     fit = fit_of(data, type_id)
     sound = not fit.flaws and not fit.malformed
-    if not sound or candidates.type_name(type_id) == "TensorProto":
+    if type_id in EVERY_TYPE and (not sound or candidates.type_name(type_id) == "TensorProto"):
         _refuse_onnx(data)
     if sound:
         return

@@ -27,7 +27,7 @@ EVERY_TYPE = range(len(schema.type_names()))
 
 
 def type_name(type_id: int) -> str:
-    return schema.type_names()[type_id].removeprefix("tensorflow.")
+    return schema.plain(schema.type_key(type_id)).removeprefix("tensorflow.")
 
 
 def _either(types: Iterable[int]) -> str:

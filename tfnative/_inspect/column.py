@@ -53,6 +53,10 @@ def _pick_one(field: schema.FieldInfo, key: str) -> dict[str, Any]:
     if field.key_type == "string":
         text = key.encode()
         return {"pick": abi.TFN_PICK_ONE, "text": ffi.new("char[]", text), "text_size": len(text)}
+    if field.key_type == "bool":
+        if key.lower() not in ("true", "false"):
+            raise ValueError(f"{field.label} takes true or false in brackets, not [{key}]")
+        return {"pick": abi.TFN_PICK_ONE, "number": key.lower() == "true"}
     if not re.fullmatch(r"-?[0-9]+", key):
         raise ValueError(f"{field.label} takes an integer in brackets, not [{key}]")
     number = int(key)

@@ -111,13 +111,11 @@ def _unknown_fields(message: Owner) -> Owner:
     return rest
 
 
-def _unpacked(message: Owner) -> Owner | None:
-    name = glue.get(message, 1).rpartition("/")[2]
-    if name not in schema.type_names():
+def _unpacked(message: Owner, top: str) -> Owner | None:
+    if (packed := schema.packed_type(glue.get(message, 1), top)) is None:
         return None
     try:
-        type_id = schema.type_names().index(name)
-        return glue.parse(Owner, type_id, None, glue.get(message, 2), FROZEN, 0)
+        return glue.parse(Owner, packed.id, None, glue.get(message, 2), FROZEN, 0)
     except DecodeError:
         return None
 
@@ -130,8 +128,8 @@ def _widened(array: NDArray[Any]) -> NDArray[Any]:
 
 
 class _Comparison:
-    def __init__(self, rtol: float, atol: float) -> None:
-        self._rtol, self._atol = rtol, atol
+    def __init__(self, rtol: float, atol: float, top: str = "") -> None:
+        self._top, self._rtol, self._atol = top, rtol, atol
         self._open_anys = 0
 
     def messages(self, left: Owner, right: Owner, path: str) -> Iterator[Difference]:
@@ -139,13 +137,13 @@ class _Comparison:
             return
         info = _info(left)
         fields = list(info.fields.values())
-        if info.full_name == "tensorflow.TensorProto":
+        if info.key == "tensorflow.TensorProto":
             found = self._tensors(left, right, path)
             if found is not None:
                 yield from found
                 fields = [info.fields["version_number"]]
-        elif info.full_name == "google.protobuf.Any" and self._open_anys < _MOST_ANYS:
-            first, second = _unpacked(left), _unpacked(right)
+        elif info.key == "google.protobuf.Any" and self._open_anys < _MOST_ANYS:
+            first, second = _unpacked(left, self._top), _unpacked(right, self._top)
             if first is not None and second is not None and _info(first).id == _info(second).id:
                 self._open_anys += 1
                 yield from self.messages(first, second, join_path(path, "value"))
@@ -295,4 +293,4 @@ def differences(
         raise TypeError(f"cannot compare a {_info(left).name} with a {_info(right).name}")
     if not (rtol >= 0 and atol >= 0):
         raise ValueError(f"a tolerance must be zero or more, not rtol={rtol} and atol={atol}")
-    return _Comparison(rtol, atol).messages(left, right, "")
+    return _Comparison(rtol, atol, _info(left).key).messages(left, right, "")

@@ -10,7 +10,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._core.kinds import kind_of
 from tfnative._messages.mapping import put_entries
-from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_names
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import message_classes
 from tfnative._tensors.arrays import as_array, is_array, set_numpy
 
@@ -36,7 +36,7 @@ def field_value(field: FieldInfo, value: Any) -> Any:
     cls = message_classes[field.value_id]
     if isinstance(value, Mapping):
         return cls(**value)
-    is_tensor = type_names()[field.value_id] == "tensorflow.TensorProto"
+    is_tensor = type_key(field.value_id) == "tensorflow.TensorProto"
     if is_tensor and (is_array(value) or isinstance(value, np.generic)):
         set_numpy(tensor := cls(), value)
         return tensor

@@ -10,26 +10,32 @@ from tfnative._messages.accessors import FACTORIES, oneof_methods
 from tfnative._messages.message import MessageLite
 from tfnative._messages.native import Method, add_methods
 from tfnative._messages.packing import ANY_METHODS
+from tfnative._messages.required import PARTIAL_METHODS
 from tfnative._pointer import Constant
 from tfnative._schema import info as schema
 from tfnative._schema import naming
-from tfnative._schema.registry import LazyAttribute, enum_classes, int_enum, message_classes
+from tfnative._schema.registry import (
+    LazyAttribute,
+    enum_classes,
+    int_enum,
+    message_classes,
+    new_class,
+)
 from tfnative._tensors.protocols import TENSOR_METHODS
 
-RESERVED_NAMES = frozenset(dir(MessageLite))
+RESERVED_NAMES = frozenset([*dir(MessageLite), "_info", "_type_id", "kIndexInFileMessages"])
 _MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
 def _methods_and_constants(info: schema.TypeInfo) -> tuple[dict[str, Method], dict[str, Any]]:
     methods: dict[str, Method] = {}
-    constants: dict[str, Any] = {"kIndexInFileMessages": Constant(info.index_in_file)}
-    for field in info.fields.values():
+    constants: dict[str, Any] = {}
+    for field, names in naming.accessor_names(info, RESERVED_NAMES).items():
         constants[naming.field_number_name(field)] = Constant(field.number)
-        for role, name in naming.accessor_names(field, RESERVED_NAMES).items():
-            methods[name] = FACTORIES[role](field)
+        methods |= {name: FACTORIES[role](field) for role, name in names.items()}
     for oneof, members in naming.oneofs_of(info).items():
         enum_name, case_name, clear_name = naming.oneof_names(oneof)
-        cases = int_enum(f"{info.full_name}.{enum_name}", naming.oneof_cases(oneof, members))
+        cases = int_enum(f"{info.key}.{enum_name}", naming.oneof_cases(oneof, members))
         constants |= {enum_name: cases, **cases.__members__}
         methods[case_name], methods[clear_name] = oneof_methods(members[0], cases)
     return methods, constants
@@ -37,9 +43,9 @@ def _methods_and_constants(info: schema.TypeInfo) -> tuple[dict[str, Method], di
 
 def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
     names: dict[str, Any] = {}
-    for name, type_id in schema.members_of(info.full_name, schema.type_names()).items():
+    for name, type_id in schema.types_in(info.key).items():
         names[name] = LazyAttribute(partial(message_classes.__getitem__, type_id))
-    for name, enum_id in schema.members_of(info.full_name, schema.enum_names()).items():
+    for name, enum_id in schema.enums_in(info.key).items():
         names |= {name: enum_classes[enum_id], **enum_classes[enum_id].__members__}
     return names
 
@@ -47,19 +53,18 @@ def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
 def make_class(type_id: int) -> type[MessageLite]:
     info = schema.type_info(type_id)
     methods, constants = _methods_and_constants(info)
+    declared = _nested_names(info) | constants
     namespace = {
-        "__slots__": (),
-        "__module__": naming.module_name(info.package),
-        "__qualname__": info.name,
+        **{naming.safe_name(name, RESERVED_NAMES): value for name, value in declared.items()},
         "__doc__": f"A pointer to a C++ `{info.full_name}`, from {info.file}.",
         "_info": info,
         "_type_id": type_id,
         "_element_size": info.object_size,
-        **_nested_names(info),
-        **constants,
-        **_MORE_METHODS.get(info.full_name, {}),
+        "kIndexInFileMessages": Constant(info.index_in_file),
+        **_MORE_METHODS.get(info.key, {}),
+        **(PARTIAL_METHODS if info.reaches_required else {}),
     }
-    cls = type(info.name.rpartition(".")[2], (MessageLite,), namespace)
+    cls: type[MessageLite] = new_class(info.key, (MessageLite,), namespace)
     add_methods(cls, methods)
     return cls
 

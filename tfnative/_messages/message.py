@@ -13,6 +13,7 @@ from tfnative._messages.assign import assign_fields, refuse_assignment
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.reflection import Reflection, reflection_of
 from tfnative._messages.repr import short_repr
+from tfnative._messages.required import missing_fields
 from tfnative._messages.tree import html_tree
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
@@ -143,9 +144,8 @@ class MessageLite(WireMethods):
         return bool(lib.tfn_is_initialized(self._handle))
 
     def InitializationErrorString(self) -> str:
-        """The required fields that are missing: none, because the schema requires none."""
-        self.IsInitialized()  # raises if the pointer is stale
-        return ""
+        """The paths of the required fields that are missing."""
+        return missing_fields(self)
 
     def DebugString(self) -> str:
         return text_of(self)
@@ -179,7 +179,7 @@ class MessageLite(WireMethods):
         return self.__copy__()
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return pickling.reduce(self, self._info.full_name, protocol)
+        return pickling.reduce(self, self._info, protocol)
 
     if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
 

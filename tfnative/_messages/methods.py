@@ -177,7 +177,7 @@ class WireMethods(Pointer):
         """Sizes that are out of date are computed again, where C++ would overrun its buffer."""
         self.SerializeToCodedStream(output)
 
-    # No field is required, so a partial message is a whole one.
+    # A class with required fields has those of required.py instead.
     ByteSize = ByteSizeLong
     ParsePartialFromString = ParseFromString
     ParsePartialFromArray = ParseFromArray

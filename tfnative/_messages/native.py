@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from tfnative._core import glue
 from tfnative._schema.info import MAP, FieldInfo
+from tfnative._schema.pool import LoadedClass
 
 
 class Native(NamedTuple):
@@ -65,7 +66,8 @@ class Native(NamedTuple):
         function = self.function(f"{cls.__qualname__}.{name}")
         default = "" if self.required else "=..."
         listed = ", ".join(["$self", "/", *(f"{one}{default}" for one in self.parameters)])
-        if not glue.add_method(function, cls, name, f"{name}({listed})\n--\n\n"):
+        doc, is_loaded = f"{name}({listed})\n--\n\n", isinstance(cls, LoadedClass)
+        if not glue.add_method(function, cls, name, doc, is_loaded):
             # The process has used more accessors than the glue has descriptors.
             add_methods(cls, {name: lambda self, *args, **named: function(self, *args, **named)})
 

@@ -26,7 +26,7 @@ def definitions(package: str) -> dict[str, tuple[str, int]]:
 
 
 def top_level_enums(package: str) -> list[int]:
-    return list(schema.members_of(package, schema.enum_names()).values())
+    return list(schema.enums_in(package).values())
 
 
 def lazy_attributes(

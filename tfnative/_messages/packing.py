@@ -16,8 +16,8 @@ TYPE_URL_PREFIX = "type.googleapis.com/"
 
 def _full_name(message: object, user: str) -> str:
     if isinstance(message, type):
-        return schema.type_names()[type_id_of(message, user)]
-    return schema.type_names()[lib.tfn_type_of(handle_of(message, user))]
+        return schema.type_info(type_id_of(message, user)).full_name
+    return schema.type_info(lib.tfn_type_of(handle_of(message, user))).full_name
 
 
 def packed_fields(message: Owner, prefix: str, user: str) -> dict[str, Any]:

@@ -1,14 +1,16 @@
-"""Pickles. One holds a type's name and wire bytes, and names `tfnative._pickling.restore`."""
+"""Pickles. One holds wire bytes, and a built-in type's name or a loaded type's schema."""
 
 from __future__ import annotations
 
 import pickle
 from typing import Any, TypeVar
 
-from tfnative._core import Owner, ffi, glue, lib, own
-from tfnative._core.buffers import part_view
+from tfnative._core import Owner, abi, ffi, glue, lib, own
+from tfnative._core.buffers import FROZEN, part_view
+from tfnative._messages.required import unchecked
+from tfnative._schema.info import TypeInfo, schema_of
 from tfnative._schema.registry import message_classes
-from tfnative._wire.codec import parse, serialize
+from tfnative._wire.codec import serialize
 
 # Below this, a buffer of its own costs a transport more than a copy does.
 _OUT_OF_BAND = 64 << 10
@@ -29,17 +31,19 @@ def wire_parts(message: Owner, protocol: int) -> list[Any]:
     ]
 
 
-def reduce(message: Owner, type_name: str, protocol: int) -> tuple[Any, ...]:
-    return restore, (type_name, *wire_parts(message, protocol))
+def reduce(message: Owner, info: TypeInfo, protocol: int) -> tuple[Any, ...]:
+    if schema_of(info.key) < 0:
+        return restore, (info.full_name, *wire_parts(message, protocol))
+    return restore_loaded, (message_classes[info.id], *wire_parts(unchecked(message), protocol))
 
 
 def parse_parts(parts: tuple[Any, ...], cls: type[M]) -> M:
     """A part that can still be written to is copied, because its transport may use it again."""
+    type_id, flags = cls._type_id, cls._handle_flags | abi.TFN_PARTIAL  # type: ignore[attr-defined]
     if len(parts) == 1 and type(parts[0]) is bytes:
-        return parse(parts[0], cls)
+        return glue.parse(cls, type_id, None, parts[0], FROZEN, flags)
     views = [part_view(part) for part in parts]
     handles = ffi.new("int64_t[]", [view._handle for view in views])
-    type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
     return own(cls, lib.tfn_private_parse_views, type_id, handles, len(views), flags)
 
 
@@ -47,4 +51,8 @@ def restore(type_name: str, *parts: Any) -> Any:
     return parse_parts(parts, message_classes[lib.tfn_type_find(type_name.encode())])
 
 
-restore.__module__ = "tfnative._pickling"
+def restore_loaded(cls: type[M], *parts: Any) -> M:
+    return parse_parts(parts, cls)
+
+
+restore.__module__ = restore_loaded.__module__ = "tfnative._pickling"

@@ -78,7 +78,7 @@ class Reflection:
 
     def __init__(self, type_id: int) -> None:
         self._info = schema.type_info(type_id)
-        self._descriptor = Descriptor(self._info.full_name)
+        self._descriptor = Descriptor(self._info.key)
 
     def _require_own(self, message: WireMethods) -> None:
         if not isinstance(message, message_classes[self._info.id]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfnative._core import Owner, abi, glue, lib
 from tfnative._errors import OwnershipError, StalePointerError
-from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo, type_names
+from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import enum_members
 
 _MOST_FIELDS = 6
@@ -23,7 +23,7 @@ def shape_text(shape: Owner) -> str:
 
 
 def holds(field: FieldInfo, full_name: str) -> bool:
-    return field.value_type == "message" and type_names()[field.value_id] == full_name
+    return field.value_type == "message" and type_key(field.value_id) == full_name
 
 
 def value_text(message: Owner, field: FieldInfo, *key: object, longest: int = 40) -> str:
@@ -31,7 +31,7 @@ def value_text(message: Owner, field: FieldInfo, *key: object, longest: int = 40
     if field.value_type in ("string", "bytes"):
         size = glue.string_size(message, field.number, *key)
         is_long = size > (longest if field.value_type == "string" else longest // 4)
-        if is_long or field.label == "TensorProto.tensor_content":  # reading that is a copy
+        if is_long or field.is_shared:  # reading that is a copy
             return f"<{size} bytes>"
     value = glue.get(message, field.number, *key)
     if field.value_type == "enum" and value in enum_members[field.value_id]:

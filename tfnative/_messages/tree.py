@@ -32,7 +32,7 @@ class _Line:
 
 
 def _message_line(label: str, message: Owner, info: TypeInfo) -> _Line:
-    if info.full_name == "tensorflow.TensorProto":
+    if info.key == "tensorflow.TensorProto":
         shape = shape_text(glue.child(message, _SHAPE, Owner, abi.TFN_CONST))
         return _Line(f"{label}{info.name} {dtype_name(glue.get(message, _DTYPE))} {shape}")
     return _Line(f"{label}{info.name}", (message, info))

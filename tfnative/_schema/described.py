@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._schema.info import EnumInfo, FieldInfo, TypeInfo, enum_named, type_named
+from tfnative._schema import pool
+from tfnative._schema.info import (
+    EnumInfo,
+    FieldInfo,
+    TypeInfo,
+    enum_named,
+    plain,
+    schema_of,
+    type_named,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -39,6 +48,10 @@ class Described:
         self._info  # type: ignore[attr-defined]  # noqa: B018
 
     @property
+    def _plain_name(self) -> str:
+        return plain(self._key)
+
+    @property
     def _scope_name(self) -> str:
         return self._key.rpartition(".")[0]
 
@@ -47,6 +60,8 @@ class Described:
         return self._key.rpartition(".")[2]
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if schema_of(self._key) >= 0:
+            return pool.restore_descriptor, (type(self), *pool.portable(self._key))
         return type(self), (self._key,)
 
 

@@ -18,7 +18,7 @@ from tfnative._schema.described import (
     DescribedType,
     first,
 )
-from tfnative._schema.info import MAP, SINGULAR, FileInfo, TypeInfo, enum_named, file_info
+from tfnative._schema.info import MAP, SINGULAR, FileInfo, TypeInfo, enum_named, file_info, plain
 
 _T = TypeVar("_T")
 
@@ -40,7 +40,7 @@ class _Descriptor(Described):
             return f"{prefix}.{self._source['name']}"
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self._key}>"
+        return f"<{type(self).__name__} {self._plain_name}>"
 
 
 class _Named(_Descriptor):
@@ -48,7 +48,7 @@ class _Named(_Descriptor):
         return self._short_name
 
     def full_name(self) -> str:
-        return self._key
+        return self._plain_name
 
 
 class _Scope:
@@ -84,7 +84,7 @@ class FileDescriptor(_Descriptor, _Scope):
         return self
 
     def name(self) -> str:
-        return self._key
+        return self._plain_name
 
     def package(self) -> str:
         return self._info.package
@@ -117,7 +117,7 @@ class Descriptor(_Named, DescribedType, _Scope):  # type: ignore[misc]
         return self._info.position
 
     def file(self) -> FileDescriptor:
-        return FileDescriptor(self._info.file)
+        return FileDescriptor(self._info.file_key)
 
     def containing_type(self) -> Descriptor | None:
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
@@ -266,7 +266,7 @@ class EnumDescriptor(_Named, DescribedEnum):
         return self._info.position
 
     def file(self) -> FileDescriptor:
-        return FileDescriptor(self._info.file)
+        return FileDescriptor(self._info.file_key)
 
     def containing_type(self) -> Descriptor | None:
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
@@ -293,7 +293,7 @@ class EnumValueDescriptor(_Named):
 
     def full_name(self) -> str:
         """As in C++, that of a sibling of the enum."""
-        return f"{self.type()._scope_name}.{self._short_name}"
+        return plain(f"{self.type()._scope_name}.{self._short_name}")
 
     def index(self) -> int:
         return list(self.type()._info.values).index(self._short_name)

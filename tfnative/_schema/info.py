@@ -1,4 +1,7 @@
-"""The one model of the schema, filled by libprotobuf as each part is first asked for."""
+"""The one model of the schema, filled by libprotobuf as each part is first asked for.
+
+A part is named by a key: its full name, after "@3." if it belongs to loaded schema 3.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +16,9 @@ SINGULAR, REPEATED, MAP = abi.TFN_SINGULAR, abi.TFN_REPEATED, abi.TFN_MAP
 class FileInfo(NamedTuple):
     name: str
     package: str
-    dependencies: tuple[str, ...]
-    types: tuple[str, ...]  # full names, as all lists of types and enums have
+    scope: str  # the package's key
+    dependencies: tuple[str, ...]  # keys, as all lists of files, types and enums have
+    types: tuple[str, ...]
     enums: tuple[str, ...]
 
 
@@ -28,6 +32,8 @@ class FieldInfo(NamedTuple):
     has_presence: bool
     is_required: bool
     is_packed: bool
+    is_shared: bool  # a payload, as tensor_content is
+    has_default: bool
     oneof: str | None
     oneof_index: int  # or -1; this also counts the oneof that stands for a proto3 `optional`
     # As the field is declared, where a map holds messages of its entry type.
@@ -44,13 +50,16 @@ class FieldInfo(NamedTuple):
 
 class TypeInfo(NamedTuple):
     id: int  # -1 for the entry type of a map, which has no class
+    key: str
     full_name: str
     name: str  # without the package
     package: str
     file: str
+    file_key: str
     containing_type: str
     position: int
     is_map_entry: bool
+    reaches_required: bool
     index_in_file: int
     object_size: int
     fields: dict[str, FieldInfo]
@@ -67,67 +76,94 @@ class TypeInfo(NamedTuple):
 class EnumInfo(NamedTuple):
     id: int
     full_name: str
-    file: str
+    file_key: str
     containing_type: str
     position: int
     values: dict[str, int]
 
 
 def _text(pointer: Any) -> str:
-    return str(ffi.string(pointer), "utf-8") if pointer else ""
+    return str(ffi.string(pointer), "utf-8", "replace") if pointer else ""
+
+
+def lines_of(pointer: Any, prefix: str = "") -> tuple[str, ...]:
+    return tuple(prefix + line for line in _text(pointer).split("\n")[:-1])
+
+
+def key_in(schema_id: int, name: str) -> str:
+    return f"@{schema_id}.{name}"
+
+
+def schema_of(key: str) -> int:
+    """-1 for what is built in."""
+    return int(key[1:].partition(".")[0]) if key.startswith("@") else -1
+
+
+def plain(key: str) -> str:
+    return key.partition(".")[2] if key.startswith("@") else key
 
 
 @cache
 def type_names() -> tuple[str, ...]:
-    """Full names, by type id."""
-    return tuple(_text(lib.tfn_type_name(index)) for index in range(lib.tfn_type_count()))
+    """The full names of the built-in types, by id."""
+    return tuple(_text(lib.tfn_type_name(i)) for i in range(lib.tfn_private_built_in_types()))
 
 
 @cache
 def enum_names() -> tuple[str, ...]:
-    """Full names, by enum id."""
-    return tuple(_text(lib.tfn_enum_name(index)) for index in range(lib.tfn_enum_count()))
-
-
-def _names(pointer: Any, prefix: str = "") -> tuple[str, ...]:
-    return tuple(prefix + name for name in _text(pointer).splitlines())
-
-
-def _id_among(names: tuple[str, ...], name: str) -> int:
-    return names.index(name) if name in names else -1
+    """The full names of the built-in enums, by id."""
+    return tuple(_text(lib.tfn_enum_name(i)) for i in range(lib.tfn_private_built_in_enums()))
 
 
 @cache
-def file_info(name: str) -> FileInfo:
+def _loaded_key(index: int, of_enum: bool) -> str:
+    key = ffi.new("char**")
+    lib.tfn_private_loaded_key(index, of_enum, key)
+    return _text(key[0])
+
+
+def type_key(type_id: int) -> str:
+    names = type_names()
+    return names[type_id] if type_id < len(names) else _loaded_key(type_id - len(names), False)
+
+
+def enum_key(enum_id: int) -> str:
+    names = enum_names()
+    return names[enum_id] if enum_id < len(names) else _loaded_key(enum_id - len(names), True)
+
+
+@cache
+def file_info(key: str) -> FileInfo:
     raw = ffi.new("tfn_private_file*")
-    lib.tfn_private_describe_file(name.encode(), raw)
+    lib.tfn_private_describe_file(key.encode(), raw)
     package = _text(raw.package)
-    types, enums = _names(raw.types, f"{package}."), _names(raw.enums, f"{package}.")
-    return FileInfo(name, package, _names(raw.dependencies), types, enums)
+    scope = (key.removesuffix(plain(key)) + package).removesuffix(".")
+    types, enums = lines_of(raw.types, f"{scope}."), lines_of(raw.enums, f"{scope}.")
+    return FileInfo(plain(key), package, scope, lines_of(raw.dependencies), types, enums)
 
 
-def _field_info(
-    full_name: str, name: str, real_oneofs: tuple[str, ...], position: int
-) -> FieldInfo:
+def _field_info(owner: str, name: str, real_oneofs: tuple[str, ...], position: int) -> FieldInfo:
     raw = ffi.new("tfn_private_field*")
-    lib.tfn_private_describe_field(full_name.encode(), position, raw)
+    lib.tfn_private_describe_field(owner.encode(), position, raw)
     type_name, named_type = _text(raw.type_name), _text(raw.named_type)
+    key_type, value_id = "", raw.named_id
+    value_type = "message" if type_name == "group" else type_name
     if raw.is_map:
         key, value = type_named(named_type).fields.values()
         key_type, value_type, value_id = key.value_type, value.value_type, value.value_id
-    else:
-        names = enum_names() if type_name == "enum" else type_names() if named_type else ()
-        key_type, value_type, value_id = "", type_name, _id_among(names, named_type)
+    label = f"{name}.{_text(raw.name)}"
     return FieldInfo(
         name=_text(raw.name),
         json_name=_text(raw.json_name),
-        label=f"{name}.{_text(raw.name)}",
+        label=label,
         number=raw.number,
         position=position,
         cardinality=MAP if raw.is_map else REPEATED if raw.is_repeated else SINGULAR,
         has_presence=bool(raw.has_presence),
         is_required=bool(raw.is_required),
         is_packed=bool(raw.is_packed),
+        is_shared=bool(raw.is_shared) or label == "TensorProto.tensor_content",  # also a host's
+        has_default=bool(raw.has_default),
         oneof=real_oneofs[raw.oneof_index] if 0 <= raw.oneof_index < len(real_oneofs) else None,
         oneof_index=raw.oneof_index,
         type_number=raw.type,
@@ -142,68 +178,113 @@ def _field_info(
 
 
 @cache
-def type_named(full_name: str) -> TypeInfo:
-    type_id, of_class = _id_among(type_names(), full_name), ffi.new("tfn_type_info*")
-    if type_id >= 0:
-        lib.tfn_type_describe(type_id, of_class)
+def type_named(key: str) -> TypeInfo:
+    """A loaded schema's key also finds what the schema imports, whose own key is another."""
+    of_class = ffi.new("tfn_type_info*")
+    if key in type_names():  # first, as it checks a host's classes
+        lib.tfn_type_describe(type_names().index(key), of_class)
     raw = ffi.new("tfn_private_type*")
-    lib.tfn_private_describe_type(full_name.encode(), raw)
-    file, oneofs = file_info(_text(raw.place.file)), _names(raw.oneofs)
-    name, real_oneofs = full_name.removeprefix(f"{file.package}."), oneofs[: raw.real_oneof_count]
-    fields = [_field_info(full_name, name, real_oneofs, i) for i in range(raw.field_count)]
+    lib.tfn_private_describe_type(key.encode(), raw)
+    if raw.place.id >= 0:
+        if type_key(raw.place.id) != key:
+            return type_info(raw.place.id)
+        lib.tfn_type_describe(raw.place.id, of_class)
+    file, oneofs = file_info(_text(raw.place.file)), lines_of(raw.oneofs)
+    name, real_oneofs = key.removeprefix(f"{file.scope}."), oneofs[: raw.real_oneof_count]
+    fields = [_field_info(key, name, real_oneofs, i) for i in range(raw.field_count)]
     return TypeInfo(
-        id=type_id,
-        full_name=full_name,
+        id=raw.place.id,
+        key=key,
+        full_name=plain(key),
         name=name,
         package=file.package,
         file=file.name,
+        file_key=_text(raw.place.file),
         containing_type=_text(raw.place.containing_type),
         position=raw.place.index,
         is_map_entry=bool(raw.is_map_entry),
+        reaches_required=bool(raw.reaches_required),
         index_in_file=of_class.index_in_file,
         object_size=of_class.object_size,
         fields={field.name: field for field in fields},
         oneofs=oneofs,
         real_oneof_count=raw.real_oneof_count,
-        types=_names(raw.types, f"{full_name}."),
-        enums=_names(raw.enums, f"{full_name}."),
+        types=lines_of(raw.types, f"{key}."),
+        enums=lines_of(raw.enums, f"{key}."),
     )
 
 
 @cache
 def type_info(type_id: int) -> TypeInfo:
-    return type_named(type_names()[type_id])
+    return type_named(type_key(type_id))
+
+
+def packed_type(url: str, top: str) -> TypeInfo | None:
+    """The type that an Any's URL names, in a message whose type has the key `top`."""
+    name = url.rpartition("/")[2].replace("\0", " ").encode(errors="replace")
+    try:
+        return type_info(lib.tfn_private_schema_type(schema_of(top), name))
+    except KeyError:
+        return None
 
 
 @cache
-def enum_named(full_name: str) -> EnumInfo:
+def enum_named(key: str) -> EnumInfo:
     place = ffi.new("tfn_private_place*")
-    lib.tfn_private_describe_enum(full_name.encode(), place)
-    enum_id, name, number = enum_names().index(full_name), ffi.new("char**"), ffi.new("int32_t*")
-    values = {}
-    for index in range(lib.tfn_enum_describe(enum_id, 0, name, number)):
-        lib.tfn_enum_describe(enum_id, index, name, number)
+    lib.tfn_private_describe_enum(key.encode(), place)
+    name, number, values = ffi.new("char**"), ffi.new("int32_t*"), {}
+    for index in range(lib.tfn_enum_describe(place.id, 0, name, number)):
+        lib.tfn_enum_describe(place.id, index, name, number)
         values[_text(name[0])] = number[0]
     file, containing_type = _text(place.file), _text(place.containing_type)
-    return EnumInfo(enum_id, full_name, file, containing_type, place.index, values)
+    return EnumInfo(place.id, plain(key), file, containing_type, place.index, values)
 
 
 def enum_values(enum_id: int) -> dict[str, int]:
-    return enum_named(enum_names()[enum_id]).values
+    return enum_named(enum_key(enum_id)).values
 
 
-# The last two read only names, so that finding one class does not describe all of them.
+# Of built-in types, the rest read only names, so that finding one class does not describe all.
 
 
-def package_of(full_name: str) -> str:
-    scope = full_name.rpartition(".")[0]
-    return package_of(scope) if scope in type_names() else scope
+def is_type(key: str) -> bool:
+    if schema_of(key) < 0:
+        return key in type_names()
+    try:
+        return bool(type_named(key))
+    except KeyError:
+        return False
 
 
-def members_of(scope: str, names: tuple[str, ...]) -> dict[str, int]:
-    """The ids, by short name, of the types or enums directly inside a package or message."""
+def is_enum(key: str) -> bool:
+    try:
+        return bool(enum_named(key))
+    except KeyError:
+        return False
+
+
+def package_of(key: str) -> str:
+    scope = key.rpartition(".")[0]
+    return package_of(scope) if is_type(scope) else scope
+
+
+def _members_of(scope: str, names: tuple[str, ...]) -> dict[str, int]:
     return {
         name[len(scope) + 1 :]: index
         for index, name in enumerate(names)
         if name.rpartition(".")[0] == scope
     }
+
+
+def types_in(scope: str) -> dict[str, int]:
+    """The ids, by short name, of the types directly inside a message or a built-in package."""
+    if schema_of(scope) < 0:
+        return _members_of(scope, type_names())
+    nested = map(type_named, type_named(scope).types)
+    return {one.key.rpartition(".")[2]: one.id for one in nested if not one.is_map_entry}
+
+
+def enums_in(scope: str) -> dict[str, int]:
+    if schema_of(scope) < 0:
+        return _members_of(scope, enum_names())
+    return {key.rpartition(".")[2]: enum_named(key).id for key in type_named(scope).enums}

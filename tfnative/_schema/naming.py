@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
-from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, schema_of
 
-# Each role has a factory in _messages/accessors.py and a signature in tools/stubs.
+LOADED_MODULES = ".schemas._"
+
+# Each role has a factory in _messages/accessors.py and a signature in _stubs/pointers.py.
 _SCALAR = {"get": "{}", "set": "set_{}"}
 _STRING = _SCALAR | {
     "mutable_string": "mutable_{}",
@@ -39,6 +41,7 @@ _MESSAGES = {
     "add_child": "add_{}",
 }
 _MAP = {"size": "{}_size", "get_map": "{}", "mutable_map": "mutable_{}"}
+_SPECIAL = re.compile(r"__\w*[^_]__")
 
 
 def camel_case(name: str) -> str:
@@ -47,11 +50,26 @@ def camel_case(name: str) -> str:
 
 
 def safe_name(name: str, reserved: Container[str]) -> str:
-    return f"{name}_" if keyword.iskeyword(name) or name in reserved else name
+    """The name, with as many trailing underscores as it takes to be free."""
+    while keyword.iskeyword(name) or name in reserved or _SPECIAL.fullmatch(name):
+        name += "_"
+    return name
 
 
-def accessor_names(field: FieldInfo, reserved: Container[str]) -> dict[str, str]:
-    """The pointer API's method names for a field, by role."""
+def member_names(key: str, values: dict[str, int]) -> dict[str, int]:
+    """An enum's values, by names that a Python enum can have."""
+    if schema_of(key) < 0:
+        return values
+    named: dict[str, int] = {}
+    taken = {"mro", "name", "value"}
+    for name, number in values.items():
+        # The enum module takes a name with a leading underscore for a private or a special one.
+        taken.add(usable := safe_name(f"VALUE{name}" if name.startswith("_") else name, taken))
+        named[usable] = number
+    return named
+
+
+def _patterns(field: FieldInfo) -> dict[str, str]:
     is_message = field.value_type == "message"
     if field.cardinality == MAP:
         patterns = _MAP
@@ -61,9 +79,26 @@ def accessor_names(field: FieldInfo, reserved: Container[str]) -> dict[str, str]
         patterns = _STRING
     else:
         patterns = _MESSAGE if is_message else _SCALAR
-    patterns = patterns | {"clear": "clear_{}"} | ({"has": "has_{}"} if field.has_presence else {})
-    name = safe_name(field.name.lower(), reserved)
-    return {role: pattern.format(name) for role, pattern in patterns.items()}
+    return patterns | {"clear": "clear_{}"} | ({"has": "has_{}"} if field.has_presence else {})
+
+
+def free_stem(stem: str, patterns: Iterable[str], taken: set[str]) -> str:
+    """A stem with which no name is taken. The names then are."""
+    while not taken.isdisjoint(names := [pattern.format(stem) for pattern in patterns]):
+        stem += "_"
+    taken.update(names)
+    return stem
+
+
+def accessor_names(info: TypeInfo, reserved: Container[str]) -> dict[FieldInfo, dict[str, str]]:
+    """The pointer API's method names for each field, by role. Earlier fields choose first."""
+    taken = {name for oneof in oneofs_of(info) for name in oneof_names(oneof)}
+    names = {}
+    for field in info.fields.values():
+        patterns = _patterns(field)
+        stem = free_stem(safe_name(field.name.lower(), reserved), patterns.values(), taken)
+        names[field] = {role: pattern.format(stem) for role, pattern in patterns.items()}
+    return names
 
 
 def field_number_name(field: FieldInfo) -> str:
@@ -90,4 +125,6 @@ def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
 
 def module_name(package: str) -> str:
     """Package `tensorflow` is `tfnative` itself, and every other package is beneath it."""
+    if schema_of(package) >= 0:  # where it can hide no feature
+        return f"tfnative{LOADED_MODULES}{package[1:]}"
     return "tfnative" + f".{package}".removeprefix(".tensorflow")

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any, Generic, TypeVar, cast
 
 from tfnative._schema import info as schema
-from tfnative._schema import naming
+from tfnative._schema import naming, pool
 
 T = TypeVar("T")
 
@@ -38,22 +38,47 @@ class LazyAttribute:
         return self._make()
 
 
+def _module(key: str, module_of: Callable[[str], str]) -> tuple[str, str]:
+    """The `__module__` and the `__qualname__` of a key's class."""
+    package = schema.package_of(key)
+    if schema.schema_of(key) >= 0:
+        pool.add_module(module_of(package), package)
+    return module_of(package), key.removeprefix(f"{package}.")
+
+
+def new_class(
+    key: str,
+    bases: tuple[type, ...],
+    namespace: dict[str, Any],
+    suffix: str = "",
+    module_of: Callable[[str], str] = naming.module_name,
+) -> Any:
+    module, name = _module(key, module_of)
+    names = {"__slots__": (), "__module__": module, "__qualname__": name + suffix}
+    make = pool.LoadedClass if schema.schema_of(key) >= 0 else type
+    return make((name + suffix).rpartition(".")[2], bases, namespace | names)
+
+
 def int_enum(
-    full_name: str,
+    key: str,
     values: dict[str, int],
     base: Any = IntEnum,
     module_of: Callable[[str], str] = naming.module_name,
 ) -> type[IntEnum]:
-    package = schema.package_of(full_name)
-    name, qualname = full_name.rpartition(".")[2], full_name.removeprefix(f"{package}.")
-    return cast("type[IntEnum]", base(name, values, module=module_of(package), qualname=qualname))
+    module, qualname = _module(key, module_of)
+    make = pool.loaded_enum_base(base) if schema.schema_of(key) >= 0 else base
+    members = naming.member_names(key, values)
+    made = make(key.rpartition(".")[2], members, module=module, qualname=qualname)
+    return cast("type[IntEnum]", made)
 
 
 # _messages/__init__.py says how these are made.
 message_classes: LazyTable[Any] = LazyTable()
 
 enum_classes: LazyTable[type[IntEnum]] = LazyTable()
-enum_classes.make = lambda index: int_enum(schema.enum_names()[index], schema.enum_values(index))
+enum_classes.make = lambda index: int_enum(schema.enum_key(index), schema.enum_values(index))
 
 enum_members: LazyTable[_Members] = LazyTable()
 enum_members.make = lambda index: _Members({member.value: member for member in enum_classes[index]})
+
+pool.tables["tfnative"] = message_classes, enum_classes

@@ -9,7 +9,10 @@ from tfnative._core import Owner, handle_of, lib
 from tfnative._messages.classes import message_class
 from tfnative._messages.message import MessageLite
 from tfnative._schema import info as schema
+from tfnative._schema import pool
+from tfnative._schema.registry import message_classes
 from tfnative._wire.codec import parse, serialize
+from tfnative._wire.descriptor_sets import set_of_files
 
 T = TypeVar("T")
 
@@ -32,17 +35,24 @@ def _our_name(theirs: Any, user: str) -> str:
 
 
 def to_pb2(msg: Owner, cls: type[T]) -> T:
-    """Copy a message into `cls`, TensorFlow's or TensorBoard's own class for its type."""
-    ours = schema.type_names()[lib.tfn_type_of(handle_of(msg, "to_pb2()"))]
+    """Copy a message into `cls`, the class that Google's protobuf has for its type."""
+    ours = schema.type_info(lib.tfn_type_of(handle_of(msg, "to_pb2()"))).full_name
     theirs = _our_name(cls, "to_pb2()")
-    if ours != theirs:
+    if ours not in (theirs, cls.DESCRIPTOR.full_name):  # type: ignore[attr-defined]
         raise TypeError(f"cannot make a {theirs} from a {ours}")
     return cls.FromString(serialize(msg))  # type: ignore[attr-defined, no-any-return]
 
 
 def from_pb2(msg: Any) -> MessageLite:
-    """Copy one of TensorFlow's or TensorBoard's own messages into a native one."""
+    """Copy a message of Google's protobuf into a native one, of a built-in or a loaded type."""
     name = _our_name(msg, "from_pb2()")
-    if name not in schema.type_names():
-        raise TypeError(f"tfnative has no message type named {name}")
-    return parse(msg.SerializeToString(), message_class(name))
+    if name in schema.type_names():
+        return parse(msg.SerializeToString(), message_class(name))
+    try:
+        message_class(name)
+    except KeyError:
+        raise TypeError(f"tfnative has no message type named {name}: load its schema") from None
+    # Several loaded schemas may have the name, and the message's own is the one that it means.
+    data = set_of_files(msg.DESCRIPTOR.file)
+    cls: type[MessageLite] = message_classes[schema.type_named(pool.key_of(data, name)).id]
+    return parse(msg.SerializeToString(), cls)

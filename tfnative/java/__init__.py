@@ -6,10 +6,11 @@ They are the same C++ objects that the pointer classes hold: see `builder_of` an
 from typing import TYPE_CHECKING
 
 from tfnative._errors import DecodeError as InvalidProtocolBufferException
+from tfnative._errors import EncodeError as UninitializedMessageException
 from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
 from tfnative.java._bytes import ByteString
 from tfnative.java._classes import lazy_attributes as _lazy_attributes
-from tfnative.java._crossing import builder_of, pointer_of
+from tfnative.java._crossing import builder_of, class_of, pointer_of
 from tfnative.java._descriptors import Descriptors
 from tfnative.java._json_format import JsonFormat
 from tfnative.java._message import Message, Parser
@@ -38,8 +39,10 @@ __all__ = [
     "MessageOrBuilder",
     "Parser",
     "TextFormat",
+    "UninitializedMessageException",
     "UnknownFieldSet",
     "builder_of",
+    "class_of",
     "pointer_of",
 ]
 

@@ -44,7 +44,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         return built(self._message_class, self)  # type: ignore[no-any-return]
 
     def buildPartial(self) -> M:
-        return self.build()
+        return built(self._message_class, self)  # type: ignore[no-any-return]
 
     def getDefaultInstanceForType(self) -> M:
         return self._message_class.getDefaultInstance()  # type: ignore[no-any-return]
@@ -156,4 +156,4 @@ class Builder(MessageOrBuilder, Generic[M]):
         return self.clone()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._message_class.newBuilder, (self.build(),)
+        return self._message_class.newBuilder, (self.buildPartial(),)

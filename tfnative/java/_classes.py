@@ -10,8 +10,9 @@ from tfnative._core import lib, own
 from tfnative._messages import packages
 from tfnative._messages.native import add_methods
 from tfnative._schema import info as schema
-from tfnative._schema.naming import oneofs_of
-from tfnative._schema.registry import LazyAttribute
+from tfnative._schema import pool
+from tfnative._schema.naming import oneofs_of, safe_name
+from tfnative._schema.registry import LazyAttribute, new_class
 from tfnative.java import _extras, _naming
 from tfnative.java._accessors import FACTORIES, oneof_methods
 from tfnative.java._builder import Builder
@@ -22,23 +23,26 @@ from tfnative.java._registry import java_classes
 
 Names = dict[str, Any]
 
+_SET_LATER = ("_info", "_type_id", "_default", "_builder_class", "_message_class", "PARSER")
+_RESERVED = frozenset([*dir(Message), *dir(Builder), *_SET_LATER])
+
 
 def _interface(type_id: int) -> Any:
     return java_classes[type_id].__bases__[0]
 
 
 def _interfaces(scope: str) -> dict[str, Callable[[], Any]]:
-    members = schema.members_of(scope, schema.type_names())
+    members = schema.types_in(scope)
     return {f"{name}OrBuilder": partial(_interface, index) for name, index in members.items()}
 
 
 def _nested_names(info: schema.TypeInfo) -> Names:
-    makers = _interfaces(info.full_name)
-    for name, type_id in schema.members_of(info.full_name, schema.type_names()).items():
+    makers = _interfaces(info.key)
+    for name, type_id in schema.types_in(info.key).items():
         makers[name] = partial(java_classes.__getitem__, type_id)
-    for name, enum_id in schema.members_of(info.full_name, schema.enum_names()).items():
+    for name, enum_id in schema.enums_in(info.key).items():
         makers[name] = partial(java_enums.__getitem__, enum_id)
-    return {name: LazyAttribute(make) for name, make in makers.items()}
+    return {safe_name(name, _RESERVED): LazyAttribute(make) for name, make in makers.items()}
 
 
 def _members(info: schema.TypeInfo) -> tuple[Names, Names, Names]:
@@ -46,15 +50,15 @@ def _members(info: schema.TypeInfo) -> tuple[Names, Names, Names]:
     reading: Names = {}
     building: Names = {}
     constants: Names = {}
-    for field in info.fields.values():
+    for field, accessors in _naming.accessors_of(info, _RESERVED).items():
         constants[_naming.field_number_name(field)] = field.number
-        for accessor in _naming.accessors(field):
+        for accessor in accessors:
             methods = building if _naming.only_on_builders(accessor) else reading
             methods[accessor.name] = FACTORIES[accessor.role](field, accessor.form)
     for oneof, members in oneofs_of(info).items():
         enum_name, case_name, clear_name = _naming.oneof_names(oneof)
         cases = _naming.oneof_cases(oneof, members)
-        constants[enum_name] = enum = make_enum(EnumLite, f"{info.full_name}.{enum_name}", cases)
+        constants[enum_name] = enum = make_enum(EnumLite, f"{info.key}.{enum_name}", cases)
         reading[case_name], building[clear_name] = oneof_methods(members[0], enum)
     return reading, building, constants
 
@@ -63,21 +67,15 @@ def _make_classes(type_id: int) -> Any:
     info = schema.type_info(type_id)
 
     def make(suffix: str, doc: str, bases: tuple[type, ...], names: Names) -> Any:
-        qualname = info.name + suffix
-        names = names | {
-            "__slots__": (),
-            "__module__": _naming.module_name(info.package),
-            "__qualname__": qualname,
-            "__doc__": f"{doc} `{info.full_name}`, from {info.file}.",
-        }
-        return type(qualname.rpartition(".")[2], bases, names)
+        names = names | {"__doc__": f"{doc} `{info.full_name}`, from {info.file}."}
+        return new_class(info.key, bases, names, suffix, _naming.module_name)
 
     reading, building, constants = _members(info)
     shared = _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
     constants |= _extras.message_methods(info) | _nested_names(info)
     interface = make("OrBuilder", "A message or builder of", (MessageOrBuilder,), shared)
     message = make("", "An immutable", (interface, Message), constants)
-    builder = make(".Builder", "A builder of", (interface, Builder), {})
+    builder = make(".Builder", "A builder of", (interface, Builder), _extras.builder_methods(info))
     add_methods(interface, reading)
     add_methods(builder, building)
     message.Builder = message._builder_class = builder
@@ -88,6 +86,7 @@ def _make_classes(type_id: int) -> Any:
 
 
 java_classes.make = _make_classes
+pool.tables["tfnative.java"] = java_classes, java_enums
 
 
 def lazy_attributes(

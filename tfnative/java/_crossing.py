@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfnative._core import handle_of, lib, own
+from tfnative._core import Owner, handle_of, lib, own, type_id_of
 from tfnative._pointer import Pointer, share
 from tfnative._schema.registry import message_classes
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import BUILDER, java_classes, remembered
+
+
+def class_of(cls: type[Owner]) -> Any:
+    """The Java class of a pointer class, such as one of a loaded schema."""
+    return java_classes[type_id_of(cls, "class_of()")]
 
 
 def builder_of(pointer: Pointer) -> Any:

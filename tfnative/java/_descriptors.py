@@ -6,6 +6,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tfnative._core import Owner, glue, lib, own
 from tfnative._schema.described import (
     Described,
     DescribedEnum,
@@ -19,7 +20,7 @@ from tfnative.java._bytes import ByteString
 from tfnative.java._object import JavaObject
 from tfnative.java._plain import JavaList
 
-_JAVA_TYPES = {"bool": "BOOLEAN", "bytes": "BYTE_STRING"}
+_JAVA_TYPES = {"bool": "BOOLEAN", "bytes": "BYTE_STRING", "group": "MESSAGE"}
 _DEFAULTS = {"BOOLEAN": False, "BYTE_STRING": ByteString.EMPTY, "STRING": "", "INT": 0, "LONG": 0}
 
 
@@ -39,16 +40,16 @@ class _Named(JavaObject, Described):
         return self._short_name
 
     def getFullName(self) -> str:
-        return self._key
+        return self._plain_name
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._key = state["_full_name"]  # from a pickle of version 1
 
     def __str__(self) -> str:
-        return self._key
+        return self._plain_name
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self._key}>"
+        return f"<{type(self).__name__} {self._plain_name}>"
 
 
 class EnumValueDescriptor(JavaObject):
@@ -160,7 +161,7 @@ class FieldDescriptor(_Named, DescribedField):
         return OneofDescriptor(f"{self._scope_name}.{oneof}") if oneof else None
 
     def getMessageType(self) -> Descriptor:
-        if self.getType() is not self.Type.MESSAGE:
+        if self.getJavaType() is not self.JavaType.MESSAGE:
             raise TypeError(f"{self._info.label} does not hold messages")
         return Descriptor(self._info.named_type)
 
@@ -175,6 +176,12 @@ class FieldDescriptor(_Named, DescribedField):
             raise TypeError(f"{self._info.label} holds messages, which have no default value")
         if self.isRepeated():
             return JavaList()
+        if self._info.has_default:
+            empty = own(Owner, lib.tfn_default_instance, self.getContainingType()._info.id)
+            value: Any = glue.get(empty, self._info.number)
+            if kind == "ENUM":
+                return self.getEnumType().findValueByNumber(value)
+            return ByteString.copyFrom(value) if kind == "BYTE_STRING" else value
         return self.getEnumType()._values[0] if kind == "ENUM" else _DEFAULTS.get(kind, 0.0)
 
 

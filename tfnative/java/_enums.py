@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, cast
 
 from tfnative._schema import info as schema
+from tfnative._schema.naming import safe_name
 from tfnative._schema.registry import LazyTable, int_enum
 from tfnative.java import _naming
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
@@ -58,7 +59,7 @@ class ProtocolMessageEnum(EnumLite):
 
     @classmethod
     def getDescriptor(cls) -> EnumDescriptor:
-        return EnumDescriptor(schema.enum_names()[cls._enum_id])
+        return EnumDescriptor(schema.enum_key(cls._enum_id))
 
     @classmethod
     def getDescriptorForType(cls) -> EnumDescriptor:
@@ -82,11 +83,12 @@ def make_enum(base: Any, full_name: str, values: dict[str, int]) -> Any:
 
 def _declared_enum(enum_id: int) -> Any:
     values = schema.enum_values(enum_id)
-    members = values | {"UNRECOGNIZED": UNRECOGNIZED}
-    enum = make_enum(ProtocolMessageEnum, schema.enum_names()[enum_id], members)
+    members = values | {safe_name("UNRECOGNIZED", values): UNRECOGNIZED}
+    enum = make_enum(ProtocolMessageEnum, schema.enum_key(enum_id), members)
     enum._enum_id = enum_id
     for name, number in values.items():
-        setattr(enum, f"{name}_VALUE", number)
+        if f"{name}_VALUE" not in values:
+            setattr(enum, f"{name}_VALUE", number)
     return enum
 
 

@@ -1,11 +1,11 @@
-"""The methods that a few types have beyond their accessors: Any, the wrappers and TensorProto."""
+"""The methods that a few types have beyond their accessors, such as Any's and TensorProto's."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from tfnative._core import Owner
-from tfnative._errors import DecodeError
+from tfnative._errors import DecodeError, EncodeError
 from tfnative._messages.packing import packed_fields
 from tfnative._schema import info as schema
 from tfnative._tensors.protocols import TENSOR_METHODS
@@ -30,11 +30,23 @@ def _of(cls: Any, value: object) -> Any:
     return cls.newBuilder().setValue(value).build()
 
 
+def _build(self: Any) -> Any:
+    """An immutable copy. Raises UninitializedMessageException if it lacks a required field."""
+    message = self.buildPartial()
+    if missing := message.getInitializationErrorString():
+        raise EncodeError(f"this {self._info.name} is missing required fields: {missing}")
+    return message
+
+
+def builder_methods(info: schema.TypeInfo) -> dict[str, Any]:
+    return {"build": _build} if info.reaches_required else {}
+
+
 def message_methods(info: schema.TypeInfo) -> dict[str, Any]:
-    if info.full_name == "google.protobuf.Any":
+    if info.key == "google.protobuf.Any":
         return {"pack": classmethod(_pack), "is_": _is, "unpack": _unpack}
     return {"of": classmethod(_of)} if info.file == "google/protobuf/wrappers.proto" else {}
 
 
 def shared_methods(info: schema.TypeInfo) -> dict[str, Any]:
-    return TENSOR_METHODS if info.full_name == "tensorflow.TensorProto" else {}
+    return TENSOR_METHODS if info.key == "tensorflow.TensorProto" else {}

@@ -31,7 +31,7 @@ def clear_keeping_views(builder: Any, number: int | None, clear: Callable[[], ob
     by_field = getattr(builder, "_views", {})
     cleared = list(by_field.values()) if number is None else [by_field.get(number, {})]
     views = [view for held in cleared for view in held.values()]
-    before = builder.build() if views else None
+    before = builder.buildPartial() if views else None
     clear()
     for view in views:
         view._message = before

@@ -153,5 +153,13 @@ class Parser(Generic[M]):
     def parseDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> M | None:
         return self._class.parseDelimitedFrom(source, *registry)
 
-    parsePartialFrom = parseFrom
-    parsePartialDelimitedFrom = parseDelimitedFrom
+    def parsePartialFrom(self, source: Input, /, *more: Any) -> M:
+        if not self._class._info.reaches_required:
+            return self._class.parseFrom(source, *more)
+        return self._class.newBuilder().mergeFrom(source, *more).buildPartial()  # type: ignore[no-any-return]
+
+    def parsePartialDelimitedFrom(
+        self, source: Stream, /, *registry: ExtensionRegistryLite
+    ) -> M | None:
+        data = read_delimited(source, *registry)
+        return None if data is None else self.parsePartialFrom(data)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tfnative._schema import naming
-from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
+from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo, TypeInfo, schema_of
 from tfnative._schema.naming import camel_case
 
 # The form in which an accessor gives or takes a value: a string may come as its "bytes", an enum as
@@ -70,7 +71,7 @@ _WITHOUT_VALUES = {"count", "contains", "erase"}
 _READING = {"has", "count", "contains"}
 
 
-def accessors(field: FieldInfo) -> list[Accessor]:
+def _patterns(field: FieldInfo) -> list[Accessor]:
     plain = [Accessor(name, role, "plain") for name, role in _PLAIN[field.cardinality].items()]
     found = [*plain, *_BY_VALUE_TYPE.get((field.cardinality, field.value_type), [])]
     if field.value_type == "enum":
@@ -82,10 +83,20 @@ def accessors(field: FieldInfo) -> list[Accessor]:
     found.append(Accessor("clear{}", "clear", "plain"))
     if field.has_presence:
         found.append(Accessor("has{}", "has", "plain"))
-    stem = camel_case(field.name)
     # Of two with one name, the later and more specific one stands.
-    by_name = {name: Accessor(name.format(stem), role, form) for name, role, form in found}
-    return list(by_name.values())
+    return list({accessor.name: accessor for accessor in found}.values())
+
+
+def accessors_of(info: TypeInfo, reserved: Iterable[str] = ()) -> dict[FieldInfo, list[Accessor]]:
+    """In a loaded type, a field whose names would be taken gets a trailing underscore."""
+    taken = {*reserved, *(name for oneof in naming.oneofs_of(info) for name in oneof_names(oneof))}
+    found = {}
+    for field in info.fields.values():
+        patterns, stem = _patterns(field), camel_case(field.name)
+        if schema_of(info.key) >= 0:
+            stem = naming.free_stem(stem, [pattern.name for pattern in patterns], taken)
+        found[field] = [pattern._replace(name=pattern.name.format(stem)) for pattern in patterns]
+    return found
 
 
 def only_on_builders(accessor: Accessor) -> bool:

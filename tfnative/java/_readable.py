@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, ClassVar, NoReturn
 
 from tfnative._core import Buffer, Owner, glue, lib, own
 from tfnative._messages.repr import short_repr
+from tfnative._messages.required import missing_fields
 from tfnative._messages.tree import html_tree
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
@@ -16,6 +18,8 @@ from tfnative.java._object import JavaObject
 from tfnative.java._plain import JavaList, JavaMap
 from tfnative.java._unknown_fields import UnknownFieldSet, unknown_fields_of
 from tfnative.java._values import Reader, position, reader
+
+_MISSING_PATH = re.compile(r'(?:[^", ]|"(?:[^"\\]|\\.)*")+')  # a key in quotes may hold a comma
 
 
 def _reflective_reader(field: FieldDescriptor) -> Reader:
@@ -39,7 +43,7 @@ class MessageOrBuilder(JavaObject, Owner):
 
     @classmethod
     def getDescriptor(cls) -> Descriptor:
-        return Descriptor(cls._info.full_name)
+        return Descriptor(cls._info.key)
 
     def getDescriptorForType(self) -> Descriptor:
         return self.getDescriptor()
@@ -47,12 +51,11 @@ class MessageOrBuilder(JavaObject, Owner):
     def isInitialized(self) -> bool:
         return bool(lib.tfn_is_initialized(self._handle))
 
-    # No field of the schema is required.
     def findInitializationErrors(self) -> JavaList[str]:
-        return JavaList()
+        return JavaList(_MISSING_PATH.findall(missing_fields(self)))
 
     def getInitializationErrorString(self) -> str:
-        return ", ".join(self.findInitializationErrors())
+        return missing_fields(self)
 
     def getUnknownFields(self) -> UnknownFieldSet:
         return unknown_fields_of(self)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfnative._core import Owner, abi, glue
 from tfnative._errors import StalePointerError
-from tfnative._schema.info import MAP, FieldInfo, enum_names, enum_values
+from tfnative._schema.info import MAP, FieldInfo, enum_key, enum_values, plain
 from tfnative._schema.registry import enum_classes
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
 from tfnative.java._descriptors import EnumValueDescriptor
@@ -54,7 +54,7 @@ def _bytes_reader(field: FieldInfo) -> Reader:
 
     def read_payload(owner: Any) -> ByteString:
         # A builder's payload may have a writer, and a built copy's never has.
-        frozen = owner if owner._handle_flags == BUILT else owner.build()
+        frozen = owner if owner._handle_flags == BUILT else owner.buildPartial()
         return shared_bytes(glue.view(frozen, number, 0))
 
     def read(owner: Any, *key: object) -> ByteString:
@@ -64,7 +64,7 @@ def _bytes_reader(field: FieldInfo) -> Reader:
         view = glue.view(owner, number, 0, *key)
         return shared_bytes(view) if memoryview(view).nbytes >= _WORTH_SHARING else own_bytes(view)
 
-    return read_payload if field.label == "TensorProto.tensor_content" else read
+    return read_payload if field.is_shared else read
 
 
 def _enum_reader(field: FieldInfo) -> Reader:
@@ -87,14 +87,15 @@ def reader(field: FieldInfo, form: Form = "plain") -> Reader:
 
 def _enum_acceptor(field: FieldInfo, form: Form) -> Acceptor:
     enum_id = field.value_id
+    name = plain(enum_key(enum_id))
     known = frozenset(enum_values(enum_id).values())
 
     def refuse(given: object) -> TypeError:
-        return TypeError(f"{field.label} takes {enum_names()[enum_id]}, not {given}")
+        return TypeError(f"{field.label} takes {name}, not {given}")
 
     def accept(value: Any) -> Any:
         if isinstance(value, EnumValueDescriptor):
-            if value.getType().getFullName() != enum_names()[enum_id]:
+            if value.getType().getFullName() != name:
                 raise refuse(value.getFullName())
             return value.getNumber()
         if isinstance(value, Enum):
@@ -106,7 +107,7 @@ def _enum_acceptor(field: FieldInfo, form: Form) -> Acceptor:
             raise refuse(type(value).__name__)
         if form == "plain" and operator.index(value) not in known:
             raise ValueError(
-                f"{field.label}: {enum_names()[enum_id]} has no value {value}; "
+                f"{field.label}: {name} has no value {value}; "
                 "the accessor that ends in Value takes any number"
             )
         return value

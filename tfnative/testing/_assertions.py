@@ -44,7 +44,7 @@ def assert_same_object(first: Owner, second: Owner) -> None:
 
 
 def _type_name(message: Owner) -> str:
-    return schema.type_names()[lib.tfn_type_of(message._handle)]
+    return schema.type_info(lib.tfn_type_of(message._handle)).full_name
 
 
 def _is_tensor(source: object) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=Owner)
 
 _MOST_ELEMENTS = 3
+_MOST_REQUIRED_LEVELS = 10  # past max_depth
 
 
 def _hypothesis() -> Any:
@@ -70,16 +71,25 @@ def _entries(field: FieldInfo, depth: int) -> Any:
     return st.tuples(st.just(field.name), values)
 
 
-def _dicts(fields: Iterable[FieldInfo], depth: int) -> Any:
+def _dicts(fields: Collection[FieldInfo], depth: int) -> Any:
     """Constructor arguments for some of the fields, and for one member of a oneof at most."""
     st = _hypothesis()
-    usable = [field for field in fields if depth > 0 or field.value_type != "message"]
-    if not usable:
+    required = [field for field in fields if field.is_required]
+    usable = [
+        field
+        for field in fields
+        if not field.is_required and (depth > 0 or field.value_type != "message")
+    ]
+    if not usable and not required:
         return st.builds(dict)
-    chosen = st.lists(st.sampled_from(usable), unique_by=lambda field: field.oneof or field.name)
-    return chosen.flatmap(lambda some: st.tuples(*(_entries(field, depth) for field in some))).map(
-        dict
-    )
+    if depth < -_MOST_REQUIRED_LEVELS:  # a type that requires itself has no whole message
+        return st.nothing()
+    chosen = st.just([])
+    if usable:
+        chosen = st.lists(st.sampled_from(usable), unique_by=lambda one: one.oneof or one.name)
+    return chosen.flatmap(
+        lambda some: st.tuples(*(_entries(field, depth) for field in required + some))
+    ).map(dict)
 
 
 def messages(
@@ -88,7 +98,7 @@ def messages(
     """A strategy for messages of a pointer class or an immutable `tfnative.java` class.
 
     Any field may be set, to any value of its type, down to `max_depth` levels of child messages.
-    A keyword gives the strategy for one field, which is then always drawn.
+    A keyword gives the strategy for one field, which is then always drawn, as a required one is.
     """
     st = _hypothesis()
     type_id = type_id_of(cls, "messages()")

@@ -6,7 +6,8 @@ from pathlib import Path
 def main(folder: Path) -> None:
     # First, because a host's libprotobuf may need a newer C++ runtime than NumPy would load.
     importlib.import_module("_tfnative.binding")
-    from tools.stubs import common, java, pointers
+    from tfnative._stubs import common, pointers
+    from tools.stubs import java
 
     folder.mkdir(exist_ok=True)
     for api in pointers, java:

@@ -5,10 +5,8 @@ import re
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
 from tfnative._schema.naming import oneofs_of
-from tfnative.java import _naming
-from tfnative.java._enums import UNRECOGNIZED
-from tools.stubs import pointers
-from tools.stubs.common import (
+from tfnative._stubs import pointers
+from tfnative._stubs.common import (
     HEADER,
     SCALARS,
     indented,
@@ -17,6 +15,8 @@ from tools.stubs.common import (
     taken_type,
     value_name,
 )
+from tfnative.java import _naming
+from tfnative.java._enums import UNRECOGNIZED
 
 # By role: {T} is what the accessor gives, {In} what it takes and {K} a map's key.
 SIGNATURES = {
@@ -104,8 +104,8 @@ def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
 
 def accessor_stubs(info: schema.TypeInfo, of_builder: bool) -> list[str]:
     lines = []
-    for field in info.fields.values():
-        for accessor in _naming.accessors(field):
+    for field, accessors in _naming.accessors_of(info).items():
+        for accessor in accessors:
             if _naming.only_on_builders(accessor) == of_builder:
                 types = field_types(field, accessor.form)
                 signatures = [text.format(**types) for text in SIGNATURES[accessor.role]]
@@ -151,12 +151,12 @@ def message_stub(name: str, info: schema.TypeInfo) -> list[str]:
 def scope_stub(scope: str) -> list[str]:
     """The enums and messages directly inside a package or a message."""
     lines = []
-    for name, enum_id in schema.members_of(scope, schema.enum_names()).items():
+    for name, enum_id in schema.enums_in(scope).items():
         values = schema.enum_values(enum_id)
         members = enum_members(values | {"UNRECOGNIZED": UNRECOGNIZED})
         members += [f"{member}_VALUE: typing.ClassVar[int]" for member in values]
         lines += class_stub(f"{name}(_enums.ProtocolMessageEnum)", members)
-    for name, type_id in schema.members_of(scope, schema.type_names()).items():
+    for name, type_id in schema.types_in(scope).items():
         lines += ["", *message_stub(name, schema.type_info(type_id))]
     return lines
 

@@ -73,7 +73,8 @@ TFN_API const char* tfn_error_message(void);
 
 /* ---- Schema ---- */
 
-/* Type and enum ids run from zero to their count, and differ between builds. */
+/* Type and enum ids run from zero to their count, and differ between builds. The counts grow when
+ * Python loads a schema. By name, a built-in type comes first, and then the earliest loaded. */
 TFN_API tfn_result tfn_type_count(void);
 TFN_API tfn_result tfn_type_find(const char* full_name);
 TFN_API const char* tfn_type_name(int32_t type);                   /* NULL for a bad id */
@@ -121,7 +122,10 @@ typedef enum {
 typedef enum {
   TFN_CONST = 1,   /* the handle refuses changes */
   TFN_BUILDER = 2, /* where it would go stale, it moves to a heap copy of its message instead */
-  TFN_CONST_IF_IT_IS = 8 /* for tfn_share: const if the given handle is */
+  TFN_CONST_IF_IT_IS = 8, /* for tfn_share: const if the given handle is */
+  /* Parsing and serializing refuse a message that lacks a required field, unless they go through
+   * a handle that was shared with this flag. tfn_parse takes it too. Merging never checks. */
+  TFN_PARTIAL = 32
 } tfn_handle_flags;
 
 TFN_API tfn_result tfn_release(tfn_handle handle);

@@ -27,8 +27,8 @@ void AppendStep(std::string* path, const Place& place) {
 
 class Audit {
  public:
-  Audit(Check check, tfn_status status, bool open_anys)
-      : check_(check), status_(status), open_anys_(open_anys) {}
+  Audit(const Type& top, Check check, tfn_status status, bool open_anys)
+      : top_(top), check_(check), status_(status), open_anys_(open_anys) {}
 
   void Message(const Type& type, const proto::Message& message) {
     if (const std::string fault = check_(type, message); !fault.empty()) Report(fault);
@@ -47,7 +47,7 @@ class Audit {
   }
 
   void Packed(const Type& type, const proto::Message& any) {
-    const Type* packed = TypeOfUrl(TypeUrl(type, any));
+    const Type* packed = TypeOfUrl(TypeUrl(type, any), top_);
     if (packed == nullptr) return;
     MessagePtr contents;
     try {
@@ -67,6 +67,7 @@ class Audit {
          absl::StrJoin(absl::MakeConstSpan(path_).subspan(hidden), ".", AppendStep), ")");
   }
 
+  const Type& top_;
   Check check_;
   tfn_status status_;
   bool open_anys_;
@@ -112,11 +113,11 @@ std::string InvalidString(const Type& type, const proto::Message& message) {
 }  // namespace
 
 void RequireKnownFields(const Type& type, const proto::Message& message, bool open_anys) {
-  Audit(UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
+  Audit(type, UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
 }
 
 void RequireValidStrings(const Type& type, const proto::Message& message, bool open_anys) {
-  Audit(InvalidString, TFN_DECODE_FAILED, open_anys).Message(type, message);
+  Audit(type, InvalidString, TFN_DECODE_FAILED, open_anys).Message(type, message);
 }
 
 }  // namespace tfn

@@ -1,7 +1,7 @@
 // Parsing protobuf's JSON mapping. libprotobuf's parser counts arrays as levels, so it refuses
 // messages well within the depth limit, and it scrambles its error messages on purpose.
 #include <absl/strings/escaping.h>
-#include <google/protobuf/io/coded_stream.h>
+#include <absl/strings/str_split.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
@@ -11,11 +11,15 @@
 #include "files.h"
 #include "formats/json_lexer.h"
 #include "formats/json_numbers.h"
+#include "formats/json_times.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/required.h"
 #include "values/value.h"
+#include "wire/parse.h"
+#include "wire/pieces.h"
 
 namespace tfn {
 namespace {
@@ -32,25 +36,28 @@ const Field* FindByName(const Type& type, absl::string_view name) {
 }
 
 std::string DeterministicBytes(const proto::Message& message) {
+  if (message.ByteSizeLong() > kMaxWireSize)
+    Fail(TFN_DECODE_FAILED, "the contents of an Any are past the 2 GiB limit of a message");
   std::string bytes;
   proto::io::StringOutputStream stream(&bytes);
-  {
-    proto::io::CodedOutputStream output(&stream);
-    output.SetSerializationDeterministic(true);
-    if (!message.SerializePartialToCodedStream(&output)) {
-      Fail(TFN_DECODE_FAILED, "the contents of an Any are past the 2 GiB limit of a message");
-    }
-  }
+  WriteTo(stream, message, true);
   return bytes;
+}
+
+// For these, null is a value and not the lack of one.
+bool TakesNull(const Field& field) {
+  return field.cardinality == TFN_SINGULAR &&
+         (field.child != nullptr ? JsonFormOf(*field.child) == JsonForm::kValue
+                                 : HoldsNullValue(field));
 }
 
 class JsonReader {
  public:
-  explicit JsonReader(absl::string_view text) : lexer_(text) {}
+  JsonReader(const Type& top, absl::string_view text) : top_(top), lexer_(text) {}
 
-  MessagePtr Read(const Type& type) {
-    MessagePtr message(type.prototype->New());
-    GrowOrAbandon(message, [&] { Message(type, *message, 0); });
+  MessagePtr Read() {
+    MessagePtr message(top_.prototype->New());
+    GrowOrAbandon(message, [&] { Message(top_, *message, 0); });
     if (lexer_.Peek() != '\0') lexer_.FailExpected("the end of the text, after one message");
     return message;
   }
@@ -58,9 +65,70 @@ class JsonReader {
  private:
   void Message(const Type& type, proto::Message& message, int depth) {
     RequireLevel(depth);
-    if (IsWrapper(type)) return Value(message, {type.fields[0], {}}, depth);
-    if (IsAny(type)) return Any(type, message, depth);
-    Members(type, message, depth, false);
+    switch (JsonFormOf(type)) {
+      case JsonForm::kObject:
+        return Members(type, message, depth, false);
+      case JsonForm::kAny:
+        return Any(type, message, depth);
+      case JsonForm::kOnlyField:
+        return WholeField(message, type.fields[0], depth);
+      case JsonForm::kValue:
+        return Value(message, {type.field(NextKind()), {}}, depth);
+      case JsonForm::kFieldMask:
+        return Paths(message, type.fields[0]);
+      default:
+        return Time(type, message);
+    }
+  }
+
+  ValueKind NextKind() {
+    switch (lexer_.Peek()) {
+      case 'n':
+        return kNull;
+      case '"':
+        return kText;
+      case 't':
+      case 'f':
+        return kBool;
+      case '{':
+        return kStruct;
+      case '[':
+        return kList;
+      default:
+        return kNumber;
+    }
+  }
+
+  [[gnu::noinline]] void Time(const Type& type, proto::Message& message) {
+    const bool is_span = JsonFormOf(type) == JsonForm::kDuration;
+    const size_t at = lexer_.Position();
+    Expect('"', "a string for ", type.name);
+    const absl::string_view text = lexer_.String(scratch_);
+    const std::optional<Seconds> time = is_span ? ParseDuration(text) : ParseTimestamp(text);
+    if (!time) {
+      Refuse(at, Quoted(text), " is not a ", type.name, ", such as ",
+             is_span ? "\"1.5s\"" : "\"2001-12-31T23:59:59.5Z\"");
+    }
+    type.reflection->SetInt64(&message, type.fields[0].descriptor, time->whole);
+    type.reflection->SetInt32(&message, type.fields[1].descriptor, time->nanos);
+  }
+
+  [[gnu::noinline]] void Paths(proto::Message& mask, const Field& field) {
+    const size_t at = lexer_.Position();
+    Expect('"', "a string for ", "FieldMask");
+    const absl::string_view text = lexer_.String(scratch_);
+    if (text.empty()) return;
+    for (const absl::string_view part : absl::StrSplit(text, ',')) {
+      std::optional<std::string> path = SnakeCasePath(part);
+      if (!path) Refuse(at, "a FieldMask has paths in lowerCamelCase, not ", Quoted(part));
+      field.reflection->AddString(&mask, field.descriptor, std::move(*path));
+    }
+  }
+
+  void WholeField(proto::Message& message, const Field& field, int depth) {
+    if (field.map != nullptr) return Entries(message, field, depth);
+    if (field.cardinality == TFN_REPEATED) return Elements(message, field, depth);
+    Value(message, {field, {}}, depth);
   }
 
   void Members(const Type& type, proto::Message& message, int depth, bool packed) {
@@ -74,14 +142,12 @@ class JsonReader {
         Refuse(at, field->label, " is given twice");
       }
       seen.push_back(field);
-      if (lexer_.Take("null")) return;
+      if (!TakesNull(*field) && lexer_.Take("null")) return;
       if (field->oneof != nullptr) {
         if (const Descriptor* set = type.reflection->GetOneofFieldDescriptor(message, field->oneof))
           Refuse(at, field->label, " and ", set->name(), " are in one oneof; give only one");
       }
-      if (field->map != nullptr) return Entries(message, *field, depth);
-      if (field->cardinality == TFN_REPEATED) return Elements(message, *field, depth);
-      Value(message, {*field, {}}, depth);
+      WholeField(message, *field, depth);
     });
   }
 
@@ -115,7 +181,13 @@ class JsonReader {
   [[gnu::noinline]] Place Entry(const proto::Message& message, const Field& field,
                                 absl::string_view name, size_t at) {
     const bool by_text = field.key->type() == Descriptor::TYPE_STRING;
-    const std::optional<tfn_value> key = by_text ? TextValue(TFN_STRING, name) : ParseInteger(name);
+    const bool by_bool = field.key->type() == Descriptor::TYPE_BOOL;
+    std::optional<tfn_value> key = by_text ? TextValue(TFN_STRING, name) : ParseInteger(name);
+    if (by_bool) {
+      if (name != "true" && name != "false")
+        Refuse(at, field.label, " has the keys \"true\" and \"false\", not ", Quoted(name));
+      key = {TFN_BOOL, name == "true" ? 1 : 0, 0, nullptr, 0};
+    }
     if (!key) Refuse(at, field.label, " has integer keys, not ", Quoted(name));
     try {
       return CheckedPlace(message, field, &*key);
@@ -148,6 +220,7 @@ class JsonReader {
       if (!is_true && !lexer_.Take("false")) FailExpected("true or false for ", field.label);
       return {TFN_BOOL, is_true ? 1 : 0, 0, nullptr, 0};
     }
+    if (HoldsNullValue(field) && lexer_.Take("null")) return {TFN_INT, 0, 0, nullptr, 0};
     const bool quoted = lexer_.Peek() == '"';
     const bool is_enum = field.value_type == Descriptor::CPPTYPE_ENUM;
     const absl::string_view text =
@@ -190,13 +263,13 @@ class JsonReader {
     const size_t start = lexer_.Position();
     const std::optional<std::string> url = FindTypeUrl();
     if (!url) return;
-    const Type* packed = TypeOfUrl(*url);
+    const Type* packed = TypeOfUrl(*url, top_);
     if (packed == nullptr) Refuse(start, "the type of this Any is unknown: ", Quoted(*url));
     lexer_.Rewind(start);
     RequireLevel(depth + 1);
     MessagePtr contents(packed->prototype->New());
     GrowOrAbandon(contents, [&] {
-      if (IsAny(*packed) || IsWrapper(*packed)) {
+      if (JsonFormOf(*packed) != JsonForm::kObject) {
         bool seen = false;
         lexer_.Object([&](absl::string_view name, size_t at) {
           if (name == "@type") return lexer_.SkipValue();
@@ -249,6 +322,7 @@ class JsonReader {
     lexer_.FailAt(at, absl::StrCat(parts...));
   }
 
+  const Type& top_;
   JsonLexer lexer_;
   std::string scratch_;
   std::string bytes_;
@@ -263,7 +337,8 @@ tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                  uint32_t handle_flags) {
   return Guarded([&] {
     const Type& found = TypeById(type);
-    MessagePtr message = JsonReader(CheckedInput(text, size)).Read(found);
+    MessagePtr message = JsonReader(found, CheckedInput(text, size)).Read();
+    RequireWhole(found, *message, TFN_DECODE_FAILED, handle_flags);
     return WithLock([&] {
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),
                        handle_flags & kPublicFlags);

@@ -13,6 +13,7 @@
 #include "base/accounting.h"
 #include "files.h"
 #include "formats/audit.h"
+#include "formats/json_times.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
 #include "ownership/handle.h"
@@ -40,30 +41,69 @@ double ShortestFloat(double real) {
 }
 
 std::string IntegerText(const tfn_value& value) {
+  if (value.kind == TFN_BOOL) return value.integer != 0 ? "true" : "false";
   if (value.kind == TFN_UINT) return absl::StrCat(static_cast<uint64_t>(value.integer));
   return absl::StrCat(value.integer);
 }
 
 class JsonWriter {
  public:
-  JsonWriter(bool proto_names, int indent) : proto_names_(proto_names), indent_(indent) {}
+  JsonWriter(const Type& top, bool proto_names, int indent)
+      : top_(top), proto_names_(proto_names), indent_(indent) {}
 
-  std::string Write(const Type& type, const proto::Message& message) {
-    Message(type, message, 0);
+  std::string Write(const proto::Message& message) {
+    Message(top_, message, 0);
     return std::move(output_);
   }
 
  private:
   void Message(const Type& type, const proto::Message& message, int depth) {
     RequireLevel(depth);
-    if (IsWrapper(type)) return Value(message, {type.fields[0], {}}, depth);
+    const JsonForm form = JsonFormOf(type);
+    if (form == JsonForm::kOnlyField) return WholeField(message, type.fields[0], depth);
+    if (form == JsonForm::kValue) return ChosenKind(type, message, depth);
+    if (form == JsonForm::kFieldMask) return Paths(message, type.fields[0]);
+    if (form == JsonForm::kTimestamp || form == JsonForm::kDuration) return Time(type, message);
     Open('{');
-    if (IsAny(type)) {
-      Any(type, message, depth);
-    } else {
-      Members(type, message, depth);
-    }
+    form == JsonForm::kAny ? Any(type, message, depth) : Members(type, message, depth);
     Close('}');
+  }
+
+  void ChosenKind(const Type& type, const proto::Message& value, int depth) {
+    const Descriptor* kind = type.reflection->GetOneofFieldDescriptor(value, type.fields[0].oneof);
+    if (kind == nullptr) return Append("null");
+    if (kind->number() == kNumber && !std::isfinite(type.reflection->GetDouble(value, kind)))
+      Fail(TFN_ENCODE_FAILED, "a Value's number is not finite, and JSON would make it a string");
+    Value(value, {type.field(kind->number()), {}}, depth);
+  }
+
+  [[gnu::noinline]] void Time(const Type& type, const proto::Message& message) {
+    const Seconds time{type.reflection->GetInt64(message, type.fields[0].descriptor),
+                       type.reflection->GetInt32(message, type.fields[1].descriptor)};
+    const std::optional<std::string> text =
+        JsonFormOf(type) == JsonForm::kDuration ? DurationText(time) : TimestampText(time);
+    if (!text) {
+      Fail(TFN_ENCODE_FAILED, "a ", type.name, " of ", time.whole, " seconds and ", time.nanos,
+           " nanos is out of range for JSON");
+    }
+    String(*text);
+  }
+
+  [[gnu::noinline]] void Paths(const proto::Message& mask, const Field& field) {
+    std::string joined;
+    for (int i = 0, count = ValueCount(mask, field); i < count; ++i) {
+      const std::string path = field.reflection->GetRepeatedString(mask, field.descriptor, i);
+      const std::optional<std::string> camel = CamelCasePath(path);
+      if (!camel) Fail(TFN_ENCODE_FAILED, "a FieldMask's path ", Quoted(path), " has no JSON form");
+      absl::StrAppend(&joined, i > 0 ? "," : "", *camel);
+    }
+    String(joined);
+  }
+
+  void WholeField(const proto::Message& message, const Field& field, int depth) {
+    if (field.map != nullptr) return Entries(message, field, depth);
+    if (field.cardinality == TFN_REPEATED) return Elements(message, field, depth);
+    Value(message, {field, {}}, depth);
   }
 
   void Members(const Type& type, const proto::Message& message, int depth) {
@@ -72,13 +112,7 @@ class JsonWriter {
     for (const Descriptor* descriptor : present) {
       const Field& field = type.field(descriptor->number());
       Key(proto_names_ ? field.name : field.json_name);
-      if (field.map != nullptr) {
-        Entries(message, field, depth);
-      } else if (field.cardinality == TFN_REPEATED) {
-        Elements(message, field, depth);
-      } else {
-        Value(message, {field, {}}, depth);
-      }
+      WholeField(message, field, depth);
     }
   }
 
@@ -112,7 +146,7 @@ class JsonWriter {
   void Any(const Type& type, const proto::Message& any, int depth) {
     const std::string url = TypeUrl(type, any);
     if (url.empty() && ValueCount(any, type.field(kAnyValue)) == 0) return;
-    const Type* packed = TypeOfUrl(url);
+    const Type* packed = TypeOfUrl(url, top_);
     if (packed == nullptr) {
       Fail(TFN_ENCODE_FAILED, "an Any holds the unknown type ", Quoted(url),
            ", which only the binary and text formats can keep");
@@ -127,7 +161,7 @@ class JsonWriter {
     }
     Key("@type");
     String(url);
-    if (!IsAny(*packed) && !IsWrapper(*packed)) return Members(*packed, *contents, depth + 1);
+    if (JsonFormOf(*packed) == JsonForm::kObject) return Members(*packed, *contents, depth + 1);
     Key("value");
     Message(*packed, *contents, depth + 1);
   }
@@ -147,6 +181,7 @@ class JsonWriter {
       case Descriptor::CPPTYPE_UINT64:
         return Append("\"", IntegerText(value), "\"");
       case Descriptor::CPPTYPE_ENUM:
+        if (HoldsNullValue(field)) return Append("null");
         if (const auto* named =
                 field.value->enum_type()->FindValueByNumber(static_cast<int>(value.integer))) {
           return String(named->name());
@@ -231,6 +266,7 @@ class JsonWriter {
     }
   }
 
+  const Type& top_;
   bool proto_names_;
   int indent_;
   size_t level_ = 0;
@@ -251,7 +287,7 @@ tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t inden
     std::string json;
     {
       const UnlockedRead unlocked(node);
-      json = JsonWriter((flags & TFN_PRIVATE_PROTO_NAMES) != 0, indent).Write(type, contents);
+      json = JsonWriter(type, (flags & TFN_PRIVATE_PROTO_NAMES) != 0, indent).Write(contents);
       if ((flags & TFN_PRIVATE_REFUSE_UNKNOWN) != 0) RequireKnownFields(type, contents, true);
       CountCopy(WatchedBytes(type, contents));
     }

@@ -14,6 +14,7 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/required.h"
 #include "values/watched_copies.h"
 
 namespace tfn {
@@ -67,18 +68,20 @@ std::optional<Fault> FindDeepNesting(absl::string_view text) {
 // the whole text checked.
 class AnyFinder final : public proto::TextFormat::Finder {
  public:
-  AnyFinder(absl::string_view text, FirstError& errors) : text_(text), errors_(errors) {}
+  AnyFinder(const Type& top, absl::string_view text, FirstError& errors)
+      : top_(top), text_(text), errors_(errors) {}
 
   const proto::Descriptor* FindAnyType(const proto::Message&, const std::string&,
                                        const std::string& name) const override {
     if (!std::exchange(used_, true) && !errors_.fault) errors_.fault = FindDeepNesting(text_);
-    const Type* type = errors_.fault ? nullptr : TypeOfUrl(name);
+    const Type* type = errors_.fault ? nullptr : TypeOfUrl(name, top_);
     return type != nullptr ? type->prototype->GetDescriptor() : nullptr;
   }
 
   bool used() const { return used_; }
 
  private:
+  const Type& top_;
   absl::string_view text_;
   FirstError& errors_;
   mutable bool used_ = false;
@@ -87,9 +90,10 @@ class AnyFinder final : public proto::TextFormat::Finder {
 // With a `base`, the text is merged into it, and may set a field again.
 MessagePtr ParseText(const Type& type, absl::string_view text, MessagePtr base = nullptr) {
   FirstError errors;
-  const AnyFinder finder(text, errors);
+  const AnyFinder finder(type, text, errors);
   proto::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
+  parser.AllowPartialMessage(true);
   parser.SetFinder(&finder);
   parser.SetRecursionLimit(kMaxDepth + 1);
   const bool merges = base != nullptr;
@@ -125,6 +129,7 @@ tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
   return Guarded([&] {
     const Type& found = TypeById(type);
     MessagePtr message = ParseText(found, CheckedInput(text, size));
+    RequireWhole(found, *message, TFN_DECODE_FAILED, handle_flags);
     CountCopy(WatchedBytes(found, *message));
     return WithLock([&] {
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),

@@ -1,20 +1,31 @@
 #include "formats/well_known.h"
 
+#include <absl/strings/strip.h>
+
+#include "schema/pool.h"
 #include "wire/parse.h"
 
 namespace tfn {
 
-bool IsAny(const Type& type) { return type.file == "google/protobuf/any.proto"; }
+// No other file can have the name of one of Google's.
+JsonForm JsonFormOf(const Type& type) {
+  absl::string_view file = type.file;
+  if (!absl::ConsumePrefix(&file, "google/protobuf/")) return JsonForm::kObject;
+  if (file == "any.proto") return JsonForm::kAny;
+  if (file == "wrappers.proto") return JsonForm::kOnlyField;
+  if (file == "struct.proto") return type.name == "Value" ? JsonForm::kValue : JsonForm::kOnlyField;
+  if (file == "timestamp.proto") return JsonForm::kTimestamp;
+  if (file == "duration.proto") return JsonForm::kDuration;
+  return file == "field_mask.proto" ? JsonForm::kFieldMask : JsonForm::kObject;
+}
 
-bool IsWrapper(const Type& type) { return type.file == "google/protobuf/wrappers.proto"; }
+bool HoldsNullValue(const Field& field) {
+  const proto::EnumDescriptor* type = field.value->enum_type();
+  return type != nullptr && type->file()->name() == "google/protobuf/struct.proto";
+}
 
-const Type* TypeOfUrl(absl::string_view url) {
-  try {
-    return &TypeByName(url.substr(url.rfind('/') + 1));
-  } catch (const Error& error) {
-    if (error.status != TFN_BAD_KEY) throw;
-    return nullptr;
-  }
+const Type* TypeOfUrl(absl::string_view url, const Type& top) {
+  return FindType(url.substr(url.rfind('/') + 1), top.schema);
 }
 
 std::string TypeUrl(const Type& any_type, const proto::Message& any) {

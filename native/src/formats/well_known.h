@@ -1,4 +1,4 @@
-// The types of google.protobuf that text and JSON spell in their own way: Any and the wrappers.
+// The types of google.protobuf that text and JSON spell in their own way.
 #pragma once
 
 #include "ownership/node.h"
@@ -8,11 +8,25 @@ namespace tfn {
 constexpr int kAnyTypeUrl = 1;
 constexpr int kAnyValue = 2;
 
-bool IsAny(const Type& type);
-// Such as Int64Value, which JSON writes as its one field's value.
-bool IsWrapper(const Type& type);
-// Null if the URL names no type of ours.
-const Type* TypeOfUrl(absl::string_view url);
+// The fields of a Value's oneof.
+enum ValueKind : uint8_t { kNull = 1, kNumber, kText, kBool, kStruct, kList };
+
+enum class JsonForm : uint8_t {
+  kObject,
+  kAny,
+  kOnlyField,  // a wrapper, Struct or ListValue, which stands for its one field
+  kValue,
+  kTimestamp,
+  kDuration,
+  kFieldMask
+};
+
+JsonForm JsonFormOf(const Type& type);
+inline bool IsAny(const Type& type) { return JsonFormOf(type) == JsonForm::kAny; }
+bool HoldsNullValue(const Field& field);
+// Null if the URL names no type of ours. `top` is the type of the whole message, whose schema's
+// own types come first.
+const Type* TypeOfUrl(absl::string_view url, const Type& top);
 std::string TypeUrl(const Type& any_type, const proto::Message& any);
 // Fails if the Any's bytes are not a valid `packed`.
 MessagePtr Unpack(const Type& any_type, const proto::Message& any, const Type& packed);

@@ -29,7 +29,7 @@ class ScalarColumn {
  public:
   ScalarColumn(const Type& holder, const ColumnStep& last)
       : last_(last),
-        prefetched_size_(std::min(holder.typed->size, 4 * kCacheLine)),
+        prefetched_size_(std::min(holder.object_size, 4 * kCacheLine)),
         values_(last) {}
 
   void Collect(const proto::Message& message, ColumnPath parents) {

@@ -4,7 +4,10 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/view.h"
+#include "pointers.h"
 #include "values/bulk.h"
+#include "values/required.h"
 
 using namespace tfn;
 
@@ -36,7 +39,18 @@ tfn_result tfn_type_of(tfn_handle message) {
 }
 
 tfn_result tfn_is_initialized(tfn_handle message) {
-  return Locked([&] { return Readable(message).message->IsInitialized() ? 1 : 0; });
+  return Locked([&] {
+    const Node& node = Readable(message);
+    return MissingFields(*node.type, *node.message, 1).empty() ? 1 : 0;
+  });
+}
+
+tfn_handle tfn_private_missing_fields(tfn_handle message) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    std::string paths = MissingFields(*node.type, *node.message, SIZE_MAX);
+    return NewHandle(*MakeRef<View>(Adopt(std::move(paths)), false));
+  });
 }
 
 tfn_result tfn_clear(tfn_handle message) {

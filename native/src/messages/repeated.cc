@@ -188,6 +188,14 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     elements.node.tree().Grow(size);
     NoteWork(size);
     const auto* bytes = &Required(static_cast<const char*>(data), "data");
+    if (found.value->legacy_enum_field_treated_as_closed()) {
+      for (size_t offset = 0; offset < size; offset += item) {
+        int32_t number = 0;
+        std::memcpy(&number, bytes + offset, item);
+        const tfn_value value = LoadValue(found, &number);
+        CheckedValue(found, &value);
+      }
+    }
     char* added = static_cast<char*>(found.numbers->resize(*elements.node.message, grown)) +
                   elements.size * item;
     if (found.value_type == Descriptor::CPPTYPE_BOOL) {

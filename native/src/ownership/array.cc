@@ -13,10 +13,10 @@ namespace {
 class ArrayStorage final : public Storage {
  public:
   ArrayStorage(const Type& type, int64_t length)
-      : stride_(static_cast<int64_t>(type.typed->size)),
+      : stride_(static_cast<int64_t>(type.object_size)),
         length_(length),
         bytes_(static_cast<char*>(::operator new(stride_ * length))) {
-    for (int64_t i = 0; i < length_; ++i) type.typed->construct(bytes_ + i * stride_);
+    for (int64_t i = 0; i < length_; ++i) type.construct(*type.prototype, bytes_ + i * stride_);
     TrackBytes(stride_ * length_);
   }
   ArrayStorage(const ArrayStorage&) = delete;
@@ -75,7 +75,7 @@ tfn_handle tfn_array_new(int32_t type, int64_t count) {
     if (count < 1) Fail(TFN_BAD_VALUE, "a native array needs at least 1 element, not ", count);
     if (count > INT32_MAX)
       Fail(TFN_NO_MEMORY, "a native array is limited to ", INT32_MAX, " elements");
-    CheckBudget(count * element.typed->size);
+    CheckBudget(count * element.object_size);
     auto storage = std::make_unique<ArrayStorage>(element, count);
     const proto::Message* first = storage->At(0);
     return WithLock([&] {
@@ -115,8 +115,8 @@ tfn_handle tfn_private_object_bytes(tfn_handle message, int64_t count) {
     if (count < 0 || count > ahead) {
       Fail(TFN_BAD_INDEX, "cannot read ", count, " of ", ahead, " ", node.name());
     }
-    NoteWork(count * node.type->typed->size);
-    std::string bytes(reinterpret_cast<const char*>(node.message), count * node.type->typed->size);
+    NoteWork(count * node.type->object_size);
+    std::string bytes(reinterpret_cast<const char*>(node.message), count * node.type->object_size);
     return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false));
   });
 }

@@ -12,6 +12,7 @@ using PayloadVisitor =
     absl::FunctionRef<void(const proto::Message&, const Field&, const absl::Cord&)>;
 
 void ForEachMutablePayload(const Type& type, const proto::Message& message, PayloadVisitor visit) {
+  if (!type.reaches_payload) return;
   for (const Field& field : type.fields) {
     if (!field.is_cord) continue;
     const absl::Cord payload = type.reflection->GetCord(message, field.descriptor);
@@ -54,7 +55,8 @@ bool HasMutablePayload(const Node& node) {
 }
 
 void ReplaceContents(const Type& type, proto::Message& target, MessagePtr contents) {
-  type.typed->swap(target, *contents);
+  type.typed != nullptr ? type.typed->swap(target, *contents)
+                        : type.reflection->Swap(&target, contents.get());
 }
 
 void RequireFits(const Node& source, int depth, absl::string_view what) {

@@ -104,12 +104,13 @@ TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
     if (node == nullptr) return NewHandle(object);
     RequireLive(*node);
     if ((flags & TFN_CONST_IF_IT_IS) != 0) flags |= FlagsOf(handle) & TFN_CONST;
-    if ((flags & TFN_CONST) != 0) return NewHandle(*node, flags & kPublicFlags);
+    const uint32_t partial = flags & TFN_PARTIAL;
+    if ((flags & TFN_CONST) != 0) return NewHandle(*node, (flags & kPublicFlags) | partial);
     if ((FlagsOf(handle) & TFN_CONST) != 0) {
       Fail(TFN_READ_ONLY, "this ", node->name(), " is const, so it gives no mutable pointer");
     }
     if ((flags & TFN_BUILDER) != 0) return NewHandle(Readable(handle), TFN_BUILDER);
-    return NewHandle(*node, FlagsOf(handle) & kOwnsArray);
+    return NewHandle(*node, (FlagsOf(handle) & kOwnsArray) | partial);
   });
 }
 

@@ -11,6 +11,10 @@ constexpr uint32_t kOwnsArray = 1U << 16;
 constexpr uint32_t kPublicFlags = TFN_CONST | TFN_BUILDER;
 
 inline uint32_t FlagsOf(tfn_handle handle) { return SlotOf(handle).flags; }
+// As in Java, what a builder or a built message parses or writes need not have its required fields.
+inline uint32_t PartialFlagOf(tfn_handle handle) {
+  return (FlagsOf(handle) & (TFN_PARTIAL | TFN_BUILDER)) != 0 ? TFN_PARTIAL : 0;
+}
 inline Object& ObjectOf(tfn_handle handle) { return *SlotOf(handle).object; }
 
 // These fail unless the handle names a live node of that kind.

@@ -227,7 +227,7 @@ tfn_handle tfn_adopt(int32_t type, void* object) {
     auto* message = static_cast<proto::Message*>(object);
     if (message == found.prototype) refuse("a default instance");
     if (message->GetArena() != nullptr) refuse("a message that an arena owns: borrow it instead");
-    CheckBudget(found.typed->size);
+    CheckBudget(found.object_size);
     const auto node = MakeRef<Node>(ForeignTree(), found, message);
     PublishAddress(*node);
     const tfn_handle handle = NewHandle(*node);

@@ -109,7 +109,7 @@ void Node::MoveTo(Tree& other) {
 void Node::SetOwnsMessage(bool owns) {
   if (owns == owns_message) return;
   owns_message = owns;
-  TrackBytes(static_cast<int64_t>(type->typed->size) * (owns ? 1 : -1));
+  TrackBytes(static_cast<int64_t>(type->object_size) * (owns ? 1 : -1));
 }
 
 void Node::NoteKey(const Field& map, const MapKey& key, bool present) noexcept {
@@ -178,7 +178,7 @@ void DiscardMessage::operator()(proto::Message* message) const {
 }
 
 Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t bulk) {
-  CheckBudget(arena_node != nullptr ? 0 : type.typed->size);
+  CheckBudget(arena_node != nullptr ? 0 : type.object_size);
   Tree& tree = arena_node != nullptr ? arena_node->tree() : NewTree(0);
   tree.Grow(bulk);
   auto node = MakeRef<Node>(tree, type, message.get());

@@ -11,9 +11,9 @@ namespace tfn {
 #ifdef TFN_HOST_PROTOBUF
 inline constexpr bool kRepairsMaps = false;
 
-template <class Map, class Key>
-auto& InsertKey(Map& map, const Key& key) {
-  return map[key];
+template <class Map, class Insert>
+decltype(auto) GrowTable(Map&, Insert&& insert) {
+  return insert();
 }
 #else
 inline constexpr bool kRepairsMaps = true;
@@ -24,15 +24,15 @@ struct MapTable : google::protobuf::internal::UntypedMapBase {
   static const auto* Buckets(UntypedMapBase& map) { return map.*&MapTable::table_; }
 };
 
-// As map[key], but a refusal of memory leaves the map as it was.
-template <class Map, class Key>
-auto& InsertKey(Map& map, const Key& key) {
+// Runs an insertion, so that a refusal of memory leaves the map as it was.
+template <class Map, class Insert>
+decltype(auto) GrowTable(Map& map, Insert&& insert) {
   // Only this form of cast reaches a private base.
   auto& base = (google::protobuf::internal::UntypedMapBase&)map;  // NOLINT(*-casting)
   const auto count = MapTable::BucketCount(base);
   const auto* buckets = MapTable::Buckets(base);
   try {
-    return map[key];
+    return insert();
   } catch (const std::bad_alloc&) {
     if (MapTable::Buckets(base) == buckets) MapTable::BucketCount(base) = count;
     throw;

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <unordered_set>
 
 #include "base/mutex.h"
+#include "schema/pool.h"
 
 namespace tfn {
 namespace {
@@ -36,14 +38,6 @@ WireForm FormOf(const Descriptor& field) {
   const auto type = static_cast<WireFormatLite::FieldType>(field.type());
   return {static_cast<WireType>(WireFormatLite::WireTypeForFieldType(type)),
           field.requires_utf8_validation()};
-}
-
-const Type& DescribedType(int32_t id);
-
-int32_t TypeIdOf(absl::string_view full_name) {
-  const int32_t id = IndexByName(TypedClasses(), full_name);
-  if (id < 0) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
-  return id;
 }
 
 void AllowQuickCalls(Field& field, const ScalarOps& ops) {
@@ -82,6 +76,7 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
   field.is_payload =
       field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
+  if (type.typed == nullptr) return;
   for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
     if (typed->number == descriptor.number()) {
       field.map = typed->map;
@@ -91,8 +86,6 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
         AllowQuickCalls(field, *typed->scalar);
     }
   }
-  if (const auto* child = field.value->message_type())
-    field.child = &DescribedType(TypeIdOf(child->full_name()));
 }
 
 #ifdef TFN_HOST_PROTOBUF
@@ -121,7 +114,9 @@ void RequireInTable(const proto::Descriptor& message,
 }
 #endif
 
-void DescribeType(int32_t id, Type& type) {
+const Type& DescribedType(int32_t id);
+
+void DescribeBuiltIn(int32_t id, Type& type) {
 #ifdef TFN_HOST_PROTOBUF
   absl::flat_hash_set<const proto::Descriptor*> checked;
   RequireInTable(*TypedClasses()[id].prototype().GetDescriptor(), checked);
@@ -132,21 +127,11 @@ void DescribeType(int32_t id, Type& type) {
   type.id = id;
   type.typed = &TypedClasses()[id];
   type.prototype = &type.typed->prototype();
-  type.reflection = type.prototype->GetReflection();
-  const proto::Descriptor& descriptor = *type.prototype->GetDescriptor();
-  type.package = descriptor.file()->package();
-  type.file = descriptor.file()->name();
-  type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
-  type.is_picky = descriptor.extension_range_count() > 0;
-  type.fields.resize(descriptor.field_count());
-  for (int i = 0; i < descriptor.field_count(); ++i) {
-    DescribeField(type, *descriptor.field(i), type.fields[i]);
-    type.is_picky = type.is_picky || type.fields[i].value->legacy_enum_field_treated_as_closed();
-    const int number = descriptor.field(i)->number();
-    if (number >= kDirectlyIndexedNumbers) continue;
-    type.by_number.resize(std::max<size_t>(type.by_number.size(), number + 1));
-    type.by_number[number] = &type.fields[i];
-  }
+  type.object_size = type.typed->size;
+  type.construct = type.typed->construct;
+  DescribeType(type, [](const proto::Descriptor& child) -> const Type& {
+    return DescribedType(BuiltInTypeId(child.full_name()));
+  });
 }
 
 // Guarded by the schema's lock. Types refer to each other, so they stand or fall together.
@@ -158,35 +143,60 @@ const Type& DescribedType(int32_t id) {
   Type& type = (*types)[id];
   if (type.typed != nullptr) return type;
   unfinished->push_back(&type);
-  DescribeType(id, type);
+  DescribeBuiltIn(id, type);
   return type;
 }
 
-void MarkPathsToPayloads(const std::vector<Type*>& types) {
-  const auto leads_on = [](const Field& field) {
-    return field.is_payload || (field.child != nullptr && field.child->reaches_payload);
+// Sets `mark` on each of the types that has a field with `has_it`, or leads to a marked type.
+void MarkPaths(const std::vector<Type*>& types, bool Type::* mark, bool (*has_it)(const Field&)) {
+  std::multimap<const Type*, Type*> parents;
+  std::vector<Type*> marked;
+  const auto reach = [&](Type* type) {
+    if (!std::exchange(type->*mark, true)) marked.push_back(type);
   };
-  for (bool marked = true; std::exchange(marked, false);) {
-    for (Type* type : types) {
-      if (type->reaches_payload || std::none_of(type->fields.begin(), type->fields.end(), leads_on))
-        continue;
-      marked = type->reaches_payload = true;
+  for (Type* type : types) {
+    for (const Field& field : type->fields) {
+      if (field.child != nullptr) parents.emplace(field.child, type);
+      if (has_it(field) || (field.child != nullptr && field.child->*mark)) reach(type);
     }
+  }
+  while (!marked.empty()) {
+    const auto [first, last] = parents.equal_range(marked.back());
+    marked.pop_back();
+    std::for_each(first, last, [&](const auto& link) { reach(link.second); });
   }
 }
 
-[[gnu::noinline]] const Type& FinishedType(int32_t id) {
-  const TableLock lock(schema_mutex);
+const Type& FinishedType(int32_t id) {
+  if (const Type* type = (*finished)[id]) return *type;
   RequireRoomForDescriptors();
   try {
     DescribedType(id);
+    MarkWhatTypesReach(*unfinished);
   } catch (...) {
     for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
     throw;
   }
-  MarkPathsToPayloads(*unfinished);
   for (const Type* type : std::exchange(*unfinished, {})) (*finished)[type->id] = type;
   return *(*finished)[id];
+}
+
+int32_t BuiltInTypeCount() { return static_cast<int32_t>(TypedClasses().size()); }
+int32_t BuiltInEnumCount() { return static_cast<int32_t>(TypedEnums().size()); }
+
+const Type* LoadedTypeById(int32_t id) {
+  return id >= 0 ? LoadedType(id - BuiltInTypeCount()) : nullptr;
+}
+
+const proto::EnumDescriptor* LoadedEnumById(int32_t id) {
+  return id >= 0 ? LoadedEnum(id - BuiltInEnumCount()) : nullptr;
+}
+
+[[gnu::noinline]] const Type& LoadedOrUnusedType(int32_t id) {
+  if (const Type* loaded = LoadedTypeById(id)) return *loaded;
+  if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
+  const TableLock lock(schema_mutex);
+  return FinishedType(id);
 }
 
 // Generated code numbers a file's messages with the nested ones first, map entries included.
@@ -209,7 +219,9 @@ int32_t IndexInFile(const proto::Descriptor& wanted) {
 int32_t ValueId(const Field& field) {
   if (field.child != nullptr) return field.child->id;
   const proto::EnumDescriptor* type = field.value->enum_type();
-  return type != nullptr ? IndexByName(TypedEnums(), type->full_name()) : -1;
+  if (type == nullptr) return -1;
+  const TableLock lock(schema_mutex);
+  return EnumId(*type);
 }
 
 }  // namespace
@@ -230,17 +242,59 @@ const Field* Type::SearchFields(int32_t number) const {
   return nullptr;
 }
 
-void RequireRoomForDescriptors() {
+void RequireRoomForDescriptors(size_t more) {
   constexpr size_t kAmple = 2 << 20;
-  void* volatile room = std::malloc(kAmple);
+  void* volatile room = std::malloc(kAmple + more);
   if (room == nullptr) throw std::bad_alloc();
   std::free(room);
 }
 
 const Type& TypeById(int32_t id) {
-  if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
-  const Type* type = (*finished)[id].load(std::memory_order_acquire);
-  return type != nullptr ? *type : FinishedType(id);
+  const bool is_built_in = static_cast<size_t>(id) < finished->size();
+  const Type* type = is_built_in ? (*finished)[id].load(std::memory_order_acquire) : nullptr;
+  return type != nullptr ? *type : LoadedOrUnusedType(id);
+}
+
+int32_t BuiltInTypeId(absl::string_view full_name) {
+  return IndexByName(TypedClasses(), full_name);
+}
+
+const Type& BuiltInType(absl::string_view full_name) {
+  const int32_t id = BuiltInTypeId(full_name);
+  if (id < 0) Fail(TFN_DECODE_FAILED, "a field cannot hold a ", full_name);
+  return FinishedType(id);
+}
+
+int32_t EnumId(const proto::EnumDescriptor& type) {
+  if (SchemaOf(*type.file()) == nullptr) return IndexByName(TypedEnums(), type.full_name());
+  return BuiltInEnumCount() + LoadedEnumIndex(type);
+}
+
+void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descriptor&)> child_of) {
+  type.reflection = type.prototype->GetReflection();
+  const proto::Descriptor& descriptor = *type.prototype->GetDescriptor();
+  type.package = descriptor.file()->package();
+  type.file = descriptor.file()->name();
+  type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
+  type.is_picky = descriptor.extension_range_count() > 0;
+  type.fields.resize(descriptor.field_count());
+  for (int i = 0; i < descriptor.field_count(); ++i) {
+    Field& field = type.fields[i];
+    DescribeField(type, *descriptor.field(i), field);
+    if (const auto* child = field.value->message_type()) field.child = &child_of(*child);
+    type.is_picky = type.is_picky || field.value->legacy_enum_field_treated_as_closed();
+    const int number = field.descriptor->number();
+    if (number >= kDirectlyIndexedNumbers) continue;
+    type.by_number.resize(std::max<size_t>(type.by_number.size(), number + 1));
+    type.by_number[number] = &field;
+  }
+}
+
+void MarkWhatTypesReach(const std::vector<Type*>& types) {
+  MarkPaths(types, &Type::reaches_payload, [](const Field& field) { return field.is_payload; });
+  MarkPaths(types, &Type::reaches_required,
+            [](const Field& field) { return field.descriptor->is_required(); });
+  for (Type* type : types) type->is_picky = type->is_picky || type->reaches_required;
 }
 
 const char* Interned(absl::string_view text) {
@@ -248,23 +302,30 @@ const char* Interned(absl::string_view text) {
   return texts->emplace(text).first->c_str();
 }
 
-const Type& TypeByName(absl::string_view full_name) { return TypeById(TypeIdOf(full_name)); }
+const Type& TypeByName(absl::string_view full_name) {
+  const Type* type = FindType(full_name);
+  if (type == nullptr) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
+  return *type;
+}
 
 }  // namespace tfn
 
 using namespace tfn;
 
-tfn_result tfn_type_count(void) { return static_cast<tfn_result>(TypedClasses().size()); }
-tfn_result tfn_enum_count(void) { return static_cast<tfn_result>(TypedEnums().size()); }
+tfn_result tfn_type_count(void) { return BuiltInTypeCount() + LoadedTypeCount(); }
+tfn_result tfn_enum_count(void) { return BuiltInEnumCount() + LoadedEnumCount(); }
 
+// The bundled libprotobuf, which alone loads types, ends a full name with NUL.
 const char* tfn_type_name(int32_t type) {
-  const TypedClass* row = RowAt(TypedClasses(), type);
-  return row != nullptr ? row->name : nullptr;
+  if (const TypedClass* row = RowAt(TypedClasses(), type)) return row->name;
+  const Type* loaded = LoadedTypeById(type);
+  return loaded != nullptr ? loaded->prototype->GetDescriptor()->full_name().data() : nullptr;
 }
 
 const char* tfn_enum_name(int32_t id) {
-  const TypedEnum* row = RowAt(TypedEnums(), id);
-  return row != nullptr ? row->name : nullptr;
+  if (const TypedEnum* row = RowAt(TypedEnums(), id)) return row->name;
+  const proto::EnumDescriptor* loaded = LoadedEnumById(id);
+  return loaded != nullptr ? loaded->full_name().data() : nullptr;
 }
 
 tfn_result tfn_type_find(const char* full_name) {
@@ -286,7 +347,7 @@ tfn_result tfn_type_describe(int32_t type, tfn_type_info* info) {
     const Type& found = TypeById(type);
     Required(info, "info") = {found.package.c_str(), found.file.c_str(),
                               IndexInFile(*found.prototype->GetDescriptor()),
-                              static_cast<int32_t>(found.fields.size()), found.typed->size};
+                              static_cast<int32_t>(found.fields.size()), found.object_size};
     return TFN_OK;
   });
 }
@@ -312,11 +373,12 @@ tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info)
 tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number) {
   return WithSchema([&] {
     const TypedEnum* row = RowAt(TypedEnums(), id);
-    if (row == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
+    const proto::EnumDescriptor* loaded = LoadedEnumById(id);
+    if (row == nullptr && loaded == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
     if (index == 0) RequireRoomForDescriptors();
-    const proto::EnumDescriptor& type = *row->descriptor();
+    const proto::EnumDescriptor& type = row != nullptr ? *row->descriptor() : *loaded;
     if (index < 0 || index >= type.value_count()) {
-      Fail(TFN_BAD_INDEX, row->name, " has no value at index ", index);
+      Fail(TFN_BAD_INDEX, type.full_name(), " has no value at index ", index);
     }
     Required(name, "name") = Interned(type.value(index)->name());
     Required(number, "number") = type.value(index)->number();

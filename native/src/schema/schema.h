@@ -14,6 +14,7 @@ namespace tfn {
 using CppType = proto::FieldDescriptor::CppType;
 using Descriptor = proto::FieldDescriptor;
 
+struct Schema;
 struct Type;
 
 // How a value or a map's key is written.
@@ -54,15 +55,19 @@ struct Field {
 
 struct Type {
   int32_t id = 0;
-  const TypedClass* typed = nullptr;
+  const TypedClass* typed = nullptr;  // of a built-in type
+  const Schema* schema = nullptr;     // of a loaded one
+  size_t object_size = 0;
+  proto::Message* (*construct)(const proto::Message& prototype, void* address) = nullptr;
   const proto::Message* prototype = nullptr;
   const proto::Reflection* reflection = nullptr;
   std::string name;  // without the package
   std::string package, file;
   std::vector<Field> fields;
-  // It has extensions or a closed enum, so only the parser can tell what its bytes mean.
+  // It has extensions, a closed enum or a required field, so only the parser can judge its bytes.
   bool is_picky = false;
   bool reaches_payload = false;         // in a field of its own, or at any depth
+  bool reaches_required = false;        // the same
   std::vector<const Field*> by_number;  // of the low numbers only
 
   const Field* SearchFields(int32_t number) const;
@@ -81,12 +86,13 @@ struct Type {
 };
 
 // libprotobuf builds a file's descriptors on first use, and cannot recover if memory runs out then.
-void RequireRoomForDescriptors();
+void RequireRoomForDescriptors(size_t more = 0);
 
 // Only a type's first use takes a lock. A type, and every type that it can contain, never changes
 // once returned.
 const Type& TypeById(int32_t id);
 const Type& TypeByName(absl::string_view full_name);
+int32_t BuiltInTypeId(absl::string_view full_name);  // or -1
 
 inline Mutex schema_mutex;
 
@@ -99,7 +105,15 @@ tfn_result WithSchema(Body&& body) {
   });
 }
 
-// A copy that ends in NUL, as a descriptor's names need not, and lasts for good. Needs WithSchema.
+// The rest need WithSchema.
+
+const Type& BuiltInType(absl::string_view full_name);
+int32_t EnumId(const proto::EnumDescriptor& type);
+// Fills in a type from its prototype.
+void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descriptor&)> child_of);
+// For types that are described together, and may refer to each other.
+void MarkWhatTypesReach(const std::vector<Type*>& types);
+// A copy that ends in NUL, as a descriptor's names need not, and lasts for good.
 const char* Interned(absl::string_view text);
 
 }  // namespace tfn

@@ -30,22 +30,48 @@ struct MapKey {
 // A value is a pointer to the map's own number, std::string or proto::Message.
 using MapVisitor = absl::FunctionRef<void(const MapKey& key, const void* value)>;
 
-struct MapOps {
-  size_t (*size)(const proto::Message&);
-  const void* (*find)(const proto::Message&, const MapKey&);
-  void* (*insert)(proto::Message&, const MapKey&);
-  void (*erase)(proto::Message&, const MapKey&);
-  void (*for_each)(const proto::Message&, MapVisitor);
-  void (*mark_changed)(proto::Message&);
+class MapOps {
+ public:
+  virtual size_t size(const proto::Message&) const = 0;
+  virtual const void* find(const proto::Message&, const MapKey&) const = 0;
+  virtual void* insert(proto::Message&, const MapKey&) const = 0;
+  virtual void erase(proto::Message&, const MapKey&) const = 0;
+  virtual void for_each(const proto::Message&, MapVisitor) const = 0;
+  virtual void mark_changed(proto::Message&) const = 0;
+
+ protected:
+  ~MapOps() = default;
 };
 
-struct NumberOps {
-  size_t item_size;
-  int (*size)(const proto::Message&);
-  const void* (*data)(const proto::Message&);
+class NumberOps {
+ public:
+  constexpr explicit NumberOps(size_t item_size) : item_size(item_size) {}
+
+  virtual int size(const proto::Message&) const = 0;
+  virtual const void* data(const proto::Message&) const = 0;
   // Returns the array. New elements are uninitialized.
-  void* (*resize)(proto::Message&, int size);
+  virtual void* resize(proto::Message&, int size) const = 0;
+
+  const size_t item_size;
+
+ protected:
+  ~NumberOps() = default;
 };
+
+template <class Number>
+void* ResizeNumbers(proto::RepeatedField<Number>& numbers, int size) {
+  if (size > numbers.size()) {
+    numbers.Reserve(size);
+    (void)numbers.AddNAlreadyReserved(size - numbers.size());
+  } else {
+    numbers.Truncate(size);
+  }
+  return numbers.mutable_data();
+}
+
+// The one instance of a class that has no state.
+template <class Ops>
+constexpr Ops kInstanceOf{};
 
 // For a singular field outside a oneof, quicker than reflection: an integer or a bool, or a string.
 struct ScalarOps {
@@ -66,7 +92,7 @@ struct TypedClass {
   const char* name;
   size_t size;
   const proto::Message& (*prototype)();
-  proto::Message* (*construct)(void* address);
+  proto::Message* (*construct)(const proto::Message& prototype, void* address);
   void (*swap)(proto::Message&, proto::Message&);
   const TypedField* fields;
 };
@@ -114,30 +140,24 @@ struct Typed {
 
 template <class Class, class Number, const proto::RepeatedField<Number>& (Class::*Get)() const,
           proto::RepeatedField<Number>* (Class::*Mutable)()>
-struct Typed<Class, proto::RepeatedField<Number>, Get, Mutable> {
-  static int Size(const proto::Message& message) {
+struct Typed<Class, proto::RepeatedField<Number>, Get, Mutable> final : NumberOps {
+  constexpr Typed() : NumberOps(sizeof(Number)) {}
+
+  int size(const proto::Message& message) const override {
     return (static_cast<const Class&>(message).*Get)().size();
   }
-  static const void* Data(const proto::Message& message) {
+  const void* data(const proto::Message& message) const override {
     return (static_cast<const Class&>(message).*Get)().data();
   }
-  static void* Resize(proto::Message& message, int size) {
-    auto& numbers = *(static_cast<Class&>(message).*Mutable)();
-    if (size > numbers.size()) {
-      numbers.Reserve(size);
-      (void)numbers.AddNAlreadyReserved(size - numbers.size());
-    } else {
-      numbers.Truncate(size);
-    }
-    return numbers.mutable_data();
+  void* resize(proto::Message& message, int size) const override {
+    return ResizeNumbers(*(static_cast<Class&>(message).*Mutable)(), size);
   }
-  static constexpr NumberOps kOps = {sizeof(Number), Size, Data, Resize};
-  static constexpr TypedField Field(int number) { return {number, nullptr, &kOps}; }
+  static constexpr TypedField Field(int number) { return {number, nullptr, &kInstanceOf<Typed>}; }
 };
 
 template <class Class, class Key, class Value, const proto::Map<Key, Value>& (Class::*Get)() const,
           proto::Map<Key, Value>* (Class::*Mutable)()>
-struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
+struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> final : MapOps {
   static constexpr bool kTextKeys = std::is_same_v<Key, std::string>;
   using Stored =
       std::conditional_t<std::is_base_of_v<proto::Message, Value>, proto::Message, Value>;
@@ -153,18 +173,19 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
       return static_cast<Key>(key.number);
     }
   }
-  static size_t Size(const proto::Message& message) { return Read(message).size(); }
-  static const void* Find(const proto::Message& message, const MapKey& key) {
+  size_t size(const proto::Message& message) const override { return Read(message).size(); }
+  const void* find(const proto::Message& message, const MapKey& key) const override {
     const auto found = Read(message).find(Native(key));
     return found == Read(message).end() ? nullptr : static_cast<const Stored*>(&found->second);
   }
-  static void* Insert(proto::Message& message, const MapKey& key) {
-    return static_cast<Stored*>(&InsertKey(Write(message), Native(key)));
+  void* insert(proto::Message& message, const MapKey& key) const override {
+    auto& map = Write(message);
+    return GrowTable(map, [&]() -> Stored* { return &map[Native(key)]; });
   }
-  static void Erase(proto::Message& message, const MapKey& key) {
+  void erase(proto::Message& message, const MapKey& key) const override {
     Write(message).erase(Native(key));
   }
-  static void ForEach(const proto::Message& message, MapVisitor visit) {
+  void for_each(const proto::Message& message, MapVisitor visit) const override {
     for (const auto& [key, value] : Read(message)) {
       if constexpr (kTextKeys) {
         visit({0, key}, static_cast<const Stored*>(&value));
@@ -173,9 +194,8 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> {
       }
     }
   }
-  static void MarkChanged(proto::Message& message) { Write(message); }
-  static constexpr MapOps kOps = {Size, Find, Insert, Erase, ForEach, MarkChanged};
-  static constexpr TypedField Field(int number) { return {number, &kOps}; }
+  void mark_changed(proto::Message& message) const override { Write(message); }
+  static constexpr TypedField Field(int number) { return {number, &kInstanceOf<Typed>}; }
 };
 
 #define TFN_TYPED_FIELD(Class, name, number)                                       \
@@ -216,14 +236,15 @@ struct TypedText {
 
 template <class Class>
 constexpr TypedClass TypedClassFor(const char* name, const TypedField* fields) {
-  return {name,
-          sizeof(Class),
-          []() -> const proto::Message& { return Class::default_instance(); },
-          [](void* address) -> proto::Message* { return new (address) Class(); },
-          [](proto::Message& a, proto::Message& b) {
-            static_cast<Class&>(a).Swap(static_cast<Class*>(&b));
-          },
-          fields};
+  return {
+      name,
+      sizeof(Class),
+      []() -> const proto::Message& { return Class::default_instance(); },
+      [](const proto::Message&, void* address) -> proto::Message* { return new (address) Class(); },
+      [](proto::Message& a, proto::Message& b) {
+        static_cast<Class&>(a).Swap(static_cast<Class*>(&b));
+      },
+      fields};
 }
 
 }  // namespace tfn

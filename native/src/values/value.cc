@@ -79,7 +79,8 @@ tfn_value CheckedEnum(const Field& field, const tfn_value& value) {
     return Integer(TFN_INT, named->number());
   }
   const tfn_value number = CheckedInteger<int32_t>(field, value);
-  if (type.is_closed() && type.FindValueByNumber(static_cast<int>(number.integer)) == nullptr) {
+  if (field.value->legacy_enum_field_treated_as_closed() &&
+      type.FindValueByNumber(static_cast<int>(number.integer)) == nullptr) {
     Fail(TFN_BAD_VALUE, field.label, ": ", type.name(), " has no value ", number.integer);
   }
   return number;

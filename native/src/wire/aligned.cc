@@ -10,9 +10,8 @@
 namespace tfn {
 namespace {
 
-// A throwaway value is the payload's tag, which takes one byte, a length of one byte, and zeros.
-constexpr size_t kLeastPadding = 2;
-constexpr size_t kMostPadding = kLeastPadding + 127;
+// A throwaway value is the payload's tag, a length of one byte, and zeros.
+constexpr size_t kMostZeros = 127;
 constexpr size_t kNoFrame = SIZE_MAX;
 
 // The length that stands before a message with a payload in it.
@@ -25,7 +24,8 @@ struct Frame {
 };
 
 struct Placement {
-  size_t tag_at;      // in Pieces::rest
+  size_t tag_at;  // in Pieces::rest
+  size_t tag_width;
   size_t start;       // of the payload, among all of the plain bytes
   size_t frame;       // the innermost one around it
   size_t frames_end;  // how many have opened before it
@@ -72,19 +72,20 @@ class Aligner {
         done += frame.plain_width;
       }
       copy_until(placement.tag_at);
-      AppendPadding(plain[done], placement.padding, padded);
+      AppendPadding({&plain[done], placement.tag_width}, placement.padding, padded);
     }
     copy_until(plain.size());
     pieces_.rest = std::move(padded);
   }
 
  private:
-  static void AppendPadding(char tag, size_t size, std::string& bytes) {
+  static void AppendPadding(absl::string_view tag, size_t size, std::string& bytes) {
+    const size_t least = tag.size() + 1;
+    const size_t most = least + kMostZeros;
     while (size > 0) {
-      const size_t part =
-          size <= kMostPadding ? size : std::min(kMostPadding, size - kLeastPadding);
-      bytes += {tag, static_cast<char>(part - kLeastPadding)};
-      bytes.append(part - kLeastPadding, '\0');
+      const size_t part = size <= most ? size : std::min(most, size - least);
+      bytes.append(tag.data(), tag.size()).push_back(static_cast<char>(part - least));
+      bytes.append(part - least, '\0');
       size -= part;
     }
   }
@@ -92,11 +93,17 @@ class Aligner {
   size_t position() const { return at_ + shared_passed_; }
   size_t OffsetOf(const Wire& wire) const { return wire.position() - pieces_.rest.data(); }
 
-  void Find(const PayloadRoute& route, size_t end, size_t frame) {
+  void Find(const PayloadRoute& outer, size_t end, size_t frame) {
+    RouteWithGroups routes(outer);
     while (position() < end) {
       const size_t tag_at = at_;
       Wire wire(std::string_view(pieces_.rest).substr(at_));
       wire.Next();
+      if (routes.Crosses(wire)) {
+        at_ = OffsetOf(wire);
+        continue;
+      }
+      const PayloadRoute& route = routes.here();
       const auto inner = route.Into(wire);
       if (!inner && !route.EndsAt(wire)) {
         wire.Skip();
@@ -111,7 +118,7 @@ class Aligner {
         Enter(*inner, {length_at, at_ - length_at, at_ - length_at, length, frame});
       } else {
         if (length > kLargestUnshared)
-          placements_.push_back({tag_at, position(), frame, frames_.size()});
+          placements_.push_back({tag_at, length_at - tag_at, position(), frame, frames_.size()});
         MoveTo(position() + length);
       }
     }
@@ -149,7 +156,8 @@ class Aligner {
     size_t widened = 0;
     for (size_t settled = SIZE_MAX; std::exchange(settled, widened) != widened;) {
       placement.padding = (before.start - placement.start - widened) & (align - 1);
-      if (placement.padding > 0 && placement.padding < kLeastPadding) placement.padding += align;
+      while (placement.padding > 0 && placement.padding <= placement.tag_width)
+        placement.padding += align;
       widened = Widen(opened, placement.padding);
     }
     size_t added = placement.padding;
@@ -202,11 +210,14 @@ void Align(const Type& type, size_t align, Pieces& pieces) {
 }
 
 size_t PaddingAt(absl::string_view bytes) {
-  if (bytes.size() < kLeastPadding) return 0;
-  const size_t size = kLeastPadding + static_cast<uint8_t>(bytes[1]);
-  const bool is_padding =
-      size <= kMostPadding && size < bytes.size() && bytes[size] == bytes[0] &&
-      bytes.substr(0, size).find_first_not_of('\0', kLeastPadding) == bytes.npos;
+  size_t width = 1;
+  while (width < bytes.size() && static_cast<uint8_t>(bytes[width - 1]) >= 0x80) ++width;
+  if (bytes.size() <= width) return 0;
+  const size_t zeros = static_cast<uint8_t>(bytes[width]);
+  const size_t size = width + 1 + zeros;
+  const bool is_padding = zeros <= kMostZeros && size < bytes.size() &&
+                          bytes.substr(size, width) == bytes.substr(0, width) &&
+                          bytes.substr(0, size).find_first_not_of('\0', width + 1) == bytes.npos;
   return is_padding ? size : 0;
 }
 

@@ -9,6 +9,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "values/required.h"
 #include "values/walk.h"
 #include "wire/scan.h"
 #include "wire/wire_fault.h"
@@ -86,7 +87,9 @@ void NoteParsed(Node& node, const Source& source) {
   if (source.has_writers()) node.tree().has_writers = true;
 }
 
-void ReplaceWithParsed(Node& node, MessagePtr parsed, const Source& source) {
+void ReplaceWithParsed(Node& node, tfn_handle handle, MessagePtr parsed, const Source& source) {
+  if (node.type->reaches_required)
+    RequireWhole(*node.type, *parsed, TFN_DECODE_FAILED, PartialFlagOf(handle));
   RequireParsedFits(node, *parsed);
   Edit("ParseFrom()").Replaces(node).Commit();
   ReplaceContents(*node.type, *node.message, std::move(parsed));
@@ -112,14 +115,19 @@ MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
 
 tfn_handle NewParsed(const Type& type, tfn_handle arena, size_t size, bool has_writers,
                      uint32_t handle_flags, absl::FunctionRef<MessagePtr(proto::Arena*)> parse) {
-  MessagePtr on_heap = arena == 0 ? parse(nullptr) : nullptr;
+  const auto parse_whole = [&](proto::Arena* where) {
+    MessagePtr message = parse(where);
+    RequireWhole(type, *message, TFN_DECODE_FAILED, handle_flags);
+    return message;
+  };
+  MessagePtr on_heap = arena == 0 ? parse_whole(nullptr) : nullptr;
   return WithLock([&] {
     const Allocation where = AllocationFor(arena);
     const Ref<Node> kept(where.node);
     MessagePtr message = std::move(on_heap);
     if (where.node != nullptr) {
       const UnlockedRead unlocked(*where.node, size);
-      message = parse(where.arena);
+      message = parse_whole(where.arena);
     }
     const Ref<Node> node = TopNode(type, std::move(message), where.node, size);
     if (has_writers) node->tree().has_writers = true;
@@ -132,7 +140,7 @@ void ParseInto(tfn_handle message, Source& source) {
   const Type* unparsed = WithLock([&]() -> const Type* {
     Node& node = Writable(message, 0);
     if (node.arena() == nullptr && source.bytes().size() >= kLongWork) return node.type;
-    ReplaceWithParsed(node, Parse(*node.type, source, node.arena()), source);
+    ReplaceWithParsed(node, message, Parse(*node.type, source, node.arena()), source);
     return nullptr;
   });
   if (unparsed == nullptr) return;
@@ -142,7 +150,7 @@ void ParseInto(tfn_handle message, Source& source) {
     // Another thread may have given the message to an arena since.
     MessagePtr fitting =
         node.arena() == nullptr ? std::move(parsed) : Parse(*node.type, source, node.arena());
-    ReplaceWithParsed(node, std::move(fitting), source);
+    ReplaceWithParsed(node, message, std::move(fitting), source);
   });
 }
 

@@ -23,9 +23,12 @@ class Outline {
   const std::string& bytes() const { return bytes_; }
 
  private:
-  void Add(const PayloadRoute& route, std::string_view message) {
+  void Add(const PayloadRoute& outer, std::string_view message) {
+    RouteWithGroups routes(outer);
     const char* done = message.data();
     for (Wire wire(message); wire.Next();) {
+      if (routes.Crosses(wire)) continue;
+      const PayloadRoute& route = routes.here();
       const auto inner = route.Into(wire);
       if (!inner && !route.EndsAt(wire)) {
         wire.Skip();

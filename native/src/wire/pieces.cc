@@ -1,5 +1,6 @@
 #include "wire/pieces.h"
 
+#include <absl/base/no_destructor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream.h>
 
@@ -46,7 +47,7 @@ class PieceStream final : public proto::io::ZeroCopyOutputStream {
   }
 
  private:
-  // An exception would unwind through a CodedOutputStream, whose destructor writes to the stream.
+  // libprotobuf is not written to be unwound.
   template <class Step>
   bool Attempt(Step&& step) {
     try {
@@ -69,13 +70,18 @@ bool Overlap(absl::string_view first, absl::string_view second) {
 
 }  // namespace
 
+void WriteTo(proto::io::ZeroCopyOutputStream& stream, const proto::Message& message,
+             bool deterministic) {
+  // Its destructor only trims, which after a refusal of memory would use a position that is stale.
+  absl::NoDestructor<proto::io::CodedOutputStream> output(&stream);
+  output->SetSerializationDeterministic(deterministic);
+  message.SerializeWithCachedSizes(output.get());
+  output->Trim();
+}
+
 Pieces Pieces::Of(const proto::Message& message, bool deterministic) {
   PieceStream stream;
-  {
-    proto::io::CodedOutputStream output(&stream);
-    output.SetSerializationDeterministic(deterministic);
-    message.SerializeWithCachedSizes(&output);
-  }
+  WriteTo(stream, message, deterministic);
   return stream.Finish();
 }
 

@@ -31,4 +31,8 @@ struct Pieces {
   size_t shared_bytes = 0;
 };
 
+// The message's cached sizes must be up to date.
+void WriteTo(proto::io::ZeroCopyOutputStream& stream, const proto::Message& message,
+             bool deterministic);
+
 }  // namespace tfn

@@ -1,6 +1,5 @@
 #include "wire/serialize.h"
 
-#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <optional>
@@ -10,6 +9,7 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
+#include "values/required.h"
 #include "values/watched_copies.h"
 #include "wire/aligned.h"
 #include "wire/parse.h"
@@ -28,9 +28,7 @@ void WriteDirectly(Node& node, uint32_t flags, void* buffer, int size) {
     return;
   }
   proto::io::ArrayOutputStream stream(target, size);
-  proto::io::CodedOutputStream output(&stream);
-  output.SetSerializationDeterministic(true);
-  node.message->SerializeWithCachedSizes(&output);
+  WriteTo(stream, *node.message, true);
 }
 
 // A message's bytes, taken under its lock and then aligned under none.
@@ -40,7 +38,7 @@ class Serialized {
     RequireAlignment(align);
     const Type* type = WithLock([&] {
       const Ref<Node> node(&Readable(message));
-      SerializableSize(*node);
+      SerializableSize(*node, message);
       NoteContents(*node);
       const UnlockedRead unlocked(*node, KnownBulk(*node));
       // The padding depends on the order of a map, and so would the size.
@@ -72,7 +70,7 @@ std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* 
                                       size_t capacity) {
   return WithLock([&]() -> std::optional<tfn_result> {
     const Ref<Node> node(&Readable(message));
-    const auto size = static_cast<int>(SerializableSize(*node));
+    const auto size = static_cast<int>(SerializableSize(*node, message));
     if (size == 0 || static_cast<size_t>(size) > capacity) return size;
     if ((flags & TFN_DETERMINISTIC) != 0 || node->tree().has_writers) return std::nullopt;
     WriteDirectly(*node, flags, buffer, size);
@@ -102,7 +100,9 @@ void RequireWireSize(const Type& type, size_t size) {
   }
 }
 
-size_t SerializableSize(Node& node) {
+size_t SerializableSize(Node& node, tfn_handle handle) {
+  if (node.type->reaches_required)
+    RequireWhole(*node.type, *node.message, TFN_ENCODE_FAILED, PartialFlagOf(handle));
   const size_t size = ByteSize(node);
   RequireWireSize(*node.type, size);
   return size;
@@ -122,7 +122,7 @@ tfn_result tfn_byte_size(tfn_handle message) {
 tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_t capacity) {
   return Locked([&] {
     const Ref<Node> node(&Readable(message));
-    const auto size = static_cast<int>(SerializableSize(*node));
+    const auto size = static_cast<int>(SerializableSize(*node, message));
     if (size > 0 && static_cast<size_t>(size) <= capacity)
       WriteDirectly(*node, flags, buffer, size);
     return size;

@@ -33,6 +33,7 @@ size_t FixedWidth(const Descriptor& field) {
 }
 
 bool HasWireType(const Descriptor& field, uint64_t wire_type) {
+  if (field.type() == Descriptor::TYPE_GROUP) return wire_type == kStartGroup;
   if (wire_type == kDelimited && field.is_repeated()) return true;
   if (field.cpp_type() == Descriptor::CPPTYPE_STRING || field.message_type() != nullptr) {
     return wire_type == kDelimited;
@@ -47,7 +48,9 @@ bool IsUnusedRoom(absl::string_view bytes) {
 }
 
 bool IsPayload(const Descriptor* field, uint64_t tag) {
-  return field != nullptr && (tag & 7) == kDelimited && field->name() == "tensor_content";
+  return field != nullptr && (tag & 7) == kDelimited && field->type() == Descriptor::TYPE_BYTES &&
+         (field->cpp_string_type() == Descriptor::CppStringType::kCord ||
+          field->name() == "tensor_content");
 }
 
 // A message that is misread as a string shows its tags and lengths. Field 1's tag is a newline.
@@ -132,7 +135,9 @@ class FaultFinder {
         Take(bytes, 4);
         break;
       case kStartGroup:
-        Message(nullptr, bytes, tag >> 3);
+        Message(
+            field != nullptr && HasWireType(*field, kStartGroup) ? field->message_type() : nullptr,
+            bytes, tag >> 3);
         break;
       case kDelimited:
         Delimited(field, bytes);
@@ -144,7 +149,8 @@ class FaultFinder {
 
   void Delimited(const Descriptor* field, absl::string_view& bytes) {
     const uint64_t size = Varint(bytes);
-    const proto::Descriptor* child = field != nullptr ? field->message_type() : nullptr;
+    const bool is_message = field != nullptr && field->type() == Descriptor::TYPE_MESSAGE;
+    const proto::Descriptor* child = is_message ? field->message_type() : nullptr;
     if (child != nullptr) {
       // A cut is reported at the innermost field that it falls in.
       absl::string_view available = bytes.substr(0, std::min<uint64_t>(size, bytes.size()));

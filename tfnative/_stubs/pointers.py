@@ -7,7 +7,7 @@ from tfnative._messages.classes import RESERVED_NAMES
 from tfnative._messages.packages import definitions
 from tfnative._schema import info as schema
 from tfnative._schema import naming
-from tools.stubs.common import (
+from tfnative._stubs.common import (
     HEADER,
     enum_stub,
     indented,
@@ -90,9 +90,20 @@ def stub_module(package: str) -> str:
     return package.replace(".", "_")
 
 
+def top_level_of(key: str) -> str:
+    package = schema.package_of(key)
+    return f"{package}.{key.removeprefix(f'{package}.').partition('.')[0]}"
+
+
 def reference(full_name: str) -> str:
     # Always through the module: a nested class may hide a top-level one of the same name.
     package = schema.package_of(full_name)
+    if schema.schema_of(full_name) >= 0:  # or through an alias of its top-level class
+        top = top_level_of(full_name)
+        inner = [
+            naming.safe_name(name, RESERVED_NAMES) for name in full_name[len(top) :].split(".")
+        ]
+        return ".".join([f"_own_{schema.plain(top).replace('.', '_')}", *inner[1:]])
     return f"_{stub_module(package)}.{full_name.removeprefix(package + '.')}"
 
 
@@ -114,10 +125,10 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
     return {"T": given, "In": taken, "K": scalar_type(field.key_type), **others}
 
 
-def accessor_stubs(field: schema.FieldInfo) -> list[str]:
+def accessor_stubs(field: schema.FieldInfo, names: dict[str, str]) -> list[str]:
     lines = [f"{naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
     signatures = SIGNATURES | (STRING_SIGNATURES if field.value_type in ("string", "bytes") else {})
-    for role, name in naming.accessor_names(field, RESERVED_NAMES).items():
+    for role, name in names.items():
         for signature in signatures[role]:
             lines += ["@typing.overload"] * (len(signatures[role]) > 1)
             text = signature.format(**field_types(field)).replace("(", "(self, ", 1)
@@ -135,39 +146,47 @@ def constructor_stub(info: schema.TypeInfo) -> list[str]:
             schema.MAP: "typing.Mapping[{K}, {In}]",
         }[field.cardinality].format(**types)
         keywords.append(f"{naming.safe_name(field.name, ())}: {taken} | None = None,")
-    parameters = ["cls,", "_source: _pointer.Pointer | builtins.int | None = None,", "/,"]
+    parameters = [
+        "_cls," if "cls" in info.fields else "cls,",
+        "_source: _pointer.Pointer | builtins.int | None = None,",
+        "/,",
+    ]
     parameters += ["*,", *keywords] if keywords else []
     return ["def __new__(", *indented(parameters), ") -> typing_extensions.Self: ..."]
 
 
 def enum_with_values(full_name: str, values: dict[str, int]) -> list[str]:
-    constants = [f"{name}: typing.Final[{reference(full_name)}]" for name in values]
-    lines = enum_stub(full_name.rpartition(".")[2], values)
-    return lines + [f"{constant} = ..." for constant in constants]
+    values = naming.member_names(full_name, values)
+    lines = enum_stub(naming.safe_name(full_name.rpartition(".")[2], RESERVED_NAMES), values)
+    constants = (naming.safe_name(name, RESERVED_NAMES) for name in values)
+    return lines + [f"{name}: typing.Final[{reference(full_name)}] = ..." for name in constants]
 
 
 def scope_stub(scope: str) -> list[str]:
     """The enums and messages directly inside a package or a message."""
     lines = []
-    for enum_id in schema.members_of(scope, schema.enum_names()).values():
-        lines += enum_with_values(schema.enum_names()[enum_id], schema.enum_values(enum_id))
-    for name, type_id in schema.members_of(scope, schema.type_names()).items():
-        lines += ["", f"class {name}(_message.MessageLite):"]
-        lines += indented(class_body(schema.type_info(type_id)))
+    for enum_id in schema.enums_in(scope).values():
+        lines += enum_with_values(schema.enum_key(enum_id), schema.enum_values(enum_id))
+    for name, type_id in schema.types_in(scope).items():
+        lines += class_stub(naming.safe_name(name, RESERVED_NAMES), schema.type_info(type_id))
     return lines
 
 
+def class_stub(name: str, info: schema.TypeInfo) -> list[str]:
+    return ["", f"class {name}(_message.MessageLite):", *indented(class_body(info))]
+
+
 def class_body(info: schema.TypeInfo) -> list[str]:
-    lines = [*scope_stub(info.full_name), *constructor_stub(info)]
-    for field in info.fields.values():
-        lines += accessor_stubs(field)
+    lines = [*scope_stub(info.key), *constructor_stub(info)]
+    for field, names in naming.accessor_names(info, RESERVED_NAMES).items():
+        lines += accessor_stubs(field, names)
     for oneof, members in naming.oneofs_of(info).items():
         enum_name, case_name, clear_name = naming.oneof_names(oneof)
-        cases = f"{info.full_name}.{enum_name}"
+        cases = f"{info.key}.{enum_name}"
         lines += enum_with_values(cases, naming.oneof_cases(oneof, members))
         lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
         lines.append(f"def {clear_name}(self) -> None: ...")
-    return lines + MORE_METHODS.get(info.full_name, [])
+    return lines + MORE_METHODS.get(info.key, [])
 
 
 def package_stub(package: str) -> str:
@@ -176,10 +195,14 @@ def package_stub(package: str) -> str:
         full_name = (schema.type_names() if kind == "message" else schema.enum_names())[index]
         if full_name != f"{package}.{name}":
             lines.append(f"{name} = {full_name.removeprefix(package + '.')}")
+    return with_imports(HEADER, lines)
+
+
+def with_imports(header: str, lines: list[str]) -> str:
     body = "\n".join(lines)
     imports = [
         f"from _tfnative.typed import {module} as _{module}"
         for module in map(stub_module, packages())
         if re.search(rf"\b_{module}\.", body)
     ]
-    return "\n".join([HEADER, IMPORTS, *imports, "", body, ""])
+    return "\n".join([header, IMPORTS, *imports, "", body, ""])

@@ -32,9 +32,8 @@ def taken_type(proto_type: str) -> str:
 
 
 def value_name(field: schema.FieldInfo) -> str:
-    """The full name of the message or enum that a field holds."""
-    names = schema.type_names() if field.value_type == "message" else schema.enum_names()
-    return names[field.value_id]
+    """The key of the message or enum that a field holds."""
+    return (schema.type_key if field.value_type == "message" else schema.enum_key)(field.value_id)
 
 
 def enum_stub(name: str, values: dict[str, int]) -> list[str]:

@@ -1,0 +1,48 @@
+// What a DynamicMessage needs to behave as a generated class does. The source reads libprotobuf's
+// private members, so it exists only for the bundled version.
+#pragma once
+
+#include <google/protobuf/dynamic_message.h>
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "schema/schema.h"
+
+namespace tfn {
+
+// A map's node must stay under 64 KiB, and holds its value in itself.
+constexpr int kMostFields = 2000;
+
+// Gives each singular bytes field a Cord, and every other string a std::string. Call it before the
+// type has a prototype.
+void ChooseStringForms(const proto::Descriptor& type);
+
+// Once it is frozen, it takes no lock: libprotobuf asks it for prototypes while it makes messages.
+class DynamicFactory final : public proto::DynamicMessageFactory {
+ public:
+  // It shares the prototypes of `beneath`, which may be null, and of the generated classes.
+  explicit DynamicFactory(const DynamicFactory* beneath);
+  DynamicFactory(const DynamicFactory&) = delete;
+  DynamicFactory& operator=(const DynamicFactory&) = delete;
+  ~DynamicFactory() override;
+
+  const proto::Message* GetPrototype(const proto::Descriptor* type) override;
+  // Gives a described type's fields their maps and numbers.
+  void Equip(Type& type);
+  void Freeze();
+  const Type& TypeOf(const proto::Descriptor& type) const { return *types_.at(&type); }
+
+ private:
+  const DynamicFactory* beneath_;
+  std::unordered_map<const proto::Descriptor*, const proto::Message*> known_;
+  std::unordered_map<const proto::Descriptor*, const Type*> types_;
+  std::vector<std::shared_ptr<void>> kept_;
+  bool frozen_ = false;
+};
+
+size_t DynamicSize(const proto::Message& prototype);
+proto::Message* ConstructDynamic(const proto::Message& prototype, void* address);
+
+}  // namespace tfn

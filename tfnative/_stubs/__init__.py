@@ -1,0 +1,1 @@
+"""Writes .pyi stubs of the pointer classes."""

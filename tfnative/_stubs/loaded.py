@@ -1,0 +1,58 @@
+"""A module that gives a loaded schema's classes by name, and its stub."""
+
+from __future__ import annotations
+
+from tfnative._schema import info as schema
+from tfnative._schema import naming, pool
+from tfnative._stubs import pointers
+from tfnative._stubs.common import enum_stub
+
+_HEADER = "# Written by `tfnative stubs`."
+_BYTES_IN_A_LINE = 24
+_IMPORTED = {"builtins", "enum", "numpy", "typing", "typing_extensions", "_schema", "_tfn"}
+
+
+def _top_level_keys(schema_id: int) -> list[str]:
+    """The schema's own, and those of Google's that they lead to."""
+    keys = dict.fromkeys(
+        key for file in pool.files_of(schema_id) for key in file.enums + file.types
+    )
+    pending = [key for key in keys if schema.is_type(key)]
+    while pending:
+        info = schema.type_named(pending.pop())
+        pending += info.types
+        for field in info.fields.values():
+            if schema.schema_of(field.named_type) < 0:
+                continue
+            if (top := pointers.top_level_of(field.named_type)) not in keys:
+                keys[top] = None
+                pending += [top] * schema.is_type(top)
+    return list(keys)
+
+
+def module_and_stub(schema_id: int) -> tuple[str, str]:
+    data = pool.descriptor_set(schema_id)
+    parts = [data[at : at + _BYTES_IN_A_LINE] for at in range(0, len(data), _BYTES_IN_A_LINE)]
+    module = [_HEADER, "import tfnative as _tfn", "", "_schema = _tfn.schemas.load("]
+    module += [*(f"    {part!r}" for part in parts or [b""]), ")"]
+    stub: list[str] = []
+    taken = set(_IMPORTED)
+
+    def unused(name: str) -> str:
+        taken.add(name := naming.safe_name(name, taken))
+        return name
+
+    for key in _top_level_keys(schema_id):
+        name = unused(key.rpartition(".")[2])
+        if schema.is_type(key):
+            module.append(f"{name} = _schema.message_class({schema.plain(key)!r})")
+            stub += pointers.class_stub(name, schema.type_named(key))
+        else:
+            module.append(f"{name} = _schema.enum_class({schema.plain(key)!r})")
+            values = naming.member_names(key, schema.enum_named(key).values)
+            stub += enum_stub(name, values)
+            for member in values:
+                module.append(f"{(constant := unused(member))} = {name}.{member}")
+                stub.append(f"{constant}: typing.Final[{name}] = ...")
+        stub.append(f"{pointers.reference(key)} = {name}")
+    return "\n".join([*module, ""]), pointers.with_imports(_HEADER, stub)
