@@ -10,10 +10,14 @@ from typing import Any
 DATA = Path(__file__).parents[1] / "tests" / "data"
 
 
+def test_support(name: str) -> Any:
+    sys.path.append(str(DATA.parent))
+    return importlib.import_module(f"support.{name}")
+
+
 def upb(name: str) -> Any:
     """The class of Google's Python protobuf for a message in the package `tensorflow`."""
-    sys.path.append(str(DATA.parent))
-    return importlib.import_module("support.oracle").pb2(name)
+    return test_support("oracle").pb2(name)
 
 
 def optional(module: str) -> Any:

@@ -14,7 +14,7 @@ grep -q LeakSanitizer "$SCRATCH/leak.txt"
 # allocator does not survive a fork while another thread allocates.
 run_tests() {
   scripts/with-asan "$build" python -m pytest -q --capture=sys -p no:cacheprovider \
-    -k 'not (stack or fork_while_other_threads or tensorflow or upb_s_bytes or manual_s or real_loader)' "$@"
+    -k 'not (stack or fork_while_other_threads or tensorflow or upb_s_bytes or manual_s or real_loader or onnx or stubs or grow_memory or too_little_memory or forks_that)' "$@"
 }
 
 # Two processes of our own, because xdist drops the status with which a worker reports a leak.
@@ -22,7 +22,7 @@ run_tests tests/ownership tests/embedding/test_{loans,handles,typed,c_files}.py 
   tests/proof/test_{state_machine,sweeps,threads}.py >"$SCRATCH/asan-tests.txt" 2>&1 &
 background=$!
 status=0
-run_tests tests/files tests/java tests/checkpoints/test_reading.py \
+run_tests tests/files tests/java tests/checkpoints/test_reading.py tests/schemas \
   tests/records/test_{column,wire_column,write_batch,dataset,parse_examples}.py \
   tests/tensors/test_{aligned,shared_memory}.py \
   tests/pointers/test_{accessors,streams,raw_memory,arrays,lifetime,containers,container_methods,javacpp_members,reflection,wire}.py ||

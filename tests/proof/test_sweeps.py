@@ -36,6 +36,6 @@ def test_refused_memory_is_a_memory_error(name, refusals):
 
 
 def test_refused_memory_on_loaded_types(refuser):
-    names = ["parse", "serialize", "copy", "merge_from", "clear", "to_text", "from_json"]
+    names = ["parse", "aligned", "clone", "merge_from", "clear", "map_update", "from_json"]
     outcomes = json.loads(run_refusing(refuser, "as_loaded", "sweep", *names))
     assert [name for name in names if not outcomes[name].startswith("survived")] == []

@@ -160,8 +160,8 @@ def shared_fields(ours, theirs):
             for pair in zip(held, value, strict=True) if field.is_repeated else [(held, value)]:
                 yield from shared_fields(*pair)
         elif field.type == field.TYPE_BYTES and not field.is_repeated and len(value) > 512:
-            if field.full_name.startswith("own") or field.name == "tensor_content":
-                yield tfn.view(ours, field.name)
+            is_shared = field.full_name.startswith("own") or field.name == "tensor_content"
+            yield from [tfn.view(ours, field.name)] * is_shared
 
 
 @pytest.mark.parametrize("seed", SEEDS[:8])

@@ -114,6 +114,13 @@ def test_cpp_changes_one_through_its_handle(frame, tmp_path):
     assert interop.from_handle(interop.handle(frame)).equals(frame)
 
 
+def test_a_bare_address_comes_back_as_its_type(Frame):
+    address = interop.disown(Frame(name="given away"))
+    with pytest.raises(TypeError, match="is a Frame"):
+        interop.adopt(address, Frame.Box)
+    assert interop.adopt(address, Frame).name() == "given away"
+
+
 def things(Frame, frame):
     built = java.builder_of(frame).build()
     return [
@@ -209,3 +216,10 @@ def test_an_onnx_model_opens_with_its_weights_mapped(tmp_path):
     assert (array == IMAGE).all()
     tfn.save(model, tmp_path / "aligned.onnx", align=64)
     assert onnx.load(tmp_path / "aligned.onnx") == onnx.load(tmp_path / "m.onnx")
+    page = (ROOT / "docs/schemas.md").read_text()
+    (tmp_path / "m.onnx").rename(tmp_path / "model.onnx")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path)
+        exec(page.partition("```py\n")[2].partition("```")[0], names := {})
+    assert (names.pop("array") == IMAGE).all()
+    names.clear()

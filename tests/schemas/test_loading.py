@@ -7,11 +7,12 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from google.protobuf import descriptor_pb2
 
 import tfnative as tfn
-from support import in_a_fork, run_python
+from support import in_a_fork, needs_tensorflow, run_python
 from support.schemas import PIPELINE, compiled, load_text, protoc
 from tfnative import schemas
 from tfnative._core import ffi, lib
@@ -161,6 +162,22 @@ def test_a_built_in_file_wins_unless_it_conflicts(tmp_path, field, conflicts):
         assert type(schemas.load(path).message_class("M")().t()) is tfn.TensorProto
 
 
+@needs_tensorflow
+def test_tensorflow_s_own_modules_agree_with_the_built_in_files():
+    from tensorflow.core.protobuf import config_pb2, data_service_pb2
+
+    assert schemas.load(config_pb2).message_class("tensorflow.ConfigProto") is tfn.ConfigProto
+    cls = schemas.load(data_service_pb2).message_class("tensorflow.data.DataServiceMetadata")
+    theirs = data_service_pb2.DataServiceMetadata(element_spec=b"x", cardinality=-2)
+    assert tfn.serialize(cls(element_spec=b"x", cardinality=-2)) == theirs.SerializeToString()
+
+
+def test_a_long_chain_of_imports():
+    files = [{"name": f"{n}", "dependency": [f"{n + 1}"] * (n < 20_000)} for n in range(20_001)]
+    data = descriptor_pb2.FileDescriptorSet(file=files).SerializeToString()
+    assert repr(schemas.load(data)).startswith("<Schema of ['20000', ")
+
+
 def test_two_schemas_may_define_one_name():
     first = load_text(PROTO3 + "package twice; message M { int32 a = 1; }").message_class("twice.M")
     other = load_text(PROTO3 + "package twice; message M { string b = 1; }").message_class(
@@ -201,6 +218,7 @@ def test_names_that_clash_get_a_trailing_underscore():
           message _type_id {}
           int32 from = 1; int32 address = 2; repeated int32 a = 3; int32 a_size = 4;
           int32 __del__ = 5; int32 _info = 6; Clear e = 7; int32 serialized_size = 8;
+          int32 self = 9; int32 cls = 10;
         }"""
     ).message_class("M")
     message = cls(from_=1, address=2, a=[9], a_size=4, __del__=5, _info=6, e="mro")
@@ -208,6 +226,7 @@ def test_names_that_clash_get_a_trailing_underscore():
     assert (*values, message.__del___(), message._info_()) == (1, 2, 1, 4, 5, 6)
     assert [member.name for member in cls.Clear_] == ["None_", "mro_", "VALUE_x_", "New"]
     assert message.e() is cls.mro_ and message.New() == cls() and cls._type_id_().ByteSize() == 0
+    assert (cls(self=1).self(), cls(cls=2, address=np.int8(1)).cls()) == (1, 2)
     built = tfn.java.class_of(cls).newBuilder().setSerializedSize_(300).build()
     assert (built.getSerializedSize_(), built.getSerializedSize()) == (300, 3)
 
@@ -228,6 +247,26 @@ def test_loading_again_does_not_grow_memory(tmp_path):
     """
     write(tmp_path, {"good.proto": PIPELINE, "bad.proto": PIPELINE + "message B { C c = 1; }"})
     assert int(run_python(code, tmp_path / "good.proto", tmp_path / "bad.proto")) < 1024  # KiB
+
+
+def test_loading_with_too_little_memory_is_a_memory_error(tmp_path):
+    code = """
+        import os, re, resource, sys, tfnative as tfn
+        load, statuses = tfn.schemas.load, set()
+        size = int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
+        for mebibytes in [*range(0, 40, 2), 200]:
+            if (child := os.fork()) == 0:
+                resource.setrlimit(resource.RLIMIT_AS, (size + (mebibytes << 20), -1))
+                try:
+                    load(sys.argv[1])
+                except MemoryError:
+                    os._exit(7)
+                os._exit(0)
+            statuses.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        print(sorted(statuses))
+    """
+    text = PROTO3 + "".join(f"message M{n}{{map<int32,M0> m=1;}}" for n in range(500))
+    assert run_python(code, write(tmp_path, {"own.proto": text})) == "[0, 7]\n"
 
 
 def test_a_long_chain_of_types_on_a_small_stack():

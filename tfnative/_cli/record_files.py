@@ -95,7 +95,7 @@ def _contents(whole: Source, cls: type[tfn.MessageLite] | None) -> Summary:
     elif cls is tfn.SequenceExample:
         with suppress(tfn.RecordError):  # a feature and a feature list may well share a name
             summary["features"] = _features(source)
-    if cls is not None and name == "serving.PredictionLog":
+    if cls is not None and cls._info.key == "tensorflow.serving.PredictionLog":
         summary |= serving_files.summarize_requests(
             tfn.records.read(source.record_files(), cls, on_error="skip")
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, schema_of
 
@@ -90,9 +90,9 @@ def free_stem(stem: str, patterns: Iterable[str], taken: set[str]) -> str:
     return stem
 
 
-def accessor_names(info: TypeInfo, reserved: Container[str]) -> dict[FieldInfo, dict[str, str]]:
+def accessor_names(info: TypeInfo, reserved: Collection[str]) -> dict[FieldInfo, dict[str, str]]:
     """The pointer API's method names for each field, by role. Earlier fields choose first."""
-    taken = {name for oneof in oneofs_of(info) for name in oneof_names(oneof)}
+    taken = {*reserved, *(name for oneof in oneofs_of(info) for name in oneof_names(oneof))}
     names = {}
     for field in info.fields.values():
         patterns = _patterns(field)

@@ -38,7 +38,7 @@ class Schema:
     def message_class(self, full_name: str) -> Any:
         """The class of one of its types, or TensorFlow's or Google's. Raises KeyError if none."""
         key = self._key(full_name)
-        if not info.is_type(key) or info.type_named(key).is_map_entry:
+        if not info.is_type(key) or info.type_named(key).id < 0:
             names = self.message_names()
             near = [name for name in names if name.endswith(f".{full_name}")]
             near += difflib.get_close_matches(full_name, names, 1)
@@ -47,7 +47,11 @@ class Schema:
         return message_classes[info.type_named(key).id]
 
     def enum_class(self, full_name: str) -> type[IntEnum]:
-        return enum_classes[info.enum_named(self._key(full_name)).id]
+        """The same for an enum."""
+        key = self._key(full_name)
+        if not info.is_enum(key) or info.enum_named(key).id < 0:
+            raise KeyError(f"the schema has no enum named {full_name}")
+        return enum_classes[info.enum_named(key).id]
 
     def _key(self, full_name: str) -> str:
         if not isinstance(full_name, str):

@@ -55,19 +55,20 @@ void ClearField(Node& node, const Field& field) {
 
 void SetScalar(Node& node, const Place& place, const tfn_value& value) {
   const Field& field = place.field;
-  if (field.is_cord) CheckBudget(value.size);
   node.tree().Grow(value.size);
   const bool is_string = field.value_type == Descriptor::CPPTYPE_STRING && !field.is_cord;
   if (is_string && field.oneof == nullptr && !node.IsPinned(field) &&
       OverwriteString(*node.message, field, TextOf(value)))
     return;
   std::string text(is_string ? TextOf(value) : "");
+  const absl::Cord payload = field.is_cord ? CopyToPayload(TextOf(value)) : absl::Cord();
   if (field.oneof != nullptr || !node.pins.empty()) {
     Edit("set_%()", &field).Resizes(node, field).Selects(node, field).Commit();
   }
-  if (!is_string) return WriteValue(*node.message, place, value);
+  if (!is_string && !field.is_cord) return WriteValue(*node.message, place, value);
   try {
-    SetString(*node.message, field, std::move(text));
+    is_string ? SetString(*node.message, field, std::move(text))
+              : field.reflection->SetString(node.message, field.descriptor, payload);
   } catch (const std::bad_alloc&) {
     if (field.oneof != nullptr) Abandon(node);  // it has lost its other member
     throw;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "schema/pool.h"
+
 namespace tfn {
 namespace {
 
@@ -29,6 +31,16 @@ std::unordered_map<const void*, int32_t> TypesByVirtualTable() {
   return types;
 }
 
+// All loaded types are of one class.
+const Type* LoadedTypeOf(const void* object) {
+  const Type* any = LoadedType(0);
+  if (any == nullptr || VirtualTableOf(any->prototype) != VirtualTableOf(object)) return nullptr;
+  const proto::Descriptor& type = *static_cast<const proto::Message*>(object)->GetDescriptor();
+  const TableLock lock(schema_mutex);
+  const Schema* schema = SchemaOf(*type.file());
+  return schema != nullptr ? schema->FindOwn(type.full_name()) : nullptr;
+}
+
 }  // namespace
 
 const Type& TypeOfObject(const void* object) {
@@ -41,6 +53,7 @@ const Type& TypeOfObject(const void* object) {
   static const absl::NoDestructor types(TypesByVirtualTable());
   const auto found = types->find(VirtualTableOf(object));
   if (found != types->end()) return TypeById(found->second);
+  if (const Type* loaded = LoadedTypeOf(object)) return *loaded;
   Fail(TFN_BAD_TYPE, "the object at 0x", absl::Hex(address),
        " is not a live message of this library's protobuf runtime: ",
        tfn_uses_host_protobuf() != 0

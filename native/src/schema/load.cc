@@ -21,10 +21,11 @@ namespace {
 using FileList = std::list<ProtoFile>;
 
 // libprotobuf recurses once for each type in a chain of fields, and each file in one of imports.
+// Its builder is not written to be unwound, so the heap must have room before it starts.
 void RunOnOwnStack(size_t input_size, absl::FunctionRef<void()> work) {
   constexpr size_t kLeastStack = 2 << 20;
   constexpr size_t kStackPerByte = 64;
-  constexpr size_t kHeapPerByte = 64;
+  constexpr size_t kHeapPerByte = 256;
   if (input_size > TFN_PRIVATE_MOST_SCHEMA_BYTES) {
     Fail(TFN_DECODE_FAILED, "the schema has ", input_size, " bytes; the limit is ",
          TFN_PRIVATE_MOST_SCHEMA_BYTES);
@@ -97,11 +98,15 @@ class SchemaBuilder {
       if (const auto found = waiting_.find(imported); found != waiting_.end())
         AddFile(*found->second);
     }
-    const proto::FileDescriptor& built = file.BuildInto(*schema_->pool);
     waiting_.erase(name);
+    Adopt(file);
+  }
+
+  [[gnu::noinline]] void Adopt(const ProtoFile& file) {
+    const proto::FileDescriptor& built = file.BuildInto(*schema_->pool);
     built.CopyTo(set_.add_file());
     built.CopyJsonNameTo(&*set_.mutable_file()->rbegin());
-    absl::StrAppend(&schema_->file_names, name, "\n");
+    absl::StrAppend(&schema_->file_names, built.name(), "\n");
     for (int i = 0; i < built.message_type_count(); ++i) Collect(*built.message_type(i));
     for (int i = 0; i < built.enum_type_count(); ++i) schema_->enums.push_back(built.enum_type(i));
   }

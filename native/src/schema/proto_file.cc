@@ -1,9 +1,11 @@
 #include "schema/proto_file.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <utf8_validity.h>
 
 #include <algorithm>
 
@@ -53,6 +55,11 @@ class FirstFault final : public proto::io::ErrorCollector, public BuildErrors {
   const ProtoFile& file_;
   std::string text_;
 };
+
+bool IsName(absl::string_view name) {
+  return !name.empty() && utf8_range::IsStructurallyValid(name) &&
+         std::none_of(name.begin(), name.end(), absl::ascii_iscntrl);
+}
 
 void ParseProto(absl::string_view text, ProtoFile& file) {
   FirstFault fault(file);
@@ -200,15 +207,17 @@ void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& f
   if (source.name != nullptr) {
     ProtoFile& file = files.emplace_back();
     file.path = source.path;
+    if (!IsName(source.name)) Fail(TFN_DECODE_FAILED, file.path, ": its name is not plain text");
     ParseProto(data, file);
     file.contents.set_name(source.name);
     return Prune(file.contents);
   }
   proto::FileDescriptorSet set;
-  const auto has_name = [](const proto::FileDescriptorProto& file) { return file.has_name(); };
+  const auto has_name = [](const proto::FileDescriptorProto& file) { return IsName(file.name()); };
   if (!set.ParseFromString(data) || !std::all_of(set.file().begin(), set.file().end(), has_name) ||
       !set.GetReflection()->GetUnknownFields(set).empty())
-    Fail(TFN_DECODE_FAILED, source.path, ": it is not a FileDescriptorSet");
+    Fail(TFN_DECODE_FAILED, source.path,
+         ": it is not a FileDescriptorSet, nor a file whose name ends in .proto");
   for (proto::FileDescriptorProto& contents : *set.mutable_file()) {
     ProtoFile& file = files.emplace_back();
     file.path = source.path;
@@ -227,6 +236,8 @@ const proto::FileDescriptor& ProtoFile::BuildInto(proto::DescriptorPool& pool) c
 }
 
 void ProtoFile::RequireAgreement(const proto::FileDescriptor& built_in) const {
+  // It is imported for custom options, and some releases of protoc had fields that later moved.
+  if (built_in.name() == "google/protobuf/descriptor.proto") return;
   for (const proto::DescriptorProto& type : contents.message_type())
     RequireSameFields(*this, type, built_in.FindMessageTypeByName(type.name()));
 }
