@@ -6,11 +6,10 @@
 #include <google/protobuf/field_mask.pb.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/timestamp.pb.h>
-#include <pthread.h>
 
-#include <exception>
 #include <set>
 
+#include "base/stack.h"
 #include "schema/dynamic_ops.h"
 #include "schema/pool.h"
 #include "schema/proto_file.h"
@@ -22,38 +21,16 @@ using FileList = std::list<ProtoFile>;
 
 // libprotobuf recurses once for each type in a chain of fields, and each file in one of imports.
 // Its builder is not written to be unwound, so the heap must have room before it starts.
-void RunOnOwnStack(size_t input_size, absl::FunctionRef<void()> work) {
-  constexpr size_t kLeastStack = 2 << 20;
+void RunWithRoom(size_t input_size, absl::FunctionRef<void()> work) {
+  constexpr size_t kLeastStack = 1 << 20;
   constexpr size_t kStackPerByte = 64;
   constexpr size_t kHeapPerByte = 256;
   if (input_size > TFN_PRIVATE_MOST_SCHEMA_BYTES) {
     Fail(TFN_DECODE_FAILED, "the schema has ", input_size, " bytes; the limit is ",
          TFN_PRIVATE_MOST_SCHEMA_BYTES);
   }
-  struct Job {
-    absl::FunctionRef<void()> work;
-    size_t heap;
-    std::exception_ptr failure;
-  } job{work, input_size * kHeapPerByte, nullptr};
-  const auto run = [](void* given) -> void* {
-    Job& job = *static_cast<Job*>(given);
-    try {
-      RequireRoomForDescriptors(job.heap);
-      job.work();
-    } catch (...) {
-      job.failure = std::current_exception();
-    }
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kLeastStack + input_size * kStackPerByte);
-  pthread_t thread{};
-  const bool started = pthread_create(&thread, &attributes, run, &job) == 0;
-  pthread_attr_destroy(&attributes);
-  if (!started) Fail(TFN_NO_MEMORY, "cannot start the thread that loads a schema");
-  pthread_join(thread, nullptr);
-  if (job.failure) std::rethrow_exception(job.failure);
+  RequireRoomForDescriptors(input_size * kHeapPerByte);
+  RunWithStack(kLeastStack + input_size * kStackPerByte, input_size * kHeapPerByte, work);
 }
 
 class SchemaBuilder {
@@ -176,7 +153,7 @@ using namespace tfn;
 
 tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source, const char** names) {
   return WithSchema([&] {
-    RunOnOwnStack(source->size, [&] {
+    RunWithRoom(source->size, [&] {
       GooglePool();
       FileList files;
       ReadSource(*source, files);
@@ -197,7 +174,7 @@ tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source, c
 tfn_result tfn_private_schema_provides(const char* name) {
   return WithSchema([&] {
     bool found = false;
-    RunOnOwnStack(0, [&] { found = GooglePool().FindFileByName(name) != nullptr; });
+    RunWithRoom(0, [&] { found = GooglePool().FindFileByName(name) != nullptr; });
     return found ? 1 : 0;
   });
 }
@@ -207,7 +184,7 @@ tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, siz
     size_t size = 0;
     for (const auto& source : absl::MakeConstSpan(sources, count)) size += source.size;
     int32_t id = 0;
-    RunOnOwnStack(size, [&] {
+    RunWithRoom(size, [&] {
       const proto::DescriptorPool& underlay = GooglePool();
       FileList files;
       for (const auto& source : absl::MakeConstSpan(sources, count)) ReadSource(source, files);

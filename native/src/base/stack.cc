@@ -1,0 +1,63 @@
+#include "base/stack.h"
+
+#include <pthread.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <exception>
+
+#include "base/error.h"
+
+namespace tfn {
+namespace {
+
+size_t StackLeft() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
+  void* lowest = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  const size_t left =
+      reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(lowest);
+  return left <= size ? left : 0;  // a coroutine has a stack elsewhere
+}
+
+struct StackJob {
+  static void* Run(void* given) {
+    auto& job = *static_cast<StackJob*>(given);
+    try {
+      job.work();
+    } catch (...) {
+      job.failure = std::current_exception();
+    }
+    return nullptr;
+  }
+
+  absl::FunctionRef<void()> work;
+  std::exception_ptr failure;
+};
+
+}  // namespace
+
+void RunWithStack(size_t stack, size_t heap, absl::FunctionRef<void()> work) {
+  if (stack <= StackLeft()) return work();
+  // glibc reserves this much for a new thread's heap, and aborts if its first throw finds no
+  // memory.
+  constexpr size_t kThreadHeap = size_t{128} << 20;
+  void* volatile room = std::malloc(stack + heap + kThreadHeap);
+  if (room == nullptr) throw std::bad_alloc();
+  std::free(room);
+  StackJob job{work, nullptr};
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack);
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, &attributes, StackJob::Run, &job) == 0;
+  pthread_attr_destroy(&attributes);
+  if (!started) Fail(TFN_NO_MEMORY, "cannot start a thread with a stack of ", stack, " bytes");
+  pthread_join(thread, nullptr);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+}  // namespace tfn
