@@ -70,12 +70,12 @@ tfn_private_place PlaceOf(const Described& described, int32_t id) {
 }  // namespace tfn
 
 using namespace tfn;
-using Pool = proto::DescriptorPool;
+using proto::DescriptorPool;
 
 tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file) {
   return WithSchema([&] {
     using File = proto::FileDescriptor;
-    const File& found = Found(&Pool::FindFileByName, name);
+    const File& found = Found(&DescriptorPool::FindFileByName, name);
     *file = {Interned(found.package()), Dependencies(found),
              Names(found, &File::message_type, found.message_type_count()),
              Names(found, &File::enum_type, found.enum_type_count())};
@@ -86,7 +86,7 @@ tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file) {
 tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
   return WithSchema([&] {
     using Message = proto::Descriptor;
-    const Message& found = Found(&Pool::FindMessageTypeByName, name);
+    const Message& found = Found(&DescriptorPool::FindMessageTypeByName, name);
     const int32_t id = IdOf(found);
     const Type* loaded = id >= 0 && SchemaOf(*found.file()) != nullptr ? &TypeById(id) : nullptr;
     *type = {PlaceOf(found, id),
@@ -103,7 +103,7 @@ tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
 
 tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_private_field* field) {
   return WithSchema([&] {
-    const proto::Descriptor& owner = Found(&Pool::FindMessageTypeByName, type);
+    const proto::Descriptor& owner = Found(&DescriptorPool::FindMessageTypeByName, type);
     if (index < 0 || index >= owner.field_count()) {
       Fail(TFN_BAD_INDEX, type, " has no field at index ", index);
     }
@@ -134,7 +134,7 @@ tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_priva
 
 tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place) {
   return WithSchema([&] {
-    const proto::EnumDescriptor& found = Found(&Pool::FindEnumTypeByName, name);
+    const proto::EnumDescriptor& found = Found(&DescriptorPool::FindEnumTypeByName, name);
     *place = PlaceOf(found, EnumId(found));
     return TFN_OK;
   });
