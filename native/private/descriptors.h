@@ -63,8 +63,7 @@ TFN_API tfn_result tfn_private_describe_field(const char* type, int32_t index,
 TFN_API tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place);
 TFN_API tfn_result tfn_private_built_in_types(void);
 TFN_API tfn_result tfn_private_built_in_enums(void);
-/* `index` counts from the first loaded type or enum. */
-TFN_API tfn_result tfn_private_loaded_key(int32_t index, int32_t of_enum, const char** key);
+TFN_API tfn_result tfn_private_loaded_key(int32_t id, int32_t of_enum, const char** key);
 
 #ifdef __cplusplus
 }

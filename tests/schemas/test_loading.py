@@ -207,7 +207,7 @@ def test_a_built_in_name_is_found_first_and_names_outlive_their_schema_object():
 
 def test_a_package_hides_no_feature():
     cls = load_text(PROTO3 + "package records; message Writer {}").message_class("records.Writer")
-    assert tfn.records.Writer is not cls and cls.__name__ == "Writer"
+    assert tfn.records.Writer is not cls and not cls.__module__.startswith("tfnative.")
 
 
 def test_names_that_clash_get_a_trailing_underscore():

@@ -18,7 +18,16 @@ from tfnative._schema.described import (
     DescribedType,
     first,
 )
-from tfnative._schema.info import MAP, SINGULAR, FileInfo, TypeInfo, enum_named, file_info, plain
+from tfnative._schema.info import (
+    MAP,
+    SINGULAR,
+    EnumInfo,
+    FileInfo,
+    TypeInfo,
+    enum_named,
+    file_info,
+    plain,
+)
 
 _T = TypeVar("_T")
 
@@ -105,12 +114,10 @@ class FileDescriptor(_Descriptor, _Scope):
         return self._type_named(name)
 
 
-class Descriptor(_Named, DescribedType, _Scope):  # type: ignore[misc]
-    """A message type."""
+class _Declared(_Named):
+    """A message type or an enum."""
 
-    @cached_property
-    def _all_fields(self) -> list[FieldDescriptor]:
-        return self._inside(FieldDescriptor, self._info.fields)
+    _info: TypeInfo | EnumInfo
 
     def index(self) -> int:
         """The place among its siblings, in the order of declaration."""
@@ -121,6 +128,14 @@ class Descriptor(_Named, DescribedType, _Scope):  # type: ignore[misc]
 
     def containing_type(self) -> Descriptor | None:
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
+
+
+class Descriptor(DescribedType, _Declared, _Scope):  # type: ignore[misc]
+    """A message type."""
+
+    @cached_property
+    def _all_fields(self) -> list[FieldDescriptor]:
+        return self._inside(FieldDescriptor, self._info.fields)
 
     def field_count(self) -> int:
         return len(self._info.fields)
@@ -255,21 +270,12 @@ class OneofDescriptor(_Member, DescribedOneof):
         return FieldDescriptor(_at(self._member_names, index))
 
 
-class EnumDescriptor(_Named, DescribedEnum):
+class EnumDescriptor(DescribedEnum, _Declared):  # type: ignore[misc]
     """An enum type."""
 
     @cached_property
     def _all_values(self) -> list[EnumValueDescriptor]:
         return [EnumValueDescriptor(f"{self._key}.{name}") for name in self._info.values]
-
-    def index(self) -> int:
-        return self._info.position
-
-    def file(self) -> FileDescriptor:
-        return FileDescriptor(self._info.file_key)
-
-    def containing_type(self) -> Descriptor | None:
-        return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
     def value_count(self) -> int:
         return len(self._info.values)

@@ -116,20 +116,20 @@ def enum_names() -> tuple[str, ...]:
 
 
 @cache
-def _loaded_key(index: int, of_enum: bool) -> str:
+def _loaded_key(loaded_id: int, of_enum: bool) -> str:
     key = ffi.new("char**")
-    lib.tfn_private_loaded_key(index, of_enum, key)
+    lib.tfn_private_loaded_key(loaded_id, of_enum, key)
     return _text(key[0])
 
 
 def type_key(type_id: int) -> str:
     names = type_names()
-    return names[type_id] if type_id < len(names) else _loaded_key(type_id - len(names), False)
+    return names[type_id] if type_id < len(names) else _loaded_key(type_id, False)
 
 
 def enum_key(enum_id: int) -> str:
     names = enum_names()
-    return names[enum_id] if enum_id < len(names) else _loaded_key(enum_id - len(names), True)
+    return names[enum_id] if enum_id < len(names) else _loaded_key(enum_id, True)
 
 
 @cache

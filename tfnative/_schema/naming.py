@@ -8,8 +8,6 @@ from collections.abc import Collection, Container, Iterable
 
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, schema_of
 
-LOADED_MODULES = ".schemas._"
-
 # Each role has a factory in _messages/accessors.py and a signature in _stubs/pointers.py.
 _SCALAR = {"get": "{}", "set": "set_{}"}
 _STRING = _SCALAR | {
@@ -123,8 +121,8 @@ def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
     return cases | {f"{oneof.upper()}_NOT_SET": 0}
 
 
-def module_name(package: str) -> str:
-    """Package `tensorflow` is `tfnative` itself, and every other package is beneath it."""
-    if schema_of(package) >= 0:  # where it can hide no feature
-        return f"tfnative{LOADED_MODULES}{package[1:]}"
-    return "tfnative" + f".{package}".removeprefix(".tensorflow")
+def module_name(package: str, api: str = "tfnative") -> str:
+    """Package `tensorflow` is the API's own module, and other built-in ones are beneath it."""
+    if schema_of(package) >= 0:  # outside it, where it can hide no feature
+        return f"{api.replace('.', '_')}_schema_{package[1:]}"
+    return api + f".{package}".removeprefix(".tensorflow")

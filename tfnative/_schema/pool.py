@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tfnative._core import ffi, lib
 from tfnative._core.importing import import_late
 from tfnative._schema import info as schema
-from tfnative._schema.naming import LOADED_MODULES
+from tfnative._schema.naming import module_name
 
 
 class Source(NamedTuple):
@@ -116,9 +116,9 @@ def _attribute(api: str, scope: str, name: str) -> Any:
     return _class_at(api, f"{scope}.{name}")
 
 
-def add_module(name: str, scope: str) -> None:
+def add_module(api: str, scope: str) -> None:
     """cloudpickle would copy a class that it cannot find in a module."""
-    api = name.partition(LOADED_MODULES)[0]
+    name = module_name(scope, api)
     module = types.ModuleType(name)
     vars(module)["__getattr__"] = partial(_attribute, api, scope)
     _scopes[name] = api, scope

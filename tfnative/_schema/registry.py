@@ -38,12 +38,12 @@ class LazyAttribute:
         return self._make()
 
 
-def _module(key: str, module_of: Callable[[str], str]) -> tuple[str, str]:
+def _module(key: str, api: str) -> tuple[str, str]:
     """The `__module__` and the `__qualname__` of a key's class."""
     package = schema.package_of(key)
     if schema.schema_of(key) >= 0:
-        pool.add_module(module_of(package), package)
-    return module_of(package), key.removeprefix(f"{package}.")
+        pool.add_module(api, package)
+    return naming.module_name(package, api), key.removeprefix(f"{package}.")
 
 
 def new_class(
@@ -51,9 +51,9 @@ def new_class(
     bases: tuple[type, ...],
     namespace: dict[str, Any],
     suffix: str = "",
-    module_of: Callable[[str], str] = naming.module_name,
+    api: str = "tfnative",
 ) -> Any:
-    module, name = _module(key, module_of)
+    module, name = _module(key, api)
     names = {"__slots__": (), "__module__": module, "__qualname__": name + suffix}
     make = pool.LoadedClass if schema.schema_of(key) >= 0 else type
     return make((name + suffix).rpartition(".")[2], bases, namespace | names)
@@ -63,9 +63,9 @@ def int_enum(
     key: str,
     values: dict[str, int],
     base: Any = IntEnum,
-    module_of: Callable[[str], str] = naming.module_name,
+    api: str = "tfnative",
 ) -> type[IntEnum]:
-    module, qualname = _module(key, module_of)
+    module, qualname = _module(key, api)
     make = pool.loaded_enum_base(base) if schema.schema_of(key) >= 0 else base
     members = naming.member_names(key, values)
     made = make(key.rpartition(".")[2], members, module=module, qualname=qualname)

@@ -19,7 +19,7 @@ from tfnative.java._builder import Builder
 from tfnative.java._enums import EnumLite, java_enums, make_enum
 from tfnative.java._message import Message
 from tfnative.java._readable import MessageOrBuilder
-from tfnative.java._registry import java_classes
+from tfnative.java._registry import API, java_classes
 
 Names = dict[str, Any]
 
@@ -68,7 +68,7 @@ def _make_classes(type_id: int) -> Any:
 
     def make(suffix: str, doc: str, bases: tuple[type, ...], names: Names) -> Any:
         names = names | {"__doc__": f"{doc} `{info.full_name}`, from {info.file}."}
-        return new_class(info.key, bases, names, suffix, _naming.module_name)
+        return new_class(info.key, bases, names, suffix, API)
 
     reading, building, constants = _members(info)
     shared = _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
@@ -86,7 +86,7 @@ def _make_classes(type_id: int) -> Any:
 
 
 java_classes.make = _make_classes
-pool.tables["tfnative.java"] = java_classes, java_enums
+pool.tables[API] = java_classes, java_enums
 
 
 def lazy_attributes(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, cast
 from tfnative._schema import info as schema
 from tfnative._schema.naming import safe_name
 from tfnative._schema.registry import LazyTable, int_enum
-from tfnative.java import _naming
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
 from tfnative.java._object import JavaObject
+from tfnative.java._registry import API
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -78,7 +78,7 @@ class ProtocolMessageEnum(EnumLite):
 
 
 def make_enum(base: Any, full_name: str, values: dict[str, int]) -> Any:
-    return int_enum(full_name, values, base, _naming.module_name)
+    return int_enum(full_name, values, base, API)
 
 
 def _declared_enum(enum_id: int) -> Any:

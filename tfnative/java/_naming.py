@@ -117,7 +117,3 @@ def oneof_names(oneof: str) -> tuple[str, str, str]:
 def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
     cases = {member.name.upper(): member.number for member in members}
     return cases | {f"{camel_case(oneof).upper()}_NOT_SET": 0}
-
-
-def module_name(package: str) -> str:
-    return naming.module_name(package).replace("tfnative", "tfnative.java", 1)

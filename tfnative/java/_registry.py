@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from tfnative._core import Owner, abi, lib, own
 from tfnative._schema.registry import LazyTable
 
+API = "tfnative.java"
 BUILDER = abi.TFN_BUILDER
 # Like a builder, a built message outlives an arena that it was parsed onto.
 BUILT = abi.TFN_CONST | abi.TFN_BUILDER

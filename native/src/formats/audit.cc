@@ -6,24 +6,15 @@
 
 #include <vector>
 
-#include "formats/position.h"
 #include "formats/well_known.h"
 #include "values/value.h"
+#include "values/wording.h"
 
 namespace tfn {
 namespace {
 
 // Says what is wrong with one message, apart from its children, or nothing.
 using Check = std::string (*)(const Type&, const proto::Message&);
-
-void AppendStep(std::string* path, const Place& place) {
-  const Field& field = place.field;
-  absl::StrAppend(path, field.name);
-  if (field.cardinality == TFN_SINGULAR) return;
-  const bool by_text = field.key != nullptr && field.key->type() == Descriptor::TYPE_STRING;
-  absl::StrAppend(path, "[", by_text ? Quoted(place.key.text) : absl::StrCat(place.key.number),
-                  "]");
-}
 
 class Audit {
  public:

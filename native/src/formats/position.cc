@@ -1,6 +1,5 @@
 #include "formats/position.h"
 
-#include <absl/strings/escaping.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
@@ -30,13 +29,6 @@ absl::string_view CheckedInput(const char* text, size_t size) {
     FailAt(input, nul, "a NUL character must be removed, or escaped in a string");
   }
   return input;
-}
-
-std::string Quoted(absl::string_view text) {
-  constexpr size_t kShown = 80;
-  absl::string_view shown = text.substr(0, kShown);
-  shown = shown.substr(0, utf8_range::SpanStructurallyValid(shown));
-  return absl::StrCat("\"", absl::Utf8SafeCEscape(shown), shown == text ? "\"" : "...\"");
 }
 
 }  // namespace tfn

@@ -1,14 +1,12 @@
 // Errors at a line and column of the input.
 #pragma once
 
-#include "base/error.h"
+#include "values/wording.h"
 
 namespace tfn {
 
 [[noreturn]] void FailAt(absl::string_view text, size_t offset, absl::string_view reason);
 // The text of a C call, once it is known to be UTF-8 with no NUL, and under the size limit.
 absl::string_view CheckedInput(const char* text, size_t size);
-// A short, escaped piece of the input, in quotes.
-std::string Quoted(absl::string_view text);
 
 }  // namespace tfn

@@ -33,7 +33,7 @@ std::unordered_map<const void*, int32_t> TypesByVirtualTable() {
 
 // All loaded types are of one class.
 const Type* LoadedTypeOf(const void* object) {
-  const Type* any = LoadedType(0);
+  const Type* any = LoadedType(BuiltInTypeCount());
   if (any == nullptr || VirtualTableOf(any->prototype) != VirtualTableOf(object)) return nullptr;
   const proto::Descriptor& type = *static_cast<const proto::Message*>(object)->GetDescriptor();
   const TableLock lock(schema_mutex);

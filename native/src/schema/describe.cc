@@ -140,16 +140,14 @@ tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place)
   });
 }
 
-tfn_result tfn_private_built_in_types(void) {
-  return static_cast<tfn_result>(TypedClasses().size());
-}
+tfn_result tfn_private_built_in_types(void) { return BuiltInTypeCount(); }
 
-tfn_result tfn_private_built_in_enums(void) { return static_cast<tfn_result>(TypedEnums().size()); }
+tfn_result tfn_private_built_in_enums(void) { return BuiltInEnumCount(); }
 
-tfn_result tfn_private_loaded_key(int32_t index, int32_t of_enum, const char** key) {
+tfn_result tfn_private_loaded_key(int32_t id, int32_t of_enum, const char** key) {
   return WithSchema([&] {
-    const Type* type = LoadedType(index);
-    *key = of_enum != 0 ? KeyOf(LoadedEnum(index))
+    const Type* type = LoadedType(id);
+    *key = of_enum != 0 ? KeyOf(LoadedEnum(id))
                         : KeyOf(type != nullptr ? type->prototype->GetDescriptor() : nullptr);
     return TFN_OK;
   });

@@ -55,11 +55,13 @@ const Type* Schema::FindOwn(absl::string_view full_name) const {
 int32_t SchemaCount() { return loaded_schemas.count(); }
 int32_t LoadedTypeCount() { return loaded_types.count(); }
 int32_t LoadedEnumCount() { return loaded_enums.count(); }
-const Type* LoadedType(int32_t index) { return loaded_types.At(index); }
-const proto::EnumDescriptor* LoadedEnum(int32_t index) { return loaded_enums.At(index); }
-int32_t LoadedEnumIndex(const proto::EnumDescriptor& type) {
-  return schema_indexes->enums.at(&type);
+const Type* LoadedType(int32_t id) {
+  return id >= 0 ? loaded_types.At(id - BuiltInTypeCount()) : nullptr;
 }
+const proto::EnumDescriptor* LoadedEnum(int32_t id) {
+  return id >= 0 ? loaded_enums.At(id - BuiltInEnumCount()) : nullptr;
+}
+int32_t LoadedEnumId(const proto::EnumDescriptor& type) { return schema_indexes->enums.at(&type); }
 
 const Type* FindType(absl::string_view full_name, const Schema* context) {
   if (const Type* own = context != nullptr ? context->FindOwn(full_name) : nullptr) return own;
@@ -93,15 +95,15 @@ const Schema& Register(std::unique_ptr<Schema>& schema) {
   SchemaIndexes added;
   added.by_descriptor_set[schema->descriptor_set] = added.by_pool[schema->pool.get()] =
       schema.get();
-  int32_t enum_index = loaded_enums.count();
-  for (const proto::EnumDescriptor* type : schema->enums) added.enums[type] = enum_index++;
+  int32_t enum_id = BuiltInEnumCount() + loaded_enums.count();
+  for (const proto::EnumDescriptor* type : schema->enums) added.enums[type] = enum_id++;
 
   // Nothing fails from here on. A reader may go from any type to another, so all get ids first.
   schema_indexes->by_descriptor_set.merge(added.by_descriptor_set);
   schema_indexes->by_pool.merge(added.by_pool);
   schema_indexes->enums.merge(added.enums);
   schema->id = loaded_schemas.count();
-  auto type_id = static_cast<int32_t>(TypedClasses().size()) + loaded_types.count();
+  int32_t type_id = BuiltInTypeCount() + loaded_types.count();
   for (auto& [name, type] : schema->types) type.id = type_id++;
   for (const proto::EnumDescriptor* type : schema->enums) loaded_enums.Add(*type);
   for (const auto& [name, type] : schema->types) loaded_types.Add(type);

@@ -23,20 +23,20 @@ struct Schema {
   std::vector<const proto::EnumDescriptor*> enums;
 };
 
-// These need no lock. `index` counts from the first loaded type or enum, and gives null past them.
+// These need no lock. An id that is not a loaded one gives null.
 int32_t SchemaCount();
 const Schema& SchemaById(int32_t id);
 int32_t LoadedTypeCount();
 int32_t LoadedEnumCount();
-const Type* LoadedType(int32_t index);
-const proto::EnumDescriptor* LoadedEnum(int32_t index);
+const Type* LoadedType(int32_t id);
+const proto::EnumDescriptor* LoadedEnum(int32_t id);
 // The type that `context` means by a name. Failing that, the built-in one, or the first loaded.
 const Type* FindType(absl::string_view full_name, const Schema* context = nullptr);
 
 // These need WithSchema.
 const Schema* SchemaOf(const proto::FileDescriptor& file);  // null for a built-in file
 const Schema* EqualSchema(absl::string_view descriptor_set);
-int32_t LoadedEnumIndex(const proto::EnumDescriptor& type);
+int32_t LoadedEnumId(const proto::EnumDescriptor& type);
 // Gives the schema, its types and its enums their ids. If it fails, nothing has changed.
 const Schema& Register(std::unique_ptr<Schema>& schema);
 

@@ -28,11 +28,6 @@ int32_t IndexByName(absl::Span<const Row> rows, absl::string_view name) {
                                                     : -1;
 }
 
-template <class Row>
-const Row* RowAt(absl::Span<const Row> rows, int32_t id) {
-  return id >= 0 && static_cast<size_t>(id) < rows.size() ? &rows[id] : nullptr;
-}
-
 WireForm FormOf(const Descriptor& field) {
   using proto::internal::WireFormatLite;
   const auto type = static_cast<WireFormatLite::FieldType>(field.type());
@@ -181,47 +176,11 @@ const Type& FinishedType(int32_t id) {
   return *(*finished)[id];
 }
 
-int32_t BuiltInTypeCount() { return static_cast<int32_t>(TypedClasses().size()); }
-int32_t BuiltInEnumCount() { return static_cast<int32_t>(TypedEnums().size()); }
-
-const Type* LoadedTypeById(int32_t id) {
-  return id >= 0 ? LoadedType(id - BuiltInTypeCount()) : nullptr;
-}
-
-const proto::EnumDescriptor* LoadedEnumById(int32_t id) {
-  return id >= 0 ? LoadedEnum(id - BuiltInEnumCount()) : nullptr;
-}
-
 [[gnu::noinline]] const Type& LoadedOrUnusedType(int32_t id) {
-  if (const Type* loaded = LoadedTypeById(id)) return *loaded;
+  if (const Type* loaded = LoadedType(id)) return *loaded;
   if (RowAt(TypedClasses(), id) == nullptr) Fail(TFN_BAD_VALUE, "no message type has id ", id);
   const TableLock lock(schema_mutex);
   return FinishedType(id);
-}
-
-// Generated code numbers a file's messages with the nested ones first, map entries included.
-bool CountUntil(const proto::Descriptor& message, const proto::Descriptor& wanted, int32_t& count) {
-  for (int i = 0; i < message.nested_type_count(); ++i) {
-    if (CountUntil(*message.nested_type(i), wanted, count)) return true;
-  }
-  if (&message == &wanted) return true;
-  ++count;
-  return false;
-}
-
-int32_t IndexInFile(const proto::Descriptor& wanted) {
-  int32_t count = 0;
-  int top_level = 0;
-  while (!CountUntil(*wanted.file()->message_type(top_level), wanted, count)) ++top_level;
-  return count;
-}
-
-int32_t ValueId(const Field& field) {
-  if (field.child != nullptr) return field.child->id;
-  const proto::EnumDescriptor* type = field.value->enum_type();
-  if (type == nullptr) return -1;
-  const TableLock lock(schema_mutex);
-  return EnumId(*type);
 }
 
 }  // namespace
@@ -267,7 +226,7 @@ const Type& BuiltInType(absl::string_view full_name) {
 
 int32_t EnumId(const proto::EnumDescriptor& type) {
   if (SchemaOf(*type.file()) == nullptr) return IndexByName(TypedEnums(), type.full_name());
-  return BuiltInEnumCount() + LoadedEnumIndex(type);
+  return LoadedEnumId(type);
 }
 
 void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descriptor&)> child_of) {
@@ -309,79 +268,3 @@ const Type& TypeByName(absl::string_view full_name) {
 }
 
 }  // namespace tfn
-
-using namespace tfn;
-
-tfn_result tfn_type_count(void) { return BuiltInTypeCount() + LoadedTypeCount(); }
-tfn_result tfn_enum_count(void) { return BuiltInEnumCount() + LoadedEnumCount(); }
-
-// The bundled libprotobuf, which alone loads types, ends a full name with NUL.
-const char* tfn_type_name(int32_t type) {
-  if (const TypedClass* row = RowAt(TypedClasses(), type)) return row->name;
-  const Type* loaded = LoadedTypeById(type);
-  return loaded != nullptr ? loaded->prototype->GetDescriptor()->full_name().data() : nullptr;
-}
-
-const char* tfn_enum_name(int32_t id) {
-  if (const TypedEnum* row = RowAt(TypedEnums(), id)) return row->name;
-  const proto::EnumDescriptor* loaded = LoadedEnumById(id);
-  return loaded != nullptr ? loaded->full_name().data() : nullptr;
-}
-
-tfn_result tfn_type_find(const char* full_name) {
-  return Guarded([&] { return TypeByName(&Required(full_name, "full_name")).id; });
-}
-
-tfn_result tfn_field_find(int32_t type, const char* name) {
-  return Guarded([&] {
-    const absl::string_view wanted = &Required(name, "name");
-    for (const Field& field : TypeById(type).fields) {
-      if (field.name == wanted) return field.descriptor->number();
-    }
-    Fail(TFN_BAD_KEY, TypeById(type).name, " has no field named ", wanted);
-  });
-}
-
-tfn_result tfn_type_describe(int32_t type, tfn_type_info* info) {
-  return Guarded([&] {
-    const Type& found = TypeById(type);
-    Required(info, "info") = {found.package.c_str(), found.file.c_str(),
-                              IndexInFile(*found.prototype->GetDescriptor()),
-                              static_cast<int32_t>(found.fields.size()), found.object_size};
-    return TFN_OK;
-  });
-}
-
-tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info) {
-  return Guarded([&] {
-    const Type& owner = TypeById(type);
-    const Field* field = RowAt(absl::MakeConstSpan(owner.fields), index);
-    if (field == nullptr) Fail(TFN_BAD_INDEX, owner.name, " has no field at index ", index);
-    Required(info, "info") = {field->name.c_str(),
-                              field->json_name.c_str(),
-                              field->oneof != nullptr ? field->oneof_name.c_str() : nullptr,
-                              field->descriptor->number(),
-                              field->cardinality,
-                              field->descriptor->has_presence() ? 1 : 0,
-                              field->value->type(),
-                              field->key != nullptr ? field->key->type() : 0,
-                              ValueId(*field)};
-    return TFN_OK;
-  });
-}
-
-tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number) {
-  return WithSchema([&] {
-    const TypedEnum* row = RowAt(TypedEnums(), id);
-    const proto::EnumDescriptor* loaded = LoadedEnumById(id);
-    if (row == nullptr && loaded == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
-    if (index == 0) RequireRoomForDescriptors();
-    const proto::EnumDescriptor& type = row != nullptr ? *row->descriptor() : *loaded;
-    if (index < 0 || index >= type.value_count()) {
-      Fail(TFN_BAD_INDEX, type.full_name(), " has no value at index ", index);
-    }
-    Required(name, "name") = Interned(type.value(index)->name());
-    Required(number, "number") = type.value(index)->number();
-    return type.value_count();
-  });
-}

@@ -85,6 +85,11 @@ struct Type {
   }
 };
 
+template <class Row>
+const Row* RowAt(absl::Span<const Row> rows, int32_t id) {
+  return id >= 0 && static_cast<size_t>(id) < rows.size() ? &rows[id] : nullptr;
+}
+
 // libprotobuf builds a file's descriptors on first use, and cannot recover if memory runs out then.
 void RequireRoomForDescriptors(size_t more = 0);
 
@@ -92,6 +97,8 @@ void RequireRoomForDescriptors(size_t more = 0);
 // once returned.
 const Type& TypeById(int32_t id);
 const Type& TypeByName(absl::string_view full_name);
+inline int32_t BuiltInTypeCount() { return static_cast<int32_t>(TypedClasses().size()); }
+inline int32_t BuiltInEnumCount() { return static_cast<int32_t>(TypedEnums().size()); }
 int32_t BuiltInTypeId(absl::string_view full_name);  // or -1
 
 inline Mutex schema_mutex;

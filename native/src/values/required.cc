@@ -1,25 +1,13 @@
 #include "values/required.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
 
 #include <vector>
 
-#include "values/walk.h"
+#include "values/wording.h"
 
 namespace tfn {
 namespace {
-
-void AppendPlace(std::string* path, const Place& place) {
-  const Field& field = place.field;
-  absl::StrAppend(path, field.name);
-  if (field.key != nullptr && field.key->type() == Descriptor::TYPE_STRING) {
-    absl::StrAppend(path, "[\"", absl::CHexEscape(place.key.text.substr(0, 80)), "\"]");
-  } else if (field.cardinality != TFN_SINGULAR) {
-    absl::StrAppend(path, "[", place.key.number, "]");
-  }
-  path->push_back('.');
-}
 
 struct MissingSearch {
   void Search(const Type& type, const proto::Message& message) {
@@ -27,7 +15,8 @@ struct MissingSearch {
     NoteWork(type.object_size);
     for (const Field& field : type.fields) {
       if (field.descriptor->is_required() && ValueCount(message, field) == 0 && found.size() < most)
-        found.push_back(absl::StrJoin(path, "", AppendPlace) + field.name);
+        found.push_back(absl::StrCat(absl::StrJoin(path, ".", AppendStep), path.empty() ? "" : ".",
+                                     field.name));
     }
     ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
       path.push_back(place);
