@@ -17,14 +17,11 @@
   TIMES_64(each, n##2)     \
   TIMES_64(each, n##3)     \
   TIMES_64(each, n##4) TIMES_64(each, n##5) TIMES_64(each, n##6) TIMES_64(each, n##7)
-#define EACH_SLOT(each)                                                            \
-  TIMES_512(each, 00)                                                              \
-  TIMES_512(each, 01)                                                              \
-  TIMES_512(each, 02)                                                              \
-  TIMES_512(each, 03)                                                              \
-  TIMES_512(each, 04)                                                              \
-  TIMES_512(each, 05) TIMES_512(each, 06) TIMES_512(each, 07) TIMES_512(each, 010) \
-      TIMES_512(each, 011)
+#define TIMES_1024(each, first, second) TIMES_512(each, first) TIMES_512(each, second)
+#define EACH_SLOT(each)    \
+  TIMES_1024(each, 00, 01) \
+  TIMES_1024(each, 02, 03) \
+  TIMES_1024(each, 04, 05) TIMES_1024(each, 06, 07) TIMES_1024(each, 010, 011)
 /* Loaded types have the last ones, so that they take none from the built-in types. */
 enum { BUILT_IN_SLOTS = 4096, SLOTS = 5120 };
 

@@ -97,7 +97,7 @@ def test_json_that_is_refused(tree):
         {"time": {"nanos": -1}},
         {"span": {"seconds": 1, "nanos": -1}},
         {"span": {"seconds": -(2**63)}},
-        {"mask": {"paths": ["aB"]}},
+        *({"mask": {"paths": [path]}} for path in ("aB", "a_", "a__b", "a_1")),
         {"value": {"number_value": float("nan")}},
     ],
     ids=str,

@@ -106,17 +106,14 @@ std::optional<Seconds> ParseDuration(absl::string_view text) {
 
 std::optional<std::string> CamelCasePath(absl::string_view path) {
   std::string camel;
-  for (size_t i = 0; i < path.size(); ++i) {
-    if (absl::ascii_isupper(path[i]) || path[i] == ',') return std::nullopt;
-    if (path[i] != '_') {
-      camel += path[i];
-    } else if (++i < path.size() && absl::ascii_islower(path[i])) {
-      camel += absl::ascii_toupper(path[i]);
-    } else {
-      return std::nullopt;
-    }
+  bool after_underscore = false;
+  for (const char letter : path) {
+    if (absl::ascii_isupper(letter) || letter == ',') return std::nullopt;
+    if (after_underscore && !absl::ascii_islower(letter)) return std::nullopt;
+    if (letter != '_') camel += after_underscore ? absl::ascii_toupper(letter) : letter;
+    after_underscore = letter == '_';
   }
-  return camel;
+  return after_underscore ? std::nullopt : std::optional(camel);
 }
 
 std::optional<std::string> SnakeCasePath(absl::string_view path) {
