@@ -31,7 +31,8 @@ extern "C" void load(const char* data, size_t size) {
 extern "C" long parse(int32_t, const char* data, size_t size, long count) {
   long parsed = 0;
   while (count-- > 0)
-    parsed += std::unique_ptr<proto::Message>(prototype->New())->ParseFromString({data, size});
+    parsed +=
+        std::unique_ptr<proto::Message>(prototype->New())->ParsePartialFromString({data, size});
   return parsed;
 }
 #endif

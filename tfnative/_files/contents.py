@@ -10,7 +10,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -90,6 +90,11 @@ def read_contents(file: IO[Any], mapped: bool) -> Contents:
         raise DecodeError(f"its gzip data is damaged or truncated: {error}") from None
 
 
+def _advise_huge_pages(data: mmap.mmap, advice: int) -> None:
+    with suppress(OSError):  # the kernel may have none
+        data.madvise(advice)
+
+
 @contextmanager
 def sparse_reading(data: Contents) -> Iterator[None]:
     """A parse hops over a mapped file's tensors, which the kernel must not read ahead into."""
@@ -97,8 +102,10 @@ def sparse_reading(data: Contents) -> Iterator[None]:
         yield
         return
     data.madvise(mmap.MADV_RANDOM)
+    _advise_huge_pages(data, mmap.MADV_NOHUGEPAGE)  # or each hop would map 2 MiB
     try:
         yield
     finally:
         data.madvise(mmap.MADV_DONTNEED)  # what was read is in the message now
         data.madvise(mmap.MADV_NORMAL)
+        _advise_huge_pages(data, mmap.MADV_HUGEPAGE)

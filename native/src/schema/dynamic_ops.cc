@@ -6,6 +6,7 @@
 #include <google/protobuf/map_field.h>
 #include <google/protobuf/unknown_field_set.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
@@ -18,6 +19,25 @@ using ParseTable = inner::TcParseTableBase;
 
 inner::ClassData& ClassOf(const proto::Message& prototype) {
   return const_cast<inner::ClassData&>(*inner::GetClassData(prototype));
+}
+
+// What we keep for a type, just before its parse table, where any of its messages finds it at once.
+struct Extras {
+  const Type* type;
+  const proto::Message* blank;
+  inner::MessageCreator plain_creator;
+};
+
+Extras& ExtrasOf(const proto::Message& message) {
+  return const_cast<Extras*>(reinterpret_cast<const Extras*>(ClassOf(message).tc_table))[-1];
+}
+
+// DynamicMessage's constructor looks at each field's descriptor. A generated class copies bytes.
+void* CopyBlank(const void* prototype, void* memory, proto::Arena* arena) {
+  const auto* message = static_cast<const proto::Message*>(prototype);
+  const Extras& extras = ExtrasOf(*message);
+  if (arena != nullptr) return extras.plain_creator.PlacementNew(message, message, memory, arena);
+  return std::memcpy(memory, static_cast<const void*>(extras.blank), extras.type->object_size);
 }
 
 class DynamicMap final : public MapOps {
@@ -182,8 +202,7 @@ void MergeDynamic(proto::MessageLite& target, const proto::MessageLite& source) 
   auto& to = static_cast<proto::Message&>(target);
   const auto& from = static_cast<const proto::Message&>(source);
   const proto::Reflection& use = *from.GetReflection();
-  const auto& factory = static_cast<const DynamicFactory&>(*use.GetMessageFactory());
-  for (const Field& field : factory.TypeOf(*from.GetDescriptor()).fields) {
+  for (const Field& field : ExtrasOf(from).type->fields) {
     if (field.cardinality != TFN_SINGULAR) {
       MergeRepeated(field, to, from);
     } else if (use.HasField(from, field.descriptor)) {
@@ -204,10 +223,11 @@ std::shared_ptr<void> TableWithRoomForMaps(const Type& type) {
   const size_t name_lengths = type.fields.size() + 8;
   size_t added = 0;
   for (const Field& field : type.fields) added += field.map != nullptr ? 2 : 0;
-  const size_t size = head + added * sizeof(ParseTable::FieldAux) + name_lengths;
+  const size_t size = sizeof(Extras) + head + added * sizeof(ParseTable::FieldAux) + name_lengths;
   const auto memory = std::make_shared<std::vector<uint64_t>>(size / sizeof(uint64_t) + 1);
-  std::memcpy(memory->data(), first, head);
-  auto* table = reinterpret_cast<ParseTable*>(memory->data());
+  auto* extras =
+      new (memory->data()) Extras{&type, nullptr, ClassOf(*type.prototype).message_creator};
+  auto* table = static_cast<ParseTable*>(std::memcpy(static_cast<void*>(extras + 1), first, head));
   table->num_aux_entries += added;
   return {memory, table};
 }
@@ -284,7 +304,7 @@ const proto::Message* DynamicFactory::GetPrototype(const proto::Descriptor* type
 }
 
 void DynamicFactory::Equip(Type& type) {
-  types_[type.prototype->GetDescriptor()] = &type;
+  types_.push_back(&type);
   for (Field& field : type.fields) {
     for (const Descriptor* part : {field.descriptor, field.value}) {
       if (part->message_type() != nullptr) (void)GetPrototype(part->message_type());
@@ -305,7 +325,16 @@ void DynamicFactory::Equip(Type& type) {
 }
 
 void DynamicFactory::Freeze() {
-  for (const auto& [descriptor, type] : types_) ParseMapsInPlace(*type, kept_);
+  for (const Type* type : types_) {
+    ParseMapsInPlace(*type, kept_);
+    const auto is_cord = [](const Field& field) { return field.is_cord; };
+    if (std::any_of(type->fields.begin(), type->fields.end(), is_cord)) continue;  // not mere bytes
+    const std::shared_ptr<proto::Message> blank(type->prototype->New());
+    kept_.push_back(blank);
+    ExtrasOf(*blank).blank = blank.get();
+    inner::MessageCreator& creator = ClassOf(*blank).message_creator;
+    creator = {CopyBlank, creator.allocation_size(), creator.alignment()};
+  }
   frozen_ = true;
 }
 

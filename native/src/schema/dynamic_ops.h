@@ -32,12 +32,11 @@ class DynamicFactory final : public proto::DynamicMessageFactory {
   // Gives a described type's fields their maps and numbers.
   void Equip(Type& type);
   void Freeze();
-  const Type& TypeOf(const proto::Descriptor& type) const { return *types_.at(&type); }
 
  private:
   const DynamicFactory* beneath_;
   std::unordered_map<const proto::Descriptor*, const proto::Message*> known_;
-  std::unordered_map<const proto::Descriptor*, const Type*> types_;
+  std::vector<const Type*> types_;
   std::vector<std::shared_ptr<void>> kept_;
   bool frozen_ = false;
 };

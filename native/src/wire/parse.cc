@@ -63,7 +63,10 @@ void MergeInto(const Type& type, proto::Message& message, Source& source) {
   const absl::string_view bytes = source.bytes();
   RequireParsableSize(type, bytes.size());
   SourceStream stream(source);
-  if (message.MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(bytes.size())))
+  // With no payload to share, the parser can do without a stream.
+  if (bytes.size() <= kLargestUnshared
+          ? message.ParseFrom<proto::MessageLite::kMergePartial>(bytes)
+          : message.MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(bytes.size())))
     return;
   stream.RethrowFailure();
   Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", FindWireFault(type, bytes));
