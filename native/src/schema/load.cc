@@ -41,15 +41,10 @@ class SchemaBuilder {
   }
 
   const Schema& Build(const FileList& files) {
-    try {
-      AddFiles(files);
-      if (const Schema* equal = EqualSchema(schema_->descriptor_set)) return *equal;
-      DescribeTypes();
-      return Register(schema_);
-    } catch (const std::bad_alloc&) {
-      [[maybe_unused]] const Schema* half_made = schema_.release();
-      throw;
-    }
+    AddFiles(files);
+    if (const Schema* equal = EqualSchema(schema_->descriptor_set)) return *equal;
+    DescribeTypes();
+    return Register(schema_);
   }
 
  private:
@@ -127,11 +122,16 @@ class SchemaBuilder {
   proto::FileDescriptorSet set_;
 };
 
-// Schema 0, over which every other lies.
-const proto::DescriptorPool& GooglePool() {
-  if (SchemaCount() > 0) return *SchemaById(0).pool;
-  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
-  FileList files;
+const Schema& BuildSchema(const proto::DescriptorPool& underlay,
+                          absl::FunctionRef<void(FileList&)> read) {
+  return *WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+    read(files);
+    return WithAbandonable(std::make_unique<SchemaBuilder>(underlay),
+                           [&](SchemaBuilder& builder) { return &builder.Build(files); });
+  });
+}
+
+void ListGoogleFiles(FileList& files) {
   for (const proto::Descriptor* type :
        {proto::Api::descriptor(), proto::Duration::descriptor(), proto::Empty::descriptor(),
         proto::FieldMask::descriptor(), proto::FileDescriptorSet::descriptor(),
@@ -143,7 +143,25 @@ const proto::DescriptorPool& GooglePool() {
     type->file()->CopyTo(&file.contents);
     Prune(file.contents);
   }
-  return *SchemaBuilder(*proto::DescriptorPool::generated_pool()).Build(files).pool;
+}
+
+// Schema 0, over which every other lies.
+const proto::DescriptorPool& GooglePool() {
+  if (SchemaCount() > 0) return *SchemaById(0).pool;
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  return *BuildSchema(*proto::DescriptorPool::generated_pool(), ListGoogleFiles).pool;
+}
+
+std::string OutsideImports(const FileList& files) {
+  std::set<absl::string_view> known;
+  for (const ProtoFile& file : files) known.insert(file.contents.name());
+  std::string lines;
+  for (const ProtoFile& file : files) {
+    for (const std::string& name : file.contents.dependency()) {
+      if (known.insert(name).second) absl::StrAppend(&lines, name, "\n");
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -155,17 +173,10 @@ tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source, c
   return WithSchema([&] {
     RunWithRoom(source->size, [&] {
       GooglePool();
-      FileList files;
-      ReadSource(*source, files);
-      std::set<absl::string_view> known;
-      for (const ProtoFile& file : files) known.insert(file.contents.name());
-      std::string lines;
-      for (const ProtoFile& file : files) {
-        for (const std::string& name : file.contents.dependency()) {
-          if (known.insert(name).second) absl::StrAppend(&lines, name, "\n");
-        }
-      }
-      *names = Interned(lines);
+      *names = WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+        ReadSource(*source, files);
+        return Interned(OutsideImports(files));
+      });
     });
     return TFN_OK;
   });
@@ -181,14 +192,18 @@ tfn_result tfn_private_schema_provides(const char* name) {
 
 tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, size_t count) {
   return WithSchema([&] {
+    // A pickle has the very bytes by which a schema is known.
+    if (count == 1 && sources->name == nullptr && sources->size > 0) {
+      if (const Schema* known = EqualSchema({sources->data, sources->size})) return known->id;
+    }
     size_t size = 0;
     for (const auto& source : absl::MakeConstSpan(sources, count)) size += source.size;
     int32_t id = 0;
     RunWithRoom(size, [&] {
-      const proto::DescriptorPool& underlay = GooglePool();
-      FileList files;
-      for (const auto& source : absl::MakeConstSpan(sources, count)) ReadSource(source, files);
-      id = SchemaBuilder(underlay).Build(files).id;
+      const auto read = [&](FileList& files) {
+        for (const auto& source : absl::MakeConstSpan(sources, count)) ReadSource(source, files);
+      };
+      id = BuildSchema(GooglePool(), read).id;
     });
     return id;
   });

@@ -5,6 +5,8 @@
 #include <google/protobuf/descriptor.pb.h>
 
 #include <list>
+#include <memory>
+#include <new>
 #include <string>
 
 #include "schema/schema.h"
@@ -22,6 +24,17 @@ struct ProtoFile {
   proto::FileDescriptorProto contents;
   proto::compiler::SourceLocationTable places;  // by the addresses of the parts of `contents`
 };
+
+// Makes an object for `use`. One that a refusal of memory leaves half made cannot be destroyed.
+template <class Made, class Use>
+auto WithAbandonable(std::unique_ptr<Made> made, Use&& use) {
+  try {
+    return use(*made);
+  } catch (const std::bad_alloc&) {
+    [[maybe_unused]] const Made* lost = made.release();
+    throw;
+  }
+}
 
 // A list, so that those addresses stay.
 void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& files);
