@@ -187,7 +187,8 @@ def test_stubs_are_checked_and_run(proto, tmp_path):
     assert (
         run_python("import sys; sys.path.append(sys.argv[1]); import use", tmp_path) == "3 REAR\n"
     )
-    mypy = [sys.executable, "-m", "mypy", "--strict", "--cache-dir=/dev/null", tmp_path / "use.py"]
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent"]
+    mypy += [f"--cache-dir={tmp_path}/cache", tmp_path / "use.py", tmp_path / "frames.pyi"]
     report = subprocess.run(mypy, cwd=ROOT, capture_output=True, text=True, check=False).stdout
     assert "use.py:5: error: Incompatible types" in report and "Found 1 error" in report
 
