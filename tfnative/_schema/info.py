@@ -181,11 +181,12 @@ def _field_info(owner: str, name: str, real_oneofs: tuple[str, ...], position: i
 def type_named(key: str) -> TypeInfo:
     """A loaded schema's key also finds what the schema imports, whose own key is another."""
     of_class = ffi.new("tfn_type_info*")
-    if key in type_names():  # first, as it checks a host's classes
+    is_built_in = key in type_names()
+    if is_built_in:  # first, as it checks a host's classes
         lib.tfn_type_describe(type_names().index(key), of_class)
     raw = ffi.new("tfn_private_type*")
     lib.tfn_private_describe_type(key.encode(), raw)
-    if raw.place.id >= 0:
+    if raw.place.id >= 0 and not is_built_in:
         if type_key(raw.place.id) != key:
             return type_info(raw.place.id)
         lib.tfn_type_describe(raw.place.id, of_class)

@@ -128,7 +128,8 @@ class _Layout(NamedTuple):
         for field in sorted(info.fields.values(), key=lambda field: field.number):
             if field.name in tree or (self.options.defaults and not field.has_presence):
                 key = _string(field.name if self.options.proto_names else field.json_name)
-                yield key, self._field(field, tree.get(field.name, _default(field)), indent)
+                given = tree[field.name] if field.name in tree else _default(field)
+                yield key, self._field(field, given, indent)
 
     def _field(self, field: FieldInfo, given: Any, indent: str) -> str:
         if field.cardinality == MAP:
