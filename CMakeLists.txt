@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.26)
+include(native/cmake/requirements.cmake)
+tfn_require_linux()
 project(tfnative VERSION 0.2.0 LANGUAGES C CXX)
 
 set(under_pip OFF)
@@ -30,11 +32,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-include(native/cmake/compiler_check.cmake)
+tfn_require_compiler()
 find_package(Threads REQUIRED)
 if(TFNATIVE_PYTHON)
-  # A free-threaded CPython has no stable ABI, so it gets a module of its own.
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+  tfn_require_cpython()
+  # A free-threaded CPython has no stable ABI, so it gets a module of its own.
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c "import sys; print(int('t' in sys.abiflags))"
     OUTPUT_VARIABLE free_threaded OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

@@ -1,4 +1,5 @@
-# Defines `tfnative_protobuf` from a private, static libprotobuf and our own generated classes.
+# Defines `tfnative_protobuf` and sets `typed_table`, from a private, static libprotobuf and our own
+# generated classes.
 include("${CMAKE_CURRENT_LIST_DIR}/cache.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/protobuf_source.cmake")
 
@@ -16,17 +17,25 @@ endif()
 
 set(shared INCLUDES ${includes} DEFINE "SOURCE=${protobuf_source}")
 set(driver "${PROJECT_SOURCE_DIR}/native/codegen/generate_classes.cc")
-tfn_cached_stage(runtime plain_runtime TITLE "libprotobuf (stage 1 of 4)" FLAGS "${plain_flags}"
+tfn_cached_stage(runtime plain_runtime TITLE "libprotobuf (stage 1 of 5)" FLAGS "${plain_flags}"
                  KEY "${protobuf_sha256}" ${shared})
 tfn_cached_stage(runtime runtime TITLE "libprotobuf with the sanitizer" FLAGS "${flags}"
                  KEY "${protobuf_sha256}" ${shared})
-tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 4)"
+tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 5)"
                  FLAGS "${plain_flags}" KEY "${plain_runtime_key}" INPUTS "${driver}" ${shared}
                  "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
-tfn_cached_stage(classes classes TITLE "the message classes (stage 3 of 4)" FLAGS "${flags}"
+tfn_cached_stage(classes classes TITLE "the message classes (stage 3 of 5)" FLAGS "${flags}"
                  KEY "${generator_key} ${proto_names}" INPUTS ${proto_files} ${shared}
                  "PROTOS=${proto_root}" "GENERATOR=${generator}/generate_classes")
-message(STATUS "tfnative: compiling the library (stage 4 of 4)")
+set(table_headers "${PROJECT_SOURCE_DIR}/native/src/schema")
+tfn_cached_stage(table table TITLE "the table of fields (stage 4 of 5)" FLAGS "${flags}"
+                 KEY "${classes_key}" INCLUDES ${includes} "${classes}/include"
+                 INPUTS "${table_headers}/typed_table.h" "${table_headers}/map_table.h"
+                 "${CMAKE_CURRENT_LIST_DIR}/typed_table.cmake"
+                 "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.cmake"
+                 DEFINE "PROTOS=${proto_root}" "HEADERS=${table_headers}")
+set(typed_table "${table}/libtable.a")
+message(STATUS "tfnative: compiling the library (stage 5 of 5)")
 
 add_library(tfnative_protobuf INTERFACE)
 target_include_directories(tfnative_protobuf SYSTEM INTERFACE ${includes} "${classes}/include")

@@ -20,16 +20,17 @@ function(tfn_announce text)
 endfunction()
 
 # Builds stages/<stage> unless the cache has it, and sets <result> to the folder of its products.
-# The cache key covers the compiler, FLAGS, KEY, the stage's CMake file and the contents of INPUTS.
+# The cache key covers the compiler, FLAGS, KEY, the stage's CMake files and the contents of INPUTS.
 function(tfn_cached_stage stage result)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "TITLE;FLAGS;KEY" "INPUTS;DEFINE;INCLUDES")
-  set(project "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/stages/${stage}")
+  set(stages "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/stages")
+  set(project "${stages}/${stage}")
   set(key "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   string(APPEND key " ${arg_FLAGS} ${arg_KEY}")
   # A stopped or failed build resumes in this folder.
   string(MD5 work "${key} ${project} ${CMAKE_GENERATOR}")
   set(work "${TFNATIVE_CACHE_DIR}/${stage}-work-${work}")
-  foreach(input "${project}/CMakeLists.txt" ${arg_INPUTS})
+  foreach(input "${project}/CMakeLists.txt" "${stages}/units.cmake" ${arg_INPUTS})
     file(SHA256 "${input}" digest)
     string(APPEND key " ${digest}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${input}")
@@ -39,6 +40,8 @@ function(tfn_cached_stage stage result)
   set(products "${TFNATIVE_CACHE_DIR}/${stage}-${key}")
   set(${result} "${products}" PARENT_SCOPE)
   set(${result}_key "${key}" PARENT_SCOPE)
+  # A build folder outlives a deleted cache, and must then fill it again.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${products}")
   if(EXISTS "${products}")
     return()
   endif()

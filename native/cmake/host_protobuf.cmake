@@ -1,5 +1,5 @@
-# Defines `tfnative_protobuf` from the host's libprotobuf and generated classes. Both must be in
-# shared libraries, so that the process has one copy of each.
+# Defines `tfnative_protobuf` and sets `typed_table`, from the host's libprotobuf and generated
+# classes. Both must be in shared libraries, so that the process has one copy of each.
 
 set(TFNATIVE_HOST_PROTO_ROOT "" CACHE PATH "The host's .proto files, if they are not tfnative's own")
 set(TFNATIVE_HOST_PROTOS "" CACHE STRING "The .proto files that the host has classes for; empty for all")
@@ -37,8 +37,12 @@ endif()
 add_library(tfnative_protobuf INTERFACE)
 target_compile_definitions(tfnative_protobuf INTERFACE TFN_HOST_PROTOBUF)
 target_link_libraries(tfnative_protobuf INTERFACE "${host}")
-# A symbol that the host does not export should fail the build, not the first import.
-if(NOT TFNATIVE_SANITIZE)
-  target_link_options(tfnative_protobuf INTERFACE "LINKER:--no-undefined")
-endif()
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include("${CMAKE_CURRENT_LIST_DIR}/typed_table.cmake")
+tfn_typed_table_sources(table_sources "${proto_root}" ${proto_names})
+set(typed_table tfnative_table)
+add_library(tfnative_table OBJECT ${table_sources})
+target_include_directories(tfnative_table PRIVATE native/src)
+target_compile_options(tfnative_table PRIVATE -w)
+target_link_libraries(tfnative_table PRIVATE tfnative_protobuf)

@@ -1,16 +1,5 @@
 # libtfnative.so: the shim, the typed table and protobuf, exporting only tfn_*.
 
-set(table_generator "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.cmake")
-add_custom_command(
-  OUTPUT typed_table.cc
-  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=typed_table.cc "-DROOT=${proto_root}" "-DNAMES=${proto_names}"
-          -P "${table_generator}"
-  DEPENDS "${table_generator}" ${proto_files} VERBATIM)
-add_library(tfnative_table OBJECT "${PROJECT_BINARY_DIR}/typed_table.cc")
-target_include_directories(tfnative_table PRIVATE native/src)
-target_compile_options(tfnative_table PRIVATE -w)
-target_link_libraries(tfnative_table PRIVATE tfnative_protobuf)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cc)
 if(TFNATIVE_HOST_PROTOBUF)
   list(FILTER sources EXCLUDE REGEX "/schema/(load|proto_file|dynamic_ops)\\.cc$")
@@ -43,9 +32,13 @@ if(NOT TFNATIVE_SANITIZE)
   check_ipo_supported(RESULT can_inline_across_files LANGUAGES CXX)
   set_target_properties(tfnative PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_inline_across_files})
 endif()
-target_link_libraries(tfnative PRIVATE tfnative_table tfnative_protobuf Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(tfnative PRIVATE ${typed_table} tfnative_protobuf Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tfnative PRIVATE "LINKER:--gc-sections" "LINKER:-z,nodelete"
                     "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
+# A symbol that libprotobuf lacks should fail the build, not the first import.
+if(NOT TFNATIVE_SANITIZE)
+  target_link_options(tfnative PRIVATE "LINKER:--no-undefined")
+endif()
 if(TFNATIVE_SANITIZE STREQUAL "address")
   # GCC's null checks stop abseil's constant expressions from compiling; ASan catches those faults.
   target_compile_options(tfnative PRIVATE -fsanitize=undefined -fno-sanitize-recover=all

@@ -19,7 +19,7 @@ if(can_inline_across_files)
 endif()
 target_link_libraries(tfnative_binding PRIVATE tfnative)
 set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RPATH "$ORIGIN/lib"
-                      LIBRARY_OUTPUT_DIRECTORY "${package}")
+                      LIBRARY_OUTPUT_DIRECTORY "${package}" LINK_DEPENDS_NO_SHARED ON)
 set_target_properties(tfnative PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/lib")
 file(CONFIGURE OUTPUT "${package}/__init__.py" CONTENT "\"\"\"The compiled parts of tfnative.\"\"\"\n")
 file(CONFIGURE OUTPUT "${package}/py.typed" CONTENT "")
@@ -30,6 +30,10 @@ install(TARGETS tfnative_binding DESTINATION _tfnative)
 install(FILES "${package}/__init__.py" "${package}/py.typed" "${package}/declarations.pyi"
         DESTINATION _tfnative)
 
+# An editable install is this file alone, so it sees each later build, and PYTHONPATH still wins.
+file(CONFIGURE OUTPUT tfnative.pth CONTENT "@PROJECT_SOURCE_DIR@\n@PROJECT_BINARY_DIR@/site\n" @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/tfnative.pth" DESTINATION . COMPONENT editable EXCLUDE_FROM_ALL)
+
 # The classes' stubs come from the library that was just built, so they go beside it.
 if(TFNATIVE_STUBS)
   file(GLOB_RECURSE stub_sources CONFIGURE_DEPENDS tools/stubs/*.py tfnative/_stubs/*.py tfnative/*naming.py)
@@ -38,7 +42,7 @@ if(TFNATIVE_STUBS)
     COMMAND "${CMAKE_COMMAND}" -E env --modify "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/site"
             "${Python_EXECUTABLE}" -B -m tools.stubs "${package}/typed"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-    DEPENDS tfnative_binding ${stub_sources})
+    DEPENDS tfnative tfnative_binding ${stub_sources})
   add_custom_target(tfnative_stubs ALL DEPENDS "${package}/typed/__init__.pyi")
   install(DIRECTORY "${package}/typed" DESTINATION _tfnative)
 endif()

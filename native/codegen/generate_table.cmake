@@ -1,5 +1,6 @@
 # Writes the typed table: what the shim needs from generated classes and reflection cannot give.
-# Usage: cmake -DOUTPUT=table.cc -DROOT=folder "-DNAMES=a.proto;b.proto" -P generate_table.cmake
+# Usage: cmake -DINDEX=index.cc "-DPARTS=1.cc;2.cc" -DROOT=folder "-DNAMES=a.proto;b.proto" -P this
+# The fields are slow to compile, so the PARTS share them. The INDEX lists the classes and enums.
 # It follows imports. Only names are read; the templates in typed_table.h deduce the types.
 cmake_minimum_required(VERSION 3.26)
 
@@ -26,7 +27,7 @@ function(read_proto name result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Adds to `messages` and `enums`, and sets cpp_<full name> and fields_<full name>.
+# Adds to `messages` and `enums`, and sets cpp_, fields_ and include_<full name>.
 macro(scan_definitions)
   string(REGEX REPLACE "\"[^\"]*\"" "" text "${text}")
   string(REGEX REPLACE "\\[[^]]*\\]" "" text "${text}")
@@ -43,6 +44,7 @@ macro(scan_definitions)
         set(cpp_${scope}.${CMAKE_MATCH_2} "${prefix_${scope}}${CMAKE_MATCH_2}")
         string(APPEND scope ".${CMAKE_MATCH_2}")
         set(prefix_${scope} "${cpp_${scope}}_")
+        set(include_${scope} "${include}")
         list(APPEND ${CMAKE_MATCH_1}s "${scope}")
       endif()
     elseif(statement MATCHES "^ package ([A-Za-z0-9_.]+)")
@@ -63,15 +65,14 @@ macro(scan_definitions)
   endforeach()
 endmacro()
 
-set(source "#include \"schema/typed_table.h\"\n")
 while(NAMES)
   list(POP_FRONT NAMES name)
   if(name IN_LIST scanned)
     continue()
   endif()
   list(APPEND scanned "${name}")
-  string(REGEX REPLACE "\\.proto$" ".pb.h" header "${name}")
-  string(APPEND source "#include \"${header}\"\n")
+  string(REGEX REPLACE "(.*)\\.proto$" "#include \"\\1.pb.h\"\n" include "${name}")
+  string(APPEND all_includes "${include}")
   read_proto("${name}" text)
   string(REGEX MATCHALL "import +(public +)?\"[^\"]+" imports "${text}")
   list(TRANSFORM imports REPLACE ".*\"" "")
@@ -81,21 +82,32 @@ endwhile()
 
 list(SORT messages)
 list(SORT enums)
-string(APPEND source "namespace tfn {\nnamespace {\n")
+list(LENGTH messages message_count)
+list(LENGTH enums enum_count)
+list(LENGTH PARTS part_count)
 set(index 0)
 foreach(name IN LISTS messages)
-  string(APPEND source "constexpr TypedField kFields${index}[] = {${fields_${name}}{}};\n")
+  math(EXPR part "${index} * ${part_count} / ${message_count}")
+  list(GET PARTS ${part} part)
+  list(APPEND includes_${part} "${include_${name}}")
+  string(APPEND rows_${part} "extern constexpr TypedField kFields${index}[] = {${fields_${name}}{}};\n")
+  string(APPEND declarations "extern const TypedField kFields${index}[];\n")
   string(APPEND class_rows "TypedClassFor<${cpp_${name}}>(\"${name}\", kFields${index}),\n")
   math(EXPR index "${index} + 1")
 endforeach()
 foreach(name IN LISTS enums)
   string(APPEND enum_rows "{\"${name}\", &${cpp_${name}}_descriptor},\n")
 endforeach()
-list(LENGTH enums enum_count)
-file(WRITE "${OUTPUT}" "${source}\
+
+set(head "#include \"schema/typed_table.h\"\n")
+foreach(part IN LISTS PARTS)
+  list(REMOVE_DUPLICATES includes_${part})
+  list(JOIN includes_${part} "" includes)
+  file(WRITE "${part}" "${head}${includes}namespace tfn {\n${rows_${part}}}\n")
+endforeach()
+file(WRITE "${INDEX}" "${head}${all_includes}namespace tfn {\n${declarations}\
 constexpr TypedClass kClasses[] = {\n${class_rows}};
 constexpr TypedEnum kEnums[] = {\n${enum_rows}{}};
-}  // namespace
 absl::Span<const TypedClass> TypedClasses() { return kClasses; }
 absl::Span<const TypedEnum> TypedEnums() { return {kEnums, ${enum_count}}; }
 }  // namespace tfn

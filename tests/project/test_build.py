@@ -11,13 +11,18 @@ import pytest
 
 from support import ROOT, needs, needs_module
 
-pytestmark = needs(shutil.which("cmake") and shutil.which("c++"), "CMake and a C++ compiler")
+pytestmark = [
+    needs(shutil.which("cmake") and shutil.which("c++"), "CMake and a C++ compiler"),
+    pytest.mark.compiler,
+    pytest.mark.no_asan("only the build's tools run"),
+]
 
 
-def failed_configuration(folder, **variables):
+def failed_configuration(folder, *options, **variables):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "UV_", "TFN"))}
     variables |= {"TFNATIVE_CACHE_DIR": f"{folder}/cache", "PIP_CONFIG_FILE": os.devnull}
     command = ["cmake", "-S", ROOT, "-B", folder / "build", f"-DPython_EXECUTABLE={sys.executable}"]
+    command += options
     done = subprocess.run(command, env=inherited | variables, capture_output=True, text=True)
     assert done.returncode != 0
     return " ".join(done.stderr.split())
@@ -27,6 +32,38 @@ def test_a_compiler_that_cannot_print_floats_is_refused_first(tmp_path):
     (tmp_path / "charconv").write_text("namespace std { int to_chars(char*, char*, int); }")
     error = failed_configuration(tmp_path, CXXFLAGS=f"-I{tmp_path}")
     assert "std::to_chars" in error and "GCC 11" in error
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("system", "words"), [("Darwin", "this system is Darwin."), ("Windows", "Use WSL.")]
+)
+def test_another_system_is_refused_first(system, words, tmp_path):
+    error = failed_configuration(tmp_path, f"-DCMAKE_SYSTEM_NAME={system}")
+    assert "only on Linux" in error and words in error
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-U__SIZEOF_POINTER__ -D__SIZEOF_POINTER__=4", "-U__BYTE_ORDER__ -D__BYTE_ORDER__=4321"],
+)
+def test_another_kind_of_processor_is_refused_first(flags, tmp_path):
+    assert "not a 64-bit, little-endian" in failed_configuration(tmp_path, CXXFLAGS=flags)
+    assert not (tmp_path / "cache").exists()
+
+
+def test_another_c_library_is_refused_first(tmp_path):
+    (tmp_path / "gnu").mkdir()
+    (tmp_path / "gnu" / "libc-version.h").write_text("#error musl has no such header")
+    assert "is not glibc" in failed_configuration(tmp_path, CXXFLAGS=f"-I{tmp_path}")
+    assert not (tmp_path / "cache").exists()
+
+
+def test_another_python_is_refused_first(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.implementation.name = 'pypy'")
+    error = failed_configuration(tmp_path, "-DTFNATIVE_PYTHON=ON", PYTHONPATH=str(tmp_path))
+    assert "needs CPython" in error and "is pypy" in error
     assert not (tmp_path / "cache").exists()
 
 
