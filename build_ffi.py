@@ -5,6 +5,7 @@ Usage: build_ffi.py OUTPUT.c OUTPUT.pyi
 
 import re
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,14 +87,17 @@ def adapt_module(source: str, functions: dict[str, Function]) -> str:
     return replace_once(source, r"return (_cffi_init\([^;]*\));", r"return add_glue(\1);")
 
 
-def write_module(text: str, output: str) -> None:
-    """cffi's parser reads nothing of the preprocessor's but numbers."""
+def module_source(text: str) -> str:
+    """The C that cffi writes for the headers' text."""
+    # cffi's parser reads nothing of the preprocessor's but numbers.
     text = re.sub(r"^#(?!define \w+ -?\d+$).*", "", text, flags=re.MULTILINE)
     includes = [f'#include "{header.name}"' for header in PRIVATE]
     ffi = cffi.FFI()
     ffi.cdef(re.sub(r"\bTFN_(API|SLOW)\b", "", text))
     ffi.set_source("_tfnative.binding", "\n".join(['#include "binding.h"', *includes]))
-    ffi.emit_c_code(output)
+    with tempfile.TemporaryDirectory() as folder:
+        ffi.emit_c_code(str(output := Path(folder, "module.c")))
+        return output.read_text("utf-8")
 
 
 def annotated(declaration: str, structs: dict[str, str], *, is_member: bool = False) -> str:
@@ -140,12 +144,17 @@ def stub_of(text: str, functions: dict[str, Function]) -> str:
     return "\n".join([*lines, ""])
 
 
+def write_if_changed(path: Path, text: str) -> None:
+    """An unchanged file keeps its time, so that the build does not compile it again."""
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.write_text(text, "utf-8")
+
+
 def main(source: str, stub: str) -> None:
     text = header_text()
     functions = functions_in(text)
-    write_module(text, source)
-    Path(source).write_text(adapt_module(Path(source).read_text("utf-8"), functions), "utf-8")
-    Path(stub).write_text(stub_of(text, functions), "utf-8")
+    write_if_changed(Path(source), adapt_module(module_source(text), functions))
+    write_if_changed(Path(stub), stub_of(text, functions))
 
 
 if __name__ == "__main__":

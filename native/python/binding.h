@@ -29,6 +29,17 @@ PyAPI_FUNC(int) PyBuffer_FillInfo(Py_buffer*, PyObject*, void*, Py_ssize_t, int,
 #endif
 #endif
 
+/* The headers of Python 3.12 and 3.13.0 take no reference here, because their constants are
+ * immortal. One wheel also runs on 3.10 and 3.11, where they are not. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
+
 #define GLUE_FUNCTION(name) \
   static PyObject* name(PyObject* Py_UNUSED(module), PyObject* const* args, Py_ssize_t count)
 #define GLUE_METHOD(name) {#name, (PyCFunction)(void (*)(void))glue_##name, METH_FASTCALL, NULL}
