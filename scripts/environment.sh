@@ -1,6 +1,6 @@
-# Sourced from the checkout's root: enters .venv, and makes it first if need be.
-[ -f .venv/bin/activate ] || "${PYTHON:-python3}" -m venv .venv
-source .venv/bin/activate
+# Sourced from the checkout's root. `enter_environment [EXTRAS]` activates .venv, with an editable
+# install of the checkout that is up to date. TFNATIVE_VENV names another environment, which is
+# used as it is.
 
 # Reads a verbose build's output, and shows each stage and how far it has come.
 show_progress() {
@@ -11,7 +11,7 @@ show_progress() {
       shown=0
     elif [[ $line =~ ^\ *\[([0-9]+)/([0-9]+)\]\ (Building|Linking) ]]; then
       percent=$((100 * BASH_REMATCH[1] / BASH_REMATCH[2]))
-      if ((percent / 5 > shown / 5 && percent < 100)); then
+      if ((percent / 20 > shown / 20 && percent < 100)); then
         echo "  $percent% after $SECONDS s"
         shown=$percent
       fi
@@ -19,18 +19,57 @@ show_progress() {
   done
 }
 
-# Installs the checkout with the given extras, unless .venv has these very sources already.
-install_tfnative() {
-  local stamp=".venv/installed-${1:-plain}" log=.venv/build.log
-  if [ -f "$stamp" ] && [ -z "$(find pyproject.toml CMakeLists.txt native tfnative pytest_tfnative \
-    build_ffi.py tools/stubs -type f -not -name '*.pyc' -newer "$stamp")" ]; then
-    return
-  fi
-  echo "Building tfnative. The first build compiles protobuf, in about ten minutes on two cores." >&2
-  if ! PIP_VERBOSE=1 CMAKE_GENERATOR=Ninja pip install ".${1:+[$1]}" 2>&1 | tee "$log" | show_progress >&2; then
-    tail -n 40 "$log" >&2
-    echo "The build failed; all of its output is in $log." >&2
+# Runs a step of the build, and shows its output only if it fails.
+logged() {
+  local log=.venv/build.log
+  if ! PIP_VERBOSE=1 "$@" 2>&1 | tee "$log" | show_progress; then
+    tail -n 40 "$log"
+    echo "The build failed; all of its output is in $log."
     return 1
   fi
-  touch "$stamp"
+}
+
+make_environment() {
+  local python=${PYTHON:-python3}
+  if [ "$(uname -s)" != Linux ]; then
+    echo "tfnative runs only on Linux, and this system is $(uname -s). On Windows, use WSL."
+    return 1
+  fi
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+    echo "tfnative needs Python 3.10 or later, which $python is not. Set PYTHON to one."
+    return 1
+  fi
+  "$python" -m venv .venv
+}
+
+# pip's isolated tools get a new path each time, which would make every build start again. So the
+# tools go into .venv, and the build keeps its folder there.
+install_checkout() {
+  local tools
+  mapfile -t tools < <(sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml)
+  logged pip install cmake ninja "${tools[@]}"
+  CMAKE_GENERATOR=Ninja logged python -m pip install --no-build-isolation \
+    --config-settings=build-dir=.venv/build --editable ".${1:+[$1]}"
+}
+
+update_checkout() {
+  local stamp=.venv/build/installed-${1:-plain}
+  flock 9 # two scripts at once would write the same objects
+  if [ "$stamp" -nt pyproject.toml ]; then
+    logged cmake --build .venv/build
+  else
+    [ -d .venv/build ] || echo "Building tfnative. A first build takes about five minutes on two cores."
+    install_checkout "$1"
+    touch "$stamp"
+  fi
+}
+
+enter_environment() {
+  if [ -n "${TFNATIVE_VENV:-}" ]; then
+    source "$TFNATIVE_VENV/bin/activate"
+    return
+  fi
+  [ -f .venv/bin/activate ] || make_environment >&2
+  source .venv/bin/activate
+  update_checkout "${1:-}" >&2 9>.venv/lock
 }
