@@ -1,3 +1,4 @@
+import ctypes
 import gc
 
 import pytest
@@ -27,6 +28,14 @@ def pytest_collection_finish():
     gc.collect()
     held_by_modules.update(native_state())
     gc.freeze()  # so that the collections below need not walk every imported module
+
+
+@pytest.fixture(scope="session", autouse=True)
+def leaks_under_asan():
+    """ASan reports leaks by the exit status, which xdist ignores in a worker. So it is asked."""
+    yield
+    if find_leaks := getattr(ctypes.CDLL(None), "__lsan_do_recoverable_leak_check", None):
+        assert not find_leaks(), "this process leaked, in any of its tests; stderr has the report"
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -164,6 +164,7 @@ def test_any_npz_converts(tmp_path):
     assert holds(checkpoints.load(tmp_path / "m"), arrays)
 
 
+@pytest.mark.ecosystem
 @needs_module("safetensors")
 @needs_module("torch")
 def test_safetensors_agrees_with_its_own_package(tmp_path):

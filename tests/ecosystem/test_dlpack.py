@@ -145,6 +145,7 @@ def test_set_numpy_takes_any_source(dtype):
     assert address_of(tfn.as_numpy(aliased)) == address_of(tfn.as_numpy(source))
 
 
+@pytest.mark.ecosystem
 @needs_module("torch")
 def test_pytorch_in_both_directions():
     code = """

@@ -2,6 +2,8 @@
 
 import textwrap
 
+import pytest
+
 from support import needs_module, needs_tensorflow, run_python
 
 CHECK = """
@@ -48,6 +50,7 @@ def test_tensorflow_values():
     assert checks_passed(code) == 21
 
 
+@pytest.mark.ecosystem
 @needs_module("torch")
 def test_torch_values():
     code = """

@@ -9,6 +9,8 @@ from support import in_a_fork
 from support.cpp import LIBRARY_FILE, library, load_library
 from tfnative import interop
 
+pytestmark = pytest.mark.handles
+
 
 def test_a_handle_comes_back_as_the_same_object():
     node = tfn.NodeDef(name="a")

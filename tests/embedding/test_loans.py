@@ -11,6 +11,8 @@ import pytest
 import tfnative as tfn
 from tfnative import interop
 
+pytestmark = pytest.mark.handles
+
 
 class Owner:
     pass

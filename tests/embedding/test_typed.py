@@ -14,7 +14,7 @@ from support.random_messages import is_map
 
 HERE = Path(__file__).parent / "typed"
 TYPED = Path(tfn.get_include(), "tfnative", "typed")
-pytestmark = needs_compiler
+pytestmark = [needs_compiler, pytest.mark.compiler]
 
 
 @pytest.mark.parametrize("name", ["fields", "tensors"])
@@ -100,7 +100,6 @@ def set_in_both(message, field, name):
     return f"m.set_{name}({cpp}); EXPECT(m.{name}() == {cpp});"
 
 
-@needs_tensorflow  # it takes half a minute, so it runs where everything is installed
 def test_every_field_of_every_type_gives_upb_s_bytes(tmp_path):
     lines = ["#include <tfnative/messages.hpp>", f'#include "{HERE}/check.h"']
     lines.append('void Print(std::string s) { for (uint8_t c : s) printf("%02x", c); puts(""); }')

@@ -53,6 +53,7 @@ def test_the_limit_is_100(nested):
         tfn.from_json(json, cls)
 
 
+@pytest.mark.no_asan("its frames are too large for a small stack")
 def test_deep_input_on_a_small_stack():
     printed = run_python(
         """

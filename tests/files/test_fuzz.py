@@ -15,6 +15,8 @@ import tfnative as tfn
 from support import DATA, oracle
 from tfnative._files.binary_type import fit_of
 
+pytestmark = pytest.mark.upb
+
 ROUNDS = int(os.environ.get("TFNATIVE_FUZZ_ROUNDS", "1500"))
 WIRE_PIECES = [
     b"\x0b",

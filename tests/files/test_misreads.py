@@ -77,6 +77,7 @@ def test_snappy_records_are_not_called_damaged():
     assert list(records.read(io.BytesIO(SNAPPY))) == [b"one", b"two"]
 
 
+@pytest.mark.upb
 @pytest.mark.parametrize("features", [None, {"x": records.Ragged("float32")}])
 @pytest.mark.parametrize(
     "record",

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import ROOT, needs_module
 
 # With --strict, an ignore that is not needed is an error, so each marks a line that must fail.
@@ -36,6 +38,7 @@ ValuesDef.newBuilder().getExternalValuesMap()["k"] = "v"  # type: ignore[index]
 """
 
 
+@pytest.mark.no_asan("only mypy runs")
 @needs_module("mypy")
 def test_overloads_and_chains_have_their_types(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)

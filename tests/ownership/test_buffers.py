@@ -9,6 +9,8 @@ import tfnative as tfn
 from support import address_of, lies_within, run_python
 from tfnative import java
 
+pytestmark = pytest.mark.pointer_api
+
 WIRE = tfn.serialize(tfn.AttrValue(tensor=np.arange(500, dtype=np.int32)))
 
 
@@ -40,6 +42,7 @@ def test_an_unpickled_array_is_copied_though_bytes_own_it(disguise):
     assert [tfn.serialize(message) for message in messages] == [WIRE] * 3
 
 
+@pytest.mark.cords
 def test_a_read_only_array_over_bytes_is_still_aliased():
     attr = tfn.parse(np.frombuffer(WIRE, np.uint8), tfn.AttrValue)
     assert lies_within(tfn.as_numpy(attr.tensor()), WIRE)
@@ -68,6 +71,7 @@ def test_a_stream_writes_no_byte_past_its_position(method, argument, expected, b
         assert memory == expected.ljust(size, b"?")
 
 
+@pytest.mark.cords
 @pytest.mark.parametrize(
     "again",
     [lambda array: array.reshape(-1, 1), lambda array: array.ravel()[1:], memoryview, Foreign],

@@ -11,6 +11,8 @@ import pytest
 import tfnative as tfn
 from support.oracle import pb2
 
+pytestmark = pytest.mark.pointer_api
+
 
 def chain(depth, top=None):
     """A FullTypeDef with `depth` levels beneath it, and its innermost message."""
@@ -225,6 +227,7 @@ def test_a_map_entry_counts_as_a_level():
     assert tfn.NameAttrList.FromString(top.SerializeAsString()) == top
 
 
+@pytest.mark.no_asan("its frames are too large for a small stack")
 def test_the_deepest_message_fits_a_small_stack():
     top, copies = chain(100)[0], []
 

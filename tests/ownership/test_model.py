@@ -5,6 +5,8 @@ import pytest
 
 import tfnative as tfn
 
+pytestmark = pytest.mark.pointer_api
+
 TENSOR = {"float_val": [1, 2, 3], "float8_val": b"bytes", "tensor_shape": {"dim": [{"size": 3}]}}
 NESTED = {"fetch": [TENSOR, TENSOR], "metadata": {"step_stats": {"dev_stats": [{"device": "d"}]}}}
 

@@ -13,6 +13,8 @@ from support import oracle, run_python
 from support.random_messages import assert_same_fields, draw_fields
 from tfnative._core import glue
 
+pytestmark = pytest.mark.pointer_api
+
 
 def test_arguments_have_names():
     node = tfn.NodeDef(input=["a", "b"])

@@ -11,6 +11,8 @@ from tfnative import Pointer
 from tfnative._core import abi, lib
 from tfnative.testing._watches import Watch
 
+pytestmark = pytest.mark.pointer_api
+
 MIB = 1 << 20
 
 
@@ -31,6 +33,7 @@ def kernel_figure(path, name):
     return int(re.search(rf"{name}:\s*(\d+) kB", Path(path).read_text())[1]) * 1024
 
 
+@pytest.mark.cords
 def test_totals_follow_each_allocation():
     for make, size in [
         (tfn.NodeDef, tfn.NodeDef.sizeof()),
@@ -72,6 +75,7 @@ def fill_an_arena():
             tfn.NodeDef.default_instance().New(arena)
 
 
+@pytest.mark.cords
 @pytest.mark.parametrize(
     "allocate",
     [
@@ -124,6 +128,7 @@ def test_deallocate_references_frees_cycles():
     assert Pointer.totalCount() == before
 
 
+@pytest.mark.cords
 @pytest.mark.parametrize("size", [1000, MIB])
 @pytest.mark.parametrize(
     ("write", "copies"),

@@ -4,6 +4,8 @@ from google.protobuf import any_pb2
 import tfnative as tfn
 from support.oracle import pb2
 
+pytestmark = pytest.mark.pointer_api
+
 Any = tfn.google.protobuf.Any
 FIELDS = {"signature_def": {"a": {"method_name": "predict"}}}
 Ours, Theirs = tfn.serving.SignatureDefMap, pb2("serving.SignatureDefMap")

@@ -2,6 +2,8 @@ import pytest
 
 import tfnative as tfn
 
+pytestmark = pytest.mark.pointer_api
+
 
 def named(count):
     array = tfn.NodeDef(count)

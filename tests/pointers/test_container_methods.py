@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import tfnative as tfn
 from tfnative import java
 
+pytestmark = pytest.mark.pointer_api
+
 THREADS = 4
 BOUNDS = st.none() | st.integers(-7, 7) | st.sampled_from([-(2**70), 2**70])
 SLICES = st.builds(slice, BOUNDS, BOUNDS, BOUNDS)

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import tfnative as tfn
 from support import address_of
 
+pytestmark = pytest.mark.pointer_api
+
 INDEX = st.integers(-7, 7)
 SLICE = st.builds(slice, st.none() | INDEX, st.none() | INDEX, st.sampled_from([None, 1, 2, -1]))
 ITEM = st.integers(0, 99)

@@ -9,7 +9,11 @@ import tfnative as tfn
 from support.oracle import message_names, pb2
 from support.random_messages import assert_same_fields, draw_fields, fill, is_map
 
-pytestmark = pytest.mark.parametrize("name", message_names())
+pytestmark = [
+    pytest.mark.parametrize("name", message_names()),
+    pytest.mark.pointer_api,
+    pytest.mark.upb,
+]
 
 
 @settings(max_examples=5)

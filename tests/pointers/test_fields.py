@@ -4,6 +4,8 @@ import pytest
 import tfnative as tfn
 from support.oracle import pb2
 
+pytestmark = pytest.mark.pointer_api
+
 
 @pytest.mark.parametrize(
     ("cls", "call", "value", "error", "words"),
@@ -89,6 +91,7 @@ def test_oneof_case_and_clear():
     assert value.value_case() is tfn.AttrValue.VALUE_NOT_SET
 
 
+@pytest.mark.upb
 def test_a_proto2_string_that_is_not_utf8_comes_back_as_bytes():
     wire = b"\x0a\x01\xff"
     assert tfn.GraphDebugInfo.FromString(wire).files(0) == b"\xff"

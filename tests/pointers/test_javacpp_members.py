@@ -8,6 +8,8 @@ from support import DATA, oracle
 from tfnative import BytePointer
 from tfnative._schema import info as schema
 
+pytestmark = pytest.mark.pointer_api
+
 
 def test_a_byte_pointer_is_a_value_or_a_key_from_its_position_to_its_limit():
     text = BytePointer("xabcx").position(1).limit(4)

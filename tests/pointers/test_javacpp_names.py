@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
+
 import tfnative as tfn
 from support import SHARED, needs_shared, oracle
+
+pytestmark = pytest.mark.pointer_api
 
 OWN_MEMBERS = {
     *("kFetchFieldNumber", "kMetadataFieldNumber", "fetch", "fetch_size", "clear_fetch"),

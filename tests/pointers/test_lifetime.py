@@ -6,6 +6,8 @@ import pytest
 import tfnative as tfn
 from tfnative._core import glue, tracking
 
+pytestmark = pytest.mark.pointer_api
+
 
 @pytest.fixture(
     params=[tfn.NodeDef, lambda: tfn.NodeDef(3), tfn.Arena, lambda: tfn.BytePointer(8)],

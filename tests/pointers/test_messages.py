@@ -8,6 +8,8 @@ import tfnative as tfn
 from support import DATA
 from support.oracle import pb2
 
+pytestmark = pytest.mark.pointer_api
+
 
 def test_types_are_found_by_every_name():
     assert tfn.ApiDef.Arg is tfn.ApiDef_Arg is tfn.message_class("tensorflow.ApiDef.Arg")

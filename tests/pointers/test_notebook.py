@@ -3,9 +3,12 @@
 from html.parser import HTMLParser
 
 import numpy as np
+import pytest
 
 import tfnative as tfn
 from support import DATA
+
+pytestmark = pytest.mark.pointer_api
 
 
 def shown(message):

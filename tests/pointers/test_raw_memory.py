@@ -8,6 +8,8 @@ import tfnative as tfn
 from support import address_of, oracle
 from tfnative import BytePointer, Pointer
 
+pytestmark = pytest.mark.pointer_api
+
 
 def test_constructors_allocate_copy_or_share():
     assert bytes(BytePointer(3)) == bytes(Pointer.calloc(3, 1)) == b"\0\0\0"

@@ -3,6 +3,8 @@ import pytest
 import tfnative as tfn
 from support import DATA, oracle
 
+pytestmark = pytest.mark.pointer_api
+
 ACCESSORS = dict(
     enumerate(
         [

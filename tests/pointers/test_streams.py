@@ -17,6 +17,8 @@ from hypothesis import strategies as st
 import tfnative as tfn
 from support import DATA, lies_within, oracle, run_python
 
+pytestmark = pytest.mark.pointer_api
+
 NODE = oracle.pb2("NodeDef")(name="n", input=["a"]).SerializeToString()
 
 
@@ -167,6 +169,7 @@ def test_deterministic_output_sorts_maps(open_output):
     assert written() == b"".join(entries)
 
 
+@pytest.mark.cords
 def test_flags_choose_merging_and_aliasing():
     data = bytearray(oracle.pb2("TensorProto")(tensor_content=bytes(999)).SerializeToString())
     for name in "kMerge", "kParse", "kMergePartial", "kParsePartial":

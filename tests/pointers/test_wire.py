@@ -11,6 +11,8 @@ from support import DATA
 from support.oracle import pb2
 from support.random_messages import assert_same_fields
 
+pytestmark = pytest.mark.pointer_api
+
 SAMPLES = {
     "run_callable_response.pb": "RunCallableResponse",
     "graph.pb": "GraphDef",

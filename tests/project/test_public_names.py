@@ -1,5 +1,6 @@
-"""A public name is promised for good, so adding one is a decision: it goes in public_names.txt.
+"""Programs that follow the manual keep working, so adding or removing a public name is a decision.
 
+Each is listed in public_names.txt, and a removal needs an upgrade step in CHANGELOG.md.
 Generated classes and their accessors follow the schema, and are checked against it elsewhere.
 """
 

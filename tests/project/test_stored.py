@@ -1,4 +1,4 @@
-"""Every folder in tests/data/stored was written by a release, and must open for good."""
+"""What a release stored, in tests/data/stored, opens whole in every later release."""
 
 import pickle
 import pkgutil

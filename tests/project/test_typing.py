@@ -88,6 +88,7 @@ TEXTS = {
 }
 
 
+@pytest.mark.no_asan("only mypy runs")
 @pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
 def test_mypy_catches_exactly_the_wrong_lines(text, tmp_path):
     (program := tmp_path / "program.py").write_text(text)
@@ -99,6 +100,7 @@ def test_mypy_catches_exactly_the_wrong_lines(text, tmp_path):
     assert all(code in output for code in re.findall(r"# wrong.*(\[.*\])", text)), output
 
 
+@pytest.mark.no_asan("a sanitizer build writes no stubs")
 def test_the_build_writes_stubs_like_the_sample():
     sample = Path(__file__).with_name("tensorflow_core.pyi")
     assert (Path(*_tfnative.__path__) / "typed" / sample.name).read_text() == sample.read_text()

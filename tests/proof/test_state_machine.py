@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -11,6 +12,8 @@ from support.faults import run_refusing
 from support.model import TYPES
 from support.rules import RULES, new_arena, new_message
 from support.world import World
+
+pytestmark = pytest.mark.state_machine
 
 EXAMPLES = int(os.environ.get("TFNATIVE_EXAMPLES", "25"))
 TAPES = st.binary(min_size=long_run.TAPE_BYTES, max_size=long_run.TAPE_BYTES)

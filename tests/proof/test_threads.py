@@ -109,6 +109,7 @@ def test_no_append_is_lost_while_other_threads_serialize():
     """)
 
 
+@pytest.mark.no_asan("its allocator does not survive a fork while another thread allocates")
 def test_fork_while_other_threads_are_in_calls():
     run("""
         import os, signal, threading, time, warnings
@@ -187,6 +188,7 @@ def test_exit_with_live_objects_and_daemon_threads(inside):
     assert printed == "exiting\n"
 
 
+@pytest.mark.no_asan("its frames are too large for a small stack")
 def test_the_deepest_messages_work_on_a_512_kb_stack():
     run("""
         import copy, pickle, threading

@@ -4,10 +4,13 @@ import statistics
 import subprocess
 import sys
 
+import pytest
+
 from support import DATA, ROOT, needs_module
 from support.records import example, framed
 
 
+@pytest.mark.ecosystem
 @needs_module("distributed")
 def test_the_example_reads_every_shard(tmp_path):
     for index, suffix in enumerate(["", ".gz", ".zz"] * 4):
@@ -21,6 +24,7 @@ def test_the_example_reads_every_shard(tmp_path):
     assert "label: 2400 values" in done.stdout
 
 
+@pytest.mark.ecosystem
 @needs_module("distributed")
 @needs_module("pyarrow")
 def test_shards_become_parquet_with_one_schema_on_a_cluster(tmp_path):

@@ -342,6 +342,7 @@ LOADER = """
 """
 
 
+@pytest.mark.ecosystem
 @needs_module("torch")
 def test_each_record_comes_once_an_epoch_from_a_real_loader(shards):
     epochs = json.loads(run_python(LOADER, shards))

@@ -87,6 +87,7 @@ def test_a_run_that_is_still_being_written(logs):
     assert "live x 1 0 to 0 1 ▁" in done.rows
 
 
+@pytest.mark.ecosystem
 @needs_module("torch")
 @needs_module("tensorboard")
 def test_it_agrees_with_tensorboard(tmp_path):

@@ -56,6 +56,7 @@ def test_any_valid_encoding(record):
     assert agrees_or_raises(record)
 
 
+@pytest.mark.upb
 def test_a_changed_byte_never_gives_other_values():
     record = unframed(EXAMPLES.read_bytes())[2]
     read = refused = 0

@@ -116,7 +116,13 @@ FOREIGN = {
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs_module(name)) for name in FOREIGN])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("torch", marks=[needs_module("torch"), pytest.mark.ecosystem]),
+        pytest.param("tensorflow", marks=needs_module("tensorflow")),
+    ],
+)
 def test_the_arrays_of_other_libraries(name, tmp_path):
     code = f"""
     import sys, tfnative, {name} as lib

@@ -174,6 +174,7 @@ def test_the_command_line(frame, proto, tmp_path):
     assert broken.status == 1 and "own.proto:1:9: " in broken.err
 
 
+@pytest.mark.no_asan("a sanitizer build writes no stubs")
 def test_stubs_are_checked_and_run(proto, tmp_path):
     assert run("stubs", proto, tmp_path / "frames.py").status == 0
     (tmp_path / "use.py").write_text(

@@ -231,6 +231,7 @@ def test_names_that_clash_get_a_trailing_underscore():
     assert (built.getSerializedSize_(), built.getSerializedSize()) == (300, 3)
 
 
+@pytest.mark.no_asan("it holds freed memory back")
 def test_loading_again_does_not_grow_memory(tmp_path):
     code = """
         import resource, sys, tfnative as tfn
@@ -249,6 +250,7 @@ def test_loading_again_does_not_grow_memory(tmp_path):
     assert int(run_python(code, tmp_path / "good.proto", tmp_path / "bad.proto")) < 1024  # KiB
 
 
+@pytest.mark.no_asan("it reserves its address space at the start")
 def test_loading_with_too_little_memory_is_a_memory_error(tmp_path):
     code = """
         import os, re, resource, sys, tfnative as tfn
@@ -269,6 +271,7 @@ def test_loading_with_too_little_memory_is_a_memory_error(tmp_path):
     assert run_python(code, write(tmp_path, {"own.proto": text})) == "[0, 7]\n"
 
 
+@pytest.mark.no_asan("its frames are too large for a small stack")
 def test_a_long_chain_of_types_on_a_small_stack():
     count, found = 10_000, []
     text = PROTO3 + "".join(f"message M{n}{{M{(n + 1) % count} m=1;}}" for n in range(count))
@@ -289,6 +292,7 @@ def test_the_widest_type_as_a_map_s_value():
     ]
 
 
+@pytest.mark.no_asan("its allocator does not survive a fork while another thread allocates")
 def test_threads_and_forks_that_load_at_once_agree():
     def load(index):
         text = f"{PROTO3}message Raced{index % 4} {{ map<int32, string> m = 1; }}"

@@ -25,7 +25,8 @@ def needs_module(name):
     return needs(importlib.util.find_spec(name) is not None, f"the {name} package")
 
 
-needs_shared = needs(SHARED.is_dir(), "the ../shared folder")
+# No installation brings this folder, so TFNATIVE_TEST_ALL does not ask for it.
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the ../shared folder")
 needs_tensorflow = needs_module("tensorflow")
 
 

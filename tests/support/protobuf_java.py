@@ -35,7 +35,8 @@ def compiled(inputs, write_sources, path=JAR):
     """The folder of the classes whose sources `write_sources(folder)` makes from `inputs`."""
     javac = Path(shutil.which("javac")).resolve()
     key = hashlib.sha256(f"{JAR.resolve()} {javac}".encode() + inputs).hexdigest()[:16]
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tfnative"
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    home = Path(os.environ.get("TFNATIVE_CACHE_DIR") or caches / "tfnative")
     classes = home / f"java-{key}"
     if not classes.exists():
         home.mkdir(parents=True, exist_ok=True)

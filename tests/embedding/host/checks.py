@@ -1,4 +1,4 @@
-"""Tests that need a host build and checks.cc. .ci/steps/52-embedding-conda.sh runs them."""
+"""Tests that need a host build and checks.cc. `.ci/campaign hosts` runs them."""
 
 import ctypes
 import os

@@ -1,6 +1,6 @@
 # The example package installs with pip outside the checkout, and holds no path of this machine's.
-cp -r examples/extension "$SCRATCH/extension"
-cd "$SCRATCH"
+cp -r examples/extension "$TEMPORARY/extension"
+cd "$TEMPORARY"
 pip wheel -q --no-build-isolation --no-deps --wheel-dir extension-dist ./extension
 pip install -q --no-deps --target extension-site extension-dist/*.whl
 readelf -d extension-site/scaling_stage/_native*.so | grep -E 'R(UN)?PATH' | grep -F '[$ORIGIN/../_tfnative/lib]'

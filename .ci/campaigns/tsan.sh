@@ -1,7 +1,7 @@
 # Native threads over the C ABI, with the shim and libprotobuf both under TSan.
-build=$SCRATCH/tsan
+build=$WORK/build
 cmake -S . -B "$build" -G Ninja -DTFNATIVE_SANITIZE=thread >/dev/null
-ninja -C "$build" --quiet tfnative
+cmake --build "$build" --parallel "$(nproc)" --target tfnative -- --quiet
 g++ -std=c++17 -O1 -g -fsanitize=thread -Inative/include -Inative/private tests/native/threads.cc \
   -L"$build" -ltfnative -Wl,-rpath,"$build" -o "$build/threads"
 TSAN_OPTIONS=halt_on_error=1 timeout 600 "$build/threads"
