@@ -9,7 +9,7 @@ import pytest
 from support import DATA, ROOT, needs_module, run_python
 
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "block",
     [
-        pytest.param(0, marks=needs_module("torch")),
+        pytest.param(0, marks=[needs_module("torch"), pytest.mark.ecosystem]),
         pytest.param(1, marks=list(map(needs_module, ["pyarrow", "pandas", "polars", "duckdb"]))),
     ],
 )
