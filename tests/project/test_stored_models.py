@@ -29,6 +29,8 @@ def is_the_scene(wire):
 
 def assert_holds(path, expected):
     found = checkpoints.load(path)
+    assert found.info("quantized").dtype == tfn.DT_QINT8
+    expected = expected | {"quantized": expected["quantized"]["qint8"]}  # read as plain integers
     assert sorted(found) == sorted(expected)
     assert [key for key in expected if not same(found[key], expected[key])] == []
     assert found.name("dense/kernel") == "kernel"
