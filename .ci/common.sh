@@ -1,7 +1,7 @@
 # What .ci/run and .ci/campaign share. It is sourced from the checkout's root.
 
 ROOT=$PWD
-CACHE=${TFNATIVE_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/tfnative}
+CACHE=${TFNATIVE_CACHE_DIR:-${XDG_CACHE_HOME:-~/.cache}/tfnative}
 
 # --- Choosing, timing and reporting steps ---
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tfnative as tfn
-from support import needs
+from support import PLAIN, needs
 from tfnative._core.paths import build_settings
 
 HERE = Path(__file__).parent
@@ -18,7 +18,7 @@ pytestmark = needs(all(map(shutil.which, ["cc", "c++", "nm"])), "a compiler and 
 
 def test_the_exported_symbols_are_the_promised_ones():
     library = Path(build_settings()["lib-dir"], "libtfnative.so")
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True, env=PLAIN)
     exported = {line.split()[-1] for line in listing.splitlines()}
     promised = set((HERE / "exported_symbols.txt").read_text().split())
     assert {name for name in exported if not name.startswith("tfn_private_")} == promised
@@ -34,7 +34,7 @@ def test_a_consumer_builds_and_runs(compiler, standard, source, tmp_path):
     flags = shlex.split(f"-Wall -Wextra -Wpedantic -Werror {settings['cflags']} {settings['libs']}")
     program = tmp_path / "consumer"
     command = [compiler, f"-std={standard}", HERE / "consumer" / source, "-o", program, *flags]
-    subprocess.run(command, check=True)
+    subprocess.run(command, check=True, env=PLAIN)
     subprocess.run([program], check=True)
 
 

@@ -9,8 +9,8 @@ import threading
 import pytest
 
 import tfnative as tfn
-from support import ROOT, needs_module
-from support.cpp import PLAIN, needs_compiler
+from support import PLAIN, ROOT, needs_module
+from support.cpp import needs_compiler
 from tfnative._core import ffi, lib
 from tfnative._core.glue import locked
 

@@ -13,6 +13,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 SHARED = ROOT.parent / "shared"
+# The environment for tools: under a preloaded ASan, a compiler or a JVM fails.
+PLAIN = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 
 
 def needs(available, what):

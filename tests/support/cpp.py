@@ -6,14 +6,13 @@ import shlex
 import shutil
 import subprocess
 
-from support import needs
+from support import PLAIN, needs
 from tfnative._core.paths import build_settings
 
 needs_compiler = needs(all(map(shutil.which, ["c++", "addr2line"])), "a compiler and binutils")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 # Under scripts/with-asan, the program is built with the sanitizer, and the compiler runs without.
 UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
-PLAIN = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 
 ADDRESS, HANDLE = ctypes.c_void_p, ctypes.c_int64
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import tfnative as tfn
-from support import ROOT, run_module
+from support import PLAIN, ROOT, run_module
 from tfnative._core import Owner
 
 _PACKAGE = str(Path(tfn.__file__).parent)
@@ -73,8 +73,7 @@ class Refusal:
 def build_refuser(folder):
     library = folder / "refuse_memory.so"
     source = ROOT / "tests" / "native" / "refuse_memory.cc"
-    plain = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    subprocess.run(["c++", "-O1", "-shared", "-fPIC", source, "-o", library], check=True, env=plain)
+    subprocess.run(["c++", "-O1", "-shared", "-fPIC", source, "-o", library], check=True, env=PLAIN)
     return library
 
 

@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from support import ROOT, needs, oracle
+from support import PLAIN, ROOT, needs, oracle
 
 JAR = Path("/usr/share/java/protobuf.jar")
 UTILITIES = [JAR.with_stem(name) for name in ("protobuf-util", "gson", "guava")]
@@ -24,9 +24,9 @@ needs_java = needs(
 
 
 def run(*command, **options):
-    # A preloaded sanitizer cannot follow a JVM.
-    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=PLAIN, **options
+    )
     assert done.returncode == 0, f"{command[0]}: {done.returncode}\n{done.stderr[-4000:]}"
     return done.stdout
 

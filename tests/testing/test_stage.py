@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import ROOT, needs
+from support import PLAIN, ROOT, needs
 from support.cpp import compile_cpp, line_marked, needs_compiler
 
 EXAMPLE = ROOT / "examples" / "faulty_stage"
@@ -57,7 +57,7 @@ def test_with_no_fixture_the_old_pointer_reads_poison(folder):
 
 def has_asan():
     ask = ["g++", "-print-file-name=libasan.so"]
-    return shutil.which("g++") and os.path.isabs(subprocess.check_output(ask, text=True))
+    return shutil.which("g++") and os.path.isabs(subprocess.check_output(ask, text=True, env=PLAIN))
 
 
 @needs(has_asan(), "GCC's address sanitizer")
@@ -75,7 +75,7 @@ def test_the_recipe_for_asan(tmp_path):
     commands += recipe.replace(" python ", f' "{sys.executable}" ')
 
     def run(chosen):
-        variables = {**os.environ, "PYTEST_ADDOPTS": f"-p pytest_tfnative -k {chosen}"}
+        variables = {**PLAIN, "PYTEST_ADDOPTS": f"-p pytest_tfnative -k {chosen}"}
         options = {"cwd": tmp_path, "env": variables, "capture_output": True, "text": True}
         return subprocess.run(["bash", "-ec", commands], check=False, **options)
 
