@@ -254,6 +254,7 @@ def test_a_changed_file_converts_or_gives_one_line(tmp_path, name):
     "command",
     ["diff m m", "extract m w.npz", "extract m w.safetensors", "convert in.safetensors n"],
 )
+@pytest.mark.no_asan("it holds freed memory back")
 def test_memory_is_that_of_a_few_tensors(tmp_path, command):
     checkpoints.save(tmp_path / "m", dict.fromkeys(map(str, range(32)), np.ones(4 << 20, np.uint8)))
     run("extract", tmp_path / "m", tmp_path / "in.safetensors")

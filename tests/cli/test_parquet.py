@@ -120,6 +120,7 @@ PEAK = """
 """
 
 
+@pytest.mark.no_asan("it holds freed memory back")
 def test_memory_does_not_grow_with_the_file(tmp_path):
     peaks = []
     for mebibytes in 100, 500:

@@ -57,6 +57,7 @@ def test_physical_figures_agree_with_the_kernel():
         assert Pointer.physicalBytesInaccurate(0) - before > 48 * MIB
 
 
+@pytest.mark.no_asan("it holds freed memory back")
 def test_trimming_gives_freed_memory_back():
     code = """
         import tfnative as tfn

@@ -13,7 +13,12 @@ def outcomes():
     return json.loads(run_module("capped"))
 
 
-@pytest.mark.parametrize("name", capped.CASES)
+def marked(name):
+    no_asan = pytest.mark.no_asan("it reserves its address space at the start")
+    return pytest.param(name, marks=[no_asan] * capped.needs_the_memory_cap(name))
+
+
+@pytest.mark.parametrize("name", [marked(name) for name in capped.CASES])
 def test_limit(name, outcomes):
     _, error, words = capped.CASES[name]
     assert re.match(f"{error}: .*({words})", outcomes[name], re.DOTALL), outcomes[name]

@@ -104,6 +104,7 @@ def test_a_fork_during_a_first_use(module):
         "tfn.to_text(graph)",
     ],
 )
+@pytest.mark.no_asan("it reserves its address space at the start")
 def test_every_margin_of_memory_gives_a_result_or_a_memory_error(call):
     code = f"""
         import copy, io, os, pickle, resource, tfnative as tfn

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 SHARED = ROOT.parent / "shared"
+UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
 # The environment for tools: under a preloaded ASan, a compiler or a JVM fails.
 PLAIN = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import tfnative as tfn
-from support import in_a_fork
+from support import UNDER_ASAN, in_a_fork
 
 SPARE_BYTES, CPU_SECONDS = 32 << 20, 10
 # name: (a function that prepares and returns the call, the error, words in its message)
@@ -199,16 +199,22 @@ for name, text in [("text", 'input:"a"' * 10**6), ("json", '{"input":[' + '"a",'
     )
 
 
+def needs_the_memory_cap(name):
+    return CASES[name][1] == "MemoryError"
+
+
 def attempt(prepare):
     call = prepare()
-    held = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
-    resource.setrlimit(resource.RLIMIT_AS, (held + SPARE_BYTES,) * 2)
+    if not UNDER_ASAN:  # it hangs when its own memory is refused
+        held = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+        resource.setrlimit(resource.RLIMIT_AS, (held + SPARE_BYTES,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
     call()
     return "no error"
 
 
 if __name__ == "__main__":
+    names = [name for name in CASES if not (UNDER_ASAN and needs_the_memory_cap(name))]
     json.dump(
-        {name: in_a_fork(partial(attempt, CASES[name][0])) for name in CASES}, sys.stdout, indent=1
+        {name: in_a_fork(partial(attempt, CASES[name][0])) for name in names}, sys.stdout, indent=1
     )

@@ -6,13 +6,11 @@ import shlex
 import shutil
 import subprocess
 
-from support import PLAIN, needs
+from support import PLAIN, UNDER_ASAN, needs
 from tfnative._core.paths import build_settings
 
 needs_compiler = needs(all(map(shutil.which, ["c++", "addr2line"])), "a compiler and binutils")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
-# Under scripts/with-asan, the program is built with the sanitizer, and the compiler runs without.
-UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
 
 ADDRESS, HANDLE = ctypes.c_void_p, ctypes.c_int64
 
@@ -48,7 +46,8 @@ def compile_cpp(source, output, *flags, linked=True):
     ours = shlex.split(f"{settings['cflags']} {settings['libs']}") * linked
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     command = [*compiler, "-std=c++17", "-pthread", source, "-o", output, *flags, *ours]
-    command += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] * UNDER_ASAN
+    if UNDER_ASAN and linked:  # the flag changes the layout of another libprotobuf's classes
+        command += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     done = subprocess.run(command, capture_output=True, text=True, check=False, env=PLAIN)
     assert done.returncode == 0, done.stderr[:6000]
     return output

@@ -170,5 +170,6 @@ def test_the_plugin_imports_nothing_when_unused(tmp_path):
 
 
 @needs(INSTALLED, "tfnative installed by pip")
+@pytest.mark.no_asan("pip does not install a sanitizer build")
 def test_the_plugin_registers_itself(tmp_path):
     assert run_pytest(tmp_path, UNUSED) == {"test_unused": None}

@@ -27,6 +27,7 @@ def folder(request, tmp_path_factory):
 
 def failures(folder, source):
     (folder / "check_stage.py").write_text(source)
+    (folder / "report.xml").unlink(missing_ok=True)  # a run that crashes writes none
     command = [sys.executable, "-m", "pytest", "-p", "pytest_tfnative", "--junit-xml=report.xml"]
     subprocess.run([*command, "check_stage.py"], cwd=folder, capture_output=True, check=False)
     cases = ElementTree.parse(folder / "report.xml").findall(".//testcase")
@@ -50,6 +51,7 @@ def test_each_bug_is_named_with_its_line(folder):
     assert f"400 bytes, used {at('read')}, and freed earlier {freed}" in found["test_remembers"]
 
 
+@pytest.mark.no_asan("it ends the process at that read")
 def test_with_no_fixture_the_old_pointer_reads_poison(folder):
     found = failures(folder, TESTS.read_text().replace(", no_freed_reads", ""))
     assert "assert nan == 100" in found["test_remembers"]
@@ -64,6 +66,7 @@ def has_asan():
 @pytest.mark.skipif(
     sysconfig.get_config_var("Py_GIL_DISABLED") == 1, reason="no PYTHONMALLOC=malloc"
 )
+@pytest.mark.no_asan("the recipe preloads it over an ordinary build")
 def test_the_recipe_for_asan(tmp_path):
     recipe = re.search(
         r"(?s)## Your stage under ASan.*?```sh\n(.*?)```", (ROOT / "docs/testing.md").read_text()
@@ -75,7 +78,7 @@ def test_the_recipe_for_asan(tmp_path):
     commands += recipe.replace(" python ", f' "{sys.executable}" ')
 
     def run(chosen):
-        variables = {**PLAIN, "PYTEST_ADDOPTS": f"-p pytest_tfnative -k {chosen}"}
+        variables = {**os.environ, "PYTEST_ADDOPTS": f"-p pytest_tfnative -k {chosen}"}
         options = {"cwd": tmp_path, "env": variables, "capture_output": True, "text": True}
         return subprocess.run(["bash", "-ec", commands], check=False, **options)
 
