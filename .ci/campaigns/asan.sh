@@ -18,6 +18,8 @@ run_tests() {
 
 # Each of these keeps only one core busy.
 run_mutants_and_fuzzers() {
+  mkdir -p "$WORK/fuzz-records/corpus"
+  scripts/with-asan "$build" python tests/records/fuzz/seeds.py "$WORK/fuzz-records/corpus"
   python -m tools.proof.mutants "$build" >"$WORK/mutants.txt" 2>&1 &
   local mutants=$! status=0
   python -m tools.proof.fuzz "$build" 10 -seed=1 -runs=50000 -verbosity=0 || status=1
