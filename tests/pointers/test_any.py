@@ -8,11 +8,11 @@ pytestmark = pytest.mark.pointer_api
 
 Any = tfn.google.protobuf.Any
 FIELDS = {"signature_def": {"a": {"method_name": "predict"}}}
-Ours, Theirs = tfn.serving.SignatureDefMap, pb2("serving.SignatureDefMap")
 
 
 @pytest.mark.parametrize("prefix", [(), ("example.org",), ("example.org/",), ("",)])
 def test_packing_agrees_with_upb(prefix):
+    Ours, Theirs = tfn.serving.SignatureDefMap, pb2("serving.SignatureDefMap")
     ours, theirs = Any(type_url="old", value=b"old"), any_pb2.Any()
     assert ours.PackFrom(Ours(**FIELDS), *prefix) is True
     theirs.Pack(Theirs(**FIELDS), *prefix)
