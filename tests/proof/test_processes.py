@@ -117,13 +117,13 @@ def test_every_margin_of_memory_gives_a_result_or_a_memory_error(call):
         statuses = set()
         for margin in [*range(0, 12 << 20, 500_000), 1 << 30]:
             if os.fork() == 0:
-                resource.setrlimit(resource.RLIMIT_AS, (used + margin, -1))
+                resource.setrlimit(resource.RLIMIT_AS, (used + margin, resource.RLIM_INFINITY))
                 try:
                     {call}
                     status = 0
                 except MemoryError:
                     status = 7
-                resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+                resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
                 assert graph.node(29_999).input(0) == "a"
                 graph.close()
                 os._exit(status)

@@ -258,7 +258,7 @@ def test_loading_with_too_little_memory_is_a_memory_error(tmp_path):
         size = int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
         for mebibytes in [*range(0, 40, 2), 200]:
             if (child := os.fork()) == 0:
-                resource.setrlimit(resource.RLIMIT_AS, (size + (mebibytes << 20), -1))
+                resource.setrlimit(resource.RLIMIT_AS, (size + (mebibytes << 20),) * 2)
                 try:
                     load(sys.argv[1])
                 except MemoryError:
