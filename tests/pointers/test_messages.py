@@ -54,6 +54,7 @@ def test_bad_constructor_arguments(make, error, words):
         make()
 
 
+@pytest.mark.upb
 @pytest.mark.parametrize(
     ("first", "second"),
     [

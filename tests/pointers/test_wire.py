@@ -99,6 +99,7 @@ def test_bad_bytes_name_the_place_and_change_nothing(wire, words, call, capfd):
     assert capfd.readouterr().err == "" or tfn.interop.uses_host_protobuf()  # its log is its own
 
 
+@pytest.mark.upb
 @settings(max_examples=200)
 @given(st.data())
 def test_damaged_bytes_are_refused_exactly_when_upb_refuses_them(data):

@@ -179,6 +179,7 @@ def test_every_big_bytes_field_is_aligned_and_shared(seed):
     assert count > 0
 
 
+@pytest.mark.upb
 @pytest.mark.parametrize("seed", SEEDS[:8])
 def test_damaged_bytes_and_columns_agree_with_upb(seed):
     (Ours, Theirs), chance, refused = classes(seed), random.Random(seed), 0

@@ -130,6 +130,7 @@ def test_a_closed_enum_takes_only_its_values(Order):
     assert order == Order(name="")
 
 
+@pytest.mark.upb
 def test_upb_also_keeps_a_closed_enum_s_other_values_as_unknown_fields(Order, Theirs):
     data = b"\n\x00" + b"\x20\x02" + b"\x28\x05\x28\x03" + b"\x42\x04\x08\x01\x10\x09"
     order, theirs = Order.FromString(data), Theirs.FromString(data)
