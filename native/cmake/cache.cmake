@@ -56,16 +56,11 @@ function(tfn_cached_stage stage result)
   if(DEFINED ENV{CMAKE_BUILD_PARALLEL_LEVEL})
     set(jobs "$ENV{CMAKE_BUILD_PARALLEL_LEVEL}")
   endif()
-  set(quiet_and_quick -w)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # GCC otherwise collects its garbage many times in a large unit. The code is the same either way.
-    string(APPEND quiet_and_quick " --param=ggc-min-heapsize=458752")
-  endif()
   execute_process(
     COMMAND "${CMAKE_COMMAND}" -S "${project}" -B "${work}" -G "${CMAKE_GENERATOR}"
             --no-warn-unused-cli "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
             "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
-            "-DCMAKE_C_FLAGS=${arg_FLAGS}" "-DCMAKE_CXX_FLAGS=${arg_FLAGS} ${quiet_and_quick}"
+            "-DCMAKE_C_FLAGS=${arg_FLAGS}" "-DCMAKE_CXX_FLAGS=${arg_FLAGS} -w"
             -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_STANDARD=17 "-DCMAKE_INSTALL_PREFIX=${work}/products"
             "-DINCLUDES=${arg_INCLUDES}" ${arg_DEFINE}
     COMMAND_ERROR_IS_FATAL ANY)
