@@ -45,6 +45,7 @@ __all__ = [
     "CodedOutputStream",
     "DecodeError",
     "Descriptor",
+    "Difference",
     "EncodeError",
     "EnumDescriptor",
     "EnumValueDescriptor",
@@ -74,6 +75,7 @@ __all__ = [
     "allocate",
     "as_numpy",
     "column",
+    "diff",
     "from_json",
     "from_text",
     "get_cmake_dir",
@@ -89,6 +91,7 @@ __all__ = [
     "serialize_into",
     "serialized_size",
     "set_numpy",
+    "tensors",
     "to_dict",
     "to_json",
     "to_text",
@@ -120,6 +123,8 @@ if TYPE_CHECKING:
         WriteTextProto,
     )
     from tfnative._inspect.column import column
+    from tfnative._inspect.diff import Difference, diff
+    from tfnative._inspect.named_tensors import tensors
     from tfnative._text import from_json, from_text, to_dict, to_json, to_text
     from tfnative._wire.input import (
         ArrayInputStream,
@@ -158,6 +163,8 @@ else:
                 "ZeroCopyOutputStream",
             ),
             **_lazy_names("tfnative._inspect.column", "column"),
+            **_lazy_names("tfnative._inspect.diff", "Difference", "diff"),
+            **_lazy_names("tfnative._inspect.named_tensors", "tensors"),
             **_lazy_names("tfnative._files", "load", "save"),
             **_lazy_names(
                 "tfnative._files.tensorflow_calls",

@@ -9,6 +9,26 @@ class DecodeError(Error, ValueError):
     """The input is not a valid message of the type asked for."""
 
 
+class ChangedError(DecodeError):
+    """The file was written over while it was being read."""
+
+
+class UnknownTypeError(DecodeError):
+    """The input is a sound message, but does not show which type it has."""
+
+
+class NameClashError(Error, KeyError, ValueError):
+    """A name stands for several variables, or several names for one."""
+
+    __str__ = Exception.__str__
+
+
+class MissingNameError(Error, KeyError, ValueError):
+    """No variable has the name, or a variable that is needed has no value."""
+
+    __str__ = Exception.__str__
+
+
 class EncodeError(Error, ValueError):
     """The message cannot be written."""
 

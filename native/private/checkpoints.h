@@ -11,8 +11,9 @@ extern "C" {
  * open, and a checkpoint may have more shards than a process has descriptors. `at_random` turns
  * reading ahead off. */
 TFN_API tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t at_random);
-/* Takes the pages of such a view out of the process's memory, until they are read again. */
-TFN_SLOW tfn_result tfn_private_drop_pages(tfn_handle mapping);
+/* Tells the kernel that reads of such a view will hop over most of it, or that this has ended. The
+ * pages that were read then leave the process's memory, until they are read again. */
+TFN_SLOW tfn_result tfn_private_read_sparsely(tfn_handle mapping, int32_t is_sparse);
 /* The CRC32C, not masked, of what gave `crc` and then these bytes. */
 TFN_API tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size);
 

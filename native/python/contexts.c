@@ -39,8 +39,13 @@ static void holding_dealloc(PyObject* self) {
 
 /* ---- Closing: calls a subclass's `close` and, should that raise, its `_resume_closing` ---- */
 
-static PyObject* closing_exit(PyObject* self, PyObject* const* Py_UNUSED(args),
-                              Py_ssize_t Py_UNUSED(count)) {
+/* What the block raised is first stored as `_block_error`, where the subclass has that name. */
+static PyObject* closing_exit(PyObject* self, PyObject* const* args, Py_ssize_t count) {
+  const int has_raised = count > 1 && args[1] != Py_None;
+  if (has_raised && PyObject_HasAttrString((PyObject*)Py_TYPE(self), "_block_error") &&
+      PyObject_SetAttrString(self, "_block_error", args[1]) < 0) {
+    return NULL;
+  }
   PyObject* result = PyObject_CallMethod(self, "close", NULL);
   if (result != NULL) {
     Py_DECREF(result);

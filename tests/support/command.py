@@ -9,7 +9,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from tfnative._cli import main
+from tfnative._cli import UNEXPECTED, main
 
 COMMAND = [sys.executable, "-m", "tfnative"]
 
@@ -48,6 +48,7 @@ def run(*arguments, stdin=b""):
     finally:
         sys.stdin = real_stdin
     out.flush()
+    assert UNEXPECTED not in err.getvalue()
     return Done(status, out.buffer.getvalue(), err.getvalue())
 
 

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import tfnative as tfn
-from tfnative._cli import config, convert, diff, extract, show, stubs
-from tfnative._cli.inputs import CommandError
-from tfnative._cli.terminal import complain
+from tfnative._cli.commands import config, convert, diff, extract, show, stubs
+from tfnative._cli.terminal import CommandError, complain
 from tfnative._cli.type_options import resolve_type
 
+UNEXPECTED = "a fault in tfnative:"
 _USAGE = 2
 _SIGNALLED = 128
 
@@ -48,6 +48,11 @@ def _drop_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _inputs(arguments: argparse.Namespace) -> str:
+    given = (getattr(arguments, name, None) for name in ("file", "left", "right", "source"))
+    return " and ".join(filter(None, given)) or "config"
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -67,7 +72,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         complain(f"{error.filename or 'standard output'}: {error.strerror or error}")
     except MemoryError:
-        complain("out of memory")
-    except (CommandError, tfn.Error) as error:
+        complain(f"{_inputs(arguments)}: there is not enough memory for this")
+    except (CommandError, tfn.Error, ValueError, ImportError) as error:
         complain(str(error))
+    except Exception as error:
+        complain(f"{_inputs(arguments)}: {UNEXPECTED} {error!r:.500}")
     return int(arguments.failure)

@@ -6,10 +6,12 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tfnative._cli.terminal import printable
+from tfnative._core.progress import Progress
 
 DELAY = 0.5
 _INTERVAL = 0.2
@@ -19,12 +21,13 @@ _ERASE_LINE = "\r\x1b[K"
 @contextmanager
 def progress(
     label: str, fraction: Callable[[], float] | None = None, *, shown: bool = True
-) -> Iterator[None]:
-    """Shows the seconds so far, and `fraction` as a percentage. A thread draws, as native calls
-    do not return to Python."""
+) -> Iterator[Progress]:
+    """Shows the seconds so far, and a percentage: `fraction`, or the last that was reported to
+    the function which this gives. A thread draws, as native calls do not return to Python."""
+    reported: deque[float] = deque(maxlen=1)
     stream = sys.stderr
     if not (shown and stream and stream.isatty()) or os.environ.get("TERM") == "dumb":
-        yield
+        yield reported.append
         return
     done = threading.Event()
     start = time.monotonic()
@@ -33,7 +36,8 @@ def progress(
         if done.wait(DELAY):
             return
         while not done.is_set():
-            percent = f" {fraction():.0%}" if fraction else ""
+            done_so_far = fraction() if fraction else reported[0] if reported else None
+            percent = "" if done_so_far is None else f" {done_so_far:.0%}"
             line = f"{printable(label)}{percent} ({time.monotonic() - start:.0f} s)"
             # A line that wraps cannot be erased.
             width = os.get_terminal_size(stream.fileno()).columns or 80
@@ -44,7 +48,7 @@ def progress(
     drawer = threading.Thread(target=draw, daemon=True)
     drawer.start()
     try:
-        yield
+        yield reported.append
     finally:
         done.set()
         drawer.join()

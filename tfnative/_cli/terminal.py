@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import math
 import sys
@@ -11,6 +12,12 @@ from typing import Any
 # What a command found. It is printed as JSON, or turned into lines.
 Summary = dict[str, Any]
 
+_WIDEST_COLUMN = 120  # a longer cell sticks out, or every row would be padded to it
+
+
+class CommandError(Exception):
+    """The one line to print."""
+
 
 def printable(text: str) -> str:
     """Escape control characters, so that a file's strings cannot drive the terminal."""
@@ -19,18 +26,21 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def byte_size(size: float) -> str:
-    for unit in ("B", "KiB", "MiB"):
-        if size < 1024:
-            return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
-        size /= 1024
-    return f"{size:.1f} GiB"
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for a program")
+
+
+def reason_for(error: Exception) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
 
 
 def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
     """Indented lines with aligned columns; those in `right` are right-aligned."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [
+        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        for column in zip(*cells, strict=True)
+    ]
     return [
         "  "
         + "  ".join(
@@ -39,10 +49,6 @@ def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str
         ).rstrip()
         for row in cells
     ]
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def print_lines(lines: Iterable[str]) -> None:

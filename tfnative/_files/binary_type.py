@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tfnative._core import ffi, glue, lib
+from tfnative._core.buffers import FROZEN
 from tfnative._errors import DecodeError
 from tfnative._files import candidates
-from tfnative._files.candidates import EVERY_TYPE, RECOGNIZED
+from tfnative._files.candidates import EVERY_TYPE, IN_RECORDS, RECOGNIZED
 from tfnative._files.contents import Contents
 from tfnative._pointer.arena import Arena
 from tfnative._schema.info import REPEATED
 from tfnative._schema.registry import message_classes
-from tfnative._wire import parse, varint
+from tfnative._wire import varint
 
 _MOST_FIELDS = 64
+RECORDS_JUDGED = 20
 _OPAQUE_VALUES = {20: 14, 21: 15}  # the fields of DT_RESOURCE and DT_VARIANT
 
 
@@ -43,6 +46,10 @@ class Fit(NamedTuple):
         return self.unknown + self.mismatched + self.odd
 
 
+def parse_in_place(data: Contents, cls: Any, arena: Arena | None = None) -> Any:
+    return glue.parse(cls, cls._type_id, arena, data, FROZEN, cls._handle_flags)
+
+
 def fit_of(data: Contents, type_id: int) -> Fit:
     found = ffi.new("tfn_private_census*")
     with ffi.from_buffer(data) as raw:
@@ -62,12 +69,12 @@ def _outer_fields(data: Contents) -> dict[int, bytes]:
     """By tag, the start of each of the first few fields, while they are varints or delimited."""
     fields, at = {}, 0
     for _ in range(_MOST_FIELDS):
-        number = varint.decode(data[at + 1 : at + 1 + varint.LONGEST])
+        number = varint.decode(bytes(data[at + 1 : at + 1 + varint.LONGEST]))
         if number is None or data[at] & 0x85:
             break
         tag, start = data[at], at + 1 + number[1]
         at = start + (number[0] if tag & 2 else 0)
-        fields[tag] = data[start : min(at, start + 16)]
+        fields[tag] = bytes(data[start : min(at, start + 16)])
     return fields
 
 
@@ -86,7 +93,7 @@ def _is_model_config(data: Contents, type_id: int) -> bool:
     """Serving needs each model's name and path."""
     if candidates.type_name(type_id) != "serving.ModelServerConfig":
         return False
-    config: Any = parse(data, message_classes[type_id], alias=True)
+    config: Any = parse_in_place(data, message_classes[type_id])
     models = config.model_config_list().config()
     return bool(models) and all(model.name() and model.base_path() for model in models)
 
@@ -95,7 +102,7 @@ def _is_trace(data: Contents, type_id: int) -> bool:
     """The profiler names each plane, and the host's like a device: "/host:CPU"."""
     if candidates.type_name(type_id) != "profiler.XSpace":
         return False
-    trace: Any = parse(data, message_classes[type_id], alias=True)
+    trace: Any = parse_in_place(data, message_classes[type_id])
     return any(plane.name().startswith("/") for plane in trace.planes())
 
 
@@ -139,9 +146,7 @@ def _is_sensible(tensor: Any) -> bool:
 
 def parse_any_type(data: Contents, arena: Arena | None) -> Any:
     _refuse_onnx(data)
-    message: Any = parse(
-        data, message_classes[type_id := _recognize(data)], arena=arena, alias=True
-    )
+    message: Any = parse_in_place(data, message_classes[type_id := _recognize(data)], arena)
     name, tensors = candidates.type_name(type_id), []
     if name == "TensorProto":
         tensors = [message]
@@ -169,3 +174,16 @@ def require_type(data: Contents, type_id: int) -> None:
         others = exact_types(data, EVERY_TYPE)
         if others or not fit.malformed:
             raise candidates.wrong_type(type_id, others)
+
+
+def record_type(records: Iterable[bytes]) -> Any:
+    """The class that most of a file's first records have, or None."""
+    sample = [record for record in itertools.islice(records, RECORDS_JUDGED) if record]
+
+    def fields_read(type_id: int) -> int:
+        fits = [fit_of(record, type_id) for record in sample]
+        good = [fit for fit in fits if fit.plausible and not fit.malformed]
+        return sum(fit.known - fit.flaws for fit in good) if 2 * len(good) > len(fits) else 0
+
+    best = max(IN_RECORDS, key=fields_read)
+    return message_classes[best] if fields_read(best) > 0 else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from tfnative._errors import DecodeError
+from tfnative._errors import DecodeError, UnknownTypeError
 from tfnative._schema import info as schema
 
 _MOST_NAMED = 8
@@ -23,6 +23,9 @@ RECOGNIZED = type_ids(
 # Their fields' names are theirs alone, but on the wire they are just strings, as many types are.
 CONFIGS = type_ids("serving.ModelServerConfig", "CheckpointState")
 KNOWN_BY_NAMES = CONFIGS + type_ids("profiler.XSpace")
+IN_RECORDS = type_ids(
+    "Example", "Event", "SequenceExample", "serving.PredictionLog", "serving.ExampleListWithContext"
+)
 EVERY_TYPE = range(len(schema.type_names()))
 
 
@@ -42,12 +45,12 @@ def empty() -> DecodeError:
 
 
 def ambiguous(types: Sequence[int]) -> DecodeError:
-    return DecodeError(f"its type is ambiguous: it fits {_either(types)}; {_HOW_TO_CHOOSE}")
+    return UnknownTypeError(f"its type is ambiguous: it fits {_either(types)}; {_HOW_TO_CHOOSE}")
 
 
 def unrecognized(others: Sequence[int], detail: str = "") -> DecodeError:
     if others:
-        return DecodeError(
+        return UnknownTypeError(
             f"its type is not one that is recognized, but it fits {_either(others)}; "
             f"{_HOW_TO_CHOOSE}"
         )

@@ -1,40 +1,29 @@
-"""Getting a message's bytes out of a folder, a file or a gzip stream."""
+"""Getting a message's bytes out of a file or a gzip stream."""
 
 from __future__ import annotations
 
-import errno
 import gzip
 import io
-import mmap
 import os
-import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO, Any
 
+from tfnative._core import Buffer, lib
 from tfnative._errors import DecodeError
+from tfnative._io.changes import changed, regular_descriptor, stamp_of
+from tfnative._io.mapping import map_descriptor
+from tfnative._io.places import name_of
 from tfnative._io.read import Readable, read_up_to
-from tfnative._io.sniff import refuse_checkpoint, refuse_foreign
+from tfnative._io.sniff import HEAD_SIZE, TAIL_SIZE, refuse_marked
 from tfnative._text.encoding import utf8_of
 
-Contents = bytes | mmap.mmap
+# A view is of a whole mapped file. Nothing can write to either.
+Contents = bytes | memoryview
 
-HEAD_SIZE = 1 << 16
-SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+GZIP = b"\x1f\x8b"
 _MAX_SIZE = 2**31 - 1
-_GZIP = b"\x1f\x8b"
-
-
-def saved_model_in(folder: Path) -> Path:
-    for name in SAVED_MODEL_NAMES:
-        if (folder / name).exists():
-            return folder / name
-    reason = f"a folder with no {' or '.join(SAVED_MODEL_NAMES)}"
-    if below := sorted(folder.glob("*/saved_model.pb*")):
-        reason += f" (there is one in {below[-1].parent.name})"
-    raise IsADirectoryError(errno.EISDIR, reason, str(folder))
 
 
 def _require_size(size: int) -> None:
@@ -43,35 +32,33 @@ def _require_size(size: int) -> None:
 
 
 def _read_stream(file: Readable) -> bytes:
-    refuse_foreign(head := read_up_to(file, HEAD_SIZE))
-    data = read_up_to(file, _MAX_SIZE + 1, head) if len(head) == HEAD_SIZE else head
-    refuse_checkpoint(None, data[-8:])
+    refuse_marked(head := read_up_to(file, HEAD_SIZE), head[-TAIL_SIZE:], name_of(file))
+    if len(head) < HEAD_SIZE:
+        return head
+    if head.startswith(b"\0" * 16):  # no message starts so, and /dev/zero has no end
+        raise DecodeError("not a protobuf message: it starts with zeros")
+    data = read_up_to(file, _MAX_SIZE + 1, head)
+    refuse_marked(head, data[-TAIL_SIZE:])
     _require_size(len(data))
     return data
 
 
-def _regular_size(file: IO[Any]) -> int:
-    """The size of a regular file that is open at its start, else 0.
-
-    A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives.
-    """
-    raw = file.raw if isinstance(file, io.BufferedReader) else file
-    if not isinstance(raw, io.FileIO):
-        return 0
-    status = os.fstat(raw.fileno())
-    return status.st_size if stat.S_ISREG(status.st_mode) and file.tell() == 0 else 0
-
-
 def _read_raw(file: IO[Any], mapped: bool) -> Contents:
-    size = _regular_size(file)
-    if not size:
+    descriptor = regular_descriptor(file)
+    if descriptor is None:
         return _read_stream(file)
-    refuse_checkpoint(getattr(file, "name", None), os.pread(file.fileno(), 8, max(0, size - 8)))
-    refuse_foreign(os.pread(file.fileno(), HEAD_SIZE, 0))
-    _require_size(size)
-    if mapped:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    data: bytes = file.read()
+    size = (before := os.fstat(descriptor)).st_size
+    if not size or file.tell():
+        data = _read_stream(file)
+    else:
+        tail = os.pread(descriptor, TAIL_SIZE, max(0, size - TAIL_SIZE))
+        refuse_marked(os.pread(descriptor, HEAD_SIZE, 0), tail, name_of(file))
+        _require_size(size)
+        if mapped:
+            return memoryview(map_descriptor(descriptor, size))
+        data = file.read()
+    if stamp_of(os.fstat(descriptor)) != stamp_of(before):
+        raise changed()
     return data
 
 
@@ -82,7 +69,7 @@ def read_contents(file: IO[Any], mapped: bool) -> Contents:
         except UnicodeDecodeError as error:
             raise DecodeError(f"{error}; open the file in binary mode") from None
     data = _read_raw(file, mapped)
-    if data[:2] != _GZIP:
+    if data[:2] != GZIP:
         return data
     try:
         return _read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)))
@@ -90,22 +77,15 @@ def read_contents(file: IO[Any], mapped: bool) -> Contents:
         raise DecodeError(f"its gzip data is damaged or truncated: {error}") from None
 
 
-def _advise_huge_pages(data: mmap.mmap, advice: int) -> None:
-    with suppress(OSError):  # the kernel may have none
-        data.madvise(advice)
-
-
 @contextmanager
 def sparse_reading(data: Contents) -> Iterator[None]:
     """A parse hops over a mapped file's tensors, which the kernel must not read ahead into."""
-    if isinstance(data, bytes):
+    mapping: Any = data.obj if isinstance(data, memoryview) else None
+    if not isinstance(mapping, Buffer):
         yield
         return
-    data.madvise(mmap.MADV_RANDOM)
-    _advise_huge_pages(data, mmap.MADV_NOHUGEPAGE)  # or each hop would map 2 MiB
+    lib.tfn_private_read_sparsely(mapping._handle, True)
     try:
         yield
     finally:
-        data.madvise(mmap.MADV_DONTNEED)  # what was read is in the message now
-        data.madvise(mmap.MADV_NORMAL)
-        _advise_huge_pages(data, mmap.MADV_HUGEPAGE)
+        lib.tfn_private_read_sparsely(mapping._handle, False)

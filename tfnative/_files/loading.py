@@ -6,22 +6,25 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import IO, Any, TypeVar, overload
+from contextlib import suppress
+from typing import IO, Any, Literal, TypeVar, overload
 
 from tfnative._core import Owner, lib, type_id_of
-from tfnative._errors import DecodeError
+from tfnative._errors import DecodeError, UnknownTypeError
 from tfnative._files import binary_type
 from tfnative._files.candidates import RECOGNIZED
-from tfnative._files.contents import Contents, read_contents, saved_model_in, sparse_reading
+from tfnative._files.contents import GZIP, Contents, read_contents, sparse_reading
+from tfnative._files.saved_models import require_graph_file
 from tfnative._files.text_type import Text
-from tfnative._io.sniff import refuse_foreign
+from tfnative._io.inflate import BrokenStreamError, inflate
+from tfnative._io.places import FsspecFile, Place, name_of, place_of
+from tfnative._io.sniff import HEAD_SIZE, refuse_marked, refuse_marked_file
 from tfnative._pointer.arena import Arena
 from tfnative._text.encoding import utf8_of
-from tfnative._wire.codec import parse
 
 M = TypeVar("M", bound=Owner)
-File = str | os.PathLike[str] | IO[Any]
+File = str | os.PathLike[str] | IO[Any] | FsspecFile
+Format = Literal["binary", "text", "json"]
 
 _SNIFFED = 4096
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
@@ -46,11 +49,14 @@ def _sets_a_field_as_text(data: Contents, types: Sequence[int]) -> bool:
     return any(not isinstance(one, str) and lib.tfn_byte_size(one._handle) for one in found)
 
 
+def _is_plainly_binary(head: bytes) -> bool:
+    return not _is_printable(head) and not _TEXT_START.match(head)
+
+
 def _is_binary(data: Contents, types: Sequence[int]) -> bool:
-    head = data[:_SNIFFED]
-    printable = _is_printable(head)
-    if not printable and not _TEXT_START.match(head):
+    if _is_plainly_binary(head := bytes(data[:_SNIFFED])):
         return True
+    printable = _is_printable(head)
     fits = [binary_type.fit_of(data, type_id) for type_id in types]
     if not printable:  # it may be text with a stray control character
         return any(fit.known and not fit.malformed for fit in fits)
@@ -64,14 +70,14 @@ def _parse(data: Contents, cls: type[Owner] | None, arena: Arena | None) -> tupl
         if cls is None:
             return binary_type.parse_any_type(data, arena), "binary"
         binary_type.require_type(data, types[0])
-        return parse(data, cls, arena=arena, alias=True), "binary"
+        return binary_type.parse_in_place(data, cls, arena), "binary"
     text = Text.of(utf8_of(data))
-    refuse_foreign(text.utf8[:_SNIFFED])
+    refuse_marked(text.utf8[:_SNIFFED])
     return text.parse_any_type() if cls is None else text.parse_as(cls, types[0]), text.form
 
 
 def read_message(
-    file: IO[Any], cls: type[Owner] | None, mapped: bool, arena: Arena | None = None
+    file: IO[Any], cls: type[Owner] | None, mapped: bool = False, arena: Arena | None = None
 ) -> tuple[Any, str]:
     """The message in an open file, and its format. A binary one is parsed onto `arena`."""
     data = read_contents(file, mapped)
@@ -79,12 +85,49 @@ def read_message(
         return _parse(data, cls, arena)
 
 
+def stored_format(place: Place, type_id: int) -> tuple[Format, bool] | None:
+    """The format that `load` would read a file in, and whether it has gzip. None if it is empty.
+
+    Raises DecodeError for a file that is plainly no message.
+    """
+    refuse_marked_file(place)
+    with place.open() as file:
+        compressed = (head := file.read(HEAD_SIZE)).startswith(GZIP)
+        if compressed:
+            with suppress(BrokenStreamError):
+                head = next(inflate([head], "gzip"), b"")
+        if not head:
+            return ("binary", True) if compressed else None
+        if _is_plainly_binary(head[:_SNIFFED]):
+            return "binary", compressed
+        file.seek(0)
+        data = read_contents(file, False)
+    if _is_binary(data, [type_id]):
+        return "binary", compressed
+    return "json" if Text.of(utf8_of(data)).form == "json" else "text", compressed
+
+
+def format_of_message(path: str, cls: type[Owner]) -> str | None:
+    """A file's format, if it holds a message of this type or plainly one of another."""
+    with open(path, "rb") as file:
+        for tried in cls, None:
+            try:
+                file.seek(0)
+                return read_message(file, tried)[1]
+            except UnknownTypeError:
+                stored = stored_format(Place(path), type_id_of(cls, "a format"))
+                return stored and stored[0]
+            except DecodeError:
+                pass
+    return None
+
+
 @overload
 def load(path: File, cls: type[M], *, mmap: bool = False) -> M: ...
 @overload
 def load(path: File, cls: None = None, *, mmap: bool = False) -> Any: ...
 def load(path: File, cls: type[Owner] | None = None, *, mmap: bool = False) -> Any:
-    """Read a message from a path, a SavedModel folder or a file object.
+    """Read a message from a path, a URL, a SavedModel folder or a file object.
 
     Binary, text, JSON and gzip are told apart by content. Without `cls`, so is the type, among
     GraphDef, SavedModel, MetaGraphDef, RunCallableResponse, RunMetadata, TensorProto, Example,
@@ -96,18 +139,22 @@ def load(path: File, cls: type[Owner] | None = None, *, mmap: bool = False) -> A
     """
     if cls is not None:
         type_id_of(cls, "load()")
-    if isinstance(path, str | os.PathLike):
-        with open(saved_model_in(Path(path)) if os.path.isdir(path) else path, "rb") as file:
-            return load(file, cls, mmap=mmap)
+    if (place := place_of(path, "load()")) is not None:
+        place = require_graph_file(place) if place.is_folder() else place
+        with place.open() as file:
+            return _load(file, place.name, cls, mmap)
     if not hasattr(path, "read"):
         raise TypeError(
             f"load() takes a path or a file object, not {type(path).__name__}; "
             "for data in memory, use parse(), from_text() or from_json()"
         )
+    return _load(path, name_of(path), cls, mmap)
+
+
+def _load(file: Any, name: str, cls: type[Owner] | None, mapped: bool) -> Any:
     try:
-        return read_message(path, cls, mmap)[0]
+        return read_message(file, cls, mapped)[0]
     except DecodeError as error:
-        name = getattr(path, "name", None)
-        if not name or not isinstance(name, str | os.PathLike):
+        if not name:
             raise
         raise DecodeError(f"{name}: {error}") from None

@@ -1,4 +1,4 @@
-"""Saving one message, in the format that its file's name says."""
+"""Saving one message, in the format that its file's name says or that the file has."""
 
 from __future__ import annotations
 
@@ -6,39 +6,64 @@ import gzip
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
-from tfnative._errors import EncodeError
+from tfnative._core.importing import import_late
+from tfnative._errors import DecodeError, EncodeError, TensorError
+from tfnative._files import saved_models
 from tfnative._files.candidates import CONFIGS, type_name
-from tfnative._files.contents import SAVED_MODEL_NAMES
-from tfnative._files.loading import File
-from tfnative._io.atomic import replace_file
-from tfnative._io.paths import names_a_folder, refuse_folder
+from tfnative._files.loading import File, Format, stored_format
+from tfnative._files.model_needs import Need, needs_of, require_met
+from tfnative._files.saved_models import GRAPH_NAMES
+from tfnative._io.drafts import replace_file
+from tfnative._io.paths import descriptor_of
+from tfnative._io.places import Place, name_of, place_of
+from tfnative._messages.classes import message_class
 from tfnative._text import FORMAT_NAMES
-from tfnative._wire.codec import serialize_chunks
+from tfnative._wire.codec import parse, serialize, serialize_chunks
 
-Format = Literal["binary", "text", "json"]
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "binary": (".pb", ".binpb", ".bin"),
+    "text": (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt"),
+    "json": (".json",),
+}
 
-_TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt", ".pbtext", ".txt")
-_BINARY_SUFFIXES = (".pb", ".binpb", ".bin")
 
-
-def format_of(name: str) -> Format:
+def format_in_name(name: str) -> Format | None:
     name = name.lower().removesuffix(".gz")
-    if name.endswith(".json"):
-        return "json"
-    return "text" if name.endswith(_TEXT_SUFFIXES) else "binary"
+    return next((form for form, suffixes in _SUFFIXES.items() if name.endswith(suffixes)), None)
 
 
-def _format_for(msg: Owner, name: str) -> Format:
+def default_format(msg: Owner) -> Format:
     """Serving and TensorFlow read their configs as text, under names such as models.config."""
-    form = format_of(name)
-    says_binary = name.lower().removesuffix(".gz").endswith(_BINARY_SUFFIXES)
-    is_config = lib.tfn_type_of(msg._handle) in CONFIGS
-    return "text" if is_config and form == "binary" and not says_binary else form
+    return "text" if lib.tfn_type_of(msg._handle) in CONFIGS else "binary"
+
+
+def format_for(msg: Owner, place: Place) -> tuple[Format, bool]:
+    """The format that a file gets if none is asked for, and whether gzip is kept from the old."""
+    if form := format_in_name(place.path):
+        return form, False
+    is_stream = place.is_local and descriptor_of(place.path) is not None
+    if not is_stream and place.is_file():
+        try:
+            with suppress(PermissionError):  # one may write what one may not read
+                if stored := stored_format(place, lib.tfn_type_of(msg._handle)):
+                    return stored
+        except DecodeError as error:
+            raise ValueError(
+                f"{place.name}: the file that is there is {error}. To replace it, give `format`"
+            ) from None
+    return "text" if place.is_text else default_format(msg), False
+
+
+def _printed(msg: Owner, form: str, flags: int) -> list[memoryview]:
+    if form == "text":
+        return [memoryview(own(Buffer, lib.tfn_private_to_text, msg._handle, flags))]
+    json = own(Buffer, lib.tfn_private_to_json, msg._handle, flags, 2)
+    return [memoryview(json), memoryview(b"\n")]
 
 
 def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> list[memoryview]:
@@ -46,15 +71,12 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> 
         return serialize_chunks(msg, deterministic=True, align=align)
     if align is not None:
         raise ValueError(f"only binary can be aligned, and this would be {FORMAT_NAMES[form]}")
-    flags = 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN
     try:
-        if form == "text":
-            return [memoryview(own(Buffer, lib.tfn_private_to_text, msg._handle, flags))]
-        json = own(Buffer, lib.tfn_private_to_json, msg._handle, flags, 2)
-        return [memoryview(json), memoryview(b"\n")]
+        return _printed(msg, form, 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN)
     except EncodeError as error:
         reason = str(error)
-    if "has the unknown field" in reason:
+    with suppress(EncodeError):  # if it prints without its unknown fields, those are the cause
+        _printed(msg, form, 0)
         reason += (
             "; keep such fields in binary, or drop them with discard_unknown=True "
             "(--discard-unknown on the command line)"
@@ -62,55 +84,100 @@ def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> 
     raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {reason}")
 
 
-def _write_gzip(chunks: Sequence[memoryview], file: IO[bytes]) -> None:
-    with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
-        glue.send(compressed, tuple(chunks))
+def _write(chunks: Sequence[memoryview], compressed: bool, file: IO[bytes]) -> None:
+    if not compressed:
+        return glue.send(file, tuple(chunks))
+    with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+        return glue.send(packed, tuple(chunks))
 
 
-def _file_for(msg: Owner, given: str | os.PathLike[str], form: str | None) -> Path:
-    if type_name(lib.tfn_type_of(msg._handle)) != "SavedModel":
-        refuse_folder(given)
-    path = Path(given)
-    if not names_a_folder(given):
-        return path
-    binary, text = (path / name for name in SAVED_MODEL_NAMES)
+def is_saved_model(msg: Owner) -> bool:
+    return type_name(lib.tfn_type_of(msg._handle)) == "SavedModel"
+
+
+def file_for(msg: Owner, place: Place, form: str | None) -> Place:
+    """A SavedModel goes into a folder, under the name that TensorFlow reads there."""
+    if not is_saved_model(msg):
+        place.refuse_folder()
+    if not place.path or not place.names_a_folder():
+        return place
+    binary, text = map(place.child, GRAPH_NAMES)
     if form == "json" or (form == "text" and binary.exists()):
-        raise ValueError(f"{binary.name} is what is read from {path}; name a file to write instead")
+        raise ValueError(
+            f"{GRAPH_NAMES[0]} is what is read from {place.name}; name a file to write instead"
+        )
     keeps_text = form is None and text.exists() and not binary.exists()
     return text if form == "text" or keeps_text else binary
+
+
+def require_loadable(msg: Owner, graph: Place, form: str) -> None:
+    """Raise if a folder's variables would be left with a graph that TensorFlow cannot load."""
+    folder = graph.parent()
+    if not folder.child(saved_models.VARIABLES).is_folder():
+        return
+    if not is_saved_model(msg) or form != format_in_name(graph.path):
+        wanted = FORMAT_NAMES[format_in_name(graph.path) or "binary"]
+        raise ValueError(f"{graph.name}: TensorFlow reads this file only as a {wanted} SavedModel")
+    if not folder.is_local or not saved_models.has_variables(folder.path):
+        return
+    cls: Any = message_class("tensorflow.SavedModel")
+    if needs := needs_of(msg if isinstance(msg, cls) else parse(serialize(msg), cls)):
+        # That package stands on this one, and nothing else here needs it.
+        weights = import_late("tfnative.checkpoints").load(
+            saved_models.variables_prefix(folder.path)
+        )
+        try:
+            require_met(needs, {k: Need(*weights.info(k)[:2]) for k in weights}, "its variables")
+        except TensorError as error:
+            raise TensorError(f"{graph.name}: {error}; save it to a new folder") from None
+
+
+def _save_at(
+    msg: Owner, place: Place, asked: Format | None, discard_unknown: bool, align: int | None
+) -> None:
+    target = file_for(msg, place, asked)
+    form, keeps_gzip = (asked, False) if asked else format_for(msg, target)
+    is_graph = os.path.basename(target.path) in GRAPH_NAMES
+    if is_graph:
+        require_loadable(msg, target, form)
+    chunks = _chunks(msg, form, discard_unknown, align)
+    if target != place and place.is_local:
+        with suppress(FileExistsError):
+            os.mkdir(place.path.removesuffix("/.") or "/")
+    compressed = (keeps_gzip or target.path.lower().endswith(".gz")) and not target.compression
+    replace_file(
+        target,
+        partial(_write, chunks, compressed),
+        lambda: saved_models.remove_fingerprint(target.parent()) if is_graph else None,
+    )
 
 
 def save(
     msg: Owner,
     path: File,
     *,
-    format: Format | None = None,
+    format: Literal["binary", "text", "json"] | None = None,
     discard_unknown: bool = False,
     align: int | None = None,
 ) -> None:
-    """Write a message to a path or a file object. A path is replaced whole or not at all.
+    """Write a message to a path, a URL or a file object. A file is replaced whole or not at all.
 
     Unless `format` is given, the name decides: .json is JSON, .pbtxt and its like are text, and
-    anything else is binary; but a ModelServerConfig or a CheckpointState is binary only as .pb,
-    .binpb or .bin. A path that ends in .gz is compressed. Text and JSON cannot hold unknown fields,
-    so those raise EncodeError unless `discard_unknown` is true. `align` is as in `serialize`, for
-    binary alone: the file's tensors are then aligned when it is mapped.
+    .pb, .binpb and .bin are binary. Under any other name, a file keeps its format, and a new one is
+    binary, or text for a ModelServerConfig or a CheckpointState. A name that ends in .gz is
+    compressed. Text and JSON cannot hold unknown fields, so those raise EncodeError unless
+    `discard_unknown` is true. `align` is as in `serialize`, for binary alone: the file's tensors
+    are then aligned when it is mapped.
     """
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
-    if isinstance(path, str | os.PathLike):
-        target = _file_for(msg, path, format)
-        chunks = _chunks(msg, format or _format_for(msg, target.name), discard_unknown, align)
-        if names_a_folder(path):
-            target.parent.mkdir(exist_ok=True)
-        if target.suffix.lower() == ".gz":
-            return replace_file(target, partial(_write_gzip, chunks))
-        return replace_file(target, lambda file: glue.send(file, tuple(chunks)))
+    if (place := place_of(path, "save()", "w")) is not None:
+        return _save_at(msg, place, format, discard_unknown, align)
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
-    name = getattr(path, "name", None)
-    form = format or (_format_for(msg, name) if isinstance(name, str) else format_of(str(name)))
+    name = name_of(path)
+    form = format or format_in_name(name) or (default_format(msg) if name else "binary")
     if not isinstance(path, io.TextIOBase):
         return glue.send(path, tuple(_chunks(msg, form, discard_unknown, align)))
     if format == "binary":

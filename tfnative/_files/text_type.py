@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from tfnative._core import Owner, lib, own
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, KNOWN_BY_NAMES, RECOGNIZED
+from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 from tfnative._text import refusal, try_utf8
 from tfnative._text.slips import place_of
@@ -21,6 +22,7 @@ _COMMENTS = re.compile(rb"(?:\s+|#.*){1,1000}")
 _FOREIGN_COMMENTS = re.compile(rb"(?:\s+|(?:#|//).*|/\*(?s:.*?)\*/){1,1000}")
 # The last three are how JSON spells wrappers, such as an Int64Value.
 _JSON_START = re.compile(rb'\{|\[\s*[{\]]|["\d-]|true\b|false\b')
+_FIRST_NAME = re.compile(rb'\s*(?:\{\s*")?([A-Za-z_][\w-]*)')
 # Every type is tried on this many bytes, and only a few of them on the whole text.
 _SAMPLE_SIZE, _MOST_TRIED_WHOLE = 1 << 14, 4
 
@@ -79,6 +81,13 @@ class Text(NamedTuple):
             raise candidates.wrong_type(type_id, others) from error
         raise error
 
+    def _starts_with_unknown_name(self) -> bool:
+        if not (first := _FIRST_NAME.match(self.body)):
+            return False
+        types = map(schema.type_info, RECOGNIZED + KNOWN_BY_NAMES)
+        fields = (field for one in types for field in one.fields.values())
+        return not any(first[1].decode() in (field.name, field.json_name) for field in fields)
+
     def parse_any_type(self) -> Any:
         tried = self.attempts(RECOGNIZED + KNOWN_BY_NAMES)
         parsed = {key: found for key, found in tried.items() if not isinstance(found, str)}
@@ -96,6 +105,6 @@ class Text(NamedTuple):
         )
         error = refusal(str(reason), self.utf8, self.form, meant)
         others = self.other_types()
-        if others or (len(set(places.values())) == 1 and "has no field named" in str(error)):
+        if others or (len(set(places.values())) == 1 and self._starts_with_unknown_name()):
             raise candidates.unrecognized(others, str(error))
         raise error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +12,8 @@ import numpy as np
 
 from tfnative._core import Owner, abi, glue, handle_of, lib, own
 from tfnative._core.buffers import FROZEN
+from tfnative._core.kinds import kind_of
+from tfnative._core.progress import Progress, unwatched
 from tfnative._errors import DecodeError, TensorError
 from tfnative._inspect.pairing import first_move, pair_by_name, pair_by_place
 from tfnative._messages.repr import short_repr
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
     _Decode = Callable[[NDArray[Any]], NDArray[Any]]
 
 ABSENT = "(absent)"
+_NOT_COMPARED = "(not compared)"
+_LONGEST_NAME = 2000  # a name is repeated in the path of everything beneath it
 _LONGEST_STRING = 60
 _BLOCK = 1 << 20  # elements compared at once, which bounds the memory for big tensors
 # An Any's bytes can hold more of them without end, so deeper ones are compared as bytes.
@@ -33,13 +38,41 @@ _MOST_ANYS = 2
 
 
 class Difference(NamedTuple):
+    """One place where two things differ, with the value on each side in short."""
+
     path: str
     left: str
     right: str
     note: str = ""
 
     def __str__(self) -> str:
+        if self.left == self.right == _NOT_COMPARED:
+            return f"{self.path}: not compared: {self.note}"
         return f"{self.path}: {self.left} != {self.right}" + (self.note and f" ({self.note})")
+
+    def within(self, path: str) -> Difference:
+        return self._replace(path=join_path(path, self.path) if self.path else path)
+
+
+Difference.__module__ = "tfnative"
+
+
+def not_compared(path: str, reason: str) -> Difference:
+    return Difference(path, _NOT_COMPARED, _NOT_COMPARED, reason)
+
+
+class Variables(ABC):
+    """Weights, which a layer above this one reads and compares."""
+
+    @abstractmethod
+    def _differences(
+        self, other: Any, rtol: float, atol: float, progress: Progress
+    ) -> Iterator[Difference]: ...
+
+
+def clipped(name: str) -> str:
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}...{name[3 - half :]}"
 
 
 def join_path(path: str, name: str) -> str:
@@ -47,7 +80,9 @@ def join_path(path: str, name: str) -> str:
 
 
 def key_path(path: str, key: object) -> str:
-    return f"{path}[{json.dumps(key, ensure_ascii=False)}]"
+    if isinstance(key, bytes):  # proto2 does not check that a string is UTF-8
+        key = key.decode(errors="backslashreplace")
+    return f"{path}[{clipped(json.dumps(key, ensure_ascii=False))}]"
 
 
 def _info(message: Owner) -> TypeInfo:
@@ -186,7 +221,7 @@ class _Comparison:
 
         if field.cardinality == MAP:
             keys = {*glue.get_all(left, field.number), *glue.get_all(right, field.number)}
-            for key in sorted(keys):
+            for key in sorted(keys, key=lambda key: (isinstance(key, bytes), key)):
                 yield key_path(path, key), value(left, key), value(right, key)
         elif field.cardinality == REPEATED:
             a, b = _elements_of(left, field), _elements_of(right, field)
@@ -279,6 +314,11 @@ def array_differences(
     return _Comparison(rtol, atol)._arrays(left, right, shape, path, decode)
 
 
+def require_tolerance(rtol: float, atol: float) -> None:
+    if not (rtol >= 0 and atol >= 0):
+        raise ValueError(f"a tolerance must be zero or more, not rtol={rtol} and atol={atol}")
+
+
 def differences(
     left: Owner, right: Owner, *, rtol: float = 0.0, atol: float = 0.0
 ) -> Iterator[Difference]:
@@ -291,6 +331,30 @@ def differences(
         handle_of(side, "a comparison")
     if _info(left).id != _info(right).id:
         raise TypeError(f"cannot compare a {_info(left).name} with a {_info(right).name}")
-    if not (rtol >= 0 and atol >= 0):
-        raise ValueError(f"a tolerance must be zero or more, not rtol={rtol} and atol={atol}")
+    require_tolerance(rtol, atol)
     return _Comparison(rtol, atol, _info(left).key).messages(left, right, "")
+
+
+def diff(
+    left: Owner | Variables,
+    right: Owner | Variables,
+    *,
+    rtol: float = 0.0,
+    atol: float = 0.0,
+    progress: Progress = unwatched,
+) -> list[Difference]:
+    """Where two messages of one type, or two loaded checkpoints, differ. Each has a `path`.
+
+    Floats agree if `|left - right| <= atol + rtol * |right|`, and NaN equals NaN. Tensors are
+    compared by dtype, shape and value, however those are stored. `progress` is called with the
+    fraction of the variables that is done.
+    """
+    if isinstance(left, Owner) and isinstance(right, Owner):
+        return list(differences(left, right, rtol=rtol, atol=atol))
+    if isinstance(left, Variables) and isinstance(right, Variables):
+        require_tolerance(rtol, atol)
+        return list(left._differences(right, rtol, atol, progress))
+    raise TypeError(
+        "diff() takes two messages, or two results of checkpoints.load(), "
+        f"not {kind_of(left)} and {kind_of(right)}"
+    )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Literal
 
 PIECE_SIZE = 1 << 18
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
@@ -16,6 +18,11 @@ class BrokenStreamError(Exception):
 
 class FlushedStreamError(BrokenStreamError):
     """The stream has no end, but stops where its writer flushed it."""
+
+
+def compression_for(path: str | os.PathLike[str]) -> Literal["gzip", "zlib"] | None:
+    suffix = os.path.splitext(path)[1].lower()
+    return "gzip" if suffix in (".gz", ".gzip") else "zlib" if suffix in (".zz", ".zlib") else None
 
 
 def _stops_at_a_flush(inflater: zlib._Decompress, tail: bytes) -> bool:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import errno
 import os
-import stat
 
 from tfnative._core import Buffer, lib, own
-from tfnative._io.paths import open_without_waiting
+from tfnative._io.changes import open_regular
+
+
+def map_descriptor(descriptor: int, size: int, *, at_random: bool = False) -> Buffer:
+    return own(Buffer, lib.tfn_private_map_file, descriptor, size, at_random)
 
 
 def map_file(path: str, *, at_random: bool = False) -> tuple[Buffer, os.stat_result]:
-    with open_without_waiting(path) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.ENODEV, "not a regular file, so it cannot be mapped", path)
-        mapping = own(Buffer, lib.tfn_private_map_file, file.fileno(), status.st_size, at_random)
-        return mapping, status
+    file, status = open_regular(path)
+    with file:
+        return map_descriptor(file.fileno(), status.st_size, at_random=at_random), status

@@ -1,4 +1,4 @@
-"""What an output's path names: a folder, an open descriptor, or a file."""
+"""What a name stands for: a URL, an open descriptor, or a local file."""
 
 from __future__ import annotations
 
@@ -12,15 +12,23 @@ from contextlib import suppress
 Path = str | os.PathLike[str]
 
 _MOST_LINKS = 40
+_URL = re.compile(r"(?:[\w.+-]+::)*[A-Za-z][\w.+-]+://")
+# pathlib and os.path.abspath turn "gs://bucket" into "gs:/bucket".
+_BROKEN_URL = re.compile(r"(?:^|/)[a-z][a-z0-9]+:/")
 
 
-def names_a_folder(path: Path) -> bool:
-    return os.path.basename(path) in ("", os.curdir, os.pardir) or os.path.isdir(path)
+def is_url(name: str) -> bool:
+    return bool(_URL.match(name))
 
 
-def refuse_folder(path: Path) -> None:
-    if os.fspath(path) and names_a_folder(path):
-        raise IsADirectoryError(errno.EISDIR, "a folder; name a file in it", os.fspath(path))
+def local_path(path: Path, user: str) -> str:
+    """The path as text. A URL is refused, so that it never becomes a local folder."""
+    if is_url(name := os.fsdecode(path)):
+        raise io.UnsupportedOperation(errno.ENOTSUP, f"{user} takes a local path, not a URL", name)
+    if (scheme := _BROKEN_URL.search(name)) and not os.path.isdir(name[: scheme.end()]):
+        reason = "a URL that has lost a slash, as it does in a pathlib.Path; give it as a str"
+        raise io.UnsupportedOperation(errno.ENOTSUP, reason, name)
+    return name
 
 
 def descriptor_of(path: Path) -> int | None:
@@ -39,7 +47,6 @@ def descriptor_of(path: Path) -> int | None:
 
 def open_in_place(path: Path) -> io.FileIO:
     """A descriptor is written on from where it stands. To open its path would empty its file."""
-    refuse_folder(path)
     if (descriptor := descriptor_of(path)) is None:
         return io.FileIO(path, "wb")
     for printed in sys.stdout, sys.stderr:

@@ -13,7 +13,7 @@ _BLOCK = rb"(?:[\x10-\x7f]|[\x80-\xff]{1,3}[\x01-\x7f])[%b]" % re.escape(bytes(r
 _SIZE = rb"(?!\0{4})\0(?s:...)"
 _TENSORFLOW_START, _HADOOP_START = re.compile(_SIZE + _BLOCK), re.compile(_SIZE * 2 + _BLOCK)
 # Three bytes copy at most 64.
-_MOST_GROWTH = 22
+MOST_GROWTH = 22
 
 
 def is_snappy(head: bytes) -> bool:
@@ -23,7 +23,7 @@ def is_snappy(head: bytes) -> bool:
 def unpack_block(block: bytes | memoryview) -> bytes:
     cramjam = import_late("cramjam")
     try:
-        if cramjam.snappy.decompress_raw_len(block) > _MOST_GROWTH * len(block):
+        if cramjam.snappy.decompress_raw_len(block) > MOST_GROWTH * len(block):
             raise BrokenStreamError("a Snappy block claims more bytes than it can hold")
         return bytes(cramjam.snappy.decompress_raw(block))
     except cramjam.DecompressionError as error:

@@ -9,7 +9,14 @@ from tfnative._stubs.common import enum_stub
 
 _HEADER = "# Written by `tfnative stubs`."
 _BYTES_IN_A_LINE = 24
+_SEARCHED = 4096
 _IMPORTED = {"builtins", "enum", "numpy", "typing", "typing_extensions", "_schema", "_tfn"}
+
+
+def is_ours(path: str) -> bool:
+    """Whether a file starts as ours do. A formatter or a licence may have put lines before."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return _HEADER in file.read(_SEARCHED).splitlines()
 
 
 def _top_level_keys(schema_id: int) -> list[str]:

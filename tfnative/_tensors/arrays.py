@@ -24,7 +24,7 @@ CONTENT_FIELD = 4
 MAX_RANK = 32 if np.__version__.startswith("1.") else 64
 
 
-def string_array(shape: tuple[int, ...], stored: int, buffer: Buffer) -> NDArray[Any]:
+def string_array(shape: tuple[int, ...], stored: int, buffer: Buffer | bytes) -> NDArray[Any]:
     data, start = memoryview(buffer), 8 * (stored + 1)
     strings = glue.split_strings(data[start:], data[:start])
     if stored == math.prod(shape):
@@ -207,7 +207,7 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
     mode, origin = alias_mode(values), origin_of(values)
     if mode == COPY or not values.size or type(origin) in (np.ndarray, bytes, bytearray):
         return values, mode
-    if not isinstance(origin, Buffer) and _is_tensor(tensor):
+    if not isinstance(origin, Buffer) and is_tensor(tensor):
         origin = glue.view(tensor, CONTENT_FIELD, 0)  # another library may be holding it
     if isinstance(origin, Buffer) and not origin._pins:
         start = values.__array_interface__["data"][0]
@@ -217,6 +217,6 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
     return values, mode
 
 
-def _is_tensor(message: object) -> bool:
+def is_tensor(message: object) -> bool:
     wanted = lib.tfn_type_find(b"tensorflow.TensorProto")
     return isinstance(message, Owner) and lib.tfn_type_of(message._handle) == wanted

@@ -9,7 +9,7 @@ import numpy as np
 from tfnative._core.importing import import_late
 from tfnative._errors import TensorError
 
-DT_STRING = 7
+DT_STRING, DT_BFLOAT16 = 7, 14
 
 _PLAIN = {
     1: "float32",
@@ -48,6 +48,11 @@ def dtype_name(number: int) -> str:
     """The name that TensorFlow's Python API has for a DataType."""
     names = _PLAIN | _QUANTIZED | _ML_DTYPES | {DT_STRING: "string", 20: "resource", 21: "variant"}
     return names.get(number, f"dtype {int(number)}")
+
+
+def widen_bfloat16(raw: memoryview) -> np.ndarray[Any, np.dtype[np.float32]]:
+    """A bfloat16 is the upper half of a float32, so it needs no ml_dtypes."""
+    return (np.frombuffer(raw, np.uint16).astype(np.uint32) << 16).view(np.float32)
 
 
 class _NumpyDtypes(dict[int, "np.dtype[Any]"]):

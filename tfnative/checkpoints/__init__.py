@@ -1,6 +1,10 @@
-"""A model's weights, in TensorFlow's checkpoint format: read through a mapping, and written."""
+"""A model's weights: TensorFlow's checkpoints, and .safetensors and .npz files."""
 
+from tfnative.checkpoints._convert import convert
+from tfnative.checkpoints._export import export
+from tfnative.checkpoints._items import Exported
 from tfnative.checkpoints._reader import Checkpoint, load
+from tfnative.checkpoints._update import update
 from tfnative.checkpoints._writer import save
 
-__all__ = ["Checkpoint", "load", "save"]
+__all__ = ["Checkpoint", "Exported", "convert", "export", "load", "save", "update"]

@@ -1,16 +1,30 @@
-"""CRCs and dtypes, as the index and the data files both use them."""
+"""CRCs and dtypes, as every format of weights uses them."""
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import ffi, lib
+from tfnative._core import Owner, ffi, glue, lib
 from tfnative._errors import TensorError
-from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, dtype_name, numpy_dtypes
+from tfnative._schema import info as schema
+from tfnative._schema.registry import enum_members
+from tfnative._tensors.arrays import MAX_RANK, as_array, joined_strings, string_array
+from tfnative._tensors.dtypes import (
+    DT_BFLOAT16,
+    DT_STRING,
+    data_type_of,
+    data_types,
+    dtype_name,
+    numpy_dtypes,
+    widen_bfloat16,
+)
 
 if TYPE_CHECKING:
+    from _tfnative.typed.tensorflow import DataType
+    from numpy.typing import NDArray
     from typing_extensions import Buffer as BytesLike
 
 _MARK = "tensorflow"
@@ -29,6 +43,7 @@ def masked(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
+@cache
 def storage_of(dtype: int) -> np.dtype[Any]:
     """A dtype of plain NumPy with the same bits, marked with the DataType if it is not that one."""
     if data_type_of(dtype) == DT_STRING:
@@ -57,3 +72,36 @@ def has_array_form(dtype: int) -> bool:
     except TensorError:
         return False
     return True
+
+
+def data_type(number: int) -> DataType:
+    member: Any = enum_members[schema.enum_named("tensorflow.DataType").id][number]
+    return member  # type: ignore[no-any-return]
+
+
+def numbers_of(dtype: int, bits: NDArray[Any]) -> NDArray[Any]:
+    """The values of an array in `storage_of(dtype)`. A bfloat16 needs no ml_dtypes."""
+    if dtype == DT_BFLOAT16:
+        return widen_bfloat16(bits.reshape(-1).data).reshape(bits.shape)
+    return bits if bits.dtype.metadata is None else bits.view(numpy_dtypes[dtype])
+
+
+def bits_of(value: Any) -> tuple[int, NDArray[Any]]:
+    """An array's DataType, and its elements in C order, in `storage_of` that."""
+    array = as_array(value)
+    if (dtype := data_type_in(array.dtype)) != DT_STRING:
+        plain = array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
+        return dtype, plain.view(storage_of(dtype))
+    if array.dtype != object or set(map(type, array.flat)) - {bytes}:
+        array = string_array(array.shape, array.size, joined_strings(array))
+    return dtype, array
+
+
+def bits_of_tensor(tensor: Owner, most_bytes: int = 2**31) -> NDArray[Any]:
+    dtype, shape, stored, buffer = glue.tensor_get(tensor, 0, most_bytes, MAX_RANK)
+    try:
+        if dtype == DT_STRING:
+            return string_array(shape, stored, buffer)
+        return np.ndarray(shape, storage_of(dtype), buffer)
+    except ValueError:  # no elements, but dimensions whose product is too large
+        raise TensorError(f"NumPy cannot hold the shape {shape}") from None

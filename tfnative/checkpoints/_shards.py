@@ -2,58 +2,70 @@
 
 from __future__ import annotations
 
-from tfnative._core import Buffer, lib
 from tfnative._errors import DecodeError
-from tfnative._io.mapping import map_file
-from tfnative._io.sniff import foreign_kind
-from tfnative.checkpoints._paths import shard_path
+from tfnative._files.weight_paths import shard_path
+from tfnative._io.changes import StableFile
+from tfnative._io.sniff import Kind, identify
+from tfnative.checkpoints._bytes import crc_of
+from tfnative.checkpoints._source import Bytes, aligned_bytes, open_bytes
 
 MOST_SHARDS = 50_000  # Linux gives a process about 65,000 mappings
 _LFS_START = b"version https://git-lfs.github.com/spec/"
 _LONGEST_POINTER = 1024
-_WORTH_DROPPING = 4 << 20
+_PIECE = 1 << 20  # small enough to be in the cache still, for its CRC
 
 
 class Shards:
-    """All are mapped at once, so that they stay those of the index if the files are replaced."""
+    """All are opened at once, so that they stay those of the index if the files are replaced."""
 
-    def __init__(self, prefix: str, count: int) -> None:
+    def __init__(self, prefix: str, count: int, *, mapped: bool, verified: bool) -> None:
         self.paths = [shard_path(prefix, shard, count) for shard in range(count)]
-        self._mapped: dict[int, Buffer] = {}
+        self._opened: dict[int, Bytes] = {}
         self._failures: dict[int, tuple[int | None, str]] = {}
-        self._touched: set[int] = set()
-        self._touched_bytes = 0
+        self._sound: set[int] = set()
         for shard, path in enumerate(self.paths):
             try:
-                self._mapped[shard] = map_file(path)[0]
+                self._opened[shard] = data = open_bytes(path, mapped)
             except OSError as error:  # the index alone is still enough to list the variables
                 self._failures[shard] = error.errno, error.strerror or str(error)
+            else:
+                if isinstance(data, StableFile) and not verified:
+                    data.settle()
 
-    def whole(self, shard: int) -> memoryview:
+    def size(self, shard: int) -> int | None:
+        return len(self._opened[shard]) if shard in self._opened else None
+
+    def holding(self, shard: int, offset: int, size: int, key: str) -> Bytes:
+        """The shard, which has these bytes."""
+        path = self.paths[shard]
         if shard in self._failures:
             number, reason = self._failures[shard]
-            raise OSError(number, f"{reason}, for a shard of the checkpoint", self.paths[shard])
-        data = memoryview(self._mapped[shard])
-        if len(data) < _LONGEST_POINTER and data[: len(_LFS_START)] == _LFS_START:
-            raise DecodeError(f"{self.paths[shard]}: it is {foreign_kind(data.tobytes())}")
+            raise OSError(number, f"{reason}, for a shard of the checkpoint", path)
+        data = self._opened[shard]
+        if shard not in self._sound:
+            if len(data) < _LONGEST_POINTER and data[: len(_LFS_START)] == _LFS_START:
+                raise DecodeError(f"{path}: it is {identify(data[:].tobytes()).text}")
+            self._sound.add(shard)
+        if offset + size > len(data):
+            found = identify(data[:512].tobytes())
+            is_known = found.kind is not Kind.UNMARKED
+            cause = (
+                f"it is {found.text}" if is_known else "it is cut off, or is another checkpoint's"
+            )
+            raise DecodeError(
+                f"{path}: {key!r:.200} has {size} bytes at offset {offset}, past the end of the "
+                f"file's {len(data)}: {cause}"
+            )
         return data
 
-    def part(self, shard: int, offset: int, size: int, key: str) -> memoryview:
-        data = self.whole(shard)
-        if offset + size > len(data):
-            kind = foreign_kind(data[:512].tobytes())
-            cause = f"it is {kind}" if kind else "it is cut off, or is another checkpoint's"
-            raise DecodeError(
-                f"{self.paths[shard]}: {key!r:.200} has {size} bytes at offset {offset}, past the "
-                f"end of the file's {len(data)}: {cause}"
-            )
-        self._touched.add(shard)
-        self._touched_bytes += size
-        return data[offset : offset + size]
 
-    def drop_pages(self) -> None:
-        """Take what has been read out of the process's memory. Arrays stay valid."""
-        if self._touched_bytes >= _WORTH_DROPPING:
-            touched, self._touched, self._touched_bytes = self._touched, set(), 0
-            for shard in touched:
-                lib.tfn_private_drop_pages(self._mapped[shard]._handle)
+def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memoryview, int]:
+    """The bytes, in their mapping or in aligned memory of their own, and their CRC if `summed`."""
+    if isinstance(data, memoryview):
+        part = data[offset : offset + size]
+        return part, crc_of(part) if summed else 0
+    part, crc = aligned_bytes(size).data, 0
+    for start in range(0, size, _PIECE):
+        data.read_into(piece := part[start : start + _PIECE], offset + start)
+        crc = crc_of(piece, crc) if summed else 0
+    return part, crc

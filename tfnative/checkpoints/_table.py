@@ -1,4 +1,4 @@
-"""The index's container, a sorted table in LevelDB's format.
+"""The container of an index or a one-file checkpoint: a sorted table in LevelDB's format.
 
 Blocks of entries come first, then a block that lists them, then a footer that points at that one.
 Each block is followed by a byte for its compression and a CRC. In a block, a key is stored as what
@@ -7,14 +7,16 @@ it shares with the one before and the rest; the offsets of the keys that share n
 
 from __future__ import annotations
 
+import bisect
 import struct
 from collections.abc import Iterable, Iterator
 
 from tfnative._io.inflate import BrokenStreamError
 from tfnative._io.snappy import unpack_block
-from tfnative._io.sniff import TABLE_MAGIC, foreign_kind
+from tfnative._io.sniff import TABLE_MAGIC
 from tfnative._wire import varint
 from tfnative.checkpoints._bytes import Damage, crc_of, masked
+from tfnative.checkpoints._source import Bytes
 
 _FOOTER, _TRAILER = 48, 5
 _PLAIN, _SNAPPY = 0, 1
@@ -34,17 +36,18 @@ def _numbers(data: bytes, at: int, count: int) -> tuple[list[int], int]:
     return numbers, at
 
 
-def _block(table: memoryview, offset: int, size: int) -> bytes:
-    end, where = offset + size, f"the block at byte {offset}"
-    if end + _TRAILER > len(table) - _FOOTER:
+def _block(table: Bytes, offset: int, size: int) -> bytes:
+    where = f"the block at byte {offset}"
+    if offset + size + _TRAILER > len(table) - _FOOTER:
         raise Damage(f"{where} has {size} bytes, which is past the end")
-    kind, crc = struct.unpack_from("<BI", table, end)
-    if masked(crc_of(table[offset : end + 1])) != crc:
+    stored = table[offset : offset + size + _TRAILER]
+    kind, crc = struct.unpack_from("<BI", stored, size)
+    if masked(crc_of(stored[: size + 1])) != crc:
         raise Damage(f"{where} is damaged: it fails its CRC")
     if kind not in (_PLAIN, _SNAPPY):
         raise Damage(f"{where} has the unknown compression {kind}")
     try:
-        return unpack_block(table[offset:end]) if kind == _SNAPPY else table[offset:end].tobytes()
+        return unpack_block(stored[:size]) if kind == _SNAPPY else stored[:size].tobytes()
     except BrokenStreamError as error:
         raise Damage(f"{where}: {error}") from None
 
@@ -68,21 +71,48 @@ def _entries(block: bytes) -> Entries:
         yield key, block[at - size : at]
 
 
-def read_table(table: memoryview) -> Entries:
-    if len(table) < _FOOTER or table[-len(TABLE_MAGIC) :] != TABLE_MAGIC:
-        kind = foreign_kind(table[:512].tobytes())
-        raise Damage(f"it is {kind}" if kind else "it is not a checkpoint's index, or is cut off")
-    (_, _, offset, size), _ = _numbers(table[-_FOOTER:].tobytes(), 0, 4)
-    read_to, last = 0, None
-    for _, place in _entries(_block(table, offset, size)):
-        (offset, size), _ = _numbers(place, 0, 2)
-        if offset < read_to:
-            raise Damage(f"the block at byte {offset} overlaps the one before")
-        read_to = offset + size
-        for key, value in _entries(_block(table, offset, size)):
-            if last is not None and key <= last:
-                raise Damage("its keys are out of order")
-            yield (last := key), value
+class Table:
+    """Only the list of blocks is read at first."""
+
+    def __init__(self, data: Bytes) -> None:
+        footer = data[-_FOOTER:].tobytes()
+        if len(footer) < _FOOTER or not footer.endswith(TABLE_MAGIC):
+            raise Damage("it is not a checkpoint's index, or is cut off")
+        (_, _, offset, size), _ = _numbers(footer, 0, 4)
+        self._data, read_to = data, 0
+        self._last_keys: list[bytes] = []  # for each block, at least its last key
+        self._places: list[tuple[int, int]] = []
+        self._recent: dict[bytes, bytes] = {}
+        for last_key, place in _entries(_block(data, offset, size)):
+            (offset, size), _ = _numbers(place, 0, 2)
+            if offset < read_to:
+                raise Damage(f"the block at byte {offset} overlaps the one before")
+            read_to = offset + size
+            self._last_keys.append(last_key)
+            self._places.append((offset, size))
+
+    def __iter__(self) -> Entries:
+        last = None
+        for place in self._places:
+            for key, value in _entries(_block(self._data, *place)):
+                if last is not None and key <= last:
+                    raise Damage("its keys are out of order")
+                yield (last := key), value
+
+    def find(self, key: bytes) -> bytes | None:
+        """The small values of the last block are kept, as its other keys often come next."""
+        if (value := self._recent.get(key)) is not None:
+            return value
+        if (number := bisect.bisect_left(self._last_keys, key)) == len(self._places):
+            return None
+        entries = dict(_entries(_block(self._data, *self._places[number])))
+        self._recent = {one: value for one, value in entries.items() if len(value) <= _BLOCK_SIZE}
+        return entries.get(key)
+
+
+def read_table(data: Bytes) -> Entries:
+    """Every entry, in the order of the keys."""
+    return iter(Table(data))
 
 
 def _pack(entries: list[tuple[bytes, bytes]]) -> bytes:

@@ -3,8 +3,10 @@
 from tfnative.records._batches import batches, parse_examples
 from tfnative.records._damage import SkippedRecordsWarning
 from tfnative.records._dataset import Dataset
+from tfnative.records._diff import diff
 from tfnative.records._features import Dense, FeatureList, Ragged
 from tfnative.records._inference import infer_features
+from tfnative.records._parquet import from_parquet, to_parquet
 from tfnative.records._ragged import FeatureListArray, RaggedArray
 from tfnative.records._read import read
 from tfnative.records._scalars import Scalars, runs, scalars
@@ -22,12 +24,15 @@ __all__ = [
     "SkippedRecordsWarning",
     "Writer",
     "batches",
+    "diff",
+    "from_parquet",
     "infer_features",
     "parse_examples",
     "read",
     "runs",
     "scalars",
     "to_arrow",
+    "to_parquet",
 ]
 
 for _public in map(globals().get, __all__):

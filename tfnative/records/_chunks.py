@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, glue, lib, own
-from tfnative._io.sniff import HEADER_SIZE, foreign_kind, has_header
+from tfnative._files.naming import true_nature
+from tfnative._io.sniff import HEADER_SIZE, Kind, has_header
 from tfnative.records._damage import Handler, Location, fail
 from tfnative.records._source import File, Stream, open_stream
 
@@ -89,14 +90,14 @@ def cut_in_record(size: int) -> str:
     return f"the file is cut off inside this record of {size} bytes"
 
 
-def length_fault(reason: int, rest: bytes, offset: int) -> str:
+def length_fault(reason: int, rest: bytes, offset: int, name: str) -> str:
     """What is wrong with the header that `rest` starts with."""
     if reason == abi.TFN_SCAN_TOO_LONG:
         length = int.from_bytes(rest[:8], "little")
         return f"its length, {length} bytes, is past the 2 GiB limit of a record"
     if offset > 0:
         return "the CRC of its length is wrong"
-    if kind := foreign_kind(rest):
+    if kind := true_nature(name, rest, Kind.RECORDS):
         return f"not a record file: it is {kind}"
     return "the CRC of its length is wrong, so this may not be a record file"
 
@@ -133,7 +134,8 @@ class _Scanner:
                 self._pass_bad_data(stop.needed)
             elif stop.reason != abi.TFN_SCAN_FULL:
                 rest = self._data[self._position : self._position + _SNIFFED]
-                self._begin_damage(length_fault(stop.reason, rest, self._here().offset))
+                here = self._here()
+                self._begin_damage(length_fault(stop.reason, rest, here.offset, here.source))
                 self._search()
 
     def _here(self) -> Location:

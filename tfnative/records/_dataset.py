@@ -48,7 +48,7 @@ class Dataset:
     """
 
     def __init__(self, path: Files, features: Mapping[str, Form] | None = None) -> None:
-        checked, files = checked_features(features), list_files(path)
+        checked, files = checked_features(features), list_files(path, local_for="a Dataset")
         paths = [file for file in files if isinstance(file, str)]
         if len(paths) < len(files):
             raise TypeError("a Dataset opens its files by name; for a file object, use batches()")

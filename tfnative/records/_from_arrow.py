@@ -11,7 +11,8 @@ import numpy as np
 
 from tfnative._core import abi
 from tfnative._errors import EncodeError
-from tfnative.records._arrow import FEATURE_LIST_MARK, pyarrow
+from tfnative._io.parquet import pyarrow
+from tfnative.records._arrow import FEATURE_LIST_MARK
 from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
 from tfnative.records._from_numpy import nested, stepped, values_of
 from tfnative.records._ragged import splits_of

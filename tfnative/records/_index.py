@@ -68,7 +68,7 @@ def _walk(file: IndexedFile, descriptor: int, splits: array[int]) -> None:
         splits.frombytes((ends[:count] + (start + position)).tobytes())
         position += stop.position
         if stop.reason not in (abi.TFN_SCAN_FULL, abi.TFN_SCAN_INCOMPLETE):
-            refuse(length_fault(stop.reason, window[stop.position :], position))
+            refuse(length_fault(stop.reason, window[stop.position :], position, file.path))
     if position > file.size:
         splits.pop()
         refuse(cut_in_record(stop.needed))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +11,7 @@ from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, fail, ignore
 from tfnative.records._features import Features
 from tfnative.records._inference import SAMPLE_SIZE, Survey
-from tfnative.records._source import File
+from tfnative.records._source import File, can_be_read_twice
 
 
 class _Replay:
@@ -46,7 +45,7 @@ def look_ahead(
     # A fault in the sample is met again later, after the good records before it.
     survey, quiet = Survey(), fail if handler is fail else ignore
     whole: Iterable[Chunk] = chunks
-    if all(isinstance(file, str) and os.path.isfile(file) for file in files):
+    if all(map(can_be_read_twice, files)):
         sample: Iterator[Chunk] = read_chunks(files, quiet)  # big records are not held
     else:
         whole = _Replay(chunks)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import os
 import threading
+import warnings
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,17 +19,27 @@ from typing import Any
 
 from tfnative._core.glue import locked
 from tfnative._core.steps import together
+from tfnative._io.drafts import Draft, RemoteDraft
 from tfnative._io.inflate import WINDOW_BITS
 from tfnative._io.write import Outbox
 
 _BUFFER_SIZE = 1 << 16
+_LOST = "the last records are not in the file"
 
 
 class Output:
-    """Apart from Writer, so that it can finish the file when a Writer is dropped unclosed."""
+    """Apart from Writer, so that it can keep the records when a Writer is dropped unclosed."""
 
-    def __init__(self, file: Any, owned: bool, compression: str | None) -> None:
-        self._file, self._owned = file, owned
+    def __init__(
+        self,
+        file: Any,
+        owned: bool,
+        compression: str | None,
+        draft: Draft | RemoteDraft | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._file, self._owned, self._draft = file, owned, draft
+        self._name = name or getattr(file, "name", None)
         self._records: list[bytes] = []
         self._size = 0  # since the file last took everything
         self._deflater = zlib.compressobj(wbits=WINDOW_BITS[compression]) if compression else None
@@ -71,6 +82,7 @@ class Output:
                     self._outbox.parts += syncing
             self._send()
             self._flush_file()
+            self._show()
 
     def close(self) -> None:
         with locked(self._lock):
@@ -80,23 +92,65 @@ class Output:
             try:
                 if self._has_written or not self._inherited:
                     self._finish_stream()
+                self._show()
+                if self._draft and not self._inherited:
+                    self._draft.remove_partial()
                 if self._owned:
                     self._file.close()
             except OSError as error:
                 self.reported = True
-                reason = f"{error.strerror or error}; the last records are not in the file"
+                is_hidden = self._draft and not self._draft.is_published
+                lack = "the file is not written" if is_hidden else _LOST
+                reason = f"{error.strerror or error}; {lack}"
                 if error.errno is None:
                     raise OSError(reason) from error
-                raise OSError(error.errno, reason, getattr(self._file, "name", None)) from error
+                raise OSError(error.errno, reason, self._name) from error
             self._finished = True
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether the records are in a draft, whose fate this process decides."""
+        is_draft = self._draft is not None and not self._draft.is_published
+        return is_draft and not self._inherited and not self._finished
+
+    def set_aside(self) -> str | None:
+        """End a hidden file without replacing the old one. Says where its records are, if any."""
+        with locked(self._lock):
+            assert self._draft is not None
+            self._closed, kept = True, None
+            if self._has_written and not self._file.closed:
+                which = "the records so far"
+                try:
+                    self._finish_stream()
+                except OSError as error:
+                    which = f"the records that could be written ({error.strerror or error})"
+                try:
+                    kept = f"{which} are in {self._draft.keep_as_partial()}"
+                except OSError as error:
+                    kept = f"the records so far could not be kept ({error.strerror or error})"
+            self._draft.discard()
+            self._finished = True
+            return kept and f"{self._name} was not written, and any old file stays; {kept}"
 
     def abandon(self) -> None:
         try:
-            if not self.reported and not getattr(self._file, "closed", False):
+            if self.is_hidden:
+                if notice := self.set_aside():
+                    warnings.warn(f"a Writer was not closed: {notice}", RuntimeWarning, 1)
+            elif not self.reported and not getattr(self._file, "closed", False):
                 self.close()
         finally:
             if self._owned:
                 self._file.close()
+
+    def _show(self) -> None:
+        if self._draft is None or self._inherited or self._file.closed:
+            return
+        try:
+            self._draft.show()
+        except (OSError, ValueError):
+            if not self._finished:  # or a signal handler has closed it meanwhile
+                raise
 
     def _require_open(self) -> None:
         if self._closed:

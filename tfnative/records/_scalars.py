@@ -6,19 +6,21 @@ import errno
 import os
 import struct
 from array import array
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tfnative._core import lib
 from tfnative._errors import DecodeError, TensorError
+from tfnative._io.places import place_of
+from tfnative._io.record_folders import event_files_by_run
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import as_numpy
 from tfnative._wire.codec import parse
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, OnError, handler_for
-from tfnative.records._folders import event_files_by_run
-from tfnative.records._source import Files, list_files
+from tfnative.records._source import File, Files, list_files
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -104,6 +106,13 @@ def _name(tag: bytes) -> str:
     return tag.decode(errors="surrogateescape")
 
 
+def _scalars(files: Iterable[File], handler: Handler) -> dict[str, Scalars]:
+    collector = _Collector(handler)
+    for chunk in read_chunks(files, handler):
+        collector.add(chunk)
+    return collector.result()
+
+
 def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
     """Give every scalar summary in event files, by tag, with no sampling.
 
@@ -111,10 +120,7 @@ def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
     are as for `read`; use `on_error="skip"` for a file that is still being written.
     """
     handler = handler_for(on_error)
-    collector = _Collector(handler)
-    for chunk in read_chunks(list_files(path, events=True), handler):
-        collector.add(chunk)
-    return collector.result()
+    return _scalars(list_files(path, events=True), handler)
 
 
 def runs(
@@ -124,8 +130,12 @@ def runs(
 
     A run is a folder with event files, and "." is `folder` itself.
     """
-    handler_for(on_error)
-    found = event_files_by_run(name := os.fsdecode(folder))
-    if not found:
-        raise FileNotFoundError(errno.ENOENT, "No event file is in or beneath the folder", name)
-    return {run: scalars(files, on_error=on_error) for run, files in found.items()}
+    handler = handler_for(on_error)
+    if (top := place_of(folder, "runs()")) is None:
+        raise TypeError(f"runs() takes a folder's path or URL, not {type(folder).__name__}")
+    if not (found := event_files_by_run(top)):
+        raise FileNotFoundError(errno.ENOENT, "No event file is in or beneath the folder", top.name)
+    return {
+        run: _scalars(paths if top.is_local else map(top.at, paths), handler)
+        for run, paths in found.items()
+    }

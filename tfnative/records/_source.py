@@ -2,59 +2,57 @@
 
 from __future__ import annotations
 
-import errno
-import glob
 import itertools
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from tfnative._io import snappy
+from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
+from tfnative._io.paths import local_path
+from tfnative._io.places import FsspecFile, Place, name_of, place_of
 from tfnative._io.read import Readable, checked_bytes
+from tfnative._io.record_folders import record_files
 from tfnative._io.sniff import HEADER_SIZE, compression_of
-from tfnative.records._folders import record_files_among
 
-File = str | Readable
-Files = str | os.PathLike[str] | Readable | Iterable[str | os.PathLike[str] | Readable]
-
-
-def _paths(name: str, events: bool) -> list[str]:
-    if os.path.isdir(name):
-        return record_files_among(glob.glob(os.path.join(glob.escape(name), "*")), name, events)
-    if os.path.exists(name):
-        return [name]
-    if "://" in name:
-        lack = "Not a local path; open it and pass the file object"
-    elif glob.escape(name) != name:
-        matches, lack = glob.glob(name, recursive=True), "No file matches the pattern"
-        if matches and os.path.basename(name) in ("*", "**"):  # it chooses no more than a folder
-            return record_files_among(matches, name, events)
-        if paths := sorted(path for path in matches if not os.path.isdir(path)):
-            return paths
-    else:
-        lack = os.strerror(errno.ENOENT)
-    raise FileNotFoundError(errno.ENOENT, lack, name)
+# A local path, a file on another file system, or an open file.
+File = str | Place | Readable
+_Named = str | os.PathLike[str] | Readable | FsspecFile
+Files = _Named | Iterable[_Named]
 
 
-def list_files(files: Files, *, events: bool = False) -> list[File]:
+def _files_of(given: object, events: bool, local_for: str) -> list[File]:
+    if isinstance(given, Place):
+        return [given]
+    if local_for and isinstance(given, str | os.PathLike):
+        local_path(given, local_for)
+    if (place := place_of(given, "a reader")) is not None:
+        paths = record_files(place, events)
+        return [path if place.is_local else place.at(path) for path in paths]
+    if isinstance(given, Readable):
+        return [given]
+    raise TypeError(f"expected a path or a binary file, not {type(given).__name__}")
+
+
+def list_files(
+    files: Files | Iterable[File], *, events: bool = False, local_for: str = ""
+) -> list[File]:
     """Expand patterns and folders now, so that a wrong name fails before any reading.
 
-    With `events`, a folder that has event files gives only those.
+    With `events`, a folder that has event files gives only those. `local_for` names a caller that
+    takes no URL.
     """
     if isinstance(files, bytes | bytearray | memoryview):
         raise TypeError("expected a path or a file, not bytes; wrap a file's bytes in io.BytesIO")
     several = isinstance(files, Iterable) and not isinstance(files, str | os.PathLike | Readable)
-    found: list[File] = []
-    for file in files if several else [files]:  # type: ignore[union-attr]
-        if isinstance(file, str | os.PathLike):
-            found += _paths(os.fsdecode(file), events)
-        elif isinstance(file, Readable):
-            found.append(file)
-        else:
-            raise TypeError(f"expected a path or a binary file, not {type(file).__name__}")
-    return found
+    listed: Any = files if several else [files]
+    return [file for given in listed for file in _files_of(given, events, local_for)]
+
+
+def can_be_read_twice(file: File) -> bool:
+    return isinstance(file, Place) or (isinstance(file, str) and os.path.isfile(file))
 
 
 def _pieces(file: Readable) -> Iterator[bytes]:
@@ -72,8 +70,11 @@ class Stream:
         self.fault: str | None = None
         self.flushed = False  # the fault is none if it falls between records
         self._descriptor = descriptor
-        pieces, head = _pieces(file), b""
-        while len(head) < 2 * HEADER_SIZE and (piece := next(pieces, b"")):
+        self._pieces = _pieces(file)
+        if (watched := regular_descriptor(file)) is not None:
+            self._pieces = only_growing(self._pieces, watched, file.tell())  # type: ignore[attr-defined]
+        pieces, head = self._pieces, b""
+        while len(head) < 2 * HEADER_SIZE and (piece := self.read()):
             head += piece
         self.compression = compression_of(head)
         pieces = itertools.chain([head], pieces)
@@ -87,22 +88,24 @@ class Stream:
         try:
             return next(self._pieces, b"")
         except BrokenStreamError as error:
-            self.fault, self.flushed = str(error), isinstance(error, FlushedStreamError)
+            if self.fault is None:
+                self.fault, self.flushed = str(error), isinstance(error, FlushedStreamError)
             return b""
 
     def known_size(self) -> int | None:
         """The size now, where that is known without reading. An event file may still grow."""
         if self._descriptor is None or self.compression:
             return None
-        status = os.fstat(self._descriptor)
-        return status.st_size if stat.S_ISREG(status.st_mode) and status.st_size else None
+        return os.fstat(self._descriptor).st_size or None
 
 
 @contextmanager
 def open_stream(file: File) -> Iterator[Stream]:
     if isinstance(file, str):
-        with open(file, "rb", buffering=0) as opened:
-            yield Stream(file, opened, opened.fileno())
+        with open(file, "rb", buffering=0) as local:
+            yield Stream(file, local, regular_descriptor(local))
+    elif isinstance(file, Place):
+        with file.open() as remote:
+            yield Stream(file.name, remote)
     else:
-        name = getattr(file, "name", None)
-        yield Stream(name if isinstance(name, str) and name else f"<{type(file).__name__}>", file)
+        yield Stream(name_of(file) or f"<{type(file).__name__}>", file)

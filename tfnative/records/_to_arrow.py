@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._errors import DecodeError
-from tfnative.records._arrow import FEATURE_LIST_MARK, pyarrow
+from tfnative._io.parquet import pyarrow
+from tfnative.records._arrow import FEATURE_LIST_MARK
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._columns import filled, part_of
 from tfnative.records._damage import OnError, handler_for

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import io
 import os
+import warnings
 import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 from tfnative._core import Owner, abi, glue, lib
 from tfnative._core.buffers import bytes_view
 from tfnative._errors import EncodeError
+from tfnative._io.drafts import blaming, draft_for
+from tfnative._io.inflate import compression_for
 from tfnative._io.paths import open_in_place
+from tfnative._io.places import FsspecFile, Place, place_of
 from tfnative._io.write import Writable
 from tfnative._wire.codec import serialize
 from tfnative.records._encoder import Column, encode
@@ -75,37 +80,56 @@ def _columns(given: object) -> dict[str, Column]:
     raise TypeError(f"expected a dict of columns or an Arrow table, not {type(given).__name__}")
 
 
-def compression_for(path: str | os.PathLike[str]) -> Literal["gzip", "zlib"] | None:
-    suffix = os.path.splitext(path)[1].lower()
-    return "gzip" if suffix in (".gz", ".gzip") else "zlib" if suffix in (".zz", ".zlib") else None
-
-
-def _compression(given: object, path: object) -> str | None:
+def _compression(given: object, place: Place | None) -> str | None:
     name = given.lower() if isinstance(given, str) else given
     if name == "auto":
-        return compression_for(path) if isinstance(path, str | os.PathLike) else None
+        return compression_for(place.path) if place and not place.compression else None
     if not isinstance(name, str | None) or name not in _BY_NAME:
         raise ValueError(f'compression is "auto", "gzip", "zlib" or None, not {given!r}')
     return _BY_NAME[name]
 
 
-class Writer(glue.Closing):
-    """Writes a TFRecord file, at a path or to a binary file object, which it leaves open.
+def _output_at(place: Place, compression: str | None) -> Output:
+    if (draft := draft_for(place)) is None:
+        return Output(open_in_place(place.path), True, compression)
+    try:
+        with blaming(place.name):
+            draft.open()
+        return Output(draft.file, True, compression, draft, place.name)
+    except BaseException:
+        draft.discard()
+        raise
 
-    By default, a path that ends in .gz is written as gzip, and one in .zz or .zlib as zlib.
+
+def _tell(notice: str, error: BaseException) -> None:
+    """The note is for a traceback, and the warning for a program that catches the error."""
+    vars(error).setdefault("__notes__", []).append(notice)
+    with suppress(RuntimeWarning):  # a filter must not put it in the place of the error
+        warnings.warn(notice, RuntimeWarning, stacklevel=3)
+
+
+class Writer(glue.Closing):
+    """Writes a TFRecord file, at a path or a URL, or to a binary file object, which it leaves open.
+
+    The file appears at `close`, or at the first `flush`. If the `with` block raises before then,
+    any old file stays, and the records so far go to `.NAME.partial` beside it.
+    By default, a name that ends in .gz is written as gzip, and one in .zz or .zlib as zlib.
     Threads may share a Writer. A record whose `write` returned is in the file after `close`,
     or else `close` raises.
     """
 
+    _block_error: BaseException | None = None  # set as a `with` block ends
+
     def __init__(
         self,
-        path: str | os.PathLike[str] | Writable,
+        path: str | os.PathLike[str] | Writable | FsspecFile,
         *,
         compression: Literal["auto", "gzip", "zlib", "GZIP", "ZLIB", "NONE", ""] | None = "auto",
     ) -> None:
-        chosen = _compression(compression, path)
-        if isinstance(path, str | os.PathLike):
-            self._output = Output(open_in_place(path), True, chosen)
+        place = place_of(path, "a Writer", "w")
+        chosen = _compression(compression, place)
+        if place is not None:
+            self._output = _output_at(place, chosen)
         elif hasattr(path, "write") and not isinstance(path, io.TextIOBase):
             self._output = Output(path, False, chosen)
         else:
@@ -128,16 +152,20 @@ class Writer(glue.Closing):
         self._output.write(encode(_columns(columns)))
 
     def flush(self) -> None:
-        """Make the records so far visible to readers."""
+        """Make the records so far visible to readers, in the place of any old file."""
         self._output.flush()
 
     def close(self) -> None:
         """Finish the file. If that raises, a later call tries again."""
+        error = self._block_error
+        if error is not None and self._output.is_hidden and (notice := self._output.set_aside()):
+            _tell(notice, error)
+        self._block_error = None  # its traceback refers to this Writer
         self._output.close()
 
     def _resume_closing(self) -> None:
         if not self._output.reported:
-            self._output.close()
+            self.close()
 
     def __enter__(self) -> Self:
         return self

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfnative._core import abi, lib
 from tfnative._errors import DecodeError
+from tfnative._io.paths import local_path
 from tfnative._schema.pool import Source, imports_of
 from tfnative._text.encoding import utf8_of
 from tfnative._wire.descriptor_sets import set_of_files
@@ -40,7 +41,7 @@ def _name_among(path: Path, folders: list[Path]) -> str:
 
 def _first_source(source: Any, folders: list[Path]) -> Source:
     if isinstance(source, str | os.PathLike):
-        path = Path(source)
+        path = Path(local_path(source, "schemas.load()"))
         folders.append(path.parent)
         if path.suffix.lower() == ".proto":
             return _proto_file(_name_among(path, folders), path)
@@ -80,7 +81,7 @@ def _imported(name: str, importer: Source, folders: list[Path]) -> Source | None
 def sources_of(source: object, include: Iterable[Any] | str | os.PathLike[str]) -> list[Source]:
     """The source, and each file that its imports lead to."""
     given = [include] if isinstance(include, str | os.PathLike) else include
-    folders = [Path(folder) for folder in given]
+    folders = [Path(local_path(folder, "schemas.load()")) for folder in given]
     sources = [_first_source(source, folders)]
     seen = {sources[0].name}
     for importer in sources:

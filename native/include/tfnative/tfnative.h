@@ -340,9 +340,11 @@ TFN_SLOW tfn_handle tfn_from_json(int32_t type, const char* text, size_t size);
  * file take turns, and a forked child must open its own. Releasing the handle closes the file. */
 TFN_SLOW tfn_handle tfn_records_open(const char* path);
 /* A view of the next record, whose CRCs are sound, or the null handle at the end. A failure
- * consumes nothing, so a file that is still being written can be tried again. */
+ * consumes nothing, so a file that is still being written can be tried again. One that has been
+ * written over gives TFN_IO_FAILED. */
 TFN_SLOW tfn_handle tfn_records_read(tfn_handle reader);
-/* Makes the file, or empties it. */
+/* A file that is there stays until the first record is written, or until the handle is released
+ * with no write tried. It is then replaced, so its readers go on with its old records. */
 TFN_SLOW tfn_handle tfn_records_create(const char* path);
 /* Nothing is buffered. After a failure, such as a full disk, a file ends with its last whole
  * record. */

@@ -15,7 +15,8 @@ tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t at_rand
   return Guarded([&] {
     absl::Cord bytes;
     if (size > 0) {
-      void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+      // Some file systems, such as FUSE with direct_io, refuse a shared mapping.
+      void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
       if (start == MAP_FAILED) {
         const int error = errno;
         Fail(error == ENOMEM ? TFN_NO_MEMORY : TFN_IO_FAILED, "cannot map ", size,
@@ -31,11 +32,18 @@ tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t at_rand
   });
 }
 
-tfn_result tfn_private_drop_pages(tfn_handle mapping) {
+tfn_result tfn_private_read_sparsely(tfn_handle mapping, int32_t is_sparse) {
   return Guarded([&] {
     const absl::Cord held = WithLock([&] { return ViewOf(mapping).payload(); });
     const absl::string_view bytes = held.TryFlat().value_or("");
-    if (!bytes.empty()) madvise(const_cast<char*>(bytes.data()), bytes.size(), MADV_DONTNEED);
+    const auto advise = [&](int advice) {
+      if (!bytes.empty()) madvise(const_cast<char*>(bytes.data()), bytes.size(), advice);
+    };
+    if (is_sparse == 0) advise(MADV_DONTNEED);
+    advise(is_sparse != 0 ? MADV_RANDOM : MADV_NORMAL);
+#ifdef MADV_HUGEPAGE
+    advise(is_sparse != 0 ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);  // or each hop would map 2 MiB
+#endif
     return TFN_OK;
   });
 }

@@ -55,9 +55,11 @@ class IndexedFile {
   }
 
   // These give 0, errno or TFN_FILE_CHANGED.
+  int OpenFault() const { return descriptor_ < 0 ? errno : 0; }
+
   int Check() const {
     struct stat status{};
-    if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) return errno;
+    if (fstat(descriptor_, &status) != 0) return errno;
     return IsUnchanged(file_, status) ? 0 : TFN_FILE_CHANGED;
   }
 
@@ -84,9 +86,13 @@ void ReadStretches(const std::vector<FileStretch>& stretches, char* target) {
   for (auto next = stretches.begin(); next != stretches.end();) {
     const tfn_private_indexed_file* indexed = next->file;
     const IndexedFile file(*indexed);
-    RequireNoFault(next->place, file.Check());
-    for (; next != stretches.end() && next->file == indexed; target += next++->size)
-      RequireNoFault(next->place, file.Read(target, next->offset, next->size));
+    const size_t place = next->place;
+    RequireNoFault(place, file.OpenFault());
+    int fault = 0;
+    for (; fault == 0 && next != stretches.end() && next->file == indexed; target += next++->size)
+      fault = file.Read(target, next->offset, next->size);
+    RequireNoFault(place, file.Check());  // last, so that it sees a change during the reads
+    RequireNoFault(place, fault);
   }
 }
 
@@ -95,15 +101,9 @@ void ReadStretches(const std::vector<FileStretch>& stretches, char* target) {
 bool GatherStretches(const std::vector<FileStretch>& stretches, char* target) {
   std::vector<iovec> sources;
   sources.reserve(stretches.size());
-  const tfn_private_indexed_file* checked = nullptr;
   for (const FileStretch& stretch : stretches) {
-    const tfn_private_indexed_file& file = *stretch.file;
-    if (&file != std::exchange(checked, &file)) {
-      struct stat status{};
-      if (file.mapped == nullptr || stat(file.path, &status) != 0 || !IsUnchanged(file, status))
-        return false;
-    }
-    const char* start = file.mapped + stretch.offset;
+    if (stretch.file->mapped == nullptr) return false;
+    const char* start = stretch.file->mapped + stretch.offset;
     __builtin_prefetch(start);
     __builtin_prefetch(start + stretch.size / 2);
     __builtin_prefetch(start + stretch.size - 1);
@@ -116,6 +116,13 @@ bool GatherStretches(const std::vector<FileStretch>& stretches, char* target) {
     const ssize_t copied = process_vm_writev(getpid(), &sources[first], count, &whole, 1, 0);
     if (static_cast<size_t>(copied) != whole.iov_len) return false;
     target += copied;
+  }
+  // The check comes last, so that it sees a change during the copying.
+  const tfn_private_indexed_file* checked = nullptr;
+  for (const FileStretch& stretch : stretches) {
+    if (stretch.file == std::exchange(checked, stretch.file)) continue;
+    struct stat status{};
+    if (stat(checked->path, &status) != 0 || !IsUnchanged(*checked, status)) return false;
   }
   return true;
 }

@@ -1,7 +1,6 @@
 #include "record_files/open_file.h"
 
 #include <absl/strings/escaping.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,11 +9,20 @@
 #include "base/thread.h"
 
 namespace tfn {
+namespace {
 
-OpenFile::OpenFile(const char* path, int flags)
-    : name_(absl::Utf8SafeCHexEscape(&Required(path, "path"))),
-      descriptor_(static_cast<int>(TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666)))),
-      opened_after_forks_(fork_count) {
+bool HasUrlScheme(absl::string_view path) {
+  const size_t end = path.find("://");
+  return end != absl::string_view::npos && end > 1 && path.find('/') > end;
+}
+
+}  // namespace
+
+OpenFile::OpenFile(const char* path, absl::FunctionRef<int(const char*)> open)
+    : name_(absl::Utf8SafeCHexEscape(&Required(path, "path"))), opened_after_forks_(fork_count) {
+  if (HasUrlScheme(path))
+    Fail(TFN_BAD_VALUE, name_, " is a URL, and C and C++ take only local paths");
+  descriptor_ = open(path);
   if (descriptor_ < 0) FailWith(errno, "open");
 }
 

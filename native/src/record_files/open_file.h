@@ -1,6 +1,8 @@
 // A record file that C or C++ has open.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <mutex>
 #include <string>
 
@@ -10,7 +12,8 @@ namespace tfn {
 
 class OpenFile {
  public:
-  OpenFile(const char* path, int flags);
+  // `open` gives a descriptor for the path, or -1 and errno.
+  OpenFile(const char* path, absl::FunctionRef<int(const char*)> open);
   OpenFile(const OpenFile&) = delete;
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile();
@@ -25,7 +28,7 @@ class OpenFile {
 
  private:
   std::string name_;
-  int descriptor_;
+  int descriptor_ = -1;
   uint32_t opened_after_forks_;
   std::mutex turn_;
 };

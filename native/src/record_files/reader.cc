@@ -8,6 +8,7 @@
 
 #include "ownership/resource.h"
 #include "ownership/view.h"
+#include "record_files/change_watch.h"
 #include "record_files/open_file.h"
 #include "records/framing.h"
 
@@ -21,7 +22,12 @@ class RecordReader {
  public:
   static constexpr const char* kName = "record reader";
 
-  explicit RecordReader(const char* path) : file_(path, O_RDONLY) {}
+  explicit RecordReader(const char* path)
+      : file_(path,
+              [](const char* name) {
+                return static_cast<int>(TEMP_FAILURE_RETRY(open(name, O_RDONLY | O_CLOEXEC)));
+              }),
+        changes_(file_.descriptor()) {}
 
   tfn_handle Next() {
     const auto turn = file_.TakeTurn();
@@ -63,6 +69,8 @@ class RecordReader {
     const auto count =
         TEMP_FAILURE_RETRY(read(file_.descriptor(), buffer_.get() + end_, capacity_ - end_));
     if (count < 0) file_.FailWith(errno, "read");
+    if (!changes_.Accepts({buffer_.get() + end_, static_cast<size_t>(count)}))
+      Fail(TFN_IO_FAILED, file_.name(), " has changed since it was opened: open it again");
     end_ += count;
     return count > 0;
   }
@@ -87,6 +95,7 @@ class RecordReader {
   }
 
   OpenFile file_;
+  ChangeWatch changes_;
   std::shared_ptr<char[]> buffer_;
   size_t start_ = 0, end_ = 0, capacity_ = 0;
   uint64_t count_ = 0, offset_ = 0;  // of the next record

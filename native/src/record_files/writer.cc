@@ -1,6 +1,5 @@
 // Writing a record file. Nothing is buffered, so nothing can be lost later.
 #include <absl/strings/match.h>
-#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -8,9 +7,11 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <exception>
 
 #include "base/crc32c.h"
 #include "ownership/resource.h"
+#include "record_files/draft.h"
 #include "record_files/open_file.h"
 #include "records.h"
 
@@ -21,7 +22,16 @@ class RecordWriter {
  public:
   static constexpr const char* kName = "record writer";
 
-  explicit RecordWriter(const char* path) : file_(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND) {}
+  explicit RecordWriter(const char* path)
+      : file_(path, [this](const char* name) { return draft_.Open(name); }),
+        size_(lseek(file_.descriptor(), 0, SEEK_END)) {}
+  RecordWriter(const RecordWriter&) = delete;
+  RecordWriter& operator=(const RecordWriter&) = delete;
+  // A job that had no records leaves an empty file. One that failed before any leaves the old one.
+  ~RecordWriter() {
+    if (!has_failed_ && std::uncaught_exceptions() <= exceptions_at_start_) draft_.Publish();
+    draft_.Discard();
+  }
 
   void Write(std::string_view data) {
     uint64_t length = data.size();
@@ -44,18 +54,22 @@ class RecordWriter {
         count -= static_cast<int64_t>(done);
       }
     }
+    if (const int error = draft_.Publish(); error != 0) TakeBack(error, written);
     size_ += written;
   }
 
  private:
   [[noreturn]] void TakeBack(int error, int64_t written) {
+    has_failed_ = true;
     is_torn_ = written > 0 && TEMP_FAILURE_RETRY(ftruncate(file_.descriptor(), size_)) != 0;
     file_.FailWith(error, "write");
   }
 
+  Draft draft_;
   OpenFile file_;
-  int64_t size_ = 0;
-  bool is_torn_ = false;
+  int64_t size_;
+  int exceptions_at_start_ = std::uncaught_exceptions();
+  bool has_failed_ = false, is_torn_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,44 @@
+"""Write a module of your own schema's classes, with a .pyi stub for editors and type checkers."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import IO
+
+from tfnative import schemas
+from tfnative._cli import type_options
+from tfnative._cli.outputs import Output, add_force_option
+from tfnative._io.drafts import replace_file
+from tfnative._io.places import Place
+from tfnative._stubs.loaded import is_ours, module_and_stub
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SCHEMA", help=type_options.SCHEMA_HELP)
+    parser.add_argument("module", metavar="MODULE.py", type=_module, help="the .pyi goes beside it")
+    type_options.add_include_option(parser)
+    add_force_option(parser)
+
+
+def _module(name: str) -> str:
+    if not name.endswith((".py", ".pyi")):
+        raise argparse.ArgumentTypeError(f"{name} does not end in .py")
+    return name
+
+
+def run(arguments: argparse.Namespace) -> int:
+    output = Output(arguments.module, arguments.force)
+    module, stub = (Place(os.path.splitext(output.path)[0] + end) for end in (".py", ".pyi"))
+    for place in module, stub:
+        output.require_replaceable("a file that `tfnative stubs` wrote", is_ours, place.path)
+    code, types = module_and_stub(schemas.load(arguments.source, include=arguments.include)._id)
+
+    def write_stub(file: IO[bytes]) -> None:
+        file.write(types.encode())
+
+    # Both are whole before either appears.
+    replace_file(
+        module, lambda file: file.write(code.encode()), lambda: replace_file(stub, write_stub)
+    )
+    return 0

@@ -1,0 +1,55 @@
+"""Putting the weights of one file or checkpoint into another."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from tfnative._core.progress import Progress, unwatched
+from tfnative._errors import DecodeError, MissingNameError, NameClashError, TensorError
+from tfnative._files.saved_models import model_of_prefix
+from tfnative._files.weight_paths import INDEX, file_to_write
+from tfnative._io.paths import local_path
+from tfnative._io.sniff import Kind
+from tfnative.checkpoints._names import OBJECT_GRAPH, keys_for
+from tfnative.checkpoints._reader import Checkpoint
+from tfnative.checkpoints._update import Update, run_update
+from tfnative.checkpoints._writer import has_sound_weights, run_save
+
+
+def _came_from(weights: Checkpoint, index: str) -> bool:
+    """Whether these are a checkpoint's own variables, back from a file that may have lost keys."""
+    if weights.format not in ("safetensors", "npz") or not os.path.isfile(index):
+        return False
+    with suppress(DecodeError, FileNotFoundError):  # a damaged one has nothing to keep
+        old = Checkpoint(index)
+        old.check_files()
+        if OBJECT_GRAPH in old:
+            if OBJECT_GRAPH in weights:
+                return bool(weights[OBJECT_GRAPH].tolist() == old[OBJECT_GRAPH].tolist())
+            return bool(keys_for(dict.fromkeys(weights), old.names(), index))
+        with suppress(MissingNameError, NameClashError, TensorError):
+            planned = Update(old, weights, unwatched)
+            planned.check()
+            return OBJECT_GRAPH not in weights and not planned.kept_keys()
+    return False
+
+
+def convert(
+    path: str | os.PathLike[str], output: str | os.PathLike[str], *, progress: Progress = unwatched
+) -> None:
+    """Write the weights that `load(path)` gives to `output`.
+
+    It is `update` into a SavedModel, and into the checkpoint that a .safetensors or .npz file was
+    extracted from. Anywhere else, it is `save`.
+    """
+    weights, given = Checkpoint(path), local_path(output, "checkpoints.convert()")
+    weights._source.require_no_overlap()
+    index, kind = file_to_write(given)
+    model = model_of_prefix(index.removesuffix(INDEX))
+    if kind is Kind.CHECKPOINT and (
+        has_sound_weights(model) if model else _came_from(weights, index)
+    ):
+        run_update(index, weights, progress)
+    else:
+        run_save(given, weights, progress)

@@ -1,0 +1,137 @@
+"""Examples to Parquet and back, a part at a time."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
+
+from tfnative._core.progress import Progress, unwatched
+from tfnative._errors import EncodeError
+from tfnative._files.saving import format_in_name
+from tfnative._io.changes import unchanging
+from tfnative._io.drafts import Write, replace_file
+from tfnative._io.inflate import compression_for
+from tfnative._io.parquet import is_parquet_name, parts_in, pyarrow, read_batches, schema_and_rows
+from tfnative._io.paths import Path, local_path
+from tfnative._io.places import Place, name_of
+from tfnative.records._features import Features, Form
+from tfnative.records._inference import infer_features
+from tfnative.records._source import File, Files, can_be_read_twice, list_files
+from tfnative.records._to_arrow import to_arrow
+from tfnative.records._writer import Writer
+
+_ROW_GROUP_SIZE = 32 << 20
+
+
+def _output_path(output: object, inputs: Iterable[object], user: str) -> str | None:
+    """None for a file object."""
+    if not isinstance(output, str | os.PathLike):
+        if not hasattr(output, "write") or isinstance(output, io.TextIOBase):
+            raise TypeError(
+                f"{user} writes to a path or a binary file, not {type(output).__name__}"
+            )
+        return None
+    if os.path.isfile(path := local_path(output, user)):
+        for one in inputs:
+            if isinstance(one, str) and os.path.samefile(one, path):
+                raise ValueError(f"{path} is the input; name another file to write")
+    return path
+
+
+def _write(output: Any, path: str | None, write: Write) -> None:
+    if path is None:
+        write(output)
+    else:
+        replace_file(Place(path), write)
+
+
+def _row_groups(reader: Any) -> Iterator[Any]:
+    held, size = [], 0
+    for batch in reader:
+        held.append(batch)
+        if (size := size + batch.nbytes) >= _ROW_GROUP_SIZE:
+            yield pyarrow().Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pyarrow().Table.from_batches(held)
+
+
+def _settled_features(files: list[File]) -> Features:
+    """A first pass over every record settles the columns, as Parquet cannot add one later."""
+    opened: list[Any] = [file for file in files if not can_be_read_twice(file)]
+    if not all(hasattr(file, "seekable") and file.seekable() for file in opened):
+        raise ValueError("a pipe can be read only once, so its `features` must be given")
+    starts = [file.tell() for file in opened]
+    features = infer_features(files, limit=None)  # type: ignore[arg-type]
+    for file, start in zip(opened, starts, strict=True):
+        file.seek(start)
+    return features
+
+
+def to_parquet(
+    path: Files, output: Path | IO[bytes], features: Mapping[str, Form] | None = None
+) -> None:
+    """Write Examples as one Parquet file, which is replaced whole or not at all.
+
+    `path` and `features` are as for `batches`, but without `features`, every record is looked at.
+    """
+    parquet, files = pyarrow("parquet"), list_files(path)
+    target = _output_path(output, files, "to_parquet()")
+
+    def write(file: IO[bytes]) -> None:
+        with unchanging(one for one in files if isinstance(one, str)):
+            if not (columns := _settled_features(files) if features is None else features):
+                named = (one if isinstance(one, str) else name_of(one) for one in files)
+                source = next(named, "") or "the input"
+                raise EncodeError(f"{source}: no record has a feature, and Parquet needs a column")
+            with (
+                to_arrow(files, columns) as reader,  # type: ignore[arg-type]
+                parquet.ParquetWriter(file, reader.schema) as writer,
+            ):
+                for rows in _row_groups(reader):
+                    writer.write_table(rows)
+
+    _write(output, target, write)
+
+
+def _parts(path: Path | Iterable[Path]) -> list[str]:
+    parts = []
+    for given in [path] if isinstance(path, str | os.PathLike) else path:
+        name = local_path(given, "from_parquet()")
+        if not (found := parts_in(name) if os.path.isdir(name) else [name]):
+            raise FileNotFoundError(errno.ENOENT, "The folder has no Parquet files", name)
+        parts += found
+    return parts
+
+
+def from_parquet(
+    path: Path | Iterable[Path], output: Path | IO[bytes], *, progress: Progress = unwatched
+) -> None:
+    """Write the rows of a Parquet file, or of a folder or a list of them, as one record file.
+
+    The file is compressed as its name says, and replaced whole or not at all. `progress` is called
+    with the fraction of the rows that is done.
+    """
+    parts = _parts(path)
+    total = sum(schema_and_rows(part)[1] for part in parts)
+    if isinstance(output, str | os.PathLike):
+        name = os.fsdecode(output)
+        if is_parquet_name(name) or format_in_name(name) in ("text", "json"):
+            raise ValueError(f"{name}: Parquet becomes a record file; name one, such as a.tfrecord")
+    target = _output_path(output, parts, "from_parquet()")
+
+    def write(file: IO[bytes]) -> None:
+        done = 0
+        with Writer(file, compression=compression_for(target or "")) as writer:
+            for part in parts:
+                for batch in read_batches(part):
+                    try:
+                        writer.write_batch(batch)
+                    except (TypeError, OverflowError, EncodeError) as error:
+                        raise type(error)(f"{part}: {error}") from None
+                    progress((done := done + len(batch)) / max(total, done, 1))
+
+    _write(output, target, write)
