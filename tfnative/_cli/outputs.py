@@ -78,7 +78,7 @@ class Output:
         path = path or self.path
         is_at_stake = not self.is_stream and os.path.isfile(path) and os.path.getsize(path) > 0
         if is_at_stake and not self._force and not is_one(path):
-            nature = true_nature(path, b"", Kind.UNMARKED, advice=False)
+            nature = true_nature(path, Kind.UNMARKED, advice=False)
             fault = f"is {nature}, not {what}" if nature else f"is not {what}"
             raise CommandError(f"{path} exists and {fault}; {_ADVICE}")
 

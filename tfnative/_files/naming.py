@@ -8,24 +8,23 @@ from contextlib import suppress
 from tfnative._errors import DecodeError
 from tfnative._files.candidates import type_name
 from tfnative._files.loading import read_message
-from tfnative._io.sniff import Kind, identify, identify_file
+from tfnative._io.sniff import Kind, identify_file
 from tfnative._text import FORMAT_NAMES
 
 _MOST_PARSED = 64 << 20  # an error should be quick
 
 
-def true_nature(path: str, head: bytes, wanted: Kind, *, advice: bool = True) -> str | None:
+def true_nature(path: str, wanted: Kind, *, advice: bool = True) -> str | None:
     """What to put after "it is". None if the file is of the kind that was wanted, or of none."""
+    if not os.path.isfile(path):
+        return None
     with suppress(OSError, DecodeError):
-        is_file = os.path.isfile(path)
-        found = identify(head)
-        if found.kind is Kind.UNMARKED and is_file:
-            found = identify_file(path)
+        found = identify_file(path)
         if found.kind is not Kind.UNMARKED:
             if found.kind is wanted:
                 return None
             return found.text if advice else (found.foreign or found.kind.value).partition(";")[0]
-        if is_file and os.path.getsize(path) <= _MOST_PARSED:
+        if os.path.getsize(path) <= _MOST_PARSED:
             with open(path, "rb") as file:
                 message, form = read_message(file, None)
             nature = f"a {FORMAT_NAMES[form]} {type_name(message._type_id)}"

@@ -10,6 +10,7 @@ import errno
 import glob
 import os
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -132,13 +133,17 @@ def weights_in(folder: str) -> list[str]:
         with suppress(PermissionError):  # a stray file need not be readable
             kinds[path] = weights_kind(path)
     sharded = Kind.SAFETENSORS_INDEX in kinds.values()
-    return [
+    found = [
         path
         for path, kind in kinds.items()
         if kind
         and not (sharded and kind is Kind.SAFETENSORS and re.search(r"\d-of-\d", path))
         and not (ONE_FILE_SHARD.search(path) and "-00000-of-" not in path)
     ]
+    # An index with no data file may be a damaged checkpoint's, or else that of a record file.
+    stems = Counter(os.path.splitext(path)[0] for path in files) + Counter(files)
+    lone = (path for path in files if path.endswith(INDEX) and stems[path.removesuffix(INDEX)] == 1)
+    return found or list(lone)
 
 
 def file_to_read(path: str) -> str:

@@ -8,8 +8,8 @@ import os
 import resource
 import stat
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, TYPE_CHECKING
 
 from tfnative._errors import ChangedError
@@ -86,27 +86,40 @@ class StableFile:
     def is_at_its_path(self) -> bool:
         return stamp_of(os.stat(self._whole_path)) == self.stamp
 
-    def _read_from(self, file: io.FileIO, target: memoryview, offset: int) -> None:
-        while len(target) and (count := os.preadv(file.fileno(), [target], offset)):
-            target, offset = target[count:], offset + count
-        if len(target) or stamp_of(os.fstat(file.fileno())) != self.stamp:
-            raise changed(self.path)
-
-    def read_into(self, target: memoryview, offset: int) -> None:
-        """Fill a flat buffer of bytes. The caller has checked that they lie within `size`."""
+    def _using(self, read: Callable[[int], int]) -> None:
+        """`read` is given a descriptor, and says how many bytes it has missed."""
+        file = self._file
         try:
-            if self._file is not None:
-                return self._read_from(self._file, target, offset)
-            with open_without_waiting(self._whole_path) as file:
-                return self._read_from(file, target, offset)
+            with nullcontext(file) if file else open_without_waiting(self._whole_path) as opened:
+                if read(opened.fileno()) or stamp_of(os.fstat(opened.fileno())) != self.stamp:
+                    raise changed(self.path)
         except OSError as error:
             raise OSError(error.errno, error.strerror, self.path) from None
 
+    def read_into(self, target: memoryview, offset: int) -> None:
+        """Fill a flat buffer of bytes. The caller has checked that they lie within `size`."""
+
+        def read(descriptor: int) -> int:
+            done = 0
+            while done < len(target) and (
+                count := os.preadv(descriptor, [target[done:]], offset + done)
+            ):
+                done += count
+            return len(target) - done
+
+        self._using(read)
+
     def copy_to(self, file: IO[bytes], start: int, stop: int) -> None:
-        piece = memoryview(bytearray(min(_PIECE, stop - start)))
+        """Append to a regular file. The kernel copies a long stretch itself, where it can."""
+        if stop - start >= _PIECE and self._file is not None:
+            file.flush()
+            with suppress(OSError):  # the loop below meets any real fault again
+                while count := os.sendfile(file.fileno(), self._file.fileno(), start, stop - start):
+                    start += count
+            file.seek(0, os.SEEK_END)
+            self._using(lambda descriptor: 0)
         for offset in range(start, stop, _PIECE):
-            self.read_into(part := piece[: stop - offset], offset)
-            file.write(part)
+            file.write(self[offset : min(offset + _PIECE, stop)])
 
     def __len__(self) -> int:
         return self.size

@@ -121,7 +121,8 @@ def _of_url(url: str) -> Place:
     try:
         files, path = _fsspec("core", url).url_to_fs(url)
     except ValueError as error:
-        raise ValueError(f"{url}: fsspec cannot open this URL: {error}") from None
+        reason = f"fsspec cannot open this URL ({error}); open it and pass the file object"
+        raise FileNotFoundError(errno.ENOENT, reason, url) from None
     place = _on(files, path + "/" if url.endswith("/") and not path.endswith("/") else path)
     # Path.as_uri() escapes spaces and the like, and fsspec leaves them so.
     return place.at(unquote(place.path)) if place.is_local and not place.exists() else place

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
 import io
 import os
 import threading
@@ -10,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from tfnative._core.aside import Aside
 from tfnative._core.glue import locked
 from tfnative._io.drafts import claim, hidden_stem
 
@@ -20,9 +20,7 @@ class _Turn:
     def __init__(self, target: str, work: Callable[[], None]) -> None:
         self._lock_file, self._work = f"{hidden_stem(target)}.lock", work
         self.is_cancelled = False
-        self.errors: list[BaseException] = []
-        self.working, self.unfinished = threading.RLock(), threading.Lock()
-        self.unfinished.acquire()
+        self.working = threading.RLock()
 
     def _try(self) -> bool:
         with locked(self.working):
@@ -39,13 +37,8 @@ class _Turn:
         return True
 
     def take(self) -> None:
-        try:
-            while not self._try():
-                time.sleep(_POLL_SECONDS)
-        except BaseException as error:
-            self.errors.append(error)
-        finally:
-            self.unfinished.release()
+        while not self._try():
+            time.sleep(_POLL_SECONDS)
 
 
 def in_turn(target: str, work: Callable[[], None]) -> None:
@@ -56,14 +49,8 @@ def in_turn(target: str, work: Callable[[], None]) -> None:
     """
     turn = _Turn(target, work)
     try:
-        try:
-            _thread.start_new_thread(turn.take, ())  # `threading` has locks that a handler may meet
-        except RuntimeError:  # Python is shutting down, or has no room for a thread
-            turn.take()
-        turn.unfinished.acquire()
+        Aside(turn.take).finish()
     finally:
         turn.is_cancelled = True
         with locked(turn.working):
             pass
-    if turn.errors:
-        raise turn.errors.pop()

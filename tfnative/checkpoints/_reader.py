@@ -53,7 +53,7 @@ def _open(file: StableFile, verify: bool, mapped: bool) -> Source:
     try:
         return _open_table(file, verify, mapped)
     except Damage as damage:
-        if nature := true_nature(file.path, file[:4096].tobytes(), Kind.CHECKPOINT):
+        if nature := true_nature(file.path, Kind.CHECKPOINT):
             raise DecodeError(
                 f"{file.path}: it is not a checkpoint's index: it is {nature}"
             ) from None

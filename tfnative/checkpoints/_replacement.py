@@ -25,6 +25,7 @@ from tfnative.checkpoints._table import write_table
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_WRITTEN_AHEAD = 8 << 20
 _PIECE = 1 << 20  # small enough to be in the cache still, after its CRC
 
 
@@ -41,8 +42,16 @@ class DataFile:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._entry = file, message_class("tensorflow.BundleEntryProto")
         self.entries: list[tuple[bytes, bytes]] = []
+        self._queued = 0
 
     def _next_offset(self) -> int:
+        if (end := self._file.tell()) - self._queued >= _WRITTEN_AHEAD:
+            # This advice starts the disk on what is written, so that the last sync has little left.
+            with suppress(OSError):
+                os.posix_fadvise(
+                    self._file.fileno(), self._queued, end - self._queued, os.POSIX_FADV_DONTNEED
+                )
+            self._queued = end
         self._file.write(bytes(-self._file.tell() % ALIGN))
         return self._file.tell()
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from tfnative._core.aside import Aside
 from tfnative._errors import DecodeError
 from tfnative._files.weight_paths import shard_path
 from tfnative._io.changes import StableFile
 from tfnative._io.sniff import Kind, identify
 from tfnative.checkpoints._bytes import crc_of
-from tfnative.checkpoints._source import Bytes, aligned_bytes, open_bytes
+from tfnative.checkpoints._source import HUGE_PAGE, Bytes, aligned_bytes, open_bytes
 
 MOST_SHARDS = 50_000  # Linux gives a process about 65,000 mappings
 _LFS_START = b"version https://git-lfs.github.com/spec/"
 _LONGEST_POINTER = 1024
+_WORTH_SHARING = 2 * HUGE_PAGE
 _PIECE = 1 << 20  # small enough to be in the cache still, for its CRC
 
 
@@ -65,7 +69,13 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
     part, crc = aligned_bytes(size).data, 0
-    for start in range(0, size, _PIECE):
-        data.read_into(piece := part[start : start + _PIECE], offset + start)
+    # The kernel clears and fills fresh pages at one core's pace, so a second core takes the end.
+    own = size if size < _WORTH_SHARING else (size + HUGE_PAGE) // (2 * HUGE_PAGE) * HUGE_PAGE
+    rest = Aside(partial(data.read_into, part[own:], offset + own)) if own < size else None
+    for start in range(0, own, _PIECE):
+        data.read_into(piece := part[start : min(start + _PIECE, own)], offset + start)
         crc = crc_of(piece, crc) if summed else 0
+    if rest is not None:
+        rest.finish()
+        crc = crc_of(part[own:], crc) if summed else 0
     return part, crc

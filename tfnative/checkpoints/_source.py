@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Bytes = StableFile | memoryview
 
 ALIGN = 64
-_HUGE_PAGE = 2 << 20
+HUGE_PAGE = 2 << 20
 
 
 class Info(NamedTuple):
@@ -88,7 +88,7 @@ def open_bytes(path: str, mapped: bool) -> Bytes:
 
 def aligned_bytes(size: int) -> NDArray[np.uint8]:
     """A large block starts on a huge page, which NumPy asks for: small pages take twice as long."""
-    boundary = _HUGE_PAGE if size >= 2 * _HUGE_PAGE else ALIGN
+    boundary = HUGE_PAGE if size >= 2 * HUGE_PAGE else ALIGN
     block = np.empty(size + boundary, np.uint8)
     start = -block.__array_interface__["data"][0] % boundary
     return block[start : start + size]

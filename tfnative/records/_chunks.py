@@ -10,7 +10,7 @@ import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, glue, lib, own
 from tfnative._files.naming import true_nature
-from tfnative._io.sniff import HEADER_SIZE, Kind, has_header
+from tfnative._io.sniff import HEADER_SIZE, Kind, has_header, identify
 from tfnative.records._damage import Handler, Location, fail
 from tfnative.records._source import File, Stream, open_stream
 
@@ -97,9 +97,10 @@ def length_fault(reason: int, rest: bytes, offset: int, name: str) -> str:
         return f"its length, {length} bytes, is past the 2 GiB limit of a record"
     if offset > 0:
         return "the CRC of its length is wrong"
-    if kind := true_nature(name, rest, Kind.RECORDS):
-        return f"not a record file: it is {kind}"
-    return "the CRC of its length is wrong, so this may not be a record file"
+    if (found := identify(rest)).kind not in (Kind.UNMARKED, Kind.RECORDS):
+        return f"not a record file: it is {found.text}"
+    fault = "the CRC of its length is wrong, so this may not be a record file"
+    return f"{fault}: it is {nature}" if (nature := true_nature(name, Kind.RECORDS)) else fault
 
 
 class _Scanner:

@@ -100,7 +100,7 @@ class Output:
             except OSError as error:
                 self.reported = True
                 is_hidden = self._draft and not self._draft.is_published
-                lack = "the file is not written" if is_hidden else _LOST
+                lack = f"{_LOST}, so it has not taken its name" if is_hidden else _LOST
                 reason = f"{error.strerror or error}; {lack}"
                 if error.errno is None:
                     raise OSError(reason) from error

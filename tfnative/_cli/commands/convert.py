@@ -215,7 +215,10 @@ def _from_table(source: Input, output: Output, form: Any, arguments: argparse.Na
             f"{source.name}: Parquet becomes a record file, a .safetensors file or an .npz file; "
             "name one, such as a.tfrecord"
         )
-    output.require_kind(Kind.RECORDS)
+    try:
+        output.require_kind(Kind.RECORDS)
+    except CommandError as error:
+        raise CommandError(f"Parquet becomes a record file, but {error}") from None
     try:
         with progress(f"writing {output.path}") as report:
             parts = source.found.files(Content.TABLE)

@@ -1,0 +1,31 @@
+"""A call that runs in a thread of its own."""
+
+import _thread
+from collections.abc import Callable
+
+
+class Aside:
+    """It does without `threading`, whose locks a signal handler could meet in its own thread."""
+
+    def __init__(self, call: Callable[[], object]) -> None:
+        self._calls, self._errors = [call], list[BaseException]()
+        self._unfinished = _thread.allocate_lock()
+        self._unfinished.acquire()
+        try:
+            _thread.start_new_thread(self._run, ())
+        except RuntimeError:  # Python is shutting down, or has no room for a thread
+            self._run()
+
+    def _run(self) -> None:
+        try:
+            self._calls.pop()()
+        except BaseException as error:
+            self._errors.append(error)
+        finally:
+            self._unfinished.release()
+
+    def finish(self) -> None:
+        """Wait for the call, and raise what it raised."""
+        self._unfinished.acquire()
+        if self._errors:
+            raise self._errors.pop()
