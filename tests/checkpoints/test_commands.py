@@ -122,7 +122,7 @@ def test_diff_is_never_silent_about_weights(tmp_path):
     first, bare = model(tmp_path / "a", WEIGHTS), model(tmp_path / "b", None)
     assert run("diff", bare, first)[:2] == (1, b"variables: (absent) != 7 variables\n")
     done = run("diff", first, bare / "saved_model.pb")
-    assert done.status == 0 and "only the graphs are compared" in done.err
+    assert done.status == 1 and done.out.startswith("variables: not compared: ")
     assert run("diff", first / "variables", DATA / "graph.pb").status == 2
     shutil.copytree(first, tmp_path / "c")
     data_file(tmp_path / "c/variables/variables").write_bytes(bytes(999))
@@ -154,12 +154,8 @@ def test_any_npz_converts(tmp_path):
     np.savez_compressed(tmp_path / "plain.npz", **arrays)
     assert run("convert", tmp_path / "plain.npz", tmp_path / "m").status == 0
     np.savez(tmp_path / "pickled.npz", bad=np.array([{}]))
-    for arguments, words in [
-        (("pickled.npz", "m"), "bad: Object arrays"),
-        (("m", "w.safetensors"), "use `extract`"),
-    ]:
-        done = run("convert", *(tmp_path / name for name in arguments))
-        assert done.status == 1 and words in done.err
+    done = run("convert", tmp_path / "pickled.npz", tmp_path / "m")
+    assert done.status == 1 and "bad: Object arrays" in done.err
     assert "name their prefix" in run("convert", tmp_path / "plain.npz").err
     assert holds(checkpoints.load(tmp_path / "m"), arrays)
 

@@ -38,8 +38,9 @@ def prefix(tmp_path):
 
 @needs_shared
 @pytest.mark.parametrize("listed", LISTED, ids=lambda listed: listed["name"])
-def test_public_checkpoints_have_tensorflow_s_values(listed):
-    weights, found = checkpoints.load(PUBLIC / listed["prefix"]), {}
+@pytest.mark.parametrize("mmap", [False, True])
+def test_public_checkpoints_have_tensorflow_s_values(listed, mmap):
+    weights, found = checkpoints.load(PUBLIC / listed["prefix"], mmap=mmap), {}
     for key, array in weights.items():
         data = array.tobytes()
         if array.dtype == object:
@@ -51,10 +52,10 @@ def test_public_checkpoints_have_tensorflow_s_values(listed):
     assert found == listed["tensors"]
 
 
-def test_an_array_points_into_the_file_and_outlives_the_checkpoint(prefix):
+def test_a_mapped_array_points_into_the_file_and_outlives_the_checkpoint(prefix):
     before = os.listdir("/proc/self/fd")
     with tfn.testing.assert_no_copy():
-        array = checkpoints.load(prefix)["a/w"]
+        array = checkpoints.load(prefix, mmap=True)["a/w"]
     assert os.listdir("/proc/self/fd") == before
     with data_file(prefix).open("r+b") as file:
         file.write(struct.pack("f", 7))

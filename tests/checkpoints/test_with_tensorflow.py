@@ -88,7 +88,7 @@ def test_big_endian(tf, tmp_path):
     assert all(
         same(restore(tf, prefix, name, name).numpy(), array) for name, array in arrays.items()
     )
-    assert holds(checkpoints.load(prefix), arrays)
+    assert all(holds(checkpoints.load(prefix, mmap=mmap), arrays) for mmap in (False, True))
 
 
 def test_a_partitioned_variable_of_tensorflow_1(tf, tmp_path):
@@ -109,8 +109,7 @@ def test_a_partitioned_variable_of_tensorflow_1(tf, tmp_path):
         restore(tf, tmp_path / "whole", "table", tf.float32, "70000 2 5,2:-").numpy(), values[5:7]
     )
     for path in tmp_path / "old", tmp_path / "old" / "model":
-        with pytest.raises(tfn.DecodeError, match=r"old/model: .*old one-file format"):
-            checkpoints.load(path)
+        assert holds(checkpoints.load(path), {"table": values})
 
 
 def test_a_sharding_policy_and_names(tf, tmp_path):
@@ -185,7 +184,7 @@ def test_tensorflow_runs_a_model_with_a_changed_weight(tf, tmp_path):
 @pytest.mark.parametrize("suffix", [".safetensors", ".npz"])
 def test_tensorflow_runs_a_model_whose_weights_were_extracted_and_converted(tf, tmp_path, suffix):
     first, second = saved_model(tf, tmp_path / "a"), saved_model(tf, tmp_path / "b")
-    checkpoints.save(second, {"nothing": 0})
+    checkpoints.update(second, {"scale": np.float32([0, 0])})
     assert run("extract", first, tmp_path / f"w{suffix}").status == 0
     assert run("convert", tmp_path / f"w{suffix}", second).status == 0
     assert holds(checkpoints.load(second), dict(checkpoints.load(first)))

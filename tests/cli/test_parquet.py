@@ -88,12 +88,12 @@ def test_a_wrong_request_is_refused_and_overwrites_nothing(parquet, tmp_path):
 
 
 def test_bad_parquet_leaves_the_old_output(parquet, tmp_path):
-    (output := tmp_path / "out").write_bytes(b"old")
+    (output := tmp_path / "out").write_bytes(framed(b"old"))
     parquet.write_bytes(parquet.read_bytes()[:-9])
     assert "in.parquet: cannot be read as Parquet" in refusal(parquet, output)
     pq.write_table(pa.table({"n": pa.array([1, 2**63], pa.uint64())}), parquet, row_group_size=1)
     assert "the column 'n'" in refusal(parquet, output)
-    assert output.read_bytes() == b"old"
+    assert output.read_bytes() == framed(b"old")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.parquet", "out"]
 
 
@@ -107,8 +107,8 @@ def test_a_terminal_gets_no_binary(parquet):
         assert b"not for a terminal" in read()
 
 
-def test_show_says_what_parquet_is(parquet):
-    assert "it is a Parquet file" in run("show", parquet).err
+def test_show(parquet):
+    assert run("show", parquet).rows[1:] == ["column type", "x int64", "y string"]
 
 
 PEAK = """

@@ -192,3 +192,47 @@ def test_threads_take_turns_and_a_forked_child_is_refused(tmp_path):
         parts = list(pool.map(drain, [reader] * 4))
     library.tfn_release(reader)
     assert sorted(record for found, _ in parts for record in found) == sorted(written)
+
+
+def test_an_old_file_stays_until_the_first_record(tmp_path):
+    (path := tmp_path / "f").write_bytes(framed(*RECORDS))
+    path.chmod(0o640)
+    assert in_a_fork(lambda: library.tfn_records_create(bytes(path)) > 0) == "True"  # and dies
+    assert len(os.listdir(tmp_path)) == 2
+    reader, writer = library.tfn_records_open(bytes(path)), library.tfn_records_create(bytes(path))
+    assert in_a_fork(lambda: library.tfn_release(writer)) == "0"
+    assert read(path) == (RECORDS, None) and write(writer, b"new") == 0
+    assert drain(reader) == (RECORDS, None) and read(path) == ([b"new"], None)
+    for handle in reader, writer, library.tfn_records_create(bytes(path)):
+        library.tfn_release(handle)
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"", 0o640)
+    assert os.listdir(tmp_path) == ["f"]
+    assert library.tfn_records_create(b"memory://bucket/f") < 0 and "is a URL" in last_error()
+
+
+def test_python_removes_what_a_dead_c_writer_left(tmp_path):
+    (path := tmp_path / "f").write_bytes(framed(b"old"))
+    in_a_fork(lambda: library.tfn_records_create(bytes(path)))
+    records.Writer(path).close()
+    assert os.listdir(tmp_path) == ["f"]
+
+
+@needs_compiler
+def test_an_exception_before_the_first_record_leaves_the_old_file(program, tmp_path):
+    (tmp_path / "bad").write_bytes(bytes(99))
+    (path := tmp_path / "f").write_bytes(framed(example(a=[1])))
+    assert run_program(program, "records", tmp_path / "bad", path).returncode != 0
+    assert run_program(program, "records", path, path).returncode == 0
+    assert path.read_bytes() == framed(example(a=[1])) and len(os.listdir(tmp_path)) == 2
+
+
+@pytest.mark.parametrize("count", [0, 256, 999])
+def test_a_file_that_is_written_over_is_not_mixed(tmp_path, count):
+    (path := tmp_path / "f").write_bytes(framed(b"a" * 1008) * 256)
+    os.utime(path, (1, 1))
+    reader = library.tfn_records_open(bytes(path))
+    library.tfn_release(library.tfn_records_read(reader))
+    path.write_bytes(framed(b"b" * 1008) * count)
+    found, error = drain(reader)
+    library.tfn_release(reader)
+    assert set(found) == {b"a" * 1008} and "has changed" in error

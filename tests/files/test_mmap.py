@@ -1,7 +1,9 @@
+import io
 import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import tfnative as tfn
 from support import address_of, run_python
@@ -65,3 +67,28 @@ def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
     assert (count, last) == ("256", "w255")
     assert path.stat().st_size > GIB
     assert int(touched) < 0.05 * GIB
+
+
+def test_a_mapping_holds_no_descriptor_and_is_private(tmp_path):
+    """Some file systems refuse a shared one."""
+    tfn.save(tfn.RunCallableResponse(fetch=[np.arange(1000)]), path := tmp_path / "t.pb")
+    before = os.listdir("/proc/self/fd")
+    response = tfn.load(path, mmap=True)
+    assert os.listdir("/proc/self/fd") == before
+    (line,) = (one for one in Path("/proc/self/maps").read_text().splitlines() if str(path) in one)
+    assert line.split()[1] == "r--p"
+    with tfn.testing.assert_no_copy():
+        tfn.RunCallableResponse().CopyFrom(response)
+
+
+def test_a_file_that_changes_during_a_plain_load(tmp_path):
+    tfn.save(tfn.GraphDef(node=[{"name": "a"}] * 9), path := tmp_path / "g.pb")
+
+    class Cut(io.BufferedReader):
+        def read(self, size=-1):
+            if size:
+                os.truncate(path, 10)
+            return super().read(size)
+
+    with Cut(io.FileIO(path)) as file, pytest.raises(tfn.DecodeError, match="has changed"):
+        tfn.load(file, tfn.GraphDef)

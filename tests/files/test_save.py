@@ -155,7 +155,9 @@ def test_a_kill_leaves_the_old_file_alone(tmp_path):
     (path := tmp_path / "g.pb").write_bytes(b"old")
     command = [sys.executable, "-c", SAVE_PAST_A_LIMIT, DATA / "graph.pb", path, "SIG_DFL"]
     assert subprocess.run(command, check=False).returncode == -signal.SIGXFSZ
-    assert path.read_bytes() == b"old"
+    assert path.read_bytes() == b"old" and len(os.listdir(tmp_path)) == 2
+    tfn.save(graph(), path)
+    assert os.listdir(tmp_path) == ["g.pb"]
 
 
 def test_saving_over_a_mapped_file(tmp_path):
@@ -169,3 +171,27 @@ def test_saving_over_a_mapped_file(tmp_path):
     tfn.save(tfn.RunCallableResponse(), path)
     del response
     np.testing.assert_array_equal(view, values)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("form", READERS)
+def test_a_name_that_says_nothing_keeps_the_file_s_format(form, compressed, tmp_path):
+    tfn.save(tfn.GraphDef(node=[{"name": "old"}]), path := tmp_path / "g.config", format=form)
+    if compressed:
+        path.write_bytes(gzip.compress(path.read_bytes()))
+    tfn.save(graph(), path)
+    assert is_graph((gzip.decompress if compressed else bytes)(path.read_bytes()), form)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_text_stays_text_however_it_was_saved(encoding, tmp_path):
+    (path := tmp_path / "pipeline.config").write_text("# Mine\r\nversion: 1\r\n", encoding)
+    tfn.save(graph(), path)
+    assert is_graph(path.read_bytes(), "text")
+
+
+def test_a_name_that_says_nothing_does_not_replace_what_is_no_message(tmp_path):
+    (path := tmp_path / "train").write_bytes(data := (DATA / "examples.tfrecord").read_bytes())
+    with pytest.raises(ValueError, match=r"record file.*give `format`"):
+        tfn.save(graph(), path)
+    assert path.read_bytes() == data

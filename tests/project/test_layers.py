@@ -72,6 +72,13 @@ def test_a_module_imports_only_the_layers_beneath_it():
     assert upward == []
 
 
+def test_the_command_line_uses_no_private_module_of_a_feature():
+    private = re.compile(rf"tfnative\.({'|'.join(FEATURES)})\._")
+    commands = [module for module in MODULES if layer_of(module) == "_cli"]
+    assert commands
+    assert [name for module in commands for name in imports_of(module) if private.match(name)] == []
+
+
 def test_no_import_goes_in_a_circle():
     order = graphlib.TopologicalSorter({name: imports_of(name) for name in MODULES}).static_order()
     assert next(order) in MODULES  # or CycleError, which lists the circle

@@ -98,7 +98,7 @@ def test_a_named_pipe_is_read_once(tmp_path):
     [
         ({"path": "no/such/file"}, FileNotFoundError, "no/such/file"),
         ({"path": [EXAMPLES, "nothing-*"]}, FileNotFoundError, "No file matches"),
-        ({"path": "scheme://bucket/file"}, FileNotFoundError, "pass the file object"),
+        ({"path": "scheme://bucket/file"}, (FileNotFoundError, ModuleNotFoundError), "scheme://"),
         ({"path": b"\0\0"}, TypeError, "BytesIO"),
         ({"path": 3}, TypeError, "not int"),
         ({"path": EXAMPLES, "cls": dict}, TypeError, "message class"),

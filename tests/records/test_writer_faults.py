@@ -15,7 +15,7 @@ import pytest
 from support import run_python
 from support.faults import Interrupt, Interruption
 from support.records import framed, unframed
-from tfnative.records import Writer
+from tfnative.records import Writer, read
 
 NAMES = ["file", "file.gz"]
 RECORDS = [random.Random(seed).randbytes(30_000) for seed in range(6)]
@@ -34,6 +34,7 @@ def write_all(writer, accepted):
                 writer.flush()
 
 
+@pytest.mark.filterwarnings("ignore:.*was not written:RuntimeWarning")
 @pytest.mark.parametrize("name", NAMES)
 def test_an_interrupt_at_any_point(name, tmp_path):
     for point in itertools.count():
@@ -43,7 +44,13 @@ def test_an_interrupt_at_any_point(name, tmp_path):
         except Interrupt:
             if point == 0:  # the `with` never began
                 writer.close()
-        assert stored(tmp_path / name) in (accepted, RECORDS[: len(accepted) + 1]), point
+        left = list(tmp_path.iterdir())
+        assert [path.name for path in left] in ([name], [f".{name}.partial"], []), point
+        found = [record for path in left for record in read(path)]
+        assert found in (accepted, RECORDS[: len(accepted) + 1]), point
+        assert (tmp_path / name).exists() or len(accepted) <= 2, point  # the second is flushed
+        for path in left:
+            path.unlink()
         if not fault.struck:
             break
     assert point > 100

@@ -10,7 +10,6 @@ import tfnative as tfn
 from support import DATA
 from support.records import example, framed, unframed
 from tfnative import interop, java, records
-from tfnative._inspect.diff import differences
 from tfnative._pickling import restore
 
 LONG = "a string that is too long to be stored inline"
@@ -200,7 +199,8 @@ CALLS = {
     "from_json": lambda s: tfn.from_json(JSON, tfn.GraphDef),
     "any_as_json": lambda s: tfn.from_json(tfn.to_json(s.packed), tfn.MetaGraphDef),
     "any_as_text": lambda s: tfn.from_text(tfn.to_text(s.packed), tfn.MetaGraphDef),
-    "diff": lambda s: list(differences(s.graph, s.other)),
+    "diff": lambda s: tfn.diff(s.graph, s.other),
+    "tensors": lambda s: tfn.tensors(s.big),
     "save": lambda s: tfn.save(s.big, s.path),
     "load": lambda s: tfn.load(s.path, tfn.GraphDef),
     "load_mapped": lambda s: tfn.load(s.path, tfn.GraphDef, mmap=True),

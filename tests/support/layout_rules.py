@@ -1,5 +1,7 @@
 """The state machine's rules for aligned bytes, writable parses and allocated tensors."""
 
+import tempfile
+
 import numpy as np
 
 import tfnative as tfn
@@ -14,6 +16,9 @@ from support.rules import (
     rule,
 )
 from support.world import LOST, View
+from tfnative._files.binary_type import parse_in_place
+from tfnative._files.contents import sparse_reading
+from tfnative._io.mapping import map_descriptor
 from tfnative._pickling import restore
 
 
@@ -61,3 +66,17 @@ def load_from_chunks(world):
         return restore(held.pointer.GetTypeName(), *chunks)
 
     world.hold(world.call(held.read_errors(), load), held.node.copy())
+
+
+@rule()
+def parse_a_mapped_file(world):
+    held = world.pick()
+
+    def parse():
+        with tempfile.TemporaryFile(buffering=0) as file:
+            size = file.write(tfn.serialize(held.pointer))
+            data = memoryview(map_descriptor(file.fileno(), size))
+        with sparse_reading(data):
+            return parse_in_place(data, type(held.pointer))
+
+    world.hold(world.call(held.read_errors(), parse), held.node.copy())

@@ -6,6 +6,7 @@ import argparse
 import difflib
 
 import tfnative as tfn
+from tfnative._cli.terminal import CommandError
 from tfnative._files.candidates import EVERY_TYPE, type_name
 from tfnative._schema import info, pool
 from tfnative._schema.registry import message_classes
@@ -24,6 +25,13 @@ def add_type_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--schema", metavar="FILE", help=SCHEMA_HELP)
     add_include_option(parser)
     parser.set_defaults(refuse=parser.error)
+
+
+def load_schema(path: str, include: list[str]) -> tfn.schemas.Schema:
+    try:
+        return tfn.schemas.load(path, include=include)
+    except OverflowError as error:
+        raise CommandError(f"{path}: {error}") from None
 
 
 def _only_root(schema: tfn.schemas.Schema) -> type[tfn.MessageLite]:
@@ -65,7 +73,7 @@ def resolve_type(arguments: argparse.Namespace) -> None:
     """Make `arguments.type` a class, or leave it None."""
     schema = None
     if arguments.schema is not None:
-        schema = tfn.schemas.load(arguments.schema, include=arguments.include)
+        schema = load_schema(arguments.schema, arguments.include)
     try:
         if arguments.type is not None:
             arguments.type = _named(arguments.type, schema)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 import errno
 import os
-from contextlib import suppress
 from functools import cached_property
 
 from tfnative._errors import DecodeError
@@ -14,7 +13,7 @@ from tfnative._files.weight_paths import INDEX
 from tfnative._io.parquet import parts_in
 from tfnative._io.places import Place
 from tfnative._io.record_folders import DeeperRecordsError, record_files
-from tfnative._io.sniff import Kind, identify_file
+from tfnative._io.sniff import WEIGHTS, Kind, identify_file
 
 
 class Content(enum.Enum):
@@ -29,6 +28,17 @@ _CONTENTS = {
     Kind.PARQUET: Content.TABLE,
     Kind.CHECKPOINT_DATA: Content.WEIGHTS,
 }
+
+
+def _record_files_in(folder: str) -> list[str]:
+    """The shards of weights or of a table are named like those of records."""
+    try:
+        paths = record_files(Place(folder))
+    except FileNotFoundError:
+        return []
+    kinds = {path: identify_file(path).kind if os.path.isfile(path) else None for path in paths}
+    paths = [path for path in paths if kinds[path] not in WEIGHTS]
+    return [] if all(kinds[path] is Kind.PARQUET for path in paths) else paths
 
 
 class Found:
@@ -87,10 +97,7 @@ class Found:
             elif content is Content.TABLE:
                 found = parts_in(self.path)
             else:
-                with suppress(FileNotFoundError):
-                    found = record_files(Place(self.path))
-                # A part of a table may be named like a shard.
-                found = sorted(set(found) - set(self.files(Content.TABLE)))
+                found = _record_files_in(self.path)
             self._files[content] = found
         return self._files[content]
 

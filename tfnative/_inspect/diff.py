@@ -15,11 +15,12 @@ from tfnative._core.buffers import FROZEN
 from tfnative._core.kinds import kind_of
 from tfnative._core.progress import Progress, unwatched
 from tfnative._errors import DecodeError, TensorError
+from tfnative._inspect.column import column
 from tfnative._inspect.pairing import first_move, pair_by_name, pair_by_place
 from tfnative._messages.repr import short_repr
 from tfnative._schema import info as schema
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
-from tfnative._schema.registry import enum_members
+from tfnative._schema.registry import enum_members, message_classes
 from tfnative._tensors.dtypes import dtype_name
 from tfnative._tensors.stored import Stored, elements
 
@@ -50,9 +51,6 @@ class Difference(NamedTuple):
             return f"{self.path}: not compared: {self.note}"
         return f"{self.path}: {self.left} != {self.right}" + (self.note and f" ({self.note})")
 
-    def within(self, path: str) -> Difference:
-        return self._replace(path=join_path(path, self.path) if self.path else path)
-
 
 Difference.__module__ = "tfnative"
 
@@ -80,7 +78,7 @@ def join_path(path: str, name: str) -> str:
 
 
 def key_path(path: str, key: object) -> str:
-    if isinstance(key, bytes):  # proto2 does not check that a string is UTF-8
+    if isinstance(key, bytes):
         key = key.decode(errors="backslashreplace")
     return f"{path}[{clipped(json.dumps(key, ensure_ascii=False))}]"
 
@@ -93,6 +91,21 @@ def read_value(message: Owner, field: FieldInfo, *key: object) -> Any:
     if field.value_type == "message":
         return glue.child(message, field.number, Owner, abi.TFN_CONST, *key)
     return glue.get(message, field.number, *key)
+
+
+def map_entries(message: Owner, field: FieldInfo) -> dict[Any, Any]:
+    keys = glue.get_all(message, field.number)
+    if not any(isinstance(key, bytes) for key in keys):
+        return {key: read_value(message, field, key) for key in keys}
+    # proto2 lets in a key that is not UTF-8, which no lookup takes.
+    values: Any = column(pointer_to(message), field.name)
+    return dict(zip(keys, values if isinstance(values, list) else values.tolist(), strict=True))
+
+
+def pointer_to(message: Owner) -> Any:
+    """A const pointer of the message's own class."""
+    cls = message_classes[lib.tfn_type_of(message._handle)]
+    return own(cls, lib.tfn_share, message._handle, abi.TFN_CONST)
 
 
 def _elements_of(message: Owner, field: FieldInfo) -> list[Any]:
@@ -213,16 +226,15 @@ class _Comparison:
     ) -> Iterator[tuple[str, Any, Any]]:
         """Each place in a field, with the value on either side or None; or a change of order."""
 
-        def value(message: Owner, *key: object) -> Any:
-            may_be_absent = key or field.has_presence
-            if may_be_absent and not glue.has(message, field.number, *key):
+        def value(message: Owner) -> Any:
+            if field.has_presence and not glue.has(message, field.number):
                 return None
-            return read_value(message, field, *key)
+            return read_value(message, field)
 
         if field.cardinality == MAP:
-            keys = {*glue.get_all(left, field.number), *glue.get_all(right, field.number)}
-            for key in sorted(keys, key=lambda key: (isinstance(key, bytes), key)):
-                yield key_path(path, key), value(left, key), value(right, key)
+            first, second = map_entries(left, field), map_entries(right, field)
+            for key in sorted({*first, *second}, key=lambda key: (isinstance(key, bytes), key)):
+                yield key_path(path, key), first.get(key), second.get(key)
         elif field.cardinality == REPEATED:
             a, b = _elements_of(left, field), _elements_of(right, field)
             names, other_names = _unique_names(a), _unique_names(b)

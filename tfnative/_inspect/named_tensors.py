@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from tfnative._core import Owner, abi, glue, handle_of, lib, own
+from tfnative._core import Owner, abi, glue, handle_of
 from tfnative._errors import TensorError
-from tfnative._inspect.diff import clipped, join_path, key_path
+from tfnative._inspect.diff import clipped, join_path, key_path, map_entries, pointer_to
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 
@@ -46,17 +46,19 @@ def _children(message: Any, path: str, wanted: str) -> Iterator[tuple[str, Any]]
             if glue.has(message, number):
                 yield join_path(path, field.name), glue.child(message, number, cls, abi.TFN_CONST)
             continue
-        is_map = field.cardinality == schema.MAP
-        size = glue.size(message, number)
-        for key in glue.get_all(message, number) if is_map else range(size):
-            child = glue.child(message, number, cls, abi.TFN_CONST, key)
-            yield key_path(join_path(path, field.name), key), child
+        place = join_path(path, field.name)
+        if field.cardinality == schema.MAP:
+            for key, child in map_entries(message, field).items():
+                yield key_path(place, key), pointer_to(child)
+            continue
+        for index in range(glue.size(message, number)):
+            yield key_path(place, index), glue.child(message, number, cls, abi.TFN_CONST, index)
 
 
 def messages_of_type(message: Owner, wanted: str) -> Iterator[tuple[str, Any]]:
     """Each, with its path. A node's name, after its function's, stands for the path to the node."""
-    cls = message_classes[lib.tfn_type_of(handle_of(message, "tensors()"))]
-    top = own(cls, lib.tfn_share, message._handle, abi.TFN_CONST)
+    handle_of(message, "tensors()")
+    top = pointer_to(message)
     # For each level: the messages still to visit, their function, and their node's name.
     levels: list[tuple[Iterator[tuple[str, Any]], str, str]] = [(iter([("", top)]), "", "")]
     while levels:

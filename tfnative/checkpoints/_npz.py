@@ -149,8 +149,10 @@ class Npz(Source):
             raise TensorError(f"{name}: {error}") from None
         except Error:
             raise
-        except (Damage, *_DAMAGED) as error:
-            raise DecodeError(f"{name}: {str(error) or 'it is cut off':.200}") from None
+        except Damage as damage:
+            raise DecodeError(f"{name}: {damage}") from None
+        except _DAMAGED as error:
+            raise DecodeError(f"{name}: it is damaged or cut off: {error!r:.200}") from None
 
     def _header(self, stem: str) -> _Header:
         with self.open_member(member := self._arrays[stem]) as stream:

@@ -34,7 +34,8 @@ def _differences(
         if a is None or b is None:
             yield Difference(path, *(ABSENT if r is None else byte_size(len(r)) for r in (a, b)))
         elif a != b:
-            yield from (found.within(path) for found in _pair(a, b, cls, **tolerance))
+            for found in _pair(a, b, cls, **tolerance):
+                yield found._replace(path=f"{path}.{found.path}" if found.path else path)
 
 
 def diff(

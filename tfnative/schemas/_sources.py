@@ -59,6 +59,10 @@ def _first_source(source: Any, folders: list[Path]) -> Source:
         ) from None
 
 
+def _is_built_in(name: str) -> bool:
+    return bool(lib.tfn_private_schema_provides(name.encode(errors="backslashreplace")))
+
+
 def _imported(name: str, importer: Source, folders: list[Path]) -> Source | None:
     """None for a built-in file, unless it is supplied too, and so has to be compared."""
     relative = PurePosixPath(name)
@@ -69,7 +73,7 @@ def _imported(name: str, importer: Source, folders: list[Path]) -> Source | None
     for folder in folders:
         if os.path.isfile(folder / name):
             return _proto_file(name, folder / name)
-    if lib.tfn_private_schema_provides(name.encode()):
+    if _is_built_in(name):
         return None
     searched = ", ".join(dict.fromkeys(map(os.path.abspath, folders))) or "no folder"
     raise DecodeError(
@@ -85,7 +89,7 @@ def sources_of(source: object, include: Iterable[Any] | str | os.PathLike[str]) 
     sources = [_first_source(source, folders)]
     seen = {sources[0].name}
     for importer in sources:
-        if importer.name and lib.tfn_private_schema_provides(importer.name.encode()):
+        if importer.name and _is_built_in(importer.name):
             continue  # the built-in file's own imports are built in
         for name in imports_of(importer):
             if name not in seen and (found := _imported(name, importer, folders)):

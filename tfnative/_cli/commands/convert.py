@@ -240,7 +240,9 @@ def run(arguments: argparse.Namespace) -> int:
     form = arguments.to or _format_in_name(output.path)
     with open_input(arguments.file) as source:
         content = source.found.first_of(*_PREFERRED.get(form or "", _ANYTHING))
-        has_options = arguments.align or arguments.discard_unknown
+        has_options = (
+            arguments.align or arguments.discard_unknown or arguments.to in ("text", "json")
+        )
         if has_options and (content is not Content.MESSAGE or form in (*_EXPORTS, *_PREFERRED)):
             raise CommandError(f"{source.name}: these options are for one message")
         if form in _EXPORTS:

@@ -6,7 +6,6 @@ import argparse
 import os
 from typing import IO
 
-from tfnative import schemas
 from tfnative._cli import type_options
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._io.drafts import replace_file
@@ -32,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     module, stub = (Place(os.path.splitext(output.path)[0] + end) for end in (".py", ".pyi"))
     for place in module, stub:
         output.require_replaceable("a file that `tfnative stubs` wrote", is_ours, place.path)
-    code, types = module_and_stub(schemas.load(arguments.source, include=arguments.include)._id)
+    code, types = module_and_stub(type_options.load_schema(arguments.source, arguments.include)._id)
 
     def write_stub(file: IO[bytes]) -> None:
         file.write(types.encode())
