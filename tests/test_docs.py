@@ -62,3 +62,24 @@ dataset = records.Dataset("train.tfrecord")
     ]
     printed = run_python(f"{before}{code[block]}print(sorted(map(int, {results[block]})))")
     assert printed == "[1, 1, 3, 3, 4, 4]\n"
+
+
+@pytest.mark.parametrize(
+    ("page", "start"),
+    [
+        pytest.param("files.md", "tfn.save(", marks=needs_module("fsspec")),
+        pytest.param("datasets.md", "records.to_parquet(", marks=needs_module("pyarrow")),
+    ],
+)
+def test_examples_that_check_themselves_run(page, start, tmp_path):
+    blocks = re.findall(r"```py\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    (code,) = (block for block in blocks if block.startswith(start) and "assert" in block)
+    before = f"""
+import os, shutil
+import tfnative as tfn
+from tfnative import records
+os.chdir({str(tmp_path)!r})
+graph = tfn.load({str(DATA / "graph.pb")!r})
+shutil.copy({str(DATA / "examples.tfrecord")!r}, "train.tfrecord")
+"""
+    assert run_python(f"{before}{code}print('done')") == "done\n"

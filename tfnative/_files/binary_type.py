@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tfnative._core import ffi, glue, lib
-from tfnative._core.buffers import FROZEN
+from tfnative._core import ffi, glue, lib, own
 from tfnative._errors import DecodeError
 from tfnative._files import candidates
 from tfnative._files.candidates import EVERY_TYPE, IN_RECORDS, RECOGNIZED
@@ -15,7 +14,7 @@ from tfnative._files.contents import Contents
 from tfnative._pointer.arena import Arena
 from tfnative._schema.info import REPEATED
 from tfnative._schema.registry import message_classes
-from tfnative._wire import varint
+from tfnative._wire import parse, varint
 
 _MOST_FIELDS = 64
 RECORDS_JUDGED = 20
@@ -47,7 +46,12 @@ class Fit(NamedTuple):
 
 
 def parse_in_place(data: Contents, cls: Any, arena: Arena | None = None) -> Any:
-    return glue.parse(cls, cls._type_id, arena, data, FROZEN, cls._handle_flags)
+    """A mapping's tensors share it in the library, so it goes with the last of them."""
+    if isinstance(data, bytes):
+        return parse(data, cls, arena=arena, alias=True)
+    mapping: Any = data.obj
+    views = ffi.new("int64_t[]", [mapping._handle])
+    return own(cls, lib.tfn_private_parse_views, cls._type_id, views, 1, cls._handle_flags)
 
 
 def fit_of(data: Contents, type_id: int) -> Fit:
