@@ -19,6 +19,9 @@ TFN_API tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, s
 
 /* For tfn_source.may_change: the bytes are the binding's own copy, so a payload in them counts. */
 #define TFN_PRIVATE_A_COPY 1668247673
+/* For the same: nothing can change the bytes, but the caller has not asked to keep them alive. With
+ * either value, a small payload in a far larger input is copied. */
+#define TFN_PRIVATE_UNASKED 1970168171
 
 /* Adds a copy that Python made to TFN_COPIED_BYTES. */
 TFN_API tfn_result tfn_private_count_copy(size_t bytes);

@@ -119,11 +119,14 @@ typedef struct {
   tfn_private_slice tag;
   tfn_private_slice plugin;
   int64_t data_class;
-  int64_t is_tensor;
+  int64_t form;                /* a tfn_private_summary_form */
   tfn_private_slice undecoded; /* the Summary.Value, unless it is one float, in `number` */
 } tfn_private_summary_value;
 
-/* Gives a tfn_private_summary_value for each simple_value and tensor in the Events. */
+typedef enum { TFN_SIMPLE_VALUE, TFN_TENSOR_VALUE, TFN_SESSION_START } tfn_private_summary_form;
+
+/* Gives a tfn_private_summary_value for each simple_value, tensor and session's start in the
+ * Events. */
 TFN_SLOW tfn_handle tfn_private_summary_values(tfn_private_run* run);
 
 /* ---- Examples from columns ---- */

@@ -117,7 +117,13 @@ int check_owner_class(PyObject* cls);
 int read_handle(PyObject* object, tfn_handle* handle);
 
 /* keeper.c */
-typedef enum { SOURCE_COPY, SOURCE_FROZEN, SOURCE_MUTABLE, SOURCE_COPIED } SourceMode;
+typedef enum {
+  SOURCE_COPY,
+  SOURCE_FROZEN,
+  SOURCE_MUTABLE,
+  SOURCE_COPIED,
+  SOURCE_ALIASED
+} SourceMode;
 /* Borrows an object's buffer. Pass the source to one library call, then to close_source. */
 int open_source(PyObject* object, PyObject* mode, tfn_source* source);
 int open_source_as(PyObject* object, SourceMode how, tfn_source* source);

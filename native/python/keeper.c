@@ -51,12 +51,13 @@ int open_source_as(PyObject* object, SourceMode how, tfn_source* source) {
     free(keeper);
     return 0;
   }
-  *source =
-      (tfn_source){.data = keeper->buffer.buf,
-                   .size = (size_t)keeper->buffer.len,
-                   .release = how == SOURCE_COPY ? NULL : queue_keeper,
-                   .context = keeper,
-                   .may_change = how == SOURCE_COPIED ? TFN_PRIVATE_A_COPY : how == SOURCE_MUTABLE};
+  *source = (tfn_source){.data = keeper->buffer.buf,
+                         .size = (size_t)keeper->buffer.len,
+                         .release = how == SOURCE_COPY ? NULL : queue_keeper,
+                         .context = keeper,
+                         .may_change = how == SOURCE_COPIED   ? TFN_PRIVATE_A_COPY
+                                       : how == SOURCE_FROZEN ? TFN_PRIVATE_UNASKED
+                                                              : how == SOURCE_MUTABLE};
   return 1;
 }
 

@@ -137,6 +137,7 @@ def test_a_model_with_no_weights_takes_only_what_its_graph_restores(tf, model, o
     weights = dict(checkpoints.load(original))
     for arrays, words in [
         ({key: weights[key] for key in weights if key != GRAPH}, f"{GRAPH}.*lack it"),
+        (weights | {GRAPH: np.array(b"", object)}, "another model's"),
         (weights | {key_of("first"): np.float32([1])}, r"float32 \[2\], but .* float32 \[1\]"),
     ]:
         with pytest.raises(tfn.TensorError, match=words):
@@ -228,6 +229,8 @@ def test_a_model_of_tensorflow_1_with_a_warm_start(tf, tmp_path):
     shutil.rmtree(folder / "variables")
     with pytest.raises(tfn.TensorError, match=r"'a/w' as float32 \[2\]"):
         checkpoints.save(folder, {"a/w": np.float32([1]), "table": np.zeros(4, np.float32)})
+    with pytest.raises(tfn.TensorError, match=r"'table' as float32 \[4\]"):
+        checkpoints.save(folder, {"a/w": np.float32([1, 2]), "table": np.zeros(7, np.float32)})
     checkpoints.save(folder, {"a/w": np.float32([3, 4]), "table": np.zeros(4, np.float32)})
     np.savez(tmp_path / "w.npz", a_w=np.float32([5, 6]))
     assert run("convert", tmp_path / "w.npz", folder).status == 0
@@ -250,3 +253,37 @@ def test_public_models_take_their_own_graph_and_weights_back(name, tmp_path, mon
     shutil.rmtree("model/variables")
     checkpoints.save("model", checkpoints.load(source))
     assert run("diff", source, "model").status == 0
+
+
+def test_nothing_else_takes_the_place_of_a_part(model, original):
+    before = snapshot(model)
+    for part in (
+        "saved_model.pb",
+        "variables/variables.index",
+        "variables/variables.data-00000-of-00001",
+    ):
+        for words in ["extract", original], ["convert", original, "--to", "json"]:
+            assert run(*words[:2], model / part, *words[2:], "--force").status == 1
+        with pytest.raises(ValueError, match="a part of a SavedModel"):
+            tfn.records.Writer(model / part)
+    graph = tfn.load(model)
+    graph.mutable_meta_graphs(0).mutable_asset_file_def(0).set_filename("gone.txt")
+    for message, words in (graph, "gone.txt"), (tfn.SavedModel(), "no graph"):
+        with pytest.raises(ValueError, match=words):
+            tfn.save(message, model)
+    shutil.copytree(original, "bad")
+    os.truncate("bad/variables/variables.data-00000-of-00001", 9)
+    assert "cut off" in run("convert", "bad", "model").err
+    assert "--force" in run("convert", original / "saved_model.pb", model / "saved_model.pb").err
+    assert snapshot(model) == before
+
+
+def test_a_round_trip_into_another_export_of_the_model(tf, model, tmp_path):
+    second = real(tf, tmp_path / "second")
+    run("extract", "model", "w.npz")
+    with np.load("w.npz") as arrays:
+        kept = {k: v for k, v in arrays.items() if "traced" in k or "dense" in k}
+    assert any("traced" in key for key in kept)
+    np.savez("edited.npz", **kept | {"bias": np.float32([0])})
+    assert run("convert", "edited.npz", second) == (0, b"", "")
+    assert answers(tf, second) == ([20, 22], 1, 1.5)

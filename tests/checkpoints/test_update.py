@@ -230,3 +230,19 @@ def test_the_next_save_removes_what_a_killed_one_left(tmp_path, name):
         assert [left[:10] for left in os.listdir(tmp_path)] == [".tfnative-"]
     checkpoints.save(tmp_path / name, {"a": 1})
     assert all(left.startswith("m.") for left in os.listdir(tmp_path))
+
+
+def test_convert_back_into_a_checkpoint_with_no_object_graph(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    checkpoints.save(
+        "m", arrays := {"a/w": ONES, "e/w": ONES, "e_w": ONES, "s": np.array(b"x", object)}
+    )
+    checkpoints.export("some.safetensors", {"a/w": ONES * 2})
+    checkpoints.convert("some.safetensors", "m")
+    for name, value, words in ("a_w", np.ones((2, 3)), "float64"), ("e_w", ONES, "2 variables"):
+        np.savez("edited.npz", **{name: value})
+        with pytest.raises(ValueError, match=words):
+            checkpoints.convert("edited.npz", "m")
+    assert holds(checkpoints.load("m"), arrays | {"a/w": ONES * 2})
+    checkpoints.convert("edited.npz", "m", replace=True)
+    assert list(checkpoints.load("m")) == ["e_w"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tfnative as tfn
 from support import needs_module
 from support.command import run
 from support.models import stand_in
@@ -120,3 +121,21 @@ def test_parquet_is_compared_in_its_own_types():
     assert len(found("a.parquet", "b.parquet", "--atol", 1e-9)) == 2
     records.from_parquet("a.parquet", "a.tfrecord")
     assert 'columns["x"]: not compared' in found("a.tfrecord", "a.parquet")[0]
+
+
+def test_older_checkpoints_graphs_and_what_lies_beside_a_model():
+    for folder, value in ("a", 1), ("b", 2):
+        checkpoints.save(f"{folder}/ckpt-1", {"w": value})
+        Path(folder, "checkpoint").write_text('model_checkpoint_path: "ckpt-1"')
+        checkpoints.save(f"{folder}/ckpt-2", {"w": 0})
+        graph = tfn.MetaGraphDef(graph_def={"node": [{"name": "n", "op": f"Op{value}"}]})
+        tfn.save(graph, f"{folder}/ckpt-2.meta")
+        checkpoints.save(stand_in(Path(folder, "model"), {"w": 0}) / "w.npz", {"w": value})
+    assert [line.partition(":")[0] for line in found("a", "b")] == [
+        'ckpt-1.index/variables["w"]',
+        "ckpt-2.meta/graph_def.node[0].op",
+        'model/w.npz/variables["w"]',
+    ]
+    assert found("a/checkpoint", "b/checkpoint") == []
+    checkpoints.update("b", {"w": 5})
+    assert found("a/checkpoint", "b/checkpoint")[0].startswith('variables["w"]: 0 != 5')

@@ -80,7 +80,7 @@ def test_arrow_values():
         import pyarrow as pa
         for name in "int8 int64 uint16 uint64 float16 float32 float64".split():
             check(pa.array(np.arange(5, dtype=name))[1:])
-        for values in [True, False], ["a", ""], [b"\\0"], [1, None]:
+        for values in [True, False], ["a", ""], [b"\\0"]:
             check(pa.array(values))
         check(pa.array(["a", "b", "a"]).dictionary_encode())
         check(pa.chunked_array([[1], [2, 3]]))
@@ -88,6 +88,6 @@ def test_arrow_values():
         try:
             check(pa.array(["a", None]))
         except tfn.TensorError as error:
-            print("ok" * ("element 1 is NoneType" in str(error)))
+            print("ok" * ("missing value" in str(error)))
     """
-    assert checks_passed(code) == 14
+    assert checks_passed(code) == 13

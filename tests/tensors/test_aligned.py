@@ -180,7 +180,7 @@ def test_parsed_bytes_give_aligned_arrays():
     shapes = [(1, 1000), (32, 10), (224, 224, 3), (1, 128, 768), (1000,), (7, 300)]
     response = tfn.RunCallableResponse(fetch=[np.ones(shape) for shape in shapes])
     data = tfn.serialize(response, align=64)
-    for tensor in tfn.parse(data, tfn.RunCallableResponse).fetch():
+    for tensor in tfn.parse(data, tfn.RunCallableResponse, alias=True).fetch():
         assert lies_within(tfn.as_numpy(tensor, aligned=True, copy=False), data)
 
 

@@ -45,7 +45,7 @@ class Input:
 
     def record_files(self) -> list[Any]:
         """One file is given open and at its start, so that `fraction_read` can follow it."""
-        if self.found.is_folder:
+        if not os.path.isfile(self.found.path):
             return self.found.files(Content.RECORDS)
         if self._records is None:
             opened = self._stack.enter_context(io.FileIO(self.found.path))
@@ -53,9 +53,13 @@ class Input:
         self._records.seek(0)
         return [self._records]
 
+    def data_set(self) -> list[Any]:
+        """The same, but a folder is left to the reader, which takes only one whole data set."""
+        return [self.found.path] if self.found.is_folder else self.record_files()
+
     @property
     def fraction_read(self) -> Callable[[], float] | None:
-        return None if self.found.is_folder else self._fraction_read
+        return self._fraction_read if os.path.isfile(self.found.path) else None
 
     def _fraction_read(self) -> float:
         if self._records is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import tfnative as tfn
@@ -12,10 +12,16 @@ from tfnative._cli.inputs import Input, open_input
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import CommandError
 from tfnative._files.classify import Content
-from tfnative._files.model_diff import asset_differences, external_data
+from tfnative._files.model_diff import asset_differences, external_data, first_difference
+from tfnative._files.weight_paths import STATE, all_weights_in
 from tfnative._inspect.diff import ABSENT, Difference, differences, not_compared
 from tfnative._inspect.table_diff import rounded_columns, table_differences
+from tfnative._io.changes import StableFile
+from tfnative._io.parquet import ParquetTable
+from tfnative._io.parquet_folders import is_partition
+from tfnative._io.places import Place
 from tfnative._io.record_folders import subfolders_of
+from tfnative._io.saved_models import FINGERPRINT, GRAPH_NAMES, PARTS
 from tfnative._text.sizes import counted
 
 _ROWS = Content.RECORDS, Content.TABLE
@@ -31,6 +37,13 @@ def _under(folder: str, found: Iterator[Difference]) -> Iterator[Difference]:
 
 def _rows_of(side: Input) -> set[Content]:
     return set(filter(side.found.files, _ROWS))
+
+
+def _graphs_in(folder: str) -> list[str]:
+    """Those that are no part of a SavedModel, such as TensorFlow 1's .meta files."""
+    known = {*GRAPH_NAMES, FINGERPRINT, *PARTS}
+    paths = (p for p in Place(folder).entries() if p.endswith((".meta", ".pb", ".pbtxt")))
+    return [path for path in paths if os.path.basename(path) not in known and os.path.isfile(path)]
 
 
 class Comparison:
@@ -74,14 +87,14 @@ class Comparison:
         table, records = (left, right) if Content.TABLE in _rows_of(left) else (right, left)
         with tempfile.TemporaryFile() as copy:
             try:
-                tfn.records.from_parquet(parts := table.found.files(Content.TABLE), copy)
+                tfn.records.from_parquet(table.found.path, copy)
             except (TypeError, OverflowError) as error:  # a column that no Example holds
                 raise CommandError(str(error)) from None
             copy.seek(0)
             others = records.record_files()
             a, b = ([copy], others) if table is left else (others, [copy])
             yield from self._records(a, b, records)
-        yield from rounded_columns(parts)
+        yield from rounded_columns(ParquetTable([table.found.path]))
 
     def _rows(self, left: Input, right: Input) -> Iterator[Difference]:
         first, second = _rows_of(left), _rows_of(right)
@@ -99,29 +112,63 @@ class Comparison:
             elif content is Content.RECORDS:
                 yield from self._records(left.record_files(), right.record_files(), left)
             else:
-                a, b = (side.found.files(content) for side in (left, right))
+                a, b = (ParquetTable([side.found.path]) for side in (left, right))
                 yield from table_differences(a, b, **self._tolerance)
 
-    def _weights_in_folders(self, left: Input, right: Input) -> Iterator[Difference]:
+    def _newest(self, left: Input, right: Input) -> Iterator[Difference]:
+        """Which of a folder's checkpoints its state file names."""
         try:
-            sides = [side.found.files(Content.WEIGHTS) for side in (left, right)]
-        except (FileNotFoundError, tfn.DecodeError) as error:  # of a state file
+            a, b = (side.found.files(Content.WEIGHTS) for side in (left, right))
+        except (FileNotFoundError, tfn.DecodeError) as error:
             self._has_compared = True
             yield not_compared("variables", getattr(error, "strerror", None) or str(error))
             return
-        if len(sides[0]) == len(sides[1]) == 1:
-            yield from self._weights(sides[0][0], sides[1][0])
-            return
+        if len(a) == len(b) == 1 and os.path.basename(a[0]) != os.path.basename(b[0]):
+            yield Difference(STATE, os.path.basename(a[0]), os.path.basename(b[0]), "the newest")
+
+    def _by_name(
+        self, sides: list[list[str]], what: str, compare: Callable[[str, str], Iterator[Difference]]
+    ) -> Iterator[Difference]:
         first, second = ({os.path.basename(path): path for path in side} for side in sides)
         for name in sorted({*first, *second}):
+            self._has_compared = True
             if name in first and name in second:
-                yield from _under(name, self._weights(first[name], second[name]))
+                yield from _under(name, compare(first[name], second[name]))
             else:
-                self._has_compared = True
-                yield _only_on(left if name in first else right, left, name, "weights")
+                yield Difference(
+                    name, *(what if name in one else ABSENT for one in (first, second))
+                )
+
+    def _loose_messages(self, left: str, right: str) -> Iterator[Difference]:
+        if first_difference(StableFile(left), StableFile(right)) is None:
+            return
+        try:
+            with open_input(left) as first, open_input(right) as second:
+                yield from Comparison(None, **self._tolerance).everything(first, second)
+        except CommandError:
+            yield not_compared("bytes", "they differ, and are not two messages of one known type")
+
+    def _loose_files(self, left: Input, right: Input) -> Iterator[Difference]:
+        """The weights and the graphs that lie directly in two folders."""
+        folders = left.found.path, right.found.path
+        weights = list(map(all_weights_in, folders))
+        is_one_each = len(weights[0]) == len(weights[1]) == 1 and not left.found.model
+        if not left.found.model:
+            yield from (
+                one for one in self._newest(left, right) if one.path != STATE or not is_one_each
+            )
+        if is_one_each:
+            yield from self._weights(weights[0][0], weights[1][0])
+        else:
+            yield from self._by_name(weights, "weights", self._weights)
+        yield from self._by_name(list(map(_graphs_in, folders)), "a file", self._loose_messages)
 
     def _subfolders(self, left: Input, right: Input, parents: set[str]) -> Iterator[Difference]:
         names = [subfolders_of(side.found.path, parents) for side in (left, right)]
+        if left.found.model:
+            names = [side.difference(PARTS) for side in names]
+        elif all(side.found.files(Content.TABLE) for side in (left, right)):
+            names = [{name for name in side if not is_partition(name)} for side in names]
         parents = parents | {os.path.realpath(side.found.path) for side in (left, right)}
         with tempfile.TemporaryDirectory() as nothing:
             for name in sorted({*names[0], *names[1]}):
@@ -136,12 +183,14 @@ class Comparison:
         models = [side for side in (left, right) if side.found.model]
         if len(models) == 2:
             yield from self._messages(left, right)
+            yield from self._loose_files(left, right)
+            yield from self._subfolders(left, right, parents)
         elif models:
             self._has_compared = True
             yield _only_on(models[0], left, "saved_model", "a SavedModel")
         else:
             yield from self._rows(left, right)
-            yield from self._weights_in_folders(left, right)
+            yield from self._loose_files(left, right)
             yield from self._subfolders(left, right, parents)
 
     def everything(self, left: Input, right: Input) -> Generator[Difference, None, None]:
@@ -152,6 +201,8 @@ class Comparison:
             yield from self._folders(left, right, set())
             if not self._has_compared:
                 left.found.first_of(*Content)  # raises
+        elif all(side.found.is_folder and side.found.model for side in sides):
+            yield from self._folders(left, right, set())
         elif all(side.found.files(Content.MESSAGE) for side in sides):
             yield from self._messages(left, right)
         elif all(map(_rows_of, sides)):

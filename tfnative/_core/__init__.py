@@ -50,6 +50,8 @@ def _coerce(value: Any) -> object:
     """Give the plain Python value that the glue should pass on, or `value` if there is none."""
     if isinstance(value, Owner) and not isinstance(value, Buffer):
         return value.getStringBytes() if hasattr(value, "getStringBytes") else value
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "_mask", False)):
+        return value  # what lies under a mask is no value
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         return value if value.dtype.kind in "mM" else value.item()
     if isinstance(value, np.ndarray):

@@ -15,8 +15,10 @@ from tfnative._core.kinds import kind_of
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-# SourceMode in native/python/binding.h. COPIED is FROZEN for bytes that we have just copied.
-COPY, FROZEN, MUTABLE, COPIED = range(4)
+# SourceMode in native/python/binding.h. COPIED is FROZEN for bytes that we have just copied, and
+# ALIASED for those that the caller has asked to share, however small a payload is.
+COPY, FROZEN, MUTABLE, COPIED, ALIASED = range(5)
+_FOR_BYTES = {None: FROZEN, False: COPY, True: ALIASED}
 # Ray's object store hands these out, and an object in it never changes.
 _SEALED = {("ray._raylet", "SubBuffer"), ("ray._raylet", "Buffer")}
 
@@ -49,7 +51,7 @@ def alias_mode(data: object) -> int:
     if isinstance(origin, Buffer) and origin._pins:
         return COPY  # it keeps its message alive, so an alias of it could close a cycle
     # Any other read-only buffer may be a view of memory that its owner still writes to.
-    return FROZEN if _is_frozen(data, (bytes, mmap.mmap)) else MUTABLE
+    return ALIASED if _is_frozen(data, (bytes, mmap.mmap)) else MUTABLE
 
 
 def bytes_view(data: BytesLike) -> memoryview:
@@ -71,13 +73,13 @@ def is_frozen_buffer(data: BytesLike) -> bool:
 def wire_source(data: BytesLike, alias: bool | None = None) -> tuple[BytesLike, int]:
     """The buffer to parse, and the mode to hold it in."""
     if type(data) is bytes:
-        return data, COPY if alias is False else FROZEN
+        return data, _FOR_BYTES[alias if alias is None else bool(alias)]
     view = bytes_view(data)
     if view.nbytes >= 2**31 and view.c_contiguous:
         return view, COPY  # to be refused unread
     if view.c_contiguous:
         if _is_frozen(view, (bytes,)):
-            return view, COPY if alias is False else FROZEN
+            return view, _FOR_BYTES[alias if alias is None else bool(alias)]
         if alias and (mode := alias_mode(view)) != COPY:
             return view, mode
     # The parser must not read bytes that another thread can change.

@@ -48,7 +48,7 @@ class Fit(NamedTuple):
 def parse_in_place(data: Contents, cls: Any, arena: Arena | None = None) -> Any:
     """A mapping's tensors share it in the library, so it goes with the last of them."""
     if isinstance(data, bytes):
-        return parse(data, cls, arena=arena, alias=True)
+        return parse(data, cls, arena=arena)
     mapping: Any = data.obj
     views = ffi.new("int64_t[]", [mapping._handle])
     return own(cls, lib.tfn_private_parse_views, cls._type_id, views, 1, cls._handle_flags)
@@ -191,3 +191,23 @@ def record_type(records: Iterable[bytes]) -> Any:
 
     best = max(IN_RECORDS, key=fields_read)
     return message_classes[best] if fields_read(best) > 0 else None
+
+
+def require_record_type(records: Iterable[bytes], type_id: int) -> None:
+    """Raise if a file's first records are plainly of another type. One that fits is enough.
+
+    A record that no type could parse says nothing, and is left for the parse to name.
+    """
+    refusal = None
+    for record in itertools.islice(filter(None, records), RECORDS_JUDGED):
+        if (fit := fit_of(record, type_id)).exact:
+            return
+        try:
+            require_type(record, type_id)
+        except DecodeError as error:
+            refusal = refusal or error
+        else:
+            if not fit.malformed:
+                return
+    if refusal:
+        raise refusal

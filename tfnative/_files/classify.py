@@ -5,12 +5,14 @@ from __future__ import annotations
 import enum
 import errno
 import os
+from contextlib import suppress
 from functools import cached_property
 
 from tfnative._errors import DecodeError
-from tfnative._files import saved_models, weight_paths
+from tfnative._files import weight_paths
 from tfnative._files.weight_paths import INDEX
-from tfnative._io.parquet import parts_in
+from tfnative._io import saved_models
+from tfnative._io.parquet_folders import parts_in, starts_a_table
 from tfnative._io.places import Place
 from tfnative._io.record_folders import DeeperRecordsError, record_files
 from tfnative._io.sniff import WEIGHTS, Kind, identify_file
@@ -33,7 +35,7 @@ _CONTENTS = {
 def _record_files_in(folder: str) -> list[str]:
     """The shards of weights or of a table are named like those of records."""
     try:
-        paths = record_files(Place(folder))
+        paths = record_files(Place(folder), whole=False)
     except FileNotFoundError:
         return []
     kinds = {path: identify_file(path).kind if os.path.isfile(path) else None for path in paths}
@@ -44,14 +46,15 @@ def _record_files_in(folder: str) -> list[str]:
 class Found:
     """What a local path holds. A SavedModel or a run's folder holds several things.
 
-    The path is a regular file, a folder or a checkpoint's prefix. A folder is searched only for
-    what is asked about.
+    The path is a regular file, a folder, a checkpoint's prefix or a pattern. A folder is searched
+    only for what is asked about.
     """
 
     def __init__(self, path: str) -> None:
         self.path, self.is_folder = path, os.path.isdir(path)
         self.model = saved_models.model_folder(path)
         self._content: Content | None = None  # of a path that holds just one thing
+        self._paths = [path]
         if self.is_folder and os.path.basename(path) and os.path.isfile(path + INDEX):
             if self.model:
                 reason = (
@@ -64,13 +67,18 @@ class Found:
             kind = identify_file(path).kind
             self._content = Content.WEIGHTS if is_weights else _CONTENTS.get(kind, Content.MESSAGE)
         elif not os.path.exists(path):
-            try:
-                weight_paths.file_to_read(path)
-            except FileNotFoundError:
-                os.stat(path)  # raises for the name as it was given
-            self._content = Content.WEIGHTS
+            self._content = self._content_of_missing_name()
         elif not self.is_folder and not self.model:
             self._content = Content.MESSAGE
+
+    def _content_of_missing_name(self) -> Content:
+        """It may be a checkpoint's prefix, or a pattern for the shards of records or a table."""
+        with suppress(FileNotFoundError):
+            weight_paths.file_to_read(self.path)
+            return Content.WEIGHTS
+        self._paths = record_files(Place(self.path))  # or raises
+        kinds = {identify_file(path).kind for path in self._paths if os.path.isfile(path)}
+        return Content.TABLE if kinds == {Kind.PARQUET} else Content.RECORDS
 
     @cached_property
     def _files(self) -> dict[Content, list[str]]:
@@ -83,8 +91,13 @@ class Found:
                 Content.RECORDS: [],
                 Content.TABLE: [],
             }
+        if weight_paths.is_state(self.path):
+            held = {content: list[str]() for content in Content} | {Content.MESSAGE: [self.path]}
+            with suppress(FileNotFoundError, DecodeError):
+                held[Content.WEIGHTS] = [weight_paths.file_to_read(self.path)]
+            return held
         if self._content:
-            return {content: [self.path] if content is self._content else [] for content in Content}
+            return {content: self._paths if content is self._content else [] for content in Content}
         os.listdir(self.path)  # raises if the folder is closed
         return {Content.MESSAGE: []}
 
@@ -95,7 +108,7 @@ class Found:
             if content is Content.WEIGHTS:
                 found = weight_paths.weights_in(self.path)
             elif content is Content.TABLE:
-                found = parts_in(self.path)
+                found = parts_in(self.path) if starts_a_table(self.path) else []
             else:
                 found = _record_files_in(self.path)
             self._files[content] = found
@@ -127,5 +140,8 @@ class Found:
             raise
         except FileNotFoundError:
             pass
+        if Content.TABLE in wanted and (parts := parts_in(self.path)):
+            self._files[Content.TABLE] = parts
+            return Content.TABLE
         saved_models.require_graph_file(Place(self.path))  # raises, and names one beneath
         raise DecodeError(f"{self.path}: the folder has changed")

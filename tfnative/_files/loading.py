@@ -14,10 +14,10 @@ from tfnative._errors import DecodeError, UnknownTypeError
 from tfnative._files import binary_type
 from tfnative._files.candidates import RECOGNIZED
 from tfnative._files.contents import GZIP, Contents, read_contents, sparse_reading
-from tfnative._files.saved_models import require_graph_file
 from tfnative._files.text_type import Text
 from tfnative._io.inflate import BrokenStreamError, inflate
 from tfnative._io.places import FsspecFile, Place, name_of, place_of
+from tfnative._io.saved_models import require_graph_file
 from tfnative._io.sniff import HEAD_SIZE, refuse_marked, refuse_marked_file
 from tfnative._pointer.arena import Arena
 from tfnative._text.encoding import utf8_of

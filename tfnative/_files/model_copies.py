@@ -8,7 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from tfnative._files.saved_models import (
+from tfnative._io.changes import open_regular, unchanging
+from tfnative._io.drafts import Draft, blaming, sync_folder
+from tfnative._io.saved_models import (
     FINGERPRINT,
     GRAPH_NAMES,
     OTHER_PARTS,
@@ -16,8 +18,6 @@ from tfnative._files.saved_models import (
     has_variables,
     paths_in,
 )
-from tfnative._io.changes import open_regular, unchanging
-from tfnative._io.drafts import Draft, blaming, sync_folder
 from tfnative._io.turns import in_turn
 
 _PIECE = 1 << 20

@@ -6,17 +6,17 @@ import os
 from collections.abc import Iterator
 
 from tfnative._core import Owner, glue
-from tfnative._files.saved_models import OTHER_PARTS, paths_in
 from tfnative._inspect.diff import ABSENT, Difference, join_path, not_compared
 from tfnative._inspect.named_tensors import ONNX_TENSOR, messages_of_type
 from tfnative._io.changes import StableFile
+from tfnative._io.saved_models import OTHER_PARTS, paths_in
 from tfnative._text.sizes import byte_size
 
 _PIECE = 1 << 20
 _DATA_LOCATION, _EXTERNAL = 14, 1  # in ONNX's TensorProto
 
 
-def _first_difference(left: StableFile, right: StableFile) -> int | None:
+def first_difference(left: StableFile, right: StableFile) -> int | None:
     for start in range(0, max(len(left), len(right)), _PIECE):
         a, b = (file[start : start + _PIECE].tobytes() for file in (left, right))
         if a != b:
@@ -39,7 +39,7 @@ def asset_differences(left: str | None, right: str | None) -> Iterator[Differenc
         sizes = (ABSENT if file is None else byte_size(len(file)) for file in (a, b))
         if a is None or b is None:
             yield Difference(path, *sizes)
-        elif (at := _first_difference(a, b)) is not None:
+        elif (at := first_difference(a, b)) is not None:
             yield Difference(path, next(sizes), next(sizes), f"they part at byte {at:,}")
 
 

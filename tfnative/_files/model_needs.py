@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from tfnative._errors import TensorError
 from tfnative._inspect.column import column
 from tfnative._tensors.dtypes import dtype_name
 
-_VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
+VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLEVALUE_SUFFIX"
 _VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 
 
@@ -82,7 +83,7 @@ class _Objects:
     def shape_of(self, key: str) -> tuple[int, ...] | None:
         place = 0
         with suppress(LookupError):
-            for step in key.removesuffix(_VALUE).split("/"):
+            for step in key.removesuffix(VALUE_SUFFIX).split("/"):
                 if place not in self._children:
                     self._children[place] = {
                         child.local_name().replace(".", "..").replace("/", ".S"): child.node_id()
@@ -95,7 +96,7 @@ class _Objects:
 
 
 def _declared_shape(key: str, top: _Nodes, objects: _Objects) -> tuple[int, ...] | None:
-    if key.endswith(_VALUE):
+    if key.endswith(VALUE_SUFFIX):
         return objects.shape_of(key)
     node = top.get(key)
     is_variable = node is not None and node.op() in _VARIABLE_OPS and "shape" in node.attr()
@@ -110,12 +111,15 @@ def needs_of(model: Any) -> dict[str, Need]:
         top, objects = _Nodes(meta.graph_def(), "node"), _Objects(meta.object_graph_def())
         start = _node_name(meta.saver_def().restore_op_name())
         for restore, nodes in _restore_ops(meta.graph_def(), top, start):
-            if restore.input_size() < 2 or "dtypes" not in restore.attr():
+            if restore.input_size() < 3 or "dtypes" not in restore.attr():
                 continue
-            keys = _strings(nodes.get(_node_name(restore.input(1))))
-            for coded, dtype in zip(keys, restore.attr()["dtypes"].list().type(), strict=False):
+            keys, slices = (_strings(nodes.get(_node_name(restore.input(n)))) for n in (1, 2))
+            dtypes = restore.attr()["dtypes"].list().type()
+            for coded, dtype, part in zip(keys, dtypes, chain(slices, repeat(b"")), strict=False):
                 key = coded.decode(errors="surrogateescape")
-                needs[key] = Need(dtype, _declared_shape(key, top, objects))
+                # A slice is written as its variable's sizes, and then its own extents.
+                whole = tuple(int(size) for size in part.split()[:-1] if size.isdigit())
+                needs[key] = Need(dtype, whole or _declared_shape(key, top, objects))
     return needs
 
 

@@ -13,14 +13,14 @@ from typing import IO, Any, Literal
 from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
 from tfnative._core.importing import import_late
 from tfnative._errors import DecodeError, EncodeError, TensorError
-from tfnative._files import saved_models
 from tfnative._files.candidates import CONFIGS, type_name
 from tfnative._files.loading import File, Format, stored_format
 from tfnative._files.model_needs import Need, needs_of, require_met
-from tfnative._files.saved_models import GRAPH_NAMES
+from tfnative._io import saved_models
 from tfnative._io.drafts import replace_file
 from tfnative._io.paths import descriptor_of
 from tfnative._io.places import Place, name_of, place_of
+from tfnative._io.saved_models import GRAPH_NAMES
 from tfnative._messages.classes import message_class
 from tfnative._text import FORMAT_NAMES
 from tfnative._wire.codec import parse, serialize, serialize_chunks
@@ -110,22 +110,38 @@ def file_for(msg: Owner, place: Place, form: str | None) -> Place:
     return text if form == "text" or keeps_text else binary
 
 
-def require_loadable(msg: Owner, graph: Place, form: str) -> None:
-    """Raise if a folder's variables would be left with a graph that TensorFlow cannot load."""
+def _require_assets(model: Any, graph: Place, source: str | None) -> None:
+    has_assets = source and os.path.isdir(os.path.join(source, "assets"))
+    folder = Place(source) if source and has_assets else graph.parent()
+    for asset in (one for meta in model.meta_graphs() for one in meta.asset_file_def()):
+        if not folder.child(os.path.join("assets", asset.filename())).exists():
+            raise ValueError(
+                f"{graph.name}: the graph reads the asset {asset.filename()!r:.200}, which is not "
+                "there, so TensorFlow could not load the model; copy it there first"
+            )
+
+
+def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = None) -> None:
+    """Raise if a folder's variables would be left with a graph that TensorFlow cannot load.
+
+    `source` is a model whose assets, if it has any, come with the graph.
+    """
     folder = graph.parent()
     if not folder.child(saved_models.VARIABLES).is_folder():
         return
     if not is_saved_model(msg) or form != format_in_name(graph.path):
         wanted = FORMAT_NAMES[format_in_name(graph.path) or "binary"]
         raise ValueError(f"{graph.name}: TensorFlow reads this file only as a {wanted} SavedModel")
-    if not folder.is_local or not saved_models.has_variables(folder.path):
-        return
     cls: Any = message_class("tensorflow.SavedModel")
-    if needs := needs_of(msg if isinstance(msg, cls) else parse(serialize(msg), cls)):
+    model = msg if isinstance(msg, cls) else parse(serialize(msg), cls)
+    if graph.exists():
+        if not model.meta_graphs_size():
+            raise ValueError(f"{graph.name}: TensorFlow cannot load a model that has no graph")
+        _require_assets(model, graph, source)
+    if folder.is_local and saved_models.has_variables(folder.path) and (needs := needs_of(model)):
         # That package stands on this one, and nothing else here needs it.
-        weights = import_late("tfnative.checkpoints").load(
-            saved_models.variables_prefix(folder.path)
-        )
+        prefix = saved_models.variables_prefix(folder.path)
+        weights = import_late("tfnative.checkpoints").load(prefix)
         try:
             require_met(needs, {k: Need(*weights.info(k)[:2]) for k in weights}, "its variables")
         except TensorError as error:
@@ -149,6 +165,7 @@ def _save_at(
         target,
         partial(_write, chunks, compressed),
         lambda: saved_models.remove_fingerprint(target.parent()) if is_graph else None,
+        is_graph=is_graph,
     )
 
 

@@ -16,8 +16,8 @@ from typing import Any
 
 from tfnative._errors import DecodeError
 from tfnative._files.loading import load
-from tfnative._files.saved_models import GRAPH_NAMES, model_folder, variables_prefix
 from tfnative._io.places import Place
+from tfnative._io.saved_models import GRAPH_NAMES, model_folder, variables_prefix
 from tfnative._io.sniff import SHARD_SUFFIX, WEIGHTS, Kind, identify_file
 from tfnative._messages.classes import message_class
 
@@ -48,7 +48,7 @@ def weights_kind(path: str) -> Kind | None:
     return Kind.CHECKPOINT if is_index else None
 
 
-def _is_state(path: str) -> bool:
+def is_state(path: str) -> bool:
     return os.path.basename(path) == STATE and os.path.isfile(path) and not weights_kind(path)
 
 
@@ -61,12 +61,15 @@ def _named_file(path: str) -> str | None:
         return path + INDEX
     if folder := model_folder(path):
         return _named_file(variables_prefix(folder))
-    if Place(path).names_a_folder() or _is_state(path):
+    if Place(path).names_a_folder() or is_state(path):
         return None
     if SHARD_SUFFIX.search(path):
         return SHARD_SUFFIX.sub(INDEX, path)
     stem, suffix = os.path.splitext(path)
-    return stem + INDEX if suffix == ".meta" and os.path.isfile(stem + INDEX) else path
+    if suffix == ".meta" and os.path.isfile(stem + INDEX):
+        return stem + INDEX
+    is_beside_one_file = suffix == ".meta" and (found := _existing(stem)) and os.path.isfile(found)
+    return stem if is_beside_one_file else path
 
 
 def _existing(name: str) -> str | None:
@@ -122,12 +125,16 @@ def _latest(state_file: str) -> str:
 
 
 def weights_in(folder: str) -> list[str]:
-    """The weights that a folder's state file names, or else each set of weights directly in it."""
-    if _is_state(state_file := os.path.join(folder, STATE)):
+    """The checkpoint that a folder's state file names, or its checkpoints, or its other weights."""
+    if is_state(state_file := os.path.join(folder, STATE)):
         return [_latest(state_file)]
+    named = (path for path in sorted(Place(folder).entries()) if path.endswith(INDEX))
+    return [p for p in named if os.path.isfile(p) and weights_kind(p)] or all_weights_in(folder)
+
+
+def all_weights_in(folder: str) -> list[str]:
+    """Each set of weights that lies directly in a folder."""
     files = [path for path in sorted(Place(folder).entries()) if os.path.isfile(path)]
-    if indexes := [path for path in files if path.endswith(INDEX) and weights_kind(path)]:
-        return indexes
     kinds = {}
     for path in files:
         with suppress(PermissionError):  # a stray file need not be readable
@@ -156,7 +163,7 @@ def file_to_read(path: str) -> str:
         is_whole = export_kind(name) or name.endswith((INDEX, ".json"))
         missing = name if is_whole else name + INDEX
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), missing)
-    if _is_state(path):
+    if is_state(path):
         return _latest(path)
     os.listdir(path)  # raises for one that is missing or closed
     if len(found_files := weights_in(path)) == 1:
@@ -172,7 +179,7 @@ def file_to_read(path: str) -> str:
 def file_to_write(path: str) -> tuple[str, Kind]:
     """The file that `file_to_read` will then give, and its kind."""
     if (name := _named_file(path)) is None:
-        what = "a folder's state file" if _is_state(path) else "a folder"
+        what = "a folder's state file" if is_state(path) else "a folder"
         raise IsADirectoryError(errno.EISDIR, f"{what}; name a prefix in the folder", path)
     if name.endswith(INDEX):
         return name, Kind.CHECKPOINT

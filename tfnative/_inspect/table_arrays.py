@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._errors import TensorError
-from tfnative._io.parquet import open_parquet, pyarrow, schema_and_rows
+from tfnative._io.parquet import ParquetTable, pyarrow
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -62,13 +62,14 @@ def _elements(values: Any) -> NDArray[Any]:
 
 
 class TableArrays(Mapping[str, "NDArray[Any]"]):
-    """The parts of a Parquet table, read one column at a time. A null list is an empty one."""
+    """A Parquet table, read one column at a time. A null list is an empty one."""
 
-    def __init__(self, parts: list[str]) -> None:
-        self._parts, self._schema = parts, schema_and_rows(parts[0])[0]
-        for part in parts[1:]:
-            if not schema_and_rows(part)[0].equals(self._schema):
-                raise TensorError(f"{part} has other columns than {parts[0]}")
+    def __init__(self, table: ParquetTable) -> None:
+        schemas = [schema for schema, _ in table.schemas_and_rows()]
+        self._table, self._schema = table, schemas[0]
+        for part, schema in zip(table.parts, schemas, strict=True):
+            if not schema.equals(self._schema):
+                raise TensorError(f"{part} has other columns than {table.parts[0]}")
         self._arrays: dict[str, tuple[str, int | None]] = {}  # a column, and a level of splits
         for field in self._schema:
             for level in range(_list_sizes(field.type).count(None)):
@@ -82,10 +83,7 @@ class TableArrays(Mapping[str, "NDArray[Any]"]):
         return iter(self._arrays)
 
     def _column(self, name: str) -> Any:
-        chunks = []
-        for part in self._parts:
-            with open_parquet(part) as file:
-                chunks += file.read([name], use_threads=False).column(name).chunks
+        chunks = [one for _, rows in self._table.pieces(name) for one in rows.column(name).chunks]
         return pyarrow().chunked_array(chunks, self._schema.field(name).type)
 
     def __getitem__(self, key: str) -> NDArray[Any]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from tfnative._inspect.diff import ABSENT, Difference, key_path, not_compared
-from tfnative._io.parquet import read_batches, schema_and_rows
+from tfnative._io.parquet import ParquetTable
 
 _LONGEST_VALUE = 60
 
@@ -32,10 +31,10 @@ def _type_differences(left: Any, right: Any) -> Iterator[Difference]:
             yield Difference(key_path("columns", column[0]), *texts)
 
 
-def _side_by_side(left: list[str], right: list[str]) -> Iterator[tuple[Any, Any]]:
+def _side_by_side(left: ParquetTable, right: ParquetTable) -> Iterator[tuple[Any, Any]]:
     """Batches of equal length, until either table ends."""
     firsts, seconds = (
-        filter(len, itertools.chain.from_iterable(map(read_batches, side)))
+        (batch for _, rows in side.pieces() for batch in rows.to_batches() if len(batch))
         for side in (left, right)
     )
     a, b = next(firsts, None), next(seconds, None)
@@ -76,10 +75,9 @@ def _rows_that_differ(a: Any, b: Any, rtol: float, atol: float) -> Iterator[int]
 
 
 def table_differences(
-    left: list[str], right: list[str], *, rtol: float, atol: float
+    left: ParquetTable, right: ParquetTable, *, rtol: float, atol: float
 ) -> Iterator[Difference]:
-    """Each side is the parts of one table."""
-    parts = [list(map(schema_and_rows, side)) for side in (left, right)]
+    parts = [side.schemas_and_rows() for side in (left, right)]
     told = set(first := list(_type_differences(parts[0][0][0], parts[1][0][0])))
     yield from first
     if len(set(counts := [sum(rows for _, rows in side) for side in parts])) > 1:
@@ -101,8 +99,8 @@ def table_differences(
         start += len(a)
 
 
-def rounded_columns(parts: list[str]) -> Iterator[Difference]:
+def rounded_columns(table: ParquetTable) -> Iterator[Difference]:
     """The columns that lose digits when a table is made into Examples to be compared with some."""
-    fields = (field for part in parts for field in schema_and_rows(part)[0])
+    fields = (field for schema, _ in table.schemas_and_rows() for field in schema)
     for name in dict.fromkeys(field.name for field in fields if "double" in str(field.type)):
         yield not_compared(key_path("columns", name), "a record has only a float64's first digits")

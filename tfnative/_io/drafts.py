@@ -23,6 +23,7 @@ from tfnative._core import lib
 from tfnative._core.steps import chained
 from tfnative._io.paths import descriptor_of, open_in_place
 from tfnative._io.places import Place
+from tfnative._io.saved_models import refuse_part
 
 T = TypeVar("T")
 Write = Callable[[IO[bytes]], object]
@@ -243,7 +244,7 @@ class RemoteDraft:
             self.file.close()
 
 
-def draft_for(place: Place) -> Draft | RemoteDraft | None:
+def draft_for(place: Place, *, is_graph: bool = False) -> Draft | RemoteDraft | None:
     """None for a device, a pipe or a descriptor, which is written to directly."""
     place.refuse_folder()
     if not place.is_local:
@@ -253,18 +254,27 @@ def draft_for(place: Place) -> Draft | RemoteDraft | None:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     if descriptor_of(path) is not None or (os.path.exists(path) and not os.path.isfile(path)):
         return None
+    if not is_graph:
+        refuse_part(path)
     if os.path.exists(path) and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
     return Draft(os.path.realpath(path))
 
 
-def replace_file(place: Place, write: Write, first: Callable[[], object] = lambda: None) -> None:
+def replace_file(
+    place: Place,
+    write: Write,
+    first: Callable[[], object] = lambda: None,
+    *,
+    is_graph: bool = False,
+) -> None:
     """Have `write` fill a file, which takes the place of the old one if that ends well.
 
-    `first` is called when the new file is whole, just before it appears. A link is followed.
+    `first` is called when the new file is whole, just before it appears. A link is followed. Only a
+    caller that has checked a graph, and says so, may replace a part of a SavedModel.
     """
     with blaming(place.name):
-        if (draft := draft_for(place)) is None:
+        if (draft := draft_for(place, is_graph=is_graph)) is None:
             with io.BufferedWriter(open_in_place(place.path)) as file:
                 write(file)
             return

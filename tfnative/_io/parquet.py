@@ -1,18 +1,28 @@
-"""Finding and reading Parquet files. pyarrow is optional, and imported on first use."""
+"""Reading Parquet tables. pyarrow is optional, and imported on first use."""
 
 from __future__ import annotations
 
+import errno
+import glob
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
 
 from tfnative._core.importing import import_late
-from tfnative._errors import DecodeError
+from tfnative._errors import DecodeError, EncodeError
 from tfnative._io.changes import open_regular, unchanging
+from tfnative._io.parquet_folders import is_partition, parts_in
+from tfnative._io.parquet_sizes import BATCH_SIZE, rows_at_a_time
+from tfnative._io.places import Place
+from tfnative._io.shard_names import natural_order, require_one_set
 from tfnative._io.sniff import Kind, identify_file
 
-_BATCH_SIZE = 4 << 20
 _MOST_ROWS = 4096
 _READ_AHEAD = 1 << 16
 
@@ -27,59 +37,149 @@ def pyarrow(module: str = "") -> Any:
         raise ModuleNotFoundError(reason, name="pyarrow") from None
 
 
-def is_parquet_name(path: str) -> bool:
-    return path.lower().endswith((".parquet", ".parq", ".pq"))
-
-
-def _is_part(path: str) -> bool:
-    with suppress(PermissionError):  # a stray file need not be readable
-        return is_parquet_name(path) or identify_file(path).kind is Kind.PARQUET
-    return False
-
-
-def parts_in(folder: str) -> list[str]:
-    """A folder's Parquet files. Spark and Dask keep other things under names that start with _."""
-    names = [name for name in sorted(os.listdir(folder)) if name[0] not in "._"]
-    paths = (os.path.join(folder, name) for name in names)
-    return [path for path in paths if os.path.isfile(path) and _is_part(path)]
+def with_range_index(rows: Any, start: int, total: int) -> Any:
+    """pandas keeps evenly spaced ids only in the metadata. `rows` begin at `start` of `total`."""
+    for index in (rows.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and (name := index.get("name")) is not None:
+            if str(name) in rows.schema.names:
+                continue
+            if len(ids := range(index["start"], index["stop"], index["step"])) != total:
+                raise EncodeError(
+                    f"the column {name!r}: pandas kept this index as a range of {len(ids)} rows, "
+                    f"and the table now has {total}; write the frame with index=True"
+                )
+            own = ids[start : start + len(rows)]
+            column = own.start + own.step * np.arange(len(own), dtype=np.int64)
+            rows = rows.append_column(str(name), pyarrow().array(column))
+    return rows
 
 
 @contextmanager
-def open_parquet(path: str) -> Iterator[Any]:
-    """Gives a `ParquetFile`. pyarrow's errors in the block become a DecodeError."""
+def _opener(path: str) -> Iterator[Any]:
+    """Gives a function that makes a `ParquetFile`. pyarrow's errors become a DecodeError."""
     open_file = pyarrow("parquet").ParquetFile
     with open_regular(path)[0] as file, unchanging([path]):
         try:
-            yield open_file(
-                file, buffer_size=_READ_AHEAD, pre_buffer=False, page_checksum_verification=True
+            yield partial(
+                open_file,
+                file,
+                buffer_size=_READ_AHEAD,
+                pre_buffer=False,
+                page_checksum_verification=True,
             )
         except MemoryError:
             raise
-        except (OSError, UnicodeError, pyarrow().ArrowException) as error:
+        except EncodeError as error:
+            raise EncodeError(f"{path}: {error}") from None
+        except DecodeError:
+            raise
+        except (
+            OSError,
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+            pyarrow().ArrowException,
+        ) as error:
             if (found := identify_file(path)).kind not in (Kind.PARQUET, Kind.UNMARKED):
                 raise DecodeError(f"{path}: not a Parquet file: it is {found.text}") from None
             reason = " ".join(str(error).split())
             raise DecodeError(f"{path}: cannot be read as Parquet: {reason}") from None
 
 
-def _group_batches(file: Any, group: int) -> Iterator[Any]:
-    def read(rows: int) -> Any:
-        return file.iter_batches(rows, row_groups=[group], use_threads=False)
-
-    stored = file.metadata.row_group(group)
-    if (first := next(read(1), None)) is not None:
-        # A value that repeats is stored once, so the first row is measured too.
-        row_size = max(first.nbytes, stored.total_byte_size // max(stored.num_rows, 1), 1)
-        yield from read(min(_BATCH_SIZE // row_size + 1, _MOST_ROWS))
-
-
-def read_batches(path: str) -> Iterator[Any]:
-    """A file's rows, a few MiB at a time."""
-    with open_parquet(path) as file:
-        for group in range(file.num_row_groups):
-            yield from _group_batches(file, group)
+def _joined(batches: Iterable[Any]) -> Iterator[Any]:
+    """Tables of a few MiB, or of a few thousand rows."""
+    held, size, rows = [], 0, 0
+    for batch in batches:
+        held.append(batch)
+        # A dictionary's bytes do not count its repeats.
+        is_coded = "dictionary<" in "".join(map(str, batch.schema.types))
+        size, rows = size + batch.get_total_buffer_size(), rows + len(batch)
+        if is_coded or size >= BATCH_SIZE // 2 or rows >= _MOST_ROWS:
+            yield pyarrow().Table.from_batches(held)
+            held, size, rows = [], 0, 0
+    if held:
+        yield pyarrow().Table.from_batches(held)
 
 
-def schema_and_rows(path: str) -> tuple[Any, int]:
-    with open_parquet(path) as file:
-        return file.schema_arrow, file.metadata.num_rows
+def _partition_values(folder: str, parts: list[str]) -> dict[str, dict[str, Any]]:
+    """By part: the scalar that each `name=value` folder above it gives its rows."""
+    pa, dataset = pyarrow(), pyarrow("dataset")
+    texts: dict[str, dict[str, Any]] = {}
+    for part in parts:
+        steps = list(filter(is_partition, os.path.relpath(part, folder).split(os.sep)[:-1]))
+        texts[part] = dict.fromkeys(unquote(step.partition("=")[0]) for step in steps)
+        if steps:
+            hive = dataset.HivePartitioning(pa.schema(dict.fromkeys(texts[part], pa.string())))
+            texts[part] |= dataset.get_partition_keys(hive.parse(os.path.join(*steps, "")))
+    names = {name: None for values in texts.values() for name in values}
+    # pyarrow would also make a number of "007", which no writer makes of a number.
+    is_number = {
+        name: all(_is_int64(text) for one in texts.values() if (text := one.get(name)) is not None)
+        for name in names
+    }
+
+    def scalar(name: str, text: str | None) -> Any:
+        return pa.scalar(text, pa.string()).cast(pa.int64() if is_number[name] else pa.string())
+
+    return {
+        part: {name: scalar(name, one.get(name)) for name in names} for part, one in texts.items()
+    }
+
+
+def _is_int64(text: str) -> bool:
+    return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)) and -(2**63) <= int(text) < 2**63
+
+
+class ParquetTable:
+    """Files, folders and patterns as one table. Partitions and a named index are columns."""
+
+    def __init__(self, paths: Iterable[str], *, one_set: bool = False) -> None:
+        """With `one_set`, a folder must not have several splits, or a gap among its parts."""
+        pyarrow("parquet")
+        self.parts: list[str] = []
+        self._added: list[dict[str, Any]] = []
+        for path in paths:
+            parts, added = [path], {}
+            if os.path.isdir(path):
+                added = _partition_values(path, parts := parts_in(path))
+                if one_set and not any(added.values()):
+                    require_one_set(parts, path, [])
+            elif not os.path.exists(path) and glob.escape(path) != path:
+                parts = sorted(filter(os.path.isfile, Place(path).matches()), key=natural_order)
+            if not parts:
+                raise FileNotFoundError(errno.ENOENT, "No Parquet file is there", path)
+            self.parts += parts
+            self._added += [added.get(part, {}) for part in parts]
+
+    @staticmethod
+    def _completed(rows: Any, added: dict[str, Any], start: int, total: int) -> Any:
+        rows = with_range_index(rows, start, total)
+        for name, value in added.items():
+            if name not in rows.schema.names:
+                rows = rows.append_column(name, pyarrow().repeat(value, len(rows)))
+        return rows
+
+    def schemas_and_rows(self) -> list[tuple[Any, int]]:
+        found = []
+        for part, added in zip(self.parts, self._added, strict=True):
+            with _opener(part) as open_file:
+                total, schema = (file := open_file()).metadata.num_rows, file.schema_arrow
+                empty = pyarrow().Table.from_batches([], schema)
+                found.append((self._completed(empty, added, 0, total).schema, total))
+        return found
+
+    def pieces(self, column: str | None = None) -> Iterator[tuple[str, Any]]:
+        """Each part's name with its rows, a few MiB at a time. `column` spares reading the rest."""
+        for part, added in zip(self.parts, self._added, strict=True):
+            with _opener(part) as open_file:
+                file, start = open_file(), 0
+                names = file.schema_arrow.names
+                wanted = None if column is None else [column] if column in names else names[:1]
+                for group in range(file.num_row_groups):
+                    count = rows_at_a_time(file, group, open_file)
+                    for rows in _joined(
+                        file.iter_batches(count, [group], wanted, use_threads=False)
+                    ):
+                        yield part, self._completed(rows, added, start, file.metadata.num_rows)
+                        start += len(rows)

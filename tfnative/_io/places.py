@@ -36,6 +36,18 @@ class _LocalFiles:
 LOCAL: Any = _LocalFiles()
 
 
+def _require_listable(pattern: str) -> None:
+    """`glob` passes over a folder that it may not look into."""
+    parts = pattern.split(os.sep)
+    for depth, part in enumerate(parts):
+        if glob.escape(above := os.sep.join(parts[: depth + 1])) == above:
+            continue
+        searched = os.sep.join([*parts[: depth + 1 if part == "**" else depth], ""])
+        for folder in glob.glob(searched or f"{os.curdir}{os.sep}", recursive=True):
+            if os.path.basename(folder.rstrip(os.sep)) != "lost+found":
+                os.scandir(os.path.join(folder, os.curdir)).close()
+
+
 @dataclass(frozen=True)
 class Place:
     """A file or a folder, which need not exist."""
@@ -89,7 +101,8 @@ class Place:
     def entries(self) -> list[str]:
         """The paths in a folder, but for hidden ones."""
         if self.is_local:
-            return glob.glob(os.path.join(glob.escape(self.path), "*"))
+            names = os.listdir(self.path or os.curdir)
+            return [os.path.join(self.path, name) for name in names if not name.startswith(".")]
         listed = (path.rstrip("/") for path in self.files.ls(self.path, detail=False))
         own = self.path.rstrip("/")
         return [path for path in listed if path != own and os.path.basename(path)[:1] != "."]
@@ -97,6 +110,7 @@ class Place:
     def matches(self) -> list[str]:
         """The paths that fit this one as a pattern. As in a shell, a wildcard skips hidden ones."""
         if self.is_local:
+            _require_listable(self.path)
             return glob.glob(self.path, recursive=True)
         hidden = f"/{self.path}".count("/.")
         return [path for path in self.files.glob(self.path) if f"/{path}".count("/.") <= hidden]

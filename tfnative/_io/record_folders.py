@@ -6,20 +6,23 @@ import errno
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from tfnative._core import lib
 from tfnative._io.places import Place
+from tfnative._io.shard_names import (
+    MixedShardsError,
+    is_leftover,
+    is_scratch_folder,
+    require_one_set,
+)
 from tfnative._io.sniff import HEAD_SIZE, HEADER_SIZE, looks_like_records
 
 _RECORD_NAME = re.compile(r"tf_?rec|tfevents|\.(tfr|records?)(\.|-|$)|^part-\d|\d-of-\d", re.I)
 # These often carry the name of the file that they are about.
 _SIDECAR_NAME = re.compile(
-    r"\.(data-\d+-of-\d+.*|index|idx|meta|json|ya?ml|txt|md|csv|log|lock|crc|md5|sha\d+|bak|tmp)$"
-    r"|:Zone\.Identifier$",
-    re.I,
+    r"\.(data-\d+-of-\d+.*|meta|json|ya?ml|txt|md|csv|log|lock|crc|md5|sha\d+)$", re.I
 )
-_NO_RUN = re.compile(r"\.|(lost\+found|__MACOSX)$")
 
 
 class DeeperRecordsError(FileNotFoundError):
@@ -30,19 +33,20 @@ def is_event_file(path: str) -> bool:
     return "tfevents" in os.path.basename(path).lower()
 
 
-def _head(file: Place) -> bytes:
+def _head(file: Place) -> bytes | None:
     try:
         with file.open() as opened:
             return opened.read(HEAD_SIZE)
     except OSError:
-        return b""  # if its name says that it has records, reading it will raise
+        return None
 
 
 def _holds_records(file: Place) -> bool:
     """By its first header or, in case that is damaged, by a later one."""
     if not file.is_file():
         return file.exists()  # to look into a pipe would use it up
-    head = _head(file)
+    if (head := _head(file)) is None:
+        return not _SIDECAR_NAME.search(file.path)  # it may be one, so reading it must raise
     if looks_like_records(head):
         return True
     is_archive = file.path.lower().endswith((".tar", ".zip"))
@@ -57,6 +61,7 @@ def _family(path: str) -> str:
 
 
 def _chosen(files: list[str], near: Place) -> list[str]:
+    files = [path for path in files if not is_leftover(path)]
     sound = {path for path in files if _holds_records(near.at(path))}
     families = set(map(_family, sound))
 
@@ -67,17 +72,40 @@ def _chosen(files: list[str], near: Place) -> list[str]:
     return [path for path in files if path in sound or is_named_like_one(path)]
 
 
-def _first_beneath(folders: Iterable[str], near: Place) -> str | None:
-    for top in folders:
-        for folder, subfolders, names in near.files.walk(top):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            paths = (os.path.join(folder, n) for n in sorted(names) if not n.startswith("."))
-            if found := next((path for path in paths if _chosen([path], near)), None):
-                return near.at(found).name
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _first_beneath(
+    folders: Iterable[str], near: Place, counts: Callable[[str], object]
+) -> str | None:
+    """The first record file whose name `counts`."""
+    strictly = {"onerror": _raise} if near.is_local else {}
+    for top in (path for path in folders if not is_scratch_folder(os.path.basename(path))):
+        for folder, subfolders, names in near.files.walk(top, **strictly):
+            subfolders[:] = sorted(name for name in subfolders if not is_scratch_folder(name))
+            wanted = (name for name in sorted(names) if name[0] != "." and counts(name))
+            for file in (near.at(os.path.join(folder, name)) for name in wanted):
+                if file.is_file() and not is_leftover(file.path) and _holds_records(file):
+                    return file.name
     return None
 
 
-def _record_files_among(entries: list[str], given: Place, events: bool) -> list[str]:
+def _is_named_like_a_shard(name: str) -> bool:
+    return bool(_RECORD_NAME.search(name)) and not is_event_file(name)
+
+
+def _once_each(paths: list[str], near: Place) -> list[str]:
+    """A link to a file that is listed anyway is left out."""
+    if not near.is_local or not paths:
+        return paths
+    top = os.path.commonpath(list(map(os.path.abspath, paths))) if len(paths) > 1 else os.curdir
+    real_top = os.path.realpath(top)
+    direct = {os.path.join(real_top, os.path.relpath(path, top)): path for path in paths}
+    return [path for path in paths if direct.get(os.path.realpath(path), path) == path]
+
+
+def _record_files_among(entries: list[str], given: Place, events: bool, whole: bool) -> list[str]:
     """`entries` are the files and folders that `given` stands for. Raises if none has records."""
 
     def is_empty(path: str) -> bool:
@@ -85,13 +113,27 @@ def _record_files_among(entries: list[str], given: Place, events: bool) -> list[
 
     name, folders = given.name, sorted(path for path in entries if given.at(path).is_folder())
     files = sorted(set(entries) - set(folders))
-    chosen = _chosen(files, given)
+    chosen, everything = (
+        _once_each(_chosen(files, given), given),
+        os.path.join(name.removesuffix("*"), "**"),
+    )
     if not all(map(is_empty, chosen)):
-        return (events and list(filter(is_event_file, chosen))) or chosen
-    deeper = _first_beneath((folder for folder in folders if "**" not in name), given)
-    if deeper is not None:
-        pattern = os.path.join(name.removesuffix("*"), "**")
-        reason = f"Its record files lie deeper, such as {deeper}; name one folder, or {pattern}"
+        logs = list(filter(is_event_file, chosen))
+        if logs and (events or len(logs) == len(chosen)):
+            return logs
+        if not whole:
+            return chosen
+        data = [path for path in chosen if not is_event_file(path)]
+        require_one_set([given.at(path).name for path in data], name, entries)
+        if deeper := _first_beneath(folders, given, _is_named_like_a_shard):
+            reason = (
+                f"It has record files in its subfolders too, such as {deeper}; give the pattern "
+                f"{os.path.join(name, '*')} for its own, or {everything} for all"
+            )
+            raise MixedShardsError(errno.EINVAL, reason, name)
+        return data
+    if deeper := _first_beneath((folder for folder in folders if "**" not in name), given, bool):
+        reason = f"Its record files lie deeper, such as {deeper}; name one folder, or {everything}"
         raise DeeperRecordsError(errno.ENOENT, reason, name)
     if chosen or (files and all(map(is_empty, files))):  # a job that had no output
         return chosen or files
@@ -99,29 +141,28 @@ def _record_files_among(entries: list[str], given: Place, events: bool) -> list[
     raise FileNotFoundError(errno.ENOENT, reason, name)
 
 
-def record_files(given: Place, events: bool = False) -> list[str]:
+def record_files(given: Place, events: bool = False, *, whole: bool = True) -> list[str]:
     """The paths that a file, a folder or a pattern stands for.
 
-    With `events`, a folder that has event files gives only those.
+    With `events`, a folder that has event files gives only those. With `whole`, a folder gives one
+    whole data set, once, or raises.
     """
     if given.is_folder():
-        return _record_files_among(given.entries(), given, events)
+        return _record_files_among(given.entries(), given, events, whole)
     if given.exists():
         return [given.path]
     if glob.escape(given.path) == given.path:
+        if given.is_local:
+            os.stat(given.path)  # raises with the true cause
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given.name)
     matches = given.matches()
-    if matches and os.path.basename(given.path) in ("*", "**"):  # it chooses no more than a folder
-        return _record_files_among(matches, given, events)
+    if matches and os.path.basename(given.path) in ("*", "**"):  # it leaves the choice to us
+        own = len(given.path.rstrip("*"))
+        kept = [m for m in matches if not any(map(is_scratch_folder, m[own:].split("/")[:-1]))]
+        return _record_files_among(kept, given, events, False)
     if paths := sorted(path for path in matches if not given.at(path).is_folder()):
         return paths
     raise FileNotFoundError(errno.ENOENT, "No file matches the pattern", given.name)
-
-
-def _listing(folder: Place) -> list[str]:
-    if not folder.is_local:
-        return folder.entries()
-    return [os.path.join(folder.path, name) for name in os.listdir(folder.path)]  # or raises
 
 
 def event_files_by_run(top: Place) -> dict[str, list[str]]:
@@ -137,8 +178,8 @@ def event_files_by_run(top: Place) -> dict[str, list[str]]:
             continue
         entries = [
             top.at(path)
-            for path in _listing(top.at(folder))
-            if not _NO_RUN.match(os.path.basename(path))
+            for path in top.at(folder).entries()
+            if not is_scratch_folder(os.path.basename(path))
         ]
         waiting += [(entry.path, parents | {real}) for entry in entries if entry.is_folder()]
         named = [entry.path for entry in entries if is_event_file(entry.path) and entry.is_file()]
@@ -151,5 +192,5 @@ def subfolders_of(folder: str, parents: set[str]) -> set[str]:
     """The names of those that may be runs. `parents` are real paths, which no link may lead to."""
     above = parents | {os.path.realpath(folder)}
     with os.scandir(folder) as listing:
-        folders = [one for one in listing if one.is_dir() and not _NO_RUN.match(one.name)]
+        folders = [one for one in listing if one.is_dir() and not is_scratch_folder(one.name)]
     return {one.name for one in folders if os.path.realpath(one.path) not in above}

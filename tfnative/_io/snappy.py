@@ -11,7 +11,12 @@ from tfnative._io.inflate import BrokenStreamError
 # A block's size, and then the literal that every block starts with.
 _BLOCK = rb"(?:[\x10-\x7f]|[\x80-\xff]{1,3}[\x01-\x7f])[%b]" % re.escape(bytes(range(0, 256, 4)))
 _SIZE = rb"(?!\0{4})\0(?s:...)"
-_TENSORFLOW_START, _HADOOP_START = re.compile(_SIZE + _BLOCK), re.compile(_SIZE * 2 + _BLOCK)
+_TENSORFLOW_START = re.compile(_SIZE + _BLOCK)
+# Before a large record, Hadoop ends the block after its 12-byte header. An empty part has one run
+# of no bytes.
+_HEADER_ALONE = rb"\0\0\0\x0c\0\0\0[\x05-\x20]\x0c"
+_NO_BYTES = rb"\0{4}(?:\0\0\0\x01\0)?\Z"
+_HADOOP_START = re.compile(b"|".join([_SIZE * 2 + _BLOCK, _HEADER_ALONE, _NO_BYTES]))
 # Three bytes copy at most 64.
 MOST_GROWTH = 22
 
@@ -58,6 +63,8 @@ def unpack(pieces: Iterable[bytes]) -> Iterator[bytes]:
     while queue.has(1) or left_in_run > 0:
         if has_runs and left_in_run <= 0:
             left_in_run = queue.take_size()
+            if not left_in_run and not queue.has(6) and queue.held == b"\0\0\0\x01\0":
+                queue.take(5)  # an empty part may end in a block of no bytes
             continue
         plain = unpack_block(queue.take(queue.take_size()))
         left_in_run -= len(plain)

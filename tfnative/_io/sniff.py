@@ -58,6 +58,7 @@ _TFJS_FIRST_KEYS = (
     rb'modelTopology|weightsManifest|generatedBy|convertedBy|format"\s*:\s*"\w+-model'
 )
 _ZIP_MEMBER = rb"PK\x03\x04(?s:.{26})"
+_LENGTH = rb"[\x80-\xff]{0,4}[\x01-\x7f]"
 _PYTORCH = "a PyTorch checkpoint; read it with torch.load, or save it as .safetensors"
 _FOREIGN = {
     _TEXT_START + rb"version https://git-lfs\.": (
@@ -79,6 +80,12 @@ _FOREIGN = {
         "an HDF5 file, such as a Keras .h5 model; Keras's model.export() writes a SavedModel"
     ),
     rb"(?s:.)\0\0\0TFL3": "a TensorFlow Lite model, which is a FlatBuffer",
+    rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f": (
+        "an ArrayRecord or Riegeli file; read it with the array_record package"
+    ),
+    rb"\0\0%b\x0a%b\x0a" % (_LENGTH, _LENGTH): (
+        "the start of a one-file checkpoint, which may be cut off"
+    ),
     rb"GGUF[\1-\3]\0\0\0": "a GGUF model",
     rb"\x80[\4\5]\x95(?s:.{4})\0{4}": "a Python pickle",
     rb"\x93NUMPY": "a NumPy .npy file; read it with numpy.load",

@@ -12,7 +12,8 @@ from tfnative._core.kinds import kind_of
 from tfnative._messages.mapping import put_entries
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import message_classes
-from tfnative._tensors.arrays import as_array, is_array, set_numpy
+from tfnative._tensors.arrays import set_numpy
+from tfnative._tensors.conversion import as_array, is_array
 
 NUMBER_DTYPES: dict[str, np.dtype[Any]] = {
     proto_type: np.dtype(dtype)
@@ -82,7 +83,7 @@ def extend_field(message: Owner, field: FieldInfo, values: Iterable[Any]) -> Non
     """Append all the values or, if one is refused, none."""
     if field.value_type in NUMBER_DTYPES and (hasattr(values, "__array__") or is_array(values)):
         # Anything but an array is copied first: it may be a live view of this very field.
-        array = values if isinstance(values, np.ndarray) else as_array(values).copy()
+        array = as_array(values) if isinstance(values, np.ndarray) else as_array(values).copy()
         if array.dtype != object:
             numbers = _as_field_numbers(field, array)
             data = ffi.from_buffer(numbers)

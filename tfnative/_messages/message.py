@@ -14,12 +14,13 @@ from tfnative._messages.methods import WireMethods
 from tfnative._messages.reflection import Reflection, reflection_of
 from tfnative._messages.repr import short_repr
 from tfnative._messages.required import missing_fields
+from tfnative._messages.size import held_bytes
 from tfnative._messages.tree import html_tree
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import Descriptor
-from tfnative._tensors.arrays import is_array
+from tfnative._tensors.conversion import is_array
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -155,6 +156,9 @@ class MessageLite(WireMethods):
 
     def toString(self) -> str:
         return text_of(self)
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + held_bytes(self)
 
     def __str__(self) -> str:
         return repr(self) if self.isNull() else text_of(self)

@@ -11,10 +11,10 @@ import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, own
 from tfnative._core.buffers import COPY, MUTABLE, alias_mode, origin_of
-from tfnative._core.kinds import is_pb2, kind_of
+from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
-from tfnative._tensors.casts import cast_into, with_all_digits
-from tfnative._tensors.dlpack import import_array
+from tfnative._tensors.casts import cast_into
+from tfnative._tensors.conversion import as_array
 from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, numpy_dtypes
 
 if TYPE_CHECKING:
@@ -111,17 +111,16 @@ def set_numpy(
 ) -> None:
     """Replace a TensorProto's dtype, shape and values with an array's.
 
-    The elements are copied once, and cast to `dtype` if it is given. A cast may round a float, but
-    raises TensorError if it would change an integer or drop a fraction. With `alias=True` the
-    tensor keeps the array alive and points into it, so later writes to the array show; that needs
-    C-contiguous numbers in native byte order, and no cast.
+    The elements are copied once, and cast to `dtype` if it is given. A float may be rounded. A
+    masked or missing value, and an integer or a fraction that would be lost, raise TensorError.
+    With `alias=True` the tensor keeps the array alive and points into it, so later writes to the
+    array show; that needs C-contiguous numbers in native byte order, and no cast.
     """
-    values = array if type(array) is np.ndarray else as_array(array)
+    values = array if type(array) is np.ndarray else as_array(array, will_be_cast=dtype is not None)
     if dtype is None:
         number = data_types[stored := values.dtype]
         as_it_is = values.flags.c_contiguous and stored.isnative and number != DT_STRING
     else:
-        values = with_all_digits(values, array)
         as_it_is = can_alias(values, number := data_type_of(dtype))
     if as_it_is:
         source, mode = _aliased(tensor, values) if alias else (values, COPY)
@@ -160,44 +159,6 @@ def allocate(tensor: Owner, shape: int | Iterable[int], dtype: DTypeLike | int) 
         raise TensorError("strings cannot be written in place: use set_numpy()")
     dims = _checked_shape(shape, stored := numpy_dtypes[number])
     return np.ndarray(dims, stored, glue.tensor_allocate(tensor, number, dims))
-
-
-def is_array(value: object) -> bool:
-    """Whether it is an array or a tensor of any library, and not a message or a NumPy scalar."""
-    is_arraylike = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
-    return is_arraylike and not isinstance(value, np.generic | Owner)
-
-
-def _foreign_array(source: Any) -> NDArray[Any]:
-    """DLPack comes second: TensorFlow's export aborts on strings, and PyTorch's can lose a sign."""
-    if not hasattr(source, "__array__"):
-        return import_array(source)
-    try:
-        array = np.asarray(source)
-    except MemoryError:
-        raise
-    except Exception as error:
-        lacks_dtype = isinstance(error, TypeError | ValueError | NotImplementedError)
-        if lacks_dtype and hasattr(source, "__dlpack__"):
-            return import_array(source)
-        raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error
-    # NumPy gets TensorFlow's quantized numbers as plain integers.
-    is_quantized = getattr(getattr(source, "dtype", None), "is_quantized", None) is True
-    return array.view(source.dtype.as_numpy_dtype) if is_quantized else array
-
-
-def as_array(source: Any) -> NDArray[Any]:
-    if is_array(source) and not isinstance(source, np.ndarray):
-        return _foreign_array(source)
-    try:
-        array = np.asarray(source)
-    except ValueError as error:  # rows of unequal length
-        raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error
-    if array.dtype.kind == "O" and is_pb2(source):
-        raise TensorError(f"expected an array, not {kind_of(source)}")
-    if array.dtype.kind in "SU" and not isinstance(source, np.ndarray):
-        return np.asarray(source, object)  # NumPy's own string dtypes drop trailing NULs
-    return array
 
 
 def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,16 +15,21 @@ if TYPE_CHECKING:
 
     Array = NDArray[Any]
 
-# From here on, a float64 may be an integer that NumPy rounded as it read a list.
-_FIRST_ROUNDED = 2**53
+_LARGEST_INTEGER = 2.0**64  # any float past this is whole, and stands for no integer
+_BLOCK = 1 << 16
+_FIRST_LOOK = 32
 
 
-def _is_inexact(dtype: np.dtype[Any]) -> bool:
+class FloatRangeError(TensorError):
+    """The cast would make a finite number infinite."""
+
+
+def is_inexact(dtype: np.dtype[Any]) -> bool:
     return dtype.kind == "c" or "float" in dtype.name  # ml_dtypes' floats have several kinds
 
 
-def _refuse(value: object, dtype: np.dtype[Any]) -> TensorError:
-    return TensorError(f"a cast to {dtype} would change the value {value!r:.80}")
+def _refuse(value: object, dtype: np.dtype[Any], why: str = "") -> TensorError:
+    return TensorError(f"a cast to {dtype} would change the value {value!r:.80}{why}")
 
 
 def _surely_holds(dtype: np.dtype[Any], least: int, most: int) -> bool:
@@ -33,43 +39,78 @@ def _surely_holds(dtype: np.dtype[Any], least: int, most: int) -> bool:
     return dtype.char in "efdFD" and max(most, -least) <= 2 ** (np.finfo(dtype).nmant + 1)
 
 
-def _require_equal(given: Array, cast: Array) -> None:
-    dtypes = given.dtype, cast.dtype
-    is_long = any((d.kind in "iu" and d.itemsize == 8) or d.char in "gG" for d in dtypes)
-    wide = np.dtype(np.longdouble if is_long else np.float64)
-    if any(dtype.kind == "c" for dtype in dtypes):
-        wide = np.result_type(wide, np.complex64)
-    flags: Any = ["buffered", "external_loop", "zerosize_ok"]
-    blocks: Any = np.nditer(
-        [given, given, cast], flags, op_dtypes=[given.dtype, wide, wide], casting="unsafe"
-    )
-    for values, before, after in blocks:
-        if (changed := before != after).any():
-            raise _refuse(values[changed.argmax()].item(), cast.dtype)
+def _comparable(array: Array) -> Array:
+    """The same values, as 64-bit integers or as floats of at least 64 bits."""
+    dtype = array.dtype
+    if is_inexact(dtype):
+        wide = np.result_type(dtype, np.float64) if dtype.char in "fdgFDG" else np.float64
+        return array.astype(wide, copy=False)
+    return array.astype(np.uint64 if dtype.kind == "u" else np.int64, copy=False)
+
+
+def _differ(a: Array, b: Array) -> Array:
+    """Exactly. NumPy would compare a 64-bit integer with a float as two floats."""
+    a, b = sorted(map(_comparable, (a, b)), key=lambda array: array.dtype.kind in "fc")
+    unequal: Any
+    if a.dtype.kind in "fc":
+        unequal = a != b
+    elif b.dtype.kind not in "fc":
+        unequal = ((a < 0) != (b < 0)) | (a.astype(np.uint64) != b.astype(np.uint64))
+    else:
+        real, limits = b.real, np.iinfo(a.dtype)
+        fits = (real >= float(limits.min)) & (real < float(limits.max + 1)) & (b == np.trunc(real))
+        unequal = ~fits | (np.where(fits, real, 0).astype(a.dtype) != a)
+    return np.asarray(unequal)
+
+
+def require_equal(given: Array, cast: Array, why: str = "") -> None:
+    for start in range(0, given.size, _BLOCK):
+        before, after = (array.flat[start : start + _BLOCK] for array in (given, cast))
+        if (changed := _differ(before, after)).any():
+            raise _refuse(before[changed.argmax()].item(), cast.dtype, why)
+
+
+def _is_whole(values: Array) -> bool:
+    """Whether each finite value is an integer. Most columns of floats show a fraction at once."""
+    starts = [0, *range(_FIRST_LOOK, values.size, _BLOCK), values.size]
+    for start, stop in zip(starts, starts[1:], strict=False):  # noqa: RUF007
+        block = values.flat[start:stop]
+        if (np.trunc(block) < block).any() or (np.trunc(block) > block).any():
+            return False
+    return True
+
+
+def _require_only_rounded(given: Array, cast: Array) -> None:
+    """pandas makes float64 of integers that have a gap, so such a column counts as integers."""
+    if np.can_cast(given.dtype, cast.dtype):
+        return
+    is_finite = np.isfinite(cast)
+    if not is_finite.all() and (lost := given[~is_finite & np.isfinite(given)]).size:
+        raise FloatRangeError(f"{lost.flat[0]} does not fit in {cast.dtype}")
+    if given.dtype.char in "dg" and _is_whole(given):
+        integers = abs(given) <= _LARGEST_INTEGER
+        why = ", and all the values are whole; give them as integers, or round them yourself"
+        require_equal(given[integers], cast[integers], why)
 
 
 def _cast_objects(objects: Array, target: Array) -> None:
     """Python's numbers, whose integers have no limit."""
     flat = target.reshape(-1)
     # Older versions of ml_dtypes take no integer past 63 bits.
-    wants_floats = _is_inexact(target.dtype) and target.dtype.itemsize <= 2
-    for index, value in enumerate(objects.flat):
-        if not isinstance(value, numbers.Number):
-            raise TensorError(f"cannot cast {type(value).__name__} elements to {target.dtype}")
+    wants_floats = is_inexact(target.dtype) and target.dtype.itemsize <= 2
+    for index, given in enumerate(objects.flat):
+        if not isinstance(given, numbers.Number | np.bool_) or isinstance(given, np.timedelta64):
+            raise TensorError(f"cannot cast {type(given).__name__} elements to {target.dtype}")
+        value: Any = given.item() if isinstance(given, np.generic) else given
         try:
             flat[index] = float(value) if wants_floats and isinstance(value, int) else value
         except (OverflowError, TypeError, ValueError):
             raise _refuse(value, target.dtype) from None
-        is_exact = isinstance(value, numbers.Integral) or not _is_inexact(target.dtype)
+        is_exact = isinstance(value, numbers.Integral) or not is_inexact(target.dtype)
         if is_exact and flat[index].item() != value:
             raise _refuse(value, target.dtype)
-
-
-def with_all_digits(values: Array, given: object) -> Array:
-    """The array of what the caller gave, as objects if NumPy may have rounded an integer in it."""
-    is_guess = isinstance(given, list | tuple) and values.dtype == np.float64
-    may_be_rounded = is_guess and (abs(values) >= _FIRST_ROUNDED).any()
-    return np.array(given, object) if may_be_rounded else values
+        if not is_exact and not np.isfinite(flat[index]) and np.isfinite(complex(value)):
+            raise FloatRangeError(f"{value} does not fit in {target.dtype}")
 
 
 def cast_into(target: Array, values: Array) -> None:
@@ -80,7 +121,8 @@ def cast_into(target: Array, values: Array) -> None:
         values = values[values.dtype.names[0]]
     old, new = values.dtype, target.dtype
     if values.dtype == object:
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # NumPy 1 wraps, which is checked
             return _cast_objects(values, target)
     if old.kind in "SUTmM" or not (old.kind in "biufc" or np.can_cast(old, np.float64)):
         raise TensorError(f"cannot cast {old} elements to {new}")
@@ -90,10 +132,17 @@ def cast_into(target: Array, values: Array) -> None:
         values = values.real
     if old.kind not in "biufc" or (old.itemsize == 1 and old.kind == "f"):
         # ml_dtypes has no casts between most of its types.
-        values = values.astype(np.float32 if _is_inexact(old) else np.int8)
-    if _is_inexact(old) and _is_inexact(new):
-        return np.copyto(target, values, casting="unsafe")
+        values = values.astype(np.float32 if is_inexact(old) else np.int8)
     with np.errstate(all="ignore"):
         np.copyto(target, values, casting="unsafe")
-        if old.kind not in "biu" or not _surely_holds(new, int(values.min()), int(values.max())):
-            _require_equal(values, target)
+        if is_inexact(old) and is_inexact(new):
+            _require_only_rounded(values, target)
+        elif old.kind not in "biu" or not _surely_holds(new, int(values.min()), int(values.max())):
+            require_equal(values, target)
+
+
+def cast(values: Array, dtype: Any) -> Array:
+    if values.dtype == dtype:
+        return values
+    cast_into(target := np.empty(values.shape, dtype), values)
+    return target

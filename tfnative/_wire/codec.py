@@ -47,8 +47,9 @@ def parse(
 ) -> M:
     """Parse a new message from any buffer, on the heap or on `arena`.
 
-    Big tensors point into immutable `bytes`. Any other buffer is copied once, unless `alias=True`;
-    then the caller must not change it during the parse, and later changes show in the tensors.
+    Tensors point into immutable `bytes`, but for one under 64 KiB and under a hundredth of them.
+    Any other buffer is copied once. With `alias=True`, neither is copied; the caller must then not
+    change the buffer during the parse, and later changes show in the tensors.
     `alias=False` always copies, so that the input can be freed. With `alias=True, writable=True`,
     every `tensor_content` points into the buffer, and its writable views write there.
     """

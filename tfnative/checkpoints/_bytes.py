@@ -11,7 +11,8 @@ from tfnative._core import Owner, ffi, glue, lib
 from tfnative._errors import TensorError
 from tfnative._schema import info as schema
 from tfnative._schema.registry import enum_members
-from tfnative._tensors.arrays import MAX_RANK, as_array, joined_strings, string_array
+from tfnative._tensors.arrays import MAX_RANK, joined_strings, string_array
+from tfnative._tensors.conversion import as_array
 from tfnative._tensors.dtypes import (
     DT_BFLOAT16,
     DT_STRING,

@@ -87,9 +87,14 @@ class StemOwners:
             del self.keys[stem]
 
 
-def keys_for(labels: Collection[str], names: Mapping[str, str], path: str) -> dict[str, str]:
-    """The variable that each label stands for. Those that stand for none are left out."""
-    if all(label in names for label in labels):
+def keys_for(
+    labels: Collection[str], names: Mapping[str, str], path: str, *, from_npz: bool = False
+) -> dict[str, str]:
+    """The variable that each label stands for. Those that stand for none are left out.
+
+    `from_npz` says that a label may be an .npz key even where it is another variable's name.
+    """
+    if all(label in names for label in labels) and (not from_npz or len(labels) >= len(names)):
         return {label: label for label in labels}
     named, found = keys_by_name(names), {}
     # A file that has lost its object graph has only the keys to make its own from.
@@ -98,6 +103,8 @@ def keys_for(labels: Collection[str], names: Mapping[str, str], path: str) -> di
         by_stem = next((one.keys[label] for one in tables if label in one.keys), None)
         if by_stem is not None and (label not in names or label in tables[0].keys):
             found[label] = by_stem
+        elif from_npz and label in tables[0].doubtful:
+            raise shared_name(path, label, tables[0].doubtful[label])
         elif label in names:
             found[label] = label
         elif len(named.get(label, ())) == 1:

@@ -124,9 +124,10 @@ class Npz(Source):
                     keys = StemOwners(names, self._arrays).keys
         return {keys.get(stem, stem): stem for stem in self._whole}
 
-    def has_own_dtype(self, key: str) -> bool:
-        """Without a note, float32 may stand for bfloat16, and so on."""
-        return key in self._dtypes
+    @property
+    def has_notes(self) -> bool:
+        """Without them, a key may be a variable's plain name, and float32 a bfloat16."""
+        return bool(self._dtypes)
 
     @contextmanager
     def open_member(self, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:

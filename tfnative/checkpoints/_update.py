@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import shutil
 import zipfile
 from collections.abc import Callable, Mapping
@@ -16,13 +17,13 @@ from tfnative._core.progress import Progress, reporting, unwatched
 from tfnative._errors import MissingNameError, TensorError
 from tfnative._files.loading import load
 from tfnative._files.model_needs import Need
-from tfnative._files.saved_models import model_of_prefix, remove_fingerprint
 from tfnative._files.weight_paths import INDEX
 from tfnative._inspect.named_tensors import tensors
 from tfnative._io.changes import stamp_of
 from tfnative._io.drafts import Draft, blaming
 from tfnative._io.paths import local_path
 from tfnative._io.places import Place
+from tfnative._io.saved_models import model_of_prefix, remove_fingerprint
 from tfnative._io.turns import in_turn
 from tfnative._messages.classes import message_class
 from tfnative._tensors.dtypes import dtype_name
@@ -39,6 +40,17 @@ from tfnative.checkpoints._safetensors import Safetensors
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+
+
+# The object graph stays. A saver's own constants are numbered anew in each export of a model.
+_BOOKKEEPING = re.compile(
+    rf"{OBJECT_GRAPH}(\.lengths)?|__inference__traced_(save|restore)_\d+[_/].*"
+)
+
+
+def _lacks_notes(arrays: Mapping[str, Any]) -> bool:
+    source = arrays._source if isinstance(arrays, Checkpoint) else None
+    return isinstance(source, Npz) and not source.has_notes
 
 
 class _Outdated(Exception):
@@ -59,8 +71,8 @@ class Update:
         self._source.require_no_overlap()
         self._path = self._source.path
         self._model = model_of_prefix(self._path.removesuffix(INDEX))
-        labels = dict.fromkeys(k for k in arrays if k.removesuffix(LENGTHS) != OBJECT_GRAPH)
-        keys = keys_for(labels, weights.names(), self._path)
+        labels = dict.fromkeys(label for label in arrays if not _BOOKKEEPING.fullmatch(label))
+        keys = keys_for(labels, weights.names(), self._path, from_npz=_lacks_notes(arrays))
         self._require_constants([Item(arrays, one, one) for one in labels if one not in keys])
         self.items = {key: Item(arrays, label, label) for label, key in keys.items()}
         self.items.pop(OBJECT_GRAPH, None)
@@ -91,9 +103,8 @@ class Update:
         item, (dtype, shape, _) = self.items[key], self._source.info(key)
         with naming(item.key):
             found, bits = item.read()
-        source = item.arrays._source if isinstance(item.arrays, Checkpoint) else None
         # Quantized numbers are read as plain ones, and NumPy's files have only stand-ins.
-        is_untyped = isinstance(source, Npz) and not source.has_own_dtype(item.key)
+        is_untyped = _lacks_notes(item.arrays)
         may_stand_in = found != dtype and (is_untyped or dtype_name(dtype).startswith("q"))
         if may_stand_in and bits.dtype.metadata is None:
             with suppress(TensorError):

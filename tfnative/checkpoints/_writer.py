@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from tfnative._core.progress import Progress, reporting, unwatched
 from tfnative._errors import DecodeError, MissingNameError, TensorError
 from tfnative._files.loading import load
-from tfnative._files.model_needs import Need, needs_of, require_met
-from tfnative._files.saved_models import model_of_prefix, remove_fingerprint
+from tfnative._files.model_needs import VALUE_SUFFIX, Need, needs_of, require_met
 from tfnative._files.weight_paths import INDEX, STATE, file_to_write, read_state
 from tfnative._io.drafts import Draft, blaming
 from tfnative._io.paths import local_path
 from tfnative._io.places import Place
+from tfnative._io.saved_models import model_of_prefix, remove_fingerprint
 from tfnative._io.sniff import Kind
 from tfnative._messages.classes import message_class
 from tfnative._text import to_text
@@ -61,6 +61,15 @@ def _refuse_names(graph: NDArray[Any], keys: list[str], path: str) -> None:
                 )
 
 
+def _require_listed(graph: NDArray[Any], needs: dict[str, Need], path: str) -> None:
+    listed: Collection[str] = ()
+    with suppress(Damage):
+        listed = names_in_graph(graph)
+    for key in needs:
+        if key.endswith(VALUE_SUFFIX) and key not in listed:
+            raise TensorError(f"{path}: the object graph is another model's: it lacks {key!r:.200}")
+
+
 def _write_all(
     arrays: Mapping[str, Any], path: str, needs: dict[str, Need], progress: Progress, data: DataFile
 ) -> None:
@@ -75,6 +84,8 @@ def _write_all(
             dtype, bits = Item(arrays, key, key).read()
         if key == OBJECT_GRAPH and source is None:
             _refuse_names(bits, keys, path)
+        if key == OBJECT_GRAPH and needs:
+            _require_listed(bits, needs, path)
         data.add(key, dtype, bits)
         held[key] = Need(dtype, bits.shape)
         del bits  # before the next one is made

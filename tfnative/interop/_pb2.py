@@ -13,6 +13,7 @@ from tfnative._schema import pool
 from tfnative._schema.registry import message_classes
 from tfnative._wire.codec import parse, serialize
 from tfnative._wire.descriptor_sets import set_of_files
+from tfnative.interop._agreement import require_agreement
 
 T = TypeVar("T")
 
@@ -36,10 +37,11 @@ def _our_name(theirs: Any, user: str) -> str:
 
 def to_pb2(msg: Owner, cls: type[T]) -> T:
     """Copy a message into `cls`, the class that Google's protobuf has for its type."""
-    ours = schema.type_info(lib.tfn_type_of(handle_of(msg, "to_pb2()"))).full_name
+    ours = schema.type_info(type_id := lib.tfn_type_of(handle_of(msg, "to_pb2()"))).full_name
     theirs = _our_name(cls, "to_pb2()")
     if ours not in (theirs, cls.DESCRIPTOR.full_name):  # type: ignore[attr-defined]
         raise TypeError(f"cannot make a {theirs} from a {ours}")
+    require_agreement(type_id, cls.DESCRIPTOR)  # type: ignore[attr-defined]
     return cls.FromString(serialize(msg))  # type: ignore[attr-defined, no-any-return]
 
 
@@ -47,6 +49,7 @@ def from_pb2(msg: Any) -> MessageLite:
     """Copy a message of Google's protobuf into a native one, of a built-in or a loaded type."""
     name = _our_name(msg, "from_pb2()")
     if name in schema.type_names():
+        require_agreement(schema.type_named(name).id, msg.DESCRIPTOR)
         return parse(msg.SerializeToString(), message_class(name))
     try:
         message_class(name)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NoReturn
 from tfnative._core import Buffer, Owner, glue, lib, own
 from tfnative._messages.repr import short_repr
 from tfnative._messages.required import missing_fields
+from tfnative._messages.size import held_bytes
 from tfnative._messages.tree import html_tree
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
 from tfnative.java._collections import FieldList
@@ -114,6 +115,9 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def _entry(self, field: FieldDescriptor, key: object) -> MapEntry:
         return MapEntry(self._message_class, field, key, reader(field._info)(self, key))
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + held_bytes(self)
 
     def __str__(self) -> str:
         return str(own(Buffer, lib.tfn_private_java_text, self._handle), "utf-8")

@@ -3,65 +3,62 @@
 from __future__ import annotations
 
 import re
-import sys
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tfnative._core import abi
-from tfnative._errors import EncodeError
 from tfnative._io.parquet import pyarrow
-from tfnative.records._arrow import FEATURE_LIST_MARK
+from tfnative._tensors.conversion import is_from
 from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
-from tfnative.records._from_numpy import nested, stepped, values_of
+from tfnative.records._from_numpy import nested, numpy_column, stepped, values_of
+from tfnative.records._from_tables import require_no_objects, require_understood
 from tfnative.records._ragged import splits_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # what pandas adds for a filtered frame
+_EXTENSIONS = ("arrow.fixed_shape_tensor", "arrow.bool8", "arrow.json")
 _LISTS = ("list<", "large_list<", "fixed_size_list<", "list_view<", "large_list_view<")
 _STRINGS = re.compile(r"(large_|fixed_size_)?(string|binary)(_view|\[\d+\])?")
 
 
-def _is_pandas(given: object, kind: str) -> bool:
-    return isinstance(given, getattr(sys.modules.get("pandas"), kind, ()))
-
-
 def is_arrow(given: object) -> bool:
     exports = hasattr(given, "__arrow_c_stream__") or hasattr(given, "__arrow_c_array__")
-    return exports or _is_pandas(given, "Series")
+    return (
+        exports
+        or is_from("pandas", given, "Series", "DataFrame", "Index")
+        or is_from("pandas.api.extensions", given, "ExtensionArray")
+    )
 
 
-def _fields(given: Any) -> list[tuple[str, Any, bool]]:
-    if _is_pandas(given, "DataFrame"):  # as a whole, it would lose an index of evenly spaced ids
-        levels = [name for name in given.index.names if name is not None]
-        frame = given.reset_index(levels) if levels else given
-        return [(str(name), series, False) for name, series in frame.items()]
-    table = pyarrow().table(given)
-    return [
-        (field.name, column, FEATURE_LIST_MARK in (field.metadata or ()))
-        for field, column in zip(table.schema, table.columns, strict=True)
-        if not _UNNAMED_INDEX.fullmatch(field.name)
-    ]
-
-
-def fields_of(given: Any) -> list[tuple[str, Any, bool]]:
-    """Each column of a table: its name, its values, and whether it is marked as a feature list."""
-    fields = _fields(given)
-    for name, count in Counter(name for name, _, _ in fields).items():
-        if count > 1:
-            raise EncodeError(f"the column {name!r} is given {count} times")
-    return fields
+def _storage(array: Any) -> Any:
+    """An extension type's values, if it is one whose storage is known to mean the same."""
+    pa, kind = pyarrow(), array.type
+    if kind.extension_name not in _EXTENSIONS:
+        raise TypeError(f"the extension type {kind.extension_name!r} is not understood")
+    storage = pa.chunked_array([chunk.storage for chunk in array.chunks], kind.storage_type)
+    if kind.extension_name == "arrow.bool8":
+        return pyarrow("compute").not_equal(storage, 0)
+    if not (order := getattr(kind, "permutation", None)) or order == sorted(order):
+        return storage
+    # Dimension i of a tensor is dimension `order[i]` of what is stored.
+    within = np.arange(size := kind.storage_type.list_size).reshape(kind.shape).transpose(order)
+    chunks = []
+    for chunk in storage.chunks:
+        starts = (chunk.offset + np.arange(len(chunk))) * size
+        values = chunk.values.take((starts[:, None] + within.ravel()).ravel())
+        chunks.append(
+            pa.FixedSizeListArray.from_arrays(values, type=storage.type, mask=chunk.is_null())
+        )
+    return pa.chunked_array(chunks, storage.type)
 
 
 def _plain(array: Any) -> Any:
     """With no extension type, dictionary, run-end encoding or view of strings."""
     pa = pyarrow()
     if isinstance(array.type, pa.BaseExtensionType):
-        chunks = [chunk.storage for chunk in array.chunks]
-        return _plain(pa.chunked_array(chunks, array.type.storage_type))
+        return _plain(_storage(array))
     if pa.types.is_run_end_encoded(array.type):
         return _plain(pyarrow("compute").run_end_decode(array))
     if pa.types.is_dictionary(array.type):
@@ -124,7 +121,28 @@ def _has_steps(arrow_type: Any) -> bool:
     return len(is_fixed) > 1 and not all(is_fixed)
 
 
-def arrow_column(given: Any, is_marked: bool = False) -> Column:
+def _chunks_of(given: Any) -> Any:
     pa = pyarrow()
-    array = pa.chunked_array(given if hasattr(given, "__arrow_c_stream__") else [pa.array(given)])
+    if is_from("polars", given, "Series"):
+        require_no_objects(given.dtype)
+    if type(given).__module__.startswith("pandas"):
+        given = pa.array(given, from_pandas=True)
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        return given if isinstance(given, pa.ChunkedArray) else pa.chunked_array([given])
+    if hasattr(given, "__arrow_c_array__"):
+        if hasattr(given, "__arrow_c_schema__"):
+            require_understood(pa.field(given))
+        return pa.chunked_array([pa.array(given)])
+    return pa.chunked_array(given)
+
+
+def arrow_column(given: Any, is_marked: bool = False) -> Column:
+    if is_from("pandas", given, "DataFrame"):
+        raise TypeError("it is a data frame, and not one column")
+    if is_from("pandas", given, "Series", "Index") and given.dtype == object:
+        # pyarrow would settle on one type for the objects, and round or unmask some to fit it.
+        pairs = zip(given.tolist(), np.asarray(given.isna()).tolist(), strict=True)
+        return numpy_column([None if is_missing else value for value, is_missing in pairs])
+    array = _chunks_of(given)
+    require_understood(pyarrow().field("", array.type))
     return _column(array, is_marked or _has_steps(array.type))

@@ -11,7 +11,8 @@ import numpy as np
 
 from tfnative._core import abi, glue
 from tfnative._errors import EncodeError
-from tfnative._tensors.arrays import as_array
+from tfnative._tensors.casts import FloatRangeError, cast
+from tfnative._tensors.conversion import as_array, mask_of
 from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
 from tfnative.records._ragged import FeatureListArray, splits_of
 
@@ -35,13 +36,10 @@ def _require_int64(*extremes: int) -> None:
 
 
 def _floats(given: NDArray[Any]) -> Values:
-    with np.errstate(over="ignore"):
-        floats = given.astype(np.float32, copy=False)
-    if given.itemsize > floats.itemsize and (infinite := np.isinf(floats)).any():
-        lost = given[infinite]
-        if (lost := lost[np.isfinite(lost)]).size:
-            raise OverflowError(f"{lost[0]} does not fit in float32")
-    return Values(abi.TFN_FLOAT_LIST, floats)
+    try:
+        return Values(abi.TFN_FLOAT_LIST, cast(given, np.float32))
+    except FloatRangeError as error:
+        raise OverflowError(str(error)) from None
 
 
 def _objects(items: list[Any]) -> Values:
@@ -49,11 +47,16 @@ def _objects(items: list[Any]) -> Values:
     if strings := _strings(items):
         return strings
     types = set(map(type, items))
+    if np.timedelta64 in types:  # NumPy counts it among the integers
+        raise TypeError("an Example holds integers, floats or strings, not timedelta64")
     if all(issubclass(one, numbers.Integral | np.bool_) for one in types):
         integers = list(map(int, items))
         _require_int64(min(integers), max(integers))
         return Values(abi.TFN_INT64_LIST, np.array(integers, np.int64))
     if all(issubclass(one, numbers.Real | np.bool_) for one in types):
+        if any(issubclass(one, numbers.Integral) for one in types):
+            whole: list[Any] = [item for item in items if isinstance(item, numbers.Integral)]
+            _floats(as_array(whole, will_be_cast=True))  # raises if one would be rounded
         return _floats(np.array(items, np.float64))
     if all(issubclass(one, str | bytes | bytearray | memoryview) for one in types):
         return _objects([one.encode() if isinstance(one, str) else bytes(one) for one in items])
@@ -81,10 +84,10 @@ def _dense(array: NDArray[Any]) -> Column:
     rows, length = len(array), math.prod(array.shape[1:])
     if rows and length * (4 if array.dtype.kind == "f" else 1) > abi.TFN_RECORD_MAX_SIZE:
         raise EncodeError(f"a row of {length} values is past the 2 GiB limit of a record")
-    if (mask := getattr(array, "_mask", None)) is None or not mask.any():
+    if (mask := mask_of(array)) is None:
         return Column(values_of(np.asarray(array)), Groups(rows, length=length))
-    mask = mask.reshape(rows, length)
-    if (mask.any(axis=1) != (missing := mask.all(axis=1))).any():
+    hidden: Any = mask.reshape(rows, length)
+    if (hidden.any(axis=1) != (missing := hidden.all(axis=1))).any():
         raise EncodeError("a row is masked in part, and only a whole feature can be missing")
     lists = Groups(rows, splits_of(~missing * length), present=~missing)
     return Column(values_of(np.asarray(array)[~missing]), lists)
@@ -106,6 +109,9 @@ def _listed(rows: list[Any]) -> Column:
     if strings := _strings(rows):
         return Column(strings, Groups(len(rows)))
     types = set(map(type, rows))
+    if any(hasattr(one, "mask") and issubclass(one, np.ndarray) for one in types):
+        rows = [None if (mask := mask_of(row)) is not None and mask.all() else row for row in rows]
+        types = set(map(type, rows))
     if type(None) not in types and not any(map(_is_sequence, types)):
         return Column(_objects(rows), Groups(len(rows)))
     present = np.array([row is not None for row in rows])
@@ -117,6 +123,8 @@ def _listed(rows: list[Any]) -> Column:
         return Column(values_of(np.concatenate(given)), groups)
     items = list(itertools.chain.from_iterable(given))
     if any(map(_is_sequence, set(map(type, items)))):
+        if any(mask_of(item) is not None and item.ndim == 0 for item in items):
+            raise EncodeError("a list in it has a masked value")
         return stepped(groups, _listed(items))
     return Column(_objects(items) if items else NO_VALUES, groups)
 

@@ -6,6 +6,7 @@ import bisect
 import errno
 import os
 import stat
+import weakref
 from array import array
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -26,7 +27,8 @@ _WINDOW = 1 << 16
 _SMALLEST_RECORD = HEADER_SIZE + abi.TFN_RECORD_FOOTER_SIZE
 # After a record of this size, only the next header is read.
 _LARGE_RECORD = _WINDOW // 4
-_MOST_MAPPED = 4096  # a process may have about 65,000 mappings
+_MOST_MAPPED = 8192  # by all Datasets together; a process may have about 65,000 mappings
+_mapped: dict[int, int] = {}  # the count of files, for each Index that maps them
 _CHANGED = "the file has changed since the Dataset was made; make a new Dataset"
 _SALVAGE = 'to keep the sound records, copy read(path, on_error="skip") to a new file'
 
@@ -88,7 +90,10 @@ class Index:
 
     def __init__(self, files: list[IndexedFile], splits: array[int]) -> None:
         self.files, self.splits, self.count = files, splits, len(splits) - 1
-        maps = len(files) <= _MOST_MAPPED and splits[-1] <= self.count * abi.TFN_SMALL_RECORD
+        maps = splits[-1] <= self.count * abi.TFN_SMALL_RECORD
+        if maps := maps and sum(_mapped.copy().values()) + len(files) <= _MOST_MAPPED:
+            weakref.finalize(self, _mapped.pop, id(self), None)
+            _mapped[id(self)] = len(files)
         self._described = [
             (
                 ffi.new("char[]", os.fsencode(one.path)),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +13,8 @@ from tfnative._files.saving import format_in_name
 from tfnative._io.changes import unchanging
 from tfnative._io.drafts import Write, replace_file
 from tfnative._io.inflate import compression_for
-from tfnative._io.parquet import is_parquet_name, parts_in, pyarrow, read_batches, schema_and_rows
+from tfnative._io.parquet import ParquetTable, pyarrow
+from tfnative._io.parquet_folders import is_parquet_name
 from tfnative._io.paths import Path, local_path
 from tfnative._io.places import Place, name_of
 from tfnative.records._features import Features, Form
@@ -97,41 +97,31 @@ def to_parquet(
     _write(output, target, write)
 
 
-def _parts(path: Path | Iterable[Path]) -> list[str]:
-    parts = []
-    for given in [path] if isinstance(path, str | os.PathLike) else path:
-        name = local_path(given, "from_parquet()")
-        if not (found := parts_in(name) if os.path.isdir(name) else [name]):
-            raise FileNotFoundError(errno.ENOENT, "The folder has no Parquet files", name)
-        parts += found
-    return parts
-
-
 def from_parquet(
     path: Path | Iterable[Path], output: Path | IO[bytes], *, progress: Progress = unwatched
 ) -> None:
-    """Write the rows of a Parquet file, or of a folder or a list of them, as one record file.
+    """Write the rows of a Parquet file, a folder, a pattern or a list of them as one record file.
 
     The file is compressed as its name says, and replaced whole or not at all. `progress` is called
     with the fraction of the rows that is done.
     """
-    parts = _parts(path)
-    total = sum(schema_and_rows(part)[1] for part in parts)
+    given = [path] if isinstance(path, str | os.PathLike) else path
+    table = ParquetTable([local_path(one, "from_parquet()") for one in given], one_set=True)
+    total = sum(rows for _, rows in table.schemas_and_rows())
     if isinstance(output, str | os.PathLike):
         name = os.fsdecode(output)
         if is_parquet_name(name) or format_in_name(name) in ("text", "json"):
             raise ValueError(f"{name}: Parquet becomes a record file; name one, such as a.tfrecord")
-    target = _output_path(output, parts, "from_parquet()")
+    target = _output_path(output, table.parts, "from_parquet()")
 
     def write(file: IO[bytes]) -> None:
         done = 0
         with Writer(file, compression=compression_for(target or "")) as writer:
-            for part in parts:
-                for batch in read_batches(part):
-                    try:
-                        writer.write_batch(batch)
-                    except (TypeError, OverflowError, EncodeError) as error:
-                        raise type(error)(f"{part}: {error}") from None
-                    progress((done := done + len(batch)) / max(total, done, 1))
+            for part, rows in table.pieces():
+                try:
+                    writer.write_batch(rows)
+                except (TypeError, OverflowError, EncodeError) as error:
+                    raise type(error)(f"{part}: {error}") from None
+                progress((done := done + len(rows)) / max(total, done, 1))
 
     _write(output, target, write)

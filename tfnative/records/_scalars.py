@@ -6,12 +6,13 @@ import errno
 import os
 import struct
 from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import lib
+from tfnative._core import abi, lib
 from tfnative._errors import DecodeError, TensorError
 from tfnative._io.places import place_of
 from tfnative._io.record_folders import event_files_by_run
@@ -53,14 +54,41 @@ def _number(value: bytes, declared: bool) -> float | None:
     return None
 
 
+class _Points:
+    def __init__(self) -> None:
+        self.steps, self.wall_times, self.values = array("q"), array("d"), array("d")
+        self.greatest_step = -(2**63)  # it spares most starts a look at the points
+
+    def drop_from(self, step: int) -> None:
+        kept = np.array(self.steps) < step
+        self.steps = array("q", np.array(self.steps)[kept].tobytes())
+        self.wall_times = array("d", np.array(self.wall_times)[kept].tobytes())
+        self.values = array("d", np.array(self.values)[kept].tobytes())
+        self.greatest_step = step - 1
+
+
 class _Collector:
     def __init__(self, handler: Handler) -> None:
         self._handler = handler
         # Whether a tag is a scalar, by its metadata, which writers may give only the first time.
         self._declared: dict[bytes, bool] = {}
-        self._points: dict[bytes, tuple[array[int], array[float], array[float]]] = {}
+        # By folder, because a restart abandons the points of its own run alone.
+        self._runs: dict[str, dict[bytes, _Points]] = {}
+        self._started: set[str] = set()
+        self._files: Counter[str] = Counter()
+        self._run = ""
+
+    def _restart(self, step: int) -> None:
+        """As in TensorBoard, the first start in a run's first file is no restart."""
+        if self._run in self._started or self._files[self._run] > 1:
+            for points in self._runs.get(self._run, {}).values():
+                if points.greatest_step >= step:
+                    points.drop_from(step)
+        self._started.add(self._run)
 
     def add(self, chunk: Chunk) -> None:
+        self._run = os.path.dirname(chunk.origin.source)
+        self._files[self._run] += chunk.origin.record == 0
         while chunk:
             run = chunk.run(lib.tfn_private_summary_values)
             self._add_rows(chunk, run.found)
@@ -69,15 +97,18 @@ class _Collector:
             chunk = chunk.part(run.done + 1)
 
     def _add_rows(self, chunk: Chunk, rows: bytes) -> None:
-        data = chunk.data
+        data, by_tag = chunk.data, self._runs.setdefault(self._run, {})
         for row in struct.iter_unpack(_ROW, rows):
             record, step, wall_time, number, tag_at, tag_size, plugin_at, plugin_size = row[:8]
-            data_class, is_tensor, value_at, value_size = row[8:]
+            data_class, form, value_at, value_size = row[8:]
+            if form == abi.TFN_SESSION_START:
+                self._restart(step)
+                continue
             tag = data[tag_at : tag_at + tag_size]
             if plugin_size or data_class:
                 plugin = data[plugin_at : plugin_at + plugin_size]
                 self._declared[tag] = plugin == b"scalars" or data_class == _DATA_CLASS_SCALAR
-            if is_tensor and not self._declared.get(tag, True):
+            if form == abi.TFN_TENSOR_VALUE and not self._declared.get(tag, True):
                 continue
             if value_size:
                 try:
@@ -88,17 +119,25 @@ class _Collector:
                     continue
                 if number is None:
                     continue
-            if tag not in self._points:
-                self._points[tag] = array("q"), array("d"), array("d")
-            steps, wall_times, values = self._points[tag]
-            steps.append(step)
-            wall_times.append(wall_time)
-            values.append(number)
+            if (points := by_tag.get(tag)) is None:
+                points = by_tag[tag] = _Points()
+            points.steps.append(step)
+            points.wall_times.append(wall_time)
+            points.values.append(number)
+            if step > points.greatest_step:
+                points.greatest_step = step
 
     def result(self) -> dict[str, Scalars]:
+        parts = defaultdict(list)
+        for by_tag in self._runs.values():
+            for tag, points in by_tag.items():
+                if points.steps:
+                    parts[_name(tag)].append(
+                        (np.array(points.steps, np.int64), points.wall_times, points.values)
+                    )
         return {
-            _name(tag): Scalars(np.array(steps, np.int64), np.array(times), np.array(values))
-            for tag, (steps, times, values) in self._points.items()
+            name: Scalars(*map(np.concatenate, zip(*runs, strict=True)))
+            for name, runs in parts.items()
         }
 
 
@@ -116,8 +155,9 @@ def _scalars(files: Iterable[File], handler: Handler) -> dict[str, Scalars]:
 def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
     """Give every scalar summary in event files, by tag, with no sampling.
 
-    It reads both TensorFlow 1's `simple_value` and TensorFlow 2's tensors. `path` and `on_error`
-    are as for `read`; use `on_error="skip"` for a file that is still being written.
+    It reads both TensorFlow 1's `simple_value` and TensorFlow 2's tensors. A restart that is marked
+    by `SessionLog.START` drops the run's earlier points from its step on. `path` and `on_error` are
+    as for `read`; use `on_error="skip"` for a file that is still being written.
     """
     handler = handler_for(on_error)
     return _scalars(list_files(path, events=True), handler)

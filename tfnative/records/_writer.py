@@ -20,8 +20,9 @@ from tfnative._io.places import FsspecFile, Place, place_of
 from tfnative._io.write import Writable
 from tfnative._wire.codec import serialize
 from tfnative.records._encoder import Column, encode
-from tfnative.records._from_arrow import arrow_column, fields_of, is_arrow
+from tfnative.records._from_arrow import arrow_column, is_arrow
 from tfnative.records._from_numpy import numpy_column
+from tfnative.records._from_tables import fields_of
 from tfnative.records._output import Output
 
 if TYPE_CHECKING:
@@ -68,8 +69,10 @@ def _column(name: object, given: object, is_feature_list: bool) -> Column:
             return arrow_column(given, is_feature_list)
         return numpy_column(given)
     except (TypeError, OverflowError, ValueError, RecursionError, NotImplementedError) as error:
-        kinds = (kind for kind in (TypeError, OverflowError) if isinstance(error, kind))
-        raise next(kinds, EncodeError)(f"the column {name!r}: {error}") from None
+        kind: type[Exception] = EncodeError
+        if isinstance(error, TypeError | NotImplementedError | OverflowError):
+            kind = OverflowError if isinstance(error, OverflowError) else TypeError
+        raise kind(f"the column {name!r}: {error}") from None
 
 
 def _columns(given: object) -> dict[str, Column]:

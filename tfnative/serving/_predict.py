@@ -12,8 +12,8 @@ from tfnative._core import Owner, abi, glue
 from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
-from tfnative._tensors.arrays import as_array, as_numpy, can_alias, set_numpy
-from tfnative._tensors.casts import with_all_digits
+from tfnative._tensors.arrays import as_numpy, can_alias, set_numpy
+from tfnative._tensors.conversion import as_array
 from tfnative._tensors.dtypes import data_types
 from tfnative.serving._signatures import Signature
 
@@ -33,10 +33,10 @@ def _class(name: str) -> Any:
 def _set_input(
     tensor: Owner, name: str, array: ArrayLike, alias: bool, expected: Signature | None
 ) -> None:
-    values = array if type(array) is np.ndarray else as_array(array)
+    values = array if type(array) is np.ndarray else as_array(array, will_be_cast=bool(expected))
     dtype = expected.dtype_for(name, values.shape) if expected else None
-    if dtype is not None:
-        values = with_all_digits(values, array)
+    if dtype is None and values.dtype == object:
+        values = as_array(array)
     fits = can_alias(values, data_types[values.dtype] if dtype is None else dtype)
     set_numpy(
         tensor, values, alias=alias and fits and not isinstance(array, list | tuple), dtype=dtype

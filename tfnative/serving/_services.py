@@ -33,14 +33,19 @@ _METHODS = {
 
 
 class Codec(NamedTuple):
+    check: Callable[[Any], None]
     write: Callable[[Any], bytes]
     read: Callable[[bytes], Any]
 
 
-def _write(cls: Any, message: Any) -> bytes:
+def _check(cls: Any, message: Any) -> None:
     # The other side would read any message's bytes as this type.
     if not isinstance(message, Owner) or getattr(message, "_type_id", None) != cls._type_id:
         raise TypeError(f"expected a {cls.__name__}, not {kind_of(message)}")
+
+
+def _write(cls: Any, message: Any) -> bytes:
+    _check(cls, message)
     return glue.serialize_aligned(message, 0, _ALIGN)
 
 
@@ -50,7 +55,7 @@ def _read(cls: Any, data: bytes) -> Any:
 
 def _codec(name: str) -> Codec:
     cls = message_class(f"{PACKAGE}.{name}")
-    return Codec(partial(_write, cls), partial(_read, cls))
+    return Codec(partial(_check, cls), partial(_write, cls), partial(_read, cls))
 
 
 def methods_of(service: str) -> Iterator[tuple[str, Codec, Codec]]:

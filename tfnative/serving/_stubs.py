@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
+from tfnative.serving._aio import CheckedMethod
 from tfnative.serving._services import PACKAGE, methods_of
 
 
@@ -14,18 +16,20 @@ def _bind(stub: object, service: str, channel: Any) -> None:
             f"{type(channel).__name__}"
         )
     for method, request, response in methods_of(service):
-        call = channel.unary_unary(
-            f"/{PACKAGE}.{service}/{method}",
-            request_serializer=request.write,
-            response_deserializer=response.read,
-        )
+        path = f"/{PACKAGE}.{service}/{method}"
+        if isinstance(channel, getattr(sys.modules.get("grpc.aio"), "Channel", ())):
+            call = CheckedMethod(channel, path, request, response)
+        else:
+            call = channel.unary_unary(
+                path, request_serializer=request.write, response_deserializer=response.read
+            )
         setattr(stub, method, call)
 
 
 class PredictionServiceStub:
     """Calls the service that runs a model.
 
-    The channel is `grpc`'s or `grpc.aio`'s, and each method is that library's own callable.
+    The channel is `grpc`'s or `grpc.aio`'s, and each method is called as that library's are.
     """
 
     Classify: Any
@@ -41,7 +45,7 @@ class PredictionServiceStub:
 class ModelServiceStub:
     """Calls the service that reports on a server's models, and changes which it serves.
 
-    The channel is `grpc`'s or `grpc.aio`'s, and each method is that library's own callable.
+    The channel is `grpc`'s or `grpc.aio`'s, and each method is called as that library's are.
     """
 
     GetModelStatus: Any

@@ -47,20 +47,28 @@ namespace internal {
 template <class Result, class Given>
 constexpr bool Fits(Given given) {
   using Limits = std::numeric_limits<Result>;
-  using Wide = long double;
   if constexpr (std::is_enum_v<Result>) {
     return Fits<std::underlying_type_t<Result>>(given);
+  } else if constexpr (std::is_enum_v<Given>) {
+    return Fits<Result>(static_cast<std::underlying_type_t<Given>>(given));
   } else if constexpr (std::is_floating_point_v<Result>) {
-    if constexpr (sizeof(Given) <= sizeof(Result) || !std::is_floating_point_v<Given>) return true;
-    const Wide size = given < 0 ? -static_cast<Wide>(given) : static_cast<Wide>(given);
-    // What lies just past the greatest value still rounds to it.
-    const Wide edge = Limits::max() * (1 + static_cast<Wide>(Limits::epsilon()) / 4);
-    return !(size > edge) || size > std::numeric_limits<Wide>::max();
+    if constexpr (sizeof(Given) <= sizeof(Result) || !std::is_floating_point_v<Given>) {
+      return true;
+    } else {
+      const Given size = given < 0 ? -given : given;
+      // What lies just past the greatest value still rounds to it.
+      const Given edge = Limits::max() * (1 + static_cast<Given>(Limits::epsilon()) / 4);
+      return !(size > edge) || size > std::numeric_limits<Given>::max();
+    }
+  } else if constexpr (std::is_floating_point_v<Given>) {
+    // Both bounds are powers of two, so they are exact in a float of any width.
+    const Given past = 2 * static_cast<Given>(uint64_t{1} << (Limits::digits - 1));
+    if (!(given >= static_cast<Given>(Limits::min()) && given < past)) return false;
+    const auto whole = static_cast<Given>(static_cast<Result>(given));
+    return !(whole < given) && !(whole > given);
   } else {
-    const auto wide = static_cast<Wide>(given);
-    return wide >= static_cast<Wide>(Limits::min()) && wide <= static_cast<Wide>(Limits::max()) &&
-           !(static_cast<Wide>(static_cast<Result>(given)) < wide) &&
-           !(static_cast<Wide>(static_cast<Result>(given)) > wide);
+    const auto result = static_cast<Result>(given);
+    return static_cast<Given>(result) == given && (result > Result{}) == (given > Given{});
   }
 }
 

@@ -48,6 +48,15 @@ void CheckBudget(size_t bytes) {
   }
 }
 
+bool HasBudget(size_t bytes) {
+  try {
+    CheckBudget(bytes);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void TrackBytes(int64_t change) { Count(kTrackedBytes, change); }
 void TrackPayloads(int64_t change) { Count(kPayloads, change); }
 

@@ -8,6 +8,7 @@ namespace tfn {
 
 // Fails if `bytes` more would pass the cap.
 void CheckBudget(size_t bytes);
+bool HasBudget(size_t bytes);
 void TrackBytes(int64_t change);
 void TrackPayloads(int64_t change);
 // `field` is the TensorProto field that the bytes come from or go to.

@@ -75,7 +75,7 @@ bool ReadSummaryValue(const char* data, std::string_view value, Row& row) {
     }
   }
   if (row.tag.size == 0) row.tag = node_name;  // as early tensor summaries were named
-  row.is_tensor = member == kTensor ? 1 : 0;
+  row.form = member == kTensor ? TFN_TENSOR_VALUE : TFN_SIMPLE_VALUE;
   if (number.empty()) {
     row.undecoded = SliceOf(data, value);
   } else {
@@ -84,10 +84,23 @@ bool ReadSummaryValue(const char* data, std::string_view value, Row& row) {
   return member == kSimple || member == kTensor;
 }
 
+bool IsStart(std::string_view session_log) {
+  constexpr int64_t kStart = 1;
+  int64_t status = 0;
+  for (Wire wire(session_log); wire.Next();) {
+    if (wire.number() == 1) {
+      status = wire.Integer();
+    } else {
+      wire.Skip();
+    }
+  }
+  return status == kStart;
+}
+
 }  // namespace
 
 std::vector<Row> SummaryValues(tfn_private_run& run) {
-  enum : uint8_t { kWallTime = 1, kStep = 2, kSummary = 5, kLastOfOneof = 9 };
+  enum : uint8_t { kWallTime = 1, kStep = 2, kSummary = 5, kSessionLog = 7, kLastOfOneof = 9 };
   std::vector<Row> rows;
   std::vector<Row> in_event;
   ForEachRecord(run, [&](std::string_view event) {
@@ -104,6 +117,9 @@ std::vector<Row> SummaryValues(tfn_private_run& run) {
           Row row{};
           if (ReadSummaryValue(run.data, value, row)) in_event.push_back(row);
         });
+      } else if (wire.number() == kSessionLog && wire.is_delimited()) {
+        in_event.clear();
+        if (IsStart(wire.Delimited())) in_event.emplace_back().form = TFN_SESSION_START;
       } else {
         if (wire.number() <= kLastOfOneof && wire.is_delimited()) in_event.clear();
         wire.Skip();

@@ -203,7 +203,11 @@ Source::Source(const tfn_source* source)
     : source_(source != nullptr ? *source : tfn_source{}),
       given_(source != nullptr),
       is_copy_(source_.may_change == TFN_PRIVATE_A_COPY) {
-  if (is_copy_) source_.may_change = 0;
+  if (!is_copy_ && source_.may_change != TFN_PRIVATE_UNASKED) return;
+  source_.may_change = 0;
+  // A kept payload keeps all of the input, so one under a hundredth of it gets memory of its own.
+  constexpr size_t kSmall = 64 << 10, kShare = 100;
+  least_shared_ = std::min(kSmall, (source_.size + kShare - 1) / kShare);
 }
 
 Source::Source(Source& whole, absl::string_view part, bool may_alias)
@@ -215,6 +219,7 @@ Source::Source(Source& whole, absl::string_view part, bool may_alias)
               0},
       given_(true),
       is_copy_(whole.is_copy_),
+      least_shared_(whole.least_shared_),
       keeper_(whole.Keeper()) {}
 
 Source::~Source() {
@@ -256,8 +261,14 @@ absl::Cord Source::GiveAway() {
 
 absl::Cord Source::Payload(absl::string_view part) {
   if (source_.release == nullptr || part.empty()) return CopyToPayload(part);
-  Keeper();
   if (is_copy_) CountCopy(part.size());
+  if (part.size() < least_shared_ && HasBudget(part.size())) {
+    char* data = nullptr;
+    absl::Cord own = NewPayload(part.size(), &data);
+    part.copy(data, part.size());
+    return own;
+  }
+  Keeper();
   const bool may_change = source_.may_change != 0;
   Disown(part.data());
   if (may_change) AddWriter(part.data());

@@ -65,6 +65,7 @@ class Source {
   tfn_source source_;
   bool given_;
   bool is_copy_;  // the binding copied the caller's bytes to make these
+  size_t least_shared_ = 0;
   std::shared_ptr<void> keeper_;
 };
 

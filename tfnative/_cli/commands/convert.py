@@ -22,14 +22,15 @@ from tfnative._cli.outputs import Output, add_force_option
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import CommandError, complain
 from tfnative._cli.type_options import add_type_options
-from tfnative._files import saved_models, saving, weight_paths
+from tfnative._files import saving, weight_paths
 from tfnative._files.classify import Content
 from tfnative._files.loading import format_of_message
 from tfnative._files.model_copies import copy_model
 from tfnative._files.model_needs import needs_of
+from tfnative._io import saved_models
 from tfnative._io.drafts import replace_file
 from tfnative._io.inflate import compression_for
-from tfnative._io.parquet import is_parquet_name
+from tfnative._io.parquet_folders import is_parquet_name
 from tfnative._io.places import Place
 from tfnative._io.sniff import Kind
 from tfnative._text import FORMAT_NAMES
@@ -124,7 +125,12 @@ def _write_model(message: Any, source: Input, output: Output, graph: str, save: 
             output.require_absent("a SavedModel", parts)
         output.refuse_sibling(model, folder)
         if not saved_models.has_variables(model):
-            saving.require_loadable(message, Place(graph), save.keywords["format"])
+            saving.require_loadable(message, Place(graph), save.keywords["format"], model)
+        else:
+            source.weights().check_files()
+            if not source.found.is_folder and saved_models.has_variables(folder):
+                variables = os.path.join(folder, saved_models.VARIABLES)
+                output.require_absent("the graph's file that was named", [variables])
         copy_model(model, graph, save)
     if not saved_models.has_variables(folder) and needs_of(message):
         complain(f"{source.name} has no variables beside it, so {folder} has only its graph")
@@ -181,12 +187,14 @@ def _from_weights(source: Input, output: Output, form: Any, arguments: argparse.
     _require_prefix(output)
     output.refuse_sibling(source.found.path)
     with progress(f"writing {output.path}") as report:
-        tfn.checkpoints.convert(source.found.weights_path(), output.path, progress=report)
+        tfn.checkpoints.convert(
+            source.found.weights_path(), output.path, replace=arguments.force, progress=report
+        )
 
 
 def _copy_records(source: Input, name: str, file: Any) -> None:
     with tfn.records.Writer(file, compression=compression_for(name)) as writer:
-        for record in tfn.records.read(source.record_files()):
+        for record in tfn.records.read(source.data_set()):
             writer.write(record)
 
 
@@ -197,13 +205,13 @@ def _from_records(source: Input, output: Output, form: Any, arguments: argparse.
             f"{source.name}: a record file becomes Parquet, another record file, a .safetensors "
             "file or an .npz file; name one, or give --to"
         )
-    if source.found.is_folder or not is_copy:
+    if not os.path.isfile(source.found.path) or not is_copy:
         output.refuse_inputs(source.found.files(Content.RECORDS))
     output.require_kind(Kind.RECORDS if is_copy else Kind.PARQUET)
     output.refuse_sibling(source.found.path)
     with progress(f"writing {output.path}", source.fraction_read):
         if not is_copy:
-            return tfn.records.to_parquet(source.record_files(), output.binary())
+            return tfn.records.to_parquet(source.data_set(), output.binary())
         if isinstance(target := output.binary(), str):
             return replace_file(Place(target), partial(_copy_records, source, target))
         return _copy_records(source, "", target)
@@ -221,8 +229,7 @@ def _from_table(source: Input, output: Output, form: Any, arguments: argparse.Na
         raise CommandError(f"Parquet becomes a record file, but {error}") from None
     try:
         with progress(f"writing {output.path}") as report:
-            parts = source.found.files(Content.TABLE)
-            tfn.records.from_parquet(parts, output.binary(), progress=report)
+            tfn.records.from_parquet(source.found.path, output.binary(), progress=report)
     except (TypeError, OverflowError) as error:  # a column that no Example holds
         raise CommandError(str(error)) from None
 

@@ -30,6 +30,7 @@ from tfnative._files.binary_type import record_type
 from tfnative._files.classify import Content
 from tfnative._files.weight_paths import export_kind, weights_kind
 from tfnative._inspect.table_arrays import TableArrays, batch_arrays
+from tfnative._io.parquet import ParquetTable
 from tfnative._io.places import Place
 from tfnative._io.sniff import Kind
 from tfnative._text.sizes import counted
@@ -58,14 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _of_records(source: Input, cls: Any) -> _Tensors:
     """The columns of Examples, or else each record's tensors."""
-    cls = cls or record_type(tfn.records.read(source.record_files()))
+    cls = cls or record_type(tfn.records.read(source.data_set()))
     if cls is None:
         raise CommandError(f"{source.name}: its records are of no known type; give it with --type")
     if cls in (tfn.Example, tfn.SequenceExample):
-        features = tfn.records.infer_features(source.record_files(), limit=None)
-        (*whole,) = tfn.records.batches(source.record_files(), features, batch_size=sys.maxsize)
+        features = tfn.records.infer_features(source.data_set(), limit=None)
+        (*whole,) = tfn.records.batches(source.data_set(), features, batch_size=sys.maxsize)
         return batch_arrays(whole[0] if whole else {})
-    records = enumerate(tfn.records.read(source.record_files(), cls))
+    records = enumerate(tfn.records.read(source.data_set(), cls))
     return {
         f"record[{number}].{name}": tensor
         for number, record in records
@@ -91,7 +92,7 @@ def _tensors(source: Input, output: Output, cls: Any) -> tuple[_Tensors, _Tensor
         with progress(f"reading {source.name}", source.fraction_read):
             arrays = _of_records(source, cls)
     elif content is Content.TABLE:
-        arrays = TableArrays(found.files(content))
+        arrays = TableArrays(ParquetTable([found.path], one_set=True))
     elif found.files(Content.WEIGHTS):
         output.refuse_inputs((arrays := source.weights()).files)
     if not arrays and not constants:

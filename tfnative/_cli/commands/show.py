@@ -32,8 +32,10 @@ from tfnative._cli.views import (
 )
 from tfnative._files.candidates import type_name
 from tfnative._files.classify import Content
+from tfnative._io.parquet import ParquetTable
 from tfnative._io.places import Place
 from tfnative._io.record_folders import event_files_by_run
+from tfnative._io.shard_names import require_no_gap
 from tfnative._text.sizes import byte_size, counted
 
 _View = tuple[Callable[[Any], Summary], Callable[[Summary], list[str]]]
@@ -77,12 +79,14 @@ def _message(source: Input, cls: Any) -> tuple[Summary, list[str]]:
 
 
 def _records(source: Input, cls: Any) -> tuple[Summary, list[str]]:
+    if source.found.is_folder:
+        require_no_gap(source.record_files(), source.name)
     summary = record_files.summarize(source, cls)
     return summary, record_files.describe(summary)
 
 
 def _table(source: Input, cls: Any) -> tuple[Summary, list[str]]:
-    summary = tables.summarize(source.found.files(Content.TABLE))
+    summary = tables.summarize(ParquetTable([source.found.path]))
     return summary, tables.describe(summary)
 
 

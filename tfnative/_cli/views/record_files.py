@@ -85,6 +85,9 @@ def _split(whole: Input) -> tuple[Source, Source | None]:
 
 def _contents(whole: Input, cls: type[tfn.MessageLite] | None) -> Summary:
     source, events = _split(whole)
+    if cls is not None:  # the reader judges each file's first records
+        for file in source.record_files():
+            next(tfn.records.read(file, cls, on_error="skip"), None)
     cls = cls or record_type(_records(source))
     count = size = 0
     with progress(f"reading {source.name}", source.fraction_read):
@@ -93,7 +96,7 @@ def _contents(whole: Input, cls: type[tfn.MessageLite] | None) -> Summary:
             size += len(record)
     name = cls and type_name(cls._type_id)
     summary: Summary = {"type": name, "format": "records", "bytes": size, "records": count}
-    if whole.found.is_folder:
+    if whole.fraction_read is None:
         summary["files"] = len(source.record_files())
     if cls is tfn.Example:
         try:

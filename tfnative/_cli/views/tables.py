@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 
 from tfnative._cli.terminal import Summary, table
-from tfnative._io.parquet import schema_and_rows
+from tfnative._io.parquet import ParquetTable
 from tfnative._text.sizes import byte_size, counted
 
 
-def summarize(parts: list[str]) -> Summary:
+def summarize(source: ParquetTable) -> Summary:
     rows, columns = 0, dict[tuple[str, str], None]()
-    for schema, count in map(schema_and_rows, parts):
+    for schema, count in source.schemas_and_rows():
         rows += count
         columns |= dict.fromkeys((field.name, str(field.type)) for field in schema)
     return {
         "type": "table",
         "format": "parquet",
-        "files": len(parts),
-        "bytes": sum(map(os.path.getsize, parts)),
+        "files": len(source.parts),
+        "bytes": sum(map(os.path.getsize, source.parts)),
         "rows": rows,
         "columns": [{"name": name, "type": kind} for name, kind in columns],
     }

@@ -54,6 +54,14 @@ def model_of_prefix(prefix: str) -> str | None:
     return None
 
 
+def refuse_part(path: str) -> None:
+    """For a writer of anything else, which would leave a model that TensorFlow cannot load."""
+    if os.path.isfile(path) and (model_folder(path) or model_of_prefix(os.path.splitext(path)[0])):
+        raise ValueError(
+            f"{path} is a part of a SavedModel, which this would ruin; name another file"
+        )
+
+
 def has_variables(folder: str) -> bool:
     return bool(glob.glob(glob.escape(variables_prefix(folder)) + "*"))
 
