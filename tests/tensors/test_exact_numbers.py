@@ -44,6 +44,7 @@ def test_lists(store, tmp_path):
         assert store(values, tmp_path).tolist() == list(values)
     mixed = [np.array([BIG], np.uint64), np.array([-1])]
     assert store(mixed, tmp_path).tolist() == [[BIG], [-1]]
+    assert store([np.array(2**63 + 1), np.array(7)], tmp_path).tolist() == [2**63 + 1, 7]
     for values in [2**63, -1], [BIG, 0.5], [[np.int64(BIG)], [1j]], [np.array([BIG]), np.ones(1)]:
         with pytest.raises(tfn.TensorError, match="would change the value"):
             store(values, tmp_path)

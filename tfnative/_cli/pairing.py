@@ -142,9 +142,10 @@ class Comparison:
     def _loose_messages(self, left: str, right: str) -> Iterator[Difference]:
         if first_difference(StableFile(left), StableFile(right)) is None:
             return
+        cls = tfn.MetaGraphDef if left.endswith(".meta") else None
         try:
             with open_input(left) as first, open_input(right) as second:
-                yield from Comparison(None, **self._tolerance).everything(first, second)
+                yield from Comparison(cls, **self._tolerance).everything(first, second)
         except CommandError:
             yield not_compared("bytes", "they differ, and are not two messages of one known type")
 

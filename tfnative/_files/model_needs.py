@@ -11,7 +11,7 @@ from tfnative._errors import TensorError
 from tfnative._inspect.column import column
 from tfnative._tensors.dtypes import dtype_name
 
-VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLEVALUE_SUFFIX"
+VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 _VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 
 

@@ -14,7 +14,7 @@ from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
 from tfnative._core.importing import import_late
 from tfnative._errors import DecodeError, EncodeError, TensorError
 from tfnative._files.candidates import CONFIGS, type_name
-from tfnative._files.loading import File, Format, stored_format
+from tfnative._files.loading import File, Format, read_message, stored_format
 from tfnative._files.model_needs import Need, needs_of, require_met
 from tfnative._io import saved_models
 from tfnative._io.drafts import replace_file
@@ -110,15 +110,28 @@ def file_for(msg: Owner, place: Place, form: str | None) -> Place:
     return text if form == "text" or keeps_text else binary
 
 
+def _assets_of(model: Any) -> set[str]:
+    return {one.filename() for meta in model.meta_graphs() for one in meta.asset_file_def()}
+
+
 def _require_assets(model: Any, graph: Place, source: str | None) -> None:
     has_assets = source and os.path.isdir(os.path.join(source, "assets"))
-    folder = Place(source) if source and has_assets else graph.parent()
-    for asset in (one for meta in model.meta_graphs() for one in meta.asset_file_def()):
-        if not folder.child(os.path.join("assets", asset.filename())).exists():
-            raise ValueError(
-                f"{graph.name}: the graph reads the asset {asset.filename()!r:.200}, which is not "
-                "there, so TensorFlow could not load the model; copy it there first"
-            )
+    folder = (Place(source) if source and has_assets else graph.parent()).child("assets")
+    missing = {name for name in _assets_of(model) if not folder.child(name).exists()}
+    if missing:
+        with suppress(DecodeError), graph.open() as file:  # the old graph may have lacked them too
+            missing -= _assets_of(read_message(file, type(model))[0])
+    if missing:
+        raise ValueError(
+            f"{graph.name}: the graph reads the asset {min(missing)!r:.200}, which is not there, "
+            "so TensorFlow could not load the model; copy it there first"
+        )
+
+
+def require_graph_format(msg: Owner, graph: Place, form: str) -> None:
+    if not is_saved_model(msg) or form != format_in_name(graph.path):
+        wanted = FORMAT_NAMES[format_in_name(graph.path) or "binary"]
+        raise ValueError(f"{graph.name}: TensorFlow reads this file only as a {wanted} SavedModel")
 
 
 def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = None) -> None:
@@ -129,15 +142,9 @@ def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = N
     folder = graph.parent()
     if not folder.child(saved_models.VARIABLES).is_folder():
         return
-    if not is_saved_model(msg) or form != format_in_name(graph.path):
-        wanted = FORMAT_NAMES[format_in_name(graph.path) or "binary"]
-        raise ValueError(f"{graph.name}: TensorFlow reads this file only as a {wanted} SavedModel")
+    require_graph_format(msg, graph, form)
     cls: Any = message_class("tensorflow.SavedModel")
     model = msg if isinstance(msg, cls) else parse(serialize(msg), cls)
-    if graph.exists():
-        if not model.meta_graphs_size():
-            raise ValueError(f"{graph.name}: TensorFlow cannot load a model that has no graph")
-        _require_assets(model, graph, source)
     if folder.is_local and saved_models.has_variables(folder.path) and (needs := needs_of(model)):
         # That package stands on this one, and nothing else here needs it.
         prefix = saved_models.variables_prefix(folder.path)
@@ -146,6 +153,10 @@ def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = N
             require_met(needs, {k: Need(*weights.info(k)[:2]) for k in weights}, "its variables")
         except TensorError as error:
             raise TensorError(f"{graph.name}: {error}; save it to a new folder") from None
+    if graph.exists():
+        if not model.meta_graphs_size():
+            raise ValueError(f"{graph.name}: TensorFlow cannot load a model that has no graph")
+        _require_assets(model, graph, source)
 
 
 def _save_at(

@@ -93,6 +93,18 @@ def _require_only_rounded(given: Array, cast: Array) -> None:
         require_equal(given[integers], cast[integers], why)
 
 
+def _cast_mixed(objects: Array, target: Array) -> None:
+    """Python's integers and floats to floats. Only the integers need be looked at one by one."""
+    is_float = np.fromiter((type(value) is float for value in objects.flat), bool, objects.size)
+    flat, given = target.reshape(-1), objects.reshape(-1)
+    flat[is_float] = cast(given[is_float].astype(np.float64), target.dtype)
+    try:
+        integers = given[~is_float].astype(np.int64)
+    except OverflowError:
+        integers = given[~is_float]
+    flat[~is_float] = cast(integers, target.dtype)
+
+
 def _cast_objects(objects: Array, target: Array) -> None:
     """Python's numbers, whose integers have no limit."""
     flat = target.reshape(-1)
@@ -121,6 +133,8 @@ def cast_into(target: Array, values: Array) -> None:
         values = values[values.dtype.names[0]]
     old, new = values.dtype, target.dtype
     if values.dtype == object:
+        if is_inexact(new) and set(map(type, values.flat)) == {int, float}:
+            return _cast_mixed(values, target)
         with np.errstate(over="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # NumPy 1 wraps, which is checked
             return _cast_objects(values, target)

@@ -142,10 +142,13 @@ def _sequence_array(source: Any, will_be_cast: bool) -> NDArray[Any]:
     if isinstance(source, np.generic | Owner | memoryview) or not _may_hide_integers(source, array):
         # NumPy's own string dtypes drop trailing NULs.
         return np.asarray(source, object) if array.dtype.kind in "SU" else array
-    exact_up_to = 2 ** (np.finfo(array.dtype).nmant + 1)
-    if not (abs(array) >= exact_up_to).any():
+    exact_up_to = 2 ** (np.finfo(array.dtype).nmant + 1) if array.dtype.char in "efdgFDG" else 0
+    if not will_be_cast and not (abs(array) >= exact_up_to).any():
         return array
     objects = np.array(source, object)
+    if not set(map(type, objects.flat)) <= _PLAIN:  # an array of no dimensions stays whole
+        for place, value in enumerate(objects.flat):
+            objects.flat[place] = as_array(value).item() if is_array(value) else value
     if will_be_cast:
         return objects
     if not all(isinstance(value, numbers.Integral | np.bool_) for value in objects.flat):
@@ -154,7 +157,7 @@ def _sequence_array(source: Any, will_be_cast: bool) -> NDArray[Any]:
 
 
 def as_array(source: Any, *, will_be_cast: bool = False) -> NDArray[Any]:
-    """With `will_be_cast`, numbers that no one dtype holds come as objects."""
+    """With `will_be_cast`, integers among floats come as objects, for the cast to judge."""
     if isinstance(source, np.ndarray):
         if mask_of(source) is not None:
             raise _missing(source)

@@ -124,6 +124,7 @@ def _write_model(message: Any, source: Input, output: Output, graph: str, save: 
             parts = (os.path.join(folder, part) for part in saved_models.PARTS)
             output.require_absent("a SavedModel", parts)
         output.refuse_sibling(model, folder)
+        saving.require_graph_format(message, Place(graph), save.keywords["format"])
         if not saved_models.has_variables(model):
             saving.require_loadable(message, Place(graph), save.keywords["format"], model)
         else:
