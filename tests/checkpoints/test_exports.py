@@ -160,6 +160,7 @@ def test_a_bad_npz_header(tmp_path, header, data, words):
         dict(checkpoints.load(npz_of(tmp_path / "w.npz", header.encode(), data)))
 
 
+@pytest.mark.filterwarnings("ignore")  # NumPy and Python both warn of odd headers
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TFNATIVE_FUZZ_SEEDS", "1"))))
 def test_a_changed_npy_member_gives_a_typed_error_or_an_array(tmp_path, seed):
     """The zip's CRC is right, so that the changes reach the member's own header."""

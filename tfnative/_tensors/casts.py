@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,10 +109,13 @@ def _cast_objects(objects: Array, target: Array) -> None:
     flat = target.reshape(-1)
     # Older versions of ml_dtypes take no integer past 63 bits.
     wants_floats = is_inexact(target.dtype) and target.dtype.itemsize <= 2
+    limits = np.iinfo(target.dtype) if target.dtype.kind in "iu" else None
     for index, given in enumerate(objects.flat):
         if not isinstance(given, numbers.Number | np.bool_) or isinstance(given, np.timedelta64):
             raise TensorError(f"cannot cast {type(given).__name__} elements to {target.dtype}")
         value: Any = given.item() if isinstance(given, np.generic) else given
+        if limits and isinstance(value, int) and not limits.min <= value <= limits.max:
+            raise _refuse(value, target.dtype)  # NumPy 1 would warn, and wrap it
         try:
             flat[index] = float(value) if wants_floats and isinstance(value, int) else value
         except (OverflowError, TypeError, ValueError):
@@ -135,8 +137,7 @@ def cast_into(target: Array, values: Array) -> None:
     if values.dtype == object:
         if is_inexact(new) and set(map(type, values.flat)) == {int, float}:
             return _cast_mixed(values, target)
-        with np.errstate(over="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # NumPy 1 wraps, which is checked
+        with np.errstate(over="ignore"):
             return _cast_objects(values, target)
     if old.kind in "SUTmM" or not (old.kind in "biufc" or np.can_cast(old, np.float64)):
         raise TensorError(f"cannot cast {old} elements to {new}")

@@ -7,7 +7,6 @@ import json
 import math
 import struct
 import tokenize
-import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -63,9 +62,7 @@ def _header(stream: IO[bytes], member: zipfile.ZipInfo) -> _Header:
     if (length := int.from_bytes(size, "little")) > _LONGEST_HEADER:
         raise Damage(f"its header has {length:,} bytes")
     read = np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Python and NumPy both warn of odd headers
-        header = _Header(*read(io.BytesIO(size + stream.read(length))))
+    header = _Header(*read(io.BytesIO(size + stream.read(length))))
     if header.dtype.hasobject:
         raise TensorError("Object arrays need pickle, which is never run")
     if len(header.shape) > MAX_RANK or not all(0 <= size < 2**63 for size in header.shape):
