@@ -309,3 +309,38 @@ def test_memory_is_bounded_by_bytes(tmp_path, make, options):
         print((peak() - before) >> 10)
     """
     assert int(run_python(code, tmp_path / "t")) < 200
+
+
+def test_partitions_keep_their_types_under_a_pattern_and_a_list(tmp_path):
+    frame = pd.DataFrame({"n": [1, 2], "b": [False, True], "f": [0.5, 1.5], "s": ["1", "2"]})
+    frame.to_parquet(top := tmp_path / "t" / "train", partition_cols=["b", "f", "s"])
+    (top / "latest.parquet").symlink_to(next(top.rglob("*.parquet")))
+    for path in top, f"{top}/*/**/*.parquet", sorted(top.glob("b=*")):
+        assert through_parquet(path) == written(frame)
+    frame.to_parquet(tmp_path / "t" / "test", partition_cols=["b"])
+    with pytest.raises(OSError, match=r"several splits.*t/test or .*t/train: "):
+        through_parquet(tmp_path / "t")
+
+
+def test_where_the_rows_are_cut_does_not_matter(tmp_path):
+    values = np.r_[123456789.0, np.zeros(5000), 0.5, np.zeros(5000), 123456789.0]
+    pq.write_table(table := pa.table({"x": values, "l": [[x] for x in values]}), tmp_path / "a")
+    assert through_parquet(tmp_path / "a") == written(table)
+    pq.write_table(pa.table({"x": [1]}), tmp_path / "b")
+    with pytest.raises(tfn.EncodeError, match=r"the column 'x' is double in .*a, and int64"):
+        through_parquet([tmp_path / "a", tmp_path / "b"])
+
+
+def test_dask_s_unnamed_index_is_no_feature(tmp_path):
+    for index, expected in ([5], {}), (["a"], {"index": [b"a"]}):
+        frame = pd.DataFrame({"x": [1]}, pd.Index(index, name="__null_dask_index__"))
+        frame.to_parquet(tmp_path / "t", index=True)
+        assert through_parquet(tmp_path / "t") == [{"x": [1], **expected}]
+
+
+def test_a_small_column_does_not_keep_a_large_one():
+    with records.Writer(file := io.BytesIO()) as writer:
+        writer.write_batch({"label": [1, 2], "image": [bytes(1 << 20)] * 2})
+    before = tfn.live_objects()
+    labels = records.to_arrow(io.BytesIO(file.getvalue())).read_all()["label"]
+    assert tfn.live_objects() == before and labels.to_pylist() == [1, 2]

@@ -29,7 +29,22 @@ def names_read(path):
 
 
 @pytest.mark.parametrize(
-    "suffix", [".bak", ".BAK", ".tmp", "~", ".old", ".part", ".spec", ".tfindex", "_.gstmp"]
+    "suffix",
+    [
+        ".bak",
+        ".BAK",
+        ".tmp",
+        "~",
+        ".old",
+        ".part",
+        ".spec",
+        ".tfindex",
+        "_.gstmp",
+        ".bak-20240101",
+        ".orig.1",
+        ".tmp-12ab",
+        ".tempstate12",
+    ],
 )
 def test_leftovers_are_not_shards(tmp_path, suffix):
     fill(tmp_path, *SHARDS, SHARDS[0] + suffix, "events.out.tfevents.1", "_temporary/0.tfrecord")
@@ -48,6 +63,13 @@ def test_leftovers_are_not_shards(tmp_path, suffix):
         (["a-train-0-of-2", "a-train-1-of-2", "a-val-0-of-1"], "several splits", [[0, 1], [2]]),
         (["p-0-of-1", "p-0-of-2", "p-1-of-2"], "several runs", [[0], [1, 2]]),
         (["a (1).tfrecord", "a.tfrecord"], "one file twice", [[0], [1]]),
+        (["a.tfrecord", "a.tfrecord.1"], "one file twice", [[0], [1]]),
+        (["train-0", "train-10", "test-0"], "several splits", [[2], [0, 1]]),
+        (
+            ["a_train.tfrecord", "trainset_b.tfrecord", "z_test.tfrecord"],
+            "several splits",
+            [[0, 1], [2]],
+        ),
         (["a.tfrecord", "a.tfrecord.gz"], "one file twice", [[0], [1]]),
     ],
 )
@@ -117,7 +139,12 @@ def test_hadoop_s_snappy_with_a_large_first_record_and_an_empty_part(tmp_path):
 
 @pytest.mark.parametrize("on_error", ["raise", "skip"])
 def test_records_of_another_type(on_error):
-    for path, cls in (EVENTS, tfn.Example), (EXAMPLES, tfn.Event), (EXAMPLES, tfn.NodeDef):
+    for path, cls in (
+        (EVENTS, tfn.Example),
+        (EXAMPLES, tfn.Event),
+        (EXAMPLES, tfn.NodeDef),
+        (EXAMPLES, tfn.Features),
+    ):
         with pytest.raises(tfn.RecordError, match=r"record 0.*(type asked for|cannot parse)"):
             list(records.read([path], cls, on_error=on_error))
         assert run("show", path, "--type", cls.__name__).status == 1
@@ -179,3 +206,10 @@ def test_many_datasets_do_not_use_up_the_mappings(tmp_path, monkeypatch):
         kept = [pickle.loads(stream) for _ in range(9)]
         assert 0 < mappings() <= 50 and all(one[:]["n"].tolist() == [*range(20)] for one in kept)
         del kept
+
+
+def test_no_pattern_is_offered_that_would_read_a_copy_too(tmp_path):
+    with pytest.raises(OSError, match=r"a list of .*a\.tfrecord, .*b\.tfrecord"):
+        records.read(fill(tmp_path / "d", "a.tfrecord", "b.tfrecord", "a (1).tfrecord"))
+    names = ["sensor_humidity", "sensor_temp"]
+    assert names_read(fill(tmp_path / "e", *names)) == names

@@ -3,6 +3,8 @@
 import io
 import itertools
 import sys
+from collections import deque
+from decimal import Decimal
 
 import ml_dtypes
 import numpy as np
@@ -95,6 +97,9 @@ def test_nullable_arrays_and_frames(store, tmp_path):
         assert store(frame({"a": [3], "b": [0.5]}), tmp_path).tolist() == [[3, 0.5]]
         with pytest.raises(tfn.TensorError, match=str(BIG)):
             store(frame({"a": [BIG], "b": [0.5]}), tmp_path)
+        for ids in 123456789, 123456789.0:
+            with pytest.raises(tfn.TensorError, match="123456789"):
+                in_a_tensor(frame({"a": [ids], "b": [0.5]}), dtype=np.float32)
     assert np.isnan(store(pd.Series([np.nan]), tmp_path)).all()
 
 
@@ -107,6 +112,18 @@ def test_float64_is_rounded_unless_it_is_whole(store):
         assert store(values).tolist() == np.float32(values).tolist()
     with pytest.raises((OverflowError, tfn.TensorError), match="does not fit"):
         store([1e300, 0.5])
+
+
+def test_other_ways_for_an_integer_to_become_a_float32():
+    number = 123456789
+    for values in [Decimal(number)], np.array([float(number)], object), deque([number, 0.5]):
+        with pytest.raises(tfn.TensorError, match=str(number)):
+            in_a_tensor(values, dtype=np.float32)
+    with pytest.raises(tfn.EncodeError, match=str(number)):
+        in_records(deque([number, 0.5]))
+    for dtype, default in ("float32", number), ("int64", np.ma.masked_equal([1, 2], 2)):
+        with pytest.raises(TypeError, match="the default"):
+            records.Dense(dtype, 2, default)
 
 
 EDGES = [0, 1, -1, 255, 2**24 + 1, 2**31, BIG, 2**63 - 1, -(2**63), 2**63, 2**64 - 1, 0.5, 2.0**64]

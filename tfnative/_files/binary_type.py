@@ -200,14 +200,12 @@ def require_record_type(records: Iterable[bytes], type_id: int) -> None:
     """
     refusal = None
     for record in itertools.islice(filter(None, records), RECORDS_JUDGED):
-        if (fit := fit_of(record, type_id)).exact:
-            return
         try:
             require_type(record, type_id)
         except DecodeError as error:
             refusal = refusal or error
         else:
-            if not fit.malformed:
+            if not fit_of(record, type_id).malformed:
                 return
     if refusal:
         raise refusal

@@ -25,6 +25,9 @@ from tfnative._io.sniff import Kind, identify_file
 
 _MOST_ROWS = 4096
 _READ_AHEAD = 1 << 16
+DASK_INDEX = "__null_dask_index__"  # what Dask calls an index that has no name
+_PANDAS_TYPES = {name: name for name in ("bool", "float32", "float64")}
+_PANDAS_TYPES |= dict.fromkeys(("unicode", "str", "string"), "string")
 
 
 def pyarrow(module: str = "") -> Any:
@@ -40,17 +43,22 @@ def pyarrow(module: str = "") -> Any:
 def with_range_index(rows: Any, start: int, total: int) -> Any:
     """pandas keeps evenly spaced ids only in the metadata. `rows` begin at `start` of `total`."""
     for index in (rows.schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict) and (name := index.get("name")) is not None:
-            if str(name) in rows.schema.names:
-                continue
-            if len(ids := range(index["start"], index["stop"], index["step"])) != total:
+        if isinstance(index, dict) and (name := index.get("name")) not in (None, DASK_INDEX):
+            ids = range(index["start"], index["stop"], index["step"])
+            is_there = str(name) in rows.schema.names
+            if len(ids) != total:
+                if is_there:
+                    continue
                 raise EncodeError(
                     f"the column {name!r}: pandas kept this index as a range of {len(ids)} rows, "
                     f"and the table now has {total}; write the frame with index=True"
                 )
             own = ids[start : start + len(rows)]
             column = own.start + own.step * np.arange(len(own), dtype=np.int64)
-            rows = rows.append_column(str(name), pyarrow().array(column))
+            if not is_there:
+                rows = rows.append_column(str(name), pyarrow().array(column))
+            elif not np.array_equal(rows.column(str(name)).to_numpy(), column):
+                raise EncodeError(f"the column {name!r} is given twice, once as the index")
     return rows
 
 
@@ -104,23 +112,38 @@ def _joined(batches: Iterable[Any]) -> Iterator[Any]:
 
 def _partition_values(folder: str, parts: list[str]) -> dict[str, dict[str, Any]]:
     """By part: the scalar that each `name=value` folder above it gives its rows."""
-    pa, dataset = pyarrow(), pyarrow("dataset")
+    pa = pyarrow()
     texts: dict[str, dict[str, Any]] = {}
     for part in parts:
         steps = list(filter(is_partition, os.path.relpath(part, folder).split(os.sep)[:-1]))
         texts[part] = dict.fromkeys(unquote(step.partition("=")[0]) for step in steps)
         if steps:
+            dataset = pyarrow("dataset")
             hive = dataset.HivePartitioning(pa.schema(dict.fromkeys(texts[part], pa.string())))
             texts[part] |= dataset.get_partition_keys(hive.parse(os.path.join(*steps, "")))
     names = {name: None for values in texts.values() for name in values}
-    # pyarrow would also make a number of "007", which no writer makes of a number.
-    is_number = {
-        name: all(_is_int64(text) for one in texts.values() if (text := one.get(name)) is not None)
-        for name in names
-    }
+    types = {}
+    if names:
+        with _opener(parts[0]) as open_file:
+            described = (open_file().schema_arrow.pandas_metadata or {}).get("columns", ())
+            known = {
+                one["name"]: _PANDAS_TYPES[kind]
+                for one in described
+                for kind in (one["numpy_type"], one["pandas_type"])
+                if kind in _PANDAS_TYPES
+            }
+    for name in names:
+        # pyarrow would also make a number of "007", which no writer makes of a number.
+        given = (text for one in texts.values() if (text := one.get(name)) is not None)
+        types[name] = known.get(name) or ("int64" if all(map(_is_int64, given)) else "string")
 
     def scalar(name: str, text: str | None) -> Any:
-        return pa.scalar(text, pa.string()).cast(pa.int64() if is_number[name] else pa.string())
+        try:
+            return pa.scalar(text, pa.string()).cast(types[name])
+        except pa.ArrowInvalid:
+            raise DecodeError(
+                f"{folder}: the partition {name}={text} is no {types[name]}"
+            ) from None
 
     return {
         part: {name: scalar(name, one.get(name)) for name in names} for part, one in texts.items()
@@ -138,19 +161,26 @@ class ParquetTable:
         """With `one_set`, a folder must not have several splits, or a gap among its parts."""
         pyarrow("parquet")
         self.parts: list[str] = []
-        self._added: list[dict[str, Any]] = []
+        tops = []
         for path in paths:
-            parts, added = [path], {}
+            parts, top = [path], os.path.dirname(path)
             if os.path.isdir(path):
-                added = _partition_values(path, parts := parts_in(path))
-                if one_set and not any(added.values()):
-                    require_one_set(parts, path, [])
+                parts, top = parts_in(path), path
+                if one_set:
+                    folders = {os.path.dirname(part) for part in parts}
+                    require_one_set(parts, path, [e for f in folders for e in Place(f).entries()])
             elif not os.path.exists(path) and glob.escape(path) != path:
                 parts = sorted(filter(os.path.isfile, Place(path).matches()), key=natural_order)
+                while glob.escape(top) != top and not os.path.isdir(top):
+                    top = os.path.dirname(top)
             if not parts:
                 raise FileNotFoundError(errno.ENOENT, "No Parquet file is there", path)
             self.parts += parts
-            self._added += [added.get(part, {}) for part in parts]
+            tops.append(os.path.abspath(top))
+        if not tops:
+            raise ValueError("no Parquet file is given")
+        added = _partition_values(os.path.commonpath(tops), self.parts)
+        self._added = [added[part] for part in self.parts]
 
     @staticmethod
     def _completed(rows: Any, added: dict[str, Any], start: int, total: int) -> Any:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from tfnative._errors import DecodeError
-from tfnative._io.shard_names import is_leftover, is_scratch_folder, natural_order
+from tfnative._io.shard_names import is_leftover, is_scratch_folder, natural_order, once_each
 from tfnative._io.sniff import Kind, identify_file
 
 _LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json*": "Iceberg"}
@@ -61,7 +61,7 @@ def parts_in(folder: str) -> list[str]:
     above = os.path.abspath(folder)
     while is_partition(name := os.path.basename(above)) or name == "data":
         _refuse_lake(above := os.path.dirname(above))
-    return sorted(_walk(folder, frozenset()), key=natural_order)
+    return once_each(sorted(_walk(folder, frozenset()), key=natural_order))
 
 
 def starts_a_table(folder: str) -> bool:

@@ -14,6 +14,7 @@ from tfnative._io.shard_names import (
     MixedShardsError,
     is_leftover,
     is_scratch_folder,
+    once_each,
     require_one_set,
 )
 from tfnative._io.sniff import HEAD_SIZE, HEADER_SIZE, looks_like_records
@@ -92,17 +93,7 @@ def _first_beneath(
 
 
 def _is_named_like_a_shard(name: str) -> bool:
-    return bool(_RECORD_NAME.search(name)) and not is_event_file(name)
-
-
-def _once_each(paths: list[str], near: Place) -> list[str]:
-    """A link to a file that is listed anyway is left out."""
-    if not near.is_local or not paths:
-        return paths
-    top = os.path.commonpath(list(map(os.path.abspath, paths))) if len(paths) > 1 else os.curdir
-    real_top = os.path.realpath(top)
-    direct = {os.path.join(real_top, os.path.relpath(path, top)): path for path in paths}
-    return [path for path in paths if direct.get(os.path.realpath(path), path) == path]
+    return bool(_RECORD_NAME.search(name) or "shard" in name.lower()) and not is_event_file(name)
 
 
 def _record_files_among(entries: list[str], given: Place, events: bool, whole: bool) -> list[str]:
@@ -114,9 +105,10 @@ def _record_files_among(entries: list[str], given: Place, events: bool, whole: b
     name, folders = given.name, sorted(path for path in entries if given.at(path).is_folder())
     files = sorted(set(entries) - set(folders))
     chosen, everything = (
-        _once_each(_chosen(files, given), given),
+        _chosen(files, given),
         os.path.join(name.removesuffix("*"), "**"),
     )
+    chosen = once_each(chosen) if given.is_local else chosen
     if not all(map(is_empty, chosen)):
         logs = list(filter(is_event_file, chosen))
         if logs and (events or len(logs) == len(chosen)):
@@ -124,7 +116,9 @@ def _record_files_among(entries: list[str], given: Place, events: bool, whole: b
         if not whole:
             return chosen
         data = [path for path in chosen if not is_event_file(path)]
-        require_one_set([given.at(path).name for path in data], name, entries)
+        require_one_set(
+            [given.at(path).name for path in data], name, [given.at(path).name for path in files]
+        )
         if deeper := _first_beneath(folders, given, _is_named_like_a_shard):
             reason = (
                 f"It has record files in its subfolders too, such as {deeper}; give the pattern "

@@ -14,7 +14,7 @@ from tfnative._core.buffers import COPY, MUTABLE, alias_mode, origin_of
 from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._tensors.casts import cast_into
-from tfnative._tensors.conversion import as_array
+from tfnative._tensors.conversion import as_array, require_columns_fit
 from tfnative._tensors.dtypes import DT_STRING, data_type_of, data_types, numpy_dtypes
 
 if TYPE_CHECKING:
@@ -122,6 +122,8 @@ def set_numpy(
         as_it_is = values.flags.c_contiguous and stored.isnative and number != DT_STRING
     else:
         as_it_is = can_alias(values, number := data_type_of(dtype))
+        if values is not array and not as_it_is and number != DT_STRING:
+            require_columns_fit(array, numpy_dtypes[number])
     if as_it_is:
         source, mode = _aliased(tensor, values) if alias else (values, COPY)
         glue.tensor_set(tensor, number, values.shape, source, mode)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from typing import TYPE_CHECKING, Any
 
@@ -120,7 +121,11 @@ def _cast_objects(objects: Array, target: Array) -> None:
             flat[index] = float(value) if wants_floats and isinstance(value, int) else value
         except (OverflowError, TypeError, ValueError):
             raise _refuse(value, target.dtype) from None
-        is_exact = isinstance(value, numbers.Integral) or not is_inexact(target.dtype)
+        # A whole Decimal or Fraction is an integer too.
+        is_whole = isinstance(value, int) or (
+            not isinstance(value, complex | float) and math.isfinite(value) and value == int(value)
+        )
+        is_exact = is_whole or not is_inexact(target.dtype)
         if is_exact and flat[index].item() != value:
             raise _refuse(value, target.dtype)
         if not is_exact and not np.isfinite(flat[index]) and np.isfinite(complex(value)):
@@ -135,7 +140,7 @@ def cast_into(target: Array, values: Array) -> None:
         values = values[values.dtype.names[0]]
     old, new = values.dtype, target.dtype
     if values.dtype == object:
-        if is_inexact(new) and set(map(type, values.flat)) == {int, float}:
+        if is_inexact(new) and set(map(type, values.flat)) in ({float}, {int, float}):
             return _cast_mixed(values, target)
         with np.errstate(over="ignore"):
             return _cast_objects(values, target)

@@ -78,6 +78,12 @@ def _columns(source: Any) -> list[Any]:
     return list(source.columns) if is_from("pyarrow", source, "Table", "RecordBatch") else []
 
 
+def require_columns_fit(source: object, dtype: Any) -> None:
+    """Before a table is cast: once its columns are joined, integers and floats look alike."""
+    for column in _columns(source):
+        cast(as_array(column), dtype)
+
+
 def _foreign_array(source: Any) -> NDArray[Any]:
     """DLPack comes second: TensorFlow's export aborts on strings, and PyTorch's can lose a sign."""
     if not hasattr(source, "__array__"):

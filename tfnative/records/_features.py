@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tfnative._core import abi
+from tfnative._errors import TensorError
+from tfnative._tensors.casts import cast
+from tfnative._tensors.conversion import as_array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -52,12 +56,9 @@ def _checked_default(default: object, dtype: np.dtype[Any]) -> NDArray[Any]:
         if all(isinstance(item, bytes) for item in items):
             return np.fromiter(items, object, len(items)).reshape(given.shape)
     else:
-        given = np.asarray(default)
-        if given.dtype.kind in "biuf":
-            with np.errstate(invalid="ignore"):
-                converted = given.astype(dtype)
-            if dtype.kind == "f" or converted.tolist() == given.tolist():
-                return converted
+        with suppress(TensorError):
+            if (given := as_array(default, will_be_cast=True)).dtype.kind in "biufO":
+                return np.array(cast(given, dtype))
     raise TypeError(f"the default {default!r:.80} is not {KIND_NAMES[_KINDS[dtype]]}")
 
 

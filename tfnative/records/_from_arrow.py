@@ -139,6 +139,8 @@ def _chunks_of(given: Any) -> Any:
 def arrow_column(given: Any, is_marked: bool = False) -> Column:
     if is_from("pandas", given, "DataFrame"):
         raise TypeError("it is a data frame, and not one column")
+    if is_from("pandas", getattr(given, "dtype", None), "SparseDtype"):
+        raise TypeError("pandas' sparse dtype is not understood; make the column dense")
     if is_from("pandas", given, "Series", "Index") and given.dtype == object:
         # pyarrow would settle on one type for the objects, and round or unmask some to fit it.
         pairs = zip(given.tolist(), np.asarray(given.isna()).tolist(), strict=True)

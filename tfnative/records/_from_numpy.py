@@ -12,7 +12,7 @@ import numpy as np
 from tfnative._core import abi, glue
 from tfnative._errors import EncodeError
 from tfnative._tensors.casts import FloatRangeError, cast
-from tfnative._tensors.conversion import as_array, mask_of
+from tfnative._tensors.conversion import as_array, mask_of, require_columns_fit
 from tfnative.records._encoder import NO_VALUES, Column, Groups, Values
 from tfnative.records._ragged import FeatureListArray, splits_of
 
@@ -98,10 +98,17 @@ def _is_sequence(cls: type) -> bool:
     return is_array or issubclass(cls, list | tuple)
 
 
+def _array_of(given: Any) -> NDArray[Any]:
+    array = as_array(given, will_be_cast=True)
+    if array is not given and array.dtype.kind == "f":
+        require_columns_fit(given, np.float32)
+    return array
+
+
 def _items(row: Any) -> Any:
     if isinstance(row, list | tuple):
         return row
-    return as_array(row).ravel() if _is_sequence(type(row)) else (row,)
+    return _array_of(row).ravel() if _is_sequence(type(row)) else (row,)
 
 
 def _listed(rows: list[Any]) -> Column:
@@ -170,7 +177,7 @@ def numpy_column(given: Any) -> Column:
         return _ragged(given)
     if isinstance(given, list | tuple):
         return _listed(list(given))
-    array = given if isinstance(given, np.ndarray) else as_array(given)
+    array = given if isinstance(given, np.ndarray) else _array_of(given)
     if type(array) is np.ndarray and array.dtype.kind in "OT" and array.ndim == 1:
         return _listed(array.tolist())
     return _dense(array)

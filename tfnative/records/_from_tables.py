@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from typing import Any
 
 from tfnative._errors import EncodeError
-from tfnative._io.parquet import pyarrow, with_range_index
+from tfnative._io.parquet import DASK_INDEX, pyarrow, with_range_index
 from tfnative._tensors.conversion import is_from
 from tfnative.records._arrow import FEATURE_LIST_MARK
 
@@ -18,7 +19,7 @@ _EXTENSION = b"ARROW:extension:name"
 
 def _index_name(name: object, level: int, levels: int, is_integer: bool) -> str | None:
     """An unnamed index of integers only numbers the rows. Others are named as pandas would."""
-    if name is not None:
+    if name not in (None, DASK_INDEX):
         return str(name)
     if levels > 1:
         return f"level_{level}"
@@ -30,7 +31,7 @@ def _of_pandas(frame: Any) -> list[Field]:
     for level, given in enumerate(index.names):
         values = index.get_level_values(level)
         is_integer = getattr(values.dtype, "kind", "") in ("i", "u") or not len(values)
-        if name := _index_name(given, level, index.nlevels, is_integer):
+        if (name := _index_name(given, level, index.nlevels, is_integer)) is not None:
             # set_index(drop=False) leaves the same values in a column.
             series = values.to_series(index=index)
             if not (list(frame.columns).count(given) == 1 and frame[given].equals(series)):
@@ -47,8 +48,8 @@ def require_understood(field: Any) -> None:
 
 
 def require_no_objects(dtype: Any) -> None:
-    """Polars would export the objects' addresses."""
-    if is_from("polars", dtype, "Object", "Extension", "BaseExtension"):
+    """Polars would export the objects' addresses, and Arrow has no integers of 128 bits."""
+    if is_from("polars", dtype, "Object", "Int128", "UInt128", "Extension", "BaseExtension"):
         raise TypeError(f"Polars' {dtype} is not understood; give its values as a list")
     if (inner := getattr(dtype, "inner", None)) is not None:
         require_no_objects(inner)
@@ -71,7 +72,7 @@ def _index_names(table: Any) -> dict[str, str | None]:
 
 
 def _is_made_up(name: str) -> bool:
-    return name.startswith("__index_level_") and name[14:-2].isdecimal() and name.endswith("__")
+    return name == DASK_INDEX or bool(re.fullmatch(r"__index_level_\d+__", name))
 
 
 def _of_arrow(given: Any) -> list[Field]:
@@ -93,6 +94,8 @@ def fields_of(given: Any) -> list[Field]:
         fields = _of_pandas(given)
     elif is_from("polars", given, "DataFrame"):
         fields = [(series.name, series, False) for series in given.get_columns()]
+    elif is_from("pandas", given, "Series", "Index") or is_from("polars", given, "Series"):
+        raise TypeError("expected a table, not one column; give it as {name: column}")
     else:
         fields = _of_arrow(given)
     for name, count in Counter(name for name, _, _ in fields).items():

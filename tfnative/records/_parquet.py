@@ -19,6 +19,7 @@ from tfnative._io.paths import Path, local_path
 from tfnative._io.places import Place, name_of
 from tfnative.records._features import Features, Form
 from tfnative.records._inference import infer_features
+from tfnative.records._parquet_columns import Rounding, require_one_kind
 from tfnative.records._source import File, Files, can_be_read_twice, list_files
 from tfnative.records._to_arrow import to_arrow
 from tfnative.records._writer import Writer
@@ -107,7 +108,9 @@ def from_parquet(
     """
     given = [path] if isinstance(path, str | os.PathLike) else path
     table = ParquetTable([local_path(one, "from_parquet()") for one in given], one_set=True)
-    total = sum(rows for _, rows in table.schemas_and_rows())
+    schemas, counts = zip(*table.schemas_and_rows(), strict=True)
+    require_one_kind(table.parts, schemas)
+    total, rounding = sum(counts), Rounding(table)
     if isinstance(output, str | os.PathLike):
         name = os.fsdecode(output)
         if is_parquet_name(name) or format_in_name(name) in ("text", "json"):
@@ -119,7 +122,7 @@ def from_parquet(
         with Writer(file, compression=compression_for(target or "")) as writer:
             for part, rows in table.pieces():
                 try:
-                    writer.write_batch(rows)
+                    rounding.write(writer, rows)
                 except (TypeError, OverflowError, EncodeError) as error:
                     raise type(error)(f"{part}: {error}") from None
                 progress((done := done + len(rows)) / max(total, done, 1))

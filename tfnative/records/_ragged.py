@@ -10,6 +10,10 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
+from tfnative._errors import TensorError
+from tfnative._tensors.casts import cast
+from tfnative._tensors.conversion import as_array
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Self
@@ -132,11 +136,10 @@ def _filling(fill: object, dtype: np.dtype[Any]) -> NDArray[Any]:
         )
     if fill is None:
         return np.zeros((), dtype)
-    with np.errstate(invalid="ignore"):
-        filling = np.asarray(fill).astype(dtype)
-    if dtype.kind in "biu" and filling.tolist() != np.asarray(fill).tolist():
-        raise ValueError(f"cannot pad {dtype} values with {fill!r:.80}")
-    return filling
+    try:
+        return cast(as_array(fill), dtype)
+    except TensorError:
+        raise ValueError(f"cannot pad {dtype} values with {fill!r:.80}") from None
 
 
 @dataclass(frozen=True, eq=False)

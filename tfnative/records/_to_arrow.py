@@ -42,10 +42,11 @@ if TYPE_CHECKING:
     from pyarrow import RecordBatchReader
 
 _INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)
+_LARGEST_COPY, _SMALL_SHARE = 64 << 10, 100
 
 
 class _ColumnMaker:
-    """Wraps one feature's parts of each block. Only a default's rows make it copy."""
+    """Wraps one feature's parts of each block. It copies small ones, and to fill in defaults."""
 
     def __init__(self, name: str, feature: Feature) -> None:
         self._pa = pa = pyarrow()
@@ -66,7 +67,10 @@ class _ColumnMaker:
 
     def array(self, block: Block, whole: Any, place: list[int]) -> Any:
         def buffer(part: int) -> Any:
-            return whole.slice(place[part], place[part + 1])
+            view = whole.slice(place[part], place[part + 1])
+            # A view keeps its whole block alive: the labels would hold on to the images.
+            is_small = view.size < min(_LARGEST_COPY, whole.size // _SMALL_SHARE)
+            return self._pa.py_buffer(view.to_pybytes()) if is_small else view
 
         def lists(level: int, splits: int, present: int, items: Any) -> Any:
             flags = part_of(block, place, present, _BOOL)

@@ -35,12 +35,12 @@ def _set_input(
 ) -> None:
     values = array if type(array) is np.ndarray else as_array(array, will_be_cast=bool(expected))
     dtype = expected.dtype_for(name, values.shape) if expected else None
-    if dtype is None and values.dtype == object:
-        values = as_array(array)
-    fits = can_alias(values, data_types[values.dtype] if dtype is None else dtype)
-    set_numpy(
-        tensor, values, alias=alias and fits and not isinstance(array, list | tuple), dtype=dtype
-    )
+    if values.dtype != object and can_alias(
+        values, data_types[values.dtype] if dtype is None else dtype
+    ):
+        set_numpy(tensor, values, alias=alias and not isinstance(array, list | tuple), dtype=dtype)
+    else:
+        set_numpy(tensor, array, dtype=dtype)
 
 
 def predict_request(

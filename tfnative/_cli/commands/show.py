@@ -80,7 +80,7 @@ def _message(source: Input, cls: Any) -> tuple[Summary, list[str]]:
 
 def _records(source: Input, cls: Any) -> tuple[Summary, list[str]]:
     if source.found.is_folder:
-        require_no_gap(source.record_files(), source.name)
+        require_no_gap(source.record_files(), source.name, Place(source.name).entries())
     summary = record_files.summarize(source, cls)
     return summary, record_files.describe(summary)
 
