@@ -9,7 +9,7 @@ import pytest
 
 import tfnative as tfn
 from support import DATA, needs_tensorflow
-from support.bundles import holds, make_big_endian, same
+from support.bundles import data_file, holds, make_big_endian, same
 from support.command import run
 from tfnative import checkpoints, records
 
@@ -227,3 +227,16 @@ def test_snappy_record_files(tf, tmp_path):
         )
         data = data[4 + size :]
     assert list(records.read(io.BytesIO(hadoop))) == written
+
+
+@pytest.mark.parametrize("size", [(4 << 20) - 1, 4 << 20, (4 << 20) + 1, (8 << 20) - 1, 11_184_810])
+def test_the_crc_covers_both_halves_of_a_large_tensor(tf, tmp_path, size):
+    values = np.random.default_rng(size).integers(256, size=size, dtype=np.uint8)
+    save_v2(tf, prefix := tmp_path / "m", {"w": tf.constant(values)})
+    assert np.array_equal(checkpoints.load(prefix)["w"], values)
+    for place in 0, size - 1:
+        damaged = values.copy()
+        damaged[place] ^= 1
+        data_file(prefix).write_bytes(damaged.tobytes())
+        with pytest.raises(tfn.DecodeError, match="CRC"):
+            checkpoints.load(prefix)["w"]

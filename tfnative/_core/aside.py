@@ -9,14 +9,17 @@ class Aside:
 
     def __init__(self, call: Callable[[], object]) -> None:
         self._calls, self._errors = [call], list[BaseException]()
-        self._unfinished = _thread.allocate_lock()
+        self._unstarted, self._unfinished = _thread.allocate_lock(), _thread.allocate_lock()
+        self._unstarted.acquire()
         self._unfinished.acquire()
         try:
             _thread.start_new_thread(self._run, ())
         except RuntimeError:  # Python is shutting down, or has no room for a thread
             self._run()
+        self._unstarted.acquire()  # or the new thread may queue behind this one, on the same core
 
     def _run(self) -> None:
+        self._unstarted.release()
         try:
             self._calls.pop()()
         except BaseException as error:

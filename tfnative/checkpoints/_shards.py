@@ -9,7 +9,7 @@ from tfnative._errors import DecodeError
 from tfnative._files.weight_paths import shard_path
 from tfnative._io.changes import StableFile
 from tfnative._io.sniff import Kind, identify
-from tfnative.checkpoints._bytes import crc_of
+from tfnative.checkpoints._bytes import crc_of, joined_crc
 from tfnative.checkpoints._source import HUGE_PAGE, Bytes, aligned_bytes, open_bytes
 
 MOST_SHARDS = 50_000  # Linux gives a process about 65,000 mappings
@@ -68,14 +68,21 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
     if isinstance(data, memoryview):
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
-    part, crc = aligned_bytes(size).data, 0
+    part, crcs = aligned_bytes(size).data, {}
+
+    def fill(start: int, end: int) -> None:
+        crc = 0
+        for at in range(start, end, _PIECE):
+            data.read_into(piece := part[at : min(at + _PIECE, end)], offset + at)
+            crc = crc_of(piece, crc) if summed else 0
+        crcs[start] = crc
+
+    if size < _WORTH_SHARING:
+        fill(0, size)
+        return part, crcs[0]
     # The kernel clears and fills fresh pages at one core's pace, so a second core takes the end.
-    own = size if size < _WORTH_SHARING else (size + HUGE_PAGE) // (2 * HUGE_PAGE) * HUGE_PAGE
-    rest = Aside(partial(data.read_into, part[own:], offset + own)) if own < size else None
-    for start in range(0, own, _PIECE):
-        data.read_into(piece := part[start : min(start + _PIECE, own)], offset + start)
-        crc = crc_of(piece, crc) if summed else 0
-    if rest is not None:
-        rest.finish()
-        crc = crc_of(part[own:], crc) if summed else 0
-    return part, crc
+    middle = (size + HUGE_PAGE) // (2 * HUGE_PAGE) * HUGE_PAGE
+    rest = Aside(partial(fill, middle, size))
+    fill(0, middle)
+    rest.finish()
+    return part, joined_crc(crcs[0], crcs[middle], size - middle)
