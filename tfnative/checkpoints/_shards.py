@@ -68,7 +68,8 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
     if isinstance(data, memoryview):
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
-    part, crcs = aligned_bytes(size).data, {}
+    part = aligned_bytes(size).data
+    crcs: dict[int, int] = {}
 
     def fill(start: int, end: int) -> None:
         crc = 0
