@@ -1,10 +1,16 @@
 import ctypes
 import gc
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import tfnative as tfn
+from support import UNDER_ASAN
 from tfnative._core import abi, lib
 
 settings.register_profile(
@@ -15,6 +21,28 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def another_thread_runs():
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
+            state = (task / "stat").read_text().rpartition(")")[2].split()[0]
+            if state != "S" and int(task.name) != threading.get_native_id():
+                return True
+    return False
+
+
+def let_other_threads_settle():
+    for _ in range(100):
+        time.sleep(0.001)
+        if not another_thread_runs():
+            return
+
+
+if UNDER_ASAN:
+    # A thread that starts or ends takes a lock of ASan's allocator, which a fork would copy held.
+    os.register_at_fork(before=let_other_threads_settle)
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"  # gRPC would end its threads inside the fork
 
 
 def native_state():

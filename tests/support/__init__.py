@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -66,6 +67,8 @@ def in_a_fork(call):
     """The text that a call returns, its exception, or how its process ended."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(300)  # a deadlock fails its test, and the run goes on
         try:
             outcome = call()
         except BaseException as error:
