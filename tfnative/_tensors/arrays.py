@@ -181,5 +181,6 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
 
 
 def is_tensor(message: object) -> bool:
-    wanted = lib.tfn_type_find(b"tensorflow.TensorProto")
-    return isinstance(message, Owner) and lib.tfn_type_of(message._handle) == wanted
+    if not isinstance(message, Owner):
+        return False
+    return lib.tfn_type_of(message._handle) == lib.tfn_type_find(b"tensorflow.TensorProto")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,6 +95,7 @@ def data_type_in(stored: np.dtype[Any]) -> int:
     return int(mark) if mark and storage_of(mark) == stored else data_types[stored]
 
 
+@lru_cache
 def has_array_form(dtype: int) -> bool:
     try:
         data_type_of(dtype)

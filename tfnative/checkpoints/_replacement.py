@@ -52,21 +52,20 @@ class DataFile:
                     self._file.fileno(), self._queued, end - self._queued, os.POSIX_FADV_DONTNEED
                 )
             self._queued = end
-        self._file.write(bytes(-self._file.tell() % ALIGN))
-        return self._file.tell()
+        return end + self._file.write(bytes(-end % ALIGN))
 
     def add(self, key: str, dtype: int, bits: NDArray[Any]) -> None:
         offset, crc = self._next_offset(), 0
         if dtype == DT_STRING:
             parts, crc = _strings.encode(bits)
-            self._file.writelines(parts)
+            size = sum(map(self._file.write, parts))
         else:
             data = bits.reshape(-1).view(np.uint8).data
-            for start in range(0, len(data), _PIECE):
+            size = len(data)
+            for start in range(0, size, _PIECE):
                 crc = crc_of(piece := data[start : start + _PIECE], crc)
                 self._file.write(piece)
-        shape = {"dim": [{"size": size} for size in bits.shape]}
-        size = self._file.tell() - offset
+        shape = {"dim": [{"size": length} for length in bits.shape]}
         entry = self._entry(dtype=dtype, shape=shape, offset=offset, size=size, crc32c=masked(crc))
         self.entries.append((key_bytes(key), serialize(entry)))
 

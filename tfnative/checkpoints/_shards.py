@@ -69,6 +69,9 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
     part = aligned_bytes(size).data
+    if size <= _PIECE:
+        data.read_into(part, offset)
+        return part, crc_of(part) if summed else 0
     crcs: dict[int, int] = {}
 
     def fill(start: int, end: int) -> None:

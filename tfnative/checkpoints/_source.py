@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import abi
+from tfnative._core import abi, ffi
 from tfnative._errors import DecodeError, TensorError
 from tfnative._io.changes import StableFile
 from tfnative._io.mapping import map_file
@@ -35,6 +36,20 @@ class Info(NamedTuple):
     dtype: DataType
     shape: tuple[int, ...]
     nbytes: int  # in the data files
+
+
+class _Reading:
+    """Names the file and the key of any Damage. A generator would cost more than a small read."""
+
+    def __init__(self, key: str, path: str) -> None:
+        self._key, self._path = key, path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, Damage):
+            raise DecodeError(f"{self._path}: {self._key!r:.200}: {error}") from None
 
 
 class Source(ABC):
@@ -66,12 +81,8 @@ class Source(ABC):
         """How to read each other thing in the file, by its path in a difference."""
         return {}
 
-    @contextmanager
-    def reading(self, key: str, path: str = "") -> Iterator[None]:
-        try:
-            yield
-        except Damage as damage:
-            raise DecodeError(f"{path or self.path}: {key!r:.200}: {damage}") from None
+    def reading(self, key: str, path: str = "") -> AbstractContextManager[None]:
+        return _Reading(key, path or self.path)
 
     def require_array_form(self, key: str, dtype: int, shape: tuple[int, ...]) -> None:
         if not has_array_form(dtype):
@@ -90,7 +101,7 @@ def aligned_bytes(size: int) -> NDArray[np.uint8]:
     """A large block starts on a huge page, which NumPy asks for: small pages take twice as long."""
     boundary = HUGE_PAGE if size >= 2 * HUGE_PAGE else ALIGN
     block = np.empty(size + boundary, np.uint8)
-    start = -block.__array_interface__["data"][0] % boundary
+    start = -int(ffi.cast("uintptr_t", ffi.from_buffer(block))) % boundary
     return block[start : start + size]
 
 
@@ -109,16 +120,22 @@ def key_bytes(key: str) -> bytes:
     return key.encode(errors="surrogateescape")
 
 
+@cache
+def _class_named(name: str) -> Any:
+    return message_class(f"tensorflow.{name}")
+
+
 def parsed(data: bytes, name: str) -> Any:
     try:
-        return parse(data, message_class(f"tensorflow.{name}"))
+        return parse(data, _class_named(name))
     except DecodeError as error:
         raise Damage(str(error)) from None
 
 
 def dimensions(shape: Any) -> tuple[int, ...]:
-    if shape.dim_size() > abi.TFN_MAX_RANK:
+    if (rank := shape.dim_size()) > abi.TFN_MAX_RANK:
         raise Damage(f"its rank is past TensorFlow's limit of {abi.TFN_MAX_RANK}")
-    if min(sizes := tuple(dim.size() for dim in shape.dim()), default=0) < 0:
+    sizes = tuple([shape.dim(axis).size() for axis in range(rank)])
+    if sizes and min(sizes) < 0:
         raise Damage("it has a negative dimension")
     return sizes
