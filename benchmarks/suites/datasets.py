@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,11 @@ def write_with_upb(tf: Any, path: Path, columns: dict[str, Any]) -> Path:
             tokens[:], weight[:] = row[3], row[4:]
             writer.write(message.SerializeToString())
     return path
+
+
+def afresh(writing: Callable[[Path], Path], path: Path) -> Path:
+    path.unlink(missing_ok=True)
+    return writing(path)
 
 
 def same_rows(left: Path, right: Path) -> bool:
@@ -113,16 +118,21 @@ def same_row(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
 
 def writing_rows(folder: Path, path: Path) -> Iterator[Row]:
     columns = next(records.batches(path, FEATURES, batch_size=COUNT))
-    work, run = "`write_batch`, 200,000 Examples", partial(write, folder / "ours", columns)
+    ours, out = partial(write, columns=columns), folder / "ours"
+    work, run = "`write_batch`, 200,000 Examples", partial(afresh, ours, out)
     if tf := optional("tensorflow"):
-        peer = partial(write_with_upb, tf, folder / "theirs", columns)
-        yield Row(work, run, "upb and `TFRecordWriter`", peer, 1 / 8, same_rows, rounds=5)
+        theirs, name = partial(write_with_upb, tf, columns=columns), "upb and `TFRecordWriter`"
+        peer = partial(afresh, theirs, their_out := folder / "theirs")
+        yield Row(work, run, name, peer, 1 / 8, same_rows, rounds=5)
+        again, peer = partial(ours, out), partial(theirs, their_out)
+        yield Row(f"{work}, over an old file", again, name, peer, 1 / 8, same_rows, rounds=5)
     tenth = {name: column[: COUNT // 10] for name, column in columns.items()}
 
     def agree(whole: Path, part: Path) -> bool:
         return is_tenfold(whole.stat().st_size, part.stat().st_size)
 
-    yield Row(work, run, TENTH, partial(write, folder / "part", tenth), 12, agree)
+    part = partial(afresh, partial(write, columns=tenth), folder / "part")
+    yield Row(work, run, TENTH, part, 12, agree)
 
 
 def index_rows(path: Path, tenth: Path, shards: Path) -> Iterator[Row]:
