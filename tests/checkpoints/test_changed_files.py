@@ -1,5 +1,6 @@
 """Weights whose file is written over give their own values or an error, and never a signal."""
 
+import gc
 import os
 import resource
 import shutil
@@ -78,6 +79,7 @@ def test_a_writer_in_place_during_the_reads(tmp_path, name):
 def test_an_array_is_aligned_read_only_memory_of_its_own(tmp_path, name):
     arrays = {"a": np.int8([1, 2, 3]), "b": np.arange(SIZE + 1, dtype=np.float32), "c": np.int8(4)}
     checkpoints.save(path := tmp_path / name, arrays)
+    gc.collect()  # an earlier test's garbage may hold files
     before = os.listdir("/proc/self/fd")
     weights = checkpoints.load(path)
     assert holds(weights, arrays) and not np.shares_memory(weights["b"], weights["b"])

@@ -1,5 +1,6 @@
 """Reading: real checkpoints, the paths that name one, and each kind of damage."""
 
+import gc
 import hashlib
 import json
 import os
@@ -53,6 +54,7 @@ def test_public_checkpoints_have_tensorflow_s_values(listed, mmap):
 
 
 def test_a_mapped_array_points_into_the_file_and_outlives_the_checkpoint(prefix):
+    gc.collect()  # an earlier test's garbage may hold files
     before = os.listdir("/proc/self/fd")
     with tfn.testing.assert_no_copy():
         array = checkpoints.load(prefix, mmap=True)["a/w"]

@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 from pathlib import Path
@@ -72,6 +73,7 @@ def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
 def test_a_mapping_holds_no_descriptor_and_is_private(tmp_path):
     """Some file systems refuse a shared one."""
     tfn.save(tfn.RunCallableResponse(fetch=[np.arange(1000)]), path := tmp_path / "t.pb")
+    gc.collect()  # an earlier test's garbage may hold files
     before = os.listdir("/proc/self/fd")
     response = tfn.load(path, mmap=True)
     assert os.listdir("/proc/self/fd") == before

@@ -1,4 +1,5 @@
 import copy
+import gc
 import json
 import os
 import pickle
@@ -162,6 +163,7 @@ def test_threads_and_forks_share_one(shards):
 
 
 def test_no_file_is_held_open(shards):
+    gc.collect()  # an earlier test's garbage may hold files
     before = len(os.listdir("/proc/self/fd"))
     dataset = Dataset(shards)
     assert len(dataset[:]["id"]) == COUNT

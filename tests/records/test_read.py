@@ -1,3 +1,4 @@
+import gc
 import gzip
 import io
 import json
@@ -117,6 +118,7 @@ def test_a_text_file_is_refused():
 
 @pytest.mark.parametrize("start", [read, lambda path: tfn.records.batches(path, batch_size=1)])
 def test_a_dropped_iterator_closes_its_file(start):
+    gc.collect()  # an earlier test's garbage may hold files
     before = set(os.listdir("/proc/self/fd"))
     items = start(EXAMPLES)
     next(items)
