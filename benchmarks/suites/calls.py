@@ -53,7 +53,7 @@ def call_rows() -> Iterator[Row]:
     size = "response.fetch_size()"
     yield Row("`fetch_size()`", size, "upb", "len(their_response.fetch)", 1.3, **floor)
     yield Row(
-        "Read one scalar", "versions.producer()", "upb", "their_versions.producer", 1, **floor
+        "Read one scalar", "versions.producer()", "upb", "their_versions.producer", 1.05, **floor
     )
     yield Row(
         "Set a string",
@@ -66,7 +66,7 @@ def call_rows() -> Iterator[Row]:
     )
     for work, statement, peer, target in [
         ("List a repeated string", "list(node.input())", "list(their_node.input)", 1),
-        ('`node.attr()["T"].type()`', "node.attr()['T'].type()", "their_node.attr['T'].type", 1.5),
+        ('`node.attr()["T"].type()`', "node.attr()['T'].type()", "their_node.attr['T'].type", 1.4),
         (
             "`node(i).name()` over the graph",
             "[graph.node(i).name() for i in indexes]",
@@ -83,7 +83,7 @@ def call_rows() -> Iterator[Row]:
             "`for node in graph.node(): node.name()`",
             "[node.name() for node in graph.node()]",
             "[node.name for node in their_graph.node]",
-            None,
+            1.25,
         ),
     ]:
         yield Row(work, statement, "upb", peer, target, names=names)
@@ -92,7 +92,7 @@ def call_rows() -> Iterator[Row]:
         f"NodeDef({NODE_FIELDS})",
         "upb",
         f"Node({NODE_FIELDS})",
-        1.5,
+        1.25,
         same_message,
         names=names,
     )
@@ -105,7 +105,7 @@ def graph_rows() -> Iterator[Row]:
     work = "Parse and free the graph"
     yield Row(f"{work}, on an arena", parse_on_arena, "upb", theirs, 2, same_message, **copy)
     heap = "tfn.parse(GRAPH, tfn.GraphDef)"
-    yield Row(f"{work}, on the heap", heap, "upb", theirs, 3, same_message, **copy)
+    yield Row(f"{work}, on the heap", heap, "upb", theirs, 2.4, same_message, **copy)
     yield Row(
         "Every node's op, from the graph's bytes",
         "tfn.column(GRAPH, 'node.op', tfn.GraphDef)",

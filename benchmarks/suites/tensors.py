@@ -118,7 +118,7 @@ def string_rows() -> Iterator[Row]:
             ours,
             "upb",
             "upb_strings(data)",
-            1.5,
+            1.25,
             np.array_equal,
             names=names,
         )

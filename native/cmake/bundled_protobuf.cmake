@@ -7,6 +7,10 @@ set(includes "${protobuf_source}/third_party/protobuf/src"
              "${protobuf_source}/third_party/protobuf/third_party/utf8_range"
              "${protobuf_source}/third_party/abseil-cpp")
 set(common_flags "${CMAKE_CXX_FLAGS} -DNDEBUG -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections")
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # Only a block that is freed with its size can be cached, and GCC always gives that.
+  string(APPEND common_flags " -fsized-deallocation")
+endif()
 set(plain_flags "${common_flags} -O2")
 set(flags "${plain_flags}")
 if(TFNATIVE_SANITIZE)

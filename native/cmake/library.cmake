@@ -6,7 +6,14 @@ if(TFNATIVE_HOST_PROTOBUF)
 else()
   list(FILTER sources EXCLUDE REGEX "/schema/load_on_host\\.cc$")
 endif()
+# A sanitizer must see each block, and a host frees blocks in code of its own.
+if(TFNATIVE_HOST_PROTOBUF OR TFNATIVE_SANITIZE)
+  list(FILTER sources EXCLUDE REGEX "/base/new_and_delete\\.cc$")
+endif()
 add_library(tfnative SHARED ${sources})
+# Its strings must be compiled in full, whatever another file in its unit has used of them.
+set_source_files_properties(native/src/base/new_and_delete.cc PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 if(NOT TFNATIVE_HOST_PROTOBUF)
   set_source_files_properties(
     native/src/schema/dynamic_ops.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
@@ -17,7 +24,7 @@ endif()
 add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"
                            PRIVATE native/src native/private)
-target_compile_options(tfnative PRIVATE -Wall -Wextra -fno-plt)
+target_compile_options(tfnative PRIVATE -Wall -Wextra -fno-plt -fsized-deallocation)
 # The mutants and the fuzzer replace single object files of a sanitizer build.
 if(TFNATIVE_UNITY AND NOT TFNATIVE_SANITIZE)
   set_target_properties(tfnative PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)

@@ -20,6 +20,9 @@ typedef struct tfn_private_range {
 
 enum tfn_private_put_flags { TFN_PRIVATE_ONLY_THESE = 1, TFN_PRIVATE_BY_ITEM = 2 };
 
+/* As tfn_child for a repeated field, but it gives 0 past the end. */
+TFN_API tfn_handle tfn_private_next_child(tfn_handle message, int32_t field, int64_t index,
+                                          uint32_t handle_flags);
 /* A message comes as a new handle, which `visit` takes over. */
 TFN_API tfn_result tfn_private_get_slice(tfn_handle message, int32_t field,
                                          const tfn_private_range* slice, uint32_t handle_flags,
@@ -33,6 +36,10 @@ TFN_API tfn_result tfn_private_delete_slice(tfn_handle message, int32_t field,
 TFN_API tfn_result tfn_private_insert(tfn_handle message, int32_t field, const tfn_value* index,
                                       const tfn_value* value);
 TFN_API tfn_result tfn_private_reverse(tfn_handle message, int32_t field);
+/* If a list still holds just the values `seen`, which for messages are its own elements, moves the
+ * one at `order[i]` to `i` and returns 1; else returns 0. */
+TFN_API tfn_result tfn_private_reorder(tfn_handle message, int32_t field, const tfn_value* seen,
+                                       const int64_t* order, size_t count);
 /* How many messages between two bounds equal `wanted`. If `first` is given, the search stops at
  * one, and gives its index there. */
 TFN_API tfn_result tfn_private_count_equal(tfn_handle message, int32_t field, int64_t start,

@@ -148,8 +148,9 @@ int add_lock_types(PyObject* module);
 int take_turn(PyObject* turn);
 void end_turn(PyObject* turn);
 
-/* accessors.c and fields.c */
+/* accessor_type.c, uncalled.c and fields.c */
 int add_accessor_type(PyObject* module);
+int add_uncalled_type(PyObject* module);
 int add_field_types(PyObject* module);
 
 /* values.c */
@@ -157,5 +158,5 @@ int add_field_types(PyObject* module);
 PyObject* make_text(const char* data, Py_ssize_t size);
 
 extern PyMethodDef value_methods[], container_methods[], codec_methods[], tensor_methods[],
-    loan_methods[], slice_methods[], dlpack_methods[], descriptor_methods[], construct_methods[],
-    input_methods[], output_methods[], lock_methods[];
+    loan_methods[], slice_methods[], dlpack_methods[], construct_methods[], input_methods[],
+    output_methods[], lock_methods[];

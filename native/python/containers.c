@@ -156,7 +156,28 @@ GLUE_FUNCTION(glue_exchange) {
   return end_call(&call, end_with_values(&expected, end_with_values(&replacement, result)));
 }
 
-PyMethodDef container_methods[] = {
-    GLUE_METHOD(splice),       GLUE_METHOD(get_slice), GLUE_METHOD(set_slice),
-    GLUE_METHOD(delete_slice), GLUE_METHOD(insert),    GLUE_METHOD(put_all),
-    GLUE_METHOD(exchange),     GLUE_METHOD(key_at),    {0}};
+/* reorder(owner, field, tuple of the values seen, a buffer of as many int64 indexes) */
+GLUE_FUNCTION(glue_reorder) {
+  Call call;
+  Values seen;
+  Py_buffer order;
+  if (!begin_exact_call(&call, args, count, 4) ||
+      PyObject_GetBuffer(args[3], &order, PyBUF_SIMPLE) < 0) {
+    return NULL;
+  }
+  PyObject* result = NULL;
+  if (read_values(args[2], &seen) &&
+      check_count(order.len / (Py_ssize_t)sizeof(int64_t), seen.count, seen.count)) {
+    const tfn_result done =
+        CALL(tfn_private_reorder(call.message, call.field, seen.values, order.buf, seen.count));
+    result = finish_call(done, PyBool_FromLong(done > 0));
+  }
+  PyBuffer_Release(&order);
+  return end_with_values(&seen, result);
+}
+
+PyMethodDef container_methods[] = {GLUE_METHOD(reorder),      GLUE_METHOD(splice),
+                                   GLUE_METHOD(get_slice),    GLUE_METHOD(set_slice),
+                                   GLUE_METHOD(delete_slice), GLUE_METHOD(insert),
+                                   GLUE_METHOD(put_all),      GLUE_METHOD(exchange),
+                                   GLUE_METHOD(key_at),       {0}};

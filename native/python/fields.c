@@ -100,16 +100,9 @@ static PyObject* field_info(PyObject* self, void* Py_UNUSED(closure)) {
 static PyObject* elements_next(PyObject* self) {
   Elements* elements = (Elements*)self;
   const Field* field = elements->field;
-  const tfn_value index = {.kind = TFN_INT,
-                           .integer = atomic_load_explicit(&elements->index, memory_order_relaxed)};
-  PyObject* child = NULL;
-  if (index.integer >= 0 && index.integer < field_length((PyObject*)field)) {
-    child = read_at(field->accessor, field->handle, &index);
-    /* Another thread may have just shortened the field. */
-    if (child == NULL && PyErr_ExceptionMatches(PyExc_IndexError)) PyErr_Clear();
-  }
-  atomic_store_explicit(&elements->index, child != NULL ? index.integer + 1 : -1,
-                        memory_order_relaxed);
+  const long index = atomic_load_explicit(&elements->index, memory_order_relaxed);
+  PyObject* child = index >= 0 ? read_next_child(field->accessor, field->handle, index) : NULL;
+  atomic_store_explicit(&elements->index, child != NULL ? index + 1 : -1, memory_order_relaxed);
   return child;
 }
 

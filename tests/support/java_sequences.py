@@ -8,6 +8,7 @@ from support.java_calls import Session, real_bits
 from tfnative import java
 from tfnative._schema.naming import camel_case
 from tfnative.java import _naming
+from tfnative.java._classes import names_of
 
 INTEGERS = {
     "INT32": [0, 1, -1, 300, 2**31 - 1, -(2**31)],
@@ -157,13 +158,17 @@ class CallSequence:
         if not descriptor.getFields():
             return
         field = self.field(descriptor)
-        accessors = _naming.accessors_of(field.getContainingType()._info)[field._info]
+        accessors = names_of(field.getContainingType()._info.id).accessors[field._info]
         weights = [
             3 if found.form == "builder" or found.role[:3] in ("add", "put", "set") else 1
             for found in accessors
         ]
         accessor = self.pick_weighted(accessors, weights)
-        if self.built and not _naming.only_on_builders(accessor) and self.chance(0.3):
+        if (
+            self.built
+            and not _naming.only_on_builders(accessor.role, accessor.form)
+            and self.chance(0.3)
+        ):
             target = self.pick(
                 [target, *(m for m in self.built if self.descriptor(m) is descriptor)]
             )
@@ -235,7 +240,7 @@ class CallSequence:
             name = self.pick(["hasOneof", "getOneofFieldDescriptor", "clearOneof"])
             self.call(target, name, f"oneof:{descriptor}:0")
             self.call(
-                target, self.pick(_naming.oneof_names(descriptor.getOneofs()[0].getName())[1:])
+                target, self.pick([*names_of(descriptor._info.id).oneofs[0].methods.values()])
             )
         if not descriptor.getFields() or self.chance(0.05):
             self.call(target, "setField", f"field:{FOREIGN}:producer", "int:1")

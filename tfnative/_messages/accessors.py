@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from tfnative._core import Owner, abi, handle_or_null, lib, own
 from tfnative._messages import strings
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.maps import MapField, MutableMapField
-from tfnative._messages.native import Method, Native
+from tfnative._messages.native import Method, Native, OtherForms
 from tfnative._messages.repeated import (
     MutableRepeatedField,
     MutableRepeatedNumbers,
@@ -29,18 +29,28 @@ def _class_finder(field: FieldInfo) -> Callable[[], object] | None:
 
 
 def _get(flags: int, field: FieldInfo) -> Native:
-    return Native("get", field, (), flags, _class_finder(field))
+    return Native("get", (), flags, _class_finder(field))
 
 
 def _get_all(container: type[Any], parameters: tuple[str, ...], field: FieldInfo) -> Native:
-    return Native("get", field, parameters, container._flags, _class_finder(field), container)
+    return Native("get", parameters, container._flags, _class_finder(field), container)
 
 
-def _with_string_forms(native: Native) -> Native:
-    if native.field.value_type not in ("string", "bytes"):
+def _with_string_forms(field: FieldInfo, native: Native) -> Native:
+    if field.value_type not in ("string", "bytes"):
         return native
-    usual = len(native.parameters)
-    return native._replace(other_form=partial(strings.other_form, native.field, native.role, usual))
+    usual = native.parameters
+    parameters = (*usual, "index" if native.role == "get" else "size")
+    other_form = partial(strings.other_form, field, native.role, len(usual))
+    required = len(usual) if native.role == "set" else 0
+    return native._replace(
+        other_forms=OtherForms(parameters, required, other_form),
+        text_is_bytes=field.value_type == "bytes",
+    )
+
+
+def _writer(role: Literal["set", "add"], parameters: tuple[str, ...], field: FieldInfo) -> Native:
+    return _with_string_forms(field, Native(role, parameters))
 
 
 def _get_scalars(field: FieldInfo) -> Native:
@@ -50,7 +60,7 @@ def _get_scalars(field: FieldInfo) -> Native:
 
 def _mutable_scalars(field: FieldInfo) -> Native:
     sequence = MutableRepeatedNumbers if field.value_type in NUMBER_DTYPES else MutableRepeatedField
-    return _with_string_forms(_get_all(sequence, (), field))
+    return _with_string_forms(field, _get_all(sequence, (), field))
 
 
 def _clear(field: FieldInfo) -> Method:
@@ -76,10 +86,10 @@ def _set_allocated(unsafe: bool, field: FieldInfo) -> Method:
 
 FACTORIES: dict[str, Callable[[FieldInfo], Method]] = {
     "get": partial(_get, _CONST),
-    "set": lambda field: _with_string_forms(Native("set", field, ("value",))),
-    "has": partial(Native, "has"),
+    "set": partial(_writer, "set", ("value",)),
+    "has": lambda field: Native("has"),
     "clear": _clear,
-    "size": partial(Native, "size"),
+    "size": lambda field: Native("size"),
     "get_child": partial(_get, _CONST),
     "mutable_child": partial(_get, 0),
     "release": partial(_release, False),
@@ -93,20 +103,23 @@ FACTORIES: dict[str, Callable[[FieldInfo], Method]] = {
     "unsafe_set_allocated_string": strings.set_allocated,
     "get_scalars": _get_scalars,
     "mutable_scalars": _mutable_scalars,
-    "set_element": lambda field: _with_string_forms(Native("set", field, ("index", "value"))),
-    "add_scalar": lambda field: _with_string_forms(Native("add", field, ("value",))),
+    "set_element": partial(_writer, "set", ("index", "value")),
+    "add_scalar": partial(_writer, "add", ("value",)),
     "get_children": partial(_get_all, RepeatedField, ("index",)),
     "mutable_children": partial(_get_all, MutableRepeatedField, ("index",)),
-    "add_child": lambda field: Native("add_child", field, find_class=_class_finder(field)),
+    "add_child": lambda field: Native("add_child", find_class=_class_finder(field)),
     "get_map": partial(_get_all, MapField, ()),
     "mutable_map": partial(_get_all, MutableMapField, ()),
 }
 
 
-def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> tuple[Method, Method]:
-    """The case getter and the clearer of the oneof that `member` is in."""
+def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> dict[str, Method]:
+    """By role, the methods of the oneof that `member` is in."""
 
     def clear(self: Owner) -> None:
         lib.tfn_clear_oneof(self._handle, member.number)
 
-    return lambda self: cases(lib.tfn_oneof_case(self._handle, member.number)), clear
+    def case(self: Owner) -> object:
+        return cases(lib.tfn_oneof_case(self._handle, member.number))
+
+    return {"case": case, "clear_oneof": clear}

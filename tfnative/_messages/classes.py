@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 
 from tfnative._core import lib
+from tfnative._messages import refusals
 from tfnative._messages.accessors import FACTORIES, oneof_methods
+from tfnative._messages.docstrings import pointer_doc
 from tfnative._messages.message import MessageLite
-from tfnative._messages.native import Method, add_methods
+from tfnative._messages.native import add_accessors
 from tfnative._messages.packing import ANY_METHODS
 from tfnative._messages.required import PARTIAL_METHODS
-from tfnative._pointer import Constant
+from tfnative._pointer import Constant, Pointer
 from tfnative._schema import info as schema
 from tfnative._schema import naming
 from tfnative._schema.registry import (
@@ -23,49 +25,56 @@ from tfnative._schema.registry import (
 )
 from tfnative._tensors.protocols import TENSOR_METHODS
 
-RESERVED_NAMES = frozenset([*dir(MessageLite), "_info", "_type_id", "kIndexInFileMessages"])
+_SET_LATER = ("_info", "_type_id", "_case_enums", "kIndexInFileMessages")
+_INHERITED = frozenset([*dir(MessageLite), *_SET_LATER])
 _MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
-def _methods_and_constants(info: schema.TypeInfo) -> tuple[dict[str, Method], dict[str, Any]]:
-    methods: dict[str, Method] = {}
-    constants: dict[str, Any] = {}
-    for field, names in naming.accessor_names(info, RESERVED_NAMES).items():
-        constants[naming.field_number_name(field)] = Constant(field.number)
-        methods |= {name: FACTORIES[role](field) for role, name in names.items()}
-    for oneof, members in naming.oneofs_of(info).items():
-        enum_name, case_name, clear_name = naming.oneof_names(oneof)
-        cases = int_enum(f"{info.key}.{enum_name}", naming.oneof_cases(oneof, members))
-        constants |= {enum_name: cases, **cases.__members__}
-        methods[case_name], methods[clear_name] = oneof_methods(members[0], cases)
-    return methods, constants
+@cache
+def names_of(type_id: int) -> naming.ClassNames:
+    return naming.class_names(schema.type_info(type_id), _INHERITED)
 
 
-def _nested_names(info: schema.TypeInfo) -> dict[str, Any]:
-    names: dict[str, Any] = {}
-    for name, type_id in schema.types_in(info.key).items():
-        names[name] = LazyAttribute(partial(message_classes.__getitem__, type_id))
-    for name, enum_id in schema.enums_in(info.key).items():
-        names |= {name: enum_classes[enum_id], **enum_classes[enum_id].__members__}
-    return names
+def _constants(names: naming.ClassNames, case_enums: dict[str, Any]) -> dict[str, Any]:
+    constants: dict[str, Any] = {name: Constant(of.number) for of, name in names.numbers.items()}
+    constants |= {oneof.enum: case_enums[oneof.enum_key] for oneof in names.oneofs}
+    enums = dict(case_enums)
+    for key, name in names.nested.items():
+        if schema.is_type(key):
+            constants[name] = LazyAttribute(partial(_class_of, key))
+        else:
+            constants[name] = enums[key] = enum_classes[schema.enum_named(key).id]
+    return constants | {name: enums[key][member] for (key, member), name in names.values.items()}
+
+
+def _class_of(key: str) -> Any:
+    return message_classes[schema.type_named(key).id]
 
 
 def make_class(type_id: int) -> type[MessageLite]:
-    info = schema.type_info(type_id)
-    methods, constants = _methods_and_constants(info)
-    declared = _nested_names(info) | constants
+    info, names = schema.type_info(type_id), names_of(type_id)
+    case_enums = {one.enum_key: int_enum(one.enum_key, one.cases) for one in names.oneofs}
     namespace = {
-        **{naming.safe_name(name, RESERVED_NAMES): value for name, value in declared.items()},
         "__doc__": f"A pointer to a C++ `{info.full_name}`, from {info.file}.",
         "_info": info,
         "_type_id": type_id,
+        "_case_enums": case_enums,
         "_element_size": info.object_size,
         "kIndexInFileMessages": Constant(info.index_in_file),
         **_MORE_METHODS.get(info.key, {}),
         **(PARTIAL_METHODS if info.reaches_required else {}),
+        **refusals.pb2_names(info, names),
+        **_constants(names, case_enums),
     }
     cls: type[MessageLite] = new_class(info.key, (MessageLite,), namespace)
-    add_methods(cls, methods)
+    for field, by_role in names.accessors.items():
+        methods = {role: FACTORIES[role](field) for role in by_role}
+        add_accessors(cls, field, by_role, methods, pointer_doc)
+    for oneof in names.oneofs:
+        methods = oneof_methods(oneof.members[0], case_enums[oneof.enum_key])
+        add_accessors(cls, oneof.members[0], oneof.methods, methods, pointer_doc)
+    bases = {"tfn.Pointer": Pointer, "tfn.MessageLite": MessageLite}
+    refusals.refuse_ambiguous(cls, names.ambiguous, bases)
     return cls
 
 

@@ -1,21 +1,27 @@
-"""Accessors that the glue runs with no Python frame, for both APIs."""
+"""Making accessors, which are of one type for both APIs. The glue runs most with no Python frame."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from tfnative._core import glue
+from tfnative._messages.description import Description, Documenter, OtherForms
 from tfnative._schema.info import MAP, FieldInfo
-from tfnative._schema.pool import LoadedClass
+
+__all__ = ["Method", "Native", "OtherForms", "add_accessors", "make_accessor"]
+
+# The roles of both APIs that are called for what they give, by how their names start.
+_GETTERS = (
+    *("get", "has", "size", "count", "contains", "case"),
+    *("mutable", "release", "unsafe_release", "add_child", "add_builder"),
+)
 
 
 class Native(NamedTuple):
-    """What an accessor does. native/python/accessors.c has the roles."""
+    """What an accessor does. native/python/roles.c has the roles."""
 
-    role: Literal["get", "has", "size", "set", "add", "add_child"]
-    field: FieldInfo
+    role: Literal["get", "has", "size", "set", "add", "add_child", "python"]
     parameters: tuple[str, ...] = ()
     flags: int = 0  # of the handles that it makes
     # Gives the class of the field's messages, or its enum's members by number.
@@ -23,62 +29,54 @@ class Native(NamedTuple):
     # What it gives when it is called with no argument.
     container: type[glue.Field] | None = None
     returns_self: bool = False
+    text_is_bytes: bool = False
     # A class whose instances a Python function reads instead, and that function.
     delegate: tuple[type, Callable[..., object]] | None = None
-    # Given other arguments: the usual ones, a function of the message to call instead, or None.
-    other_form: Callable[[tuple[object, ...]], object] | None = None
-
-    @property
-    def required(self) -> int:
-        return 0 if self.container else len(self.parameters)
-
-    def _bind(self, name: str, /, *given: object, **named: object) -> object:
-        if self.other_form and not named and (found := self.other_form(given)) is not None:
-            return found
-        rest = self.parameters[len(given) :]
-        bound = (*given, *(named[parameter] for parameter in rest if parameter in named))
-        if named.keys() - rest or not self.required <= len(bound) <= len(self.parameters):
-            wanted = " and ".join(self.parameters) or "no arguments"
-            found = ", ".join([f"{len(given)} positional", *(f"{key}=" for key in named)])
-            raise TypeError(f"{name}() takes {wanted}; it was given {found}")
-        return bound
-
-    def function(self, name: str) -> glue.Accessor:
-        """A callable that takes the message first. `name` is for errors."""
-        field = self.field
-        return glue.Accessor(
-            self.role,
-            field.number,
-            self.flags,
-            self.required,
-            len(self.parameters),
-            field.cardinality == MAP,
-            field.value_type == "message",
-            self.returns_self,
-            partial(self._bind, name),
-            self.find_class,
-            self.container,
-            field,
-            self.delegate,
-        )
-
-    def add_to(self, cls: type, name: str) -> None:
-        function = self.function(f"{cls.__qualname__}.{name}")
-        default = "" if self.required else "=..."
-        listed = ", ".join(["$self", "/", *(f"{one}{default}" for one in self.parameters)])
-        doc, is_loaded = f"{name}({listed})\n--\n\n", isinstance(cls, LoadedClass)
-        if not glue.add_method(function, cls, name, doc, is_loaded):
-            # The process has used more accessors than the glue has descriptors.
-            add_methods(cls, {name: lambda self, *args, **named: function(self, *args, **named)})
+    other_forms: OtherForms | None = None
 
 
 Method = Native | Callable[..., Any]
 
 
-def add_methods(cls: type, methods: Mapping[str, Method]) -> None:
-    for name, method in methods.items():
-        if isinstance(method, Native):
-            method.add_to(cls, name)
-        else:
-            method.__name__, method.__qualname__ = name, f"{cls.__qualname__}.{name}"
-            setattr(cls, name, method)
+def make_accessor(
+    cls: type, field: FieldInfo, names: Mapping[str, str], role: str, does: Method, doc: Documenter
+) -> glue.Accessor:
+    """`names` has this accessor's name by its role, and may have its siblings' too."""
+    if isinstance(does, Native):
+        least = 0 if does.container else len(does.parameters)
+        delegated, function = does.delegate or (None, None)
+    else:
+        delegated, function, code = None, does, does.__code__
+        does = Native("python", code.co_varnames[1 : code.co_argcount])
+        least = len(does.parameters) - len(function.__defaults__ or ())
+    forms = does.other_forms or OtherForms(does.parameters, least, None)
+    return glue.Accessor(
+        Description(cls, field, names, role, forms, doc),
+        cls,
+        does.role,
+        field,
+        field.number,
+        does.flags,
+        least,
+        len(does.parameters),
+        role.startswith(_GETTERS),
+        field.cardinality == MAP,
+        field.value_type == "message",
+        does.returns_self,
+        does.text_is_bytes,
+        does.find_class,
+        does.container,
+        delegated,
+        function,
+    )
+
+
+def add_accessors(
+    cls: type,
+    field: FieldInfo,
+    names: Mapping[str, str],
+    methods: Mapping[str, Method],
+    doc: Documenter,
+) -> None:
+    for role, method in methods.items():
+        setattr(cls, names[role], make_accessor(cls, field, names, role, method, doc))

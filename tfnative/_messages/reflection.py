@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tfnative._core import glue, handle_of, lib
-from tfnative._core.kinds import kind_of
+from tfnative._core import Owner, glue, handle_of, lib
+from tfnative._core.kinds import kind_beside
 from tfnative._messages.accessors import FACTORIES
+from tfnative._messages.docstrings import pointer_doc
 from tfnative._messages.methods import WireMethods
-from tfnative._messages.native import Native
+from tfnative._messages.native import make_accessor
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import (
     Descriptor,
@@ -27,8 +28,10 @@ _SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
 
 @cache
 def _accessor(role: str, field: FieldInfo) -> _Method:
-    method = FACTORIES[role](field)
-    return method.function(field.label) if isinstance(method, Native) else method
+    """It takes any message, because Reflection checks the type."""
+    return make_accessor(
+        Owner, field, {role: field.name}, role, FACTORIES[role](field), pointer_doc
+    )
 
 
 def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
@@ -81,8 +84,8 @@ class Reflection:
         self._descriptor = Descriptor(self._info.key)
 
     def _require_own(self, message: WireMethods) -> None:
-        if not isinstance(message, message_classes[self._info.id]):
-            raise TypeError(f"this reflects {self._info.name}, not {kind_of(message)}")
+        if not isinstance(message, cls := message_classes[self._info.id]):
+            raise TypeError("this reflects {}, not {}".format(*kind_beside(cls, message)))
 
     def _field(self, message: WireMethods, field: FieldDescriptor, *shapes: int) -> FieldInfo:
         self._require_own(message)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import operator
 import reprlib
 import sys
-from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeVar, overload
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, field_value, field_values
 from tfnative._messages.field import LiveField
+from tfnative._messages.refusals import Refused
 from tfnative._schema.info import FieldInfo
 from tfnative._schema.registry import enum_members, message_classes
 
@@ -29,6 +31,13 @@ _FIXED_WIDTH = {"float", "double", "fixed32", "fixed64", "sfixed32", "sfixed64"}
 
 def _bound(index: int) -> int:
     return max(-sys.maxsize, min(operator.index(index), sys.maxsize))
+
+
+def _advice_for_add(elements: LiveField | None) -> str:
+    if elements is None:
+        return "a repeated field has no add(): call add_x() on its message"
+    field = elements._field
+    return f"{field.label} has no add(): call add_{field.name.lower()}() on its message"
 
 
 class ListLike(Sequence[T_co]):
@@ -90,6 +99,9 @@ class RepeatedField(LiveField, ListLike[T]):
         def __getitem__(self, index: slice) -> list[T]: ...
         def __getitem__(self, index: SupportsIndex | slice) -> Any: ...
         def __iter__(self) -> Iterator[T]: ...
+
+    else:
+        add = Refused(_advice_for_add)
 
     def __reversed__(self) -> Iterator[T]:
         if self._field.value_type != "message":
@@ -207,6 +219,17 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
 
     def reverse(self) -> None:
         lib.tfn_private_reverse(self._message._handle, self._field.number)
+
+    def sort(self, *, key: Callable[[T], Any] | None = None, reverse: bool = False) -> None:
+        """Sort as a list does. No message or string is copied, and pointers follow theirs."""
+        while True:
+            seen = tuple(self[:])
+            keys: Any = seen if key is None else list(map(key, seen))
+            order = array("q", sorted(range(len(seen)), key=keys.__getitem__, reverse=reverse))
+            if glue.reorder(self._message, self._field.number, seen, order):
+                return
+            if key is not None:  # it may be what changes the field, each time
+                raise ValueError(f"{self._field.label} was changed during the sort")
 
     def SwapElements(self, first: int, second: int) -> None:
         """Exchange two elements. Pointers to them follow."""

@@ -1,11 +1,13 @@
-"""The names of a field's accessors. The classes and their .pyi stubs are both made from these."""
+"""The names of a pointer class's members. The class and its .pyi stub are both made from these."""
 
 from __future__ import annotations
 
-import keyword
 import re
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
+from tfnative._schema import info as schema
+from tfnative._schema.clashes import Family, Meaning, safe_name, settle
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, schema_of
 
 # Each role has a factory in _messages/accessors.py and a signature in _stubs/pointers.py.
@@ -39,19 +41,29 @@ _MESSAGES = {
     "add_child": "add_{}",
 }
 _MAP = {"size": "{}_size", "get_map": "{}", "mutable_map": "mutable_{}"}
-_SPECIAL = re.compile(r"__\w*[^_]__")
+_ONEOF = {"case": "{}_case", "clear_oneof": "clear_{}"}
+
+
+class OneofNames(NamedTuple):
+    members: list[FieldInfo]
+    methods: dict[str, str]  # by role
+    enum: str
+    enum_key: str  # by which its pickles know it
+    cases: dict[str, int]  # the enum's members
+
+
+class ClassNames(NamedTuple):
+    accessors: dict[FieldInfo, dict[str, str]]  # by role
+    numbers: dict[FieldInfo, str]
+    oneofs: list[OneofNames]
+    nested: dict[str, str]  # messages and enums, by key
+    values: dict[tuple[str, str], str]  # by the key of an enum, or of a oneof's, and a member
+    ambiguous: dict[str, list[Meaning]]
 
 
 def camel_case(name: str) -> str:
     """As protoc writes it: `int64_val` is `Int64Val`, and a letter after a digit is a capital."""
     return re.sub(r"(?:^|_+|(?<=\d))([a-z]?)", lambda match: match[1].upper(), name)
-
-
-def safe_name(name: str, reserved: Container[str]) -> str:
-    """The name, with as many trailing underscores as it takes to be free."""
-    while keyword.iskeyword(name) or name in reserved or _SPECIAL.fullmatch(name):
-        name += "_"
-    return name
 
 
 def member_names(key: str, values: dict[str, int]) -> dict[str, int]:
@@ -62,7 +74,7 @@ def member_names(key: str, values: dict[str, int]) -> dict[str, int]:
     taken = {"mro", "name", "value"}
     for name, number in values.items():
         # The enum module takes a name with a leading underscore for a private or a special one.
-        taken.add(usable := safe_name(f"VALUE{name}" if name.startswith("_") else name, taken))
+        taken.add(usable := safe_name(name if name[0].isalpha() else f"VALUE{name}", taken))
         named[usable] = number
     return named
 
@@ -80,29 +92,6 @@ def _patterns(field: FieldInfo) -> dict[str, str]:
     return patterns | {"clear": "clear_{}"} | ({"has": "has_{}"} if field.has_presence else {})
 
 
-def free_stem(stem: str, patterns: Iterable[str], taken: set[str]) -> str:
-    """A stem with which no name is taken. The names then are."""
-    while not taken.isdisjoint(names := [pattern.format(stem) for pattern in patterns]):
-        stem += "_"
-    taken.update(names)
-    return stem
-
-
-def accessor_names(info: TypeInfo, reserved: Collection[str]) -> dict[FieldInfo, dict[str, str]]:
-    """The pointer API's method names for each field, by role. Earlier fields choose first."""
-    taken = {*reserved, *(name for oneof in oneofs_of(info) for name in oneof_names(oneof))}
-    names = {}
-    for field in info.fields.values():
-        patterns = _patterns(field)
-        stem = free_stem(safe_name(field.name.lower(), reserved), patterns.values(), taken)
-        names[field] = {role: pattern.format(stem) for role, pattern in patterns.items()}
-    return names
-
-
-def field_number_name(field: FieldInfo) -> str:
-    return f"k{camel_case(field.name)}FieldNumber"
-
-
 def oneofs_of(info: TypeInfo) -> dict[str, list[FieldInfo]]:
     oneofs: dict[str, list[FieldInfo]] = {}
     for field in info.fields.values():
@@ -111,14 +100,82 @@ def oneofs_of(info: TypeInfo) -> dict[str, list[FieldInfo]]:
     return oneofs
 
 
-def oneof_names(oneof: str) -> tuple[str, str, str]:
-    """The names of a oneof's case enum, of its case getter and of the method that clears it."""
-    return f"{camel_case(oneof)}Case", f"{oneof}_case", f"clear_{oneof}"
+def numbered(named: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """A name that comes twice gets a trailing underscore, so that no number is lost."""
+    numbers: dict[str, int] = {}
+    for name, number in named:
+        while name in numbers:
+            name += "_"
+        numbers[name] = number
+    return numbers
 
 
-def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
-    cases = {f"k{camel_case(member.name)}": member.number for member in members}
-    return cases | {f"{oneof.upper()}_NOT_SET": 0}
+def case_enum_keys(info: TypeInfo) -> dict[str, str]:
+    """By oneof, a key that no other of the type's enums and messages has."""
+    taken, keys = {*info.types, *info.enums}, {}
+    for oneof in reversed(oneofs_of(info)):
+        key = f"{info.key}.{camel_case(oneof)}Case"
+        while key in taken:
+            key += "_"
+        taken.add(key)
+        keys[oneof] = key
+    return keys
+
+
+def _cases(key: str, oneof: str, members: list[FieldInfo]) -> dict[str, int]:
+    cases = [(f"k{camel_case(member.name)}", member.number) for member in members]
+    return member_names(key, numbered([*cases, (f"{oneof.upper()}_NOT_SET", 0)]))
+
+
+def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
+    fields, oneofs, case_keys = info.fields.values(), oneofs_of(info), case_enum_keys(info)
+    cases = {name: _cases(case_keys[name], name, members) for name, members in oneofs.items()}
+    enums = [schema.enum_key(index) for index in schema.enums_in(info.key).values()]
+    nested = [*map(schema.type_key, schema.types_in(info.key).values()), *enums]
+    members = {case_keys[name]: cases[name] for name in oneofs}
+    members |= {key: member_names(key, schema.enum_named(key).values) for key in enums}
+
+    families: dict[tuple[str, object], Family] = {}
+
+    def add(kind: str, key: object, subject: str, stem: str, pattern: str = "{}") -> None:
+        families[kind, key] = Family(subject, stem, {"constant": pattern}, "", kind != "nested")
+
+    for name in oneofs:
+        families["oneof", name] = Family(f"the oneof {name}", name, _ONEOF)
+    for field in fields:
+        subject, patterns = f"the field {field.name}", _patterns(field)
+        families["field", field] = Family(subject, field.name.lower(), patterns, field.name)
+    for field in fields:
+        subject = f"the number of {field.name}"
+        add("number", field, subject, camel_case(field.name), "k{}FieldNumber")
+    for name in oneofs:
+        add("cases", name, f"the cases of {name}", camel_case(name), "{}Case")
+    for key in nested:
+        add("nested", key, f"the type {schema.plain(key)}", key.rpartition(".")[2])
+    for key, values in members.items():
+        for name in values:
+            add("value", (key, name), f"{key.rpartition('.')[2]}.{name}", name)
+
+    public = {name for name in inherited if not name.startswith("_")}
+    settled = settle(list(families.values()), inherited, public)
+    names = dict(zip(families, settled.names, strict=True))
+
+    def constant(kind: str, key: object) -> str:
+        return names[kind, key]["constant"]
+
+    return ClassNames(
+        accessors={field: names["field", field] for field in fields},
+        numbers={field: constant("number", field) for field in fields},
+        oneofs=[
+            OneofNames(of, names["oneof", one], constant("cases", one), case_keys[one], cases[one])
+            for one, of in oneofs.items()
+        ],
+        nested={key: constant("nested", key) for key in nested},
+        values={
+            (key, name): constant("value", (key, name)) for key in members for name in members[key]
+        },
+        ambiguous=settled.ambiguous,
+    )
 
 
 def module_name(package: str, api: str = "tfnative") -> str:

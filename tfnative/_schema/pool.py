@@ -90,7 +90,8 @@ def _class_at(api: str, key: str) -> Any:
     if schema.is_enum(key):
         return enums[schema.enum_named(key).id]
     if schema.is_type(scope):  # a oneof's cases, or a Builder
-        return getattr(_class_at(api, scope), name)
+        outer = _class_at(api, scope)
+        return outer._case_enums.get(key) or getattr(outer, name)
     if schema.is_type(key.removesuffix("OrBuilder")):
         return _class_at(api, key.removesuffix("OrBuilder")).__bases__[0]
     raise AttributeError(f"the schema has nothing named {schema.plain(key)}")

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from tfnative._schema import info as schema
 from tfnative._schema import naming, pool
+from tfnative._schema.clashes import safe_name
 from tfnative._stubs import pointers
 from tfnative._stubs.common import enum_stub
 
 _HEADER = "# Written by `tfnative stubs`."
 _BYTES_IN_A_LINE = 24
 _SEARCHED = 4096
-_IMPORTED = {"builtins", "enum", "numpy", "typing", "typing_extensions", "_schema", "_tfn"}
+_IMPORTED = {
+    *("builtins", "enum", "numpy", "typing", "typing_extensions", "_schema", "_tfn"),
+    *("_native", "_pointer", "_maps", "_message", "_repeated", "_refusals"),
+}
 
 
 def is_ours(path: str) -> bool:
@@ -46,7 +50,7 @@ def module_and_stub(schema_id: int) -> tuple[str, str]:
     taken = set(_IMPORTED)
 
     def unused(name: str) -> str:
-        taken.add(name := naming.safe_name(name, taken))
+        taken.add(name := safe_name(name, taken))
         return name
 
     for key in _top_level_keys(schema_id):

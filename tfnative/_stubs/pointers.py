@@ -1,12 +1,15 @@
 """Stubs of the pointer classes."""
 
 import re
+from functools import partial
 
 from tfnative._messages.assign import NUMBER_DTYPES
-from tfnative._messages.classes import RESERVED_NAMES
+from tfnative._messages.classes import names_of
+from tfnative._messages.message import MessageLite
 from tfnative._messages.packages import definitions
 from tfnative._schema import info as schema
 from tfnative._schema import naming
+from tfnative._schema.clashes import safe_name
 from tfnative._stubs.common import (
     HEADER,
     enum_stub,
@@ -69,7 +72,8 @@ import numpy.typing
 import typing_extensions
 
 from tfnative import _core as _native, _pointer
-from tfnative._messages import maps as _maps, message as _message, repeated as _repeated"""
+from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
+from tfnative._messages import refusals as _refusals"""
 TENSOR_METHODS = [
     "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
     "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ...",
@@ -99,11 +103,10 @@ def reference(full_name: str) -> str:
     # Always through the module: a nested class may hide a top-level one of the same name.
     package = schema.package_of(full_name)
     if schema.schema_of(full_name) >= 0:  # or through an alias of its top-level class
-        top = top_level_of(full_name)
-        inner = [
-            naming.safe_name(name, RESERVED_NAMES) for name in full_name[len(top) :].split(".")
-        ]
-        return ".".join([f"_own_{schema.plain(top).replace('.', '_')}", *inner[1:]])
+        if full_name == top_level_of(full_name):
+            return f"_own_{schema.plain(full_name).replace('_', '_1').replace('.', '_')}"
+        outer = full_name.rpartition(".")[0]
+        return f"{reference(outer)}.{names_of(schema.type_named(outer).id).nested[full_name]}"
     return f"_{stub_module(package)}.{full_name.removeprefix(package + '.')}"
 
 
@@ -126,12 +129,15 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
 
 
 def accessor_stubs(field: schema.FieldInfo, names: dict[str, str]) -> list[str]:
-    lines = [f"{naming.field_number_name(field)}: typing.ClassVar[_pointer.Constant]"]
+    lines = []
+    types = field_types(field)
+    if field.value_type == "bytes":
+        types["In"] += " | builtins.str"
     signatures = SIGNATURES | (STRING_SIGNATURES if field.value_type in ("string", "bytes") else {})
     for role, name in names.items():
         for signature in signatures[role]:
             lines += ["@typing.overload"] * (len(signatures[role]) > 1)
-            text = signature.format(**field_types(field)).replace("(", "(self, ", 1)
+            text = signature.format(**types).replace("(", "(self, ", 1)
             lines.append(f"def {name}{text.replace(', )', ')')}: ...")
     return lines
 
@@ -145,31 +151,19 @@ def constructor_stub(info: schema.TypeInfo) -> list[str]:
             schema.REPEATED: "typing.Iterable[{In}]",
             schema.MAP: "typing.Mapping[{K}, {In}]",
         }[field.cardinality].format(**types)
-        keywords.append(f"{naming.safe_name(field.name, ())}: {taken} | None = None,")
+        if info.field_for(keyword := safe_name(field.name, ())) == field:
+            keywords.append(f"{keyword}: {taken} | None = None,")
     parameters = [
-        "_cls," if "cls" in info.fields else "cls,",
-        "_source: _pointer.Pointer | builtins.int | None = None,",
+        f"{safe_name('cls', info.fields)},",
+        f"{safe_name('_source', info.fields)}: _pointer.Pointer | builtins.int | None = None,",
         "/,",
     ]
     parameters += ["*,", *keywords] if keywords else []
     return ["def __new__(", *indented(parameters), ") -> typing_extensions.Self: ..."]
 
 
-def enum_with_values(full_name: str, values: dict[str, int]) -> list[str]:
-    values = naming.member_names(full_name, values)
-    lines = enum_stub(naming.safe_name(full_name.rpartition(".")[2], RESERVED_NAMES), values)
-    constants = (naming.safe_name(name, RESERVED_NAMES) for name in values)
-    return lines + [f"{name}: typing.Final[{reference(full_name)}] = ..." for name in constants]
-
-
-def scope_stub(scope: str) -> list[str]:
-    """The enums and messages directly inside a package or a message."""
-    lines = []
-    for enum_id in schema.enums_in(scope).values():
-        lines += enum_with_values(schema.enum_key(enum_id), schema.enum_values(enum_id))
-    for name, type_id in schema.types_in(scope).items():
-        lines += class_stub(naming.safe_name(name, RESERVED_NAMES), schema.type_info(type_id))
-    return lines
+def _constant_stub(name: str, enum: str) -> str:
+    return f"{name}: typing.Final[{enum}] = ..."
 
 
 def class_stub(name: str, info: schema.TypeInfo) -> list[str]:
@@ -177,20 +171,37 @@ def class_stub(name: str, info: schema.TypeInfo) -> list[str]:
 
 
 def class_body(info: schema.TypeInfo) -> list[str]:
-    lines = [*scope_stub(info.key), *constructor_stub(info)]
-    for field, names in naming.accessor_names(info, RESERVED_NAMES).items():
-        lines += accessor_stubs(field, names)
-    for oneof, members in naming.oneofs_of(info).items():
-        enum_name, case_name, clear_name = naming.oneof_names(oneof)
-        cases = f"{info.key}.{enum_name}"
-        lines += enum_with_values(cases, naming.oneof_cases(oneof, members))
-        lines.append(f"def {case_name}(self) -> {reference(cases)}: ...")
-        lines.append(f"def {clear_name}(self) -> None: ...")
+    names, own = names_of(info.id), reference(info.key)
+    enums = {oneof.enum_key: oneof.enum for oneof in names.oneofs} | names.nested
+    lines = []
+    for key, name in names.nested.items():
+        if schema.is_type(key):
+            lines += class_stub(name, schema.type_named(key))
+        else:
+            lines += enum_stub(name, naming.member_names(key, schema.enum_named(key).values))
+    lines += constructor_stub(info)
+    for field, accessors in names.accessors.items():
+        lines.append(f"{names.numbers[field]}: typing.ClassVar[_pointer.Constant]")
+        lines += accessor_stubs(field, accessors)
+    for oneof in names.oneofs:
+        lines += enum_stub(oneof.enum, oneof.cases)
+        lines.append(f"def {oneof.methods['case']}(self) -> {own}.{oneof.enum}: ...")
+        lines.append(f"def {oneof.methods['clear_oneof']}(self) -> None: ...")
+    for (key, _), name in names.values.items():
+        lines.append(_constant_stub(name, f"{own}.{enums[key]}"))
+    # The other ambiguous names need no line: a type checker does not know them.
+    for name in filter(partial(hasattr, MessageLite), names.ambiguous):
+        lines.append(f"{name}: typing.ClassVar[_refusals.Ambiguous]  # type: ignore")
     return lines + MORE_METHODS.get(info.key, [])
 
 
 def package_stub(package: str) -> str:
-    lines = scope_stub(package)
+    lines = []
+    for name, enum_id in schema.enums_in(package).items():
+        values, enum = schema.enum_values(enum_id), reference(schema.enum_key(enum_id))
+        lines += [*enum_stub(name, values), *(_constant_stub(one, enum) for one in values)]
+    for name, type_id in schema.types_in(package).items():
+        lines += class_stub(name, schema.type_info(type_id))
     for name, (kind, index) in definitions(package).items():
         full_name = (schema.type_names() if kind == "message" else schema.enum_names())[index]
         if full_name != f"{package}.{name}":

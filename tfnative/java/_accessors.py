@@ -8,6 +8,7 @@ from typing import Any
 
 from tfnative._core import Owner, abi, lib, own
 from tfnative._core.glue import child, erase, has, put, splice
+from tfnative._messages.accessors import oneof_methods as pointer_oneof_methods
 from tfnative._messages.native import Method, Native
 from tfnative._schema.info import FieldInfo
 from tfnative.java._builder import Builder
@@ -25,14 +26,14 @@ _ABSENT: Any = object()
 
 def _native_read(field: FieldInfo, form: Form, *key: str) -> Native | None:
     if reads_raw(field, form):
-        return Native("get", field, key)
+        return Native("get", key)
     if field.value_type == "enum":
         members = partial(java_members.__getitem__, field.value_id)
-        return Native("get", field, key, find_class=members)
+        return Native("get", key, find_class=members)
     if field.value_type == "message" and form != "builder":
         # A built message gives its child as it is, where a builder has to copy it.
         cls = partial(java_classes.__getitem__, field.value_id)
-        return Native("get", field, key, BUILT, cls, delegate=(Builder, reader(field, form)))
+        return Native("get", key, BUILT, cls, delegate=(Builder, reader(field, form)))
     return None
 
 
@@ -53,7 +54,7 @@ def _get_or_throw(field: FieldInfo, form: Form) -> Method:
 
 def _set(field: FieldInfo, form: Form) -> Method:
     if (accept := acceptor(field, form)) is None:
-        return Native("set", field, ("value",), returns_self=True)
+        return Native("set", ("value",), returns_self=True)
 
     def set_value(self: Owner, value: object) -> Owner:
         put(self, field.number, accept(value))
@@ -64,7 +65,7 @@ def _set(field: FieldInfo, form: Form) -> Method:
 
 def _set_element(field: FieldInfo, form: Form) -> Method:
     if (accept := acceptor(field, form)) is None:
-        return Native("set", field, ("index", "value"), returns_self=True)
+        return Native("set", ("index", "value"), returns_self=True)
 
     def set_element(self: Owner, index: object, value: object) -> Owner:
         put(self, field.number, accept(value), index)
@@ -99,7 +100,7 @@ def _merge(field: FieldInfo, form: Form) -> Method:
 
 def _add(field: FieldInfo, form: Form) -> Method:
     if (accept := acceptor(field, form)) is None:
-        return Native("add", field, ("value",), returns_self=True)
+        return Native("add", ("value",), returns_self=True)
 
     def add(self: Owner, value: object) -> Owner:
         splice(self, field.number, _END, 0, (accept(value),))
@@ -198,10 +199,10 @@ def _erase(field: FieldInfo, form: Form) -> Method:
 FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
     "get": _get,
     "set": _set,
-    "has": lambda field, form: Native("has", field),
+    "has": lambda field, form: Native("has"),
     "clear": _clear,
     "merge": _merge,
-    "count": lambda field, form: Native("size", field),
+    "count": lambda field, form: Native("size"),
     "get_element": _get_element,
     "get_list": _get_list,
     "set_element": _set_element,
@@ -210,7 +211,7 @@ FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
     "add_all": _add_all,
     "add_builder": _add_builder,
     "remove": _remove,
-    "contains": lambda field, form: Native("has", field, ("key",)),
+    "contains": lambda field, form: Native("has", ("key",)),
     "get_map": _get_map,
     "get_or_default": _get_or_default,
     "get_or_throw": _get_or_throw,
@@ -221,11 +222,11 @@ FACTORIES: dict[str, Callable[[FieldInfo, Form], Method]] = {
 }
 
 
-def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> tuple[Method, Method]:
-    """The case getter and the clearer of the oneof that `member` is in."""
+def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> dict[str, Method]:
+    """By role, the methods of the oneof that `member` is in."""
 
     def clear(self: Owner) -> Owner:
         lib.tfn_clear_oneof(self._handle, member.number)
         return self
 
-    return lambda self: cases(lib.tfn_oneof_case(self._handle, member.number)), clear
+    return pointer_oneof_methods(member, cases) | {"clear_oneof": clear}

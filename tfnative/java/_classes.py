@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from tfnative._core import lib, own
-from tfnative._messages import packages
-from tfnative._messages.native import add_methods
+from tfnative._messages import packages, refusals
+from tfnative._messages.native import add_accessors
 from tfnative._schema import info as schema
 from tfnative._schema import pool
-from tfnative._schema.naming import oneofs_of, safe_name
+from tfnative._schema.clashes import safe_name
 from tfnative._schema.registry import LazyAttribute, new_class
 from tfnative.java import _extras, _naming
 from tfnative.java._accessors import FACTORIES, oneof_methods
 from tfnative.java._builder import Builder
+from tfnative.java._docstrings import java_doc
 from tfnative.java._enums import EnumLite, java_enums, make_enum
 from tfnative.java._message import Message
 from tfnative.java._readable import MessageOrBuilder
@@ -24,7 +26,7 @@ from tfnative.java._registry import API, java_classes
 Names = dict[str, Any]
 
 _SET_LATER = ("_info", "_type_id", "_default", "_builder_class", "_message_class", "PARSER")
-_RESERVED = frozenset([*dir(Message), *dir(Builder), *_SET_LATER])
+_RESERVED = frozenset([*dir(Message), *dir(Builder), *_SET_LATER, "_case_enums"])
 
 
 def _interface(type_id: int) -> Any:
@@ -45,22 +47,37 @@ def _nested_names(info: schema.TypeInfo) -> Names:
     return {safe_name(name, _RESERVED): LazyAttribute(make) for name, make in makers.items()}
 
 
-def _members(info: schema.TypeInfo) -> tuple[Names, Names, Names]:
-    """The methods that read, the methods of builders only, and the constants."""
-    reading: Names = {}
-    building: Names = {}
-    constants: Names = {}
-    for field, accessors in _naming.accessors_of(info, _RESERVED).items():
-        constants[_naming.field_number_name(field)] = field.number
-        for accessor in accessors:
-            methods = building if _naming.only_on_builders(accessor) else reading
-            methods[accessor.name] = FACTORIES[accessor.role](field, accessor.form)
-    for oneof, members in oneofs_of(info).items():
-        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
-        cases = _naming.oneof_cases(oneof, members)
-        constants[enum_name] = enum = make_enum(EnumLite, f"{info.key}.{enum_name}", cases)
-        reading[case_name], building[clear_name] = oneof_methods(members[0], enum)
-    return reading, building, constants
+class _Mistakable:
+    """The inherited methods that a call meant for a field would fit. Any other such call fails."""
+
+    def __init__(self, info: schema.TypeInfo) -> None:
+        self._info = info
+
+    def __contains__(self, name: object) -> bool:
+        if name == "mergeFrom":
+            fields = self._info.fields.values()
+            return any(one.name == "from" and one.named_type == self._info.key for one in fields)
+        method = getattr(Message, str(name), None) or getattr(Builder, str(name), None)
+        return callable(method) and inspect.signature(method).parameters.keys() <= {"self"}
+
+
+@cache
+def names_of(type_id: int) -> _naming.ClassNames:
+    info = schema.type_info(type_id)
+    return _naming.class_names(info, _RESERVED, _Mistakable(info))
+
+
+def _add_accessors(interface: type, builder: type, names: _naming.ClassNames, enums: Names) -> None:
+    for field, accessors in names.accessors.items():
+        for name, role, form in accessors:
+            cls = builder if _naming.only_on_builders(role, form) else interface
+            method = FACTORIES[role](field, form)
+            add_accessors(cls, field, {role: name}, {role: method}, partial(java_doc, form))
+    for oneof in names.oneofs:
+        member, doc = oneof.members[0], partial(java_doc, "plain")
+        for role, method in oneof_methods(member, enums[oneof.enum_key]).items():
+            cls = builder if _naming.only_on_builders(role, "plain") else interface
+            add_accessors(cls, member, oneof.methods, {role: method}, doc)
 
 
 def _make_classes(type_id: int) -> Any:
@@ -70,18 +87,22 @@ def _make_classes(type_id: int) -> Any:
         names = names | {"__doc__": f"{doc} `{info.full_name}`, from {info.file}."}
         return new_class(info.key, bases, names, suffix, API)
 
-    reading, building, constants = _members(info)
+    names = names_of(type_id)
+    enums = {one.enum_key: make_enum(EnumLite, one.enum_key, one.cases) for one in names.oneofs}
+    constants: Names = {name: field.number for field, name in names.numbers.items()}
+    constants |= {one.enum: enums[one.enum_key] for one in names.oneofs} | {"_case_enums": enums}
     shared = _extras.shared_methods(info) | {"_info": info, "_type_id": type_id}
     constants |= _extras.message_methods(info) | _nested_names(info)
     interface = make("OrBuilder", "A message or builder of", (MessageOrBuilder,), shared)
     message = make("", "An immutable", (interface, Message), constants)
     builder = make(".Builder", "A builder of", (interface, Builder), _extras.builder_methods(info))
-    add_methods(interface, reading)
-    add_methods(builder, building)
+    _add_accessors(interface, builder, names, enums)
     message.Builder = message._builder_class = builder
     interface._message_class = message
     message.PARSER = message.parser()
     message._default = own(message, lib.tfn_default_instance, type_id)
+    refusals.refuse_ambiguous(message, names.ambiguous, {"java.Message": Message})
+    refusals.refuse_ambiguous(builder, names.ambiguous, {"java.Message.Builder": Builder})
     return message
 
 

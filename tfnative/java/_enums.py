@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, cast
 
 from tfnative._schema import info as schema
-from tfnative._schema.naming import safe_name
+from tfnative._schema.clashes import safe_name
 from tfnative._schema.registry import LazyTable, int_enum
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
 from tfnative.java._object import JavaObject

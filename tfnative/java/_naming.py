@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Container
 from typing import Literal, NamedTuple
 
 from tfnative._schema import naming
-from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo, TypeInfo, schema_of
-from tfnative._schema.naming import camel_case
+from tfnative._schema.clashes import Family, Meaning, settle
+from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo, TypeInfo
+from tfnative._schema.naming import OneofNames, camel_case
 
 # The form in which an accessor gives or takes a value: a string may come as its "bytes", an enum as
 # its "number", and a message as its "builder" or as "either" of the two.
@@ -20,6 +21,14 @@ class Accessor(NamedTuple):
     form: Form
 
 
+class ClassNames(NamedTuple):
+    accessors: dict[FieldInfo, list[Accessor]]
+    numbers: dict[FieldInfo, str]
+    oneofs: list[OneofNames]
+    ambiguous: dict[str, list[Meaning]]
+
+
+_ONEOF = {"case": "get{}Case", "clear_oneof": "clear{}"}
 _PLAIN = {
     SINGULAR: {"get{}": "get", "set{}": "set"},
     REPEATED: {
@@ -68,7 +77,7 @@ _BY_VALUE_TYPE: dict[tuple[int, str], list[Accessor]] = {
     ],
 }
 _WITHOUT_VALUES = {"count", "contains", "erase"}
-_READING = {"has", "count", "contains"}
+_READING = {"has", "count", "contains", "case"}
 
 
 def _patterns(field: FieldInfo) -> list[Accessor]:
@@ -87,33 +96,48 @@ def _patterns(field: FieldInfo) -> list[Accessor]:
     return list({accessor.name: accessor for accessor in found}.values())
 
 
-def accessors_of(info: TypeInfo, reserved: Iterable[str] = ()) -> dict[FieldInfo, list[Accessor]]:
-    """In a loaded type, a field whose names would be taken gets a trailing underscore."""
-    taken = {*reserved, *(name for oneof in naming.oneofs_of(info) for name in oneof_names(oneof))}
-    found = {}
-    for field in info.fields.values():
-        patterns, stem = _patterns(field), camel_case(field.name)
-        if schema_of(info.key) >= 0:
-            stem = naming.free_stem(stem, [pattern.name for pattern in patterns], taken)
-        found[field] = [pattern._replace(name=pattern.name.format(stem)) for pattern in patterns]
-    return found
+def _cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
+    cases = [(member.name.upper(), member.number) for member in members]
+    return naming.numbered([*cases, (f"{camel_case(oneof).upper()}_NOT_SET", 0)])
 
 
-def only_on_builders(accessor: Accessor) -> bool:
-    reads = accessor.role.startswith("get") or accessor.role in _READING
-    return accessor.form == "builder" or not reads
+def class_names(
+    info: TypeInfo, inherited: Collection[str], mistakable: Container[str]
+) -> ClassNames:
+    oneofs, case_keys = naming.oneofs_of(info), naming.case_enum_keys(info)
+    patterns = {field: _patterns(field) for field in info.fields.values()}
+    families: dict[tuple[str, object], Family] = {}
+    for name in oneofs:
+        families["oneof", name] = Family(f"the oneof {name}", camel_case(name), _ONEOF)
+        subject = f"the cases of {name}"
+        families["cases", name] = Family(subject, camel_case(name), {"constant": "{}Case"})
+    for field, accessors in patterns.items():
+        by_pattern = {accessor.name: accessor.name for accessor in accessors}
+        subject = f"the field {field.name}"
+        families["field", field] = Family(subject, camel_case(field.name), by_pattern)
+        subject, number = f"the number of {field.name}", {"constant": "{}_FIELD_NUMBER"}
+        families["number", field] = Family(subject, field.name.upper(), number)
+    settled = settle(list(families.values()), inherited, mistakable)
+    names = dict(zip(families, settled.names, strict=True))
+    return ClassNames(
+        accessors={
+            field: [one._replace(name=names["field", field][one.name]) for one in accessors]
+            for field, accessors in patterns.items()
+        },
+        numbers={field: names["number", field]["constant"] for field in patterns},
+        oneofs=[
+            OneofNames(
+                members,
+                names["oneof", name],
+                names["cases", name]["constant"],
+                case_keys[name],
+                _cases(name, members),
+            )
+            for name, members in oneofs.items()
+        ],
+        ambiguous=settled.ambiguous,
+    )
 
 
-def field_number_name(field: FieldInfo) -> str:
-    return f"{field.name.upper()}_FIELD_NUMBER"
-
-
-def oneof_names(oneof: str) -> tuple[str, str, str]:
-    """The names of a oneof's case enum, of its case getter and of the method that clears it."""
-    stem = camel_case(oneof)
-    return f"{stem}Case", f"get{stem}Case", f"clear{stem}"
-
-
-def oneof_cases(oneof: str, members: list[FieldInfo]) -> dict[str, int]:
-    cases = {member.name.upper(): member.number for member in members}
-    return cases | {f"{camel_case(oneof).upper()}_NOT_SET": 0}
+def only_on_builders(role: str, form: Form) -> bool:
+    return form == "builder" or not (role.startswith("get") or role in _READING)

@@ -4,7 +4,6 @@ import re
 
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
-from tfnative._schema.naming import oneofs_of
 from tfnative._stubs import pointers
 from tfnative._stubs.common import (
     HEADER,
@@ -16,6 +15,7 @@ from tfnative._stubs.common import (
     value_name,
 )
 from tfnative.java import _naming
+from tfnative.java._classes import names_of
 from tfnative.java._enums import UNRECOGNIZED
 
 # By role: {T} is what the accessor gives, {In} what it takes and {K} a map's key.
@@ -104,17 +104,17 @@ def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
 
 def accessor_stubs(info: schema.TypeInfo, of_builder: bool) -> list[str]:
     lines = []
-    for field, accessors in _naming.accessors_of(info).items():
+    for field, accessors in names_of(info.id).accessors.items():
         for accessor in accessors:
-            if _naming.only_on_builders(accessor) == of_builder:
+            if _naming.only_on_builders(accessor.role, accessor.form) == of_builder:
                 types = field_types(field, accessor.form)
                 signatures = [text.format(**types) for text in SIGNATURES[accessor.role]]
                 lines += method_stub(accessor.name, signatures)
-    for oneof in oneofs_of(info):
-        enum_name, case_name, clear_name = _naming.oneof_names(oneof)
-        cases = reference(f"{info.full_name}.{enum_name}")
-        name, result = (clear_name, "Self") if of_builder else (case_name, cases)
-        lines += method_stub(name, [f"() -> {result}"])
+    for oneof in names_of(info.id).oneofs:
+        role, result = (
+            ("clear_oneof", "Self") if of_builder else ("case", reference(oneof.enum_key))
+        )
+        lines += method_stub(oneof.methods[role], [f"() -> {result}"])
     return lines
 
 
@@ -128,10 +128,9 @@ def enum_members(values: dict[str, int]) -> list[str]:
 
 def message_stub(name: str, info: schema.TypeInfo) -> list[str]:
     own, reading = reference(info.full_name), accessor_stubs(info, of_builder=False)
-    body = [f"{_naming.field_number_name(field)}: Final[int]" for field in info.fields.values()]
-    for oneof, members in oneofs_of(info).items():
-        cases = enum_members(_naming.oneof_cases(oneof, members))
-        body += class_stub(f"{_naming.oneof_names(oneof)[0]}(_enums.EnumLite)", cases)
+    body = [f"{number}: Final[int]" for number in names_of(info.id).numbers.values()]
+    for oneof in names_of(info.id).oneofs:
+        body += class_stub(f"{oneof.enum}(_enums.EnumLite)", enum_members(oneof.cases))
     if info.full_name == "tensorflow.TensorProto":
         reading += pointers.TENSOR_METHODS
     elif info.full_name == "google.protobuf.Any":

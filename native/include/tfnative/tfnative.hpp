@@ -458,8 +458,9 @@ tfn_handle Checked(tfn_handle message) {
   const int32_t wanted = TypeOf<Class>();
   const auto found = static_cast<int32_t>(Check(tfn_type_of(message)));
   if (found == wanted) return message;
-  const auto text =
-      std::string("expected ") + tfn_type_name(wanted) + ", not " + tfn_type_name(found);
+  const std::string name = tfn_type_name(wanted);
+  const auto text = "expected " + name + ", not " + tfn_type_name(found) +
+                    (name == tfn_type_name(found) ? " of another schema" : "");
   throw Error(TFN_BAD_TYPE, text.c_str());
 }
 

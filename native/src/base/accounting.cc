@@ -101,6 +101,7 @@ tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes) {
 }
 
 tfn_result tfn_private_trim_memory(void) {
+  ThisThread().blocks.Empty();
 #ifdef __GLIBC__
   return malloc_trim(0);
 #else

@@ -70,6 +70,7 @@ void AfterForkInChild() {
   for (Thread* thread = first_thread.load(); thread != nullptr; thread = thread->next) {
     if (thread == current_thread) continue;
     new (&thread->deferred) decltype(Thread::deferred);  // it may have been taking them out
+    thread->blocks.Forget();
     GiveUp(*thread);
   }
   AfterFork();
@@ -79,6 +80,7 @@ pthread_key_t WatchThreads() {
   pthread_atfork(BeforeFork, AfterFork, AfterForkInChild);
   pthread_key_t key{};
   pthread_key_create(&key, [](void* thread) {
+    static_cast<Thread*>(thread)->blocks.Empty();
     current_thread = nullptr;
     GiveUp(*static_cast<Thread*>(thread));
   });

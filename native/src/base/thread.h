@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/block_cache.h"
 #include "caller.h"
 
 namespace tfn {
@@ -30,8 +31,6 @@ enum Counter : uint8_t {
   kCounterCount
 };
 
-enum SpareKind : uint8_t { kSpareNode, kSpareLink, kSpareKinds };
-
 // Never freed. When its thread ends, the next new thread takes it over.
 struct alignas(2 * kCacheLine) Thread {
   std::atomic<bool> inside{false};  // it may hold a lock, so fork waits for it
@@ -41,7 +40,6 @@ struct alignas(2 * kCacheLine) Thread {
   tfn_private_caller* caller = nullptr;
   FreeList<Slot> free_slots;
   FreeList<Tree> free_trees;
-  void* spares[kSpareKinds] = {};
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.
   std::atomic<int64_t> counters[kCounterCount] = {};
@@ -49,6 +47,7 @@ struct alignas(2 * kCacheLine) Thread {
   alignas(kCacheLine) std::atomic<const void*> owner{nullptr};  // its thread's thread pointer
   std::atomic<bool> taken{true};
   Thread* next = nullptr;
+  alignas(kCacheLine) BlockCache blocks;
 };
 
 // In a shared library, each use of a thread_local is a call. This cache, by the processor's thread

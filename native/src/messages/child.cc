@@ -1,4 +1,5 @@
 // Pointers to child messages, and moving a child out of or into its parent.
+#include "containers.h"
 #include "messages/new_child.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
@@ -75,8 +76,10 @@ Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const 
   const auto refuse = [&](const auto&... reason) {
     Fail(TFN_BAD_OWNERSHIP, call.Describe(), " cannot take ", reason...);
   };
-  if (child.type != field.child)
-    refuse("a ", child.name(), ": the field holds ", field.child->name);
+  if (child.type != field.child) {
+    refuse("a ", NameBeside(*child.type, *field.child), ": the field holds ",
+           NameBeside(*field.child, *child.type));
+  }
   if (child.is_default) refuse("a default instance");
   if (child.has_parent(Node::kArray)) refuse("an element of a native array");
   if (child.field != nullptr)
@@ -148,6 +151,19 @@ TFN_HOT tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value*
       NewChild added(node, found);
       return added.HandleTo(AddChild(node, place), flags);
     }
+    return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
+  });
+}
+
+TFN_HOT tfn_handle tfn_private_next_child(tfn_handle message, int32_t field, int64_t index,
+                                          uint32_t flags) {
+  return Locked([&]() -> tfn_handle {
+    Node& node = (flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, 0);
+    const Field& found = node.type->field(field);
+    found.RequireMessages();
+    found.Require(TFN_REPEATED);
+    if (index < 0 || index >= ValueCount(*node.message, found)) return 0;
+    const proto::Message* child = FindChild(*node.message, {found, {index, {}}});
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
   });
 }

@@ -116,6 +116,30 @@ bool RemoveIfEqual(const Elements& elements, int64_t index, const tfn_value& exp
   return true;
 }
 
+// Whether a message is that very element, or a scalar is equal to it.
+bool IsAt(const Node& node, const Place& place, const tfn_value& seen) {
+  if (place.field.child == nullptr) return Holds(node, place, seen);
+  const Node* element = node.FindChild(&place.field, FindChild(*node.message, place));
+  return element == &ObjectOf(CheckedValue(place.field, &seen).integer) && !element->stale();
+}
+
+void Reorder(const Elements& elements, absl::Span<const int64_t> order) {
+  std::vector<bool> is_pending(order.size());
+  for (const int64_t source : order) {
+    RequireIndex(elements.field, source, elements.size, elements.size);
+    if (is_pending[source]) Fail(TFN_BAD_VALUE, "the order has ", source, " twice");
+    is_pending[source] = true;
+  }
+  for (int first = 0; first < elements.size; ++first) {
+    for (int index = first; is_pending[index];) {
+      is_pending[index] = false;
+      const int source = static_cast<int>(order[index]);
+      if (source != first) elements.Swap(index, source);
+      index = source;
+    }
+  }
+}
+
 MapKey KeyAt(Node& node, const Field& field, int64_t index) {
   constexpr int kQuickToSort = 16;
   const int size = ValueCount(*node.message, field);
@@ -204,6 +228,22 @@ tfn_result tfn_private_reverse(tfn_handle message, int32_t field) {
     const Elements elements(message, field);
     elements.Reverse(0, elements.size);
     return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_reorder(tfn_handle message, int32_t field, const tfn_value* seen,
+                               const int64_t* order, size_t count) {
+  return Locked([&] {
+    const Elements elements(message, field);
+    if (count != static_cast<size_t>(elements.size)) return 0;
+    if (count == 0) return 1;
+    Required(seen, "seen");
+    NoteWork(count * kStringBulk);
+    for (int index = 0; index < elements.size; ++index) {
+      if (!IsAt(elements.node, {elements.field, {index, {}}}, seen[index])) return 0;
+    }
+    Reorder(elements, {&Required(order, "order"), count});
+    return 1;
   });
 }
 

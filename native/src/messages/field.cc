@@ -130,6 +130,29 @@ void ListElements(const proto::Message& message, const Field& field, ValueList& 
   return Locked(body, "tfn_set");
 }
 
+[[gnu::noinline]] bool GetOtherQuickly(const Node& node, const Field& field, tfn_value& value,
+                                       char* buffer, size_t capacity) try {
+  if (field.quick.get_text != nullptr) {
+    const std::string& text = field.quick.get_text(*node.message);
+    new (&value) tfn_value{TFN_STRING, 0, 0, text.c_str(), text.size()};
+  } else if (field.cardinality == TFN_SINGULAR && field.child == nullptr && !field.is_payload) {
+    std::string unused;
+    new (&value) tfn_value(ReadValue(*node.message, {field, {}}, unused));
+    if (!unused.empty()) return false;
+  } else {
+    return false;
+  }
+  if (value.size == 0) {
+    if (value.data != nullptr) value.data = "";
+    return true;
+  }
+  if (buffer == nullptr || value.size > std::min(capacity, kLongWork)) return false;
+  value.data = static_cast<const char*>(std::memcpy(buffer, value.data, value.size));
+  return true;
+} catch (const std::bad_alloc&) {  // a default is made on its first use
+  return false;
+}
+
 [[gnu::noinline]] bool SetTextQuickly(Node& node, const Field& field, const tfn_value& value) {
   constexpr size_t kLongest = 1024;
   if ((value.kind != TFN_STRING && value.kind != TFN_BYTES) || value.size == 0 ||
@@ -179,7 +202,7 @@ tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key) {
 tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key, tfn_value* value,
                    char* buffer, size_t capacity) {
   const auto get = [&](const Node& node, const Field& found) {
-    if (found.quick.get == nullptr) return false;
+    if (found.quick.get == nullptr) return GetOtherQuickly(node, found, *value, buffer, capacity);
     new (value) tfn_value{found.quick_kind, found.quick.get(*node.message), 0, nullptr, 0};
     return true;
   };

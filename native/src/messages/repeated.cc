@@ -122,16 +122,13 @@ void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values
 
 namespace {
 
-// With the thread's spares at hand, only the child itself can be refused memory.
 TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t flags) try {
-  if (field.add_child == nullptr || !HasSpare(kSpareNode) || !HasSpare(kSpareLink) ||
-      ThisThread().free_slots.first == nullptr || node.Depth() >= kMaxDepth ||
-      Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
-    return 0;
+  if (field.add_child == nullptr || !CanMakeHandleQuickly() || node.Depth() >= kMaxDepth) return 0;
+  NewChild added(node, field);
   node.MarkChanged();
   node.tree().Grow(kMessageBulk);
-  proto::Message* child = field.add_child(*node.message);
-  return child != nullptr ? NewHandle(node.AddNode(field, *child), flags & kPublicFlags) : 0;
+  const proto::Message* child = field.add_child(*node.message);
+  return child != nullptr ? added.HandleTo(*child, flags) : 0;
 } catch (...) {
   return 0;
 }

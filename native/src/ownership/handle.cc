@@ -83,7 +83,9 @@ Node& Writable(tfn_handle message, size_t added_bulk) {
 }
 
 void RequireType(const Node& node, const Type& type, absl::string_view user) {
-  if (node.type != &type) Fail(TFN_BAD_TYPE, user, " takes ", type.name, ", not ", node.name());
+  if (node.type == &type) return;
+  Fail(TFN_BAD_TYPE, user, " takes ", NameBeside(type, *node.type), ", not ",
+       NameBeside(*node.type, type));
 }
 
 }  // namespace tfn

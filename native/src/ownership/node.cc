@@ -57,19 +57,14 @@ Node* Node::FindChild(const Field* child_field, const proto::Message* child) con
 
 Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
                       const proto::Message* child) {
-  if (Node* held = FindChild(child_field, child)) return Ref<Node>(held);
+  const ChildKey key(child_field, child);
+  const auto place = children.lower_bound(key);
+  if (place != children.end() && place->first == key) return Ref<Node>(place->second);
   // Constness belongs to each handle, not to the node.
   auto node = MakeRef<Node>(tree(), child_type, const_cast<proto::Message*>(child));
-  node->LinkTo(*this, child_field);
+  children.emplace_hint(place, key, node.get())->second->parent = Ref<Node>(this);
+  node->field = child_field;
   return node;
-}
-
-Node& Node::AddNode(const Field& child_field, proto::Message& child) {
-  auto* node = new Node(tree(), *child_field.child, &child);
-  children.emplace(ChildKey(&child_field, &child), node);
-  node->parent = Ref<Node>(this);
-  node->field = &child_field;
-  return *node;
 }
 
 Node::Link Node::NewLink() {

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "base/object.h"
-#include "base/spare.h"
 #include "schema/schema.h"
 #include "values/key_order.h"
 
@@ -47,8 +46,7 @@ struct Node final : Object {
   enum Kind : uint8_t { kMessage, kArena, kArray, kLoan };
   // Not one of abseil's hash tables: a refusal of memory while one grows corrupts it.
   using ChildKey = std::pair<const Field*, const proto::Message*>;
-  using Children = std::map<ChildKey, Node*, std::less<ChildKey>,
-                            SpareAllocator<std::pair<const ChildKey, Node*>, kSpareLink>>;
+  using Children = std::map<ChildKey, Node*>;
   using Link = Children::node_type;
 
   Node(Tree& tree, const Type& type, proto::Message* message)
@@ -56,8 +54,6 @@ struct Node final : Object {
   Node(Tree& tree, Kind kind, std::unique_ptr<Storage> storage)
       : Object(kNode, tree), kind(kind), storage(std::move(storage)) {}
   ~Node() override { Dispose(); }
-  static void* operator new(size_t size) { return TakeSpare(kSpareNode, size); }
-  static void operator delete(void* block) { GiveSpare(kSpareNode, block, sizeof(Node)); }
 
   bool stale() const { return ended_by.call != nullptr; }
   bool has_parent(Kind parent_kind) const { return parent && parent->kind == parent_kind; }
@@ -79,8 +75,6 @@ struct Node final : Object {
   }
   // The node of a message in `field`, or of a top-level message in this node's storage.
   Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
-  // The node of a message that has just been added to `field`. Give it a handle at once.
-  Node& AddNode(const Field& child_field, proto::Message& child);
   // With a link that was made beforehand, this cannot fail.
   void LinkTo(Node& new_parent, const Field* new_field, Link link = NewLink());
   static Link NewLink();

@@ -35,4 +35,9 @@ template <bool kWrites, class Body>
   return done;
 }
 
+// Whether NewHandle would neither take a lock nor tell a watch.
+inline bool CanMakeHandleQuickly() {
+  return ThisThread().free_slots.first != nullptr && !Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES);
+}
+
 }  // namespace tfn

@@ -49,6 +49,23 @@ void AllowQuickCalls(Field& field, const ScalarOps& ops) {
   if (field.value_type == Descriptor::CPPTYPE_UINT64) allow(TFN_UINT, 0, INT64_MAX);
 }
 
+// Reflection checks its arguments on each call, which takes longer than the read itself.
+size_t OffsetOfPointers(const Type& type, const Field& field) {
+  if (field.cardinality != TFN_REPEATED || field.is_cord) return 0;
+  const proto::Reflection& reflection = *type.reflection;
+  const void* pointers = nullptr;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  if (field.value_type == Descriptor::CPPTYPE_MESSAGE)
+    pointers = &reflection.GetRepeatedPtrField<proto::Message>(*type.prototype, field.descriptor);
+  if (field.value_type == Descriptor::CPPTYPE_STRING)
+    pointers = &reflection.GetRepeatedPtrField<std::string>(*type.prototype, field.descriptor);
+#pragma GCC diagnostic pop
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(pointers) - reinterpret_cast<uintptr_t>(type.prototype);
+  return offset < type.object_size ? offset : 0;  // a host may keep a rare field elsewhere
+}
+
 void DescribeField(const Type& type, const Descriptor& descriptor, Field& field) {
   field.descriptor = field.value = &descriptor;
   field.reflection = type.reflection;
@@ -71,6 +88,7 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field)
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
   field.is_payload =
       field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
+  field.pointers_at = OffsetOfPointers(type, field);
   if (type.typed == nullptr) return;
   for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
     if (typed->number == descriptor.number()) {
@@ -199,6 +217,15 @@ const Field* Type::SearchFields(int32_t number) const {
     if (field.descriptor->number() == number) return &field;
   }
   return nullptr;
+}
+
+std::string NameBeside(const Type& type, const Type& other) {
+  if (type.name != other.name) return type.name;
+  const bool has_package = !type.package.empty();
+  std::string name = absl::StrCat(type.package, has_package ? "." : "", type.name);
+  if (has_package && type.package != other.package) return name;
+  if (type.schema == nullptr) return absl::StrCat(name, " (built in)");
+  return absl::StrCat(name, " (from ", type.file, ", in loaded schema ", type.schema->id, ")");
 }
 
 void RequireRoomForDescriptors(size_t more) {

@@ -33,6 +33,7 @@ struct Field {
   const MapOps* map = nullptr;
   const NumberOps* numbers = nullptr;
   proto::Message* (*add_child)(proto::Message&) = nullptr;
+  size_t pointers_at = 0;  // the offset of repeated strings or messages, if it is known
   ScalarOps quick;
   tfn_value_kind quick_kind = TFN_INT;  // of an integer or a bool
   int64_t least = 0, most = 0;          // what an int64 may be for it
@@ -46,6 +47,13 @@ struct Field {
 
   // A map entry is a level on the wire.
   int levels() const { return (map != nullptr ? 1 : 0) + (child != nullptr ? 1 : 0); }
+  // Null if only reflection can find them. `Element` is proto::Message or std::string.
+  template <class Element>
+  const proto::RepeatedPtrField<Element>* FindPointers(const proto::Message& message) const {
+    if (pointers_at == 0) return nullptr;
+    const char* address = reinterpret_cast<const char*>(&message) + pointers_at;
+    return reinterpret_cast<const proto::RepeatedPtrField<Element>*>(address);
+  }
   [[noreturn]] void FailCardinality(tfn_cardinality wanted) const;
   void Require(tfn_cardinality wanted) const {
     if (cardinality != wanted) FailCardinality(wanted);
@@ -84,6 +92,9 @@ struct Type {
     return *found;
   }
 };
+
+// The shortest name of `type` that tells it from `other`, for an error that has both.
+std::string NameBeside(const Type& type, const Type& other);
 
 template <class Row>
 const Row* RowAt(absl::Span<const Row> rows, int32_t id) {

@@ -77,6 +77,7 @@ constexpr Ops kInstanceOf{};
 struct ScalarOps {
   int64_t (*get)(const proto::Message&) = nullptr;
   void (*set)(proto::Message&, int64_t) = nullptr;
+  const std::string& (*get_text)(const proto::Message&) = nullptr;
   std::string* (*text)(proto::Message&) = nullptr;
 };
 
@@ -215,12 +216,15 @@ struct TypedInteger {
   static constexpr ScalarOps kOps = {Read, Write};
 };
 
-template <class Class, auto Mutable>
+template <class Class, auto Get, auto Mutable>
 struct TypedText {
+  static const std::string& Read(const proto::Message& message) {
+    return (static_cast<const Class&>(message).*Get)();
+  }
   static std::string* Text(proto::Message& message) {
     return (static_cast<Class&>(message).*Mutable)();
   }
-  static constexpr ScalarOps kOps = {nullptr, nullptr, Text};
+  static constexpr ScalarOps kOps = {nullptr, nullptr, Read, Text};
 };
 
 // A host's classes may store a string in another form, and a write there needs more care.
@@ -231,7 +235,7 @@ struct TypedText {
 #define TFN_TYPED_INTEGER(Class, name, number) \
   {number, nullptr, nullptr, &TypedInteger<Class, &Class::name, &Class::set_##name>::kOps},
 #define TFN_TYPED_TEXT(Class, name, number) \
-  {number, nullptr, nullptr, &TypedText<Class, &Class::mutable_##name>::kOps},
+  {number, nullptr, nullptr, &TypedText<Class, &Class::name, &Class::mutable_##name>::kOps},
 #endif
 
 template <class Class>

@@ -16,6 +16,7 @@ proto::RepeatedPtrField<Element>& PointersOf(proto::Message& message, const Fiel
 }
 inline const proto::RepeatedPtrField<std::string>& StringsOf(const proto::Message& message,
                                                              const Field& field) {
+  if (const auto* strings = field.FindPointers<std::string>(message)) return *strings;
   return field.reflection->GetRepeatedPtrField<std::string>(message, field.descriptor);
 }
 #pragma GCC diagnostic pop

@@ -305,6 +305,8 @@ tfn_value ReadValue(const proto::Message& message, const Place& place, std::stri
     const auto* first = static_cast<const char*>(numbers->data(message));
     return LoadValue(field, first + place.index() * numbers->item_size);
   }
+  if (const auto* strings = field.FindPointers<std::string>(message))
+    return Text(*field.value, strings->Get(place.index()));
   return Text(*field.value, field.reflection->GetRepeatedStringReference(message, field.descriptor,
                                                                          place.index(), &scratch));
 }

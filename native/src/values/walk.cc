@@ -22,6 +22,10 @@ int GroupHeight(const proto::UnknownFieldSet& fields) {
 int ValueCount(const proto::Message& message, const Field& field) {
   if (field.map != nullptr) return static_cast<int>(field.map->size(message));
   if (field.numbers != nullptr) return field.numbers->size(message);
+  if (field.pointers_at != 0) {
+    return field.child != nullptr ? field.FindPointers<proto::Message>(message)->size()
+                                  : field.FindPointers<std::string>(message)->size();
+  }
   if (field.cardinality == TFN_REPEATED)
     return field.reflection->FieldSize(message, field.descriptor);
   return field.reflection->HasField(message, field.descriptor) ? 1 : 0;
@@ -31,6 +35,8 @@ const proto::Message* FindChild(const proto::Message& message, const Place& plac
   const Field& field = place.field;
   if (field.map != nullptr)
     return static_cast<const proto::Message*>(field.map->find(message, place.key));
+  if (const auto* children = field.FindPointers<proto::Message>(message))
+    return &children->Get(place.index());
   if (field.cardinality == TFN_REPEATED) {
     return &field.reflection->GetRepeatedMessage(message, field.descriptor, place.index());
   }

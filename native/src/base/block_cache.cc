@@ -1,0 +1,51 @@
+#include "base/block_cache.h"
+
+#include <atomic>
+#include <new>
+#include <utility>
+
+namespace tfn {
+namespace {
+
+constexpr size_t kGrant = 64 << 10;
+constexpr size_t kMostInThread = 8 << 20;
+constexpr size_t kMostInProcess = 32 << 20;
+
+std::atomic<size_t> all_granted{0};
+
+}  // namespace
+
+bool BlockCache::Grow() {
+  size_t all = all_granted.load(std::memory_order_relaxed);
+  do {
+    is_full_ = granted_ == kMostInThread || all >= kMostInProcess;
+    if (is_full_) return false;
+  } while (!all_granted.compare_exchange_weak(all, all + kGrant, std::memory_order_relaxed));
+  granted_ += kGrant;
+  room_ += kGrant;
+  return true;
+}
+
+void BlockCache::FreeAll(size_t size) {
+  while (void* block = Take(size)) ::operator delete(block, std::nothrow);
+}
+
+void BlockCache::MakeRoom() {
+  is_full_ = false;
+  for (size_t tried = 0; room_ < kGrant && room_ < granted_ && tried <= kLargest; ++tried) {
+    last_freed_size_ = (last_freed_size_ + 1) % lists_.size();
+    FreeAll(last_freed_size_);
+  }
+}
+
+void BlockCache::Empty() {
+  for (size_t size = kSmallest; size <= kLargest; ++size) FreeAll(size);
+  Forget();
+}
+
+void BlockCache::Forget() {
+  all_granted.fetch_sub(granted_, std::memory_order_relaxed);
+  *this = {};
+}
+
+}  // namespace tfn
