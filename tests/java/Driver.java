@@ -12,7 +12,8 @@ import java.util.stream.*;
  * Answers questions about protobuf-java, one line for each line of its input.
  *
  * <p>"methods TYPE" lists a class's public members. "RESULT TARGET METHOD ARGUMENTS..." makes a
- * call, keeps its result under a name and prints it. support/java_calls.py writes the tokens.
+ * call, keeps its result under a name and prints it. "keep NAME VALUE" keeps a value.
+ * support/java_calls.py writes the tokens.
  */
 public final class Driver {
   private static final HexFormat HEX = HexFormat.of();
@@ -58,6 +59,10 @@ public final class Driver {
     if (first.equals("reset")) {
       variables.clear();
       return "reset";
+    }
+    if (first.equals("keep")) {
+      variables.put(tokens.pop(), read(tokens));
+      return "kept";
     }
     Object target = read(tokens);
     String name = tokens.pop();

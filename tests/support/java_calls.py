@@ -88,6 +88,14 @@ class Session:
         self.variables[variable] = result
         return f"var:{variable}"
 
+    def keep(self, token):
+        """Make a value that several calls share, and return its token."""
+        variable = f"v{len(self.lines)}"
+        self.lines.append(f"keep {variable} {token}")
+        self.answers.append("kept")
+        self.variables[variable] = self.value(token)
+        return f"var:{variable}"
+
     def value(self, text):
         return self._read(iter(text.split(" ")))
 

@@ -18,3 +18,8 @@ def unsigned(value: int, bits: int) -> int:
     if not -(1 << bits - 1) <= value < 1 << bits:
         raise OverflowError(f"{value} does not fit in {bits} bits")
     return value & (1 << bits) - 1
+
+
+def signed(value: int, bits: int) -> int:
+    """The Java integer with the same bits."""
+    return value - (value >> bits - 1 << bits)

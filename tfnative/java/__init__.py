@@ -10,13 +10,13 @@ from tfnative._errors import EncodeError as UninitializedMessageException
 from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
 from tfnative.java._bytes import ByteString
 from tfnative.java._classes import lazy_attributes as _lazy_attributes
+from tfnative.java._coded_input import CodedInputStream
 from tfnative.java._crossing import builder_of, class_of, pointer_of
 from tfnative.java._descriptors import Descriptors
 from tfnative.java._json_format import JsonFormat
 from tfnative.java._message import Message, Parser
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._streams import (
-    CodedInputStream,
     CodedOutputStream,
     ExtensionRegistry,
     ExtensionRegistryLite,

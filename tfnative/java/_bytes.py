@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, lib, own
 from tfnative._core.buffers import bytes_view
+from tfnative._core.numbers import signed
 from tfnative._pointer.byte_buffer import ByteBuffer
 from tfnative.java._object import JavaObject
 from tfnative.java._streams import Output, require_range, write_all
@@ -18,6 +19,28 @@ if TYPE_CHECKING:
     _ActsAsBytes = bytes
 else:
     _ActsAsBytes = object
+
+
+class ByteIterator(Iterator[int]):
+    """Java's iterator over a ByteString, whose bytes are signed."""
+
+    __slots__ = ("_rest",)
+
+    def __init__(self, rest: ByteBuffer) -> None:
+        self._rest = rest
+
+    def hasNext(self) -> bool:
+        return self._rest.hasRemaining()
+
+    def nextByte(self) -> int:
+        return int(self._rest.get())
+
+    next = nextByte
+
+    def __next__(self) -> int:
+        if not self.hasNext():
+            raise StopIteration
+        return self.nextByte()
 
 
 class ByteString(JavaObject, _ActsAsBytes):
@@ -32,8 +55,14 @@ class ByteString(JavaObject, _ActsAsBytes):
         raise TypeError("make a ByteString with ByteString.copyFrom() or copyFromUtf8()")
 
     @staticmethod
-    def copyFrom(data: BytesLike, offset: int = 0, size: int | None = None) -> ByteString:
+    def copyFrom(data: BytesLike, offset: int | None = None, size: int | None = None) -> ByteString:
         view = bytes_view(data)
+        if isinstance(data, ByteBuffer) and offset is not None and size is None:
+            # Java's overload for a ByteBuffer takes a size here, and moves past those bytes.
+            require_range(0, offset, view.nbytes)
+            data.position(data.position() + offset)
+            return own_bytes(view[:offset])
+        offset = 0 if offset is None else offset
         if offset == 0 and size is None:
             return own_bytes(view)
         size = view.nbytes - offset if size is None else size
@@ -51,8 +80,12 @@ class ByteString(JavaObject, _ActsAsBytes):
         return len(self) == 0
 
     def byteAt(self, index: int) -> int:
+        """Signed, as in Java. A subscript is unsigned, as in Python."""
         require_range(index, 1, len(self))
-        return self[index]
+        return signed(self[index], 8)
+
+    def iterator(self) -> ByteIterator:
+        return ByteIterator(self.asReadOnlyByteBuffer())
 
     def substring(self, begin: int, end: int | None = None) -> ByteString:
         return ByteString.copyFrom(self, begin, None if end is None else end - begin)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from tfnative._core import Owner, abi, glue, lib, own
+from tfnative._core import Owner, glue, lib, own
 from tfnative._core.buffers import bytes_view, wire_source
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, read_up_to
@@ -17,6 +17,7 @@ from tfnative._wire import input as _input_streams
 from tfnative._wire import output as _output_streams
 from tfnative._wire import varint
 from tfnative._wire.stream import MAX_SIZE, has_bytes
+from tfnative.java._coded_input import merge_coded, parse_coded
 from tfnative.java._registry import BUILT
 
 if TYPE_CHECKING:
@@ -27,19 +28,6 @@ Stream: TypeAlias = "Readable | _input_streams.CodedInputStream"
 Input: TypeAlias = "BytesLike | Stream"
 Output: TypeAlias = "Writable | _output_streams.CodedOutputStream"
 M = TypeVar("M", bound=Owner)
-
-
-class CodedInputStream(_input_streams.CodedInputStream):
-    """tfnative.CodedInputStream, made as in Java."""
-
-    __slots__ = ()
-
-    @classmethod
-    def newInstance(cls, source: BytesLike | Readable) -> Self:
-        return cls(source)
-
-    def isAtEnd(self) -> bool:
-        return self.ExpectAtEnd()
 
 
 class CodedOutputStream(_output_streams.CodedOutputStream):
@@ -96,7 +84,7 @@ def _input_of(source: Any, more: tuple[Any, ...]) -> Any:
 
 def merge_input(builder: Owner, source: Any, more: tuple[Any, ...]) -> None:
     if isinstance(source := _input_of(source, more), _input_streams.CodedInputStream):
-        glue.coded_read(source, source._turn, abi.TFN_MERGE_MESSAGE, builder)
+        merge_coded(source, builder)
     else:
         glue.merge_bytes(builder, *wire_source(source))
 
@@ -106,7 +94,7 @@ def parse_input(cls: type[M], type_id: int, source: Any, more: tuple[Any, ...]) 
         return glue.parse(cls, type_id, None, *wire_source(source), BUILT)
     filled = own(Owner, lib.tfn_new, type_id, 0)
     message = own(cls, lib.tfn_share, filled._handle, BUILT)
-    glue.coded_read(source, source._turn, abi.TFN_PARSE_MESSAGE, filled)
+    parse_coded(source, filled)
     return message
 
 

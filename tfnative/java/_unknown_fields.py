@@ -11,6 +11,7 @@ from tfnative._core.numbers import unsigned
 from tfnative._errors import DecodeError
 from tfnative._wire import varint
 from tfnative.java._bytes import ByteString, own_bytes
+from tfnative.java._coded_input import HOLDER_NAME, holder_type
 from tfnative.java._object import JavaObject
 from tfnative.java._plain import JavaList, JavaMap
 from tfnative.java._streams import Input, Output, parse_input, write_all
@@ -23,7 +24,7 @@ _VARINT, _FIXED64, _DELIMITED, _GROUP, _END_GROUP, _FIXED32 = range(6)
 _WIDTHS = {_FIXED32: 4, _FIXED64: 8}
 _JAVA_ORDER = (_VARINT, _FIXED32, _FIXED64, _DELIMITED, _GROUP)
 _LAST_NUMBER = 2**29 - 1
-_HOLDER_NAME = "CloseSessionResponse"  # it has no fields, so any field is unknown to it
+
 
 # A wire type and a value.
 _Item = tuple[int, Any]
@@ -218,9 +219,9 @@ class UnknownFieldSet(JavaObject):
     @staticmethod
     def parseFrom(source: Input) -> UnknownFieldSet:
         try:
-            return unknown_fields_of(parse_input(Owner, _holder_type(), source, ()))
+            return unknown_fields_of(parse_input(Owner, holder_type(), source, ()))
         except DecodeError as error:
-            if _HOLDER_NAME not in str(error):
+            if HOLDER_NAME not in str(error):
                 raise
             raise DecodeError("cannot parse UnknownFieldSet: the bytes are malformed") from None
 
@@ -271,13 +272,9 @@ class UnknownFieldSet(JavaObject):
         return UnknownFieldSet.parseFrom, (self.toByteArray(),)
 
 
-def _holder_type() -> int:
-    return lib.tfn_type_find(f"tensorflow.{_HOLDER_NAME}".encode())
-
-
 def _holder(data: bytes) -> Owner:
     """A message with only these unknown fields, so that libprotobuf checks and prints them."""
-    holder = own(Owner, lib.tfn_new, _holder_type(), 0)
+    holder = own(Owner, lib.tfn_new, holder_type(), 0)
     lib.tfn_private_add_unknown_fields(holder._handle, data, len(data), False)
     return holder
 
