@@ -22,6 +22,14 @@ from tfnative._messages.packages import lazy_names as _lazy_names
 from tfnative._messages.reflection import Reflection
 from tfnative._pointer import BytePointer, Pointer, live_objects, ownership
 from tfnative._pointer.arena import Arena
+from tfnative._pointer.number_pointers import (
+    DoublePointer,
+    FloatPointer,
+    IntPointer,
+    LongPointer,
+    ShortPointer,
+    SizeTPointer,
+)
 from tfnative._pointer.scope import PointerScope
 from tfnative._schema.descriptors import (
     Descriptor,
@@ -46,6 +54,7 @@ __all__ = [
     "DecodeError",
     "Descriptor",
     "Difference",
+    "DoublePointer",
     "EncodeError",
     "EnumDescriptor",
     "EnumValueDescriptor",
@@ -55,6 +64,9 @@ __all__ = [
     "FileDescriptor",
     "FileInputStream",
     "FileOutputStream",
+    "FloatPointer",
+    "IntPointer",
+    "LongPointer",
     "MessageLite",
     "OneofDescriptor",
     "OwnershipError",
@@ -65,6 +77,8 @@ __all__ = [
     "ReadTextProto",
     "RecordError",
     "Reflection",
+    "ShortPointer",
+    "SizeTPointer",
     "StalePointerError",
     "StringOutputStream",
     "TensorError",

@@ -2,6 +2,7 @@
 
 import array
 import gc
+import operator
 import struct
 
 import numpy as np
@@ -106,20 +107,57 @@ def test_values_that_do_not_fit_are_refused():
     assert buffer.put(b"\xff").put(-2).put(ByteBuffer.wrap(b"abc", 1, 1)).flip() == b"\xff\xfeb"
 
 
-def test_a_byte_buffer_is_still_a_memoryview():
+def test_a_byte_buffer_is_a_buffer_and_no_memoryview():
     pointer = tfn.BytePointer(b"abcd")
-    with pointer.asByteBuffer() as view:
-        assert isinstance(view, memoryview) and view.order() is ByteOrder.nativeOrder()
-        view[0] = ord("x")
-        assert (len(view), view.nbytes, view.readonly, view.cast("H").tolist()[1]) == (
-            4,
-            4,
-            False,
-            0x6463,
-        )
-        assert view[1:] == b"bcd" and b"xbcd" == view == bytes(pointer) and next(iter(view)) == 120
-    with pytest.raises(ValueError, match="released"):
-        view.tobytes()
+    buffer = pointer.asByteBuffer().position(1)
+    assert not isinstance(buffer, memoryview) and buffer.order() is ByteOrder.nativeOrder()
+    memoryview(buffer)[0] = ord("x")
+    assert (bytes(buffer), bytes(buffer.slice()), bytes(pointer)) == (b"xcd", b"xcd", b"axcd")
+    for misuse in len, list, hash, lambda b: b[0]:
+        with pytest.raises(TypeError):
+            misuse(buffer)
+    assert not hasattr(buffer, "tobytes")
+    assert buffer and not buffer.position(4)
+
+
+def test_buffers_compare_by_their_remaining_elements():
+    buffer, same = ByteBuffer.wrap(b"a\xffc", 1), ByteBuffer.wrap(b"\xffcd").limit(2)
+    assert buffer == same and buffer.equals(same) and buffer != same.duplicate().clear()
+    assert buffer == b"\xffc" == buffer and buffer != b"\xff"
+    assert buffer == array.array("b", [-1, 99]) and ByteString.copyFrom(b"\xffc") == buffer
+    assert not buffer.equals(b"\xffc") and not buffer.equals(None)
+    little = ByteBuffer.wrap(struct.pack("<2f", 1, np.nan)).order(ByteOrder.LITTLE_ENDIAN)
+    floats = ByteBuffer.wrap(struct.pack(">2f", 1, np.nan)).asFloatBuffer()
+    assert floats == little.asFloatBuffer() and floats != little.asIntBuffer() and floats != little
+    for left, right in (buffer, [-1, 99]), (floats, [1.0]), (little, array.array("f", [1, 2])):
+        with pytest.raises(TypeError, match="compares with"):
+            operator.eq(left, right)
+
+
+def test_copying_some_bytes_of_a_byte_buffer_moves_past_them():
+    buffer = ByteBuffer.wrap(b"abcde")
+    assert [ByteString.copyFrom(buffer, size) for size in (2, 0, 1)] == [b"ab", b"", b"c"]
+    with pytest.raises(IndexError):
+        ByteString.copyFrom(buffer, 3)
+    assert buffer.position() == 3
+
+
+@pytest.mark.parametrize("size", [1, 300])
+def test_a_java_byte_is_signed(size):
+    data = bytes(range(256)) * size
+    expected = list(struct.unpack("256b", data[:256]))
+    value = java.TensorProto.newBuilder().setTensorContent(data).build().getTensorContent()
+    for string in value, ByteString.copyFrom(data):
+        bytes_of, buffer = string.iterator(), string.asReadOnlyByteBuffer()
+        stream = java.CodedInputStream.newInstance(string)
+        for read in bytes_of.nextByte, buffer.get, stream.readRawByte:
+            assert [read() for _ in expected] == expected
+        assert list(map(string.byteAt, range(256))) == expected
+        assert bytes_of.hasNext() == (size > 1) and string[255] == 255
+    assert list(ByteString.copyFrom(data[:256]).iterator()) == expected
+
+
+def test_parsing_a_byte_buffer_over_bytes_copies_no_tensor():
     data = ByteString.copyFrom(tfn.serialize(tfn.RunCallableResponse(fetch=[np.ones(1000)])))
     with tfn.testing.assert_no_copy():
         tfn.parse(data.asReadOnlyByteBuffer(), tfn.RunCallableResponse)

@@ -95,7 +95,7 @@ def test_byte_strings_act_as_bytes_and_as_javas(shared):
     assert (value.size(), value.toStringUtf8(), value.decode()) == (4, "añb", "añb")
     assert value.substring(1, 3).concat(value).toByteArray() == "ñañb".encode()
     assert (value.isValidUtf8(), value.substring(2).isValidUtf8()) == (True, False)
-    assert value.asReadOnlyByteBuffer().readonly
+    assert value.asReadOnlyByteBuffer().isReadOnly()
     assert pickle.loads(pickle.dumps(value)) == copy.deepcopy(value) == plain
     assert java.AttrValue.newBuilder().setS(value).getS() == plain
     assert StepSequence.newBuilder().mergeFrom(value.substring(0, 0)).getGraphKey() == 0

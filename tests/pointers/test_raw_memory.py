@@ -126,7 +126,7 @@ def test_a_message_can_be_read_but_not_overwritten():
     raw = BytePointer(array)
     assert raw.capacity() == 2 * array.sizeof()
     assert array.asByteBuffer() == bytes(raw) == ctypes.string_at(array.address(), raw.capacity())
-    assert array.asByteBuffer().readonly and raw.asBuffer().readonly
+    assert array.asByteBuffer().isReadOnly() and raw.asBuffer().readonly
     for pointer in array, Pointer(array), raw:
         for write in (
             pointer.zero,

@@ -64,7 +64,7 @@ def test_buffer_methods():
     with pytest.raises(ValueError, match="size 7"):
         node.ParseFromArray(NODE, 7)
     with pytest.raises(TypeError, match="not str"):
-        node.ParseFromString("text")
+        node.FromString("text")
     with pytest.raises(TypeError, match="message class"):
         tfn.parse(NODE, dict)
 

@@ -23,25 +23,34 @@ _FOR_BYTES = {None: FROZEN, False: COPY, True: ALIASED}
 _SEALED = {("ray._raylet", "SubBuffer"), ("ray._raylet", "Buffer")}
 
 
+def _viewed_by(data: Any) -> Any:
+    if isinstance(data, memoryview):
+        return data.obj
+    if isinstance(data, np.ndarray):
+        return data.base
+    return data._whole if isinstance(data, glue.Window) else None
+
+
 def _owners(data: Any) -> Iterator[Any]:
-    """An array or a memoryview, and each object behind it, down to the one that owns the memory."""
+    """An array or a view, and each object behind it, down to the one that owns the memory."""
     while data is not None:
         yield data
-        is_view = isinstance(data, memoryview)  # a ByteBuffer is one too
-        data = data.obj if is_view else data.base if isinstance(data, np.ndarray) else None
+        data = _viewed_by(data)
 
 
 def origin_of(data: Any) -> Any:
     return [*_owners(data)][-1]
 
 
+def _is_read_only(view: Any) -> bool:
+    return not view.flags.writeable if isinstance(view, np.ndarray) else memoryview(view).readonly
+
+
 def _is_frozen(data: Any, kinds: tuple[type[bytes | mmap.mmap], ...]) -> bool:
     """Whether nothing can write to it. NumPy unpickles a writable array over a bytes object."""
     *views, origin = _owners(data)
     return (
-        isinstance(origin, kinds)
-        and memoryview(origin).readonly
-        and all(v.readonly if isinstance(v, memoryview) else not v.flags.writeable for v in views)
+        isinstance(origin, kinds) and memoryview(origin).readonly and all(map(_is_read_only, views))
     )
 
 

@@ -18,11 +18,12 @@ class Buffer(Owner, bytes):
     @property
     def _pins(self) -> int: ...
 
-class Window(memoryview):  # type: ignore[misc]
+class Window:
     _whole: memoryview
     _position: int
     _limit: int
     def __new__(cls, whole: memoryview, /) -> Self: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
 
 _O = TypeVar("_O", bound=Owner)
 _P = ParamSpec("_P")

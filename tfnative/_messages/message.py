@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
@@ -10,6 +11,7 @@ from tfnative._core.glue import construct
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
+from tfnative._messages.metadata import Metadata
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.reflection import Reflection, reflection_of
 from tfnative._messages.repr import short_repr
@@ -20,6 +22,7 @@ from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema import info as schema
 from tfnative._schema.descriptors import Descriptor
+from tfnative._schema.registry import message_classes
 from tfnative._tensors.conversion import is_array
 
 if TYPE_CHECKING:
@@ -34,21 +37,22 @@ class MessageLite(WireMethods):
     """A pointer to a C++ message.
 
     `Cls()` is empty, `Cls(field=value)` sets fields, `Cls(other)` copies, `Cls(n)` is a native
-    array of n messages, and `Cls(Pointer(p))` casts.
+    array of n messages, and `Cls(Pointer(p))` casts. `MessageLite(p)` casts a message of any type.
     """
 
     __slots__ = ()
 
     kIndexInFileMessages: ClassVar[Constant]
+    _is_upcast: ClassVar[bool] = False
 
     def __new__(cls, source: Pointer | int | None = None, /, **fields: Any) -> Self:
         if cls is MessageLite:
-            raise TypeError("MessageLite is abstract: make a message class, such as TensorProto")
+            return _upcast(source, fields)  # type: ignore[return-value]
         if source is None:
             if (message := construct(cls, cls._type_id, fields)) is not None:
                 return message
             message = own(cls, lib.tfn_new, cls._type_id, 0)
-        elif isinstance(source, MessageLite):
+        elif isinstance(source, MessageLite) and not source._is_upcast:
             cls._require_type(source)
             message = own(cls, lib.tfn_clone, source._handle, 0, 0)
         elif fields and not is_pb2(source):
@@ -84,7 +88,7 @@ class MessageLite(WireMethods):
 
     @classmethod
     def internal_default_instance(cls) -> Self:
-        return cls.default_instance()
+        return own(cls, lib.tfn_default_instance, cls._type_id)
 
     @classmethod
     def InitAsDefaultInstance(cls) -> None:
@@ -105,6 +109,10 @@ class MessageLite(WireMethods):
     @classmethod
     def GetReflection(cls) -> Reflection:
         return reflection_of(cls._type_id)
+
+    @classmethod
+    def GetMetadata(cls) -> Metadata:
+        return Metadata(cls.GetReflection())
 
     def New(self, arena: Arena | None = None) -> Self:
         """An empty message of this type, on the heap or on `arena`."""
@@ -190,3 +198,19 @@ class MessageLite(WireMethods):
         def __setattr__(self, name: str, value: object) -> None:
             refuse_assignment(type(self), self._info, name)
             super().__setattr__(name, value)
+
+
+@cache
+def _upcast_class(type_id: int) -> type[MessageLite]:
+    """It has all of its type's methods. As in JavaCPP, `Cls()` casts it back and does not copy."""
+    namespace = {"__slots__": (), "__module__": __name__, "_is_upcast": True}
+    return type(message_classes[type_id].__name__, (message_classes[type_id],), namespace)
+
+
+def _upcast(source: object, fields: dict[str, Any]) -> MessageLite:
+    if fields or not isinstance(source, Pointer) or source._is_raw:
+        raise TypeError(
+            "MessageLite is abstract, and only casts a message or a Pointer to one: "
+            "make a message class, such as TensorProto"
+        )
+    return cast(_upcast_class(lib.tfn_type_of(source._handle)), source)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 from tfnative._core import abi, glue, lib
 from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._pointer import BytePointer, Constant, Pointer
-from tfnative._pointer.regions import readable, writable
+from tfnative._pointer.byte_buffer import ByteBuffer
+from tfnative._pointer.regions import readable, readable_string, refuse_str_as_output, writable
 from tfnative._schema.info import TypeInfo
 from tfnative._wire.codec import parse, serialize, write_into
 
@@ -32,7 +33,9 @@ def _checked(stream: Any, kind: str) -> Any:
     return stream
 
 
-def _string_source(data: Memory) -> tuple[BytesLike, int]:
+def _string_source(data: Memory | str) -> tuple[BytesLike, int]:
+    if isinstance(data, str):
+        data = data.encode()
     return (data, FROZEN) if type(data) is bytes else wire_source(readable(data))
 
 
@@ -42,6 +45,7 @@ def _fill_string(output: object, data: bytes, *, append: bool) -> None:
     elif isinstance(output, BytePointer):
         output._assign(data, append=append)
     else:
+        refuse_str_as_output(output)
         raise TypeError(
             f"the output string must be a bytearray or a BytePointer, not {type(output).__name__}"
         )
@@ -61,17 +65,17 @@ class WireMethods(Pointer):
     kMergePartialWithAliasing, kParsePartialWithAliasing = Constant(6), Constant(7)
 
     @classmethod
-    def FromString(cls, data: BytesLike) -> Self:
+    def FromString(cls, data: Memory) -> Self:
         return parse(data, cls)
 
-    def ParseFromString(self, data: Memory) -> Literal[True]:
+    def ParseFromString(self, data: Memory | str) -> Literal[True]:
         glue.parse_into(self, *_string_source(data))
         return True
 
-    def ParseFromArray(self, data: Memory, size: int | None = None) -> Literal[True]:
-        return self.ParseFromString(readable(data, size))
+    def ParseFromArray(self, data: Memory | str, size: int | None = None) -> Literal[True]:
+        return self.ParseFromString(readable_string(data, size))
 
-    def MergeFromString(self, data: Memory) -> Literal[True]:
+    def MergeFromString(self, data: Memory | str) -> Literal[True]:
         glue.merge_bytes(self, *_string_source(data))
         return True
 
@@ -111,14 +115,18 @@ class WireMethods(Pointer):
         return lib.tfn_private_cached_size(self._handle)
 
     @overload
-    def SerializeWithCachedSizesToArray(self, target: BytePointer) -> BytePointer: ...
+    def SerializeWithCachedSizesToArray(self, target: Pointer) -> BytePointer: ...
+    @overload
+    def SerializeWithCachedSizesToArray(self, target: ByteBuffer) -> ByteBuffer: ...  # type: ignore[overload-overlap]
     @overload
     def SerializeWithCachedSizesToArray(self, target: BytesLike) -> memoryview: ...
-    def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | memoryview:
+    def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | ByteBuffer | memoryview:
         """Write the bytes, with sizes that are up to date, and return what follows them."""
         room = writable(target)
         size = write_into(room, self)
-        return target.getPointer(size) if isinstance(target, Pointer) else room[size:]
+        if isinstance(target, Pointer):
+            return BytePointer(target).getPointer(size)
+        return ByteBuffer(room[size:]) if isinstance(target, ByteBuffer) else room[size:]
 
     InternalSerializeWithCachedSizesToArray = SerializeWithCachedSizesToArray
 
@@ -127,7 +135,7 @@ class WireMethods(Pointer):
         return True
 
     def ParseFrom(
-        self, flags: int, source: Memory | ZeroCopyInputStream | CodedInputStream
+        self, flags: int, source: Memory | str | ZeroCopyInputStream | CodedInputStream
     ) -> Literal[True]:
         """C++'s `ParseFrom<flags>(source)`. Over a buffer, `WithAliasing` means `alias=True`."""
         if not 0 <= operator.index(flags) <= self.kParsePartialWithAliasing:
@@ -140,7 +148,7 @@ class WireMethods(Pointer):
             return self.MergeFromCodedStream(given) if merges else self.ParseFromCodedStream(given)
         if kind == "ZeroCopyInputStream":
             return self._read_raw(read, given, None)
-        read(self, *wire_source(readable(given), True if flags & _ALIASING else None))
+        read(self, *wire_source(readable_string(given), True if flags & _ALIASING else None))
         return True
 
     def ParseFromCodedStream(self, input: CodedInputStream) -> Literal[True]:

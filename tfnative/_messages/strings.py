@@ -13,7 +13,8 @@ from tfnative._messages.native import Method
 from tfnative._pointer.base import share
 from tfnative._pointer.blocks import Block, address_of
 from tfnative._pointer.pointer import BytePointer
-from tfnative._pointer.regions import readable
+from tfnative._pointer.raw import RawMethods
+from tfnative._pointer.regions import readable_string
 from tfnative._schema.info import FieldInfo
 
 if TYPE_CHECKING:
@@ -69,12 +70,11 @@ class StringPointer(BytePointer):
         if hasattr(self, "_window"):
             del self._window
 
-    def put(self, first: Any, second: int | None = None, length: int | None = None, /) -> Self:
-        return super().put(
-            bytes(first) if isinstance(first, BytePointer) else first, second, length
-        )
+    def put(self, first: Any, /, *more: Any) -> Self:
+        # A view of this very field would pin it.
+        return super().put(bytes(first) if isinstance(first, RawMethods) else first, *more)
 
-    def fill(self, byte: int, /) -> Self:
+    def _fill(self, byte: int) -> Self:
         return self.put(BytePointer(self._limit_ahead() - self.position()).fill(byte))
 
     def putString(self, text: str, encoding: str = "utf-8") -> Self:
@@ -102,7 +102,7 @@ def _element(field: FieldInfo, index: Any, message: Owner) -> BytePointer:
 def _first_bytes(value: Any, size: int) -> bytes:
     if not isinstance(size, int) and not hasattr(size, "__index__"):
         raise TypeError(f"a size in bytes is an int, not {type(size).__name__}")
-    return readable(value.encode() if isinstance(value, str) else value, size).tobytes()
+    return readable_string(value, size).tobytes()
 
 
 def other_form(

@@ -40,7 +40,7 @@ class Arena(Pointer):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Arena):
             return NotImplemented
-        return self is other or (not self.isNull() and self.equals(other))
+        return self is other or (not self.isNull() and Pointer.equals(self, other))
 
     def __hash__(self) -> int:
         return hash(Arena)  # the address is gone once the arena is closed, and a hash must last

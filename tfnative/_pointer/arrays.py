@@ -18,6 +18,9 @@ class ArrayMethods(PointerBase):
         length = self._place()[1]
         return getattr(self, "_window", None) or Window(0, length, length)
 
+    def _position(self) -> int:
+        return self._place()[0] - self._bounds().origin
+
     @overload
     def position(self, /) -> int: ...
     @overload
@@ -25,7 +28,7 @@ class ArrayMethods(PointerBase):
     def position(self, position: int | None = None, /) -> int | Self:
         """Give this pointer's index in its array, or move it there."""
         if position is None:
-            return 0 if self.isNull() else self._place()[0] - self._bounds().origin
+            return 0 if self.isNull() else self._position()
         origin, _, capacity = self._bounds()
         # Only raw memory has a position past its end: a message pointer always has an object.
         last = capacity if self._is_raw else capacity - 1

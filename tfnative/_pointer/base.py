@@ -77,7 +77,13 @@ class PointerBase(Accounting):
     _element_size: ClassVar[int] = 1
     _is_raw: ClassVar[bool] = False
 
-    # What BytePointer and the streams do in their own way
+    # A field of a loaded type may have the name of a lower-case method, such as `position`, which
+    # then raises. So the library calls private methods, or goes through a class.
+
+    # What raw pointers and the streams do in their own way
+
+    def _address(self) -> int:
+        return lib.tfn_address(self._handle) if self._handle else 0
 
     def _ownership(self) -> Ownership:
         return OWNERSHIP[lib.tfn_ownership(self._handle)] if self._handle else "stale"
@@ -94,7 +100,7 @@ class PointerBase(Accounting):
         try:
             return lib.tfn_array_position(self._handle), lib.tfn_array_length(self._handle)
         except TypeError:  # not a message
-            self.address()
+            self._address()
             return 0, 1
 
     def _seek(self, index: int) -> None:
@@ -109,8 +115,8 @@ class PointerBase(Accounting):
     # Identity
 
     def address(self) -> int:
-        """The address of the C++ object at this pointer's position."""
-        return lib.tfn_address(self._handle) if self._handle else 0
+        """The address of the C++ object or the element at this pointer's position."""
+        return self._address()
 
     def isNull(self: PointerBase | None) -> bool:
         """Whether this pointer is null or stale. `Pointer.isNull(None)` is true too."""
@@ -129,12 +135,12 @@ class PointerBase(Accounting):
         return (
             isinstance(other, PointerBase)
             and not self.isNull()
-            and self.address() == other.address()
+            and self._address() == other._address()
         )
 
     def hashCode(self) -> int:
         """The address as a Java int, so that it agrees with `equals`."""
-        return 0 if self.isNull() else (self.address() + 2**31) % 2**32 - 2**31
+        return 0 if self.isNull() else (self._address() + 2**31) % 2**32 - 2**31
 
     def _shared_lifetime(self) -> Lifetime:
         with locked(counting):

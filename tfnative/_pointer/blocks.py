@@ -1,4 +1,4 @@
-"""The memory that a BytePointer points into."""
+"""The memory that a raw pointer points into."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def address_of(view: memoryview) -> int:
 
 
 class Block:
-    """Memory that BytePointers share. Freeing it drops this view; any other keeps it valid."""
+    """Memory that raw pointers share. Freeing it drops this view; any other keeps it valid."""
 
     def __init__(self, memory: memoryview) -> None:
         self._memory: memoryview | None = memory
@@ -27,7 +27,7 @@ class Block:
     def memory(self) -> memoryview:
         memory = self._memory
         if memory is None:
-            raise StalePointerError("this BytePointer is stale: its memory was freed")
+            raise StalePointerError("this pointer is stale: its memory was freed")
         return memory
 
     def free(self) -> None:
@@ -40,22 +40,22 @@ class ObjectBlock(Block):
     def __init__(self, message: MemoryMethods) -> None:
         self._object_size = schema.type_info(lib.tfn_type_of(message._handle)).object_size
         self._first = message._alias()._like(message)
-        self.address, self.size = message.address(), self.offset_of(message.capacity())
+        self.address, self.size = message._address(), self.offset_of(message._bounds().capacity)
 
     def offset_of(self, position: int) -> int:
-        return max(0, position - self._first.position()) * self._object_size
+        return max(0, position - self._first._position()) * self._object_size
 
     def is_live(self) -> bool:
         # set_allocated_x can move a message to another address.
-        return not self._first.isNull() and self._first.address() == self.address
+        return not self._first.isNull() and self._first._address() == self.address
 
     def memory(self) -> memoryview:
         if not self.is_live():
-            raise StalePointerError("this BytePointer is stale: its message was freed")
-        return self._first._bytes(self._first.capacity())
+            raise StalePointerError("this pointer is stale: its message was freed")
+        return self._first._bytes_to_capacity()
 
 
-def allocate(size: int, start: bytes = b"") -> Block:
+def allocate(size: int, start: bytes | memoryview = b"") -> Block:
     if not 0 <= size < 2**63:
         raise (ValueError if size < 0 else MemoryError)(f"cannot allocate {size} bytes")
     memory = memoryview(own(Buffer, lib.tfn_view_new, size))

@@ -5,8 +5,8 @@ from __future__ import annotations
 import enum
 import operator
 import sys
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, overload
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tfnative._core import glue
 from tfnative._core.buffers import bytes_view
 from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError
+from tfnative._pointer.elements import Destination, as_elements, converted, is_integer
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -30,20 +31,6 @@ class ByteOrder(enum.Enum):
         return cls.LITTLE_ENDIAN if sys.byteorder == "little" else cls.BIG_ENDIAN
 
 
-def _as_elements(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Java would not compile a float for an int. Bytes may be signed, as there, or not."""
-    given = np.asarray(memoryview(values) if isinstance(values, bytes) else values).reshape(-1)
-    if given.size and given.dtype.kind not in ("iuf" if dtype.kind == "f" else "iu"):
-        raise TypeError(f"a buffer of {dtype.name} cannot take {given.dtype.name} values")
-    if given.size and dtype.kind == "i":
-        limits = np.iinfo(dtype.name)
-        most = 255 if dtype.itemsize == 1 else limits.max
-        for extreme in int(given.min()), int(given.max()):
-            if not limits.min <= extreme <= most:
-                raise OverflowError(f"{extreme} does not fit {dtype.name}")
-    return given.astype(dtype, copy=False)
-
-
 class _Cursor:
     __slots__ = ()
 
@@ -57,6 +44,9 @@ class _Cursor:
     def _move(self, position: int, limit: int) -> Self:
         self._position, self._limit = min(position, limit), limit  # type: ignore[misc]
         return self
+
+    def _rest(self) -> NDArray[Any]:
+        return self._elements()[self._position : self._limit]
 
     def capacity(self) -> int:
         return len(self._elements())
@@ -110,38 +100,43 @@ class _Cursor:
 
     def get(self, first: Any = None, offset: int = 0, length: int | None = None, /) -> Any:
         """Give the next element or the one at an index; or fill a list or an array, or a part."""
-        if first is None or isinstance(first, int | np.integer):
+        if first is None or is_integer(first):
             return self._at(None if first is None else int(first), 1)[0].item()
-        dtype = self._elements().dtype
-        target = first if isinstance(first, list) else np.asarray(memoryview(first))
-        if not isinstance(target, list):
-            if not target.flags.writeable or target.ndim != 1:
-                raise TypeError("get() fills a list, or a writable array of one dimension")
-            target = target.view(dtype) if dtype.itemsize == target.itemsize == 1 else target
-            if not np.can_cast(dtype, target.dtype):
-                raise TypeError(f"an array of {target.dtype} cannot hold {dtype.name} values")
-        room = len(target) - in_range("offset", offset, 0, len(target))
-        values = self._at(None, room if length is None else in_range("length", length, 0, room))
-        target[offset : offset + len(values)] = (
-            values.tolist() if isinstance(first, list) else values
-        )
+        target = Destination(first, offset, length, self._elements().dtype)
+        target.receive(self._at(None, len(target)))
         return self
 
     def put(self, first: Any, second: Any = None, length: int | None = None, /) -> Self:
         """Write a value, an index and a value, an array or a part of it, or a buffer's rest."""
         index, values = None, first
         if isinstance(first, _Cursor):
-            values = first._elements()[first._position : first._limit]
+            values = first._rest()
         elif length is not None:
             offset = in_range("offset", second, 0, len(first))
             values = first[offset : offset + in_range("length", length, 0, len(first) - offset)]
         elif second is not None:
-            index, values = first, second
-        values = _as_elements(values, self._elements().dtype)
+            index, values = first, [second]
+        values = as_elements(values, self._elements().dtype)
         self._at(index, len(values), write=True)[:] = values
         if isinstance(first, _Cursor) and first is not self:
             first._move(first._limit, first._limit)
         return self
+
+    def equals(self, other: object) -> bool:
+        """As in Java: whether both have the same type and remaining elements. NaN equals NaN."""
+        if not isinstance(other, _Cursor):
+            return False
+        mine, theirs = self._rest(), other._rest()
+        return mine.dtype.name == theirs.dtype.name and np.array_equal(mine, theirs, equal_nan=True)
+
+    def __bool__(self) -> bool:
+        return self.hasRemaining()
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__} of {self._elements().dtype.name}: position {self._position}, "
+            f"limit {self._limit}, capacity {self.capacity()}>"
+        )
 
 
 class NumberBuffer(_Cursor):
@@ -159,10 +154,14 @@ class NumberBuffer(_Cursor):
         return ByteOrder(self._array.dtype.str[0])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        rest = self._array[self._position : self._limit]
-        if copy is False and dtype is not None and np.dtype(dtype) != rest.dtype:
-            raise ValueError(f"the buffer holds {rest.dtype}, so {dtype} needs a copy")
-        return rest.astype(rest.dtype if dtype is None else dtype, copy=bool(copy))
+        return converted(self._rest(), dtype, copy)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Sequence):
+            raise TypeError("a buffer of numbers compares with another: use numpy.asarray() on it")
+        return self.equals(other) if isinstance(other, _Cursor) else NotImplemented
+
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
 
 def _typed_methods(
@@ -175,7 +174,7 @@ def _typed_methods(
 
     def put(self: ByteBuffer, first: Any, second: Any = None, /) -> ByteBuffer:
         index, value = (None, first) if second is None else (first, second)
-        (_,) = element = _as_elements(value, np.dtype(self._order.value + code))
+        element = as_elements([value], np.dtype(self._order.value + code))
         self._at(index, size, write=True)[:] = element.view(np.int8)
         return self
 
@@ -186,10 +185,10 @@ def _typed_methods(
     return get, put, view
 
 
-class ByteBuffer(_Cursor, glue.Window):  # type: ignore[misc]
+class ByteBuffer(_Cursor, glue.Window):
     """Java's ByteBuffer, big-endian until `order` says otherwise.
 
-    It is also a memoryview of its remaining bytes, with all of that type's methods.
+    It has the buffer protocol: `memoryview(b)` and `bytes(b)` give its remaining bytes.
     """
 
     __slots__ = ("_order",)
@@ -234,7 +233,7 @@ class ByteBuffer(_Cursor, glue.Window):  # type: ignore[misc]
     # As in Java, these three are big-endian again.
 
     def slice(self) -> ByteBuffer:
-        return ByteBuffer(self._rest())
+        return ByteBuffer(self._whole[self._position : self._limit])
 
     def duplicate(self) -> ByteBuffer:
         return ByteBuffer(self._whole)._move(self._position, self._limit)
@@ -248,40 +247,18 @@ class ByteBuffer(_Cursor, glue.Window):  # type: ignore[misc]
     getFloat, putFloat, asFloatBuffer = _typed_methods("f4")
     getDouble, putDouble, asDoubleBuffer = _typed_methods("f8")
 
-    def _rest(self) -> memoryview:
-        if self._position > self._limit:
-            raise ValueError("operation forbidden on a released buffer")
-        return self._whole[self._position : self._limit]
+    def __eq__(self, other: object) -> bool:
+        """Any buffer of bytes can be equal too, where False would mislead."""
+        if isinstance(other, _Cursor):
+            return self.equals(other)
+        try:
+            view = bytes_view(other)  # type: ignore[arg-type]
+        except TypeError:
+            if isinstance(other, Sequence):
+                raise TypeError("a ByteBuffer compares with bytes or another buffer") from None
+            return NotImplemented
+        if view.itemsize != 1:
+            raise TypeError("a ByteBuffer compares with bytes: use asFloatBuffer() or the like")
+        return view.nbytes == self.remaining() and bytes(self) == view.tobytes()
 
-    if not TYPE_CHECKING:  # the rest is memoryview's, which cannot be subclassed
-        __class__ = property(lambda self: memoryview)
-
-        def __getattr__(self, name: str) -> Any:
-            return getattr(self._rest(), name)
-
-        def __len__(self) -> int:
-            return len(self._rest())
-
-        def __getitem__(self, index: Any) -> Any:
-            return self._rest()[index]
-
-        def __setitem__(self, index: Any, value: Any) -> None:
-            self._rest()[index] = value
-
-        def __iter__(self) -> Iterator[int]:
-            return iter(self._rest())
-
-        def __eq__(self, other: object) -> bool:
-            return self._rest().__eq__(other)
-
-        def __hash__(self) -> int:
-            return hash(self._rest())
-
-        def release(self) -> None:
-            self._position, self._limit = 1, 0
-
-        def __enter__(self) -> Self:
-            return self
-
-        def __exit__(self, *exception: object) -> None:
-            self.release()
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
 from tfnative._core.glue import locked
@@ -149,7 +150,12 @@ class LifetimeMethods(ArrayMethods):
         """
         if new is _ASKING:
             return None if self._counted_lifetime() is None else self.NativeDeallocator(self)
-        cleanup = getattr(new, "deallocate", new)
+        is_pointer = isinstance(new, LifetimeMethods)
+        cleanup = (
+            partial(LifetimeMethods.deallocate, new)
+            if is_pointer
+            else getattr(new, "deallocate", new)
+        )
         if new is not None and not callable(cleanup):
             raise TypeError(f"a deallocator is a function, not {type(new).__name__}")
         if self.isNull():
@@ -161,7 +167,7 @@ class LifetimeMethods(ArrayMethods):
 
     def withDeallocator(self, function: Callable[[Self], object] | None = None, /) -> Self:
         """Set a deallocator that is given a pointer to the object, while that is still valid."""
-        return self.deallocator(self.CustomDeallocator(self, function))
+        return LifetimeMethods.deallocator(self, self.CustomDeallocator(self, function))
 
     def retainReference(self) -> Self:
         if (lifetime := self._counted_lifetime()) is not None:
@@ -188,4 +194,4 @@ class LifetimeMethods(ArrayMethods):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
+        LifetimeMethods.close(self)

@@ -13,7 +13,7 @@ class MemoryMethods(LifetimeMethods):
 
     def _bytes(self, end: int) -> memoryview:
         """The memory from this pointer's position to position `end`."""
-        count = end - self.position()
+        count = end - self._position()
         return memoryview(own(Buffer, lib.tfn_private_object_bytes, self._handle, count))
 
     def _writable_bytes(self, end: int) -> memoryview:
@@ -22,15 +22,21 @@ class MemoryMethods(LifetimeMethods):
         )
 
     def _limit_ahead(self) -> int:
-        limit, position = self._bounds().limit, self.position()
+        limit, position = self._bounds().limit, self._position()
         if limit < position:
             raise ValueError(f"the limit, {limit}, is before the position, {position}")
         return limit
 
-    def asBuffer(self) -> memoryview:
-        """The bytes from position to limit. For messages, a read-only copy of the C++ objects."""
+    def _bytes_to_limit(self) -> memoryview:
         return self._bytes(self._limit_ahead())
 
+    def _bytes_to_capacity(self) -> memoryview:
+        return self._bytes(self._bounds().capacity)
+
+    def asBuffer(self) -> memoryview:
+        """The bytes from position to limit. For messages, a read-only copy of the C++ objects."""
+        return self._bytes_to_limit()
+
     def asByteBuffer(self) -> ByteBuffer:
-        """The same with Java's methods too, in the machine's byte order."""
-        return ByteBuffer(self.asBuffer()).order(ByteOrder.nativeOrder())
+        """The same bytes as Java's ByteBuffer, in the machine's byte order."""
+        return ByteBuffer(self._bytes_to_limit()).order(ByteOrder.nativeOrder())

@@ -1,4 +1,4 @@
-"""The bytes that a call may read or write, given a buffer or a BytePointer."""
+"""The bytes that a call may read or write, given a buffer or a pointer."""
 
 from __future__ import annotations
 
@@ -32,19 +32,32 @@ def _first(view: memoryview, size: int) -> memoryview:
 
 
 def readable(data: Memory, size: int | None = None) -> memoryview:
-    """The first `size` bytes. With no size, all of a buffer, or a BytePointer's up to its limit."""
+    """The first `size` bytes. With no size, all of a buffer, or a raw pointer's up to its limit."""
     if isinstance(data, MemoryMethods) and data._is_raw:
-        view = data.asBuffer() if size is None else data._bytes(data.capacity())
+        view = data._bytes_to_limit() if size is None else data._bytes_to_capacity()
     else:
         view = bytes_view(data)  # type: ignore[arg-type]
     return view if size is None else _first(view, size)
 
 
+def readable_string(data: Memory | str, size: int | None = None) -> memoryview:
+    """The same where JavaCPP also takes a String, which stands for its UTF-8 bytes."""
+    return readable(data.encode() if isinstance(data, str) else data, size)
+
+
+def refuse_str_as_output(output: object) -> None:
+    if isinstance(output, str):
+        raise TypeError("a str cannot be filled: pass a bytearray or a BytePointer as the output")
+
+
 def writable(data: Memory, size: int | None = None) -> memoryview:
-    """The same for writing, as a row of bytes."""
+    """What `readable` gives, but for writing, and as a row of bytes."""
     if isinstance(data, MemoryMethods):
-        view = data._writable_bytes(data._limit_ahead() if size is None else data.capacity())
+        view = data._writable_bytes(
+            data._limit_ahead() if size is None else data._bounds().capacity
+        )
     else:
+        refuse_str_as_output(data)
         view = bytes_view(data)
         if view.readonly or not view.c_contiguous:
             raise ReadOnlyError("the output buffer must be writable and contiguous")
@@ -54,7 +67,7 @@ def writable(data: Memory, size: int | None = None) -> memoryview:
 def leading(data: Memory, size: int, *, write: bool = False) -> memoryview:
     """The first `size` bytes as `memcpy` sees them: a pointer's limit does not count."""
     if isinstance(data, MemoryMethods):
-        view = (data._writable_bytes if write else data._bytes)(data.capacity())
+        view = (data._writable_bytes if write else data._bytes)(data._bounds().capacity)
     else:
         view = writable(data) if write else flat(readable(data))
     return view[: in_range("size", size, 0, len(view))]

@@ -16,7 +16,7 @@ import numpy as np
 
 from tfnative._core import Owner
 from tfnative._core.kinds import is_pb2, kind_of
-from tfnative._errors import TensorError
+from tfnative._errors import StalePointerError, TensorError
 from tfnative._tensors.casts import cast, require_equal
 from tfnative._tensors.dlpack import import_array
 
@@ -139,7 +139,7 @@ def _may_hide_integers(source: Any, array: NDArray[Any]) -> bool:
 def _sequence_array(source: Any, will_be_cast: bool) -> NDArray[Any]:
     try:
         array = np.asarray(source)
-    except MemoryError:
+    except (MemoryError, StalePointerError):
         raise
     except Exception as error:  # rows of unequal length, or another library's objects
         raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error

@@ -10,6 +10,8 @@ from tfnative._core.buffers import COPY, FROZEN, alias_mode, bytes_view, wire_so
 from tfnative._core.kinds import described
 from tfnative._errors import EncodeError, ReadOnlyError
 from tfnative._pointer.arena import Arena
+from tfnative._pointer.memory import MemoryMethods
+from tfnative._pointer.regions import readable
 from tfnative._pointer.regions import writable as writable_bytes
 
 if TYPE_CHECKING:
@@ -38,14 +40,14 @@ def _writable_source(data: BytesLike, alias: bool | None, flags: int) -> memoryv
 
 
 def parse(
-    data: BytesLike,
+    data: Memory,
     cls: type[M],
     *,
     arena: Arena | None = None,
     alias: bool | None = None,
     writable: bool = False,
 ) -> M:
-    """Parse a new message from any buffer, on the heap or on `arena`.
+    """Parse a new message from any buffer or raw pointer, on the heap or on `arena`.
 
     Tensors point into immutable `bytes`, but for one under 64 KiB and under a hundredth of them.
     Any other buffer is copied once. With `alias=True`, neither is copied; the caller must then not
@@ -57,11 +59,12 @@ def parse(
         type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
     except AttributeError:
         raise TypeError(f"parse() takes a message class, not {described(cls)}") from None
-    if writable:
-        return glue.parse_writable(cls, type_id, arena, _writable_source(data, alias, flags))
-    if alias is None and type(data) is bytes:
+    if alias is None and type(data) is bytes and not writable:
         return glue.parse(cls, type_id, arena, data, FROZEN, flags)
-    return glue.parse(cls, type_id, arena, *wire_source(data, alias), flags)
+    source = readable(data) if isinstance(data, MemoryMethods) else data
+    if writable:
+        return glue.parse_writable(cls, type_id, arena, _writable_source(source, alias, flags))
+    return glue.parse(cls, type_id, arena, *wire_source(source, alias), flags)
 
 
 def alignment(align: int | None) -> int:

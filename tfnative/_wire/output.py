@@ -15,7 +15,7 @@ from tfnative._core.numbers import unsigned
 from tfnative._core.steps import chained, together
 from tfnative._errors import EncodeError
 from tfnative._io.write import Writable
-from tfnative._pointer.regions import flat, readable, writable
+from tfnative._pointer.regions import flat, readable_string, writable
 from tfnative._wire.stream import (
     MAX_SIZE,
     Stream,
@@ -252,13 +252,13 @@ class CodedOutputStream(Stream):
 
     _write_message = _write
 
-    def WriteRaw(self, data: Memory, size: int | None = None) -> None:
-        view = readable(data, size)
+    def WriteRaw(self, data: Memory | str, size: int | None = None) -> None:
+        view = readable_string(data, size)
         self._write((flat(view) if view.c_contiguous else view.tobytes(),))
 
     def WriteString(self, data: Memory | str) -> None:
         """The bytes alone, without their length. A str is written as UTF-8."""
-        self.WriteRaw(data.encode() if isinstance(data, str) else data)
+        self.WriteRaw(data)
 
     def WriteVarint32(self, value: int) -> None:
         self._write((encode_number(unsigned(value, 32), _VARINT),))

@@ -25,7 +25,7 @@ _MOST_DIFFERENCES = 20
 def _address(pointer: Owner) -> int:
     handle = handle_of(pointer, "assert_same_object()", "a pointer, a message or a Builder")
     try:
-        return pointer.address() if isinstance(pointer, Pointer) else lib.tfn_address(handle)
+        return Pointer.address(pointer) if isinstance(pointer, Pointer) else lib.tfn_address(handle)
     except StalePointerError as error:
         raise AssertionError(f"there is no object: {error}") from None
 
