@@ -129,7 +129,12 @@ def test_buffers_compare_by_their_remaining_elements():
     little = ByteBuffer.wrap(struct.pack("<2f", 1, np.nan)).order(ByteOrder.LITTLE_ENDIAN)
     floats = ByteBuffer.wrap(struct.pack(">2f", 1, np.nan)).asFloatBuffer()
     assert floats == little.asFloatBuffer() and floats != little.asIntBuffer() and floats != little
-    for left, right in (buffer, [-1, 99]), (floats, [1.0]), (little, array.array("f", [1, 2])):
+    for left, right in [
+        (buffer, [-1, 99]),
+        (buffer, tfn.BytePointer(b"\xffc")),
+        (floats, [1.0]),
+        (little, array.array("f", [1, 2])),
+    ]:
         with pytest.raises(TypeError, match="compares with"):
             operator.eq(left, right)
 

@@ -68,6 +68,7 @@ def test_only_the_partial_calls_take_a_message_with_fields_missing(Order, Theirs
         lambda: Order.FromString(data),
         lambda: tfn.parse(bytearray(data), Order, alias=True, writable=True, arena=tfn.Arena()),
         lambda: target.ParseFromString(data),
+        lambda: target.ParseFromString(data.decode()),
         lambda: target.ParseFromCodedStream(tfn.CodedInputStream(data)),
         lambda: tfn.from_text("items {}", Order),
         lambda: tfn.from_json('{"items": [{}]}', Order),
@@ -78,6 +79,8 @@ def test_only_the_partial_calls_take_a_message_with_fields_missing(Order, Theirs
     assert target == Order(name="kept") and order.SerializePartialAsString() == data
     for read in (
         target.ParsePartialFromString,
+        lambda data: target.ParsePartialFromString(data.decode()),
+        lambda data: tfn.MessageLite(target).ParsePartialFromArray(data.decode(), len(data)),
         lambda data: target.ParseFrom(Order.kParsePartial, data),
         lambda data: target.ParsePartialFromCodedStream(tfn.CodedInputStream(data)),
     ):

@@ -254,7 +254,7 @@ class ByteBuffer(_Cursor, glue.Window):
         try:
             view = bytes_view(other)  # type: ignore[arg-type]
         except TypeError:
-            if isinstance(other, Sequence):
+            if isinstance(other, list | tuple) or getattr(other, "_is_raw", False):
                 raise TypeError("a ByteBuffer compares with bytes or another buffer") from None
             return NotImplemented
         if view.itemsize != 1:

@@ -112,7 +112,8 @@ def _from_sequence(values: list[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind == "f":
         if kinds != {float}:
             _require_exact([int(one) for one in values if isinstance(one, _INTEGERS)], dtype)
-        return _rounded(np.array(values, np.float64), dtype)
+        widest = np.longdouble if np.longdouble in kinds else np.float64
+        return _rounded(np.array(values, widest), dtype)
     integers = list(map(int, values))
     _require_range(min(integers, default=0), max(integers, default=0), dtype)
     return np.array(integers, np.int16 if dtype.itemsize == 1 else dtype).astype(dtype, copy=False)

@@ -79,6 +79,18 @@ class RawMethods(MemoryMethods):
         elements = part_of(as_elements(values, cls._dtype), offset, length)
         return flat(np.ascontiguousarray(elements).data)
 
+    @classmethod
+    def _encode_one(cls, value: Any) -> bytes | memoryview:
+        """A loop puts one value at a time, so a plain one goes around NumPy."""
+        is_float = cls._dtype.kind == "f"
+        if type(value) is (float if is_float else int):
+            try:
+                # Only with "=" does a float that is too large raise.
+                return struct.pack(("=" if is_float else "@") + cls._dtype.char, value)
+            except (struct.error, OverflowError):
+                pass  # the general way takes an unsigned byte, and explains the rest
+        return cls._encode([value])
+
     def _point_at(
         self, block: Block | None, index: int = 0, borrows: bool = False, skipped: int = 0
     ) -> None:
@@ -231,12 +243,13 @@ class RawMethods(MemoryMethods):
         integer are an index and a value.
         """
         index = 0
+        data: bytes | memoryview
         if isinstance(first, MemoryMethods) and not more:
             data = self._copied_bytes(first)
         elif is_integer(first) and len(more) == 1:
-            index, data = int(first), self._encode(more)
+            index, data = int(first), self._encode_one(more[0])
         elif is_number(first):
-            data = self._encode((first, *more))
+            data = self._encode((first, *more)) if more else self._encode_one(first)
         elif len(more) > 2:
             raise TypeError("put() takes at most an offset and a length after an array")
         else:

@@ -17,6 +17,7 @@ from tfnative._wire import input as _input_streams
 from tfnative._wire import output as _output_streams
 from tfnative._wire import varint
 from tfnative._wire.stream import MAX_SIZE, has_bytes
+from tfnative.java._coded_input import CodedInputStream as CodedInputStream  # pickles name it here
 from tfnative.java._coded_input import merge_coded, parse_coded
 from tfnative.java._registry import BUILT
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tfnative._core.glue import Window
 from tfnative._io import snappy
 from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
@@ -44,7 +45,7 @@ def list_files(
     With `events`, a folder that has event files gives only those. `local_for` names a caller that
     takes no URL.
     """
-    if isinstance(files, bytes | bytearray | memoryview):
+    if isinstance(files, bytes | bytearray | memoryview | Window):
         raise TypeError("expected a path or a file, not bytes; wrap a file's bytes in io.BytesIO")
     several = isinstance(files, Iterable) and not isinstance(files, str | os.PathLike | Readable)
     listed: Any = files if several else [files]
