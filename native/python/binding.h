@@ -116,6 +116,10 @@ int is_tracking(void);
 int check_owner_class(PyObject* cls);
 int read_handle(PyObject* object, tfn_handle* handle);
 
+/* pointer_type.c */
+extern PyMethodDef pointer_type_methods[];
+int add_pointer_type(PyObject* module);
+
 /* keeper.c */
 typedef enum {
   SOURCE_COPY,

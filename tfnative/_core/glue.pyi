@@ -13,6 +13,8 @@ class Owner:
     @property
     def _handle(self) -> Handle: ...
 
+class PointerState(Owner): ...
+
 # It has the buffer protocol, which NumPy's stubs recognize only in a few named classes.
 class Buffer(Owner, bytes):
     @property
@@ -89,6 +91,7 @@ def configure(
     name: Callable[[Any], str],
     /,
 ) -> None: ...
+def plain_subclass(base: type[_O], /) -> type[_O]: ...
 def set_tracker(tracker: _Tracker, /) -> _Tracker: ...
 
 # Gives None for the null handle.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, partial
 from typing import Any, cast
 
-from tfnative._core import lib
+from tfnative._core import glue, lib
 from tfnative._messages import refusals
 from tfnative._messages.accessors import FACTORIES, oneof_methods
 from tfnative._messages.docstrings import pointer_doc
@@ -27,6 +27,7 @@ from tfnative._tensors.protocols import TENSOR_METHODS
 
 _SET_LATER = ("_info", "_type_id", "_case_enums", "kIndexInFileMessages")
 _INHERITED = frozenset([*dir(MessageLite), *_SET_LATER])
+_BASE = glue.plain_subclass(MessageLite)
 _MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
@@ -66,7 +67,7 @@ def make_class(type_id: int) -> type[MessageLite]:
         **refusals.pb2_names(info, names),
         **_constants(names, case_enums),
     }
-    cls: type[MessageLite] = new_class(info.key, (MessageLite,), namespace)
+    cls: type[MessageLite] = new_class(info.key, (_BASE,), namespace)
     for field, by_role in names.accessors.items():
         methods = {role: FACTORIES[role](field) for role in by_role}
         add_accessors(cls, field, by_role, methods, pointer_doc)

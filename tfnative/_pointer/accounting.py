@@ -7,7 +7,7 @@ import operator
 import os
 import re
 
-from tfnative._core import Owner, abi, lib
+from tfnative._core import abi, glue, lib
 
 _UNITS = ("", "K", "M", "G", "T")
 
@@ -16,7 +16,7 @@ def _limit(value: int | str) -> int:
     return Accounting.parseBytes(value) if isinstance(value, str) else operator.index(value)
 
 
-class Accounting(Owner):
+class Accounting(glue.PointerState):
     __slots__ = ()
 
     @staticmethod

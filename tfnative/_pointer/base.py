@@ -69,9 +69,9 @@ def share(cls: type[P], source: Owner) -> P:
 
 
 class PointerBase(Accounting):
-    # The last two stay unset until they are needed.
-    __slots__ = ("__weakref__", "_lifetime", "_window")
+    __slots__ = ()
 
+    # These two stay unset until they are needed.
     _lifetime: Lifetime
     _window: Window
     _element_size: ClassVar[int] = 1

@@ -12,7 +12,7 @@ namespace tfn {
 class BlockCache {
  public:
   static constexpr size_t kSmallest = sizeof(void*);
-  static constexpr size_t kLargest = 256;
+  static constexpr size_t kLargest = 512;
 
   static bool Suits(size_t size) { return size - kSmallest <= kLargest - kSmallest; }
 

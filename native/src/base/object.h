@@ -40,9 +40,22 @@ class Object {
   void Release() {
     if (--references_ == 0) delete this;
   }
+  void ReleaseOneOfSeveral() { --references_; }
   // For an object that holds no native memory, or none any longer.
   void StopCounting() {
     if (std::exchange(counted_, false)) Count(kLiveObjects, -1);
+  }
+
+  // These two stand for its destructor and its constructor, when a counted object is reused.
+  void Retire(Thread& thread) {
+    references_ = 0;
+    --tree().objects;
+    Count(kLiveObjects, -1, thread);
+  }
+  void Revive(Thread& thread, Tree& new_tree) {
+    tree_.store(&new_tree, std::memory_order_release);
+    ++new_tree.objects;
+    Count(kLiveObjects, 1, thread);
   }
 
   // For each HandleKind, the oldest in a ring of handles.

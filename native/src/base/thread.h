@@ -14,6 +14,7 @@ namespace tfn {
 
 constexpr size_t kCacheLine = 64;
 
+struct Node;
 struct Slot;
 struct Tree;
 
@@ -40,6 +41,7 @@ struct alignas(2 * kCacheLine) Thread {
   tfn_private_caller* caller = nullptr;
   FreeList<Slot> free_slots;
   FreeList<Tree> free_trees;
+  Node* idle_node = nullptr;
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.
   std::atomic<int64_t> counters[kCounterCount] = {};
@@ -64,8 +66,8 @@ inline Thread& ThisThread() {
   return __builtin_expect(is_ours, true) ? *thread : CacheThisThread();
 }
 
-inline void Count(Counter counter, int64_t change) {
-  std::atomic<int64_t>& share = ThisThread().counters[counter];
+inline void Count(Counter counter, int64_t change, Thread& thread = ThisThread()) {
+  std::atomic<int64_t>& share = thread.counters[counter];
   share.store(share.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
 }
 // Exact unless another thread is changing it.

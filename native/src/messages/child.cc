@@ -5,6 +5,8 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/idle_node.h"
+#include "ownership/quick.h"
 #include "values/bulk.h"
 #include "values/value.h"
 
@@ -130,14 +132,9 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   child.LinkTo(node, &field, std::move(link));
 }
 
-}  // namespace
-}  // namespace tfn
-
-using namespace tfn;
-
-TFN_HOT tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
-                             uint32_t flags) {
-  return Locked([&] {
+[[gnu::noinline]] TFN_HOT tfn_handle Child(tfn_handle message, int32_t field, const tfn_value* key,
+                                           uint32_t flags) {
+  const auto body = [&] {
     const bool is_const = (flags & TFN_CONST) != 0;
     Node& node = is_const ? Readable(message) : Writable(message, kMessageBulk);
     const Field& found = node.type->field(field);
@@ -152,20 +149,82 @@ TFN_HOT tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value*
       return added.HandleTo(AddChild(node, place), flags);
     }
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
-  });
+  };
+  return Locked(body, "tfn_child");
 }
 
-TFN_HOT tfn_handle tfn_private_next_child(tfn_handle message, int32_t field, int64_t index,
-                                          uint32_t flags) {
-  return Locked([&]() -> tfn_handle {
-    Node& node = (flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, 0);
+[[gnu::noinline]] tfn_handle NextChild(tfn_handle message, int32_t field, int64_t index,
+                                       uint32_t flags) {
+  const auto body = [&]() -> tfn_handle {
+    Node& node = (flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, kMessageBulk);
     const Field& found = node.type->field(field);
     found.RequireMessages();
     found.Require(TFN_REPEATED);
     if (index < 0 || index >= ValueCount(*node.message, found)) return 0;
     const proto::Message* child = FindChild(*node.message, {found, {index, {}}});
     return NewHandle(*node.Child(*found.child, &found, child), flags & kPublicFlags);
+  };
+  return Locked(body, "tfn_child");
+}
+
+const proto::Message* FindElement(const proto::Message& message, const Field& field,
+                                  int64_t index) {
+  const auto* children = field.FindPointers<proto::Message>(message);
+  const bool has_it = children != nullptr && index >= 0 && index < children->size();
+  return has_it ? &children->Get(static_cast<int>(index)) : nullptr;
+}
+
+// Null unless the key needs no check, and the child is there.
+const proto::Message* FindPlainly(const proto::Message& message, const Field& field,
+                                  const tfn_value* key) {
+  if (key == nullptr)
+    return field.cardinality == TFN_SINGULAR ? FindChild(message, {field, {}}) : nullptr;
+  if (key->kind == TFN_INT) return FindElement(message, field, key->integer);
+  // A map whose keys are all valid text does not have any other.
+  if (key->kind != TFN_STRING || !field.key_form.checks_utf8 || key->data == nullptr ||
+      key->size >= kLongWork)
+    return nullptr;
+  return FindChild(message, {field, {0, TextOf(*key)}});
+}
+
+// 0 if it declines. A host's classes need more care, in a read of a map and before a write.
+template <class Find>
+tfn_handle ChildQuickly(tfn_handle message, int32_t number, uint32_t flags, Find&& find) {
+  Thread& thread = ThisThread();
+  if (!kSeesEveryChange || thread.idle_node == nullptr || !CanMakeHandleQuickly(thread)) return 0;
+  const bool writes = (flags & TFN_CONST) == 0;
+  tfn_handle handle = 0;
+  Quickly(thread, message, number, writes, [&](Node& node, const Field& field) {
+    const proto::Message* child = field.child != nullptr ? find(*node.message, field) : nullptr;
+    if (child == nullptr) return false;
+    if (writes) node.MarkChanged();
+    handle = NewHandle(ChildFromIdle(thread, node, field, *child), flags & kPublicFlags, thread);
+    return true;
   });
+  return handle;
+}
+
+}  // namespace
+}  // namespace tfn
+
+using namespace tfn;
+
+TFN_HOT tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
+                             uint32_t flags) {
+  const tfn_handle child =
+      ChildQuickly(message, field, flags, [&](const proto::Message& parent, const Field& found) {
+        return FindPlainly(parent, found, key);
+      });
+  return child != 0 ? child : Child(message, field, key, flags);
+}
+
+TFN_HOT tfn_handle tfn_private_next_child(tfn_handle message, int32_t field, int64_t index,
+                                          uint32_t flags) {
+  const tfn_handle child =
+      ChildQuickly(message, field, flags, [&](const proto::Message& parent, const Field& found) {
+        return FindElement(parent, found, index);
+      });
+  return child != 0 ? child : NextChild(message, field, index, flags);
 }
 
 tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena) {

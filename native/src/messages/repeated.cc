@@ -123,7 +123,7 @@ void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values
 namespace {
 
 TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t flags) try {
-  if (field.add_child == nullptr || !CanMakeHandleQuickly() || node.Depth() >= kMaxDepth) return 0;
+  if (field.add_child == nullptr || !CanMakeHandleQuickly(ThisThread()) || node.Depth() >= kMaxDepth) return 0;
   NewChild added(node, field);
   node.MarkChanged();
   node.tree().Grow(kMessageBulk);
@@ -219,6 +219,6 @@ tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index, uint3
   const auto append = [&](Node& node, const Field& found) {
     return (added = AppendChildQuickly(node, found, handle_flags)) != 0;
   };
-  if (index == TFN_END && Quickly<true>(message, field, append)) return added;
+  if (index == TFN_END && Quickly(ThisThread(), message, field, true, append)) return added;
   return InsertChild(message, field, index, handle_flags);
 }

@@ -1,7 +1,9 @@
 #include "ownership/handle.h"
 
 #include "ownership/address.h"
+#include "ownership/idle_node.h"
 #include "ownership/loan.h"
+#include "ownership/quick.h"
 #include "pointers.h"
 
 namespace tfn {
@@ -92,15 +94,18 @@ void RequireType(const Node& node, const Type& type, absl::string_view user) {
 
 using namespace tfn;
 
-TFN_HOT tfn_result tfn_release(tfn_handle handle) {
-  return Locked([&] {
+namespace {
+
+[[gnu::noinline]] TFN_HOT tfn_result ReleaseFully(tfn_handle handle) {
+  const auto body = [&] {
     ReleaseHandle(handle);
     return TFN_OK;
-  });
+  };
+  return Locked(body, "tfn_release");
 }
 
-TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
-  return Locked([&] {
+[[gnu::noinline]] tfn_handle ShareFully(tfn_handle handle, uint32_t flags) {
+  const auto body = [&] {
     Object& object = ObjectOf(handle);
     Node* node = AsNode(object);
     if (node == nullptr) return NewHandle(object);
@@ -113,7 +118,37 @@ TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
     }
     if ((flags & TFN_BUILDER) != 0) return NewHandle(Readable(handle), TFN_BUILDER);
     return NewHandle(*node, (FlagsOf(handle) & kOwnsArray) | partial);
-  });
+  };
+  return Locked(body, "tfn_share");
+}
+
+}  // namespace
+
+TFN_HOT tfn_result tfn_release(tfn_handle handle) {
+  Thread& thread = ThisThread();
+  const auto release = [&](Slot& slot, Node& node) {
+    const bool is_last = node.references() == 1;
+    if (node.tree().handles == 1 || (is_last && !CanIdle(thread, node)) ||
+        Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
+      return false;
+    FreeSlot(thread, slot);
+    is_last ? MakeIdle(thread, node) : node.ReleaseOneOfSeveral();
+    return true;
+  };
+  if (QuicklyOnSlot(thread, handle, release)) return TFN_OK;
+  return ReleaseFully(handle);
+}
+
+TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
+  Thread& thread = ThisThread();
+  tfn_handle shared = 0;
+  const auto share = [&](const Slot& slot, Node& node) {
+    if (!CanMakeHandleQuickly(thread) || (flags != TFN_CONST && (flags | slot.flags) != 0))
+      return false;
+    shared = NewHandle(node, flags, thread);
+    return true;
+  };
+  return QuicklyOnSlot(thread, handle, share) ? shared : ShareFully(handle, flags);
 }
 
 tfn_handle tfn_private_take_over(tfn_handle handle) {

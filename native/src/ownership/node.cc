@@ -20,6 +20,8 @@ std::string Cause::Describe() const {
   return absl::StrCat(owner, absl::StrReplaceAll(call, {{"%", field->name}}));
 }
 
+TFN_HOT Node::~Node() { Dispose(); }
+
 std::string Node::name() const {
   if (type != nullptr) return type->name;
   return kind == kArena ? "Arena" : storage ? storage->name() : "storage";

@@ -53,7 +53,7 @@ struct Node final : Object {
       : Object(kNode, tree), type(&type), message(message) {}
   Node(Tree& tree, Kind kind, std::unique_ptr<Storage> storage)
       : Object(kNode, tree), kind(kind), storage(std::move(storage)) {}
-  ~Node() override { Dispose(); }
+  ~Node() override;
 
   bool stale() const { return ended_by.call != nullptr; }
   bool has_parent(Kind parent_kind) const { return parent && parent->kind == parent_kind; }
@@ -123,6 +123,7 @@ struct Node final : Object {
   // The revision at which the message's cached sizes were last computed.
   uint64_t sized_at = 0;
   size_t byte_size = 0;
+  Link idle_link;  // while it waits to be reused; see idle_node.h
 
  private:
   void MarkStale(const Cause& cause);

@@ -6,12 +6,11 @@
 
 namespace tfn {
 
-// `body` gets a live message's node and one of its fields, and returns whether it did the work. It
-// must not throw, wait, free a payload or use another handle.
-template <bool kWrites, class Body>
-[[gnu::always_inline]] inline bool Quickly(tfn_handle message, int32_t number, Body&& body) {
-  Thread& thread = ThisThread();
-  const Slot* slot = FindSlot(message);
+// `body` gets the slot of a live message and its node, and returns whether it did the work. It must
+// not throw, wait, free a payload or use another handle.
+template <class Body>
+[[gnu::always_inline]] inline bool QuicklyOnSlot(Thread& thread, tfn_handle message, Body&& body) {
+  Slot* slot = FindSlot(message);
   Tree* tree = slot != nullptr ? slot->tree.load(std::memory_order_acquire) : nullptr;
   if (tree == nullptr || thread.depth != 0) return false;
   thread.depth = 1;  // as in Inside
@@ -20,13 +19,9 @@ template <bool kWrites, class Body>
   bool done = false;
   if (!forking.load(std::memory_order_acquire) && tree->mutex.TryLock()) {
     if (slot->tree.load(std::memory_order_acquire) == tree && slot->handle == message &&
-        slot->object->family() == Object::kNode && tree->lendings == 0 &&
-        (!kWrites ||
-         ((slot->flags & TFN_CONST) == 0 && tree->readers.load(std::memory_order_relaxed) == 0))) {
+        slot->object->family() == Object::kNode && tree->lendings == 0) {
       auto& node = static_cast<Node&>(*slot->object);
-      const Field* field =
-          node.kind == Node::kMessage && !node.stale() ? node.type->FindLowField(number) : nullptr;
-      done = field != nullptr && body(node, *field);
+      done = node.kind == Node::kMessage && !node.stale() && body(*slot, node);
     }
     tree->mutex.Unlock();
   }
@@ -35,9 +30,23 @@ template <bool kWrites, class Body>
   return done;
 }
 
+inline bool CanWriteQuickly(const Slot& slot, const Node& node) {
+  return (slot.flags & TFN_CONST) == 0 && node.tree().readers.load(std::memory_order_relaxed) == 0;
+}
+
+// The same, where `body` gets the node and one of its fields.
+template <class Body>
+[[gnu::always_inline]] inline bool Quickly(Thread& thread, tfn_handle message, int32_t number,
+                                           bool writes, Body&& body) {
+  return QuicklyOnSlot(thread, message, [&](const Slot& slot, Node& node) {
+    const Field* field = node.type->FindLowField(number);
+    return field != nullptr && (!writes || CanWriteQuickly(slot, node)) && body(node, *field);
+  });
+}
+
 // Whether NewHandle would neither take a lock nor tell a watch.
-inline bool CanMakeHandleQuickly() {
-  return ThisThread().free_slots.first != nullptr && !Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES);
+inline bool CanMakeHandleQuickly(const Thread& thread) {
+  return thread.free_slots.first != nullptr && !Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES);
 }
 
 }  // namespace tfn

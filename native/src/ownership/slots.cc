@@ -69,25 +69,31 @@ void slot_table::FailBadHandle(tfn_handle handle) {
 
 void ReserveHandle() { slot_pool.Reserve(ThisThread().free_slots); }
 
-tfn_handle NewHandle(Object& object, uint32_t flags) {
-  Slot& slot = slot_pool.Take(ThisThread().free_slots);
+tfn_handle NewHandle(Object& object, uint32_t flags, Thread& thread) {
+  Slot& slot = slot_pool.Take(thread.free_slots);
   slot.flags = flags;
   Bind(slot, object);
   if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES)) listener->made(slot.handle, object);
   return slot.handle;
 }
 
-void ReleaseHandle(tfn_handle handle) {
-  Slot& slot = SlotOf(handle);
-  if (Watching(TFN_WATCH_LEAKS)) listener->released(handle);
-  Object& object = Unbind(slot);
+void FreeSlot(Thread& thread, Slot& slot) {
+  const tfn_handle handle = slot.handle;
+  Unbind(slot);
   slot.tree.store(nullptr, std::memory_order_release);
   // A slot retires with its last generation, so no handle is ever issued twice.
   if (const uint64_t next = static_cast<uint64_t>(handle) + kGeneration;
       ((next ^ handle) >> kMarkShift) == 0) {
     slot.handle += kGeneration;
-    slot_pool.Give(ThisThread().free_slots, slot);
+    slot_pool.Give(thread.free_slots, slot);
   }
+}
+
+void ReleaseHandle(tfn_handle handle) {
+  Slot& slot = SlotOf(handle);
+  if (Watching(TFN_WATCH_LEAKS)) listener->released(handle);
+  Object& object = *slot.object;
+  FreeSlot(ThisThread(), slot);
   object.Release();
 }
 

@@ -58,8 +58,10 @@ inline Slot* FindSlot(tfn_handle handle) {
 
 // After this, the next NewHandle cannot fail.
 void ReserveHandle();
-tfn_handle NewHandle(Object& object, uint32_t flags = 0);
+tfn_handle NewHandle(Object& object, uint32_t flags = 0, Thread& thread = ThisThread());
 void ReleaseHandle(tfn_handle handle);
+// Ends the slot's handle. The caller has its reference to the object.
+void FreeSlot(Thread& thread, Slot& slot);
 // Points a handle at another object.
 void Rebind(Slot& slot, Object& object);
 // Puts an object and its handles under another lock that the call holds.
