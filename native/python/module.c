@@ -84,9 +84,10 @@ GLUE_FUNCTION(glue_configure) {
 static PyMethodDef module_methods[] = {GLUE_METHOD(configure), {0}};
 
 PyObject* add_glue(PyObject* module) {
-  if (module == NULL || add_owner_types(module) < 0 || add_pointer_type(module) < 0 || add_context_types(module) < 0 ||
-      add_lock_types(module) < 0 || add_accessor_type(module) < 0 ||
-      add_uncalled_type(module) < 0 || add_field_types(module) < 0 || add_window_type(module) < 0) {
+  if (module == NULL || add_owner_types(module) < 0 || add_pointer_type(module) < 0 ||
+      add_context_types(module) < 0 || add_lock_types(module) < 0 ||
+      add_accessor_type(module) < 0 || add_uncalled_type(module) < 0 ||
+      add_field_types(module) < 0 || add_window_type(module) < 0) {
     return NULL;
   }
   write_name = PyUnicode_InternFromString("write");
@@ -94,10 +95,10 @@ PyObject* add_glue(PyObject* module) {
 #ifdef Py_GIL_DISABLED
   if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) return NULL;
 #endif
-  PyMethodDef* tables[] = {module_methods,    owner_methods, value_methods,  container_methods,
-                           codec_methods,     loan_methods,  slice_methods,  dlpack_methods,
-                           construct_methods, input_methods, output_methods, lock_methods,
-                           tensor_methods, pointer_type_methods};
+  PyMethodDef* tables[] = {
+      module_methods, owner_methods, value_methods,  container_methods,   codec_methods,
+      loan_methods,   slice_methods, dlpack_methods, construct_methods,   input_methods,
+      output_methods, lock_methods,  tensor_methods, pointer_type_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

@@ -33,6 +33,12 @@ static int read_text(PyObject* object, int32_t kind, Argument* argument) {
   return 1;
 }
 
+/* A pointer to raw memory has no handle, and neither has a null one. */
+static int names_object(PyObject* object) {
+  return PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type) &&
+         (((Owner*)object)->handle != 0 || !PyObject_HasAttrString(object, "_dtype"));
+}
+
 int read_value(PyObject* object, Argument* argument) {
   tfn_value* value = &argument->value;
   if (PyUnicode_CheckExact(object)) return read_text(object, TFN_STRING, argument);
@@ -47,8 +53,7 @@ int read_value(PyObject* object, Argument* argument) {
         .kind = TFN_BYTES, .data = PyBytes_AsString(object), .size = (size_t)PyBytes_Size(object)};
   } else if (PyFloat_Check(object)) {
     *value = (tfn_value){.kind = TFN_REAL, .real = PyFloat_AsDouble(object)};
-  } else if (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type) &&
-             (((Owner*)object)->handle != 0 || argument->kept != NULL)) { /* not a BytePointer */
+  } else if (names_object(object)) {
     *value = (tfn_value){.kind = TFN_MESSAGE, .integer = ((Owner*)object)->handle};
   } else if (argument->kept == NULL) {
     argument->kept = PyObject_CallFunctionObjArgs(coerce_hook, object, NULL);

@@ -64,24 +64,53 @@ def test_a_subclass_inherits_and_overrides():
     assert (Shouting(name="a", op="b").name(), Shouting(op="b").op()) == ("A", "b")
 
 
-def test_accessors_work_past_the_last_descriptor():
+def test_every_accessor_is_alike_however_many_there_are(tmp_path):
     code = """
-        import inspect, tfnative as tfn
+        import sys, tfnative as tfn
         from tfnative._schema.info import type_names
-        from tfnative._schema.registry import message_classes
-        from tfnative.java._registry import java_classes
 
-        print(inspect.signature(tfn.OpDef().set_control_output))
-        print(inspect.ismethoddescriptor(tfn.OpDef.name))
-        for type_id, name in enumerate(type_names()):
-            if name != "tensorflow.NodeDef":
-                message_classes[type_id], java_classes[type_id]
-        node = tfn.NodeDef(input=["a"])
-        node.set_input(0, value="b")
-        print(node.input(0), tfn.java.builder_of(node).setOp("c").build().getOp())
-        print(inspect.ismethoddescriptor(tfn.NodeDef.name))
+        for name in type_names():
+            tfn.java.class_of(tfn.message_class(name))
+        fields = "".join(f"int32 f{n} = {n};" for n in range(1, 1500))
+        open(path := sys.argv[1], "w").write(
+            f"syntax = 'proto3'; message A {{ {fields} }} message B {{ {fields} }}"
+        )
+        A, B = map(tfn.schemas.load(path).message_class, "AB")
+        B.set_f1499(b := B(), 9)
+        for call in B.set_f1499, tfn.java.class_of(B).Builder.setF1499:
+            for other in (a := A()), tfn.java.builder_of(a):
+                try:
+                    call(other, 9)
+                except TypeError:
+                    print(a.ByteSizeLong(), end=" ")
+        print(b.f1499(), type(B.set_f1499) is type(tfn.NodeDef.name))
     """
-    assert run_python(code) == "(index, value)\nTrue\nb c\nFalse\n"
+    assert run_python(code, tmp_path / "wide.proto") == "0 0 0 0 9 True\n"
+
+
+def test_a_reused_node_is_no_other_pointer_s():
+    graph = tfn.GraphDef(node=[{"name": name, "attr": {"a": {"i": 1}}} for name in "abcd"])
+    count, other = tfn.Pointer.totalCount(), tfn.GraphDef(node=[{"name": "other"}])
+    held = [node for node in graph.mutable_node() if node.name() in "bd"]
+    inner = [node.attr()["a"] for node in graph.node()]
+    assert [node.name() for node in other.node()] == ["other"]
+    del graph.mutable_node()[1], other
+    assert [node.isNull() for node in held] == [True, False]
+    assert [attr.isNull() for attr in inner] == [False, True, False, False]
+    size = graph.ByteSizeLong()
+    for node in graph.mutable_node():
+        node.set_op(node.name() * node.ByteSizeLong())
+    assert tfn.serialized_size(graph) == len(tfn.serialize(tfn.GraphDef(graph))) > size
+    del held, inner, node
+    assert tfn.Pointer.totalCount() == count
+
+
+def test_a_bytes_field_takes_a_str_as_in_javacpp():
+    attr, tensor = tfn.AttrValue(), tfn.TensorProto()
+    attr.set_s("é")
+    tensor.add_string_val("é")
+    tensor.set_allocated_tensor_content("é")
+    assert attr.s() == tensor.string_val(0) == tensor.tensor_content() == b"\xc3\xa9"
 
 
 def test_iterating_follows_the_field_and_then_stays_ended():
@@ -164,5 +193,5 @@ def test_appending_to_a_byte_pointer_moves_it_seldom():
     for _ in range(1000):
         node.AppendToString(output)
         addresses.append(output.address())
-    assert output.asByteBuffer() == tfn.serialize(node) * 1000
+    assert output.asBuffer() == tfn.serialize(node) * 1000
     assert len(set(addresses)) < 15

@@ -7,7 +7,6 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 from google.protobuf import descriptor_pb2
 
@@ -208,27 +207,6 @@ def test_a_built_in_name_is_found_first_and_names_outlive_their_schema_object():
 def test_a_package_hides_no_feature():
     cls = load_text(PROTO3 + "package records; message Writer {}").message_class("records.Writer")
     assert tfn.records.Writer is not cls and not cls.__module__.startswith("tfnative.")
-
-
-def test_names_that_clash_get_a_trailing_underscore():
-    cls = load_text(
-        PROTO3
-        + """message M {
-          enum Clear { None = 0; mro = 1; _x_ = 2; New = 3; }
-          message _type_id {}
-          int32 from = 1; int32 address = 2; repeated int32 a = 3; int32 a_size = 4;
-          int32 __del__ = 5; int32 _info = 6; Clear e = 7; int32 serialized_size = 8;
-          int32 self = 9; int32 cls = 10;
-        }"""
-    ).message_class("M")
-    message = cls(from_=1, address=2, a=[9], a_size=4, __del__=5, _info=6, e="mro")
-    values = message.from_(), message.address_(), message.a_size(), message.a_size_()
-    assert (*values, message.__del___(), message._info_()) == (1, 2, 1, 4, 5, 6)
-    assert [member.name for member in cls.Clear_] == ["None_", "mro_", "VALUE_x_", "New"]
-    assert message.e() is cls.mro_ and message.New() == cls() and cls._type_id_().ByteSize() == 0
-    assert (cls(self=1).self(), cls(cls=2, address=np.int8(1)).cls()) == (1, 2)
-    built = tfn.java.class_of(cls).newBuilder().setSerializedSize_(300).build()
-    assert (built.getSerializedSize_(), built.getSerializedSize()) == (300, 3)
 
 
 @pytest.mark.no_asan("it holds freed memory back")

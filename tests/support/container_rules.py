@@ -1,5 +1,6 @@
 """The state machine's rules for the methods of lists and maps. A real list or dict is the model."""
 
+from itertools import islice
 from operator import delitem, setitem
 
 import tfnative as tfn
@@ -179,6 +180,30 @@ def reorder(world):
     errors = held.write_errors() + ([] if first < len(items) else [IndexError])
     world.call(errors, lambda: sequence().SwapElements(first, second))
     items[first], items[second] = items[second], items[first]
+
+
+@rule(2)
+def sort(world):
+    held, field, items, sequence = pick_list(world, filled=False)
+    reverse = bool(world.below(2))
+    key = tfn.serialized_size if field.holds_messages else None
+    world.call(held.write_errors(), lambda: sequence().sort(key=key, reverse=reverse))
+    items.sort(key=key and (lambda item: len(item.encode())), reverse=reverse)
+
+
+@rule(3)
+def walk(world):
+    """A loop that keeps only some of the elements, so that the others' nodes are reused."""
+    held, field, items, sequence = pick_list(world)
+    const, step = bool(world.below(2)), 2 + world.below(2)
+    source = accessor(held, "{}", field) if const else sequence
+    errors = held.read_errors() if const else held.write_errors()
+    kept = world.call(errors, lambda: list(islice(source(), 1, None, step)))
+    if not field.holds_messages:
+        assert kept is LOST or kept == items[1::step]
+    elif kept is not LOST:
+        for pointer, child in zip(kept, items[1::step], strict=True):
+            world.hold(pointer, child, const=const)
 
 
 def pick_entry(world):

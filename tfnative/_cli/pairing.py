@@ -22,6 +22,7 @@ from tfnative._io.parquet_folders import is_partition
 from tfnative._io.places import Place
 from tfnative._io.record_folders import subfolders_of
 from tfnative._io.saved_models import FINGERPRINT, GRAPH_NAMES, PARTS
+from tfnative._schema.telling_apart import types_apart
 from tfnative._text.sizes import counted
 
 _ROWS = Content.RECORDS, Content.TABLE
@@ -61,9 +62,8 @@ class Comparison:
         self._has_compared = True
         first, second = left.load(self._cls)[0], right.load(self._cls)[0]
         if type(first) is not type(second):
-            raise CommandError(
-                f"{left.name} is a {first._info.name}, but {right.name} is a {second._info.name}"
-            )
+            one, other = types_apart(first._type_id, second._type_id)
+            raise CommandError(f"{left.name} is a {one}, but {right.name} is a {other}")
         with progress("comparing"):
             yield from differences(first, second, **self._tolerance)
             yield from external_data(first, second)

@@ -39,6 +39,9 @@ class Field:
     def __getitem__(self, key: Any, /) -> Any: ...
     def __iter__(self) -> Iterator[Any]: ...
 
+class UncalledGetter:
+    def __call__(self, *arguments: Any, **named: Any) -> Any: ...
+
 class Accessor:
     def __init__(
         self,

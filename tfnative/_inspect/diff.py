@@ -21,6 +21,7 @@ from tfnative._messages.repr import short_repr
 from tfnative._schema import info as schema
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
 from tfnative._schema.registry import enum_members, message_classes
+from tfnative._schema.telling_apart import names_apart
 from tfnative._tensors.dtypes import dtype_name
 from tfnative._tensors.stored import Stored, elements
 
@@ -342,7 +343,8 @@ def differences(
     for side in (left, right):
         handle_of(side, "a comparison")
     if _info(left).id != _info(right).id:
-        raise TypeError(f"cannot compare a {_info(left).name} with a {_info(right).name}")
+        names = names_apart(_info(left).key, _info(right).key)
+        raise TypeError("cannot compare a {} with a {}".format(*names))
     require_tolerance(rtol, atol)
     return _Comparison(rtol, atol, _info(left).key).messages(left, right, "")
 

@@ -45,7 +45,7 @@ def field_value(field: FieldInfo, value: Any) -> Any:
 
 
 def listed(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
-    if field.value_type != "message" and is_array(values):
+    if field.value_type != "message" and (is_array(values) or getattr(values, "_is_raw", False)):
         values = as_array(values)  # another library's elements are its own objects
     if isinstance(values, str | bytes | bytearray | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{field.label} takes a list of values, not {kind_of(values)}")

@@ -1,4 +1,4 @@
-"""What the glue asks Python about an accessor: its names, its signature and the words of its errors."""
+"""What the glue asks Python about an accessor: its names, its signature and its errors' words."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from types import MethodType
 from typing import Any, NamedTuple, NoReturn
 
-from tfnative._core.kinds import kind_beside
 from tfnative._schema.info import SINGULAR, FieldInfo
+from tfnative._schema.telling_apart import kind_beside
 
 Documenter = Callable[[str, FieldInfo], str]  # given a role, it writes the docstring
 

@@ -68,7 +68,7 @@ _BY_ROLE = {
     "get_map": f"Give a live, read-only mapping, in the order of its keys. {_SHARES}",
     "mutable_map": f"Give a live dict, in the order of its keys. {_SHARES}",
     "case": f"Say which member of the oneof is set. {_SHARES}",
-    "clear_oneof": "Clear the member that is set. It copies nothing, and pointers into it go stale.",
+    "clear_oneof": f"Clear the member that is set. {_ENDS}",
 }
 _OF_STRINGS = {
     "set": "With a size, it takes only that many bytes.",

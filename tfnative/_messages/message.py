@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
-from tfnative._core.glue import construct
+from tfnative._core.glue import UncalledGetter, construct
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields, refuse_assignment
@@ -20,9 +20,9 @@ from tfnative._messages.size import held_bytes
 from tfnative._messages.tree import html_tree
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
-from tfnative._schema import info as schema
 from tfnative._schema.descriptors import Descriptor
 from tfnative._schema.registry import message_classes
+from tfnative._schema.telling_apart import types_apart
 from tfnative._tensors.conversion import is_array
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class MessageLite(WireMethods):
         elif isinstance(source, Pointer):
             message = cast(cls, source)
             cls._require_type(message)
-        elif is_pb2(source):
+        elif is_pb2(source) or isinstance(source, UncalledGetter):
             raise TypeError(f"{cls.__qualname__}() takes a message, not {kind_of(source)}")
         elif is_array(source):
             raise TypeError(f"{cls.__qualname__}() takes no array: fill a tensor with set_numpy()")
@@ -79,7 +79,7 @@ class MessageLite(WireMethods):
     def _require_type(cls, pointer: Owner) -> None:
         found = lib.tfn_type_of(pointer._handle)
         if found != cls._type_id:
-            raise TypeError(f"cannot make a {cls._info.name} from a {schema.type_info(found).name}")
+            raise TypeError("cannot make a {} from a {}".format(*types_apart(cls._type_id, found)))
 
     @classmethod
     def default_instance(cls) -> Self:
@@ -100,11 +100,11 @@ class MessageLite(WireMethods):
 
     @classmethod
     def GetDescriptor(cls) -> Descriptor:
-        return cls.GetReflection()._descriptor
+        return reflection_of(cls._type_id)._descriptor
 
     @classmethod
     def descriptor(cls) -> Descriptor:
-        return cls.GetDescriptor()
+        return reflection_of(cls._type_id)._descriptor
 
     @classmethod
     def GetReflection(cls) -> Reflection:
@@ -112,7 +112,7 @@ class MessageLite(WireMethods):
 
     @classmethod
     def GetMetadata(cls) -> Metadata:
-        return Metadata(cls.GetReflection())
+        return Metadata(reflection_of(cls._type_id))
 
     def New(self, arena: Arena | None = None) -> Self:
         """An empty message of this type, on the heap or on `arena`."""
@@ -138,7 +138,7 @@ class MessageLite(WireMethods):
 
     def put(self, source: Self) -> Self:
         """C++'s assignment operator."""
-        self.CopyFrom(source)
+        MessageLite.CopyFrom(self, source)
         return self
 
     def Swap(self, other: Self) -> None:
@@ -169,7 +169,7 @@ class MessageLite(WireMethods):
         return object.__sizeof__(self) + held_bytes(self)
 
     def __str__(self) -> str:
-        return repr(self) if self.isNull() else text_of(self)
+        return repr(self) if self._is_null() else text_of(self)
 
     def __repr__(self) -> str:
         return short_repr(self, self._info)

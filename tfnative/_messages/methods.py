@@ -73,7 +73,7 @@ class WireMethods(Pointer):
         return True
 
     def ParseFromArray(self, data: Memory | str, size: int | None = None) -> Literal[True]:
-        return self.ParseFromString(readable_string(data, size))
+        return WireMethods.ParseFromString(self, readable_string(data, size))
 
     def MergeFromString(self, data: Memory | str) -> Literal[True]:
         glue.merge_bytes(self, *_string_source(data))
@@ -138,14 +138,15 @@ class WireMethods(Pointer):
         self, flags: int, source: Memory | str | ZeroCopyInputStream | CodedInputStream
     ) -> Literal[True]:
         """C++'s `ParseFrom<flags>(source)`. Over a buffer, `WithAliasing` means `alias=True`."""
-        if not 0 <= operator.index(flags) <= self.kParsePartialWithAliasing:
+        if not 0 <= operator.index(flags) <= WireMethods.kParsePartialWithAliasing:
             raise ValueError(f"{flags} is not one of the kParse and kMerge flags")
         read = glue.parse_into if flags & _PARSE else glue.merge_bytes
         given: Any = source
         kind = getattr(type(source), "_kind", None)
         if kind == "CodedInputStream":
-            merges = not flags & _PARSE
-            return self.MergeFromCodedStream(given) if merges else self.ParseFromCodedStream(given)
+            if flags & _PARSE:
+                return WireMethods.ParseFromCodedStream(self, given)
+            return WireMethods.MergeFromCodedStream(self, given)
         if kind == "ZeroCopyInputStream":
             return self._read_raw(read, given, None)
         read(self, *wire_source(readable_string(given), True if flags & _ALIASING else None))
@@ -183,7 +184,7 @@ class WireMethods(Pointer):
 
     def SerializeWithCachedSizes(self, output: CodedOutputStream) -> None:
         """Sizes that are out of date are computed again, where C++ would overrun its buffer."""
-        self.SerializeToCodedStream(output)
+        WireMethods.SerializeToCodedStream(self, output)
 
     # A class with required fields has those of required.py instead.
     ByteSize = ByteSizeLong

@@ -1,4 +1,4 @@
-"""Making accessors, which are of one type for both APIs. The glue runs most with no Python frame."""
+"""Making accessors, of one type for both APIs. The glue runs most with no Python frame."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from tfnative._wire.codec import serialize
 TYPE_URL_PREFIX = "type.googleapis.com/"
 
 
-def _full_name(message: object, user: str) -> str:
+def full_name(message: object, user: str) -> str:
     if isinstance(message, type):
         return schema.type_info(type_id_of(message, user)).full_name
     return schema.type_info(lib.tfn_type_of(handle_of(message, user))).full_name
@@ -24,7 +24,7 @@ def packed_fields(message: Owner, prefix: str, user: str) -> dict[str, Any]:
     handle_of(message, user)
     if not isinstance(prefix, str):
         raise TypeError(f"{user} takes a str as the prefix, not {type(prefix).__name__}")
-    url = f"{prefix.removesuffix('/')}/{_full_name(message, user)}"
+    url = f"{prefix.removesuffix('/')}/{full_name(message, user)}"
     return {"type_url": url, "value": serialize(message, deterministic=True)}
 
 
@@ -37,14 +37,14 @@ def PackFrom(self: Any, message: Owner, type_url_prefix: str = TYPE_URL_PREFIX) 
 
 def Is(self: Any, message: Owner | type[Owner]) -> bool:
     """Whether it holds the type of this class or message."""
-    return bool(self.type_url().endswith(f"/{_full_name(message, 'Is()')}"))
+    return bool(self.type_url().endswith(f"/{full_name(message, 'Is()')}"))
 
 
 def UnpackTo(self: Any, message: Owner) -> Literal[True]:
     """Parse what it holds into `message`. If that is of another type, raise DecodeError."""
     handle_of(message, "UnpackTo()")
     if not Is(self, message):
-        name = _full_name(message, "UnpackTo()")
+        name = full_name(message, "UnpackTo()")
         raise DecodeError(f"this Any holds {self.type_url()!r:.200}, not a {name}")
     glue.parse_into(message, self.value(), COPIED)
     return True

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 from tfnative._core import Owner, glue, handle_of, lib
-from tfnative._core.kinds import kind_beside
 from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.docstrings import pointer_doc
 from tfnative._messages.methods import WireMethods
@@ -21,6 +20,7 @@ from tfnative._schema.descriptors import (
 )
 from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
 from tfnative._schema.registry import message_classes
+from tfnative._schema.telling_apart import kind_beside, names_apart
 
 _Method = Callable[..., Any]
 _SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
@@ -68,8 +68,11 @@ def _described(field: FieldDescriptor, number: int) -> EnumValueDescriptor:
 
 def _number(field: FieldDescriptor, value: EnumValueDescriptor) -> int:
     described = isinstance(field, FieldDescriptor) and isinstance(value, EnumValueDescriptor)
-    if not described or value.type() is not field.enum_type():
+    if not described or (enum := field.enum_type()) is None:
         raise TypeError(f"{value!r:.80} is not a value of the enum of {field!r:.80}")
+    if value.type() is not enum:
+        ours, theirs = names_apart(enum._key, value.type()._key)
+        raise TypeError(f"{value.name()} is not a value of {ours}, but of {theirs}")
     return value.number()
 
 
@@ -87,13 +90,18 @@ class Reflection:
         if not isinstance(message, cls := message_classes[self._info.id]):
             raise TypeError("this reflects {}, not {}".format(*kind_beside(cls, message)))
 
+    def _require_member(
+        self, member: object, cls: type[FieldDescriptor | OneofDescriptor], kind: str
+    ) -> None:
+        if not isinstance(member, cls):
+            raise TypeError(f"{member!r:.120} is not a {kind} of {self._info.name}")
+        if member.containing_type() is not self._descriptor:
+            ours, theirs = names_apart(self._info.key, member._scope_name)
+            raise TypeError(f"{member.name()} is not a {kind} of {ours}, but of {theirs}")
+
     def _field(self, message: WireMethods, field: FieldDescriptor, *shapes: int) -> FieldInfo:
         self._require_own(message)
-        if (
-            not isinstance(field, FieldDescriptor)
-            or field.containing_type() is not self._descriptor
-        ):
-            raise TypeError(f"{field!r:.120} is not a field of {self._info.name}")
+        self._require_member(field, FieldDescriptor, "field")
         found = field._info
         if shapes and found.cardinality not in shapes:
             wanted = " or ".join(_SHAPES[shape] for shape in shapes)
@@ -102,11 +110,7 @@ class Reflection:
 
     def _members(self, message: WireMethods, oneof: OneofDescriptor) -> list[FieldDescriptor]:
         self._require_own(message)
-        if (
-            not isinstance(oneof, OneofDescriptor)
-            or oneof.containing_type() is not self._descriptor
-        ):
-            raise TypeError(f"{oneof!r:.120} is not a oneof of {self._info.name}")
+        self._require_member(oneof, OneofDescriptor, "oneof")
         return [oneof.field(index) for index in range(oneof.field_count())]
 
     def HasField(self, message: WireMethods, field: FieldDescriptor) -> bool:

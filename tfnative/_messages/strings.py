@@ -135,6 +135,8 @@ def release(field: FieldInfo) -> Method:
 
 def set_allocated(field: FieldInfo) -> Method:
     def set_allocated_string(self: Owner, value: object) -> None:
+        if isinstance(value, str) and field.value_type == "bytes":
+            value = value.encode()
         if value is not None:
             glue.put(self, field.number, value)
         elif field.oneof:

@@ -28,7 +28,7 @@ class ArrayMethods(PointerBase):
     def position(self, position: int | None = None, /) -> int | Self:
         """Give this pointer's index in its array, or move it there."""
         if position is None:
-            return 0 if self.isNull() else self._position()
+            return 0 if self._is_null() else self._position()
         origin, _, capacity = self._bounds()
         # Only raw memory has a position past its end: a message pointer always has an object.
         last = capacity if self._is_raw else capacity - 1
@@ -42,7 +42,7 @@ class ArrayMethods(PointerBase):
     def limit(self, limit: int | None = None, /) -> int | Self:
         """Give or set the position where `asBuffer`, `fill` and the like stop."""
         if limit is None:
-            return 0 if self.isNull() else self._bounds().limit
+            return 0 if self._is_null() else self._bounds().limit
         bounds = self._bounds()
         self._window = bounds._replace(limit=in_range("limit", limit, 0, bounds.capacity))
         return self
@@ -54,7 +54,7 @@ class ArrayMethods(PointerBase):
     def capacity(self, capacity: int | None = None, /) -> int | Self:
         """Give the count of elements in reach, or set it and the limit, within the allocation."""
         if capacity is None:
-            return 0 if self.isNull() else self._bounds().capacity
+            return 0 if self._is_null() else self._bounds().capacity
         origin, (index, length) = self._bounds().origin, self._place()
         least = index - origin if self._is_raw else index - origin + 1
         capacity = in_range("capacity", capacity, least, length - origin)

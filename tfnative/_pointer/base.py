@@ -77,8 +77,8 @@ class PointerBase(Accounting):
     _element_size: ClassVar[int] = 1
     _is_raw: ClassVar[bool] = False
 
-    # A field of a loaded type may have the name of a lower-case method, such as `position`, which
-    # then raises. So the library calls private methods, or goes through a class.
+    # A field of a loaded type may have the name of a public method, such as `position`, which then
+    # raises. So the library calls private methods, or goes through a class.
 
     # What raw pointers and the streams do in their own way
 
@@ -87,6 +87,14 @@ class PointerBase(Accounting):
 
     def _ownership(self) -> Ownership:
         return OWNERSHIP[lib.tfn_ownership(self._handle)] if self._handle else "stale"
+
+    def _is_null(self) -> bool:
+        return self._ownership() == "stale"
+
+    def _set_null(self) -> None:
+        if self._handle:
+            lib.tfn_set_null(self._handle)
+        self._lifetime = Lifetime()
 
     def _free(self) -> None:
         if self._handle:
@@ -120,27 +128,25 @@ class PointerBase(Accounting):
 
     def isNull(self: PointerBase | None) -> bool:
         """Whether this pointer is null or stale. `Pointer.isNull(None)` is true too."""
-        return self is None or self._ownership() == "stale"
+        return self is None or self._is_null()
 
     def setNull(self) -> None:
         """Make this pointer null, and leave its object to any others."""
-        if self._handle:
-            lib.tfn_set_null(self._handle)
-        self._lifetime = Lifetime()
+        self._set_null()
 
     def equals(self, other: object) -> bool:
         """Whether both point at the same object. Null pointers, and None, equal each other."""
-        if other is None or (isinstance(other, PointerBase) and other.isNull()):
-            return self.isNull()
+        if other is None or (isinstance(other, PointerBase) and other._is_null()):
+            return self._is_null()
         return (
             isinstance(other, PointerBase)
-            and not self.isNull()
+            and not self._is_null()
             and self._address() == other._address()
         )
 
     def hashCode(self) -> int:
         """The address as a Java int, so that it agrees with `equals`."""
-        return 0 if self.isNull() else (self._address() + 2**31) % 2**32 - 2**31
+        return 0 if self._is_null() else (self._address() + 2**31) % 2**32 - 2**31
 
     def _shared_lifetime(self) -> Lifetime:
         with locked(counting):

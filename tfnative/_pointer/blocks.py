@@ -47,7 +47,7 @@ class ObjectBlock(Block):
 
     def is_live(self) -> bool:
         # set_allocated_x can move a message to another address.
-        return not self._first.isNull() and self._first._address() == self.address
+        return not self._first._is_null() and self._first._address() == self.address
 
     def memory(self) -> memoryview:
         if not self.is_live():

@@ -54,13 +54,13 @@ class NativeDeallocator(Deallocator, ReferenceCounter):
         self._pointer._deallocate()
 
     def retain(self) -> None:
-        self._pointer.retainReference()
+        LifetimeMethods.retainReference(self._pointer)
 
     def release(self) -> bool:
-        return self._pointer.releaseReference()
+        return LifetimeMethods.releaseReference(self._pointer)
 
     def count(self) -> int:
-        return self._pointer.referenceCount()
+        return LifetimeMethods.referenceCount(self._pointer)
 
 
 class CustomDeallocator(Deallocator):
@@ -115,7 +115,7 @@ class LifetimeMethods(ArrayMethods):
             lifetime.run_cleanup()
         finally:
             if lifetime.disowned:
-                self.setNull()
+                self._set_null()
             else:
                 self._free()
 
@@ -126,7 +126,7 @@ class LifetimeMethods(ArrayMethods):
         elif self._counted_lifetime() is None:
             self._deallocate()
         else:
-            self.releaseReference()
+            LifetimeMethods.releaseReference(self)
 
     def deallocate(self, deallocate: bool = True, /) -> None:
         """Free the object whatever its count, unless it is borrowed.
@@ -149,7 +149,7 @@ class LifetimeMethods(ArrayMethods):
         One that was set earlier is run now.
         """
         if new is _ASKING:
-            return None if self._counted_lifetime() is None else self.NativeDeallocator(self)
+            return None if self._counted_lifetime() is None else NativeDeallocator(self)
         is_pointer = isinstance(new, LifetimeMethods)
         cleanup = (
             partial(LifetimeMethods.deallocate, new)
@@ -158,7 +158,7 @@ class LifetimeMethods(ArrayMethods):
         )
         if new is not None and not callable(cleanup):
             raise TypeError(f"a deallocator is a function, not {type(new).__name__}")
-        if self.isNull():
+        if self._is_null():
             raise StalePointerError("a null pointer takes no deallocator")
         lifetime = self._shared_lifetime()
         lifetime.run_cleanup()
@@ -167,7 +167,7 @@ class LifetimeMethods(ArrayMethods):
 
     def withDeallocator(self, function: Callable[[Self], object] | None = None, /) -> Self:
         """Set a deallocator that is given a pointer to the object, while that is still valid."""
-        return LifetimeMethods.deallocator(self, self.CustomDeallocator(self, function))
+        return LifetimeMethods.deallocator(self, CustomDeallocator(self, function))
 
     def retainReference(self) -> Self:
         if (lifetime := self._counted_lifetime()) is not None:
@@ -194,4 +194,5 @@ class LifetimeMethods(ArrayMethods):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        LifetimeMethods.close(self)
+        # A subclass may have a `close` of its own, and a field named so leaves the class with none.
+        getattr(type(self), "close", LifetimeMethods.close)(self)

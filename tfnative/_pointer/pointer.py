@@ -57,7 +57,7 @@ class Pointer(MemoryMethods):
     def getPointer(self, first: Any = 0, offset: int | None = None, /) -> Pointer:
         """A new pointer, of this class or `cls`, `offset` elements on. It borrows from an array."""
         if isinstance(first, type) and issubclass(first, Pointer):
-            return first(Pointer(self)).getPointer(0 if offset is None else offset)
+            return Pointer.getPointer(first(Pointer(self)), 0 if offset is None else offset)
         if offset is not None:
             raise TypeError(f"getPointer() takes a Pointer class, not {first!r:.80}")
         index, window = self._shifted(first)
@@ -162,7 +162,7 @@ class Pointer(MemoryMethods):
         return target
 
     def toString(self) -> str:
-        address = 0 if self.isNull() else self._address()
+        address = 0 if self._is_null() else self._address()
         return (
             f"{type(self).__qualname__}[address={address:#x},position={Pointer.position(self)},"
             f"limit={Pointer.limit(self)},capacity={Pointer.capacity(self)}]"
@@ -172,7 +172,7 @@ class Pointer(MemoryMethods):
         raise TypeError(f"a {type(self).__name__} cannot be pickled or copied")
 
     def __repr__(self) -> str:
-        where = "null" if self.isNull() else f"at {self._address():#x}"
+        where = "null" if self._is_null() else f"at {self._address():#x}"
         return f"<{type(self).__qualname__} {where}>"
 
 
@@ -210,7 +210,7 @@ def _allocation(pointer: Pointer | None, call: str) -> RawMethods | None:
         return None
     if pointer._block is None:
         return None
-    if pointer.isNull():
+    if pointer._is_null():
         raise StalePointerError(f"{call} takes live memory, and this has been freed")
     if pointer._borrows or pointer._byte_offset(pointer._index) != 0:
         raise OwnershipError(f"{call} takes a pointer to the start of an allocation that it owns")

@@ -119,7 +119,7 @@ class RawMethods(MemoryMethods):
         if old_size == size:
             return self._like(source)
         self._lifetime = source._shared_lifetime()
-        if not source.isNull():
+        if not source._is_null():
             _, limit, capacity = source._bounds()
             position = self._count_of(source._position() * old_size, "the position")
             limit = self._count_of(limit * old_size, "the limit")
@@ -193,8 +193,8 @@ class RawMethods(MemoryMethods):
             raise ReadOnlyError(f"this {type(self).__name__} points into a read-only buffer")
         return memory
 
-    def setNull(self) -> None:
-        super().setNull()
+    def _set_null(self) -> None:
+        super()._set_null()
         self._block = None
 
     # Reading and writing

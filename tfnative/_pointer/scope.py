@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, glue, lib
 from tfnative._core.glue import locked
+from tfnative._core.kinds import kind_of
 from tfnative._core.tracking import set_tracking
 from tfnative._pointer.base import counting
 from tfnative._pointer.memory import MemoryMethods
+from tfnative._schema.telling_apart import kind_beside
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -87,10 +89,13 @@ class PointerScope(glue.Closing):
     def attach(self, pointer: MemoryMethods) -> Self:
         """Retain a pointer until this scope closes."""
         if not self._takes(pointer):
-            names = " or ".join(cls.__qualname__ for cls in self._classes) or "Pointer"
-            raise TypeError(f"this scope takes {names}, not {type(pointer).__qualname__}")
+            pairs = [kind_beside(cls, pointer) for cls in self._classes]
+            names = " or ".join(wanted for wanted, _ in pairs) or "Pointer"
+            found = max((found for _, found in pairs), key=len, default=kind_of(pointer))
+            raise TypeError(f"this scope takes {names}, not {found}")
         with locked(counting):
-            self._pointers.setdefault(id(pointer), []).append(pointer.retainReference())
+            retained = MemoryMethods.retainReference(pointer)
+            self._pointers.setdefault(id(pointer), []).append(retained)
         return self
 
     def detach(self, pointer: MemoryMethods) -> Self:
@@ -101,7 +106,7 @@ class PointerScope(glue.Closing):
             del held[-1]
             if not held:
                 del self._pointers[id(pointer)]
-        pointer.releaseReference()
+        MemoryMethods.releaseReference(pointer)
         return self
 
     def extend(self) -> Self:

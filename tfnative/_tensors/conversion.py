@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Owner
+from tfnative._core import Owner, glue
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._errors import StalePointerError, TensorError
 from tfnative._tensors.casts import cast, require_equal
@@ -29,7 +29,7 @@ _PLAIN = {bool, int, float, complex, str, bytes}
 def is_array(value: object) -> bool:
     """Whether it is an array or a tensor of any library, and not a message or a NumPy scalar."""
     is_arraylike = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
-    return is_arraylike and not isinstance(value, np.generic | Owner)
+    return is_arraylike and not isinstance(value, np.generic | Owner | glue.UncalledGetter)
 
 
 def is_from(module: str, given: object, *kinds: str) -> bool:

@@ -14,6 +14,7 @@ from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
 from tfnative._core.kinds import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
+from tfnative._schema.telling_apart import types_apart
 from tfnative.interop._pb2 import from_pb2, to_pb2
 
 __all__ = [
@@ -95,7 +96,8 @@ def _class_for(handle: Handle, cls: type[MessageLite] | None, user: str) -> type
     type_id = lib.tfn_type_of(handle)
     found: type[MessageLite] = message_classes[type_id]
     if cls is not None and cls is not found and _type_id(cls, user) != type_id:
-        raise TypeError(f"the handle names a {found.__qualname__}, not a {cls.__qualname__}")
+        names = types_apart(type_id, cls._type_id)
+        raise TypeError("the handle names a {}, not a {}".format(*names))
     return cls or found
 
 

@@ -47,7 +47,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         return built(self._message_class, self)  # type: ignore[no-any-return]
 
     def getDefaultInstanceForType(self) -> M:
-        return self._message_class.getDefaultInstance()  # type: ignore[no-any-return]
+        return self._message_class._default  # type: ignore[no-any-return]
 
     def clone(self) -> Self:
         return own(type(self), lib.tfn_clone, self._handle, 0, BUILDER)
@@ -75,7 +75,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         """Merge the next size-prefixed message. Returns False at the end of the stream."""
         data = read_delimited(source, *registry)
         if data is not None:
-            self.mergeFrom(data)
+            Builder.mergeFrom(self, data)
         return data is not None
 
     def setUnknownFields(self, fields: UnknownFieldSet) -> Self:

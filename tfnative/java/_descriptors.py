@@ -81,7 +81,9 @@ class EnumValueDescriptor(JavaObject):
         return f"<EnumValueDescriptor {self._full_name}>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, EnumValueDescriptor) and self._full_name == other._full_name
+        if not isinstance(other, EnumValueDescriptor):
+            return NotImplemented
+        return self._enum is other._enum and self._name == other._name
 
     def __hash__(self) -> int:
         return hash(self._full_name)

@@ -36,7 +36,7 @@ _BY_ROLE = {
 _MESSAGE_OUT = {
     "plain": "A built message copies nothing, and a builder copies the child but for its payloads.",
     "builder": "It gives the child's builder, and copies nothing.",
-    "either": "It gives the child's builder if one is held, and else a message, as its plain form.",
+    "either": "It gives the child's builder if one is held. Else it copies as its plain form does.",
 }
 _FORMS = {"bytes": "The string is a ByteString here.", "number": "The enum is its number here."}
 

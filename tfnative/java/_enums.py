@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from tfnative._schema import info as schema
 from tfnative._schema.clashes import safe_name
 from tfnative._schema.registry import LazyTable, int_enum
+from tfnative._schema.telling_apart import names_apart
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import API
@@ -70,7 +71,8 @@ class ProtocolMessageEnum(EnumLite):
         if not isinstance(name, EnumValueDescriptor):
             return super().valueOf(name)
         if name.getType() is not cls.getDescriptor():
-            raise ValueError(f"{name.getFullName()} is not a value of {cls.__qualname__}")
+            ours, theirs = names_apart(schema.enum_key(cls._enum_id), name.getType()._key)
+            raise ValueError(f"{name.getName()} is not a value of {ours}, but of {theirs}")
         return cls(UNRECOGNIZED if name.getIndex() < 0 else name.getNumber())
 
     def getValueDescriptor(self) -> EnumValueDescriptor:

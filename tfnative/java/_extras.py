@@ -6,7 +6,8 @@ from typing import Any
 
 from tfnative._core import Owner
 from tfnative._errors import DecodeError, EncodeError
-from tfnative._messages.packing import packed_fields
+from tfnative._messages.packing import full_name, packed_fields
+from tfnative._messages.required import missing_fields
 from tfnative._schema import info as schema
 from tfnative._tensors.protocols import TENSOR_METHODS
 
@@ -17,12 +18,12 @@ def _pack(cls: Any, message: Owner, prefix: str = "type.googleapis.com") -> Any:
 
 
 def _is(self: Any, cls: Any) -> bool:
-    return bool(self.getTypeUrl().endswith(f"/{cls.getDescriptor().getFullName()}"))
+    return bool(self.getTypeUrl().endswith(f"/{full_name(cls, 'is_()')}"))
 
 
 def _unpack(self: Any, cls: Any) -> Any:
     if not self.is_(cls):
-        raise DecodeError(f"this Any holds {self.getTypeUrl()!r}, not a {cls.getDescriptor()}")
+        raise DecodeError(f"this Any holds {self.getTypeUrl()!r}, not a {cls._info.full_name}")
     return cls.parseFrom(self.getValue())
 
 
@@ -33,7 +34,7 @@ def _of(cls: Any, value: object) -> Any:
 def _build(self: Any) -> Any:
     """An immutable copy. Raises UninitializedMessageException if it lacks a required field."""
     message = self.buildPartial()
-    if missing := message.getInitializationErrorString():
+    if missing := missing_fields(message):
         raise EncodeError(f"this {self._info.name} is missing required fields: {missing}")
     return message
 

@@ -113,7 +113,7 @@ class MapEntry(_EntryOrBuilder):
 def empty_entry(owner_class: Any, map_field: FieldDescriptor) -> MapEntry:
     key, value = map_field.getMessageType().getFields()
     if map_field._info.value_type == "message":
-        empty = java_classes[map_field._info.value_id].getDefaultInstance()
+        empty = java_classes[map_field._info.value_id]._default
     else:
         empty = value.getDefaultValue()
     return MapEntry(owner_class, map_field, key.getDefaultValue(), empty)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from tfnative._core import Owner, handle_of, lib, own
 from tfnative._messages import pickling
-from tfnative._schema import info as schema
+from tfnative._schema.telling_apart import types_apart
 from tfnative._wire import varint
 from tfnative._wire.codec import parse, serialize, serialize_chunks
 from tfnative.java import _builder
@@ -53,7 +53,7 @@ class Message(MessageOrBuilder, Generic[B]):
         return cls._default  # type: ignore[no-any-return]
 
     def getDefaultInstanceForType(self) -> Self:
-        return self.getDefaultInstance()
+        return self._default  # type: ignore[no-any-return]
 
     @classmethod
     def newBuilder(cls, prototype: Self | None = None) -> B:
@@ -62,8 +62,8 @@ class Message(MessageOrBuilder, Generic[B]):
             return own(cls._builder_class, lib.tfn_share, empty._handle, BUILDER)  # type: ignore[no-any-return]
         found = lib.tfn_type_of(handle_of(prototype, "newBuilder()"))
         if found != cls._type_id:
-            name = schema.type_info(found).name
-            raise TypeError(f"newBuilder() takes {cls._info.name}, not {name}")
+            names = types_apart(cls._type_id, found)
+            raise TypeError("newBuilder() takes {}, not {}".format(*names))
         return cls._builder_over_copy(prototype)
 
     def newBuilderForType(self) -> B:
@@ -156,7 +156,7 @@ class Parser(Generic[M]):
     def parsePartialFrom(self, source: Input, /, *more: Any) -> M:
         if not self._class._info.reaches_required:
             return self._class.parseFrom(source, *more)
-        return self._class.newBuilder().mergeFrom(source, *more).buildPartial()  # type: ignore[no-any-return]
+        return _builder.Builder.mergeFrom(self._class.newBuilder(), source, *more).buildPartial()  # type: ignore[no-any-return]
 
     def parsePartialDelimitedFrom(
         self, source: Stream, /, *registry: ExtensionRegistryLite

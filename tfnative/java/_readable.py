@@ -11,6 +11,7 @@ from tfnative._messages.required import missing_fields
 from tfnative._messages.size import held_bytes
 from tfnative._messages.tree import html_tree
 from tfnative._schema.info import MAP, SINGULAR, FieldInfo, TypeInfo
+from tfnative._schema.telling_apart import names_apart
 from tfnative.java._collections import FieldList
 from tfnative.java._descriptors import Descriptor, FieldDescriptor, OneofDescriptor
 from tfnative.java._kept_views import kept
@@ -47,7 +48,7 @@ class MessageOrBuilder(JavaObject, Owner):
         return Descriptor(cls._info.key)
 
     def getDescriptorForType(self) -> Descriptor:
-        return self.getDescriptor()
+        return Descriptor(self._info.key)
 
     def isInitialized(self) -> bool:
         return bool(lib.tfn_is_initialized(self._handle))
@@ -63,10 +64,11 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def getAllFields(self) -> JavaMap[FieldDescriptor, Any]:
         """The fields that are set, in the order of their numbers."""
+        fields = Descriptor(self._info.key).getFields()
         return JavaMap(
             {
                 field: self.getField(field)
-                for field in sorted(self.getDescriptor().getFields(), key=FieldDescriptor.getNumber)
+                for field in sorted(fields, key=FieldDescriptor.getNumber)
                 if (self.getRepeatedFieldCount if field.isRepeated() else self.hasField)(field)
             }
         )
@@ -94,13 +96,14 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def getOneofFieldDescriptor(self, oneof: OneofDescriptor) -> FieldDescriptor | None:
         case = lib.tfn_oneof_case(self._handle, self._member_of(oneof))
-        return self.getDescriptor().findFieldByNumber(case)
+        return Descriptor(self._info.key).findFieldByNumber(case)
 
-    def _require_own(self, descriptor: Any, kind: type) -> None:
+    def _require_own(self, descriptor: Any, kind: type[FieldDescriptor | OneofDescriptor]) -> None:
         if not isinstance(descriptor, kind):
             raise TypeError(f"expected a {kind.__name__}, not {type(descriptor).__name__}")
-        if descriptor.getContainingType() is not self.getDescriptor():  # type: ignore[attr-defined]
-            raise ValueError(f"{descriptor} does not belong to {self._info.full_name}")
+        if descriptor._scope_name != self._info.key:
+            ours, theirs = names_apart(self._info.key, descriptor._scope_name)
+            raise ValueError(f"{descriptor.getName()} does not belong to {ours}, but to {theirs}")
 
     def _own(self, field: FieldDescriptor) -> FieldInfo:
         self._require_own(field, FieldDescriptor)

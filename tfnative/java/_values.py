@@ -11,6 +11,7 @@ from tfnative._core import Owner, abi, glue
 from tfnative._errors import StalePointerError
 from tfnative._schema.info import MAP, FieldInfo, enum_key, enum_values, plain
 from tfnative._schema.registry import enum_classes
+from tfnative._schema.telling_apart import names_apart
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
 from tfnative.java._descriptors import EnumValueDescriptor
 from tfnative.java._enums import java_enums, java_members
@@ -85,24 +86,34 @@ def reader(field: FieldInfo, form: Form = "plain") -> Reader:
     return _enum_reader(field) if field.value_type == "enum" else _bytes_reader(field)
 
 
+def _declared_key(cls: type) -> str | None:
+    made = [*java_enums.items(), *enum_classes.items()]
+    return next((enum_key(enum_id) for enum_id, one in made if one is cls), None)
+
+
 def _enum_acceptor(field: FieldInfo, form: Form) -> Acceptor:
     enum_id = field.value_id
-    name = plain(enum_key(enum_id))
+    key = enum_key(enum_id)
+    name = plain(key)
     known = frozenset(enum_values(enum_id).values())
 
     def refuse(given: object) -> TypeError:
         return TypeError(f"{field.label} takes {name}, not {given}")
 
+    def refuse_enum(other: str) -> TypeError:
+        return TypeError("{} takes {}, not {}".format(field.label, *names_apart(key, other)))
+
     def accept(value: Any) -> Any:
         if isinstance(value, EnumValueDescriptor):
-            if value.getType().getFullName() != name:
-                raise refuse(value.getFullName())
+            if value.getType()._key != key:
+                raise refuse_enum(value.getType()._key)
             return value.getNumber()
         if isinstance(value, Enum):
             if isinstance(value, java_enums[enum_id]):
                 return value.getNumber()
             if not isinstance(value, enum_classes[enum_id]):
-                raise refuse(type(value).__qualname__)
+                other = _declared_key(type(value))
+                raise refuse(type(value).__qualname__) if other is None else refuse_enum(other)
         if not hasattr(value, "__index__"):
             raise refuse(type(value).__name__)
         if form == "plain" and operator.index(value) not in known:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._core import Owner, abi, glue
-from tfnative._core.kinds import kind_of
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
+from tfnative._schema.telling_apart import kind_beside
 from tfnative._tensors.arrays import as_numpy, can_alias, set_numpy
 from tfnative._tensors.conversion import as_array
 from tfnative._tensors.dtypes import data_types
@@ -87,8 +87,8 @@ def predict_request(
 
 def predict_outputs(response: PredictResponse) -> dict[str, NDArray[Any]]:
     """A PredictResponse's outputs by name, each as `as_numpy` gives it."""
-    if not isinstance(response, _class("serving.PredictResponse")):
-        raise TypeError(f"expected a PredictResponse, not {kind_of(response)}")
+    if not isinstance(response, cls := _class("serving.PredictResponse")):
+        raise TypeError("expected a {}, not {}".format(*kind_beside(cls, response)))
     arrays = {}
     for name in glue.get_all(response, _OUTPUTS):
         try:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from tfnative._core import Owner, glue
 from tfnative._core.buffers import FROZEN
-from tfnative._core.kinds import kind_of
 from tfnative._messages.classes import message_class
+from tfnative._schema.telling_apart import kind_beside
 
 PACKAGE = "tensorflow.serving"
 # For a channel and for a server. By default, gRPC refuses to receive more than 4 MiB.
@@ -41,7 +41,7 @@ class Codec(NamedTuple):
 def _check(cls: Any, message: Any) -> None:
     # The other side would read any message's bytes as this type.
     if not isinstance(message, Owner) or getattr(message, "_type_id", None) != cls._type_id:
-        raise TypeError(f"expected a {cls.__name__}, not {kind_of(message)}")
+        raise TypeError("expected a {}, not {}".format(*kind_beside(cls, message)))
 
 
 def _write(cls: Any, message: Any) -> bytes:

@@ -9,7 +9,7 @@ from tfnative._core import abi, handle_of, lib, own
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
 from tfnative._messages.repr import shape_text
-from tfnative._schema.info import type_info
+from tfnative._schema.telling_apart import types_apart
 
 _REF = 100  # what DT_FLOAT_REF adds to DT_FLOAT
 
@@ -23,7 +23,9 @@ class Signature:
         handle = handle_of(signature, "signature=", "a SignatureDef")
         cls = message_class("tensorflow.SignatureDef")
         if (found := lib.tfn_type_of(handle)) != cls._type_id:
-            raise TypeError(f"signature= takes a SignatureDef, not a {type_info(found).name}")
+            raise TypeError(
+                "signature= takes a {}, not a {}".format(*types_apart(cls._type_id, found))
+            )
         self._def: Any = own(cls, lib.tfn_share, handle, abi.TFN_CONST)  # it may be Java's
 
     def require_names(self, inputs: Collection[str], outputs: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from tfnative._inspect.views import view
 from tfnative._messages.repeated import RepeatedNumbers
 from tfnative._pointer import Pointer
 from tfnative._schema import info as schema
+from tfnative._schema.telling_apart import types_apart
 from tfnative.testing._watches import Watch
 
 _MOST_DIFFERENCES = 20
@@ -101,12 +102,13 @@ def assert_equal(actual: Owner, expected: Owner, *, rtol: float = 0.0, atol: flo
     __tracebackhide__ = True
     for message in actual, expected:
         handle_of(message, "assert_equal()")
-    names = _type_name(actual), _type_name(expected)
-    if names[0] != names[1]:
-        raise AssertionError(f"the types differ: {names[0]} != {names[1]}")
+    types = lib.tfn_type_of(actual._handle), lib.tfn_type_of(expected._handle)
+    if types[0] != types[1]:
+        raise AssertionError("the types differ: {} != {}".format(*types_apart(*types)))
     found = differences(actual, expected, rtol=rtol, atol=atol)
     lines = [f"  {difference}" for difference in itertools.islice(found, _MOST_DIFFERENCES + 1)]
     if len(lines) > _MOST_DIFFERENCES:
         lines[-1] = "  and more"
     if lines:
-        raise AssertionError("\n".join([f"{names[0]} differs (actual != expected):", *lines]))
+        heading = f"{_type_name(actual)} differs (actual != expected):"
+        raise AssertionError("\n".join([heading, *lines]))

@@ -206,7 +206,8 @@ tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key, tfn_
     new (value) tfn_value{found.quick_kind, found.quick.get(*node.message), 0, nullptr, 0};
     return true;
   };
-  if (key == nullptr && value != nullptr && Quickly(ThisThread(), message, field, false, get)) return TFN_OK;
+  if (key == nullptr && value != nullptr && Quickly(ThisThread(), message, field, false, get))
+    return TFN_OK;
   return Get(message, field, key, value, buffer, capacity);
 }
 
@@ -237,7 +238,8 @@ tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
     found.quick.set(*node.message, value->integer);
     return true;
   };
-  if (key == nullptr && value != nullptr && Quickly(ThisThread(), message, field, true, set)) return TFN_OK;
+  if (key == nullptr && value != nullptr && Quickly(ThisThread(), message, field, true, set))
+    return TFN_OK;
   return Set(message, field, key, value);
 }
 

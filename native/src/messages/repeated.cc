@@ -123,7 +123,9 @@ void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values
 namespace {
 
 TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t flags) try {
-  if (field.add_child == nullptr || !CanMakeHandleQuickly(ThisThread()) || node.Depth() >= kMaxDepth) return 0;
+  if (field.add_child == nullptr || !CanMakeHandleQuickly(ThisThread()) ||
+      node.Depth() >= kMaxDepth)
+    return 0;
   NewChild added(node, field);
   node.MarkChanged();
   node.tree().Grow(kMessageBulk);

@@ -30,8 +30,8 @@ inline bool CanIdle(const Thread& thread, const Node& node) {
 inline void MakeIdle(Thread& thread, Node& node) {
   Node::Children& siblings = node.parent->children;
   const auto first = siblings.begin();
-  node.idle_link = siblings.extract(
-      first->second == &node ? first : siblings.find({node.field, node.message}));
+  node.idle_link =
+      siblings.extract(first->second == &node ? first : siblings.find({node.field, node.message}));
   node.parent = {};
   node.Retire(thread);
   thread.idle_node = &node;

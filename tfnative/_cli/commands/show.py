@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _message(source: Input, cls: Any) -> tuple[Summary, list[str]]:
     message, form = source.load(cls)
-    name, size = type_name(message._type_id), message.ByteSizeLong()
+    name, size = type_name(message._type_id), tfn.MessageLite.ByteSizeLong(message)
     summarize, describe = _VIEWS.get(message._info.key.removeprefix("tensorflow."), _ANY_OTHER)
     with progress(f"summing up {source.name}"):
         summary = {"type": name, "format": form, "message_bytes": size, **summarize(message)}
