@@ -76,10 +76,11 @@ def ours_on_files(source: Path, target: Path, outputs: list[str]) -> tuple[Count
 
 
 def upb_on_files(source: Path, target: Path, outputs: list[str]) -> tuple[Counter[str], Path]:
-    """It replaces the old file as safely as `save` does."""
-    ops, data = upb_in_memory(source.read_bytes(), outputs)
+    """As `save` does, it sorts the maps, and syncs the new file before that replaces the old."""
+    graph = Graph.FromString(source.read_bytes())
+    ops = upb_edit(graph, outputs)
     with open(draft := target.with_suffix(".draft"), "wb") as file:
-        file.write(data)
+        file.write(graph.SerializeToString(deterministic=True))
         file.flush()
         os.fsync(file.fileno())
     draft.replace(target)

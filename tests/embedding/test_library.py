@@ -18,7 +18,8 @@ pytestmark = needs(all(map(shutil.which, ["cc", "c++", "nm"])), "a compiler and 
 
 def test_the_exported_symbols_are_the_promised_ones():
     library = Path(build_settings()["lib-dir"], "libtfnative.so")
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True, env=PLAIN)
+    command = ["nm", "--dynamic", "--defined-only", "--extern-only", library]
+    listing = subprocess.check_output(command, text=True, env=PLAIN)
     exported = {line.split()[-1] for line in listing.splitlines()}
     promised = set((HERE / "exported_symbols.txt").read_text().split())
     assert {name for name in exported if not name.startswith("tfn_private_")} == promised

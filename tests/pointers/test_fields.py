@@ -15,7 +15,7 @@ pytestmark = pytest.mark.pointer_api
         ("NodeDef", "set_name", b"a\xff", ValueError, "NodeDef.name: invalid UTF-8 at byte 1"),
         ("NodeDef", "set_name", "\ud800", ValueError, "NodeDef.name: invalid UTF-8"),
         ("NodeDef", "add_input", ["a"], TypeError, "NodeDef.input takes a str, not list"),
-        ("AttrValue", "set_s", "text", TypeError, "AttrValue.s takes bytes, not str"),
+        ("AttrValue", "set_s", 3, TypeError, "AttrValue.s takes bytes, not int"),
         ("AttrValue", "set_i", 2**63, OverflowError, "AttrValue.i: 9223372036854775808 is out"),
         ("AttrValue", "set_i", -(2**63) - 1, OverflowError, "AttrValue.i"),
         ("AttrValue", "set_i", 1.0, TypeError, "AttrValue.i takes an int, not float"),

@@ -87,7 +87,9 @@ def test_every_string_field_can_be_released_and_given_back():
 
             def call(verb, *given, message=message, field=field):
                 method = f"{verb}_{field.name.lower()}"
-                return (getattr(message, method, None) or getattr(message, f"{method}_"))(*given)
+                return getattr(message, method if hasattr(message, method) else f"{method}_")(
+                    *given
+                )
 
             assert (call("release") is None) == field.has_presence
             call("mutable").putString("text")

@@ -191,3 +191,15 @@ def test_a_scope_shares_the_hook_with_other_trackers():
     tracking.set_tracking(seen.append, False)
     tfn.NodeDef()
     assert list(map(id, seen)) == [id(first), id(second)] and first.isNull()
+
+
+def test_a_block_calls_a_subclass_s_own_close():
+    class Logged(tfn.NodeDef):
+        def close(self):
+            closed.append(self.name())
+            super().close()
+
+    closed = []
+    with Logged(name="a") as node:
+        pass
+    assert closed == ["a"] and node.isNull()

@@ -308,3 +308,13 @@ def test_a_free_on_another_thread_gives_the_values_or_an_error():
             readers = [pool.submit(read, pointer) for _ in range(2)]
             pool.submit(pointer.close).result()
             assert [reader.result() for reader in readers] == [None, None]
+
+
+def test_a_field_takes_its_numbers_and_not_its_bytes():
+    pointer, tensor = tfn.FloatPointer(1.0, 2.0), tfn.TensorProto(float_val=[0])
+    tensor.mutable_float_val()[:] = pointer
+    tensor.mutable_float_val().extend(pointer)
+    assert tensor.float_val() == [1, 2, 1, 2]
+    for refused in tensor.set_tensor_content, lambda given: tfn.AttrValue(tensor=given):
+        with pytest.raises(TypeError, match="not FloatPointer"):
+            refused(pointer)

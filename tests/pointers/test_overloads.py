@@ -8,6 +8,7 @@ import pytest
 import tfnative as tfn
 from support import oracle
 from tfnative import BytePointer, MessageLite, NodeDef, Pointer
+from tfnative._messages.refusals import Refused
 
 pytestmark = pytest.mark.pointer_api
 
@@ -89,11 +90,8 @@ def test_metadata_has_the_descriptor_and_the_reflection():
 
 
 def test_the_library_calls_no_method_whose_name_a_field_can_take():
-    def hidden(*arguments):
-        raise AssertionError("the library called a lower-case method")
-
     names = [name for name in dir(MessageLite) if name.islower() and not name.startswith("_")]
-    cls = type("Hiding", (NodeDef,), {"__slots__": (), **dict.fromkeys(names, hidden)})
+    cls = type("Hiding", (NodeDef,), {"__slots__": (), **dict.fromkeys(names, Refused(repr))})
     size, ended = NodeDef.sizeof(), []
     with tfn.PointerScope(), cls(3) as array:
         Pointer.limit(Pointer.position(array, 1), 2)

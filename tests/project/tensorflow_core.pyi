@@ -9,6 +9,7 @@ import typing_extensions
 
 from tfnative import _core as _native, _pointer
 from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
+from tfnative._messages import refusals as _refusals
 from _tfnative.typed import tensorflow as _tensorflow
 from _tfnative.typed import tensorflow_core as _tensorflow_core
 

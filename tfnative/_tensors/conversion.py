@@ -142,6 +142,8 @@ def _sequence_array(source: Any, will_be_cast: bool) -> NDArray[Any]:
     except (MemoryError, StalePointerError):
         raise
     except Exception as error:  # rows of unequal length, or another library's objects
+        if isinstance(source, glue.UncalledGetter):
+            raise
         raise TensorError(f"cannot read this {type(source).__name__}: {error}") from error
     if array.dtype.kind == "O" and is_pb2(source):
         raise TensorError(f"expected an array, not {kind_of(source)}")
