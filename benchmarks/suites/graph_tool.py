@@ -76,7 +76,7 @@ def ours_on_files(source: Path, target: Path, outputs: list[str]) -> tuple[Count
 
 
 def upb_on_files(source: Path, target: Path, outputs: list[str]) -> tuple[Counter[str], Path]:
-    """As `save` does, it sorts the maps, and syncs the new file before that replaces the old."""
+    """As `save` does, it sorts the maps, and syncs the new file and then its folder."""
     graph = Graph.FromString(source.read_bytes())
     ops = upb_edit(graph, outputs)
     with open(draft := target.with_suffix(".draft"), "wb") as file:
@@ -84,6 +84,9 @@ def upb_on_files(source: Path, target: Path, outputs: list[str]) -> tuple[Counte
         file.flush()
         os.fsync(file.fileno())
     draft.replace(target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
     return ops, target
 
 

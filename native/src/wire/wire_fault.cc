@@ -1,11 +1,11 @@
 #include "wire/wire_fault.h"
 
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
-#include <unordered_map>
 #include <vector>
 
 #include "base/wire.h"
@@ -62,6 +62,15 @@ bool LooksLikeText(absl::string_view text) {
          });
 }
 
+// How often each field has come in one message, by the field's index.
+using Tally = absl::InlinedVector<int, 16>;
+
+int CountOne(Tally& seen, const Descriptor& field) {
+  const auto index = static_cast<size_t>(field.index());
+  if (index >= seen.size()) seen.resize(index + 1);
+  return seen[index]++;
+}
+
 // Thrown when a census has seen enough.
 struct Counted {};
 
@@ -74,7 +83,7 @@ class FaultFinder {
   // `type` is null inside an unknown group, which `group` then numbers.
   void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
     if (path_.size() > kMaxDepth) Fault(bytes, "messages nest past the depth limit of ", kMaxDepth);
-    std::unordered_map<uint64_t, int> seen;
+    Tally seen;
     while (!bytes.empty()) {
       const absl::string_view at_tag = bytes;
       const uint64_t tag = Varint(bytes);
@@ -95,7 +104,7 @@ class FaultFinder {
         bytes = at_tag.substr(PaddingAt(at_tag));
         continue;
       }
-      path_.push_back({field, number, field != nullptr ? seen[number]++ : 0});
+      path_.push_back({field, number, field != nullptr ? CountOne(seen, *field) : 0});
       if (census_ != nullptr) Count(path_.back(), tag & 7);
       Value(field, tag, bytes);
       path_.pop_back();
