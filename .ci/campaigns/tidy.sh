@@ -8,7 +8,8 @@ check_native_code() {
   local includes
   cmake -S . -B "$build" -G Ninja -DTFNATIVE_PYTHON=ON \
     -DPython_EXECUTABLE="$(command -v python)" >/dev/null
-  printf '%s\0' "$build"/CMakeFiles/tfnative.dir/Unity/*.cxx native/src/schema/dynamic_ops.cc native/python/*.c |
+  printf '%s\0' "$build"/CMakeFiles/tfnative.dir/Unity/*.cxx native/src/schema/dynamic_ops.cc \
+    native/src/base/new_and_delete.cc native/python/*.c |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet --config-file=.clang-tidy -p "$build"
   mapfile -t includes < <(grep -o -- '-isystem [^ ]*' "$build/compile_commands.json" | sort -u | tr ' ' '\n')
   clang-tidy --quiet native/codegen/*.cc -- -std=c++17 "${includes[@]}" -Inative/include -Inative/private
