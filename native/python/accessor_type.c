@@ -86,7 +86,8 @@ static int is_sound(Accessor* accessor, const char* role) {
   const int holds =
       container == Py_None ||
       (PyType_Check(container) && PyType_IsSubtype((PyTypeObject*)container, field_type));
-  return holds && PyType_IsSubtype(accessor->owner, owner_type) &&
+  const int needs_handle = strcmp(role, "python") != 0;
+  return holds && (!needs_handle || PyType_IsSubtype(accessor->owner, owner_type)) &&
          (accessor->delegated == Py_None || PyType_Check(accessor->delegated)) &&
          choose_role(accessor, role);
 }
@@ -101,14 +102,34 @@ static int is_sound(Accessor* accessor, const char* role) {
   each((accessor)->delegated);         \
   each((accessor)->function)
 
-static PyObject* accessor_new(PyTypeObject* type, PyObject* args, PyObject* Py_UNUSED(keywords)) {
+static PyObject* accessor_new(PyTypeObject* type, PyObject* args, PyObject* keywords) {
+  static char* names[] = {"",
+                          "",
+                          "",
+                          "info",
+                          "number",
+                          "flags",
+                          "least",
+                          "most",
+                          "is_getter",
+                          "is_map",
+                          "holds_messages",
+                          "returns_self",
+                          "text_is_bytes",
+                          "find_class",
+                          "container",
+                          "delegated",
+                          "function",
+                          NULL};
   Accessor given = {.vectorcall = accessor_vectorcall};
+  given.info = given.find_class = given.container = given.delegated = given.function = Py_None;
   const char* role = NULL;
-  if (!PyArg_ParseTuple(args, "OO!sOiInnpppppOOOO", &given.description, &PyType_Type, &given.owner,
-                        &role, &given.info, &given.number, &given.flags, &given.least, &given.most,
-                        &given.is_getter, &given.is_map, &given.holds_messages, &given.returns_self,
-                        &given.text_is_bytes, &given.find_class, &given.container, &given.delegated,
-                        &given.function)) {
+  if (!PyArg_ParseTupleAndKeywords(args, keywords, "OO!s|OiInnpppppOOOO", names, &given.description,
+                                   &PyType_Type, &given.owner, &role, &given.info, &given.number,
+                                   &given.flags, &given.least, &given.most, &given.is_getter,
+                                   &given.is_map, &given.holds_messages, &given.returns_self,
+                                   &given.text_is_bytes, &given.find_class, &given.container,
+                                   &given.delegated, &given.function)) {
     return NULL;
   }
   if (!is_sound(&given, role))

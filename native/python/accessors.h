@@ -1,4 +1,5 @@
-/* An Accessor is one method of a message class, such as `name` or `set_name`, for either API. */
+/* An Accessor is one method of a message class, such as `name` or `set_name`, for either API; or
+ * any other getter that Python implements. */
 #pragma once
 
 #include <stdatomic.h>

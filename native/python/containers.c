@@ -166,8 +166,8 @@ GLUE_FUNCTION(glue_reorder) {
     return NULL;
   }
   PyObject* result = NULL;
-  if (read_values(args[2], &seen) &&
-      check_count(order.len / (Py_ssize_t)sizeof(int64_t), seen.count, seen.count)) {
+  if (read_values(args[2], &seen) && check_count(order.len / (Py_ssize_t)sizeof(int64_t),
+                                                 (Py_ssize_t)seen.count, (Py_ssize_t)seen.count)) {
     const tfn_result done =
         CALL(tfn_private_reorder(call.message, call.field, seen.values, order.buf, seen.count));
     result = finish_call(done, PyBool_FromLong(done > 0));

@@ -151,3 +151,11 @@ def test_tensorflow_s_functions_for_files(tmp_path):
     with pytest.raises(FileNotFoundError):
         tfn.ReadBinaryProto(env, tmp_path / "missing", again)
     assert again == graph
+
+
+def test_a_string_s_pointer_is_stale_while_another_member_is_set():
+    pointer = (value := tfn.AttrValue(s=b"abc")).mutable_s()
+    value.set_i(3)
+    with pytest.raises(tfn.StalePointerError):
+        pointer.putString("lost")
+    assert value == tfn.AttrValue(i=3)

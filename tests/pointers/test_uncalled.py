@@ -69,6 +69,19 @@ def getters():
         "frame.boxes()": frame.boxes,
         "node.getOp()": builder.build().getOp,
         "node.getInputList()": builder.getInputList,
+        "empty()": node.input().empty,
+        "isNull()": node.isNull,
+        "ByteSize()": node.ByteSize,
+        "GetTypeName()": node.GetTypeName,
+        "capacity()": tfn.FloatPointer(2).capacity,
+        "name()": node.GetDescriptor().name,
+        "is_repeated()": node.GetDescriptor().field(0).is_repeated,
+        "ExpectAtEnd()": tfn.CodedInputStream(b"a").ExpectAtEnd,
+        "isEmpty()": builder.getInputList().isEmpty,
+        "getSerializedSize()": builder.build().getSerializedSize,
+        "getNumber()": java.DataType.DT_FLOAT.getNumber,
+        "size()": builder.getOpBytes().size,
+        "hasRemaining()": java.ByteBuffer.allocate(0).hasRemaining,
     }
 
 
@@ -130,6 +143,17 @@ def test_it_is_still_a_callable():
         json.dumps(node.name)
 
 
+def test_other_getters_take_what_they_took():
+    node = tfn.NodeDef(2)
+    assert node.position(1).position() == 1 and tfn.Pointer.isNull(None)
+    assert node.SerializeToString(deterministic=True) == b""
+    assert tfn.NodeDef.GetTypeName() == node.GetTypeName() == "tensorflow.NodeDef"
+    assert str(inspect.signature(node.ByteSizeLong)) == "() -> 'int'"
+    assert "null or stale" in node.isNull.__doc__
+    with pytest.raises(TypeError, match="ByteSizeLong"):
+        node.ByteSizeLong(1, 2, 3)
+
+
 def test_setters_are_ordinary_methods():
     node = tfn.NodeDef()
     assert {node.set_name: 1}[node.set_name] == 1
@@ -159,6 +183,8 @@ def test_a_getter_keeps_its_message_and_no_longer():
         (lambda graph: tfn.AttrValue().WhichOneof("value"), "value_case()"),
         (lambda graph: tfn.AttrValue().HasField("value"), "value_case()"),
         (lambda graph: graph.node.add(), "graph.add_node()"),
+        (lambda graph: graph.add_node.set_name, "graph.add_node().set_name"),
+        (lambda graph: graph.GetDescriptor.name, "GetDescriptor().name"),
         (lambda graph: graph.node().add(), "add_node()"),
         (lambda graph: graph.mutable_node().add(), "add_node()"),
         (lambda graph: graph.node.extend([]), "graph.mutable_node().extend"),
@@ -176,7 +202,8 @@ def test_a_name_of_pb2_gives_our_spelling(use, advice):
 
 
 def accessors_of(cls):
-    members = {name: inspect.getattr_static(cls, name) for name in dir(cls)}
+    own = set(dir(cls)) - {*dir(tfn.MessageLite), *dir(java.Message.Builder)}
+    members = {name: inspect.getattr_static(cls, name) for name in own}
     return {name: one for name, one in members.items() if isinstance(one, glue.Accessor)}
 
 

@@ -10,6 +10,7 @@ import typing_extensions
 from tfnative import _core as _native, _pointer
 from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
 from tfnative._messages import refusals as _refusals
+from tfnative._pointer import number_pointers as _numbers
 from _tfnative.typed import tensorflow as _tensorflow
 from _tfnative.typed import tensorflow_core as _tensorflow_core
 
@@ -20,8 +21,8 @@ class CppShapeInferenceInputsNeeded(_message.MessageLite):
         _source: _pointer.Pointer | builtins.int | None = None,
         /,
         *,
-        input_tensors_needed: typing.Iterable[builtins.int | numpy.integer[typing.Any]] | None = None,
-        input_tensors_as_shapes_needed: typing.Iterable[builtins.int | numpy.integer[typing.Any]] | None = None,
+        input_tensors_needed: typing.Iterable[builtins.int | numpy.integer[typing.Any]] | _numbers.NumberPointer[typing.Any] | None = None,
+        input_tensors_as_shapes_needed: typing.Iterable[builtins.int | numpy.integer[typing.Any]] | _numbers.NumberPointer[typing.Any] | None = None,
     ) -> typing_extensions.Self: ...
     kInputTensorsNeededFieldNumber: typing.ClassVar[_pointer.Constant]
     def input_tensors_needed_size(self) -> builtins.int: ...

@@ -6,6 +6,7 @@ import pickle
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ JOB = (
     + """message Job {
   repeated string batch = 1; int32 batch_size = 2; optional bytes mask = 3; bool has_mask = 4;
   int32 batch_count = 5; int64 position = 6; bool isNull = 7; int32 serialized_size = 8;
+  int32 typing = 9; int32 builtins = 10; int32 enum = 11; repeated float numpy = 12;
+  enum Kind { from_bytes = 0; } Kind kind = 13;
 }"""
 )
 
@@ -72,6 +75,25 @@ def test_fields_that_differ_in_case_and_constants_that_clash():
     message = load_text(text).message_class("M")(ab=5, Ab=6)
     assert spellings(message, "ab") == {"the field ab": 5, "the field Ab": 6}
     assert spellings(message, "kAbFieldNumber") == {"the number of ab": 1, "the number of Ab": 2}
+
+
+def test_two_cases_of_a_oneof_with_one_name():
+    text = 'syntax = "proto2"; message M { oneof k { int32 foo_bar = 1; int32 fooBar = 2; } }'
+    message = load_text(text).message_class("M")(fooBar=1)
+    assert sorted(spellings(message, "kFooBar").values()) == [1, 2]
+    assert not hasattr(message.KCase, "kFooBar") and message.k_case() == message.kFooBar_
+
+
+def test_advice_gives_the_name_that_a_field_really_has():
+    cls = load_class("int32 position = 1; string field = 2; int32 _lifetime = 3;")
+    with pytest.raises(AttributeError, match=r"call set_position_\(value\)"):
+        cls().position = 3
+    assert tfn.MessageLite(cls(_lifetime=3))._lifetime_() == 3
+    built = java.builder_of(cls(field="a"))
+    assert built.getField(java_field(cls, "field")) == built.getField_() == "a"
+    for call, name in (built.getField, "getField_"), (partial(built.setField, "b"), "setField_"):
+        with pytest.raises(TypeError, match=f"for the field field, write {name}"):
+            call()
 
 
 def test_a_name_that_python_cannot_have_gets_a_trailing_underscore():
@@ -175,7 +197,7 @@ def test_mypy_refuses_the_ambiguous_names(tmp_path, shadowing):
         assert run("stubs", tmp_path / f"{name}.proto", tmp_path / f"{name}.py").status == 0
     (tmp_path / "use.py").write_text(
         "import job, tfnative as tfn\n"
-        "one = job.Job(position=1)\n"
+        "one = job.Job(position=1, numpy=tfn.FloatPointer(2))\n"
         "one.position()\n"
         "one.batch_size()\n"
         "total: int = one.position_() + one.batch_size_() + tfn.Pointer.position(one)\n"
@@ -245,3 +267,5 @@ def test_a_package_or_being_built_in_is_enough_to_tell_them_apart():
             make(own.message_class("onnx.TensorProto")())
     with pytest.raises(TypeError, match=r"tensorflow\.NodeDef.* NodeDef \(from own\.proto"):
         tfn.NodeDef(load_class("", "NodeDef")())
+    with pytest.raises(TypeError, match="not Java's NodeDef"):
+        tfn.NodeDef(java.NodeDef.getDefaultInstance())

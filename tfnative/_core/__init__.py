@@ -48,6 +48,8 @@ _ERRORS: dict[int, type[Exception]] = {
 
 def _coerce(value: Any) -> object:
     """Give the plain Python value that the glue should pass on, or `value` if there is none."""
+    if isinstance(value, glue.UncalledGetter):
+        raise TypeError(f"expected a value, not {value!r}")
     if isinstance(value, Owner) and not isinstance(value, Buffer):
         return value.getStringBytes() if hasattr(value, "getStringBytes") else value
     if isinstance(value, np.ndarray) and np.any(getattr(value, "_mask", False)):

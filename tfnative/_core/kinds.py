@@ -13,6 +13,8 @@ def kind_of(value: object) -> str:
     """The name of its type. A `_pb2` class has the same name as ours, so that says more."""
     if isinstance(value, UncalledGetter):
         return repr(value)  # which says how to call it
+    if hasattr(type(value), "_message_class"):  # it has the same name as the pointer class
+        return f"Java's {type(value).__qualname__}"
     if not is_pb2(value):
         return type(value).__name__
     if isinstance(value, type):

@@ -114,15 +114,3 @@ def assign_fields(message: Owner, info: TypeInfo, values: Mapping[str, Any]) -> 
             extend_field(message, field, value)
         else:
             glue.put(message, field.number, field_value(field, value))
-
-
-def refuse_assignment(cls: type, info: TypeInfo, name: str) -> None:
-    """Raise for `message.field = value`, which would only hide the accessor."""
-    field = info.field_for(name)
-    if field is None:
-        return
-    if field.cardinality in (MAP, REPEATED) or field.value_type == "message":
-        advice = f"change it through mutable_{name}()"
-    else:
-        advice = f"call set_{name}(value)"
-    raise AttributeError(f"{cls.__qualname__}.{name} is an accessor: {advice}")

@@ -25,7 +25,7 @@ from tfnative._schema.registry import (
 )
 from tfnative._tensors.protocols import TENSOR_METHODS
 
-_SET_LATER = ("_info", "_type_id", "_case_enums", "kIndexInFileMessages")
+_SET_LATER = ("_info", "_names", "_type_id", "_case_enums", "kIndexInFileMessages")
 _INHERITED = frozenset([*dir(MessageLite), *_SET_LATER])
 _BASE = glue.plain_subclass(MessageLite)
 _MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
@@ -58,6 +58,7 @@ def make_class(type_id: int) -> type[MessageLite]:
     namespace = {
         "__doc__": f"A pointer to a C++ `{info.full_name}`, from {info.file}.",
         "_info": info,
+        "_names": names,
         "_type_id": type_id,
         "_case_enums": case_enums,
         "_element_size": info.object_size,

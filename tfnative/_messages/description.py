@@ -1,4 +1,4 @@
-"""What the glue asks Python about an accessor: its names, its signature and its errors' words."""
+"""The description of a field's accessor, whose errors can name the field's other accessors."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from types import MethodType
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
+from tfnative._core.getters import Description
 from tfnative._schema.info import SINGULAR, FieldInfo
 from tfnative._schema.telling_apart import kind_beside
 
@@ -29,33 +30,24 @@ class OtherForms(NamedTuple):
     reduce: Callable[[tuple[object, ...]], object] | None
 
 
-class Description(NamedTuple):
-    owner: type
-    field: FieldInfo
-    names: Mapping[str, str]  # by role
-    role: str
-    forms: OtherForms
-    documenter: Documenter
+class FieldDescription(Description):
+    __slots__ = ("documenter", "field", "forms", "names", "role")
 
-    @property
-    def name(self) -> str:
-        return self.names[self.role]
-
-    @property
-    def qualified_name(self) -> str:
-        return f"{self.owner.__qualname__}.{self.name}"
+    def __init__(
+        self,
+        owner: type,
+        field: FieldInfo,
+        names: Mapping[str, str],  # by role
+        role: str,
+        forms: OtherForms,
+        documenter: Documenter,
+    ) -> None:
+        self.owner, self.name, self.field, self.names = owner, names[role], field, names
+        self.role, self.forms, self.documenter = role, forms, documenter
 
     @property
     def doc(self) -> str:
         return self.documenter(self.role, self.field)
-
-    @property
-    def summary(self) -> str:
-        return f"<accessor {self.qualified_name}>"
-
-    @property
-    def uncalled_summary(self) -> str:
-        return f"<uncalled {self.qualified_name}: write {self._call()}>"
 
     @property
     def bound_signature(self) -> inspect.Signature:
@@ -71,13 +63,6 @@ class Description(NamedTuple):
     def signature(self) -> inspect.Signature:
         message = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
         return inspect.Signature([message, *self.bound_signature.parameters.values()])
-
-    @property
-    def reduced(self) -> tuple[Any, ...]:
-        return self.reduced_on(self.owner)
-
-    def reduced_on(self, holder: object) -> tuple[Any, ...]:
-        return getattr, (holder, self.name)
 
     def method_of(self, accessor: Callable[..., object], message: object) -> MethodType:
         return MethodType(accessor, message)
@@ -113,19 +98,22 @@ class Description(NamedTuple):
         required = self.forms.parameters[: self.forms.required] if name == self.name else ()
         return f"{variable or 'message'}.{name}({', '.join(required)})"
 
-    def _not_called(self) -> str:
-        return f"{self.qualified_name} is a method that was not called"
+    def _label(self) -> str:
+        return self.qualified_name
+
+    def _changing_call(self) -> str:
+        return self._call(*_MUTABLE_ROLES) if self.role.startswith("get") else self._call()
 
     def refuse_use(self, use: str) -> NoReturn:
-        call = self._call(*_MUTABLE_ROLES) if use == "changed" else self._call()
-        raise TypeError(f"{self._not_called()}, so it cannot be {use}: write {call}")
+        call = self._changing_call() if use == "changed" else self._call()
+        raise TypeError(self._refusal(f"it cannot be {use}", call))
 
     def refuse_attribute(self, name: str, is_assigned: bool) -> NoReturn:
         adds = name == "add" and self.field.cardinality != SINGULAR
         if is_assigned:
-            advice = f"{self._call(*_MUTABLE_ROLES)}.set_{name}(value)"
+            advice = f"{self._changing_call()}.set_{name}(value)"
         elif adds and ("add_child" in self.names or "add_scalar" in self.names):
             advice = self._call("add_child", "add_scalar")
         else:
-            advice = f"{self._call(*_MUTABLE_ROLES if _CHANGES.fullmatch(name) else ())}.{name}"
-        raise AttributeError(f"{self._not_called()}, so it has no {name}: write {advice}")
+            advice = f"{self._changing_call() if _CHANGES.fullmatch(name) else self._call()}.{name}"
+        raise AttributeError(self._refusal(f"it has no {name}", advice))

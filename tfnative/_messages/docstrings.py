@@ -11,7 +11,7 @@ _SHARES = "It copies nothing, pins nothing and makes no pointer stale."
 _COPIES_OUT = "It copies the value, pins nothing and makes no pointer stale."
 _REFUSED_IF_PINNED = "It raises BufferError while a view pins the field."
 _COPIES_IN = f"It copies the value in. {_REFUSED_IF_PINNED}"
-_ENDS = "It copies nothing, and pointers into the field go stale."
+_ENDS = "It copies nothing, and pointers to the field's messages go stale."
 _RELEASE_STRING = (
     f"Clear the field, and give a BytePointer to a copy of its bytes. {_REFUSED_IF_PINNED}"
 )
@@ -68,7 +68,7 @@ _BY_ROLE = {
     "get_map": f"Give a live, read-only mapping, in the order of its keys. {_SHARES}",
     "mutable_map": f"Give a live dict, in the order of its keys. {_SHARES}",
     "case": f"Say which member of the oneof is set. {_SHARES}",
-    "clear_oneof": f"Clear the member that is set. {_ENDS}",
+    "clear_oneof": f"Clear the member that is set. {_ENDS} {_REFUSED_IF_PINNED}",
 }
 _OF_STRINGS = {
     "set": "With a size, it takes only that many bytes.",
@@ -77,7 +77,7 @@ _OF_STRINGS = {
         "With a size, it takes only that many bytes. With no value, it appends an empty string and "
         "gives a BytePointer into it."
     ),
-    "mutable_scalars": "With an index, it gives a BytePointer into that element.",
+    "mutable_scalars": "With an index, it gives a BytePointer into whichever element is there.",
 }
 _SELECTING = ("set", "mutable_child", "mutable_string", "unsafe_set")
 
@@ -112,5 +112,10 @@ def pointer_doc(role: str, field: FieldInfo) -> str:
         if role in ("get", "get_scalars"):
             sentences.append("`tfn.view` reads it with no copy.")
     if field.oneof and role.startswith(_SELECTING):
-        sentences.append("Pointers into the oneof's other members go stale.")
+        sentences.append(
+            "Pointers into the oneof's other members go stale, and a view of one makes it raise "
+            "BufferError."
+        )
+    if field.is_shared and _REFUSED_IF_PINNED in sentences[0]:
+        sentences.append("A read-only view holds the old bytes, and pins nothing.")
     return docstring(sentences, role, field)

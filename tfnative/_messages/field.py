@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from tfnative._core import Owner, abi, glue, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._errors import StalePointerError
 from tfnative._pointer import Constant
 
 
+@guard_getters
 class LiveField(glue.Field):
     """One field of one message. It keeps the message alive, and goes stale with it."""
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tfnative._core import abi, glue
+from tfnative._core.getters import guard_getters
 from tfnative._messages.assign import field_value
 from tfnative._messages.field import LiveField
 from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
@@ -25,6 +26,7 @@ V = TypeVar("V")
 _EMPTY = {"string": "", "bytes": b"", "bool": False}
 
 
+@guard_getters
 class MapIterator(Generic[K, V]):
     """C++'s iterator, as JavaCPP has it. It passes over the keys that are erased meanwhile."""
 
@@ -57,6 +59,7 @@ def _ordered(key: Any) -> Any:
     return key.encode() if isinstance(key, str) else key
 
 
+@guard_getters
 class MapField(LiveField, FieldMapping[K, V]):
     """A read-only mapping that always shows the field's current entries, in key order."""
 

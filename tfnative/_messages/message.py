@@ -7,13 +7,15 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import UncalledGetter, construct
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._messages import pickling
-from tfnative._messages.assign import assign_fields, refuse_assignment
+from tfnative._messages.assign import assign_fields
 from tfnative._messages.metadata import Metadata
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.reflection import Reflection, reflection_of
+from tfnative._messages.refusals import refuse_assignment
 from tfnative._messages.repr import short_repr
 from tfnative._messages.required import missing_fields
 from tfnative._messages.size import held_bytes
@@ -21,6 +23,7 @@ from tfnative._messages.tree import html_tree
 from tfnative._pointer import Constant, Pointer, cast
 from tfnative._pointer.arena import Arena, arena_handle
 from tfnative._schema.descriptors import Descriptor
+from tfnative._schema.naming import ClassNames
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import types_apart
 from tfnative._tensors.conversion import is_array
@@ -33,6 +36,7 @@ def text_of(message: Owner, flags: int = 0) -> str:
     return str(own(Buffer, lib.tfn_to_text, message._handle, flags), "utf-8")
 
 
+@guard_getters
 class MessageLite(WireMethods):
     """A pointer to a C++ message.
 
@@ -43,6 +47,7 @@ class MessageLite(WireMethods):
     __slots__ = ()
 
     kIndexInFileMessages: ClassVar[Constant]
+    _names: ClassVar[ClassNames]
     _is_upcast: ClassVar[bool] = False
 
     def __new__(cls, source: Pointer | int | None = None, /, **fields: Any) -> Self:
@@ -62,6 +67,11 @@ class MessageLite(WireMethods):
             cls._require_type(message)
         elif is_pb2(source) or isinstance(source, UncalledGetter):
             raise TypeError(f"{cls.__qualname__}() takes a message, not {kind_of(source)}")
+        elif hasattr(source, "_message_class"):
+            raise TypeError(
+                f"{cls.__qualname__}() takes a pointer, not {kind_of(source)}: "
+                "use CopyFrom(), or java.pointer_of() for a builder"
+            )
         elif is_array(source):
             raise TypeError(f"{cls.__qualname__}() takes no array: fill a tensor with set_numpy()")
         elif hasattr(source, "__index__") and not isinstance(source, bool):
@@ -196,7 +206,7 @@ class MessageLite(WireMethods):
     if not TYPE_CHECKING:  # a type checker would take this to allow any attribute
 
         def __setattr__(self, name: str, value: object) -> None:
-            refuse_assignment(type(self), self._info, name)
+            refuse_assignment(type(self), name)
             super().__setattr__(name, value)
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from tfnative._core.getters import guard_getters
 from tfnative._messages.reflection import Reflection
 from tfnative._schema.descriptors import Descriptor
 
 
+@guard_getters
 class Metadata:
     """What `GetMetadata()` gives. As in JavaCPP, the members of a C++ struct are methods."""
 

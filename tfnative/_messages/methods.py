@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
 from tfnative._core import abi, glue, lib
 from tfnative._core.buffers import FROZEN, wire_source
+from tfnative._core.getters import guard_getters
 from tfnative._pointer import BytePointer, Constant, Pointer
 from tfnative._pointer.byte_buffer import ByteBuffer
 from tfnative._pointer.regions import readable, readable_string, refuse_str_as_output, writable
@@ -51,6 +52,7 @@ def _fill_string(output: object, data: bytes, *, append: bool) -> None:
         )
 
 
+@guard_getters
 class WireMethods(Pointer):
     """Where C++ returns false, these raise, and leave the message and any stream as they were."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from tfnative._core import glue
-from tfnative._messages.description import Description, Documenter, OtherForms
+from tfnative._messages.description import Documenter, FieldDescription, OtherForms
 from tfnative._schema.info import MAP, FieldInfo
 
 __all__ = ["Method", "Native", "OtherForms", "add_accessors", "make_accessor"]
@@ -51,7 +51,7 @@ def make_accessor(
         least = len(does.parameters) - len(function.__defaults__ or ())
     forms = does.other_forms or OtherForms(does.parameters, least, None)
     return glue.Accessor(
-        Description(cls, field, names, role, forms, doc),
+        FieldDescription(cls, field, names, role, forms, doc),
         cls,
         does.role,
         field,

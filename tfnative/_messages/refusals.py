@@ -5,8 +5,10 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from types import FunctionType
 from typing import Any, NoReturn
 
+from tfnative._core import glue
 from tfnative._schema.clashes import Meaning
 from tfnative._schema.info import TypeInfo
 from tfnative._schema.naming import ClassNames
@@ -55,7 +57,9 @@ def _inherited_spelling(cls: type, name: str, bases: Mapping[str, type]) -> list
         elif isinstance(member, staticmethod):
             call = f"{label}.{name}()"
         else:
-            call = f"{label}.{name}" + "(message)" * inspect.isfunction(member)
+            call = f"{label}.{name}" + "(message)" * isinstance(
+                member, FunctionType | glue.Accessor
+            )
         return [f"{call} for the inherited member"]
     return []
 
@@ -96,3 +100,16 @@ def pb2_names(info: TypeInfo, names: ClassNames) -> dict[str, Refused]:
         name: Refused(partial(_advise_on_pb2, info, names, name))
         for name in ("HasField", "WhichOneof", "ClearField")
     }
+
+
+def refuse_assignment(cls: Any, name: str) -> None:
+    """Raise for `message.field = value`, which would only hide the accessor."""
+    field = cls._info.field_for(name)
+    if field is None or name in ("_lifetime", "_window"):  # a pointer sets those two on itself
+        return
+    names = cls._names.accessors[field]
+    if "set" in names:
+        advice = f"call {names['set']}(value)"
+    else:
+        advice = f"change it through {next(names[one] for one in names if 'mutable' in one)}()"
+    raise AttributeError(f"{cls.__qualname__}.{name} is an accessor: {advice}")

@@ -26,12 +26,20 @@ class _FieldBlock(Block):
 
     def __init__(self, message: Owner, field: FieldInfo, *index: int) -> None:
         self._message, self._number, self._index = share(Owner, message), field.number, index
-        self.label = field.label
+        self.label, self._in_oneof = field.label, bool(field.oneof)
 
     def is_live(self) -> bool:
-        return lib.tfn_ownership(self._message._handle) != abi.TFN_ENDED
+        has_ended = lib.tfn_ownership(self._message._handle) == abi.TFN_ENDED
+        return not has_ended and not self._is_unselected()
+
+    def _is_unselected(self) -> bool:
+        return self._in_oneof and not glue.has(self._message, self._number)
 
     def memory(self) -> memoryview:
+        if self._is_unselected():
+            raise StalePointerError(
+                f"{self.label} is no longer the member of its oneof that is set"
+            )
         return memoryview(glue.view(self._message, self._number, 0, *self._index))
 
     def write(self, data: bytes | bytearray) -> None:

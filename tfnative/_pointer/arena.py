@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tfnative._core import Handle, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._pointer import Pointer, cast
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@guard_getters
 class Arena(Pointer):
     """A `google::protobuf::Arena`. It lives while any of its messages is held, or until closed."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, overload
 
+from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import in_range
 from tfnative._pointer.base import PointerBase, Window
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@guard_getters
 class ArrayMethods(PointerBase):
     __slots__ = ()
 

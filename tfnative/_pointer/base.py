@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeVar
 
 from tfnative._core import Owner, abi, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import locked
 from tfnative._pointer.accounting import Accounting
 
@@ -68,6 +69,7 @@ def share(cls: type[P], source: Owner) -> P:
     return own(cls, lib.tfn_share, handle, lib.tfn_flags(handle) & abi.TFN_CONST)
 
 
+@guard_getters
 class PointerBase(Accounting):
     __slots__ = ()
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from tfnative._core import glue
 from tfnative._core.buffers import bytes_view
+from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError
 from tfnative._pointer.elements import Destination, as_elements, converted, is_integer
@@ -31,6 +32,7 @@ class ByteOrder(enum.Enum):
         return cls.LITTLE_ENDIAN if sys.byteorder == "little" else cls.BIG_ENDIAN
 
 
+@guard_getters
 class _Cursor:
     __slots__ = ()
 
@@ -139,6 +141,7 @@ class _Cursor:
         )
 
 
+@guard_getters
 class NumberBuffer(_Cursor):
     """A FloatBuffer, an IntBuffer or the like. `np.asarray` gives its remaining elements."""
 
@@ -185,6 +188,7 @@ def _typed_methods(
     return get, put, view
 
 
+@guard_getters
 class ByteBuffer(_Cursor, glue.Window):
     """Java's ByteBuffer, big-endian until `order` says otherwise.
 

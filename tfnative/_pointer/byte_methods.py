@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from tfnative._core.getters import guard_getters
 from tfnative._pointer.blocks import allocate
 from tfnative._pointer.elements import is_number, part_of
 from tfnative._pointer.raw import RawMethods
@@ -49,6 +50,7 @@ def _lists_values(source: object) -> bool:
     return is_number(source) or isinstance(source, list | tuple | range)
 
 
+@guard_getters
 class ByteMethods(RawMethods):
     __slots__ = ()
 

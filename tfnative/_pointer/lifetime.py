@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import locked
 from tfnative._errors import StalePointerError
 from tfnative._pointer.arrays import ArrayMethods
@@ -42,6 +43,7 @@ class ReferenceCounter:
         raise NotImplementedError
 
 
+@guard_getters
 class NativeDeallocator(Deallocator, ReferenceCounter):
     """What `Pointer.deallocator()` gives: it frees and counts for that pointer."""
 
@@ -92,6 +94,7 @@ _Deallocator = Deallocator
 _NativeDeallocator = NativeDeallocator
 
 
+@guard_getters
 class LifetimeMethods(ArrayMethods):
     __slots__ = ()
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from tfnative._core import Buffer, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._errors import ReadOnlyError
 from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
 from tfnative._pointer.lifetime import LifetimeMethods
 
 
+@guard_getters
 class MemoryMethods(LifetimeMethods):
     __slots__ = ()
 

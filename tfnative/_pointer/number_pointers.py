@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from tfnative._core.getters import guard_getters
 from tfnative._pointer.byte_buffer import NumberBuffer
 from tfnative._pointer.elements import array_over
 from tfnative._pointer.pointer import Pointer
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 N = TypeVar("N", int, float)
 
 
+@guard_getters
 class NumberPointer(RawMethods, Pointer, Generic[N]):
     """A pointer to numbers. Indexes count elements from its position, within its capacity.
 

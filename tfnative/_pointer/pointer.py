@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 import numpy as np
 
 from tfnative._core import handle_of
+from tfnative._core.getters import guard_getters
 from tfnative._core.kinds import kind_of
 from tfnative._errors import OwnershipError, StalePointerError
 from tfnative._pointer.base import share
@@ -33,6 +34,7 @@ def cast(cls: type[Q], source: Pointer) -> Q:
     return share(cls, source)._like(source)
 
 
+@guard_getters
 class Pointer(MemoryMethods):
     """An untyped pointer. `Pointer(p)` points where `p` does, and `Pointer()` is null."""
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, glue, lib
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import locked
 from tfnative._core.kinds import kind_of
 from tfnative._core.tracking import set_tracking
@@ -50,6 +51,7 @@ def _track(owner: Owner) -> None:
 _all_open: set[int] = set()  # by id, on any thread
 
 
+@guard_getters
 class PointerScope(glue.Closing):
     """Retains each pointer that this thread allocates while it is open, and releases it on close.
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import in_range
 from tfnative._schema.described import (
     Described,
@@ -52,6 +53,7 @@ class _Descriptor(Described):
         return f"<{type(self).__name__} {self._plain_name}>"
 
 
+@guard_getters
 class _Named(_Descriptor):
     def name(self) -> str:
         return self._short_name
@@ -60,6 +62,7 @@ class _Named(_Descriptor):
         return self._plain_name
 
 
+@guard_getters
 class _Scope:
     """A file or a message type, either of which may declare types."""
 
@@ -82,6 +85,7 @@ class _Scope:
         return next(filter(None, found), None)
 
 
+@guard_getters
 class FileDescriptor(_Descriptor, _Scope):
     """A .proto file."""
 
@@ -114,6 +118,7 @@ class FileDescriptor(_Descriptor, _Scope):
         return self._type_named(name)
 
 
+@guard_getters
 class _Declared(_Named):
     """A message type or an enum."""
 
@@ -130,6 +135,7 @@ class _Declared(_Named):
         return Descriptor(self._info.containing_type) if self._info.containing_type else None
 
 
+@guard_getters
 class Descriptor(DescribedType, _Declared, _Scope):  # type: ignore[misc]
     """A message type."""
 
@@ -179,6 +185,7 @@ class Descriptor(DescribedType, _Declared, _Scope):  # type: ignore[misc]
         return self.field(1) if self._info.is_map_entry else None
 
 
+@guard_getters
 class _Member(_Named):
     def containing_type(self) -> Descriptor:
         return Descriptor(self._scope_name)
@@ -187,6 +194,7 @@ class _Member(_Named):
         return self.containing_type().file()
 
 
+@guard_getters
 class FieldDescriptor(_Member, DescribedField):
     """A field. A map is a repeated field of entries, each with a `key` and a `value`."""
 
@@ -257,6 +265,7 @@ class FieldDescriptor(_Member, DescribedField):
         return self.containing_oneof() if self._info.oneof else None
 
 
+@guard_getters
 class OneofDescriptor(_Member, DescribedOneof):
     """A oneof."""
 
@@ -270,6 +279,7 @@ class OneofDescriptor(_Member, DescribedOneof):
         return FieldDescriptor(_at(self._member_names, index))
 
 
+@guard_getters
 class EnumDescriptor(DescribedEnum, _Declared):  # type: ignore[misc]
     """An enum type."""
 
@@ -290,6 +300,7 @@ class EnumDescriptor(DescribedEnum, _Declared):  # type: ignore[misc]
         return first(self._all_values, EnumValueDescriptor.number, number)
 
 
+@guard_getters
 class EnumValueDescriptor(_Named):
     """One value of an enum."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -101,13 +102,17 @@ def oneofs_of(info: TypeInfo) -> dict[str, list[FieldInfo]]:
 
 
 def numbered(named: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """A name that comes twice gets a trailing underscore, so that no number is lost."""
-    numbers: dict[str, int] = {}
-    for name, number in named:
+    """A name that comes twice gets trailing underscores each time, so that it means neither."""
+    pairs, numbers = list(named), dict[str, int]()
+    counts = Counter(name for name, _ in pairs)
+    for name, number in pairs:
         while name in numbers:
             name += "_"
         numbers[name] = number
-    return numbers
+    return {
+        safe_name(name, numbers) if counts[name] > 1 else name: number
+        for name, number in numbers.items()
+    }
 
 
 def case_enum_keys(info: TypeInfo) -> dict[str, str]:
@@ -154,7 +159,9 @@ def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
         add("nested", key, f"the type {schema.plain(key)}", key.rpartition(".")[2])
     for key, values in members.items():
         for name in values:
-            add("value", (key, name), f"{key.rpartition('.')[2]}.{name}", name)
+            subject = f"{key.rpartition('.')[2]}.{name}"
+            declared = name.rstrip("_") if key in case_keys.values() else ""
+            families["value", (key, name)] = Family(subject, name, {"constant": "{}"}, declared)
 
     public = {name for name in inherited if not name.startswith("_")}
     settled = settle(list(families.values()), inherited, public)

@@ -37,7 +37,8 @@ def value_name(field: schema.FieldInfo) -> str:
 
 
 def enum_stub(name: str, values: dict[str, int]) -> list[str]:
-    members = (f"{member} = {number}" for member, number in values.items())
+    hiding = "  # type: ignore[assignment, unused-ignore]"
+    members = (f"{one} = {number}{hiding * hasattr(int, one)}" for one, number in values.items())
     return [f"class {name}(enum.IntEnum):", *indented(members)]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tfnative._schema import info as schema
 from tfnative._schema import naming, pool
 from tfnative._schema.clashes import safe_name
@@ -11,9 +13,12 @@ from tfnative._stubs.common import enum_stub
 _HEADER = "# Written by `tfnative stubs`."
 _BYTES_IN_A_LINE = 24
 _SEARCHED = 4096
+_MODULES = ("builtins", "enum", "numpy", "typing", "typing_extensions")
 _IMPORTED = {
-    *("builtins", "enum", "numpy", "typing", "typing_extensions", "_schema", "_tfn"),
-    *("_native", "_pointer", "_maps", "_message", "_repeated", "_refusals"),
+    *_MODULES,
+    *(f"_{module}" for module in _MODULES),
+    *("_schema", "_tfn"),
+    *("_native", "_pointer", "_maps", "_message", "_repeated", "_refusals", "_numbers"),
 }
 
 
@@ -41,6 +46,13 @@ def _top_level_keys(schema_id: int) -> list[str]:
     return list(keys)
 
 
+def _through_aliases(stub: list[str]) -> list[str]:
+    """Inside its class, a field that is named `typing` hides the module."""
+    use = re.compile(rf"(?<![\w.])(?=({'|'.join(_MODULES)})\.)")
+    imports = [f"import {module} as _{module}" for module in _MODULES]
+    return [*imports, *(use.sub("_", line) for line in stub)]
+
+
 def module_and_stub(schema_id: int) -> tuple[str, str]:
     data = pool.descriptor_set(schema_id)
     parts = [data[at : at + _BYTES_IN_A_LINE] for at in range(0, len(data), _BYTES_IN_A_LINE)]
@@ -66,4 +78,4 @@ def module_and_stub(schema_id: int) -> tuple[str, str]:
                 module.append(f"{(constant := unused(member))} = {name}.{member}")
                 stub.append(f"{constant}: typing.Final[{name}] = ...")
         stub.append(f"{pointers.reference(key)} = {name}")
-    return "\n".join([*module, ""]), pointers.with_imports(_HEADER, stub)
+    return "\n".join([*module, ""]), pointers.with_imports(_HEADER, _through_aliases(stub))

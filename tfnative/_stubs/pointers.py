@@ -73,7 +73,8 @@ import typing_extensions
 
 from tfnative import _core as _native, _pointer
 from tfnative._messages import maps as _maps, message as _message, repeated as _repeated
-from tfnative._messages import refusals as _refusals"""
+from tfnative._messages import refusals as _refusals
+from tfnative._pointer import number_pointers as _numbers"""
 TENSOR_METHODS = [
     "def __array__(self, dtype: numpy.typing.DTypeLike | None = None, "
     "copy: builtins.bool | None = None) -> numpy.typing.NDArray[typing.Any]: ...",
@@ -151,6 +152,8 @@ def constructor_stub(info: schema.TypeInfo) -> list[str]:
             schema.REPEATED: "typing.Iterable[{In}]",
             schema.MAP: "typing.Mapping[{K}, {In}]",
         }[field.cardinality].format(**types)
+        if field.cardinality == schema.REPEATED and field.value_type in NUMBER_DTYPES:
+            taken += " | _numbers.NumberPointer[typing.Any]"
         if info.field_for(keyword := safe_name(field.name, ())) == field:
             keywords.append(f"{keyword}: {taken} | None = None,")
     parameters = [

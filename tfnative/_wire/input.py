@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tfnative._core import abi, glue, lib, own
 from tfnative._core.buffers import FROZEN, wire_source
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import coded_read, locked
 from tfnative._core.steps import together
 from tfnative._errors import DecodeError
@@ -33,6 +34,7 @@ def _too_short(wanted: int, found: int) -> DecodeError:
     return DecodeError(f"the stream ends after {found} of the {wanted} bytes wanted")
 
 
+@guard_getters
 class ZeroCopyInputStream(Stream):
     """The base of ArrayInputStream and FileInputStream."""
 
@@ -176,6 +178,7 @@ class FileInputStream(ZeroCopyInputStream):
             super()._skip(step, advance)
 
 
+@guard_getters
 class CodedInputStream(Stream):
     """Reads the wire format from a ZeroCopyInputStream, a buffer or a binary file.
 

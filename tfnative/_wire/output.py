@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from tfnative._core import Owner, abi, ffi, glue, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import encode_number, locked, write_parts
 from tfnative._core.numbers import unsigned
 from tfnative._core.steps import chained, together
@@ -36,6 +37,7 @@ _VARINT = 0
 Parts = tuple[bytes | memoryview, ...]
 
 
+@guard_getters
 class ZeroCopyOutputStream(Stream):
     """The base of ArrayOutputStream, StringOutputStream and FileOutputStream.
 
@@ -99,6 +101,7 @@ class ZeroCopyOutputStream(Stream):
         return lib.tfn_private_output_count(self._handle) + len(self._block or b"")
 
 
+@guard_getters
 class ArrayOutputStream(ZeroCopyOutputStream):
     """A stream into a writable buffer. A write that does not fit raises, and writes nothing."""
 
@@ -138,6 +141,7 @@ class ArrayOutputStream(ZeroCopyOutputStream):
             lib.tfn_private_output_back_up(self._handle, count)
 
 
+@guard_getters
 class _GrowingStream(ZeroCopyOutputStream):
     __slots__ = ("_block_size",)
 
@@ -209,6 +213,7 @@ class FileOutputStream(_GrowingStream):
         return True
 
 
+@guard_getters
 class CodedOutputStream(Stream):
     """Writes the wire format to a ZeroCopyOutputStream, a writable buffer or a binary file."""
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, lib, own
 from tfnative._core.buffers import bytes_view
+from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import signed
 from tfnative._pointer.byte_buffer import ByteBuffer
 from tfnative.java._object import JavaObject
@@ -21,6 +22,7 @@ else:
     _ActsAsBytes = object
 
 
+@guard_getters
 class ByteIterator(Iterator[int]):
     """Java's iterator over a ByteString, whose bytes are signed."""
 
@@ -43,6 +45,7 @@ class ByteIterator(Iterator[int]):
         return self.nextByte()
 
 
+@guard_getters
 class ByteString(JavaObject, _ActsAsBytes):
     """Immutable bytes. They compare, hash and index as `bytes` do, and are a buffer."""
 

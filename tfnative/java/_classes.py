@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, partial, wraps
 from typing import Any
 
 from tfnative._core import lib, own
@@ -57,7 +57,7 @@ class _Mistakable:
         if name == "mergeFrom":
             fields = self._info.fields.values()
             return any(one.name == "from" and one.named_type == self._info.key for one in fields)
-        method = getattr(Message, str(name), None) or getattr(Builder, str(name), None)
+        method = getattr(Message, str(name), getattr(Builder, str(name), None))
         return callable(method) and inspect.signature(method).parameters.keys() <= {"self"}
 
 
@@ -67,12 +67,30 @@ def names_of(type_id: int) -> _naming.ClassNames:
     return _naming.class_names(info, _RESERVED, _Mistakable(info))
 
 
+def _point_from_inherited(cls: type, name: str, advice: str) -> None:
+    """Java tells `getField()` from `getField(descriptor)` by overloading, and Python cannot."""
+    inherited = getattr(Builder, name, None)
+    if not inspect.isfunction(inherited):
+        return
+
+    @wraps(inherited)
+    def method(self: Any, *arguments: Any, **named: Any) -> Any:
+        try:
+            return inherited(self, *arguments, **named)
+        except TypeError as error:
+            raise TypeError(f"{error}; {advice}") from None
+
+    setattr(cls, name, method)
+
+
 def _add_accessors(interface: type, builder: type, names: _naming.ClassNames, enums: Names) -> None:
     for field, accessors in names.accessors.items():
         for name, role, form in accessors:
             cls = builder if _naming.only_on_builders(role, form) else interface
             method = FACTORIES[role](field, form)
             add_accessors(cls, field, {role: name}, {role: method}, partial(java_doc, form))
+            if (plain := name.replace("_", "")) in _RESERVED and plain not in names.ambiguous:
+                _point_from_inherited(cls, plain, f"for the field {field.name}, write {name}()")
     for oneof in names.oneofs:
         member, doc = oneof.members[0], partial(java_doc, "plain")
         for role, method in oneof_methods(member, enums[oneof.enum_key]).items():

@@ -6,6 +6,7 @@ import operator
 from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, abi, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._core.glue import coded_read, locked
 from tfnative._core.numbers import signed, unsigned
 from tfnative._errors import DecodeError
@@ -26,6 +27,7 @@ def holder_type() -> int:
     return lib.tfn_type_find(f"tensorflow.{HOLDER_NAME}".encode())
 
 
+@guard_getters
 class CodedInputStream(streams.CodedInputStream):
     """tfnative.CodedInputStream, with the methods by which Java finds the end of a message."""
 

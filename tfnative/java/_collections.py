@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from tfnative._core import glue
+from tfnative._core.getters import guard_getters
 from tfnative._errors import ReadOnlyError
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
@@ -77,6 +78,7 @@ class NumberList(RawList[T]):
         return array_of(self._message, self._field, dtype, copy)
 
 
+@guard_getters
 class StringList(RawList[T]):
     """Java's ProtocolStringList."""
 

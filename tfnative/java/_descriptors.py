@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tfnative._core import Owner, glue, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._schema.described import (
     Described,
     DescribedEnum,
@@ -24,6 +25,7 @@ _JAVA_TYPES = {"bool": "BOOLEAN", "bytes": "BYTE_STRING", "group": "MESSAGE"}
 _DEFAULTS = {"BOOLEAN": False, "BYTE_STRING": ByteString.EMPTY, "STRING": "", "INT": 0, "LONG": 0}
 
 
+@guard_getters
 class FileDescriptor(NamedTuple):
     name: str
     package: str
@@ -35,6 +37,7 @@ class FileDescriptor(NamedTuple):
         return self.package
 
 
+@guard_getters
 class _Named(JavaObject, Described):
     def getName(self) -> str:
         return self._short_name
@@ -52,6 +55,7 @@ class _Named(JavaObject, Described):
         return f"<{type(self).__name__} {self._plain_name}>"
 
 
+@guard_getters
 class EnumValueDescriptor(JavaObject):
     """Those of unknown numbers are made on demand, so these compare by name."""
 
@@ -89,6 +93,7 @@ class EnumValueDescriptor(JavaObject):
         return hash(self._full_name)
 
 
+@guard_getters
 class EnumDescriptor(_Named, DescribedEnum):
     @cached_property
     def _values(self) -> list[EnumValueDescriptor]:
@@ -112,6 +117,7 @@ class EnumDescriptor(_Named, DescribedEnum):
         return self.findValueByNumber(number) or EnumValueDescriptor(self, unknown, number, -1)
 
 
+@guard_getters
 class FieldDescriptor(_Named, DescribedField):
     JavaType = Enum("JavaType", "INT LONG FLOAT DOUBLE BOOLEAN STRING BYTE_STRING ENUM MESSAGE")
     Type = Enum(
@@ -187,6 +193,7 @@ class FieldDescriptor(_Named, DescribedField):
         return self.getEnumType()._values[0] if kind == "ENUM" else _DEFAULTS.get(kind, 0.0)
 
 
+@guard_getters
 class OneofDescriptor(_Named, DescribedOneof):
     def getIndex(self) -> int:
         return self._info
@@ -204,6 +211,7 @@ class OneofDescriptor(_Named, DescribedOneof):
         return self.getFields()[index]
 
 
+@guard_getters
 class Descriptor(_Named, DescribedType):
     @cached_property
     def _fields(self) -> list[FieldDescriptor]:

@@ -53,6 +53,8 @@ def _going_out(form: Form, field: FieldInfo) -> str:
 
 def java_doc(form: Form, role: str, field: FieldInfo) -> str:
     summary, flow = _BY_ROLE[role]
+    if (role, form) == ("get", "builder"):
+        summary = "Give a builder of the message, which is made if it is not set."
     sentences = [summary, _FORMS.get(form, "")]
     if "out" in flow:
         sentences.append(_going_out(form, field))
@@ -68,4 +70,6 @@ def java_doc(form: Form, role: str, field: FieldInfo) -> str:
         )
     else:
         sentences.append("It pins nothing and makes no pointer stale.")
+        if "in" in flow and field.value_type != "message":
+            sentences.append("It raises BufferError while a view pins the field.")
     return docstring(sentences, role, field)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, cast
 
+from tfnative._core.getters import guard_getters
 from tfnative._schema import info as schema
 from tfnative._schema.clashes import safe_name
 from tfnative._schema.registry import LazyTable, int_enum
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 UNRECOGNIZED = 2**31
 
 
+@guard_getters
 class EnumLite(JavaObject, IntEnum):
     """The base of a oneof's cases."""
 
@@ -53,6 +55,7 @@ class EnumLite(JavaObject, IntEnum):
         return format(self.name, specification)
 
 
+@guard_getters
 class ProtocolMessageEnum(EnumLite):
     """The base of the enums that the schema declares."""
 

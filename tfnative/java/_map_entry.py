@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tfnative._core import glue
+from tfnative._core.getters import guard_getters
 from tfnative.java._descriptors import Descriptor, FieldDescriptor
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import java_classes
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@guard_getters
 class _EntryOrBuilder(JavaObject):
     """The C++ maps have no entry objects, so an entry is a key and an immutable value."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from tfnative._core import Owner, handle_of, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._messages import pickling
 from tfnative._schema.telling_apart import types_apart
 from tfnative._wire import varint
@@ -31,6 +32,7 @@ B = TypeVar("B", bound=MessageOrBuilder, covariant=True)
 M = TypeVar("M", bound="Message[Any]", covariant=True)
 
 
+@guard_getters
 class Message(MessageOrBuilder, Generic[B]):
     """A const C++ message that nothing can change, so it is hashable and threads may share it."""
 

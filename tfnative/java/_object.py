@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tfnative._core.getters import guard_getters
+
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@guard_getters
 class JavaObject:
     __slots__ = ()
 

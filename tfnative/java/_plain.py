@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import islice
 from typing import Generic, TypeVar
 
+from tfnative._core.getters import guard_getters
 from tfnative._messages.mapping import LiveValues
 from tfnative._pointer import Constant
 from tfnative.java._object import JavaObject
@@ -15,6 +16,7 @@ V = TypeVar("V")
 T = TypeVar("T", covariant=True)
 
 
+@guard_getters
 class JavaIterator(Iterator[T]):
     __slots__ = ("_ahead", "_rest")
 
@@ -35,6 +37,7 @@ class JavaIterator(Iterator[T]):
         return self._ahead.pop() if self._ahead else next(self._rest)
 
 
+@guard_getters
 class CollectionMethods(JavaObject, Collection[T]):
     __slots__ = ()
 
@@ -89,6 +92,7 @@ class JavaList(list[V], ListMethods[V]):
     size = property(lambda self: Constant(len(self)))
 
 
+@guard_getters
 class Entry(tuple[K, V], Generic[K, V]):
     __slots__ = ()
 
@@ -103,6 +107,7 @@ class _Values(LiveValues[V], CollectionMethods[V]):
     __slots__ = ()
 
 
+@guard_getters
 class MapMethods(JavaObject, Mapping[K, V]):
     __slots__ = ()
 

@@ -6,6 +6,7 @@ import re
 from typing import Any, ClassVar, NoReturn
 
 from tfnative._core import Buffer, Owner, glue, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._messages.repr import short_repr
 from tfnative._messages.required import missing_fields
 from tfnative._messages.size import held_bytes
@@ -31,6 +32,7 @@ def _reflective_reader(field: FieldDescriptor) -> Reader:
     return lambda owner, *key: describe(glue.get(owner, field.getNumber(), *key))
 
 
+@guard_getters
 class MessageOrBuilder(JavaObject, Owner):
     __slots__ = ("__weakref__",)
     __module__ = "tfnative.java"

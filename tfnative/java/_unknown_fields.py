@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfnative._core import Buffer, Owner, lib, own
+from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import unsigned
 from tfnative._errors import DecodeError
 from tfnative._wire import varint
@@ -83,6 +84,7 @@ class _UnknownFieldBuilder(JavaObject):
         return _UnknownField(*self._items)
 
 
+@guard_getters
 class _UnknownField(JavaObject):
     """The values of one field number, by wire type."""
 
@@ -145,6 +147,7 @@ class _UnknownField(JavaObject):
         return hash(self._items)
 
 
+@guard_getters
 class _UnknownFieldSetBuilder(JavaObject):
     __qualname__ = "UnknownFieldSet.Builder"
 
@@ -196,6 +199,7 @@ class _UnknownFieldSetBuilder(JavaObject):
     buildPartial = build
 
 
+@guard_getters
 class UnknownFieldSet(JavaObject):
     """An immutable set of fields by number."""
 
