@@ -116,9 +116,9 @@ def test_a_real_refusal_empties_the_cache_and_is_a_memory_error():
     (left,) = bytes_kept("""
         import re, resource
         churn()
+        node, name = tfn.NodeDef(), bytes(256 << 20)
         size = int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
-        node, name = tfn.NodeDef(), bytes(64 << 20)
-        resource.setrlimit(resource.RLIMIT_AS, (size + (80 << 20),) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (size + (16 << 20),) * 2)
         try:
             node.set_name(name)
         except MemoryError:

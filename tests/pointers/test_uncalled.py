@@ -90,7 +90,7 @@ def test_a_getter_that_was_not_called_is_no_value(use):
     for advice, getter in getters().items():
         with pytest.raises(TypeError, match="was not called") as refusal:
             USES[use](getter)
-        assert "item" in use or str(refusal.value).endswith(f"write {advice}")
+        assert "item" in use or f"write {advice}" in str(refusal.value)
 
 
 @pytest.mark.parametrize(

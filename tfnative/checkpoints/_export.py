@@ -9,7 +9,8 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -49,6 +50,19 @@ class _Unseekable:
         self.write, self.flush, self.close = file.write, file.flush, file.close
 
 
+@contextmanager
+def new_archive(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
+    archive = zipfile.ZipFile(file, "w")
+    try:
+        yield archive
+    except BaseException:
+        # An interrupt can leave a member open, and zipfile's complaint about that would hide it.
+        with suppress(ValueError):
+            archive.close()
+        raise
+    archive.close()
+
+
 def write_member(archive: zipfile.ZipFile, stem: str, arrays: Plain, note: bytes) -> None:
     for suffix, array in arrays.items():
         with archive.open(f"{stem}{suffix}.npy", "w", force_zip64=True) as member:
@@ -86,7 +100,7 @@ class _Export:
     def npz(self, file: IO[bytes], is_stream: bool) -> None:
         stems = Stems({item.key: item.name for item in self._items if item.constant is None})
         noted = [(item, False) for item in self._beside] + [(item, True) for item in self._items]
-        with zipfile.ZipFile(_Unseekable(file) if is_stream else file, "w") as archive:
+        with new_archive(_Unseekable(file) if is_stream else file) as archive:
             for item, is_noted in reporting(noted, self._progress):
                 is_variable = is_noted and item.constant is None
                 stem = stems.by_key[item.key] if is_variable else stems.new(item.name)

@@ -6,7 +6,6 @@ import errno
 import os
 import re
 import shutil
-import zipfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, Any
@@ -29,7 +28,7 @@ from tfnative._messages.classes import message_class
 from tfnative._tensors.dtypes import dtype_name
 from tfnative.checkpoints._bundle import Bundle
 from tfnative.checkpoints._bytes import bits_of, has_array_form
-from tfnative.checkpoints._export import write_member
+from tfnative.checkpoints._export import new_archive, write_member
 from tfnative.checkpoints._items import Item, naming, require_mapping
 from tfnative.checkpoints._names import LENGTHS, OBJECT_GRAPH, Stems, keys_for
 from tfnative.checkpoints._npz import Npz
@@ -150,7 +149,7 @@ class Update:
         outdated = {f"{source.stems[key]}{LENGTHS}.npy" for key in self.items} - {
             f"{stem}.npy" for stem in source.stems.values()
         }
-        with zipfile.ZipFile(file, "w") as archive:
+        with new_archive(file) as archive:
             for member in reporting(source.members, self._progress):
                 name, archive.compression = member.filename, member.compress_type
                 if name in keys:
