@@ -129,7 +129,7 @@ def test_near_misses_are_refused(cls, code):
     pointer = cls(8)
     wrong = [True, np.True_, [True], "1", ["1"], [None], [[1]], 1j, {1}, {1: 1}, iter([1])]
     wrong += [bytes(8), bytearray(8), ByteBuffer.allocate(8), np.ones(1, bool), np.array(["1"])]
-    for value in [*wrong, np.array([None]), np.timedelta64(1)]:
+    for value in [*wrong, np.array([None]), np.timedelta64(1, "s")]:
         for call in cls, pointer.put:
             with pytest.raises(TypeError):
                 call(value)

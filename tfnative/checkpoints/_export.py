@@ -51,7 +51,7 @@ class _Unseekable:
 
 
 @contextmanager
-def new_archive(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
+def new_archive(file: IO[bytes] | _Unseekable) -> Iterator[zipfile.ZipFile]:
     archive = zipfile.ZipFile(file, "w")
     try:
         yield archive
