@@ -26,20 +26,10 @@ bool BlockCache::Grow() {
   return true;
 }
 
-void BlockCache::FreeAll(size_t size) {
-  while (void* block = Take(size)) ::operator delete(block, std::nothrow);
-}
-
-void BlockCache::MakeRoom() {
-  is_full_ = false;
-  for (size_t tried = 0; room_ < kGrant && room_ < granted_ && tried <= kLargest; ++tried) {
-    last_freed_size_ = (last_freed_size_ + 1) % lists_.size();
-    FreeAll(last_freed_size_);
-  }
-}
-
 void BlockCache::Empty() {
-  for (size_t size = kSmallest; size <= kLargest; ++size) FreeAll(size);
+  for (Block*& list : lists_) {
+    while (list != nullptr) ::operator delete(std::exchange(list, list->next), std::nothrow);
+  }
   Forget();
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace tfn {
 
@@ -16,10 +17,10 @@ class BlockCache {
 
   static bool Suits(size_t size) { return size - kSmallest <= kLargest - kSmallest; }
 
-  // Null if there is none of that size.
+  // Null if there is none of that size, or if the cache should be emptied first.
   void* Take(size_t size) {
     Block* block = lists_[size];
-    if (block == nullptr) return nullptr;
+    if (block == nullptr || is_scattered()) return nullptr;
     lists_[size] = block->next;
     room_ += Weight(size);
     return block;
@@ -30,12 +31,13 @@ class BlockCache {
     room_ -= Weight(size);
     auto* block = static_cast<Block*>(memory);
     block->next = lists_[size];
+    if (granted_ > kFitsInProcessor) scatter_ += Distance(block, block->next);
     lists_[size] = block;
     return true;
   }
-  // Call when a size is missing, so that sizes which nobody asks for cannot keep it out.
+  // Call when Take gave nothing, so that blocks which are of no use cannot keep others out.
   void NoteMiss() {
-    if (is_full_) MakeRoom();
+    if (is_full_ || is_scattered()) Empty();
   }
   // Frees every block.
   void Empty();
@@ -43,20 +45,30 @@ class BlockCache {
   void Forget();
 
  private:
+  // The processor's own cache holds this much, in any order.
+  static constexpr size_t kFitsInProcessor = 1 << 20;
+
   struct Block {
     Block* next;
   };
 
   // With about what an allocator adds to each block.
   static size_t Weight(size_t size) { return size + 16; }
+  // About what the processor pays to go from one block to the next: a new line, or a new page.
+  static size_t Distance(const Block* block, const Block* next) {
+    const uintptr_t apart = reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(next);
+    return (apart + 64 > 2 * 64 ? 2 : 0) + (apart + 4096 > 2 * 4096 ? 32 : 0);
+  }
+  // Blocks come back in the order of their frees. A long list that jumps about in memory is slower
+  // than the system's allocator, which joins neighbours and hands them out in order again. So the
+  // jumps may cost only about as much as filling the cache anew would.
+  bool is_scattered() const { return scatter_ > granted_; }
   bool Grow();
-  void MakeRoom();
-  void FreeAll(size_t size);
 
   size_t room_ = 0;
   size_t granted_ = 0;  // its share of the process's limit
+  size_t scatter_ = 0;
   bool is_full_ = false;
-  size_t last_freed_size_ = 0;
   std::array<Block*, kLargest + 1> lists_{};
 };
 
