@@ -27,6 +27,9 @@ bool BlockCache::Grow() {
 }
 
 void BlockCache::Empty() {
+  is_full_ = false;
+  // While other threads have all of the process's limit, each allocation comes here.
+  if (granted_ == 0) return;
   for (Block*& list : lists_) {
     while (list != nullptr) ::operator delete(std::exchange(list, list->next), std::nothrow);
   }
