@@ -66,6 +66,19 @@ def test_all_threads_keep_at_most_32_mib_until_they_end():
     assert resting < 36 * MIB and ended < 2 * MIB
 
 
+@measures_malloc
+def test_blocks_that_were_freed_in_no_order_go_back_to_malloc():
+    kept = bytes_kept("""
+        import random
+        for reorder in [len] * 6 + [random.Random(0).shuffle] * 12:
+            nodes = [tfn.NodeDef(name="a", op="b") for _ in range(8000)]
+            reorder(nodes)
+            del nodes
+            tfn.NodeDef(name="a"), kept()
+    """)
+    assert min(kept[:6]) - min(kept[6:]) > 2 * MIB
+
+
 def test_blocks_that_change_threads_stay_whole():
     expected, handed, wrong = tfn.parse(GRAPH, tfn.GraphDef), queue.SimpleQueue(), []
 
