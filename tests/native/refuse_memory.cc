@@ -72,3 +72,14 @@ void* operator new[](std::size_t size) {
   CountDown();
   return allocate(size);
 }
+
+// Nor do these, which the library's own `new` and `delete` call.
+void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
+  try {
+    return operator new(size);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+void operator delete(void* memory, const std::nothrow_t&) noexcept { operator delete(memory); }
