@@ -56,8 +56,9 @@ class BlockCache {
   static size_t Weight(size_t size) { return size + 16; }
   // About what the processor pays to go from one block to the next: a new line, or a new page.
   static size_t Distance(const Block* block, const Block* next) {
+    constexpr uintptr_t kLine = 64, kPage = 4096;
     const uintptr_t apart = reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(next);
-    return (apart + 64 > 2 * 64 ? 2 : 0) + (apart + 4096 > 2 * 4096 ? 32 : 0);
+    return (apart + kLine > 2 * kLine ? 2 : 0) + (apart + kPage > 2 * kPage ? 32 : 0);
   }
   // Blocks come back in the order of their frees. A long list that jumps about in memory is slower
   // than the system's allocator, which joins neighbours and hands them out in order again. So the
