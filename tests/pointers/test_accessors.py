@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfnative as tfn
-from support import oracle, run_python
+from support import oracle
 from support.random_messages import assert_same_fields, draw_fields
 from tfnative._core import glue
 
@@ -62,30 +62,6 @@ def test_a_subclass_inherits_and_overrides():
             return super().name().upper()
 
     assert (Shouting(name="a", op="b").name(), Shouting(op="b").op()) == ("A", "b")
-
-
-def test_every_accessor_is_alike_however_many_there_are(tmp_path):
-    code = """
-        import sys, tfnative as tfn
-        from tfnative._schema.info import type_names
-
-        for name in type_names():
-            tfn.java.class_of(tfn.message_class(name))
-        fields = "".join(f"int32 f{n} = {n};" for n in range(1, 1500))
-        open(path := sys.argv[1], "w").write(
-            f"syntax = 'proto3'; message A {{ {fields} }} message B {{ {fields} }}"
-        )
-        A, B = map(tfn.schemas.load(path).message_class, "AB")
-        B.set_f1499(b := B(), 9)
-        for call in B.set_f1499, tfn.java.class_of(B).Builder.setF1499:
-            for other in (a := A()), tfn.java.builder_of(a):
-                try:
-                    call(other, 9)
-                except TypeError:
-                    print(a.ByteSizeLong(), end=" ")
-        print(b.f1499(), type(B.set_f1499) is type(tfn.NodeDef.name))
-    """
-    assert run_python(code, tmp_path / "wide.proto") == "0 0 0 0 9 True\n"
 
 
 def test_a_reused_node_is_no_other_pointer_s():

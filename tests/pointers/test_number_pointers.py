@@ -255,6 +255,7 @@ def test_read_only_memory_and_messages_are_not_written():
     assert node.name() == "kept"
 
 
+@pytest.mark.cords
 def test_they_fill_fields_and_tensors():
     floats, tensor = FloatPointer(1, 2, 3).position(1), tfn.TensorProto(int64_val=LongPointer(7, 8))
     tensor.mutable_float_val().extend(floats)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import tfnative as tfn
 from support import oracle
-from support.schemas import load_text
 
 pytestmark = pytest.mark.pointer_api
 
@@ -42,15 +41,11 @@ def test_the_sort_is_stable_and_pointers_follow_their_messages(ops, reverse, on_
         assert (node.name(), node.address(), pointer.name()) == (name, address, name)
 
 
-def test_values_that_are_not_equal_to_themselves_or_are_not_text():
+def test_values_that_are_not_equal_to_themselves():
     values = [2.0, math.nan, -0.0, 0.0, 1.0]
     tensor = tfn.TensorProto(double_val=values)
     tensor.mutable_double_val().sort()
     assert repr(list(tensor.double_val())) == repr(sorted(values))
-    cls = load_text("syntax = 'proto2'; message M { repeated string s = 1; }").message_class("M")
-    message = cls.FromString(b"\n\x02\xff\xff\n\x01a")
-    message.mutable_s().sort(key=len)
-    assert message.s() == ["a", b"\xff\xff"]
 
 
 def test_a_view_of_a_string_follows_it():

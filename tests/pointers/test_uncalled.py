@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 
 import tfnative as tfn
-from support.schemas import PIPELINE, load_text
 from tfnative import java
 from tfnative._core import glue
 from tfnative._schema.info import type_names
@@ -58,7 +57,6 @@ USES = {
 
 def getters():
     node = tfn.NodeDef(op="Const", input=["a"])
-    frame = load_text(PIPELINE).message_class("pipeline.Frame")()
     builder = java.builder_of(node)
     return {
         "node.op()": node.op,
@@ -66,7 +64,6 @@ def getters():
         "node.has_experimental_type()": node.has_experimental_type,
         "node.mutable_attr()": node.mutable_attr,
         "attr_value.value_case()": tfn.AttrValue().value_case,
-        "frame.boxes()": frame.boxes,
         "node.getOp()": builder.build().getOp,
         "node.getInputList()": builder.getInputList,
         "empty()": node.input().empty,

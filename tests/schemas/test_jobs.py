@@ -225,3 +225,39 @@ def test_an_onnx_model_opens_with_its_weights_mapped(tmp_path):
         exec(page.partition("```py\n")[2].partition("```")[0], names := {})
     assert (names.pop("array") == IMAGE).all()
     names.clear()
+
+
+def test_every_accessor_is_alike_however_many_there_are(tmp_path):
+    code = """
+        import sys, tfnative as tfn
+        from tfnative._schema.info import type_names
+
+        for name in type_names():
+            tfn.java.class_of(tfn.message_class(name))
+        fields = "".join(f"int32 f{n} = {n};" for n in range(1, 1500))
+        open(path := sys.argv[1], "w").write(
+            f"syntax = 'proto3'; message A {{ {fields} }} message B {{ {fields} }}"
+        )
+        A, B = map(tfn.schemas.load(path).message_class, "AB")
+        B.set_f1499(b := B(), 9)
+        for call in B.set_f1499, tfn.java.class_of(B).Builder.setF1499:
+            for other in (a := A()), tfn.java.builder_of(a):
+                try:
+                    call(other, 9)
+                except TypeError:
+                    print(a.ByteSizeLong(), end=" ")
+        print(b.f1499(), type(B.set_f1499) is type(tfn.NodeDef.name))
+    """
+    assert run_python(code, tmp_path / "wide.proto") == "0 0 0 0 9 True\n"
+
+
+def test_a_getter_that_was_not_called_is_no_value(frame):
+    with pytest.raises(TypeError, match=r"write frame\.boxes\(\)"):
+        bool(frame.boxes)
+
+
+def test_strings_that_are_not_text_can_be_sorted():
+    cls = load_text("syntax = 'proto2'; message M { repeated string s = 1; }").message_class("M")
+    message = cls.FromString(b"\n\x02\xff\xff\n\x01a")
+    message.mutable_s().sort(key=len)
+    assert message.s() == ["a", b"\xff\xff"]
