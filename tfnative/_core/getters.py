@@ -17,7 +17,6 @@ C = TypeVar("C", bound=type)
 
 # A call that returns one of these is made for its effect, or to go on with a chain.
 _NO_VALUE = re.compile(r"None|NoReturn|Self|Literal\[True\]|B|M")
-_PYTHON_S_OWN = frozenset([*dir(dict), *dir(list)]) - {"get", "count", "index"}
 
 
 class Description:
@@ -96,10 +95,10 @@ class _ClassGetter(classmethod):  # type: ignore[type-arg]
 
 def _is_getter(name: str, function: FunctionType) -> bool:
     required = function.__code__.co_argcount - len(function.__defaults__ or ())
-    is_public = not name.startswith("_") and name not in _PYTHON_S_OWN
-    return (
-        is_public and required == 1 and not _NO_VALUE.fullmatch(function.__annotations__["return"])
-    )
+    # A dict's `values` is a plain method too.
+    if name.startswith("_") or name == "values" or required != 1:
+        return False
+    return not _NO_VALUE.fullmatch(function.__annotations__["return"])
 
 
 def guard_getters(cls: C) -> C:

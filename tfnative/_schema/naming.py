@@ -142,8 +142,11 @@ def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
 
     families: dict[tuple[str, object], Family] = {}
 
-    def add(kind: str, key: object, subject: str, stem: str, pattern: str = "{}") -> None:
-        families[kind, key] = Family(subject, stem, {"constant": pattern}, "", kind != "nested")
+    def add(
+        kind: str, key: object, subject: str, stem: str, pattern: str = "{}", declared: str = ""
+    ) -> None:
+        patterns = {"constant": pattern}
+        families[kind, key] = Family(subject, stem, patterns, declared, kind != "nested")
 
     for name in oneofs:
         families["oneof", name] = Family(f"the oneof {name}", name, _ONEOF)
@@ -158,10 +161,10 @@ def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
     for key in nested:
         add("nested", key, f"the type {schema.plain(key)}", key.rpartition(".")[2])
     for key, values in members.items():
+        enum, is_of_cases = key.rpartition(".")[2], key in case_keys.values()
         for name in values:
-            subject = f"{key.rpartition('.')[2]}.{name}"
-            declared = name.rstrip("_") if key in case_keys.values() else ""
-            families["value", (key, name)] = Family(subject, name, {"constant": "{}"}, declared)
+            declared = name.rstrip("_") if is_of_cases else ""
+            add("value", (key, name), f"{enum}.{name}", name, declared=declared)
 
     public = {name for name in inherited if not name.startswith("_")}
     settled = settle(list(families.values()), inherited, public)
