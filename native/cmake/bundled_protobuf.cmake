@@ -22,9 +22,9 @@ endif()
 set(shared INCLUDES ${includes} DEFINE "SOURCE=${protobuf_source}")
 set(driver "${PROJECT_SOURCE_DIR}/native/codegen/generate_classes.cc")
 tfn_cached_stage(runtime plain_runtime TITLE "libprotobuf (stage 1 of 5)" FLAGS "${plain_flags}"
-                 KEY "${protobuf_sha256}" ${shared})
+                 KEY "${protobuf_key}" ${shared})
 tfn_cached_stage(runtime runtime TITLE "libprotobuf with the sanitizer" FLAGS "${flags}"
-                 KEY "${protobuf_sha256}" ${shared})
+                 KEY "${protobuf_key}" ${shared})
 tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 5)"
                  FLAGS "${plain_flags}" KEY "${plain_runtime_key}" INPUTS "${driver}" ${shared}
                  "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
@@ -34,7 +34,7 @@ tfn_cached_stage(classes classes TITLE "the message classes (stage 3 of 5)" FLAG
 set(table_headers "${PROJECT_SOURCE_DIR}/native/src/schema")
 tfn_cached_stage(table table TITLE "the table of fields (stage 4 of 5)" FLAGS "${flags}"
                  KEY "${classes_key}" INCLUDES ${includes} "${classes}/include"
-                 INPUTS "${table_headers}/typed_table.h" "${table_headers}/map_table.h"
+                 INPUTS "${table_headers}/typed_table.h"
                  "${CMAKE_CURRENT_LIST_DIR}/typed_table.cmake"
                  "${PROJECT_SOURCE_DIR}/native/codegen/generate_table.cmake"
                  DEFINE "PROTOS=${proto_root}" "HEADERS=${table_headers}")

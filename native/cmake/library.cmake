@@ -18,8 +18,6 @@ if(NOT TFNATIVE_HOST_PROTOBUF)
   set_source_files_properties(
     native/src/schema/dynamic_ops.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-fno-access-control;-Wno-deprecated-declarations")
-  target_link_options(tfnative PRIVATE
-                      "LINKER:--wrap=_ZN6google8protobuf8internal13ReflectionOps5ClearEPNS0_7MessageE")
 endif()
 add_library(tfnative::tfnative ALIAS tfnative)
 target_include_directories(tfnative PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>"

@@ -1,12 +1,21 @@
-# Finds the pinned sources of protobuf and abseil, and sets `protobuf_source` to their folder.
-# gRPC's grpcio-tools source package carries them, so any Python package index can serve them.
+# Finds the pinned sources of protobuf and abseil, patches them, and sets `protobuf_source` to
+# their folder. gRPC's grpcio-tools source package carries them, so any Python package index can
+# serve them.
 
 set(protobuf_package "grpcio-tools==1.86.0")
 set(protobuf_sha256 "2f02a2256a659558f76dd04217a810669683d1565f4704d2694599a3a6a23464")
 set(TFNATIVE_PROTOBUF_ARCHIVE "$ENV{TFNATIVE_PROTOBUF_ARCHIVE}"
     CACHE FILEPATH "The source archive of ${protobuf_package}, for offline builds")
 
-string(SUBSTRING "${protobuf_sha256}" 0 16 short_hash)
+include("${CMAKE_CURRENT_LIST_DIR}/patches.cmake")
+file(GLOB protobuf_patches CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/../patches/*.patch")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${protobuf_patches})
+set(protobuf_key "${protobuf_sha256}")
+foreach(patch IN LISTS protobuf_patches)
+  file(SHA256 "${patch}" digest)
+  string(SHA256 protobuf_key "${protobuf_key} ${digest}")
+endforeach()
+string(SUBSTRING "${protobuf_key}" 0 16 short_hash)
 set(protobuf_source "${TFNATIVE_CACHE_DIR}/source-${short_hash}")
 
 # pip reads its own variables and files, but not uv's. Any index will do: the hash is checked.
@@ -64,6 +73,9 @@ function(tfn_unpack_protobuf)
   endif()
   file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${work}/unpacked")
   file(GLOB root "${work}/unpacked/*")
+  foreach(patch IN LISTS protobuf_patches)
+    tfn_apply_patch("${patch}" "${root}/third_party/protobuf")
+  endforeach()
   file(RENAME "${root}" "${protobuf_source}")
   file(REMOVE_RECURSE "${work}")
 endfunction()

@@ -89,3 +89,29 @@ def test_a_forged_archive_is_refused_before_its_code_runs(variable, prefix, tmp_
     assert "DO NOT MATCH THE HASHES" in error
     assert "PIP_INDEX_URL" in error and "TFNATIVE_PROTOBUF_ARCHIVE" in error
     assert not (tmp_path / "ran").exists()
+
+
+PATCH = """Why it is needed.
+
+--- a/a.cc
++++ b/a.cc
+@@ -1,2 +1,2 @@
+ int a[1]; // "\\n" ${x}
+-int b;
++int b = 1;
+"""
+
+
+@pytest.mark.parametrize(("copies", "is_applied"), [(1, True), (0, False), (2, False)])
+def test_a_patch_applies_only_where_it_fits_once(copies, is_applied, tmp_path):
+    text = "// first\n" + 'int a[1]; // "\\n" ${x}\nint b;\n' * copies
+    (tmp_path / "a.cc").write_text(text)
+    (tmp_path / "a.patch").write_text(PATCH)
+    (tmp_path / "apply.cmake").write_text(
+        "cmake_minimum_required(VERSION 3.21)\n"
+        f'include("{ROOT}/native/cmake/patches.cmake")\ntfn_apply_patch(a.patch "{tmp_path}")'
+    )
+    command = ["cmake", "-P", "apply.cmake"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode == 0, "does not fit" not in done.stderr) == (is_applied, is_applied)
+    assert (tmp_path / "a.cc").read_text() == (text.replace("b;", "b = 1;") if is_applied else text)

@@ -8,6 +8,13 @@
 
 namespace tfn {
 
+// The bundled libprotobuf is patched, so that a refused insertion leaves a map as it was.
+#ifdef TFN_HOST_PROTOBUF
+inline constexpr bool kRepairsMaps = false;
+#else
+inline constexpr bool kRepairsMaps = true;
+#endif
+
 // Makes the node's whole top-level message stale, without reading or freeing it.
 void Abandon(Node& node);
 

@@ -4,12 +4,16 @@
 #include <google/protobuf/generated_enum_util.h>
 #include <google/protobuf/generated_message_tctable_impl.h>
 #include <google/protobuf/map_field.h>
+#include <google/protobuf/runtime_version.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
+
+static_assert(PROTOBUF_VERSION == 7035001,
+              "this file reads libprotobuf's private members: check it against the new version");
 
 namespace tfn {
 namespace {
@@ -52,9 +56,8 @@ class DynamicMap final : public MapOps {
     return Read(message).LookupMapValue(Native(key), &value) ? value.data_ : nullptr;
   }
   void* insert(proto::Message& message, const MapKey& key) const override {
-    inner::MapFieldBase& map = Write(message);
     proto::MapValueRef value;
-    GrowTable(*map.MutableMap(), [&] { return map.InsertOrLookupMapValue(Native(key), &value); });
+    Write(message).InsertOrLookupMapValue(Native(key), &value);
     return value.data_;
   }
   void erase(proto::Message& message, const MapKey& key) const override {
@@ -345,15 +348,3 @@ proto::Message* ConstructDynamic(const proto::Message& prototype, void* address)
 }
 
 }  // namespace tfn
-
-// The linker puts this in place of ReflectionOps::Clear, which allocates a list of fields. Messages
-// are cleared in destructors, and after a change has begun, where nothing may fail.
-extern "C" [[gnu::used]] void ClearWithoutAllocating(google::protobuf::Message* message) asm(
-    "__wrap__ZN6google8protobuf8internal13ReflectionOps5ClearEPNS0_7MessageE");
-
-void ClearWithoutAllocating(google::protobuf::Message* message) {
-  const google::protobuf::Reflection& use = *message->GetReflection();
-  const google::protobuf::Descriptor& type = *message->GetDescriptor();
-  for (int i = 0; i < type.field_count(); ++i) use.ClearField(message, type.field(i));
-  if (!use.GetUnknownFields(*message).empty()) use.MutableUnknownFields(message)->Clear();
-}

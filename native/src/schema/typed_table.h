@@ -16,8 +16,6 @@
 #include <string>
 #include <type_traits>
 
-#include "schema/map_table.h"
-
 namespace tfn {
 
 namespace proto = google::protobuf;
@@ -180,8 +178,8 @@ struct Typed<Class, proto::Map<Key, Value>, Get, Mutable> final : MapOps {
     return found == Read(message).end() ? nullptr : static_cast<const Stored*>(&found->second);
   }
   void* insert(proto::Message& message, const MapKey& key) const override {
-    auto& map = Write(message);
-    return GrowTable(map, [&]() -> Stored* { return &map[Native(key)]; });
+    Stored* value = &Write(message)[Native(key)];
+    return value;
   }
   void erase(proto::Message& message, const MapKey& key) const override {
     Write(message).erase(Native(key));

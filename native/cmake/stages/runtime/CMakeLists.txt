@@ -22,8 +22,6 @@ tfn_take_unit(text importer parser text_format printer tokenizer strtod)
 tfn_take_unit(reflection any dynamic_message extension_set_heavy internal_feature_helper map_field
               "generated_message_(bases|reflection|tctable_full|tctable_gen)" message
               reflection_mode unknown_field_set wire_format)
-# The linker replaces ReflectionOps::Clear (see library.cmake) only in calls from other units, so
-# that file must stay apart from message.cc.
 tfn_add_unit(wire ${sources})
 
 set(sources ${abseil_sources})

@@ -3,10 +3,8 @@ cmake_minimum_required(VERSION 3.21)
 project(tfnative_table CXX)
 include(../../typed_table.cmake)
 
-# The cache key covers these two of the shim's headers, so the table is given no others.
-foreach(header typed_table.h map_table.h)
-  configure_file("${HEADERS}/${header}" "schema/${header}" COPYONLY)
-endforeach()
+# The cache key covers this one of the shim's headers, so the table is given no others.
+configure_file("${HEADERS}/typed_table.h" schema/typed_table.h COPYONLY)
 
 file(GLOB_RECURSE protos RELATIVE "${PROTOS}" "${PROTOS}/*.proto")
 tfn_typed_table_sources(sources "${PROTOS}" ${protos})
