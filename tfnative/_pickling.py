@@ -5,9 +5,10 @@ from types import ModuleType
 
 from tfnative._core.importing import import_late
 from tfnative._messages.pickling import restore, restore_loaded
-from tfnative._schema.pool import restore_class, restore_descriptor
+from tfnative._schema.extensions import restore_extension
+from tfnative._schema.portable import restore_class, restore_descriptor
 
-__all__ = ["restore", "restore_class", "restore_descriptor", "restore_loaded"]
+__all__ = ["restore", "restore_class", "restore_descriptor", "restore_extension", "restore_loaded"]
 
 # A pickle names a function or a class by the module that defined it when the pickle was written.
 _MOVED = {

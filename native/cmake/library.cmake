@@ -2,9 +2,15 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cc)
 if(TFNATIVE_HOST_PROTOBUF)
-  list(FILTER sources EXCLUDE REGEX "/schema/(load|proto_file|dynamic_ops)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "/schema/(agreement|draft|dynamic_ops|limits|load|proto_file|prune|sharing)\\.cc$")
 else()
   list(FILTER sources EXCLUDE REGEX "/schema/load_on_host\\.cc$")
+  # This is the one file that protoc provides and libprotobuf has no descriptor of.
+  file(READ "${protobuf_source}/third_party/protobuf/src/google/protobuf/compiler/plugin.proto" text)
+  string(REGEX REPLACE " *//[^\n]*" "" text "${text}")
+  file(CONFIGURE OUTPUT plugin_proto.cc @ONLY CONTENT
+       "namespace tfn {\nextern const char* const kPluginProto = R\"proto(@text@)proto\";\n}\n")
+  list(APPEND sources "${PROJECT_BINARY_DIR}/plugin_proto.cc")
 endif()
 # A sanitizer must see each block, and a host frees blocks in code of its own.
 if(TFNATIVE_HOST_PROTOBUF OR TFNATIVE_SANITIZE)

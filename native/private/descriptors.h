@@ -1,7 +1,7 @@
 /* libprotobuf's descriptors, which fill Python's model of the schema. Unlike the public calls,
  * these also reach files and the entry types of maps. Each is named by a key: its full name, after
- * "@3." if it belongs to loaded schema 3. Every string lives as long as the process, and is empty
- * for "none". A list has one name on each line. */
+ * "@3." if it belongs to loaded unit 3. Every string lives as long as what it describes, and is
+ * empty for "none". A list has one name on each line. */
 #pragma once
 
 #include "tfnative/tfnative.h"
@@ -15,6 +15,7 @@ typedef struct {
   const char* dependencies;
   const char* types;
   const char* enums;
+  const char* extensions; /* the keys of all that it declares, at any depth */
 } tfn_private_file;
 
 /* Where a message type or an enum is declared. */
@@ -29,6 +30,7 @@ typedef struct {
   tfn_private_place place;
   int32_t is_map_entry;
   int32_t reaches_required;
+  int32_t is_extendable;
   int32_t field_count;
   int32_t real_oneof_count;
   const char* oneofs;
@@ -60,6 +62,9 @@ TFN_API tfn_result tfn_private_describe_file(const char* name, tfn_private_file*
 TFN_API tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type);
 TFN_API tfn_result tfn_private_describe_field(const char* type, int32_t index,
                                               tfn_private_field* field);
+/* The place has the type that it extends, and that type's id. */
+TFN_API tfn_result tfn_private_describe_extension(const char* name, tfn_private_field* field,
+                                                  tfn_private_place* place);
 TFN_API tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place);
 TFN_API tfn_result tfn_private_built_in_types(void);
 TFN_API tfn_result tfn_private_built_in_enums(void);

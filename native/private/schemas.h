@@ -1,5 +1,7 @@
-/* Schemas that are loaded at run time. One lasts as long as the process, and loading an equal one
- * again gives the same id. Their types and enums take the ids after the built-in ones. */
+/* Schemas that are loaded at run time. Each file of one is a unit, which other schemas may share.
+ * Their types and enums take the ids after the built-in ones, and a freed id is used again. The id
+ * of a unit or a schema is never used again. Unit 0 has Google's files that have no built-in
+ * classes. */
 #pragma once
 
 #include "tfnative/tfnative.h"
@@ -15,20 +17,50 @@ typedef struct {
   const char* path; /* for errors */
   const char* data;
   size_t size;
+  int32_t is_reference; /* a copy of a built-in file, which only says what a type's name means */
 } tfn_private_schema_source;
 
-/* The files that a source imports and does not hold, one on each line. */
+/* What a call keeps for its caller, until tfn_private_let_go. It starts as zeros, and serves one
+ * call. The caller arranges the release first, so that no interrupt can come between the two. */
+typedef struct {
+  void* unit;
+  void* schema;
+  void* text;
+  const char* data; /* of the text */
+  size_t size;
+} tfn_private_kept;
+
+/* Frees the units and schemas that nothing refers to any longer. */
+TFN_API tfn_result tfn_private_let_go(tfn_private_kept* kept);
+
+/* The text is the files that a source imports and does not hold, one on each line. */
 TFN_SLOW tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source,
-                                               const char** names);
+                                               tfn_private_kept* kept);
 /* Whether an import of this name needs no file. */
 TFN_SLOW tfn_result tfn_private_schema_provides(const char* name);
-/* Returns the schema's id. Schema 0 has Google's files that have no built-in classes. */
-TFN_SLOW tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, size_t count);
-/* Gives a FileDescriptorSet that loads as this schema, and its files. Returns the set's size. */
-TFN_API tfn_result tfn_private_schema_describe(int32_t schema, const char** set,
-                                               const char** files);
-/* The id of the type that a schema means by a name; for -1, of the one that tfn_type_find gives. */
-TFN_API tfn_result tfn_private_schema_type(int32_t schema, const char* full_name);
+/* Keeps the schema, and returns its id. A stored one, from a pickle, may be in an older form. The
+ * text is the keys of its files, each after those that it imports. */
+TFN_SLOW tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, size_t count,
+                                            int32_t is_stored, tfn_private_kept* kept);
+/* Gives a FileDescriptorSet that loads as this schema, and returns its size. */
+TFN_API tfn_result tfn_private_schema_set(int32_t schema, const char** set);
+/* The unit in which a schema declares a message type, an enum or an extension, or else 0. If a
+ * message of that unit can hold an Any, the unit keeps the schema from now on. */
+TFN_API tfn_result tfn_private_schema_take(int32_t schema, const char* full_name);
+/* The size of the descriptors of all the units that have not been freed. */
+TFN_API tfn_result tfn_private_loaded_bytes(void);
+
+/* Keeps a unit. The text is the ids of the loaded units that it imports. */
+TFN_API tfn_result tfn_private_keep_unit(int32_t unit, tfn_private_kept* kept);
+/* The text is a FileDescriptorSet of all that gives the unit's messages their meaning. */
+TFN_API tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* kept);
+/* Grows whenever that set may have changed. */
+TFN_API tfn_result tfn_private_schema_changes(void);
+/* Returns the id of the type that a message of `unit`, or -1, means by a name, and keeps it. */
+TFN_API tfn_result tfn_private_type_named(int32_t unit, const char* full_name,
+                                          tfn_private_kept* kept);
+/* The text is the keys of a type's extensions, by number. */
+TFN_API tfn_result tfn_private_extensions_of(int32_t type, tfn_private_kept* kept);
 
 #ifdef __cplusplus
 }

@@ -162,5 +162,5 @@ int add_field_types(PyObject* module);
 PyObject* make_text(const char* data, Py_ssize_t size);
 
 extern PyMethodDef value_methods[], container_methods[], codec_methods[], tensor_methods[],
-    loan_methods[], slice_methods[], dlpack_methods[], construct_methods[], input_methods[],
-    output_methods[], lock_methods[];
+    loan_methods[], schema_methods[], slice_methods[], dlpack_methods[], construct_methods[],
+    input_methods[], output_methods[], lock_methods[];

@@ -96,9 +96,9 @@ PyObject* add_glue(PyObject* module) {
   if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) return NULL;
 #endif
   PyMethodDef* tables[] = {
-      module_methods, owner_methods, value_methods,  container_methods,   codec_methods,
-      loan_methods,   slice_methods, dlpack_methods, construct_methods,   input_methods,
-      output_methods, lock_methods,  tensor_methods, pointer_type_methods};
+      module_methods, owner_methods, value_methods,  container_methods,    codec_methods,
+      loan_methods,   slice_methods, dlpack_methods, construct_methods,    input_methods,
+      output_methods, lock_methods,  tensor_methods, pointer_type_methods, schema_methods};
   for (size_t i = 0; i < sizeof tables / sizeof tables[0]; ++i) {
     if (PyModule_AddFunctions(module, tables[i]) < 0) return NULL;
   }

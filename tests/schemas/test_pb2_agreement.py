@@ -5,7 +5,6 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 import tfnative as tfn
 from support import needs_module, needs_tensorflow
-from tfnative._schema import pool
 
 OURS = "int32 width = 1; int32 height = 2; Unit unit = 3;"
 
@@ -20,7 +19,7 @@ def loaded(tmp_path, fields, units="CM = 0; INCH = 1;"):
 
 def google_s(schema):
     files = descriptor_pool.DescriptorPool()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(pool.descriptor_set(schema._id)).file:
+    for file in descriptor_pb2.FileDescriptorSet.FromString(schema._loaded.descriptor_set()).file:
         files.Add(file)
     return message_factory.GetMessageClass(files.FindMessageTypeByName("Box"))
 

@@ -8,7 +8,7 @@ import difflib
 import tfnative as tfn
 from tfnative._cli.terminal import CommandError
 from tfnative._files.candidates import EVERY_TYPE, type_name
-from tfnative._schema import info, pool
+from tfnative._schema import info
 from tfnative._schema.registry import message_classes
 
 SCHEMA_HELP = "your own types: a .proto file, or a descriptor set"
@@ -22,16 +22,18 @@ def add_include_option(parser: argparse.ArgumentParser) -> None:
 
 def add_type_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-t", "--type", help="the message type, such as ConfigProto")
-    parser.add_argument("--schema", metavar="FILE", help=SCHEMA_HELP)
+    parser.add_argument(
+        "--schema", action="append", metavar="FILE", help=f"{SCHEMA_HELP}; it may be repeated"
+    )
     add_include_option(parser)
     parser.set_defaults(refuse=parser.error)
 
 
-def load_schema(path: str, include: list[str]) -> tfn.schemas.Schema:
+def load_schema(paths: list[str], include: list[str]) -> tfn.schemas.Schema:
     try:
-        return tfn.schemas.load(path, include=include)
+        return tfn.schemas.load(paths, include=include)
     except OverflowError as error:
-        raise CommandError(f"{path}: {error}") from None
+        raise CommandError(f"{', '.join(paths)}: {error}") from None
 
 
 def _only_root(schema: tfn.schemas.Schema) -> type[tfn.MessageLite]:
@@ -40,10 +42,10 @@ def _only_root(schema: tfn.schemas.Schema) -> type[tfn.MessageLite]:
     held = {
         field.value_id
         for one in infos
-        for field in one.fields.values()
+        for field in one.all_fields().values()
         if field.value_type == "message" and field.value_id != one.id
     }
-    types = [info.type_named(key) for file in pool.files_of(schema._id) for key in file.types]
+    types = [info.type_named(key) for file in schema._loaded.files() for key in file.types]
     roots = [one for one in types if one.id not in held] or types
     if len(roots) != 1:
         some = ", ".join(one.full_name for one in roots[:8]) or "a built-in type"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from tfnative._core.buffers import COPIED, is_frozen_buffer, wire_source
 from tfnative._messages.assign import NUMBER_DTYPES
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
+from tfnative._schema.units import cached_by_type
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
     Values = NDArray[Any] | list[Any]
 
-_PART = re.compile(r"""(\w+)(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
+_PART = re.compile(r"""(\w+|\[[\w.]+\])(?:\[(?:"([^"]*)"|'([^']*)'|([^\]]*))\])?(?:\.(?!\Z)|\Z)""")
 
 
 class _Plan(NamedTuple):
@@ -67,8 +69,7 @@ def _pick_one(field: schema.FieldInfo, key: str) -> dict[str, Any]:
     return {"pick": abi.TFN_PICK_ONE, "number": number - 2**64 if number >= 2**63 else number}
 
 
-@lru_cache(maxsize=256)
-def _plan(type_id: int, path: str) -> _Plan:
+def _make_plan(type_id: int, path: str) -> _Plan:
     parts = _split(path)[::-1]
     steps: list[dict[str, Any]] = []
     label, value_type, value_id = "", "message", type_id
@@ -77,11 +78,9 @@ def _plan(type_id: int, path: str) -> _Plan:
         if value_type != "message":
             raise ValueError(f"{label} holds {value_type} values, which have no field {name!r}")
         info = schema.type_info(value_id)
-        field = info.fields.get(name)
-        if field is None:
-            raise ValueError(
-                f"{info.name} has no field named {name!r}; it has {', '.join(info.fields)}"
-            )
+        fields = info.all_fields()
+        if (field := fields.get(name)) is None:
+            raise ValueError(f"{info.name} has no field named {name!r}; it has {', '.join(fields)}")
         label, value_type, value_id = field.label, field.value_type, field.value_id
         step: dict[str, Any] = {"field": field.number, "pick": abi.TFN_PICK_ALL}
         if key is not None:
@@ -92,6 +91,11 @@ def _plan(type_id: int, path: str) -> _Plan:
                 step["pick"], value_type = abi.TFN_PICK_KEYS, field.key_type
         steps.append(step)
     return _Plan(ffi.new("tfn_private_step[]", steps), steps, value_type, value_id)
+
+
+@cached_by_type
+def _plans(type_id: int) -> Callable[[str], _Plan]:
+    return lru_cache(maxsize=256)(partial(_make_plan, type_id))
 
 
 def _values(found: Buffer, plan: _Plan) -> Values:
@@ -127,7 +131,8 @@ def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) ->
     """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
 
     A repeated field or a map on the way gives all its values, a map's in the order of its keys.
-    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An unset field or a missing
+    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An extension is
+    written in brackets, as in `options.[pkg.name].size`. An unset field or a missing
     key gives the default, so that columns of one message line up. Messages come as const pointers.
 
     With `cls`, the first argument is any buffer of that type's wire bytes. The result, or the
@@ -138,6 +143,6 @@ def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) ->
     given: Any = msg
     if cls is None:
         handle = handle_of(msg, "column()", "a message, or wire bytes with their class")
-        return _from_message(given, _plan(lib.tfn_type_of(handle), path))
+        return _from_message(given, _plans(lib.tfn_type_of(handle))(path))
     type_id = type_id_of(cls, "column()")
-    return _from_bytes(given, type_id, _plan(type_id, path))
+    return _from_bytes(given, type_id, _plans(type_id)(path))

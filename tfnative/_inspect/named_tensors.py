@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfnative._core import Owner, abi, glue, handle_of
@@ -12,6 +11,7 @@ from tfnative._errors import TensorError
 from tfnative._inspect.diff import clipped, join_path, key_path, map_entries, pointer_to
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
+from tfnative._schema.units import cached_by_type
 
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow import TensorProto
@@ -20,27 +20,41 @@ ONNX_TENSOR = "onnx.TensorProto"
 _TENSOR = "tensorflow.TensorProto"
 
 
-def _message_fields(type_id: int) -> list[schema.FieldInfo]:
-    return [f for f in schema.type_info(type_id).fields.values() if f.value_type == "message"]
+def _message_fields(fields: Iterable[schema.FieldInfo]) -> list[schema.FieldInfo]:
+    return [field for field in fields if field.value_type == "message"]
 
 
-@cache
-def _may_hold(type_id: int, wanted: str) -> bool:
+@cached_by_type
+def _names_within(type_id: int) -> set[str] | None:
+    """The tensor types that it is or can hold. None if it can hold any type, in an extension."""
     reached, pending = {type_id}, [type_id]
     while pending:
-        new = {field.value_id for field in _message_fields(pending.pop())} - reached
+        if (info := schema.type_info(pending.pop())).is_extendable:
+            return None
+        new = {field.value_id for field in _message_fields(info.fields.values())} - reached
         reached |= new
         pending += new
-    return any(schema.type_info(one).full_name == wanted for one in reached)
+    return {_TENSOR, ONNX_TENSOR} & {schema.type_info(one).full_name for one in reached}
 
 
-@cache
-def _fields_to_search(type_id: int, wanted: str) -> list[schema.FieldInfo]:
-    return [field for field in _message_fields(type_id) if _may_hold(field.value_id, wanted)]
+def _fields_to_search(info: schema.TypeInfo, wanted: str) -> list[schema.FieldInfo]:
+    return [
+        field
+        for field in _message_fields(info.all_fields().values())
+        if (names := _names_within(field.value_id)) is None or wanted in names
+    ]
+
+
+@cached_by_type
+def _searches(type_id: int) -> dict[str, list[schema.FieldInfo]]:
+    info = schema.type_info(type_id)
+    return {wanted: _fields_to_search(info, wanted) for wanted in (_TENSOR, ONNX_TENSOR)}
 
 
 def _children(message: Any, path: str, wanted: str) -> Iterator[tuple[str, Any]]:
-    for field in _fields_to_search(message._type_id, wanted):
+    info = message._info
+    fields = _fields_to_search(info, wanted) if info.is_extendable else _searches(info.id)[wanted]
+    for field in fields:
         number, cls = field.number, message_classes[field.value_id]
         if field.cardinality == schema.SINGULAR:
             if glue.has(message, number):

@@ -13,7 +13,7 @@ def view(msg: Owner, field: str, index: int | None = None) -> memoryview:
     message. Any other pins its field: a call that would free those bytes raises BufferError.
     """
     info = schema.type_info(lib.tfn_type_of(handle_of(msg, "view()")))
-    found = info.fields.get(field)
+    found = info.all_fields().get(field)
     if found is None:
         raise ValueError(f"{info.name} has no field named {field!r}")
     if found.value_type not in ("bytes", "string") or found.cardinality == schema.MAP:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import partial
 from typing import Any, cast
 
-from tfnative._core import glue, lib
+from tfnative._core import glue
 from tfnative._messages import refusals
 from tfnative._messages.accessors import FACTORIES, oneof_methods
 from tfnative._messages.docstrings import pointer_doc
+from tfnative._messages.extensions import EXTENSION_METHODS
 from tfnative._messages.message import MessageLite
 from tfnative._messages.native import add_accessors
 from tfnative._messages.packing import ANY_METHODS
@@ -23,15 +24,16 @@ from tfnative._schema.registry import (
     message_classes,
     new_class,
 )
+from tfnative._schema.units import cached_by_type
 from tfnative._tensors.protocols import TENSOR_METHODS
 
-_SET_LATER = ("_info", "_names", "_type_id", "_case_enums", "kIndexInFileMessages")
+_SET_LATER = ("_info", "_names", "_type_id", "_case_enums", "_origin", "kIndexInFileMessages")
 _INHERITED = frozenset([*dir(MessageLite), *_SET_LATER])
 _BASE = glue.plain_subclass(MessageLite)
 _MORE_METHODS = {"tensorflow.TensorProto": TENSOR_METHODS, "google.protobuf.Any": ANY_METHODS}
 
 
-@cache
+@cached_by_type
 def names_of(type_id: int) -> naming.ClassNames:
     return naming.class_names(schema.type_info(type_id), _INHERITED)
 
@@ -65,6 +67,7 @@ def make_class(type_id: int) -> type[MessageLite]:
         "kIndexInFileMessages": Constant(info.index_in_file),
         **_MORE_METHODS.get(info.key, {}),
         **(PARTIAL_METHODS if info.reaches_required else {}),
+        **(EXTENSION_METHODS if info.is_extendable else {}),
         **refusals.pb2_names(info, names),
         **_constants(names, case_enums),
     }
@@ -84,5 +87,5 @@ def message_class(full_name: str) -> type[MessageLite]:
     """The class of a message type, such as "tensorflow.TensorProto". Raises KeyError if none."""
     if not isinstance(full_name, str):
         raise TypeError(f"a type's name is a str, not {type(full_name).__name__}")
-    type_id = lib.tfn_type_find(full_name.replace("\0", "\\0").encode())
-    return cast("type[MessageLite]", message_classes[type_id])
+    found = schema.type_found(full_name)
+    return cast("type[MessageLite]", message_classes[found.id])

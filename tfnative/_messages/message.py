@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
@@ -26,6 +25,7 @@ from tfnative._schema.descriptors import Descriptor
 from tfnative._schema.naming import ClassNames
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import types_apart
+from tfnative._schema.units import cached_by_type
 from tfnative._tensors.conversion import is_array
 
 if TYPE_CHECKING:
@@ -210,7 +210,7 @@ class MessageLite(WireMethods):
             super().__setattr__(name, value)
 
 
-@cache
+@cached_by_type
 def _upcast_class(type_id: int) -> type[MessageLite]:
     """It has all of its type's methods. As in JavaCPP, `Cls()` casts it back and does not copy."""
     namespace = {"__slots__": (), "__module__": __name__, "_is_upcast": True}

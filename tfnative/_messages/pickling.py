@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._core.buffers import FROZEN, part_view
 from tfnative._messages.required import unchecked
-from tfnative._schema.info import TypeInfo, schema_of
+from tfnative._schema.info import TypeInfo
 from tfnative._schema.registry import message_classes
 from tfnative._wire.codec import serialize
 
@@ -32,7 +32,7 @@ def wire_parts(message: Owner, protocol: int) -> list[Any]:
 
 
 def reduce(message: Owner, info: TypeInfo, protocol: int) -> tuple[Any, ...]:
-    if schema_of(info.key) < 0:
+    if info.unit is None:
         return restore, (info.full_name, *wire_parts(message, protocol))
     return restore_loaded, (message_classes[info.id], *wire_parts(unchecked(message), protocol))
 

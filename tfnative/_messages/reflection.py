@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from tfnative._core import Owner, glue, handle_of, lib
@@ -12,6 +11,7 @@ from tfnative._messages.docstrings import pointer_doc
 from tfnative._messages.methods import WireMethods
 from tfnative._messages.native import make_accessor
 from tfnative._schema import info as schema
+from tfnative._schema.described import first
 from tfnative._schema.descriptors import (
     Descriptor,
     EnumValueDescriptor,
@@ -21,17 +21,10 @@ from tfnative._schema.descriptors import (
 from tfnative._schema.info import MAP, REPEATED, SINGULAR, FieldInfo
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import kind_beside, names_apart
+from tfnative._schema.units import cached_by_type
 
 _Method = Callable[..., Any]
 _SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
-
-
-@cache
-def _accessor(role: str, field: FieldInfo) -> _Method:
-    """It takes any message, because Reflection checks the type."""
-    return make_accessor(
-        Owner, field, {role: field.name}, role, FACTORIES[role](field), pointer_doc
-    )
 
 
 def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
@@ -43,7 +36,7 @@ def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
             raise TypeError(f"{found.label} holds {field.cpp_type_name()}, not {cpp_type}")
         if not rest and role in ("get_scalars", "get_children", "mutable_children"):
             raise TypeError(f"an element of {found.label} needs an index")
-        return _accessor(role, found)(message, *rest)
+        return self._accessor(role, found)(message, *rest)
 
     return method
 
@@ -85,6 +78,14 @@ class Reflection:
     def __init__(self, type_id: int) -> None:
         self._info = schema.type_info(type_id)
         self._descriptor = Descriptor(self._info.key)
+        self._accessors: dict[tuple[str, int], _Method] = {}
+
+    def _accessor(self, role: str, field: FieldInfo) -> _Method:
+        """It takes any message, because the type has been checked."""
+        if (place := (role, field.number)) not in self._accessors:
+            names, method = {role: field.name}, FACTORIES[role](field)
+            self._accessors[place] = make_accessor(Owner, field, names, role, method, pointer_doc)
+        return self._accessors[place]
 
     def _require_own(self, message: WireMethods) -> None:
         if not isinstance(message, cls := message_classes[self._info.id]):
@@ -115,23 +116,32 @@ class Reflection:
 
     def HasField(self, message: WireMethods, field: FieldDescriptor) -> bool:
         """Whether a singular field is set or, if it has no presence, is not its default."""
-        return bool(_accessor("has", self._field(message, field, SINGULAR))(message))
+        return bool(self._accessor("has", self._field(message, field, SINGULAR))(message))
 
     def FieldSize(self, message: WireMethods, field: FieldDescriptor) -> int:
         number = self._field(message, field, REPEATED, MAP).number
         return glue.size(message, number)
 
     def ClearField(self, message: WireMethods, field: FieldDescriptor) -> None:
-        _accessor("clear", self._field(message, field))(message)
+        self._accessor("clear", self._field(message, field))(message)
 
     def ListFields(self, message: WireMethods) -> list[FieldDescriptor]:
         """The fields that are set or not empty, by number."""
         self._require_own(message)
+        fields = [*self._descriptor._all_fields, *map(FieldDescriptor, self._info.extension_keys())]
         return [
             field
-            for field in sorted(self._descriptor._all_fields, key=FieldDescriptor.number)
+            for field in sorted(fields, key=FieldDescriptor.number)
             if (self.FieldSize if field.is_repeated() else self.HasField)(message, field)
         ]
+
+    def FindKnownExtensionByName(self, full_name: str) -> FieldDescriptor | None:
+        known = map(FieldDescriptor, self._info.extension_keys())
+        return first(known, FieldDescriptor.full_name, full_name)
+
+    def FindKnownExtensionByNumber(self, number: int) -> FieldDescriptor | None:
+        known = map(FieldDescriptor, self._info.extension_keys())
+        return first(known, FieldDescriptor.number, number)
 
     def GetOneofFieldDescriptor(
         self, message: WireMethods, oneof: OneofDescriptor
@@ -216,7 +226,7 @@ class Reflection:
         found = self._field(message, field, REPEATED, MAP)
         elements = "children" if found.value_type == "message" else "scalars"
         role = f"{prefix}_{'map' if found.cardinality == MAP else elements}"
-        return _accessor(role, found)(message)
+        return self._accessor(role, found)(message)
 
     def GetRepeatedFieldRef(self, message: WireMethods, field: FieldDescriptor) -> Any:
         """The live sequence of a repeated field, or the live mapping of a map."""
@@ -239,4 +249,4 @@ class Reflection:
         return f"<Reflection {self._info.full_name}>"
 
 
-reflection_of = cache(Reflection)
+reflection_of = cached_by_type(Reflection)

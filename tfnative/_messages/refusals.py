@@ -105,7 +105,8 @@ def pb2_names(info: TypeInfo, names: ClassNames) -> dict[str, Refused]:
 def refuse_assignment(cls: Any, name: str) -> None:
     """Raise for `message.field = value`, which would only hide the accessor."""
     field = cls._info.field_for(name)
-    if field is None or name in ("_lifetime", "_window"):  # a pointer sets those two on itself
+    # A pointer sets those two names on itself.
+    if field not in cls._names.accessors or name in ("_lifetime", "_window"):
         return
     names = cls._names.accessors[field]
     if "set" in names:

@@ -6,23 +6,25 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._schema import pool
+from tfnative._schema import portable
 from tfnative._schema.info import (
     EnumInfo,
     FieldInfo,
     TypeInfo,
     enum_named,
+    extension_named,
+    is_extension,
     plain,
-    schema_of,
     type_named,
 )
+from tfnative._schema.units import Unit, unit_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 T = TypeVar("T")
 
-_made: dict[tuple[type, str | None], Any] = {}
+_built_in: dict[object, Any] = {}
 
 
 def first(items: Iterable[T], key: Callable[[T], object], wanted: object) -> T | None:
@@ -33,16 +35,19 @@ class Described:
     """There is one object of a class for each name, so descriptors compare by identity."""
 
     _key: str
+    _unit: Unit | None = None
 
     def __new__(cls, name: str | None = None) -> Self:
-        if (cls, name) in _made:
-            return _made[cls, name]  # type: ignore[no-any-return]
+        unit = unit_of(name or "")
+        known = _built_in if unit is None else unit.made
+        if (cls, name) in known:
+            return known[cls, name]  # type: ignore[no-any-return]
         made = super().__new__(cls)
         if name is None:  # a pickle of version 1 sets its state next
             return made
-        made._key = name
+        made._key, made._unit = name, unit
         made._require_known()
-        return _made.setdefault((cls, name), made)  # type: ignore[no-any-return]
+        return known.setdefault((cls, name), made)  # type: ignore[no-any-return]
 
     def _require_known(self) -> None:
         self._info  # type: ignore[attr-defined]  # noqa: B018
@@ -60,8 +65,8 @@ class Described:
         return self._key.rpartition(".")[2]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if schema_of(self._key) >= 0:
-            return pool.restore_descriptor, (type(self), *pool.portable(self._key))
+        if self._unit is not None:
+            return portable.restore_descriptor, (type(self), *portable.portable(self._key))
         return type(self), (self._key,)
 
 
@@ -76,7 +81,18 @@ class DescribedType(Described):
 
 class DescribedField(Described):
     @cached_property
+    def _is_extension(self) -> bool:
+        return is_extension(self._key)
+
+    @property
+    def _scope_name(self) -> str:
+        """The key of the type whose field it is."""
+        return extension_named(self._key).extended if self._is_extension else super()._scope_name
+
+    @cached_property
     def _info(self) -> FieldInfo:
+        if self._is_extension:
+            return extension_named(self._key).field
         return type_named(self._scope_name).fields[self._short_name]
 
 

@@ -26,6 +26,7 @@ from tfnative._schema.info import (
     FileInfo,
     TypeInfo,
     enum_named,
+    extension_named,
     file_info,
     plain,
 )
@@ -210,6 +211,14 @@ class FieldDescriptor(_Member, DescribedField):
 
     def json_name(self) -> str:
         return self._info.json_name
+
+    def is_extension(self) -> bool:
+        return self._is_extension
+
+    def file(self) -> FileDescriptor:
+        if self._is_extension:
+            return FileDescriptor(extension_named(self._key).file_key)
+        return self.containing_type().file()
 
     def number(self) -> int:
         return self._info.number

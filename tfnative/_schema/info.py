@@ -1,6 +1,6 @@
 """The one model of the schema, filled by libprotobuf as each part is first asked for.
 
-A part is named by a key: its full name, after "@3." if it belongs to loaded schema 3.
+A part is named by a key: its full name, after "@3." if it belongs to loaded file 3.
 """
 
 from __future__ import annotations
@@ -9,6 +9,16 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tfnative._core import abi, ffi, lib
+from tfnative._schema.units import (
+    Kept,
+    Unit,
+    cached_by_enum,
+    cached_by_key,
+    cached_by_type,
+    loaded_key,
+    unit_id_of,
+    unit_of,
+)
 
 SINGULAR, REPEATED, MAP = abi.TFN_SINGULAR, abi.TFN_REPEATED, abi.TFN_MAP
 
@@ -20,10 +30,11 @@ class FileInfo(NamedTuple):
     dependencies: tuple[str, ...]  # keys, as all lists of files, types and enums have
     types: tuple[str, ...]
     enums: tuple[str, ...]
+    extensions: tuple[str, ...]  # at any depth
 
 
 class FieldInfo(NamedTuple):
-    name: str
+    name: str  # an extension's is "[its.full.name]"
     json_name: str
     label: str  # "NodeDef.name", for errors
     number: int
@@ -60,17 +71,40 @@ class TypeInfo(NamedTuple):
     position: int
     is_map_entry: bool
     reaches_required: bool
+    is_extendable: bool
     index_in_file: int
     object_size: int
-    fields: dict[str, FieldInfo]
+    fields: dict[str, FieldInfo]  # without its extensions
     oneofs: tuple[str, ...]
     real_oneof_count: int
     types: tuple[str, ...]
     enums: tuple[str, ...]
+    unit: Unit | None  # it keeps a loaded type's id valid
 
     def field_for(self, keyword: str) -> FieldInfo | None:
         """The field that a keyword names, which may have a trailing underscore."""
-        return self.fields.get(keyword) or self.fields.get(keyword.removesuffix("_"))
+        found = self.fields.get(keyword) or self.fields.get(keyword.removesuffix("_"))
+        return found or self.all_fields().get(keyword)
+
+    def all_fields(self) -> dict[str, FieldInfo]:
+        """Its own fields, and then the extensions that have been loaded so far."""
+        return _extended(self).fields if self.is_extendable else self.fields
+
+    def extension_keys(self) -> list[str]:
+        return list(_extended(self).extensions) if self.is_extendable else []
+
+
+class ExtensionInfo(NamedTuple):
+    field: FieldInfo
+    extended: str  # the key of the type
+    file_key: str
+    unit: Unit | None
+
+
+class _Extended(NamedTuple):
+    schema_changes: int
+    extensions: dict[str, ExtensionInfo]  # by key
+    fields: dict[str, FieldInfo]
 
 
 class EnumInfo(NamedTuple):
@@ -90,15 +124,6 @@ def lines_of(pointer: Any, prefix: str = "") -> tuple[str, ...]:
     return tuple(prefix + line for line in _text(pointer).split("\n")[:-1])
 
 
-def key_in(schema_id: int, name: str) -> str:
-    return f"@{schema_id}.{name}"
-
-
-def schema_of(key: str) -> int:
-    """-1 for what is built in."""
-    return int(key[1:].partition(".")[0]) if key.startswith("@") else -1
-
-
 def plain(key: str) -> str:
     return key.partition(".")[2] if key.startswith("@") else key
 
@@ -115,36 +140,36 @@ def enum_names() -> tuple[str, ...]:
     return tuple(_text(lib.tfn_enum_name(i)) for i in range(lib.tfn_private_built_in_enums()))
 
 
-@cache
-def _loaded_key(loaded_id: int, of_enum: bool) -> str:
-    key = ffi.new("char**")
-    lib.tfn_private_loaded_key(loaded_id, of_enum, key)
-    return _text(key[0])
-
-
+@cached_by_type
 def type_key(type_id: int) -> str:
     names = type_names()
-    return names[type_id] if type_id < len(names) else _loaded_key(type_id, False)
+    return names[type_id] if type_id < len(names) else loaded_key(type_id, of_enum=False)
 
 
+@cached_by_enum
 def enum_key(enum_id: int) -> str:
     names = enum_names()
-    return names[enum_id] if enum_id < len(names) else _loaded_key(enum_id, True)
+    return names[enum_id] if enum_id < len(names) else loaded_key(enum_id, of_enum=True)
 
 
-@cache
+@cached_by_key
 def file_info(key: str) -> FileInfo:
     raw = ffi.new("tfn_private_file*")
     lib.tfn_private_describe_file(key.encode(), raw)
     package = _text(raw.package)
     scope = (key.removesuffix(plain(key)) + package).removesuffix(".")
     types, enums = lines_of(raw.types, f"{scope}."), lines_of(raw.enums, f"{scope}.")
-    return FileInfo(plain(key), package, scope, lines_of(raw.dependencies), types, enums)
+    imports, extensions = lines_of(raw.dependencies), lines_of(raw.extensions)
+    return FileInfo(plain(key), package, scope, imports, types, enums, extensions)
 
 
-def _field_info(owner: str, name: str, real_oneofs: tuple[str, ...], position: int) -> FieldInfo:
+def _field_at(owner: str, name: str, real_oneofs: tuple[str, ...], position: int) -> FieldInfo:
     raw = ffi.new("tfn_private_field*")
     lib.tfn_private_describe_field(owner.encode(), position, raw)
+    return _field_info(raw, name, real_oneofs, position)
+
+
+def _field_info(raw: Any, name: str, real_oneofs: tuple[str, ...], position: int) -> FieldInfo:
     type_name, named_type = _text(raw.type_name), _text(raw.named_type)
     key_type, value_id = "", raw.named_id
     value_type = "message" if type_name == "group" else type_name
@@ -177,9 +202,9 @@ def _field_info(owner: str, name: str, real_oneofs: tuple[str, ...], position: i
     )
 
 
-@cache
+@cached_by_key
 def type_named(key: str) -> TypeInfo:
-    """A loaded schema's key also finds what the schema imports, whose own key is another."""
+    """A loaded file's key also finds what is built in, or Google's, whose own key is another."""
     of_class = ffi.new("tfn_type_info*")
     is_built_in = key in type_names()
     if is_built_in:  # first, as it checks a host's classes
@@ -192,7 +217,7 @@ def type_named(key: str) -> TypeInfo:
         lib.tfn_type_describe(raw.place.id, of_class)
     file, oneofs = file_info(_text(raw.place.file)), lines_of(raw.oneofs)
     name, real_oneofs = key.removeprefix(f"{file.scope}."), oneofs[: raw.real_oneof_count]
-    fields = [_field_info(key, name, real_oneofs, i) for i in range(raw.field_count)]
+    fields = [_field_at(key, name, real_oneofs, i) for i in range(raw.field_count)]
     return TypeInfo(
         id=raw.place.id,
         key=key,
@@ -205,6 +230,7 @@ def type_named(key: str) -> TypeInfo:
         position=raw.place.index,
         is_map_entry=bool(raw.is_map_entry),
         reaches_required=bool(raw.reaches_required),
+        is_extendable=bool(raw.is_extendable),
         index_in_file=of_class.index_in_file,
         object_size=of_class.object_size,
         fields={field.name: field for field in fields},
@@ -212,24 +238,55 @@ def type_named(key: str) -> TypeInfo:
         real_oneof_count=raw.real_oneof_count,
         types=lines_of(raw.types, f"{key}."),
         enums=lines_of(raw.enums, f"{key}."),
+        unit=unit_of(key),
     )
 
 
-@cache
+@cached_by_type
 def type_info(type_id: int) -> TypeInfo:
     return type_named(type_key(type_id))
 
 
+def type_found(full_name: str, top: str = "") -> TypeInfo:
+    """The type that a name means in a message whose type has the key `top`, or KeyError."""
+    name, kept = full_name.replace("\0", "\\0").encode(errors="backslashreplace"), Kept()
+    return type_info(lib.tfn_private_type_named(unit_id_of(top), name, kept.struct))
+
+
 def packed_type(url: str, top: str) -> TypeInfo | None:
     """The type that an Any's URL names, in a message whose type has the key `top`."""
-    name = url.rpartition("/")[2].replace("\0", " ").encode(errors="replace")
     try:
-        return type_info(lib.tfn_private_schema_type(schema_of(top), name))
+        return type_found(url.rpartition("/")[2], top)
     except KeyError:
         return None
 
 
-@cache
+@cached_by_key
+def extension_named(key: str) -> ExtensionInfo:
+    raw, place = ffi.new("tfn_private_field*"), ffi.new("tfn_private_place*")
+    lib.tfn_private_describe_extension(key.encode(), raw, place)
+    extended, name = type_info(place.id), f"[{plain(key)}]"
+    field = _field_info(raw, extended.name, (), place.index)
+    field = field._replace(name=name, json_name=name, label=f"{extended.name}.{name}")
+    return ExtensionInfo(field, extended.key, _text(place.file), unit_of(key))
+
+
+@cached_by_type
+def _latest_extended(type_id: int) -> list[_Extended]:
+    return [_Extended(-1, {}, {})]
+
+
+def _extended(info: TypeInfo) -> _Extended:
+    latest, changes = _latest_extended(info.id), lib.tfn_private_schema_changes()
+    if latest[0].schema_changes != changes:
+        lib.tfn_private_extensions_of(info.id, (kept := Kept()).struct)
+        extensions = {key: extension_named(key) for key in kept.lines}
+        fields = info.fields | {one.field.name: one.field for one in extensions.values()}
+        latest[0] = _Extended(changes, extensions, fields)
+    return latest[0]
+
+
+@cached_by_key
 def enum_named(key: str) -> EnumInfo:
     place = ffi.new("tfn_private_place*")
     lib.tfn_private_describe_enum(key.encode(), place)
@@ -249,7 +306,7 @@ def enum_values(enum_id: int) -> dict[str, int]:
 
 
 def is_type(key: str) -> bool:
-    if schema_of(key) < 0:
+    if unit_id_of(key) < 0:
         return key in type_names()
     try:
         return bool(type_named(key))
@@ -260,6 +317,13 @@ def is_type(key: str) -> bool:
 def is_enum(key: str) -> bool:
     try:
         return bool(enum_named(key))
+    except KeyError:
+        return False
+
+
+def is_extension(key: str) -> bool:
+    try:
+        return unit_id_of(key) > 0 and bool(extension_named(key))
     except KeyError:
         return False
 
@@ -279,13 +343,13 @@ def _members_of(scope: str, names: tuple[str, ...]) -> dict[str, int]:
 
 def types_in(scope: str) -> dict[str, int]:
     """The ids, by short name, of the types directly inside a message or a built-in package."""
-    if schema_of(scope) < 0:
+    if unit_id_of(scope) < 0:
         return _members_of(scope, type_names())
     nested = map(type_named, type_named(scope).types)
     return {one.key.rpartition(".")[2]: one.id for one in nested if not one.is_map_entry}
 
 
 def enums_in(scope: str) -> dict[str, int]:
-    if schema_of(scope) < 0:
+    if unit_id_of(scope) < 0:
         return _members_of(scope, enum_names())
     return {key.rpartition(".")[2]: enum_named(key).id for key in type_named(scope).enums}

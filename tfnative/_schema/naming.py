@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tfnative._schema import info as schema
 from tfnative._schema.clashes import Family, Meaning, safe_name, settle
-from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, schema_of
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo
+from tfnative._schema.units import unit_id_of
 
 # Each role has a factory in _messages/accessors.py and a signature in _stubs/pointers.py.
 _SCALAR = {"get": "{}", "set": "set_{}"}
@@ -69,7 +70,7 @@ def camel_case(name: str) -> str:
 
 def member_names(key: str, values: dict[str, int]) -> dict[str, int]:
     """An enum's values, by names that a Python enum can have."""
-    if schema_of(key) < 0:
+    if unit_id_of(key) < 0:
         return values
     named: dict[str, int] = {}
     taken = {"mro", "name", "value"}
@@ -190,6 +191,6 @@ def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
 
 def module_name(package: str, api: str = "tfnative") -> str:
     """Package `tensorflow` is the API's own module, and other built-in ones are beneath it."""
-    if schema_of(package) >= 0:  # outside it, where it can hide no feature
+    if unit_id_of(package) >= 0:  # outside it, where it can hide no feature
         return f"{api.replace('.', '_')}_schema_{package[1:]}"
     return api + f".{package}".removeprefix(".tensorflow")

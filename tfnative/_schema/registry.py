@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from tfnative._schema import info as schema
-from tfnative._schema import naming, pool
-
-T = TypeVar("T")
-
-
-class LazyTable(dict[int, T], Generic[T]):
-    """Values by id. If two threads make the same one, both get the first."""
-
-    make: Callable[[int], T]
-
-    def __missing__(self, key: int) -> T:
-        return self.setdefault(key, self.make(key))
+from tfnative._schema import naming, portable, units
+from tfnative._schema.portable import Origin
+from tfnative._schema.units import LazyTable
 
 
 class _Members(dict[int, IntEnum]):
@@ -38,12 +29,13 @@ class LazyAttribute:
         return self._make()
 
 
-def _module(key: str, api: str) -> tuple[str, str]:
-    """The `__module__` and the `__qualname__` of a key's class."""
-    package = schema.package_of(key)
-    if schema.schema_of(key) >= 0:
-        pool.add_module(api, package)
-    return naming.module_name(package, api), key.removeprefix(f"{package}.")
+def _names(key: str, api: str) -> tuple[str, str, Origin | None]:
+    """The `__module__` and the `__qualname__` of a key's class, and a loaded one's origin."""
+    package, unit = schema.package_of(key), units.unit_of(key)
+    if unit is not None:
+        portable.add_module(api, package, unit)
+    origin = None if unit is None else Origin(api, key, unit)
+    return naming.module_name(package, api), key.removeprefix(f"{package}."), origin
 
 
 def new_class(
@@ -53,9 +45,11 @@ def new_class(
     suffix: str = "",
     api: str = "tfnative",
 ) -> Any:
-    module, name = _module(key, api)
-    names = {"__slots__": (), "__module__": module, "__qualname__": name + suffix}
-    make = pool.LoadedClass if schema.schema_of(key) >= 0 else type
+    module, name, origin = _names(key, api)
+    names: dict[str, Any] = {"__slots__": (), "__module__": module, "__qualname__": name + suffix}
+    if origin:
+        names["_origin"] = origin._replace(key=key + suffix)
+    make = portable.LoadedClass if origin else type
     return make((name + suffix).rpartition(".")[2], bases, namespace | names)
 
 
@@ -65,20 +59,22 @@ def int_enum(
     base: Any = IntEnum,
     api: str = "tfnative",
 ) -> type[IntEnum]:
-    module, qualname = _module(key, api)
-    make = pool.loaded_enum_base(base) if schema.schema_of(key) >= 0 else base
+    module, qualname, origin = _names(key, api)
+    make = portable.loaded_enum_base(base) if origin else base
     members = naming.member_names(key, values)
     made = make(key.rpartition(".")[2], members, module=module, qualname=qualname)
+    if origin:
+        made._origin = origin
     return cast("type[IntEnum]", made)
 
 
 # _messages/__init__.py says how these are made.
-message_classes: LazyTable[Any] = LazyTable()
+message_classes = units.table_by_type()
 
-enum_classes: LazyTable[type[IntEnum]] = LazyTable()
+enum_classes: LazyTable[int, type[IntEnum]] = units.table_by_enum()
 enum_classes.make = lambda index: int_enum(schema.enum_key(index), schema.enum_values(index))
 
-enum_members: LazyTable[_Members] = LazyTable()
+enum_members: LazyTable[int, _Members] = units.table_by_enum()
 enum_members.make = lambda index: _Members({member.value: member for member in enum_classes[index]})
 
-pool.tables["tfnative"] = message_classes, enum_classes
+portable.tables["tfnative"] = message_classes, enum_classes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tfnative._core.kinds import kind_of
 from tfnative._schema import info as schema
+from tfnative._schema.units import unit_id_of
 
 
 def _file_of(key: str) -> schema.FileInfo:
@@ -18,7 +19,7 @@ def _short_name(key: str) -> str:
 def _name_beside(key: str, other: str) -> str:
     if key == other or _short_name(key) != _short_name(other):
         return _short_name(key)
-    file, loaded = _file_of(key), schema.schema_of(key)
+    file, loaded = _file_of(key), unit_id_of(key)
     if file.package and file.package != _file_of(other).package:
         return schema.plain(key)
     origin = "built in" if loaded < 0 else f"from {file.name}, in loaded schema {loaded}"

@@ -10,6 +10,7 @@ from tfnative._messages.packages import definitions
 from tfnative._schema import info as schema
 from tfnative._schema import naming
 from tfnative._schema.clashes import safe_name
+from tfnative._schema.units import unit_id_of
 from tfnative._stubs.common import (
     HEADER,
     enum_stub,
@@ -103,7 +104,7 @@ def top_level_of(key: str) -> str:
 def reference(full_name: str) -> str:
     # Always through the module: a nested class may hide a top-level one of the same name.
     package = schema.package_of(full_name)
-    if schema.schema_of(full_name) >= 0:  # or through an alias of its top-level class
+    if unit_id_of(full_name) >= 0:  # or through an alias of its top-level class
         if full_name == top_level_of(full_name):
             return f"_own_{schema.plain(full_name).replace('_', '_1').replace('.', '_')}"
         outer = full_name.rpartition(".")[0]
@@ -170,7 +171,8 @@ def _constant_stub(name: str, enum: str) -> str:
 
 
 def class_stub(name: str, info: schema.TypeInfo) -> list[str]:
-    return ["", f"class {name}(_message.MessageLite):", *indented(class_body(info))]
+    bases = "_message.MessageLite" + ", _extendable.Extendable" * info.is_extendable
+    return ["", f"class {name}({bases}):", *indented(class_body(info))]
 
 
 def class_body(info: schema.TypeInfo) -> list[str]:

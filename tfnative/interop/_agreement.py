@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 from tfnative._schema import info as schema
+from tfnative._schema.units import cached_by_type
 
 
 def _is_repeated(field: Any) -> bool:
@@ -44,7 +46,6 @@ def _field_conflict(ours: schema.FieldInfo, theirs: Any, may_rename: bool) -> st
     return None
 
 
-@lru_cache(maxsize=256)
 def _conflict(type_id: int, descriptor: Any) -> str | None:
     waiting, seen = [(schema.type_info(type_id), descriptor)], set()
     while waiting:
@@ -53,7 +54,7 @@ def _conflict(type_id: int, descriptor: Any) -> str | None:
             continue
         seen.add(pair)
         # TensorFlow renames a field that it retires, but never gives its number a new meaning.
-        may_rename = schema.schema_of(ours.key) < 0
+        may_rename = ours.unit is None
         for field in ours.fields.values():
             if reason := _field_conflict(field, theirs, may_rename):
                 return f"{field.label}: {reason}"
@@ -63,8 +64,13 @@ def _conflict(type_id: int, descriptor: Any) -> str | None:
     return None
 
 
+@cached_by_type
+def _conflicts(type_id: int) -> Callable[[Any], str | None]:
+    return lru_cache(maxsize=256)(partial(_conflict, type_id))
+
+
 def require_agreement(type_id: int, descriptor: Any) -> None:
-    if reason := _conflict(type_id, descriptor):
+    if reason := _conflicts(type_id)(descriptor):
         raise TypeError(
             f"the two types named {descriptor.full_name} are of different schemas: {reason}"
         )

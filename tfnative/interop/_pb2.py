@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import Any, TypeVar
 
 from tfnative._core import Owner, handle_of, lib
 from tfnative._messages.classes import message_class
 from tfnative._messages.message import MessageLite
 from tfnative._schema import info as schema
-from tfnative._schema import pool
-from tfnative._schema.registry import message_classes
+from tfnative._schema import portable
 from tfnative._wire.codec import parse, serialize
 from tfnative._wire.descriptor_sets import set_of_files
 from tfnative.interop._agreement import require_agreement
@@ -56,6 +56,6 @@ def from_pb2(msg: Any) -> MessageLite:
     except KeyError:
         raise TypeError(f"tfnative has no message type named {name}: load its schema") from None
     # Several loaded schemas may have the name, and the message's own is the one that it means.
-    data = set_of_files(msg.DESCRIPTOR.file)
-    cls: type[MessageLite] = message_classes[schema.type_named(pool.key_of(data, name)).id]
+    data, find = set_of_files(msg.DESCRIPTOR.file), partial(portable.class_at, "tfnative")
+    cls: type[MessageLite] = portable.restored(data, name, find, is_stored=False)
     return parse(msg.SerializeToString(), cls)

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from functools import cache, partial, wraps
+from functools import partial, wraps
 from typing import Any
 
 from tfnative._core import lib, own
 from tfnative._messages import packages, refusals
 from tfnative._messages.native import add_accessors
 from tfnative._schema import info as schema
-from tfnative._schema import pool
+from tfnative._schema import portable
 from tfnative._schema.clashes import safe_name
 from tfnative._schema.registry import LazyAttribute, new_class
+from tfnative._schema.units import cached_by_type
 from tfnative.java import _extras, _naming
 from tfnative.java._accessors import FACTORIES, oneof_methods
 from tfnative.java._builder import Builder
 from tfnative.java._docstrings import java_doc
 from tfnative.java._enums import EnumLite, java_enums, make_enum
+from tfnative.java._extensions import add_extension_methods
 from tfnative.java._message import Message
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import API, java_classes
@@ -26,7 +28,7 @@ from tfnative.java._registry import API, java_classes
 Names = dict[str, Any]
 
 _SET_LATER = ("_info", "_type_id", "_default", "_builder_class", "_message_class", "PARSER")
-_RESERVED = frozenset([*dir(Message), *dir(Builder), *_SET_LATER, "_case_enums"])
+_RESERVED = frozenset([*dir(Message), *dir(Builder), *_SET_LATER, "_case_enums", "_origin"])
 
 
 def _interface(type_id: int) -> Any:
@@ -61,7 +63,7 @@ class _Mistakable:
         return callable(method) and inspect.signature(method).parameters.keys() <= {"self"}
 
 
-@cache
+@cached_by_type
 def names_of(type_id: int) -> _naming.ClassNames:
     info = schema.type_info(type_id)
     return _naming.class_names(info, _RESERVED, _Mistakable(info))
@@ -115,6 +117,8 @@ def _make_classes(type_id: int) -> Any:
     message = make("", "An immutable", (interface, Message), constants)
     builder = make(".Builder", "A builder of", (interface, Builder), _extras.builder_methods(info))
     _add_accessors(interface, builder, names, enums)
+    if info.is_extendable:
+        add_extension_methods(interface, builder)
     message.Builder = message._builder_class = builder
     interface._message_class = message
     message.PARSER = message.parser()
@@ -125,7 +129,7 @@ def _make_classes(type_id: int) -> Any:
 
 
 java_classes.make = _make_classes
-pool.tables[API] = java_classes, java_enums
+portable.tables[API] = java_classes, java_enums
 
 
 def lazy_attributes(

@@ -153,7 +153,7 @@ class FieldDescriptor(_Named, DescribedField):
         return self._info.is_required
 
     def isExtension(self) -> bool:
-        return False
+        return self._is_extension
 
     def isMapField(self) -> bool:
         return self._info.cardinality == MAP

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, cast
 from tfnative._core.getters import guard_getters
 from tfnative._schema import info as schema
 from tfnative._schema.clashes import safe_name
-from tfnative._schema.registry import LazyTable, int_enum
+from tfnative._schema.registry import int_enum
 from tfnative._schema.telling_apart import names_apart
+from tfnative._schema.units import LazyTable, table_by_enum
 from tfnative.java._descriptors import EnumDescriptor, EnumValueDescriptor
 from tfnative.java._object import JavaObject
 from tfnative.java._registry import API
@@ -97,7 +98,7 @@ def _declared_enum(enum_id: int) -> Any:
     return enum
 
 
-java_enums: LazyTable[Any] = LazyTable()
+java_enums = table_by_enum()
 java_enums.make = _declared_enum
 
 
@@ -108,5 +109,5 @@ class _Members(dict[int, Any]):
         return self[UNRECOGNIZED]
 
 
-java_members: LazyTable[_Members] = LazyTable()
+java_members: LazyTable[int, _Members] = table_by_enum()
 java_members.make = lambda enum_id: _Members(java_enums[enum_id]._value2member_map_)

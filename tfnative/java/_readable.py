@@ -66,7 +66,8 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def getAllFields(self) -> JavaMap[FieldDescriptor, Any]:
         """The fields that are set, in the order of their numbers."""
-        fields = Descriptor(self._info.key).getFields()
+        extensions = map(FieldDescriptor, self._info.extension_keys())
+        fields = [*Descriptor(self._info.key).getFields(), *extensions]
         return JavaMap(
             {
                 field: self.getField(field)

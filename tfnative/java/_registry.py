@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from tfnative._core import Owner, abi, lib, own
-from tfnative._schema.registry import LazyTable
+from tfnative._schema.units import table_by_type
 
 API = "tfnative.java"
 BUILDER = abi.TFN_BUILDER
@@ -14,7 +14,7 @@ BUILDER = abi.TFN_BUILDER
 BUILT = abi.TFN_CONST | abi.TFN_BUILDER
 
 # _classes.py says how these are made.
-java_classes: LazyTable[Any] = LazyTable()
+java_classes = table_by_type()
 
 _builders: WeakValueDictionary[int, Owner] = WeakValueDictionary()
 

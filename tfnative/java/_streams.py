@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfnative._core import Owner, glue, lib, own
 from tfnative._core.buffers import bytes_view, wire_source
+from tfnative._core.kinds import kind_of
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, read_up_to
 from tfnative._io.write import Writable
+from tfnative._schema.extensions import Extension
 from tfnative._wire import input as _input_streams
 from tfnative._wire import output as _output_streams
 from tfnative._wire import varint
@@ -48,13 +50,18 @@ class CodedOutputStream(_output_streams.CodedOutputStream):
 
 
 class ExtensionRegistryLite:
-    """The schema has no extensions, so every registry is empty."""
+    """A message knows every extension that has been loaded, so a registry changes nothing."""
 
     @classmethod
     def getEmptyRegistry(cls) -> ExtensionRegistryLite:
         return cls()
 
     newInstance = getEmptyRegistry
+
+    def add(self, extension: Extension[Any, Any, Any]) -> None:
+        """Check that this is an extension, which parsing knows already."""
+        if not isinstance(extension, Extension):
+            raise TypeError(f"add() takes what schema.extension() gives, not {kind_of(extension)}")
 
 
 ExtensionRegistry = ExtensionRegistryLite

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfnative._core import Owner, abi, glue
 from tfnative._errors import StalePointerError
-from tfnative._schema.info import MAP, FieldInfo, enum_key, enum_values, plain
+from tfnative._schema.info import MAP, FieldInfo, enum_key, enum_values, is_enum, plain
 from tfnative._schema.registry import enum_classes
 from tfnative._schema.telling_apart import names_apart
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
@@ -87,6 +87,8 @@ def reader(field: FieldInfo, form: Form = "plain") -> Reader:
 
 
 def _declared_key(cls: type) -> str | None:
+    if (origin := vars(cls).get("_origin")) is not None:
+        return origin.key if is_enum(origin.key) else None
     made = [*java_enums.items(), *enum_classes.items()]
     return next((enum_key(enum_id) for enum_id, one in made if one is cls), None)
 

@@ -4,30 +4,50 @@ from __future__ import annotations
 
 import difflib
 import os
+import weakref
 from collections.abc import Iterable
 from enum import IntEnum
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from tfnative._schema import info, pool
+from tfnative._core import glue
+from tfnative._schema import info, pool, units
+from tfnative._schema.extensions import Extension, extension_at
 from tfnative._schema.registry import enum_classes, message_classes
-from tfnative.schemas._sources import sources_of
+from tfnative.schemas._sources import Include, sources_of, sources_of_text
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-__all__ = ["Schema", "load"]
+    Source = str | os.PathLike[str] | BytesLike | ModuleType
+
+__all__ = ["Extension", "Schema", "load", "loads"]
+
+_MOST_UNUSED_BYTES = 256 << 10
+
+_schemas: dict[int, weakref.ref[Schema]] = {}
+# With their sizes, the latest schemas from which nothing has been taken. A program may load one as
+# it would import a module, only so that its names can be found.
+_unused: dict[int, tuple[pool.Loaded, int]] = {}
+
+
+def _not_found(kind: str, full_name: str, names: list[str], note: str = "") -> KeyError:
+    near = [name for name in names if name.endswith(f".{full_name}")]
+    near += difflib.get_close_matches(full_name, names, 1)
+    hint = f"; did you mean {near[0]}?" if near else note
+    return KeyError(f"the schema has no {kind} named {full_name}{hint}")
 
 
 class Schema:
-    """The types of some .proto files. It lasts as long as the process, as a module does."""
+    """The types of some .proto files. They stay loaded for as long as anything refers to them."""
 
-    def __init__(self, _id: int) -> None:
-        self._id = _id
+    def __init__(self, _loaded: pool.Loaded) -> None:
+        self._loaded = _loaded
+        self._units = list(map(units.unit_of, _loaded.file_keys))
 
     def message_names(self) -> list[str]:
         """The full names of its own message types, nested ones included."""
-        pending = [key for file in pool.files_of(self._id) for key in file.types]
+        pending = [key for file in self._loaded.files() for key in file.types]
         names = []
         while pending:
             found = info.type_named(pending.pop())
@@ -35,15 +55,15 @@ class Schema:
             names += [] if found.is_map_entry else [found.full_name]
         return sorted(names)
 
+    def extension_names(self) -> list[str]:
+        """The full names of the extensions that it declares."""
+        return sorted(info.plain(key) for file in self._loaded.files() for key in file.extensions)
+
     def message_class(self, full_name: str) -> Any:
         """The class of one of its types, or TensorFlow's or Google's. Raises KeyError if none."""
         key = self._key(full_name)
         if not info.is_type(key) or info.type_named(key).id < 0:
-            names = self.message_names()
-            near = [name for name in names if name.endswith(f".{full_name}")]
-            near += difflib.get_close_matches(full_name, names, 1)
-            hint = f"; did you mean {near[0]}?" if near else ""
-            raise KeyError(f"the schema has no message type named {full_name}{hint}")
+            raise _not_found("message type", full_name, self.message_names())
         return message_classes[info.type_named(key).id]
 
     def enum_class(self, full_name: str) -> type[IntEnum]:
@@ -53,30 +73,52 @@ class Schema:
             raise KeyError(f"the schema has no enum named {full_name}")
         return enum_classes[info.enum_named(key).id]
 
+    def extension(self, full_name: str) -> Any:
+        """What `GetExtension` and the like take for one of its extensions, or KeyError."""
+        if not info.is_extension(key := self._key(full_name)):
+            note = "; those of Google's options are not loaded"
+            raise _not_found("extension", full_name, self.extension_names(), note)
+        return extension_at(key)
+
     def _key(self, full_name: str) -> str:
         if not isinstance(full_name, str):
             raise TypeError(f"a type's name is a str, not {type(full_name).__name__}")
-        return info.key_in(self._id, full_name.replace("\0", "\\0"))
+        with glue.locked(units.lock):
+            _unused.pop(self._loaded.id, None)
+        name = full_name.replace("\0", "\\0")
+        return units.key_in(self._loaded.unit_of(name).id, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load, (pool.descriptor_set(self._id),)
+        return load, (self._loaded.descriptor_set(),)
 
     def __repr__(self) -> str:
-        return f"<Schema of {[file.name for file in pool.files_of(self._id)]}>"
+        return f"<Schema of {list(map(info.plain, self._loaded.file_keys))}>"
 
 
-_loaded: dict[int, Schema] = {}
+def _schema_of(sources: list[pool.Source]) -> Schema:
+    loaded = pool.Loaded(sources)
+    with glue.locked(units.lock):
+        if loaded.id in _schemas and (known := _schemas[loaded.id]()) is not None:
+            return known
+        for schema_id in [key for key, one in _schemas.copy().items() if one() is None]:
+            _schemas.pop(schema_id, None)
+        _schemas[loaded.id] = weakref.ref(schema := Schema(loaded))
+        _unused[loaded.id] = loaded, len(loaded.descriptor_set())
+        while len(_unused) > 1 and sum(size for _, size in _unused.values()) > _MOST_UNUSED_BYTES:
+            del _unused[next(iter(_unused))]
+    return schema
 
 
-def load(
-    source: str | os.PathLike[str] | BytesLike | ModuleType,
-    *,
-    include: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
-) -> Schema:
-    """Load a .proto file, a FileDescriptorSet's file or bytes, or a `_pb2` module.
+def load(source: Source | Iterable[Source], *, include: Include = ()) -> Schema:
+    """Load a .proto file, a FileDescriptorSet's file or bytes, a `_pb2` module, or a list of those.
 
-    Imports are looked for in the `include` folders and then beside the file; TensorFlow's and
-    Google's need no file. An equal schema gives the same classes. Raises DecodeError for a fault.
+    Imports are looked for in the `include` folders and then beside the files; TensorFlow's and
+    Google's need no file. Schemas that have a file in common share its classes. Raises DecodeError
+    for a fault.
     """
-    schema_id = pool.load(sources_of(source, include))
-    return _loaded.setdefault(schema_id, Schema(schema_id))
+    return _schema_of(sources_of(source, include))
+
+
+def loads(text: str | BytesLike, *, include: Include = ()) -> Schema:
+    """Load the text of a .proto file. Its imports are looked for in the `include` folders."""
+    return _schema_of(sources_of_text(text, include))

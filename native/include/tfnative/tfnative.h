@@ -74,11 +74,14 @@ TFN_API const char* tfn_error_message(void);
 /* ---- Schema ---- */
 
 /* Type and enum ids run from zero to their count, and differ between builds. The counts grow when
- * Python loads a schema. By name, a built-in type comes first, and then the earliest loaded. */
+ * Python loads a schema. By name, a built-in type comes first, and then the earliest loaded.
+ * A loaded type or enum stays for good once one of these calls, or tfn_type_of, has told C of it.
+ * Any other may be freed, and its id then has the name "" until it is used again. */
 TFN_API tfn_result tfn_type_count(void);
 TFN_API tfn_result tfn_type_find(const char* full_name);
-TFN_API const char* tfn_type_name(int32_t type);                   /* NULL for a bad id */
-TFN_API tfn_result tfn_field_find(int32_t type, const char* name); /* the field's number */
+TFN_API const char* tfn_type_name(int32_t type); /* NULL for a bad id */
+/* The number of a field, or of an extension that is named as in "[its.full.name]". */
+TFN_API tfn_result tfn_field_find(int32_t type, const char* name);
 TFN_API tfn_result tfn_enum_count(void);
 TFN_API const char* tfn_enum_name(int32_t id); /* NULL for a bad id */
 

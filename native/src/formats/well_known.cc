@@ -25,7 +25,7 @@ bool HoldsNullValue(const Field& field) {
 }
 
 const Type* TypeOfUrl(absl::string_view url, const Type& top) {
-  return FindType(url.substr(url.rfind('/') + 1), top.schema);
+  return FindType(url.substr(url.rfind('/') + 1), top.unit);
 }
 
 std::string TypeUrl(const Type& any_type, const proto::Message& any) {

@@ -115,6 +115,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
     copy = SharingCopy(child, node.arena());
   }
   Node::Link link = Node::NewLink();
+  if (field.is_extension) PrepareExtension(*node.message, field);
   edit.Commit();
 
   if (ValueCount(*node.message, field) > 0) {

@@ -78,6 +78,14 @@ bool EqualField(const Field& field, const proto::Message& a, const proto::Messag
   return equal;
 }
 
+bool EqualExtensions(const Type& type, const proto::Message& a, const proto::Message& b) {
+  if (type.extensions() == nullptr) return true;
+  bool equal = true;
+  ForEachExtension(type, b, [&](const Field& field) { equal = equal && ValueCount(a, field) > 0; });
+  ForEachExtension(type, a, [&](const Field& field) { equal = equal && EqualField(field, a, b); });
+  return equal;
+}
+
 }  // namespace
 
 bool Equal(const tfn_value& a, const tfn_value& b) {
@@ -87,7 +95,8 @@ bool Equal(const tfn_value& a, const tfn_value& b) {
 }
 
 bool Equal(const Type& type, const proto::Message& a, const proto::Message& b) {
-  return std::all_of(type.fields.begin(), type.fields.end(),
+  return EqualExtensions(type, a, b) &&
+         std::all_of(type.fields.begin(), type.fields.end(),
                      [&](const Field& field) { return EqualField(field, a, b); }) &&
          EqualUnknown(type.reflection->GetUnknownFields(a), type.reflection->GetUnknownFields(b));
 }

@@ -117,7 +117,7 @@ void ListElements(const proto::Message& message, const Field& field, ValueList& 
                                          const tfn_value* value) {
   const auto body = [&] {
     Node& node = Writable(message, 0);
-    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    const Place place = CheckedPlace(*node.message, node.FieldToChange(field), key);
     if (key != nullptr) {
       SetElement(node, place, Required(value, "value"));
       return TFN_OK;
@@ -247,6 +247,7 @@ tfn_result tfn_add_string(tfn_handle message, int32_t field) {
   return Locked([&] {
     Node& node = Writable(message, 0);
     const Field& found = StringField(node, field);
+    if (found.is_extension) PrepareExtension(*node.message, found);
     const tfn_value empty{TFN_BYTES, 0, 0, "", 0};
     const int count = ValueCount(*node.message, found);
     if (found.cardinality != TFN_SINGULAR) {

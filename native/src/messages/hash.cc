@@ -49,18 +49,15 @@ size_t HashAt(const proto::Message& message, const Place& place) {
 
 size_t HashContents(const Type& type, const proto::Message& message) {
   size_t sum = HashContents(type.reflection->GetUnknownFields(message));
-  for (const Field& field : type.fields) {
+  ForEachField(type, message, [&](const Field& field) {
     const auto add = [&](const MapKey& key, const void* = nullptr) {
       const size_t value = HashAt(message, {field, key});
       sum += absl::HashOf(field.descriptor->number(), key.number, key.text, value);
     };
-    if (field.map != nullptr) {
-      field.map->for_each(message, add);
-      continue;
-    }
+    if (field.map != nullptr) return field.map->for_each(message, add);
     for (int index = 0, count = ValueCount(message, field); index < count; ++index)
       add({index, {}});
-  }
+  });
   return absl::HashOf(type.id, sum);
 }
 

@@ -35,7 +35,7 @@ tfn_handle tfn_default_instance(int32_t type) {
 }
 
 tfn_result tfn_type_of(tfn_handle message) {
-  return Locked([&] { return Readable(message).type->id; });
+  return Locked([&] { return IdForCaller(*Readable(message).type); });
 }
 
 tfn_result tfn_is_initialized(tfn_handle message) {

@@ -9,7 +9,7 @@ namespace tfn {
 class NewChild {
  public:
   NewChild(Node& parent, const Field& field)
-      : parent_(parent), field_(field), node_(MakeRef<Node>(parent.tree(), *field.child, nullptr)) {
+      : parent_(parent), field_(field), node_(MakeRef<Node>(parent, field, nullptr)) {
     ReserveHandle();
   }
 

@@ -13,7 +13,7 @@
 namespace tfn {
 
 Elements::Elements(tfn_handle message, int32_t number)
-    : node(Writable(message, kMessageBulk)), field(node.type->field(number)) {
+    : node(Writable(message, kMessageBulk)), field(node.FieldToChange(number)) {
   field.Require(TFN_REPEATED);
   size = ValueCount(*node.message, field);
 }

@@ -33,12 +33,12 @@ std::unordered_map<const void*, int32_t> TypesByVirtualTable() {
 
 // All loaded types are of one class.
 const Type* LoadedTypeOf(const void* object) {
-  const Type* any = LoadedType(BuiltInTypeCount());
-  if (any == nullptr || VirtualTableOf(any->prototype) != VirtualTableOf(object)) return nullptr;
+  const Unit* google = GoogleUnit();
+  if (google == nullptr ||
+      VirtualTableOf(google->types.begin()->second.prototype) != VirtualTableOf(object))
+    return nullptr;
   const proto::Descriptor& type = *static_cast<const proto::Message*>(object)->GetDescriptor();
-  const TableLock lock(schema_mutex);
-  const Schema* schema = SchemaOf(*type.file());
-  return schema != nullptr ? schema->FindOwn(type.full_name()) : nullptr;
+  return UnitOf(*type.file())->FindOwn(type.full_name());
 }
 
 }  // namespace
@@ -109,5 +109,5 @@ tfn_result tfn_uses_host_protobuf(void) {
 }
 
 tfn_result tfn_type_of_object(const void* object) {
-  return tfn::Locked([&] { return tfn::TypeOfObject(object).id; });
+  return tfn::Locked([&] { return tfn::IdForCaller(tfn::TypeOfObject(object)); });
 }

@@ -13,7 +13,8 @@ namespace {
 class ArrayStorage final : public Storage {
  public:
   ArrayStorage(const Type& type, int64_t length)
-      : stride_(static_cast<int64_t>(type.object_size)),
+      : type_hold_(type.unit),
+        stride_(static_cast<int64_t>(type.object_size)),
         length_(length),
         bytes_(static_cast<char*>(::operator new(stride_ * length))) {
     for (int64_t i = 0; i < length_; ++i) type.construct(*type.prototype, bytes_ + i * stride_);
@@ -37,6 +38,7 @@ class ArrayStorage final : public Storage {
   }
 
  private:
+  UnitHold type_hold_;
   int64_t stride_;
   int64_t length_;
   char* bytes_;

@@ -40,6 +40,7 @@ Node* OwnedBy(Node& node, uint32_t flags) {
 void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
   const auto ended = MakeRef<Node>(node.tree(), node.kind, nullptr);
   ended->type = node.type;
+  if (node.type != nullptr) ended->type_hold = UnitHold(node.type->unit);
   ended->End({call});
   Rebind(SlotOf(handle), *ended);
 }
@@ -53,7 +54,9 @@ void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
          node.name());
   }
   RequireLive(node);
-  if (kind == Node::kMessage) RequireNotLent(node, Access::kRead);
+  if (kind != Node::kMessage) return node;
+  RequireNotLent(node, Access::kRead);
+  if (!HasSeenAllExtensions(node)) AdoptLateExtensions(node);
   return node;
 }
 

@@ -1,6 +1,7 @@
 // What a handle names, and whether it may be read or changed. Use these inside a call.
 #pragma once
 
+#include "ownership/late_extensions.h"
 #include "ownership/node.h"
 #include "ownership/slots.h"
 
@@ -23,7 +24,9 @@ inline Node& Readable(const Slot& slot) {
   if (Watching(TFN_WATCH_COPIES)) listener->used(slot.handle);
   if (slot.object->family() == Object::kNode) {
     auto& node = static_cast<Node&>(*slot.object);
-    if (node.kind == Node::kMessage && !node.stale() && node.tree().lendings == 0) return node;
+    if (node.kind == Node::kMessage && !node.stale() && node.tree().lendings == 0 &&
+        HasSeenAllExtensions(node))
+      return node;
   }
   return LiveNode(slot, Node::kMessage);
 }

@@ -23,7 +23,7 @@ inline size_t SizeBeforeLink(const Node& node) {
 inline bool CanIdle(const Thread& thread, const Node& node) {
   return thread.idle_node == nullptr && node.references() == 1 && node.field != nullptr &&
          node.parent->references() > 1 && !node.stale() && node.published == nullptr &&
-         !node.key_order;
+         !node.key_order && !node.type_hold;
 }
 
 // In place of releasing its last reference.
@@ -52,6 +52,7 @@ inline Node& ChildFromIdle(Thread& thread, Node& parent, const Field& field,
   node.field = &field;
   node.parent = Ref<Node>(&parent);
   node.sized_at = 0;
+  node.extensions_seen = parent.extensions_seen;
   node.idle_link.key() = key;
   parent.children.insert(place, std::move(node.idle_link));
   return node;

@@ -64,7 +64,8 @@ bool MergeSource::SelectsOtherThan(const Field& member) const {
 }
 
 MergeSource MergeSource::Beneath(const Field& field) const {
-  if (message_ == nullptr || (field.value_form.type == kStartGroup && !wire_.empty())) return {};
+  const bool is_in_group = field.value_form.type == kStartGroup || field.is_set_item;
+  if (message_ == nullptr || (is_in_group && !wire_.empty())) return {};
   MergeSource beneath(field.reflection->GetMessage(*message_, field.descriptor));
   const auto visit = [&](int number, absl::string_view bytes) {
     if (number == field.descriptor->number() && !bytes.empty()) beneath.wire_.push_back(bytes);

@@ -1,6 +1,8 @@
 #include "ownership/node.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
@@ -17,6 +19,13 @@ namespace tfn {
 std::string Cause::Describe() const {
   if (field == nullptr) return call;
   const absl::string_view owner(field->label.data(), field->label.size() - field->name.size());
+  const std::vector<absl::string_view> around = absl::StrSplit(call, "_%()");
+  if (field->is_extension && around.size() == 2) {  // as in "SetAllocatedExtension(pkg.name)"
+    std::string described(owner);
+    for (const absl::string_view word : absl::StrSplit(around[0], '_'))
+      absl::StrAppend(&described, absl::AsciiStrToUpper(word.substr(0, 1)), word.substr(1));
+    return absl::StrCat(described, "Extension(", field->descriptor->full_name(), ")", around[1]);
+  }
   return absl::StrCat(owner, absl::StrReplaceAll(call, {{"%", field->name}}));
 }
 
@@ -63,7 +72,9 @@ Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
   const auto place = children.lower_bound(key);
   if (place != children.end() && place->first == key) return Ref<Node>(place->second);
   // Constness belongs to each handle, not to the node.
-  auto node = MakeRef<Node>(tree(), child_type, const_cast<proto::Message*>(child));
+  auto* held = const_cast<proto::Message*>(child);
+  auto node = child_field != nullptr ? MakeRef<Node>(*this, *child_field, held)
+                                     : MakeRef<Node>(tree(), child_type, held);
   children.emplace_hint(place, key, node.get())->second->parent = Ref<Node>(this);
   node->field = child_field;
   return node;
@@ -86,6 +97,11 @@ void Node::LinkTo(Node& new_parent, const Field* new_field, Link link) {
 }
 
 void Node::Unlink() {
+  if (parent && type != nullptr && !type_hold) type_hold = UnitHold(type->unit);
+  LeaveParent();
+}
+
+void Node::LeaveParent() {
   if (!parent) return;
   Children& siblings = parent->children;
   siblings.size() == 1 && siblings.begin()->second == this ? siblings.clear()
@@ -138,7 +154,10 @@ void Node::End(const Cause& cause) {
 }
 
 void Node::MarkStale(const Cause& cause) {
-  if (!stale()) ended_by = cause;
+  if (!stale()) {
+    ended_by = cause;
+    if (cause.field != nullptr) cause_hold = UnitHold(cause.field->unit);
+  }
   delete std::exchange(keepsake, nullptr);
   // Ending must not allocate. A child erases only its own entry, which the loop has passed.
   for (auto next = children.begin(); next != children.end();) {
@@ -153,7 +172,7 @@ void Node::DisposeIfUnused() {
 
 void Node::Dispose() {
   if (published != nullptr) ForgetAddress(*this);
-  Unlink();
+  references() > 0 ? Unlink() : LeaveParent();
   key_order.reset();
   if (owns_message) {
     NoteContents(*this);
@@ -179,6 +198,7 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t
   Tree& tree = arena_node != nullptr ? arena_node->tree() : NewTree(0);
   tree.Grow(bulk);
   auto node = MakeRef<Node>(tree, type, message.get());
+  node->extensions_seen = late_extension_loads.load(std::memory_order_relaxed);
   if (arena_node != nullptr) {
     node->LinkTo(*arena_node, nullptr);
     node->transferable = true;

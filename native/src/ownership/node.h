@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/object.h"
-#include "schema/schema.h"
+#include "schema/pool.h"
 #include "values/key_order.h"
 
 namespace tfn {
@@ -50,7 +50,13 @@ struct Node final : Object {
   using Link = Children::node_type;
 
   Node(Tree& tree, const Type& type, proto::Message* message)
-      : Object(kNode, tree), type(&type), message(message) {}
+      : Object(kNode, tree), type(&type), message(message), type_hold(type.unit) {}
+  // For a message in a field of `parent`, whose type keeps this one. It is not linked yet.
+  Node(const Node& parent, const Field& field, proto::Message* message)
+      : Object(kNode, parent.tree()),
+        extensions_seen(parent.extensions_seen),
+        type(field.child),
+        message(message) {}
   Node(Tree& tree, Kind kind, std::unique_ptr<Storage> storage)
       : Object(kNode, tree), kind(kind), storage(std::move(storage)) {}
   ~Node() override;
@@ -67,6 +73,13 @@ struct Node final : Object {
   bool Contains(const Node& other) const;
   // Whether pointers may move between the two: both are on the heap, or on one arena.
   bool SharesOwnerWith(Node& other);
+
+  // The same as type->field(), for a call that may add to the field.
+  const Field& FieldToChange(int32_t number) {
+    const Field& found = type->field(number);
+    if (found.is_extension) PrepareExtension(*message, found);
+    return found;
+  }
 
   Node* FindChild(const Field* child_field, const proto::Message* child) const;
   // The first entry in `children` that is in this field or past it.
@@ -102,6 +115,8 @@ struct Node final : Object {
   bool is_default = false;
   // A top-level arena message that set_allocated_x may take.
   bool transferable = false;
+  // The count of late_extension_loads for which its messages are known to be up to date.
+  uint32_t extensions_seen = 0;
   const Type* type = nullptr;
   proto::Message* message = nullptr;
   std::unique_ptr<Storage> storage;
@@ -116,6 +131,8 @@ struct Node final : Object {
   const void* published = nullptr;  // the address that NodesAt knows it by
   std::unique_ptr<KeyOrder> key_order;
   Cause ended_by;
+  UnitHold type_hold;   // a node with no parent needs it
+  UnitHold cause_hold;  // for the field that `ended_by` names
   // What an element held when it was replaced, so that its stale pointers can still be assigned.
   Ref<Node> remains;
   // Grows before every change to this message or to one beneath it.
@@ -126,6 +143,7 @@ struct Node final : Object {
   Link idle_link;  // while it waits to be reused; see idle_node.h
 
  private:
+  void LeaveParent();
   void MarkStale(const Cause& cause);
   void DisposeIfUnused();
   void Dispose();

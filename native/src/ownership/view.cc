@@ -214,7 +214,7 @@ tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uin
   return Locked([&] {
     const bool writable = (flags & TFN_WRITABLE) != 0;
     Node& node = writable ? Writable(message) : Readable(message);
-    const Field& found = node.type->field(field);
+    const Field& found = writable ? node.FieldToChange(field) : node.type->field(field);
     if (found.numbers != nullptr && key == nullptr)
       return NewHandle(*ViewNumbers(node, found, writable));
     if (writable) Fail(TFN_READ_ONLY, "views of ", found.label, " are read-only");

@@ -1,11 +1,11 @@
-// The C functions of private/descriptors.h, and those that describe a loaded schema.
+// The C functions of private/descriptors.h.
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 #include <google/protobuf/descriptor.h>
 
 #include "descriptors.h"
+#include "schema/kept.h"
 #include "schema/pool.h"
-#include "schemas.h"
 
 namespace tfn {
 namespace {
@@ -20,7 +20,7 @@ const Described& Found(Finder<Described> find, const char* key) {
   absl::string_view name = key;
   if (int32_t id = 0; absl::ConsumePrefix(&name, "@")) {
     const size_t dot = name.find('.');
-    pool = SchemaById(absl::SimpleAtoi(name.substr(0, dot), &id) ? id : -1).pool.get();
+    pool = UnitById(absl::SimpleAtoi(name.substr(0, dot), &id) ? id : -1).pool.get();
     name = name.substr(dot + 1);
   }
   const Described* described = (pool->*find)(name);
@@ -28,42 +28,86 @@ const Described& Found(Finder<Described> find, const char* key) {
   return *described;
 }
 
-std::string KeyIn(const proto::FileDescriptor& file, absl::string_view name) {
-  const Schema* schema = SchemaOf(file);
-  return schema != nullptr ? absl::StrCat("@", schema->id, ".", name) : std::string(name);
-}
+// Describes one thing. Its strings last as long as its unit.
+class Describer {
+ public:
+  explicit Describer(const proto::FileDescriptor& file) : unit_(UnitOf(file)) {}
 
-template <class Described>
-const char* KeyOf(const Described* described) {
-  return described != nullptr ? Interned(KeyIn(*described->file(), described->full_name())) : "";
-}
+  const char* Text(absl::string_view text) const { return Interned(unit_, text); }
 
-const char* Dependencies(const proto::FileDescriptor& file) {
-  std::string keys;
-  for (int i = 0; i < file.dependency_count(); ++i)
-    absl::StrAppend(&keys, KeyIn(*file.dependency(i), file.dependency(i)->name()), "\n");
-  return Interned(keys);
+  template <class Described>
+  const char* KeyOf(const Described* described) const {
+    if (described == nullptr) return "";
+    return Text(KeyIn(UnitOf(*described->file()), described->full_name()));
+  }
+
+  template <class Parent, class Child>
+  const char* Names(const Parent& parent, const Child* (Parent::*at)(int) const, int count) const {
+    std::string names;
+    for (int i = 0; i < count; ++i) absl::StrAppend(&names, (parent.*at)(i)->name(), "\n");
+    return Text(names);
+  }
+
+  const char* Dependencies(const proto::FileDescriptor& file) const {
+    std::string keys;
+    for (int i = 0; i < file.dependency_count(); ++i)
+      absl::StrAppend(&keys, KeyIn(UnitOf(*file.dependency(i)), file.dependency(i)->name()), "\n");
+    return Text(keys);
+  }
+
+  const char* Extensions() const {
+    if (unit_ == nullptr) return "";
+    std::string keys;
+    for (const Field& field : unit_->extensions)
+      absl::StrAppend(&keys, KeyIn(unit_, field.descriptor->full_name()), "\n");
+    return Text(keys);
+  }
+
+  template <class Described>
+  tfn_private_place PlaceOf(const Described& described, int32_t id) const {
+    return {Text(KeyIn(unit_, described.file()->name())), KeyOf(described.containing_type()),
+            described.index(), id};
+  }
+
+ private:
+  const Unit* unit_;
+};
+
+const Type* LoadedTypeFor(const proto::Descriptor& type) {
+  const Unit* unit = UnitOf(*type.file());
+  return unit != nullptr ? unit->FindOwn(type.full_name()) : nullptr;
 }
 
 int32_t IdOf(const proto::Descriptor& type) {
-  const Schema* schema = SchemaOf(*type.file());
-  if (schema == nullptr) return BuiltInTypeId(type.full_name());
-  const Type* own = schema->FindOwn(type.full_name());
+  if (UnitOf(*type.file()) == nullptr) return BuiltInTypeId(type.full_name());
+  const Type* own = LoadedTypeFor(type);
   return own != nullptr ? own->id : -1;
 }
 
-template <class Parent, class Child>
-const char* Names(const Parent& parent, const Child* (Parent::*at)(int) const, int count) {
-  std::string names;
-  for (int i = 0; i < count; ++i) absl::StrAppend(&names, (parent.*at)(i)->name(), "\n");
-  return Interned(names);
-}
-
-template <class Described>
-tfn_private_place PlaceOf(const Described& described, int32_t id) {
-  const proto::FileDescriptor& file = *described.file();
-  return {Interned(KeyIn(file, file.name())), KeyOf(described.containing_type()), described.index(),
-          id};
+tfn_private_field RowOf(const Descriptor& field) {
+  const Describer with(*field.file());
+  const proto::EnumDescriptor* enumeration = field.enum_type();
+  const proto::Descriptor* message = field.message_type();
+  return {with.Text(field.name()),
+          with.Text(field.json_name()),
+          with.Text(field.type_name()),
+          with.Text(field.cpp_type_name()),
+          enumeration != nullptr ? with.KeyOf(enumeration) : with.KeyOf(message),
+          enumeration != nullptr ? EnumId(*enumeration)
+          : message != nullptr   ? IdOf(*message)
+                                 : -1,
+          field.number(),
+          field.type(),
+          field.cpp_type(),
+          field.is_required(),
+          field.is_repeated(),
+          field.is_map(),
+          field.is_packed(),
+          field.has_presence(),
+          field.cpp_type() == Descriptor::CPPTYPE_STRING &&
+              field.cpp_string_type() == Descriptor::CppStringType::kCord,
+          field.has_default_value(),
+          field.containing_oneof() != nullptr ? field.containing_oneof()->index() : -1};
 }
 
 }  // namespace
@@ -76,9 +120,10 @@ tfn_result tfn_private_describe_file(const char* name, tfn_private_file* file) {
   return WithSchema([&] {
     using File = proto::FileDescriptor;
     const File& found = Found(&DescriptorPool::FindFileByName, name);
-    *file = {Interned(found.package()), Dependencies(found),
-             Names(found, &File::message_type, found.message_type_count()),
-             Names(found, &File::enum_type, found.enum_type_count())};
+    const Describer with(found);
+    *file = {with.Text(found.package()), with.Dependencies(found),
+             with.Names(found, &File::message_type, found.message_type_count()),
+             with.Names(found, &File::enum_type, found.enum_type_count()), with.Extensions()};
     return TFN_OK;
   });
 }
@@ -87,16 +132,17 @@ tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
   return WithSchema([&] {
     using Message = proto::Descriptor;
     const Message& found = Found(&DescriptorPool::FindMessageTypeByName, name);
-    const int32_t id = IdOf(found);
-    const Type* loaded = id >= 0 && SchemaOf(*found.file()) != nullptr ? &TypeById(id) : nullptr;
-    *type = {PlaceOf(found, id),
+    const Describer with(*found.file());
+    const Type* loaded = LoadedTypeFor(found);
+    *type = {with.PlaceOf(found, IdOf(found)),
              found.map_key() != nullptr,
              loaded != nullptr && loaded->reaches_required,
+             loaded != nullptr && found.extension_range_count() > 0,
              found.field_count(),
              found.real_oneof_decl_count(),
-             Names(found, &Message::oneof_decl, found.oneof_decl_count()),
-             Names(found, &Message::nested_type, found.nested_type_count()),
-             Names(found, &Message::enum_type, found.enum_type_count())};
+             with.Names(found, &Message::oneof_decl, found.oneof_decl_count()),
+             with.Names(found, &Message::nested_type, found.nested_type_count()),
+             with.Names(found, &Message::enum_type, found.enum_type_count())};
     return TFN_OK;
   });
 }
@@ -107,27 +153,18 @@ tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_priva
     if (index < 0 || index >= owner.field_count()) {
       Fail(TFN_BAD_INDEX, type, " has no field at index ", index);
     }
-    const Descriptor& found = *owner.field(index);
-    *field = {Interned(found.name()),
-              Interned(found.json_name()),
-              Interned(found.type_name()),
-              Interned(found.cpp_type_name()),
-              found.enum_type() != nullptr ? KeyOf(found.enum_type()) : KeyOf(found.message_type()),
-              found.enum_type() != nullptr      ? EnumId(*found.enum_type())
-              : found.message_type() != nullptr ? IdOf(*found.message_type())
-                                                : -1,
-              found.number(),
-              found.type(),
-              found.cpp_type(),
-              found.is_required(),
-              found.is_repeated(),
-              found.is_map(),
-              found.is_packed(),
-              found.has_presence(),
-              found.cpp_type() == Descriptor::CPPTYPE_STRING &&
-                  found.cpp_string_type() == Descriptor::CppStringType::kCord,
-              found.has_default_value(),
-              found.containing_oneof() != nullptr ? found.containing_oneof()->index() : -1};
+    *field = RowOf(*owner.field(index));
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_describe_extension(const char* name, tfn_private_field* field,
+                                          tfn_private_place* place) {
+  return WithSchema([&] {
+    const Descriptor& found = Found(&DescriptorPool::FindExtensionByName, name);
+    if (UnitOf(*found.file()) == nullptr) Fail(TFN_BAD_KEY, name, " is an option");
+    *field = RowOf(found);
+    *place = Describer(*found.file()).PlaceOf(found, IdOf(*found.containing_type()));
     return TFN_OK;
   });
 }
@@ -135,7 +172,7 @@ tfn_result tfn_private_describe_field(const char* type, int32_t index, tfn_priva
 tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place) {
   return WithSchema([&] {
     const proto::EnumDescriptor& found = Found(&DescriptorPool::FindEnumTypeByName, name);
-    *place = PlaceOf(found, EnumId(found));
+    *place = Describer(*found.file()).PlaceOf(found, EnumId(found));
     return TFN_OK;
   });
 }
@@ -145,26 +182,13 @@ tfn_result tfn_private_built_in_types(void) { return BuiltInTypeCount(); }
 tfn_result tfn_private_built_in_enums(void) { return BuiltInEnumCount(); }
 
 tfn_result tfn_private_loaded_key(int32_t id, int32_t of_enum, const char** key) {
-  return WithSchema([&] {
-    const Type* type = LoadedType(id);
-    *key = of_enum != 0 ? KeyOf(LoadedEnum(id))
-                        : KeyOf(type != nullptr ? type->prototype->GetDescriptor() : nullptr);
+  const auto give = [&](const auto* described) {
+    if (described == nullptr) Fail(TFN_BAD_KEY, "nothing that is loaded has id ", id);
+    const TableLock lock(schema_mutex);
+    *key = Describer(*described->file()).KeyOf(described);
     return TFN_OK;
-  });
-}
-
-tfn_result tfn_private_schema_describe(int32_t schema, const char** set, const char** files) {
-  return WithSchema([&] {
-    const Schema& found = SchemaById(schema);
-    *set = found.descriptor_set.data();
-    *files = found.file_names.c_str();
-    return static_cast<tfn_result>(found.descriptor_set.size());
-  });
-}
-
-tfn_result tfn_private_schema_type(int32_t schema, const char* full_name) {
+  };
   return Guarded([&] {
-    const Type* type = schema >= 0 ? SchemaById(schema).FindOwn(full_name) : nullptr;
-    return (type != nullptr ? *type : TypeByName(full_name)).id;
+    return of_enum != 0 ? give(LoadedEnum(id)) : give(TypeById(id).prototype->GetDescriptor());
   });
 }

@@ -1,6 +1,7 @@
 // Compiled with -fno-access-control.
 #include "schema/dynamic_ops.h"
 
+#include <google/protobuf/extension_set.h>
 #include <google/protobuf/generated_enum_util.h>
 #include <google/protobuf/generated_message_tctable_impl.h>
 #include <google/protobuf/map_field.h>
@@ -11,6 +12,8 @@
 #include <cstring>
 #include <map>
 #include <set>
+
+#include "schema/unit.h"
 
 static_assert(PROTOBUF_VERSION == 7035001,
               "this file reads libprotobuf's private members: check it against the new version");
@@ -205,13 +208,13 @@ void MergeDynamic(proto::MessageLite& target, const proto::MessageLite& source) 
   auto& to = static_cast<proto::Message&>(target);
   const auto& from = static_cast<const proto::Message&>(source);
   const proto::Reflection& use = *from.GetReflection();
-  for (const Field& field : ExtrasOf(from).type->fields) {
+  ForEachField(*ExtrasOf(from).type, from, [&](const Field& field) {
     if (field.cardinality != TFN_SINGULAR) {
       MergeRepeated(field, to, from);
     } else if (use.HasField(from, field.descriptor)) {
       MergeSingular(field, &to, from);
     }
-  }
+  });
   if (const proto::UnknownFieldSet& unknown = use.GetUnknownFields(from); !unknown.empty())
     use.MutableUnknownFields(&to)->MergeFrom(unknown);
 }
@@ -288,40 +291,49 @@ void ChooseStringForms(const proto::Descriptor& type) {
 }
 
 // libprotobuf finds a child's prototype in its own table, without the virtual call.
-DynamicFactory::DynamicFactory(const DynamicFactory* beneath) : beneath_(beneath) {
+DynamicFactory::DynamicFactory(const std::vector<const proto::Descriptor*>& types) {
   SetDelegateToGeneratedFactory(true);
-  if (beneath != nullptr) prototypes_ = beneath->prototypes_;
+  for (const proto::Descriptor* type : types) {
+    for (int i = 0; i < type->field_count(); ++i) {
+      const proto::Descriptor* child = type->field(i)->message_type();
+      const Unit* home = child != nullptr ? UnitOf(*child->file()) : nullptr;
+      if (home == nullptr || !home->factory) continue;  // it is generated, or one of these
+      borrowed_.push_back(child);
+      prototypes_[child] = static_cast<DynamicFactory&>(*home->factory).prototypes_.at(child);
+    }
+  }
 }
 
 DynamicFactory::~DynamicFactory() {
-  if (beneath_ == nullptr) return;
-  for (const auto& [descriptor, shared] : beneath_->prototypes_) prototypes_.erase(descriptor);
+  for (const proto::Descriptor* type : borrowed_) prototypes_.erase(type);
 }
 
+// An extension may hold a type of any unit.
 const proto::Message* DynamicFactory::GetPrototype(const proto::Descriptor* type) {
-  const auto found = known_.find(type);
-  if (found != known_.end()) return found->second;
+  const Unit* home = UnitOf(*type->file());
+  if (home == nullptr) return &TypedClasses()[BuiltInTypeId(type->full_name())].prototype();
+  const auto& known = static_cast<DynamicFactory&>(*home->factory).known_;
+  if (const auto found = known.find(type); found != known.end()) return found->second;
   const proto::Message* prototype = DynamicMessageFactory::GetPrototype(type);
   if (!frozen_) known_[type] = prototype;
   return prototype;
 }
 
+void DynamicFactory::Equip(Field& field) {
+  if (field.cardinality == TFN_MAP) {
+    const auto map = std::make_shared<DynamicMap>(field);
+    kept_.push_back(map);
+    field.map = map.get();
+  } else if (field.cardinality == TFN_REPEATED) {
+    const std::shared_ptr<NumberOps> numbers = NumbersOf(field);
+    kept_.push_back(numbers);
+    field.numbers = numbers.get();
+  }
+}
+
 void DynamicFactory::Equip(Type& type) {
   types_.push_back(&type);
-  for (Field& field : type.fields) {
-    for (const Descriptor* part : {field.descriptor, field.value}) {
-      if (part->message_type() != nullptr) (void)GetPrototype(part->message_type());
-    }
-    if (field.cardinality == TFN_MAP) {
-      const auto map = std::make_shared<DynamicMap>(field);
-      kept_.push_back(map);
-      field.map = map.get();
-    } else if (field.cardinality == TFN_REPEATED) {
-      const std::shared_ptr<NumberOps> numbers = NumbersOf(field);
-      kept_.push_back(numbers);
-      field.numbers = numbers.get();
-    }
-  }
+  for (Field& field : type.fields) Equip(field);
   kept_.push_back(TableWithRoomForMaps(type));
   ClassOf(*type.prototype).tc_table = static_cast<ParseTable*>(kept_.back().get());
   ClassOf(*type.prototype).merge_to_from = MergeDynamic;
@@ -339,6 +351,39 @@ void DynamicFactory::Freeze() {
     creator = {CopyBlank, creator.allocation_size(), creator.alignment()};
   }
   frozen_ = true;
+}
+
+void ForEachExtension(const Type& type, const proto::Message& message,
+                      absl::FunctionRef<void(const Field&)> visit) {
+  type.reflection->GetExtensionSet(message).ForEachNoPrefetch([&](int number, const auto& value) {
+    if (value.IsSet()) visit(*type.FindExtension(number));
+  });
+}
+
+void PrepareExtension(proto::Message& message, const Field& extension) {
+  const Descriptor& field = *extension.descriptor;
+  const bool is_pointer = field.is_repeated() || extension.child != nullptr ||
+                          extension.value_type == Descriptor::CPPTYPE_STRING;
+  inner::ExtensionSet& set = *extension.reflection->MutableExtensionSet(&message);
+  const int number = field.number();
+  if (set.FindOrNull(number) != nullptr) return;
+  proto::Arena* arena = message.GetArena();
+  const auto type = static_cast<inner::FieldType>(field.type());
+  try {
+    if (!is_pointer) {
+      set.FindOrCreate(arena, number, type, false, false, &field, nullptr);
+    } else if (field.is_repeated()) {
+      std::ignore = set.MutableRawRepeatedField(arena, number, type, field.is_packed(), &field);
+    } else if (extension.child != nullptr) {
+      set.MutableMessage(arena, number, type, *extension.child->prototype, &field);
+    } else {
+      set.MutableString(arena, number, type, &field);
+    }
+  } catch (const std::bad_alloc&) {
+    set.Erase(number);
+    throw;
+  }
+  set.ClearExtension(number);
 }
 
 size_t DynamicSize(const proto::Message& prototype) { return ClassOf(prototype).allocation_size(); }

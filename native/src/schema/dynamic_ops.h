@@ -22,8 +22,8 @@ void ChooseStringForms(const proto::Descriptor& type);
 // Once it is frozen, it takes no lock: libprotobuf asks it for prototypes while it makes messages.
 class DynamicFactory final : public proto::DynamicMessageFactory {
  public:
-  // It shares the prototypes of `beneath`, which may be null, and of the generated classes.
-  explicit DynamicFactory(const DynamicFactory* beneath);
+  // It is for these types, and shares the prototypes of those that they import.
+  explicit DynamicFactory(const std::vector<const proto::Descriptor*>& types);
   DynamicFactory(const DynamicFactory&) = delete;
   DynamicFactory& operator=(const DynamicFactory&) = delete;
   ~DynamicFactory() override;
@@ -31,10 +31,11 @@ class DynamicFactory final : public proto::DynamicMessageFactory {
   const proto::Message* GetPrototype(const proto::Descriptor* type) override;
   // Gives a described type's fields their maps and numbers.
   void Equip(Type& type);
+  void Equip(Field& field);
   void Freeze();
 
  private:
-  const DynamicFactory* beneath_;
+  std::vector<const proto::Descriptor*> borrowed_;
   std::unordered_map<const proto::Descriptor*, const proto::Message*> known_;
   std::vector<const Type*> types_;
   std::vector<std::shared_ptr<void>> kept_;

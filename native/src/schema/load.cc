@@ -1,4 +1,4 @@
-// Loading a schema: the C functions of private/schemas.h.
+// Loading a schema: making a unit of each file that no other schema has.
 #include <absl/log/globals.h>
 #include <google/protobuf/api.pb.h>
 #include <google/protobuf/duration.pb.h>
@@ -11,10 +11,17 @@
 
 #include "base/stack.h"
 #include "schema/dynamic_ops.h"
+#include "schema/extensions.h"
+#include "schema/kept.h"
 #include "schema/pool.h"
-#include "schema/proto_file.h"
+#include "schema/prune.h"
+#include "schema/sharing.h"
 
 namespace tfn {
+
+// The text of google/protobuf/compiler/plugin.proto, which the build takes from protobuf's sources.
+extern const char* const kPluginProto;
+
 namespace {
 
 using FileList = std::list<ProtoFile>;
@@ -33,123 +40,195 @@ void RunWithRoom(size_t input_size, absl::FunctionRef<void()> work) {
   RunWithStack(kLeastStack + input_size * kStackPerByte, input_size * kHeapPerByte, work);
 }
 
-class SchemaBuilder {
+// While it is built, it finds its imports through the draft.
+class UnitPool final : public proto::DescriptorPool, public proto::DescriptorPool::Neighbours {
  public:
-  explicit SchemaBuilder(const proto::DescriptorPool& underlay)
-      : underlay_(underlay), schema_(std::make_unique<Schema>()) {
-    schema_->pool = std::make_unique<proto::DescriptorPool>(&underlay);
+  UnitPool(Unit& unit, const proto::DescriptorPool& underlay, const SchemaDraft* draft)
+      : DescriptorPool(&underlay), unit(unit), draft(draft) {
+    set_neighbours(this);
   }
 
-  const Schema& Build(const FileList& files) {
-    AddFiles(files);
-    if (const Schema* equal = EqualSchema(schema_->descriptor_set)) return *equal;
-    DescribeTypes();
-    return Register(schema_);
+  const proto::FileDescriptor* FindFile(absl::string_view name) const override {
+    const DescriptorPool* home = draft != nullptr ? PoolOf(draft->FileNamed(name)) : nullptr;
+    return home != nullptr ? home->FindFileByName(name) : nullptr;
   }
+  const DescriptorPool* PoolOfSymbol(absl::string_view name) const override {
+    return draft != nullptr ? PoolOf(draft->FileOfSymbol(name)) : nullptr;
+  }
+  const Descriptor* FindExtension(const proto::Descriptor* extended, int number) const override {
+    const Type* type = ExtendableType(*extended);
+    if (type == nullptr) return generated_pool()->FindExtensionByNumber(extended, number);
+    const Field* field = type->FindExtension(number);
+    return field != nullptr ? field->descriptor : nullptr;
+  }
+
+  Unit& unit;
+  const SchemaDraft* draft;
 
  private:
-  // In an order that depends on their names alone, so that equal schemas give equal bytes.
-  void AddFiles(const FileList& files) {
-    for (const ProtoFile& file : files) {
-      const std::string& name = file.contents.name();
-      // Google's own files stand in for the generated ones, which have no table.
-      const proto::FileDescriptor* built_in =
-          SchemaCount() > 0 ? underlay_.FindFileByName(name) : nullptr;
-      if (built_in != nullptr) file.RequireAgreement(*built_in);
-      if (built_in == nullptr && !DeclaresOnlyOptions(name)) waiting_.emplace(name, &file);
-    }
-    while (!waiting_.empty()) AddFile(*waiting_.begin()->second);
-    schema_->descriptor_set = set_.SerializeAsString();
+  static const DescriptorPool* PoolOf(const DraftFile* file) {
+    return file != nullptr && file->unit != nullptr ? file->unit->pool.get() : nullptr;
   }
-
-  void AddFile(const ProtoFile& file) {
-    const std::string& name = file.contents.name();
-    if (!begun_.insert(name).second)
-      Fail(TFN_DECODE_FAILED, file.path, ": the imports of ", name, " lead back to it");
-    for (const std::string& imported : file.contents.dependency()) {
-      if (const auto found = waiting_.find(imported); found != waiting_.end())
-        AddFile(*found->second);
-    }
-    waiting_.erase(name);
-    Adopt(file);
-  }
-
-  [[gnu::noinline]] void Adopt(const ProtoFile& file) {
-    const proto::FileDescriptor& built = file.BuildInto(*schema_->pool);
-    built.CopyTo(set_.add_file());
-    built.CopyJsonNameTo(&*set_.mutable_file()->rbegin());
-    absl::StrAppend(&schema_->file_names, built.name(), "\n");
-    for (int i = 0; i < built.message_type_count(); ++i) Collect(*built.message_type(i));
-    for (int i = 0; i < built.enum_type_count(); ++i) schema_->enums.push_back(built.enum_type(i));
-  }
-
-  void Collect(const proto::Descriptor& type) {
-    ChooseStringForms(type);
-    if (!type.options().map_entry()) declared_.push_back(&type);
-    for (int i = 0; i < type.nested_type_count(); ++i) Collect(*type.nested_type(i));
-    for (int i = 0; i < type.enum_type_count(); ++i) schema_->enums.push_back(type.enum_type(i));
-  }
-
-  void DescribeTypes() {
-    schema_->factory = std::make_unique<DynamicFactory>(
-        SchemaCount() > 0 ? static_cast<DynamicFactory*>(SchemaById(0).factory.get()) : nullptr);
-    auto& factory = static_cast<DynamicFactory&>(*schema_->factory);
-    std::vector<Type*> types;
-    for (const proto::Descriptor* descriptor : declared_) {
-      Type& type = *types.emplace_back(&schema_->types[descriptor->full_name()]);
-      type.schema = schema_.get();
-      type.prototype = factory.GetPrototype(descriptor);
-      type.object_size = DynamicSize(*type.prototype);
-      type.construct = ConstructDynamic;
-    }
-    for (Type* type : types) {
-      DescribeType(*type, [&](const proto::Descriptor& child) -> const Type& {
-        const Schema* home =
-            child.file()->pool() == schema_->pool.get() ? schema_.get() : SchemaOf(*child.file());
-        return home != nullptr ? home->types.at(child.full_name()) : BuiltInType(child.full_name());
-      });
-      factory.Equip(*type);
-    }
-    MarkWhatTypesReach(types);
-    factory.Freeze();
-  }
-
-  const proto::DescriptorPool& underlay_;
-  std::unique_ptr<Schema> schema_;
-  std::map<absl::string_view, const ProtoFile*> waiting_;
-  std::set<absl::string_view> begun_;
-  std::vector<const proto::Descriptor*> declared_;
-  proto::FileDescriptorSet set_;
 };
 
-const Schema& BuildSchema(const proto::DescriptorPool& underlay,
-                          absl::FunctionRef<void(FileList&)> read) {
-  return *WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
-    read(files);
-    return WithAbandonable(std::make_unique<SchemaBuilder>(underlay),
-                           [&](SchemaBuilder& builder) { return &builder.Build(files); });
+const Type& TypeOf(const proto::Descriptor& type) {
+  const Unit* home = UnitOf(*type.file());
+  return home != nullptr ? home->types.at(type.full_name()) : BuiltInType(type.full_name());
+}
+
+void DescribeTypes(Unit& unit, DynamicFactory& factory, const Declarations& declared) {
+  std::vector<Type*> types;
+  std::map<const proto::FileDescriptor*, int32_t> counts;
+  for (const proto::Descriptor* descriptor : declared.types) {
+    const int32_t index_in_file = counts[descriptor->file()]++;
+    if (descriptor->options().map_entry()) continue;
+    Type& type = *types.emplace_back(&unit.types[descriptor->full_name()]);
+    type.unit = &unit;
+    type.index_in_file = index_in_file;
+    type.prototype = factory.GetPrototype(descriptor);
+    type.object_size = DynamicSize(*type.prototype);
+    type.construct = ConstructDynamic;
+    if (descriptor->extension_range_count() > 0) unit.extendable[descriptor] = &type;
+  }
+  for (Type* type : types) {
+    DescribeType(*type, TypeOf);
+    factory.Equip(*type);
+  }
+  MarkWhatTypesReach(types);
+  for (const Type* type : types) {
+    unit.reaches_any = unit.reaches_any || type->reaches_any;
+    unit.reaches_extendable = unit.reaches_extendable || type->reaches_extendable;
+  }
+}
+
+// The unit's pool has its files.
+void Describe(Unit& unit, const Declarations& declared) {
+  for (const proto::Descriptor* type : declared.types) ChooseStringForms(*type);
+  for (const proto::EnumDescriptor* type : declared.enums) unit.enums[type] = -1;
+  unit.factory = std::make_unique<DynamicFactory>(declared.types);
+  auto& factory = static_cast<DynamicFactory&>(*unit.factory);
+  DescribeTypes(unit, factory, declared);
+  unit.extensions.reserve(declared.extensions.size());
+  for (const Descriptor* descriptor : declared.extensions) {
+    Field& field = unit.extensions.emplace_back();
+    DescribeField(TypeOf(*descriptor->containing_type()), *descriptor, field, TypeOf);
+    field.unit = &unit;
+    factory.Equip(field);
+  }
+  factory.Freeze();
+}
+
+// Units that are not registered yet. The latest goes first, as it may import the others.
+struct NewUnits {
+  NewUnits() = default;
+  NewUnits(const NewUnits&) = delete;
+  NewUnits& operator=(const NewUnits&) = delete;
+  ~NewUnits() {
+    while (!list.empty()) list.pop_back();
+  }
+
+  UnitPool& Add(const proto::DescriptorPool& underlay, const SchemaDraft* draft) {
+    Unit& unit = *list.emplace_back(std::make_unique<Unit>());
+    const auto pool = std::make_shared<UnitPool>(unit, underlay, draft);
+    unit.pool = pool;
+    return *pool;
+  }
+
+  std::vector<std::unique_ptr<Unit>> list;
+};
+
+void MakeUnit(const SchemaDraft& draft, DraftFile& file, NewUnits& made) {
+  UnitPool& pool = made.Add(*GoogleUnit()->pool, &draft);
+  Unit& unit = pool.unit;
+  unit.name = file.descriptor->name();
+  unit.contents = std::move(file.contents);
+  for (const DraftFile* imported : file.imports) unit.imports.push_back(imported->unit);
+  Declarations declared;
+  WithAbandonable(std::make_unique<ProtoFile>(), [&](ProtoFile& copy) {
+    copy.path = unit.name;
+    if (!copy.contents.ParseFromString(unit.contents))
+      Fail(TFN_DECODE_FAILED, copy.path, ": its types nest too deep");
+    declared.Add(copy.BuildInto(pool));
+  });
+  pool.draft = nullptr;
+  Describe(unit, declared);
+  file.unit = &unit;
+}
+
+Schema& MakeSchema(SchemaDraft& draft) {
+  FreeUnreached();
+  if (Schema* equal = EqualSchema(draft.schema.descriptor_set)) return *equal;
+  ChooseSharedUnits(draft);
+  auto schema = std::make_unique<Schema>();
+  schema->descriptor_set = std::move(draft.schema.descriptor_set);
+  schema->imports_any = draft.schema.imports_any;
+  return *WithAbandonable(std::make_unique<NewUnits>(), [&](NewUnits& made) {
+    for (DraftFile& file : draft.files) {
+      if (file.unit == nullptr) MakeUnit(draft, file, made);
+      schema->units.push_back(file.unit);
+    }
+    return &Register(schema, made.list);
   });
 }
 
+// They stand in for the generated ones, which have no table. Each is after those that it imports.
 void ListGoogleFiles(FileList& files) {
   for (const proto::Descriptor* type :
-       {proto::Api::descriptor(), proto::Duration::descriptor(), proto::Empty::descriptor(),
-        proto::FieldMask::descriptor(), proto::FileDescriptorSet::descriptor(),
-        proto::SourceContext::descriptor(), proto::Struct::descriptor(),
-        proto::Timestamp::descriptor(), proto::Type::descriptor()}) {
+       {proto::SourceContext::descriptor(), proto::Type::descriptor(), proto::Api::descriptor(),
+        proto::Duration::descriptor(), proto::Empty::descriptor(), proto::FieldMask::descriptor(),
+        proto::FileDescriptorSet::descriptor(), proto::Struct::descriptor(),
+        proto::Timestamp::descriptor()}) {
     if (BuiltInTypeId(type->full_name()) >= 0) continue;
     ProtoFile& file = files.emplace_back();
     file.path = type->file()->name();
     type->file()->CopyTo(&file.contents);
     Prune(file.contents);
+    DropExtensions(file.contents);  // they are custom options
   }
+  const char* plugin = "google/protobuf/compiler/plugin.proto";
+  ReadSource({plugin, plugin, kPluginProto, std::char_traits<char>::length(kPluginProto), 0},
+             files);
 }
 
-// Schema 0, over which every other lies.
+// Unit 0, over which every other lies.
 const proto::DescriptorPool& GooglePool() {
-  if (SchemaCount() > 0) return *SchemaById(0).pool;
+  if (const Unit* google = GoogleUnit()) return *google->pool;
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
-  return *BuildSchema(*proto::DescriptorPool::generated_pool(), ListGoogleFiles).pool;
+  WithAbandonable(std::make_unique<std::pair<FileList, NewUnits>>(), [](auto& work) {
+    auto& [files, made] = work;
+    ListGoogleFiles(files);
+    UnitPool& pool = made.Add(*proto::DescriptorPool::generated_pool(), nullptr);
+    Declarations declared;
+    for (const ProtoFile& file : files) declared.Add(file.BuildInto(pool));
+    Describe(pool.unit, declared);
+    auto schema = std::make_unique<Schema>();
+    schema->descriptor_set = "Google's";  // no set has these bytes
+    schema->units.push_back(&pool.unit);
+    Register(schema, made.list);
+  });
+  return *GoogleUnit()->pool;
+}
+
+Schema& Load(absl::Span<const tfn_private_schema_source> sources, bool is_stored) {
+  // A pickle has the very bytes by which a schema is known.
+  if (sources.size() == 1 && sources[0].name == nullptr && sources[0].size > 0) {
+    Schema* known = EqualSchema({sources[0].data, sources[0].size});
+    if (known != nullptr && known->id > 0) return *known;
+  }
+  size_t size = 0;
+  for (const auto& source : sources) size += source.size;
+  Schema* loaded = nullptr;
+  RunWithRoom(size, [&] {
+    const proto::DescriptorPool& google = GooglePool();
+    WithAbandonable(std::make_unique<SchemaDraft>(google, is_stored), [&](SchemaDraft& draft) {
+      WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+        for (const auto& source : sources) ReadSource(source, files);
+        draft.Build(files);
+      });
+      loaded = &MakeSchema(draft);
+    });
+  });
+  return *loaded;
 }
 
 std::string OutsideImports(const FileList& files) {
@@ -165,17 +244,24 @@ std::string OutsideImports(const FileList& files) {
 }
 
 }  // namespace
+
+Unit* UnitOf(const proto::FileDescriptor& file) {
+  const auto* pool = static_cast<const UnitPool*>(file.pool()->neighbours());
+  return pool != nullptr ? &pool->unit : nullptr;
+}
+
 }  // namespace tfn
 
 using namespace tfn;
 
-tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source, const char** names) {
+tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source,
+                                      tfn_private_kept* kept) {
   return WithSchema([&] {
     RunWithRoom(source->size, [&] {
       GooglePool();
-      *names = WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+      WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
         ReadSource(*source, files);
-        return Interned(OutsideImports(files));
+        KeepText(*kept, OutsideImports(files));
       });
     });
     return TFN_OK;
@@ -190,21 +276,15 @@ tfn_result tfn_private_schema_provides(const char* name) {
   });
 }
 
-tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, size_t count) {
+tfn_result tfn_private_schema_load(const tfn_private_schema_source* sources, size_t count,
+                                   int32_t is_stored, tfn_private_kept* kept) {
   return WithSchema([&] {
-    // A pickle has the very bytes by which a schema is known.
-    if (count == 1 && sources->name == nullptr && sources->size > 0) {
-      if (const Schema* known = EqualSchema({sources->data, sources->size})) return known->id;
-    }
-    size_t size = 0;
-    for (const auto& source : absl::MakeConstSpan(sources, count)) size += source.size;
-    int32_t id = 0;
-    RunWithRoom(size, [&] {
-      const auto read = [&](FileList& files) {
-        for (const auto& source : absl::MakeConstSpan(sources, count)) ReadSource(source, files);
-      };
-      id = BuildSchema(GooglePool(), read).id;
-    });
-    return id;
+    Schema& schema = Load({sources, count}, is_stored != 0);
+    AddHold(schema);
+    kept->schema = &schema;
+    std::string keys;
+    for (const Unit* unit : schema.units) absl::StrAppend(&keys, KeyIn(unit, unit->name), "\n");
+    KeepText(*kept, std::move(keys));
+    return schema.id;
   });
 }

@@ -1,6 +1,16 @@
-// In place of load.cc: loading relies on the private parts of the bundled libprotobuf.
-#include "schema/schema.h"
+// In place of load.cc and what it uses: loading relies on the private parts of the bundled
+// libprotobuf.
+#include "schema/unit.h"
 #include "schemas.h"
+
+namespace tfn {
+
+Unit* UnitOf(const proto::FileDescriptor&) { return nullptr; }
+// Only a loaded type has extensions as fields.
+void ForEachExtension(const Type&, const proto::Message&, absl::FunctionRef<void(const Field&)>) {}
+void PrepareExtension(proto::Message&, const Field&) {}
+
+}  // namespace tfn
 
 namespace {
 
@@ -14,10 +24,11 @@ tfn_result RefuseSchemas() {
 
 }  // namespace
 
-tfn_result tfn_private_schema_imports(const tfn_private_schema_source*, const char**) {
+tfn_result tfn_private_schema_imports(const tfn_private_schema_source*, tfn_private_kept*) {
   return RefuseSchemas();
 }
 tfn_result tfn_private_schema_provides(const char*) { return RefuseSchemas(); }
-tfn_result tfn_private_schema_load(const tfn_private_schema_source*, size_t) {
+tfn_result tfn_private_schema_load(const tfn_private_schema_source*, size_t, int32_t,
+                                   tfn_private_kept*) {
   return RefuseSchemas();
 }

@@ -1,43 +1,56 @@
-// The schemas that were loaded at run time, each a pool over Google's files and the built-in ones.
+// The units and schemas that are loaded now: their ids, their names, and freeing them.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "schema/schema.h"
+#include "schema/unit.h"
 
 namespace tfn {
 
-// It never changes once it is registered, and is never freed.
-struct Schema {
-  const Type* FindOwn(absl::string_view full_name) const;
-
-  int32_t id = 0;
-  std::string descriptor_set;  // of its own files; equal schemas have the same
-  std::string file_names;      // one on each line
-  std::unique_ptr<proto::DescriptorPool> pool;
-  std::unique_ptr<proto::MessageFactory> factory;
-  std::map<absl::string_view, Type> types;
-  std::vector<const proto::EnumDescriptor*> enums;
-};
-
-// These need no lock. An id that is not a loaded one gives null.
-int32_t SchemaCount();
-const Schema& SchemaById(int32_t id);
+// These need no lock. A count includes the ids that are free.
 int32_t LoadedTypeCount();
 int32_t LoadedEnumCount();
+// Null for any other id. If the caller is not Python, which holds what it uses, it stays for good.
 const Type* LoadedType(int32_t id);
 const proto::EnumDescriptor* LoadedEnum(int32_t id);
-// The type that `context` means by a name. Failing that, the built-in one, or the first loaded.
-const Type* FindType(absl::string_view full_name, const Schema* context = nullptr);
+const Unit* GoogleUnit();  // null until the first load
+// Grows when a type that may have messages already gets an extension.
+inline std::atomic<uint32_t> late_extension_loads{0};
 
-// These need WithSchema.
-const Schema* SchemaOf(const proto::FileDescriptor& file);  // null for a built-in file
-const Schema* EqualSchema(absl::string_view descriptor_set);
-int32_t LoadedEnumId(const proto::EnumDescriptor& type);
-// Gives the schema, its types and its enums their ids. If it fails, nothing has changed.
-const Schema& Register(std::unique_ptr<Schema>& schema);
+// The type that a message of `context` means by a name. Failing that, the built-in one, or the
+// earliest loaded. A loaded one lasts until this thread's outermost NamedTypes ends.
+const Type* FindType(absl::string_view full_name, const Unit* context = nullptr);
+class NamedTypes {
+ public:
+  NamedTypes();
+  NamedTypes(const NamedTypes&) = delete;
+  NamedTypes& operator=(const NamedTypes&) = delete;
+  ~NamedTypes();
+
+  void Keep(const Unit& unit);
+
+ private:
+  std::map<const Unit*, UnitHold> holds_;
+};
+
+// The rest need WithSchema.
+
+Unit& UnitById(int32_t id);
+Schema& SchemaById(int32_t id);
+Schema* EqualSchema(absl::string_view descriptor_set);
+// Both are in the order of loading.
+void ForEachUnitOfFile(absl::string_view file_name, absl::FunctionRef<void(Unit&)> visit);
+void ForEachUnitOfSymbol(absl::string_view full_name, absl::FunctionRef<void(Unit&)> visit);
+size_t LoadedBytes();
+int64_t SchemaChanges();
+
+// Gives ids to a schema and to those of its units that are new. If it fails, nothing has changed.
+// The first schema is Google's, and stays for good.
+Schema& Register(std::unique_ptr<Schema>& schema, std::vector<std::unique_ptr<Unit>>& made);
+void KeepSchemaFor(Unit& unit, Schema& schema);
+void FreeUnreached();
+// Call after letting go of a unit or a schema. With very many units, it waits for more such calls.
+void FreeUnreachedSoon();
 
 }  // namespace tfn

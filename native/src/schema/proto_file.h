@@ -1,8 +1,9 @@
-// One file of a user's schema: parsed, pruned to what messages need, and built into a pool.
+// One file of a user's schema: parsed, pruned, and built into a pool.
 #pragma once
 
 #include <google/protobuf/compiler/parser.h>
 #include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/io/tokenizer.h>
 
 #include <list>
 #include <memory>
@@ -17,10 +18,13 @@ namespace tfn {
 struct ProtoFile {
   // Fails with the place of the first fault.
   const proto::FileDescriptor& BuildInto(proto::DescriptorPool& pool) const;
-  // Fails if a field's number or type is not that of the built-in file of this name.
-  void RequireAgreement(const proto::FileDescriptor& built_in) const;
+  // How an error starts. A part is one of `contents`, and the field is one of the built file.
+  std::string PlaceAt(int line, int column) const;
+  std::string PlaceOf(const proto::Message& part) const;
+  std::string PlaceOf(const Descriptor& field) const;
 
   std::string path;
+  bool is_reference = false;
   proto::FileDescriptorProto contents;
   proto::compiler::SourceLocationTable places;  // by the addresses of the parts of `contents`
 };
@@ -38,9 +42,8 @@ auto WithAbandonable(std::unique_ptr<Made> made, Use&& use) {
 
 // A list, so that those addresses stay.
 void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& files);
-// Drops services, custom options and extensions, whose values then count as unknown fields.
-void Prune(proto::FileDescriptorProto& file);
-// Google's files that declare nothing but options.
-bool DeclaresOnlyOptions(absl::string_view file_name);
+// It passes over faults, which the parser reports.
+void ForEachToken(absl::string_view text,
+                  absl::FunctionRef<void(const proto::io::Tokenizer::Token&)> visit);
 
 }  // namespace tfn

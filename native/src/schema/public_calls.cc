@@ -14,7 +14,9 @@ bool CountUntil(const proto::Descriptor& message, const proto::Descriptor& wante
   return false;
 }
 
-int32_t IndexInFile(const proto::Descriptor& wanted) {
+int32_t IndexInFile(const Type& type) {
+  if (type.unit != nullptr) return type.index_in_file;
+  const proto::Descriptor& wanted = *type.prototype->GetDescriptor();
   int32_t count = 0;
   int top_level = 0;
   while (!CountUntil(*wanted.file()->message_type(top_level), wanted, count)) ++top_level;
@@ -41,13 +43,15 @@ tfn_result tfn_enum_count(void) { return BuiltInEnumCount() + LoadedEnumCount();
 const char* tfn_type_name(int32_t type) {
   if (const TypedClass* row = RowAt(TypedClasses(), type)) return row->name;
   const Type* loaded = LoadedType(type);
-  return loaded != nullptr ? loaded->prototype->GetDescriptor()->full_name().data() : nullptr;
+  if (loaded != nullptr) return loaded->prototype->GetDescriptor()->full_name().data();
+  return type >= 0 && type < tfn_type_count() ? "" : nullptr;
 }
 
 const char* tfn_enum_name(int32_t id) {
   if (const TypedEnum* row = RowAt(TypedEnums(), id)) return row->name;
   const proto::EnumDescriptor* loaded = LoadedEnum(id);
-  return loaded != nullptr ? loaded->full_name().data() : nullptr;
+  if (loaded != nullptr) return loaded->full_name().data();
+  return id >= 0 && id < tfn_enum_count() ? "" : nullptr;
 }
 
 tfn_result tfn_type_find(const char* full_name) {
@@ -60,6 +64,8 @@ tfn_result tfn_field_find(int32_t type, const char* name) {
     for (const Field& field : TypeById(type).fields) {
       if (field.name == wanted) return field.descriptor->number();
     }
+    if (const Field* extension = TypeById(type).FindExtensionInBrackets(wanted))
+      return extension->descriptor->number();
     Fail(TFN_BAD_KEY, TypeById(type).name, " has no field named ", wanted);
   });
 }
@@ -67,8 +73,7 @@ tfn_result tfn_field_find(int32_t type, const char* name) {
 tfn_result tfn_type_describe(int32_t type, tfn_type_info* info) {
   return Guarded([&] {
     const Type& found = TypeById(type);
-    Required(info, "info") = {found.package.c_str(), found.file.c_str(),
-                              IndexInFile(*found.prototype->GetDescriptor()),
+    Required(info, "info") = {found.package.c_str(), found.file.c_str(), IndexInFile(found),
                               static_cast<int32_t>(found.fields.size()), found.object_size};
     return TFN_OK;
   });
@@ -93,16 +98,16 @@ tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info)
 }
 
 tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number) {
+  const proto::EnumDescriptor* loaded = LoadedEnum(id);
   return WithSchema([&] {
     const TypedEnum* row = RowAt(TypedEnums(), id);
-    const proto::EnumDescriptor* loaded = LoadedEnum(id);
     if (row == nullptr && loaded == nullptr) Fail(TFN_BAD_VALUE, "no enum has id ", id);
     if (index == 0) RequireRoomForDescriptors();
     const proto::EnumDescriptor& type = row != nullptr ? *row->descriptor() : *loaded;
     if (index < 0 || index >= type.value_count()) {
       Fail(TFN_BAD_INDEX, type.full_name(), " has no value at index ", index);
     }
-    Required(name, "name") = Interned(type.value(index)->name());
+    Required(name, "name") = Interned(UnitOf(*type.file()), type.value(index)->name());
     Required(number, "number") = type.value(index)->number();
     return type.value_count();
   });

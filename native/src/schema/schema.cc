@@ -51,7 +51,7 @@ void AllowQuickCalls(Field& field, const ScalarOps& ops) {
 
 // Reflection checks its arguments on each call, which takes longer than the read itself.
 size_t OffsetOfPointers(const Type& type, const Field& field) {
-  if (field.cardinality != TFN_REPEATED || field.is_cord) return 0;
+  if (field.cardinality != TFN_REPEATED || field.is_cord || field.is_extension) return 0;
   const proto::Reflection& reflection = *type.reflection;
   const void* pointers = nullptr;
 #pragma GCC diagnostic push
@@ -64,41 +64,6 @@ size_t OffsetOfPointers(const Type& type, const Field& field) {
   const size_t offset =
       reinterpret_cast<uintptr_t>(pointers) - reinterpret_cast<uintptr_t>(type.prototype);
   return offset < type.object_size ? offset : 0;  // a host may keep a rare field elsewhere
-}
-
-void DescribeField(const Type& type, const Descriptor& descriptor, Field& field) {
-  field.descriptor = field.value = &descriptor;
-  field.reflection = type.reflection;
-  field.name = descriptor.name();
-  field.json_name = descriptor.json_name();
-  field.label = absl::StrCat(type.name, ".", field.name);
-  field.oneof = descriptor.real_containing_oneof();
-  if (field.oneof != nullptr) field.oneof_name = field.oneof->name();
-  if (descriptor.is_map()) {
-    field.cardinality = TFN_MAP;
-    field.key = descriptor.message_type()->map_key();
-    field.value = descriptor.message_type()->map_value();
-  } else if (descriptor.is_repeated()) {
-    field.cardinality = TFN_REPEATED;
-  }
-  field.value_type = field.value->cpp_type();
-  field.value_form = FormOf(*field.value);
-  if (field.key != nullptr) field.key_form = FormOf(*field.key);
-  field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
-                  descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
-  field.is_payload =
-      field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
-  field.pointers_at = OffsetOfPointers(type, field);
-  if (type.typed == nullptr) return;
-  for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
-    if (typed->number == descriptor.number()) {
-      field.map = typed->map;
-      field.numbers = typed->numbers;
-      field.add_child = typed->add_child;
-      if (typed->scalar != nullptr && !descriptor.has_presence())
-        AllowQuickCalls(field, *typed->scalar);
-    }
-  }
 }
 
 #ifdef TFN_HOST_PROTOBUF
@@ -160,7 +125,8 @@ const Type& DescribedType(int32_t id) {
   return type;
 }
 
-// Sets `mark` on each of the types that has a field with `has_it`, or leads to a marked type.
+// Sets `mark` on each of the types that has a field with `has_it`, or leads to a marked type. Some
+// may be marked already.
 void MarkPaths(const std::vector<Type*>& types, bool Type::* mark, bool (*has_it)(const Field&)) {
   std::multimap<const Type*, Type*> parents;
   std::vector<Type*> marked;
@@ -187,7 +153,10 @@ const Type& FinishedType(int32_t id) {
     DescribedType(id);
     MarkWhatTypesReach(*unfinished);
   } catch (...) {
-    for (Type* begun : std::exchange(*unfinished, {})) *begun = {};
+    for (Type* begun : std::exchange(*unfinished, {})) {
+      std::destroy_at(begun);
+      new (begun) Type;
+    }
     throw;
   }
   for (const Type* type : std::exchange(*unfinished, {})) (*finished)[type->id] = type;
@@ -213,6 +182,8 @@ void Field::RequireMessages() const {
 }
 
 const Field* Type::SearchFields(int32_t number) const {
+  if (const Field* extension = FindExtension(number)) return extension;
+  if (number >= 0 && number < kDirectlyIndexedNumbers) return nullptr;
   for (const Field& field : fields) {
     if (field.descriptor->number() == number) return &field;
   }
@@ -224,8 +195,8 @@ std::string NameBeside(const Type& type, const Type& other) {
   const bool has_package = !type.package.empty();
   std::string name = absl::StrCat(type.package, has_package ? "." : "", type.name);
   if (has_package && type.package != other.package) return name;
-  if (type.schema == nullptr) return absl::StrCat(name, " (built in)");
-  return absl::StrCat(name, " (from ", type.file, ", in loaded schema ", type.schema->id, ")");
+  if (type.unit == nullptr) return absl::StrCat(name, " (built in)");
+  return absl::StrCat(name, " (from ", type.file, ", in loaded schema ", type.unit->id, ")");
 }
 
 void RequireRoomForDescriptors(size_t more) {
@@ -252,22 +223,66 @@ const Type& BuiltInType(absl::string_view full_name) {
 }
 
 int32_t EnumId(const proto::EnumDescriptor& type) {
-  if (SchemaOf(*type.file()) == nullptr) return IndexByName(TypedEnums(), type.full_name());
-  return LoadedEnumId(type);
+  if (const Unit* unit = UnitOf(*type.file())) return unit->enums.at(&type);
+  return IndexByName(TypedEnums(), type.full_name());
 }
 
-void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descriptor&)> child_of) {
+void DescribeField(const Type& type, const Descriptor& descriptor, Field& field,
+                   TypeFinder child_of) {
+  field.descriptor = field.value = &descriptor;
+  field.reflection = type.reflection;
+  field.unit = type.unit;
+  field.name = descriptor.name();
+  field.json_name = descriptor.json_name();
+  field.is_extension = descriptor.is_extension();
+  field.is_set_item = type.is_message_set;
+  if (field.is_extension)
+    field.json_name = field.name = absl::StrCat("[", descriptor.full_name(), "]");
+  field.label = absl::StrCat(type.name, ".", field.name);
+  field.oneof = descriptor.real_containing_oneof();
+  if (field.oneof != nullptr) field.oneof_name = field.oneof->name();
+  if (descriptor.is_map()) {
+    field.cardinality = TFN_MAP;
+    field.key = descriptor.message_type()->map_key();
+    field.value = descriptor.message_type()->map_value();
+  } else if (descriptor.is_repeated()) {
+    field.cardinality = TFN_REPEATED;
+  }
+  field.value_type = field.value->cpp_type();
+  if (const auto* child = field.value->message_type()) field.child = &child_of(*child);
+  field.value_form = FormOf(*field.value);
+  if (field.key != nullptr) field.key_form = FormOf(*field.key);
+  field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
+                  descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
+  field.is_payload =
+      field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
+  field.pointers_at = OffsetOfPointers(type, field);
+  if (type.typed == nullptr) return;
+  for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {
+    if (typed->number == descriptor.number()) {
+      field.map = typed->map;
+      field.numbers = typed->numbers;
+      field.add_child = typed->add_child;
+      if (typed->scalar != nullptr && !descriptor.has_presence())
+        AllowQuickCalls(field, *typed->scalar);
+    }
+  }
+}
+
+void DescribeType(Type& type, TypeFinder child_of) {
   type.reflection = type.prototype->GetReflection();
   const proto::Descriptor& descriptor = *type.prototype->GetDescriptor();
   type.package = descriptor.file()->package();
   type.file = descriptor.file()->name();
   type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
   type.is_picky = descriptor.extension_range_count() > 0;
+  type.is_message_set = descriptor.options().message_set_wire_format();
+  type.reaches_any = descriptor.full_name() == "google.protobuf.Any";
+  type.reaches_extendable = type.unit != nullptr && descriptor.extension_range_count() > 0;
   type.fields.resize(descriptor.field_count());
   for (int i = 0; i < descriptor.field_count(); ++i) {
     Field& field = type.fields[i];
-    DescribeField(type, *descriptor.field(i), field);
-    if (const auto* child = field.value->message_type()) field.child = &child_of(*child);
+    DescribeField(type, *descriptor.field(i), field, child_of);
     type.is_picky = type.is_picky || field.value->legacy_enum_field_treated_as_closed();
     const int number = field.descriptor->number();
     if (number >= kDirectlyIndexedNumbers) continue;
@@ -278,18 +293,24 @@ void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descrip
 
 void MarkWhatTypesReach(const std::vector<Type*>& types) {
   MarkPaths(types, &Type::reaches_payload, [](const Field& field) { return field.is_payload; });
-  MarkPaths(types, &Type::reaches_required,
+  MarkPaths(types, &Type::declares_required,
             [](const Field& field) { return field.descriptor->is_required(); });
-  for (Type* type : types) type->is_picky = type->is_picky || type->reaches_required;
+  for (const auto mark : {&Type::reaches_any, &Type::reaches_extendable})
+    MarkPaths(types, mark, [](const Field&) { return false; });
+  for (Type* type : types) {
+    type->is_picky = type->is_picky || type->declares_required;
+    type->reaches_required = type->declares_required || type->reaches_extendable;
+    type->reaches_payload = type->reaches_payload || type->reaches_extendable;
+  }
 }
 
-const char* Interned(absl::string_view text) {
+const char* Interned(const Unit* unit, absl::string_view text) {
   static absl::NoDestructor<std::unordered_set<std::string>> texts;
-  return texts->emplace(text).first->c_str();
+  return (unit != nullptr ? unit->texts : *texts).emplace(text).first->c_str();
 }
 
-const Type& TypeByName(absl::string_view full_name) {
-  const Type* type = FindType(full_name);
+const Type& TypeByName(absl::string_view full_name, const Unit* context) {
+  const Type* type = FindType(full_name, context);
   if (type == nullptr) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
   return *type;
 }

@@ -1,6 +1,7 @@
 // Message types and their fields: descriptors joined with the typed table, made on first use.
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ namespace tfn {
 using CppType = proto::FieldDescriptor::CppType;
 using Descriptor = proto::FieldDescriptor;
 
-struct Schema;
+struct ExtensionTable;
 struct Type;
+struct Unit;
 
 // How a value or a map's key is written.
 struct WireForm {
@@ -30,6 +32,7 @@ struct Field {
   const proto::OneofDescriptor* oneof = nullptr;
   const proto::Reflection* reflection = nullptr;  // of the containing type
   const Type* child = nullptr;                    // the type of message values
+  const Unit* unit = nullptr;                     // that declares it, if it was loaded
   const MapOps* map = nullptr;
   const NumberOps* numbers = nullptr;
   proto::Message* (*add_child)(proto::Message&) = nullptr;
@@ -41,12 +44,16 @@ struct Field {
   CppType value_type = Descriptor::CPPTYPE_INT32;
   bool is_cord = false;
   bool is_payload = false;  // a Cord, or the string that a host has in its place
+  bool is_extension = false;
+  bool is_set_item = false;  // an extension of a MessageSet, which lies in a group on the wire
   WireForm value_form, key_form;
-  std::string name, json_name, oneof_name;
-  std::string label;  // "NodeDef.name", for errors
+  std::string name, json_name, oneof_name;  // an extension's are "[its.full.name]"
+  std::string label;                        // "NodeDef.name", for errors
 
-  // A map entry is a level on the wire.
-  int levels() const { return (map != nullptr ? 1 : 0) + (child != nullptr ? 1 : 0); }
+  // A map entry is a level on the wire, and so is the group of an item.
+  int levels() const {
+    return (map != nullptr || is_set_item ? 1 : 0) + (child != nullptr ? 1 : 0);
+  }
   // Null if only reflection can find them. `Element` is proto::Message or std::string.
   template <class Element>
   const proto::RepeatedPtrField<Element>* FindPointers(const proto::Message& message) const {
@@ -64,27 +71,40 @@ struct Field {
 struct Type {
   int32_t id = 0;
   const TypedClass* typed = nullptr;  // of a built-in type
-  const Schema* schema = nullptr;     // of a loaded one
+  const Unit* unit = nullptr;         // of a loaded one
+  int32_t index_in_file = 0;
   size_t object_size = 0;
   proto::Message* (*construct)(const proto::Message& prototype, void* address) = nullptr;
   const proto::Message* prototype = nullptr;
   const proto::Reflection* reflection = nullptr;
   std::string name;  // without the package
   std::string package, file;
-  std::vector<Field> fields;
+  std::vector<Field> fields;  // without its extensions
   // It has extensions, a closed enum or a required field, so only the parser can judge its bytes.
   bool is_picky = false;
-  bool reaches_payload = false;         // in a field of its own, or at any depth
-  bool reaches_required = false;        // the same
+  bool is_message_set = false;
+  // Each holds of the type or of one at any depth. A type that can be extended may come to have a
+  // payload or a required field, so it counts as having both.
+  bool reaches_payload = false, reaches_required = false;
+  bool reaches_any = false, reaches_extendable = false;
+  bool declares_required = false;       // at any depth, but not in an extension
   std::vector<const Field*> by_number;  // of the low numbers only
+  mutable std::atomic<const ExtensionTable*> extension_table{nullptr};
 
+  // Null while it has none.
+  const ExtensionTable* extensions() const {
+    return extension_table.load(std::memory_order_acquire);
+  }
+  const Field* FindExtension(int32_t number) const;
+  const Field* FindExtensionNamed(absl::string_view full_name) const;
+  const Field* FindExtensionInBrackets(absl::string_view name) const;
   const Field* SearchFields(int32_t number) const;
   const Field* FindLowField(int32_t number) const {
     return static_cast<size_t>(number) < by_number.size() ? by_number[number] : nullptr;
   }
   const Field* FindField(int32_t number) const {
-    return static_cast<size_t>(number) < by_number.size() ? by_number[number]
-                                                          : SearchFields(number);
+    const Field* low = FindLowField(number);
+    return low != nullptr ? low : SearchFields(number);
   }
   const Field& field(int32_t number) const {
     const Field* found = FindField(number);
@@ -92,6 +112,23 @@ struct Type {
     return *found;
   }
 };
+
+// Whether any extension that was ever loaded holds a message that needs a field.
+inline std::atomic<bool> extensions_declare_required{false};
+
+// Visits the extensions that are set in a loaded type's message, by number. It allocates nothing.
+void ForEachExtension(const Type& type, const proto::Message& message,
+                      absl::FunctionRef<void(const Field&)> visit);
+// libprotobuf lists an extension before it allocates its value, and a refusal of memory would leave
+// that entry wild. So call this before a change to one: it gives the message an empty value.
+void PrepareExtension(proto::Message& message, const Field& extension);
+
+// Visits all of a type's own fields, and then the extensions that the message has.
+template <class Visit>
+void ForEachField(const Type& type, const proto::Message& message, Visit&& visit) {
+  for (const Field& field : type.fields) visit(field);
+  if (type.extensions() != nullptr) ForEachExtension(type, message, visit);
+}
 
 // The shortest name of `type` that tells it from `other`, for an error that has both.
 std::string NameBeside(const Type& type, const Type& other);
@@ -105,9 +142,9 @@ const Row* RowAt(absl::Span<const Row> rows, int32_t id) {
 void RequireRoomForDescriptors(size_t more = 0);
 
 // Only a type's first use takes a lock. A type, and every type that it can contain, never changes
-// once returned.
+// once returned, apart from gaining extensions.
 const Type& TypeById(int32_t id);
-const Type& TypeByName(absl::string_view full_name);
+const Type& TypeByName(absl::string_view full_name, const Unit* context = nullptr);
 inline int32_t BuiltInTypeCount() { return static_cast<int32_t>(TypedClasses().size()); }
 inline int32_t BuiltInEnumCount() { return static_cast<int32_t>(TypedEnums().size()); }
 int32_t BuiltInTypeId(absl::string_view full_name);  // or -1
@@ -127,11 +164,15 @@ tfn_result WithSchema(Body&& body) {
 
 const Type& BuiltInType(absl::string_view full_name);
 int32_t EnumId(const proto::EnumDescriptor& type);
-// Fills in a type from its prototype.
-void DescribeType(Type& type, absl::FunctionRef<const Type&(const proto::Descriptor&)> child_of);
+using TypeFinder = absl::FunctionRef<const Type&(const proto::Descriptor&)>;
+// Fills in a type from its prototype, or one field or extension of a type.
+void DescribeType(Type& type, TypeFinder child_of);
+void DescribeField(const Type& type, const Descriptor& descriptor, Field& field,
+                   TypeFinder child_of);
 // For types that are described together, and may refer to each other.
 void MarkWhatTypesReach(const std::vector<Type*>& types);
-// A copy that ends in NUL, as a descriptor's names need not, and lasts for good.
-const char* Interned(absl::string_view text);
+// A copy that ends in NUL, as a descriptor's names need not, and lasts as long as the unit does.
+// With none, it lasts for good.
+const char* Interned(const Unit* unit, absl::string_view text);
 
 }  // namespace tfn

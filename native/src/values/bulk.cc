@@ -18,6 +18,8 @@ class Scales {
     for (auto field = type.fields.begin(); field != type.fields.end() && !full(); ++field) {
       Add(message, *field);
     }
+    if (type.extensions() != nullptr && !full())
+      ForEachExtension(type, message, [&](const Field& field) { Add(message, field); });
   }
 
   void Add(const proto::Message& message, const Field& field) {

@@ -9,9 +9,13 @@
 namespace tfn {
 namespace {
 
+bool MayLackFields(const Type& type) {
+  return type.declares_required || (type.reaches_extendable && extensions_declare_required);
+}
+
 struct MissingSearch {
   void Search(const Type& type, const proto::Message& message) {
-    if (!type.reaches_required || found.size() >= most) return;
+    if (!MayLackFields(type) || found.size() >= most) return;
     NoteWork(type.object_size);
     for (const Field& field : type.fields) {
       if (field.descriptor->is_required() && ValueCount(message, field) == 0 && found.size() < most)

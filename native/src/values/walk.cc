@@ -51,6 +51,7 @@ proto::Message& MutableChild(proto::Message& message, const Place& place) {
   if (field.cardinality == TFN_REPEATED) {
     return *field.reflection->MutableRepeatedMessage(&message, field.descriptor, place.index());
   }
+  if (field.is_extension) PrepareExtension(message, field);
   // libprotobuf marks the field as set before it allocates the child, which may be refused.
   const proto::Reflection& reflection = *field.reflection;
   if (field.oneof != nullptr && !reflection.HasField(message, field.descriptor)) {
@@ -81,23 +82,24 @@ absl::InlinedVector<MapKey, 16> SortedKeys(const proto::Message& message, const 
 
 void ForEachChild(const Type& type, const proto::Message& message,
                   absl::FunctionRef<void(const Place&, const proto::Message&)> visit) {
-  for (const Field& field : type.fields) {
-    if (field.child == nullptr) continue;
+  ForEachField(type, message, [&](const Field& field) {
+    if (field.child == nullptr) return;
     if (field.map != nullptr) {
       field.map->for_each(message, [&](const MapKey& key, const void* value) {
         visit({field, key}, *static_cast<const proto::Message*>(value));
       });
-      continue;
+      return;
     }
     for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
       const Place place{field, {index, {}}};
       visit(place, *FindChild(message, place));
     }
-  }
+  });
 }
 
 int Height(const Type& type, const proto::Message& message) {
   int height = GroupHeight(type.reflection->GetUnknownFields(message));
+  if (type.is_message_set && !type.reflection->GetUnknownFields(message).empty()) ++height;
   for (const Field& field : type.fields) {
     if (field.map != nullptr && field.map->size(message) > 0) height = std::max(height, 1);
   }

@@ -62,10 +62,17 @@ bool LooksLikeText(absl::string_view text) {
          });
 }
 
+const Descriptor* FindField(const proto::Descriptor* type, int number) {
+  if (type == nullptr) return nullptr;
+  const Descriptor* field = type->FindFieldByNumber(number);
+  return field != nullptr ? field : type->file()->pool()->FindExtensionByNumber(type, number);
+}
+
 // How often each field has come in one message, by the field's index.
 using Tally = absl::InlinedVector<int, 16>;
 
 int CountOne(Tally& seen, const Descriptor& field) {
+  if (field.is_extension()) return 0;
   const auto index = static_cast<size_t>(field.index());
   if (index >= seen.size()) seen.resize(index + 1);
   return seen[index]++;
@@ -98,8 +105,7 @@ class FaultFinder {
         if (number != group) Fault(at_tag, "a group ends that never began");
         return;
       }
-      const Descriptor* field =
-          type != nullptr ? type->FindFieldByNumber(static_cast<int>(number)) : nullptr;
+      const Descriptor* field = FindField(type, static_cast<int>(number));
       if (census_ != nullptr && IsPayload(field, tag) && PaddingAt(at_tag) > 0) {
         bytes = at_tag.substr(PaddingAt(at_tag));
         continue;
@@ -210,9 +216,11 @@ class FaultFinder {
     if (path_.size() > kShown) names.emplace_back("..");
     for (size_t i = path_.size() - std::min(path_.size(), kShown); i < path_.size(); ++i) {
       const auto& [field, number, index] = path_[i];
-      names.push_back(field != nullptr ? std::string(field->name())
-                                       : absl::StrCat("field ", number));
-      if (field != nullptr && field->is_repeated() && !field->is_packable()) {
+      names.push_back(field == nullptr        ? absl::StrCat("field ", number)
+                      : field->is_extension() ? absl::StrCat("[", field->full_name(), "]")
+                                              : std::string(field->name()));
+      if (field != nullptr && !field->is_extension() && field->is_repeated() &&
+          !field->is_packable()) {
         absl::StrAppend(&names.back(), "[", index, "]");
       }
     }

@@ -14,7 +14,7 @@ from tfnative._stubs.loaded import is_ours, module_and_stub
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="SCHEMA", help=type_options.SCHEMA_HELP)
+    parser.add_argument("source", nargs="+", metavar="SCHEMA", help=type_options.SCHEMA_HELP)
     parser.add_argument("module", metavar="MODULE.py", type=_module, help="the .pyi goes beside it")
     type_options.add_include_option(parser)
     add_force_option(parser)
@@ -31,7 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     module, stub = (Place(os.path.splitext(output.path)[0] + end) for end in (".py", ".pyi"))
     for place in module, stub:
         output.require_replaceable("a file that `tfnative stubs` wrote", is_ours, place.path)
-    code, types = module_and_stub(type_options.load_schema(arguments.source, arguments.include)._id)
+    schema = type_options.load_schema(arguments.source, arguments.include)
+    code, types = module_and_stub(schema._loaded)
 
     def write_stub(file: IO[bytes]) -> None:
         file.write(types.encode())

@@ -45,7 +45,7 @@ def describe_example(example: Summary) -> list[str]:
 
 def summarize_fields(message: tfn.MessageLite) -> Summary:
     fields = {}
-    for name, field in message._info.fields.items():
+    for name, field in message._info.all_fields().items():
         if field.cardinality != SINGULAR:
             if size := glue.size(message, field.number):
                 fields[name] = counted(size, "item")

@@ -1,0 +1,83 @@
+#include "ownership/late_extensions.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/unknown_field_set.h>
+
+#include <set>
+#include <vector>
+
+#include "ownership/exhaustion.h"
+#include "values/walk.h"
+
+namespace tfn {
+namespace {
+
+struct Adoption {
+  proto::Message* message;
+  int number;
+  MessagePtr parsed;  // it has the extension, and what the extension could not take
+};
+
+// Null if the bytes are not valid for the extension. They then stay as they are.
+MessagePtr Parsed(const Type& type, const proto::UnknownFieldSet& unknown, int number, int depth) {
+  proto::UnknownFieldSet wanted;
+  for (int i = 0; i < unknown.field_count(); ++i) {
+    if (unknown.field(i).number() == number) wanted.AddField(unknown.field(i));
+  }
+  std::string bytes;
+  if (!wanted.SerializeToString(&bytes)) return nullptr;
+  NoteWork(bytes.size());
+  proto::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                    static_cast<int>(bytes.size()));
+  input.SetRecursionLimit(kMaxDepth - depth - (type.is_message_set ? 1 : 0));
+  MessagePtr parsed(type.prototype->New());
+  bool is_valid = false;
+  GrowOrAbandon(parsed, [&] { is_valid = parsed->MergePartialFromCodedStream(&input); });
+  if (!is_valid || ValueCount(*parsed, *type.FindExtension(number)) == 0) return nullptr;
+  return parsed;
+}
+
+void FindAdoptions(const Type& type, const proto::Message& message, int depth,
+                   std::vector<Adoption>& found) {
+  if (!type.reaches_extendable) return;
+  NoteWork(type.object_size);
+  const proto::UnknownFieldSet& unknown = type.reflection->GetUnknownFields(message);
+  std::set<int> tried;
+  for (int i = 0; i < unknown.field_count(); ++i) {
+    const int number = unknown.field(i).number();
+    const Field* extension = type.FindExtension(number);
+    if (extension == nullptr || ValueCount(message, *extension) > 0 || !tried.insert(number).second)
+      continue;
+    if (MessagePtr parsed = Parsed(type, unknown, number, depth))
+      found.push_back({const_cast<proto::Message*>(&message), number, std::move(parsed)});
+  }
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    FindAdoptions(*place.field.child, child, depth + place.field.levels(), found);
+  });
+}
+
+void MarkAdopted(Node& node, uint32_t loads, bool has_changed) {
+  node.extensions_seen = loads;
+  if (has_changed) ++node.revision;
+  for (const auto& [place, child] : node.children) MarkAdopted(*child, loads, has_changed);
+}
+
+}  // namespace
+
+void AdoptLateExtensions(Node& node) {
+  const uint32_t loads = late_extension_loads;
+  std::vector<Adoption> found;
+  FindAdoptions(*node.type, *node.message, node.Depth(), found);
+  if (!found.empty()) {
+    RequireNoReaders(node.tree());
+    node.MarkChanged();
+    node.tree().Grow(Tree::kUnknownBulk);
+  }
+  for (const Adoption& one : found) {
+    one.message->GetReflection()->MutableUnknownFields(one.message)->DeleteByNumber(one.number);
+    GrowOrAbandon(node, [&] { one.message->MergeFrom(*one.parsed); });
+  }
+  MarkAdopted(node, loads, !found.empty());
+}
+
+}  // namespace tfn

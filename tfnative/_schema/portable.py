@@ -1,0 +1,136 @@
+"""Pickles of loaded classes and descriptors, which carry their schema."""
+
+from __future__ import annotations
+
+import copyreg
+import sys
+import types
+from collections.abc import Callable
+from enum import EnumMeta
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+from tfnative._core import glue, lib
+from tfnative._core.importing import import_late
+from tfnative._schema import info as schema
+from tfnative._schema import pool, units
+from tfnative._schema.naming import module_name
+from tfnative._schema.units import Kept, Unit, WeakTable
+
+T = TypeVar("T")
+
+# By the module of each API: its message classes and its enums, by id.
+tables: dict[str, tuple[Any, Any]] = {}
+# So a pickle opens quickly, and in its own process as the very class that it was made from.
+_homes: WeakTable[tuple[bytes, str]] = WeakTable()
+
+
+class Origin(NamedTuple):
+    """What a loaded class has as its `_origin`."""
+
+    api: str
+    key: str
+    unit: Unit
+
+
+def _descriptor_set(unit: Unit) -> bytes:
+    changes = lib.tfn_private_schema_changes()
+    made_at, data = unit.made.get(_descriptor_set, (-1, b""))
+    if made_at != changes and unit.id > 0:  # Google's files are in every schema
+        kept = Kept()
+        lib.tfn_private_unit_set(unit.id, kept.struct)
+        unit.made[_descriptor_set] = changes, (data := kept.data)
+    return bytes(data)
+
+
+def portable(key: str) -> tuple[bytes, str]:
+    """What names the same thing in any process."""
+    unit = units.unit_with_id(units.unit_id_of(key))
+    names = _descriptor_set(unit), schema.plain(key)
+    _homes.put(names, unit)
+    return names
+
+
+def _home_in(loaded: pool.Loaded, name: str) -> Unit:
+    for key in loaded.file_keys:
+        if schema.plain(key) == name:
+            return units.unit_with_id(units.unit_id_of(key))
+    while name:  # a member is in the unit of its scope
+        for declared in name, name.removesuffix("OrBuilder"):
+            if (unit := loaded.unit_of(declared)).id > 0:
+                return unit
+        name = name.rpartition(".")[0]
+    return units.unit_with_id(0)
+
+
+def restored(data: bytes, name: str, make: Callable[[str], T], *, is_stored: bool = True) -> T:
+    """What `make` gives for the key that a name has in a FileDescriptorSet."""
+    if (unit := _homes.get((data, name))) is None:
+        loaded = pool.Loaded([pool.Source(None, "the schema", data)], is_stored=is_stored)
+        unit = _homes.put((data, name), _home_in(loaded, name))
+    return make(units.key_in(unit.id, name))
+
+
+def class_at(api: str, key: str) -> Any:
+    classes, enums = tables[api]
+    if schema.is_type(key):
+        return classes[schema.type_named(key).id]
+    scope, _, name = key.rpartition(".")
+    if schema.is_enum(key):
+        return enums[schema.enum_named(key).id]
+    if schema.is_type(scope):  # a oneof's cases, or a Builder
+        outer = class_at(api, scope)
+        return outer._case_enums.get(key) or getattr(outer, name)
+    if schema.is_type(key.removesuffix("OrBuilder")):
+        return class_at(api, key.removesuffix("OrBuilder")).__bases__[0]
+    raise AttributeError(f"the schema has nothing named {schema.plain(key)}")
+
+
+def restore_class(api: str, data: bytes, full_name: str) -> Any:
+    import_late(api)
+    return restored(data, full_name, partial(class_at, api))
+
+
+def restore_descriptor(cls: Callable[[str], object], data: bytes, name: str) -> object:
+    return restored(data, name, cls)
+
+
+restore_class.__module__ = restore_descriptor.__module__ = "tfnative._pickling"
+
+
+def _attribute(api: str, scope: str, name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return class_at(api, f"{scope}.{name}")
+
+
+def add_module(api: str, scope: str, unit: Unit) -> None:
+    """cloudpickle would copy a class that it cannot find in a module."""
+    module = types.ModuleType(name := module_name(scope, api))
+    vars(module)["__getattr__"] = partial(_attribute, api, scope)
+    with glue.locked(units.lock):
+        pool.modules.put(name, unit)
+        sys.modules.setdefault(name, module)
+
+
+class LoadedClass(type):
+    """The type of a loaded class. Its pickle carries its schema."""
+
+
+class LoadedEnum(EnumMeta):
+    """The same for an enum."""
+
+
+@cache
+def loaded_enum_base(base: type) -> Any:
+    return types.new_class(base.__name__, (base,), {"metaclass": LoadedEnum})
+
+
+def _reduce_class(cls: type) -> Any:
+    if (origin := vars(cls).get("_origin")) is None:  # a user's subclass
+        return cls.__qualname__
+    return restore_class, (origin.api, *portable(origin.key))
+
+
+copyreg.pickle(LoadedClass, _reduce_class)
+copyreg.pickle(LoadedEnum, _reduce_class)
