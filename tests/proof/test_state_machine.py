@@ -59,8 +59,9 @@ def test_seeded_run_with_refused_memory(refuser):
     assert "'MemoryError'" in summary and "'lost for want of memory'" in summary
 
 
-def test_seeded_run_on_loaded_types(refuser):
-    summary = run_refusing(refuser, "as_loaded", "long_run", 20_000)
+@pytest.mark.parametrize("types", ["as_loaded", "as_extended"])
+def test_seeded_run_on_loaded_types(refuser, types):
+    summary = run_refusing(refuser, types, "long_run", 20_000)
     assert "'MemoryError'" in summary and "'interrupted'" in summary
 
 

@@ -1,7 +1,9 @@
 """Where a schema comes from, what it refuses, and how long it lives."""
 
+import contextlib
 import gc
 import importlib.util
+import itertools
 import random
 import re
 import threading
@@ -75,6 +77,7 @@ def test_imports_are_found_in_the_include_folders_and_beside_the_file(tmp_path):
     [
         *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
         *("struct", "timestamp", "type", "wrappers", "cpp_features", "java_features"),
+        *("go_features", "c_sharp_features", "compiler/plugin"),
     ],
 )
 def test_google_s_files_need_not_be_supplied(name):
@@ -91,15 +94,32 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding, newline):
     assert schemas.load(tmp_path / "own.proto") is load_text(PIPELINE)
 
 
-def test_options_and_services_change_nothing():
-    plain = load_text(PROTO3 + "message M { string s = 1; bytes b = 2; }")
+def test_options_and_services_change_no_class():
+    plain = load_text(PROTO3 + "message M { string s = 1; bytes b = 2; }").message_class("M")
     assert plain is load_text(
         PROTO3
         + """import "google/protobuf/cpp_features.proto";
         message M { option (mine) = {a {b: 1}}; string s = 1 [ctype = CORD];
           bytes b = 2 [(x) = 1]; }
         service S { rpc Get(M) returns (M); }"""
-    )
+    ).message_class("M")
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        "field_presence: IMPLICIT [pb.cpp] { string_type: VIEW }",
+        "[pb.cpp]: { string_type: VIEW }, field_presence: IMPLICIT; [pb.java] < utf8_validation: VERIFY >",
+    ],
+)
+def test_features_in_braces(features):
+    head = 'edition = "2023"; import "google/protobuf/cpp_features.proto";'
+    head += 'import "google/protobuf/java_features.proto";'
+    for text in (
+        f"option features = {{ {features} }}; message M {{ string s = 1; }}",
+        f"message M {{ string s = 1 [features = {{ {features} }}]; }}",
+    ):
+        assert tfn.serialize(load_text(head + text).message_class("M")(s="")) == b""
 
 
 @pytest.mark.parametrize(
@@ -118,12 +138,73 @@ def test_options_and_services_change_nothing():
             "2001 fields; the limit is 2000",
         ),
         (" " * (16 << 20), "limited to 16777216 bytes"),
+        (
+            "service S {\n  rpc Get(Missing) returns (Missing);\n}",
+            r'own\.proto:3:11: "Missing" is not',
+        ),
+        (
+            "message M {}\nextend M { int32 a = 1; }",
+            r"own\.proto:3:\d+: .*not declare 1 as an extension",
+        ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_fault_is_named(text, fault):
     with pytest.raises(tfn.DecodeError, match=fault):
         load_text(PROTO3 + text)
+
+
+SPELLINGS = ["".join(letters) for letters in itertools.product("aA", "bB", "cC", "dD", "eE", "fF")]
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("message M {" + "optional group G = 1 {" * 8000, "braces nest past the recursion limit"),
+        (f"message {'N' * 60_000} {{ message A {{}} }}", r"N\.\.\. has a full name of 60000"),
+        (f"package {'p' * 500}; enum E {{ {'V' * 20} = 1; }}", "V has a full name of 521"),
+        (
+            "message M {%s}"
+            % "".join(f"optional int32 {s} = {n + 1};" for n, s in enumerate(SPELLINGS)),
+            "M has over 32 names that differ from Abcdef only in case",
+        ),
+        (
+            "message M {%s}" % "".join(f"optional int32 a{'_' * n}b = {n + 1};" for n in range(40)),
+            "only in case or in underscores",
+        ),
+        ("message M { reserved %s; }" % str(list(range(1, 60_000)))[1:-1], "59999 ranges"),
+        (
+            "enum E {%s} message M { map<int32, E> m = 1; }"
+            % "".join(f"V{n} = {n * 1000};" for n in range(70_000)),
+            "the closed enum E has 70000 values",
+        ),
+        (
+            "enum E {%s}" % "".join(f"V{n} = {n * 99};" for n in range(20_000))
+            + "message M {%s}" % "".join(f"optional E e{n} = {n};" for n in range(1, 2000)),
+            "the fields of closed enums have over",
+        ),
+    ],
+    ids=range(8),
+)
+def test_a_small_file_that_would_cost_much_is_refused(text, fault):
+    with pytest.raises(tfn.DecodeError, match=rf"own\.proto:\S* .*{fault}"):
+        load_text(text)
+
+
+def test_a_long_chain_of_public_imports_is_refused():
+    files = [
+        {"name": f"{n}", "dependency": [f"{n + 1}"], "public_dependency": [0]} for n in range(9000)
+    ]
+    data = descriptor_pb2.FileDescriptorSet(file=[*files, {"name": "9000"}]).SerializeToString()
+    with pytest.raises(tfn.DecodeError, match="9001 files is limited to 1863 public imports"):
+        schemas.load(data)
+
+
+def test_the_largest_closed_enum_keeps_its_values():
+    values = "".join(f"V{n} = {n * 1000};" for n in range(65_535))
+    text = f"enum E {{ {values} }} message M {{ optional E e = 1; map<int32, E> m = 2; }}"
+    cls = load_text(text).message_class("M")
+    assert tfn.parse(tfn.serialize(sent := cls(e=65_534_000, m={1: 1000})), cls) == sent
 
 
 def test_what_is_no_schema(tmp_path):
@@ -156,6 +237,25 @@ def test_a_built_in_file_wins_unless_it_conflicts(tmp_path, field, conflicts):
         with pytest.raises(
             tfn.DecodeError, match=r"tensor\.proto:2:\d+: .* the built-in tensorflow"
         ):
+            schemas.load(path)
+    else:
+        assert type(schemas.load(path).message_class("M")().t()) is tfn.TensorProto
+
+
+@pytest.mark.parametrize(
+    ("field", "conflicts"), [("string device = 1;", False), ("int32 device = 1;", True)]
+)
+def test_a_copy_whose_type_was_only_renamed_agrees(tmp_path, field, conflicts):
+    handle_file = TENSOR_FILE.replace("tensor.proto", "resource_handle.proto")
+    files = {
+        "m.proto": f'import "{TENSOR_FILE}"; message M {{ tensorflow.TensorProto t = 1; }}',
+        TENSOR_FILE: f'package tensorflow; import "{handle_file}";'
+        "message TensorProto { repeated ResourceHandle resource_handle_val = 14; }",
+        handle_file: f"package tensorflow; message ResourceHandle {{ {field} }}",
+    }
+    path = write(tmp_path, {name: PROTO3 + text for name, text in files.items()})
+    if conflicts:
+        with pytest.raises(tfn.DecodeError, match=r"handle\.proto:2:.*ResourceHandleProto\.device"):
             schemas.load(path)
     else:
         assert type(schemas.load(path).message_class("M")().t()) is tfn.TensorProto
@@ -282,12 +382,23 @@ def test_threads_and_forks_that_load_at_once_agree():
         assert len(set(classes)) == 4 and forked == ["1"] * 5
 
 
-def test_fuzzed_schemas_load_or_are_refused():
+EXTENDED = """edition = "2023"; import "google/protobuf/cpp_features.proto";
+    option features = { enum_type: CLOSED [pb.cpp] { string_type: VIEW } };
+    enum E { A = 1; }
+    message M { extensions 2 to 9; M m = 1; extend M { repeated E e = 2; M inner = 3; } }
+    message Set { option message_set_wire_format = true; extensions 4 to 9; }
+    extend Set { M item = 4; }
+    extend M { bytes b = 4; repeated M group = 5 [features.message_encoding = DELIMITED]; }
+    service S { rpc Get(M) returns (stream Set); }"""
+
+
+@pytest.mark.parametrize("source", [PIPELINE, EXTENDED], ids=["plain", "extended"])
+def test_fuzzed_schemas_load_or_are_refused(source):
     """Whatever loads is then used."""
     chance, outcomes = random.Random(0), set()
-    own = descriptor_pb2.FileDescriptorSet.FromString(compiled(PIPELINE)).file[-1]
+    own = descriptor_pb2.FileDescriptorSet.FromString(compiled(source)).file[-1]
     wire = descriptor_pb2.FileDescriptorSet(file=[own]).SerializeToString()
-    tokens = re.findall(r'"[^"]*"|\w+|\S', PIPELINE)
+    tokens = re.findall(r'"[^"]*"|\w+|\S', source)
     for round in range(800):
         parts = bytearray(wire) if round % 2 else list(tokens)
         for _ in range(chance.randint(1, 2)):
@@ -301,5 +412,9 @@ def test_fuzzed_schemas_load_or_are_refused():
         for name in schema.message_names():
             cls = schema.message_class(name)
             assert tfn.from_json(tfn.to_json(cls()), cls) == cls()
+            for number, wire_type in itertools.product(range(1, 6), (0, 2)):
+                with contextlib.suppress(tfn.DecodeError):
+                    message = cls.FromString(bytes([number << 3 | wire_type, 0]))
+                    assert cls.FromString(tfn.serialize(message)) == cls(message)
         outcomes.add((round % 2, "loaded"))
     assert len(outcomes) == 4

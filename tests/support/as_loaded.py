@@ -18,14 +18,14 @@ FILES = ["attr_value.proto", "node_def.proto", "graph.proto"]
 TYPES = ["AttrValue", "AttrValue.ListValue", "NameAttrList", "NodeDef", "GraphDef"]
 
 
-def replace_types():
+def replace_types(edit=str):
     with tempfile.TemporaryDirectory() as folder:
         for name in FILES:
             text = (ROOT / "native/protos" / FOLDER / name).read_text()
             for copied in FILES:
                 text = text.replace(FOLDER + copied, copied)
             text = re.sub(rf"\.tensorflow\.({'|'.join(TYPES)})\b", r".own.\1", text)
-            Path(folder, name).write_text(text.replace("package tensorflow", "package own"))
+            Path(folder, name).write_text(edit(text.replace("package tensorflow", "package own")))
         schema = tfn.schemas.load(Path(folder, FILES[-1]))
     for name in TYPES:
         cls = schema.message_class(f"own.{name}")
@@ -33,6 +33,7 @@ def replace_types():
         setattr(java, name.replace(".", "_"), java.class_of(cls))
     shared = model.FIELDS["AttrValue"]["s"]._replace(kind="payload")  # as loaded bytes are
     model.FIELDS["AttrValue"]["s"] = model.TYPES["AttrValue"][1] = shared
+    return schema
 
 
 if __name__ == "__main__":
