@@ -20,7 +20,8 @@ MAY_IMPORT = {
     "_inspect": LOWER[:7],
     "_files": LOWER,
     "_stubs": LOWER,
-    **{feature: [*LOWER, "_files"] for feature in FEATURES},
+    "_rpc": ["_schema", "_messages"],
+    **{feature: [*LOWER, "_files", "_rpc"] for feature in FEATURES},
     "_pickling": ["_schema", "_messages"],
     **{top: ["_messages"] for top in ("core", "error", "data", "google", "profiler")},
 }

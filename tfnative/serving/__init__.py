@@ -12,7 +12,6 @@ from tfnative.serving._servicers import (
     add_ModelServiceServicer_to_server,
     add_PredictionServiceServicer_to_server,
 )
-from tfnative.serving._services import CHANNEL_OPTIONS
 from tfnative.serving._stubs import ModelServiceStub, PredictionServiceStub
 
 __all__ = [
@@ -26,6 +25,9 @@ __all__ = [
     "predict_outputs",
     "predict_request",
 ]
+
+# For a channel and for a server. By default, gRPC refuses to receive more than 4 MiB.
+CHANNEL_OPTIONS = (("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1))
 
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow_serving import *  # noqa: F403

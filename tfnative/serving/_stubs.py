@@ -2,28 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
-from tfnative.serving._aio import CheckedMethod
-from tfnative.serving._services import PACKAGE, methods_of
-
-
-def _bind(stub: object, service: str, channel: Any) -> None:
-    if not hasattr(channel, "unary_unary"):
-        raise TypeError(
-            f"{service}Stub() takes a channel, such as grpc.insecure_channel(target), not "
-            f"{type(channel).__name__}"
-        )
-    for method, request, response in methods_of(service):
-        path = f"/{PACKAGE}.{service}/{method}"
-        if isinstance(channel, getattr(sys.modules.get("grpc.aio"), "Channel", ())):
-            call = CheckedMethod(channel, path, request, response)
-        else:
-            call = channel.unary_unary(
-                path, request_serializer=request.write, response_deserializer=response.read
-            )
-        setattr(stub, method, call)
+from tfnative._rpc.built_in import MODEL_SERVICE, PREDICTION_SERVICE, built_in_methods
+from tfnative._rpc.client import bind
 
 
 class PredictionServiceStub:
@@ -39,7 +21,7 @@ class PredictionServiceStub:
     GetModelMetadata: Any
 
     def __init__(self, channel: Any) -> None:
-        _bind(self, "PredictionService", channel)
+        bind(self, built_in_methods(PREDICTION_SERVICE), channel)
 
 
 class ModelServiceStub:
@@ -52,4 +34,4 @@ class ModelServiceStub:
     HandleReloadConfigRequest: Any
 
     def __init__(self, channel: Any) -> None:
-        _bind(self, "ModelService", channel)
+        bind(self, built_in_methods(MODEL_SERVICE), channel)
