@@ -91,14 +91,15 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding, newline):
     assert schemas.load(tmp_path / "own.proto") is load_text(PIPELINE)
 
 
-def test_options_and_services_change_nothing():
-    plain = load_text(PROTO3 + "message M { string s = 1; bytes b = 2; }")
+def test_options_change_nothing():
+    service = "service S { rpc Get(M) returns (M); }"
+    plain = load_text(PROTO3 + "message M { string s = 1; bytes b = 2; }" + service)
     assert plain is load_text(
         PROTO3
         + """import "google/protobuf/cpp_features.proto";
         message M { option (mine) = {a {b: 1}}; string s = 1 [ctype = CORD];
           bytes b = 2 [(x) = 1]; }
-        service S { rpc Get(M) returns (M); }"""
+        service S { option (host) = "h"; rpc Get(M) returns (M) { option (http).get = "/m"; } }"""
     )
 
 

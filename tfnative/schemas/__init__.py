@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from tfnative._schema import info, pool
 from tfnative._schema.registry import enum_classes, message_classes
+from tfnative.schemas._services import Service, find_service
 from tfnative.schemas._sources import sources_of
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-__all__ = ["Schema", "load"]
+__all__ = ["Schema", "Service", "load"]
 
 
 class Schema:
@@ -24,6 +25,7 @@ class Schema:
 
     def __init__(self, _id: int) -> None:
         self._id = _id
+        self._services: dict[str, Service] = {}
 
     def message_names(self) -> list[str]:
         """The full names of its own message types, nested ones included."""
@@ -52,6 +54,10 @@ class Schema:
         if not info.is_enum(key) or info.enum_named(key).id < 0:
             raise KeyError(f"the schema has no enum named {full_name}")
         return enum_classes[info.enum_named(key).id]
+
+    def service(self, full_name: str) -> Service:
+        """One of its gRPC services, or TensorFlow Serving's. Raises KeyError if none."""
+        return find_service(self, pool.descriptor_set(self._id), full_name, self._services)
 
     def _key(self, full_name: str) -> str:
         if not isinstance(full_name, str):

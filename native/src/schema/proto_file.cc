@@ -194,12 +194,15 @@ bool DeclaresOnlyOptions(absl::string_view file_name) {
 void Prune(proto::FileDescriptorProto& file) {
   file.DiscardUnknownFields();
   file.clear_source_code_info();
-  file.clear_service();
   file.clear_extension();
   PruneImports(file);
   PruneOptions(file);
   for (auto& type : *file.mutable_enum_type()) PruneEnum(type);
   for (auto& type : *file.mutable_message_type()) PruneMessage(type);
+  for (auto& service : *file.mutable_service()) {
+    PruneOptions(service);
+    for (auto& method : *service.mutable_method()) PruneOptions(method);
+  }
 }
 
 void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& files) {
