@@ -227,6 +227,19 @@ def test_an_asyncio_stub_raises_for_a_reply_that_does_not_parse(intercepted):
     with_aio_stub(use, [GOOD, DAMAGED], [], intercepted)
 
 
+def test_a_wrapped_asyncio_channel_is_not_taken_for_a_blocking_one():
+    service, number, _ = ours()
+
+    async def job(target):
+        async with aio_channel(target) as channel:
+            wrapper = type("Wrapper", (), {"__getattr__": lambda _, name: getattr(channel, name)})
+            with pytest.raises(grpc.aio.AioRpcError, match=UNPARSED):
+                await service.Stub(wrapper()).Double(number(), timeout=60)
+
+    with blocking_server(*raw_server([DAMAGED], [])) as target:
+        asyncio.run(job(target))
+
+
 def test_a_reply_that_does_not_parse_stops_the_server_s_stream():
     (service, number, _), ended = ours(), threading.Event()
 
@@ -334,6 +347,20 @@ def test_one_reply_for_a_stream_is_named(is_aio):
             next(call("Range", GOOD))
 
     with_raw_client(use, Returning(), is_aio)
+
+
+@pytest.mark.parametrize("is_aio", [False, True])
+def test_a_def_may_read_all_of_its_requests_and_return_a_list(is_aio):
+    service = ours()[0]
+
+    class Reversing(service.Servicer):
+        def Totals(self, requests, context):
+            return list(requests)[::-1]
+
+    def use(call):
+        assert list(call("Totals", b"\x08\x01", GOOD)) == [GOOD, b"\x08\x01"]
+
+    with_raw_client(use, Reversing(), is_aio)
 
 
 @each_server

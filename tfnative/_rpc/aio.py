@@ -12,8 +12,8 @@ import grpc
 from tfnative._rpc.exchange import Call, Caller, Connect, Exchange
 from tfnative._rpc.methods import Method
 
-# What gRPC raises for a call that a codec has given up.
-_FAILED = (asyncio.CancelledError, asyncio.InvalidStateError, grpc.RpcError)
+# What gRPC raises for a call that a codec has given up. The last is from grpcio 1.60's `read`.
+_FAILED = (asyncio.CancelledError, asyncio.InvalidStateError, grpc.RpcError, StopAsyncIteration)
 
 
 class _Exchange(Exchange):

@@ -18,7 +18,8 @@ def bind(stub: object, methods: Iterable[Method], channel: Any) -> None:
             f"{type(stub).__name__}() takes a channel, such as grpc.insecure_channel(target), not "
             f"{type(channel).__name__}"
         )
-    is_aio = isinstance(channel, import_grpc().aio.Channel)
+    import_grpc()
+    is_aio = inspect.iscoroutinefunction(getattr(channel, "close", None))  # also behind a wrapper
     callers = import_late("tfnative._rpc.aio" if is_aio else "tfnative._rpc.blocking").CALLERS
     # gRPC's metrics name only a registered method. Its releases before 1.63 register none.
     can_register = "_registered_method" in inspect.signature(channel.unary_unary).parameters

@@ -112,7 +112,7 @@ def add_servicer(service: str, methods: Sequence[Method], servicer: object, serv
         )
     if methods and not any(hasattr(servicer, method.attribute) for method in methods):
         raise TypeError(f"{type(servicer).__name__} has no method of {service}")
-    is_aio, handlers = isinstance(server, grpc.aio.Server), {}
+    is_aio, handlers = inspect.iscoroutinefunction(getattr(server, "start", None)), {}
     for method in methods:
         behavior = getattr(servicer, method.attribute, partial(unimplemented, method.name))
         handlers[method.name] = _handler(method, behavior, is_aio)
