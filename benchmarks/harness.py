@@ -34,6 +34,8 @@ class Row:
     floor: Work | None = None
     names: dict[str, Any] = field(default_factory=dict)
     rounds: int = 9
+    # Our peak memory and the peer's, after the rounds, for work that runs in other processes.
+    peaks: Callable[[], tuple[int, int]] | None = None
 
 
 @dataclass
@@ -100,6 +102,8 @@ def measure(row: Row) -> Result:
     samplers = [_sampler(work, row.names) for work in (row.ours, row.peer, row.floor) if work]
     rounds = [[sample() for sample in samplers] for _ in range(row.rounds)]
     ours, peer, *floor = map(statistics.median, zip(*rounds, strict=True))
+    if row.peaks:
+        our_peak, peer_peak = row.peaks()
     return Result(
         work=row.work,
         peer_name=row.peer_name,
