@@ -94,11 +94,11 @@ def reply_row() -> Row:
 
 
 def answer(pipe: Connection, work: Callable[[], object]) -> None:
-    """Answer "peak" with the rise in memory since now, and all else with the result of the work."""
+    """Answer "work" with its result, and the name of a figure of memory with its rise since now."""
     Path("/proc/self/clear_refs").write_text("5")  # resets VmHWM
     before = memory("VmRSS")
     while (question := pipe.recv()) is not None:
-        pipe.send(memory("VmHWM") - before if question == "peak" else work())
+        pipe.send(work() if question == "work" else memory(question) - before)
 
 
 def serve(pipe: Connection, *sides: Side) -> None:
@@ -148,7 +148,16 @@ class Pair:
         return ask(self._client)
 
     def peak(self) -> int:
-        return int(ask(self._server, "peak") + ask(self._client, "peak"))
+        return self._rise("VmHWM")
+
+    def mib_kept(self) -> int:
+        """What both still hold after some calls."""
+        for _ in range(3):
+            self()
+        return self._rise("VmRSS") >> 20
+
+    def _rise(self, figure: str) -> int:
+        return int(ask(self._server, figure) + ask(self._client, figure))
 
 
 def big_row(work: str, ours: Pair, peer_name: str, peer: Pair, at_most: float | None) -> Row:
@@ -162,6 +171,7 @@ def big_rows() -> Iterator[Row]:
         yield big_row(work, plain, "upb", Pair(stack, Upb, ""), 0.6)
         work, tuned = f"{work}, with `GLIBC_TUNABLES`", Pair(stack, Ours, TUNABLES)
         yield big_row(work, tuned, "upb, with it too", Pair(stack, Upb, TUNABLES), None)
+        work += f" (it keeps {tuned.mib_kept()} MiB between calls, against {plain.mib_kept()})"
         yield big_row(work, tuned, "tfnative, without it", plain, None)
 
 
