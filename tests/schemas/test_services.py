@@ -3,13 +3,14 @@
 import contextlib
 import gc
 import pickle
+import re
 import weakref
 
 import numpy as np
 import pytest
 
 import tfnative as tfn
-from support import needs_module, run_python
+from support import ROOT, needs_module, run_python
 from support.counting import COUNTING, Async, Plain, ours
 from support.oracle import pool
 from support.schemas import compiled, load_text
@@ -194,3 +195,11 @@ def test_grpcio_is_optional():
             print(error)
     """
     assert "optional grpcio" in run_python(code)
+
+
+@needs_grpc
+def test_the_manual_s_example(tmp_path):
+    page = (ROOT / "docs" / "services.md").read_text()
+    code = re.findall(r"```py\n(.*?)```", page, re.DOTALL)[0]
+    before = f"import os; os.chdir({str(tmp_path)!r}); os.environ['no_grpc_proxy'] = '127.0.0.1'\n"
+    assert run_python(f"{before}{code}print('done')") == "done\n"
