@@ -101,7 +101,7 @@ def test_options_and_services_change_no_class():
         + """import "google/protobuf/cpp_features.proto";
         message M { option (mine) = {a {b: 1}}; string s = 1 [ctype = CORD];
           bytes b = 2 [(x) = 1]; }
-        service S { rpc Get(M) returns (M); }"""
+        service S { option (host) = "h"; rpc Get(M) returns (M) { option (http).get = "/m"; } }"""
     ).message_class("M")
 
 

@@ -14,6 +14,7 @@ from tfnative._core import glue
 from tfnative._schema import info, pool, units
 from tfnative._schema.extensions import Extension, extension_at
 from tfnative._schema.registry import enum_classes, message_classes
+from tfnative.schemas._services import Service, find_service
 from tfnative.schemas._sources import Include, sources_of, sources_of_text
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
     Source = str | os.PathLike[str] | BytesLike | ModuleType
 
-__all__ = ["Extension", "Schema", "load", "loads"]
+__all__ = ["Extension", "Schema", "Service", "load", "loads"]
 
 _MOST_UNUSED_BYTES = 256 << 10
 
@@ -44,6 +45,7 @@ class Schema:
     def __init__(self, _loaded: pool.Loaded) -> None:
         self._loaded = _loaded
         self._units = list(map(units.unit_of, _loaded.file_keys))
+        self._services: dict[str, Service] = {}
 
     def message_names(self) -> list[str]:
         """The full names of its own message types, nested ones included."""
@@ -79,6 +81,10 @@ class Schema:
             note = "; those of Google's options are not loaded"
             raise _not_found("extension", full_name, self.extension_names(), note)
         return extension_at(key)
+
+    def service(self, full_name: str) -> Service:
+        """One of its gRPC services, or TensorFlow Serving's. Raises KeyError if none."""
+        return find_service(self, self._loaded.descriptor_set(), full_name, self._services)
 
     def _key(self, full_name: str) -> str:
         if not isinstance(full_name, str):
