@@ -90,6 +90,7 @@ __all__ = [
     "as_numpy",
     "column",
     "diff",
+    "from_dict",
     "from_json",
     "from_text",
     "get_cmake_dir",
@@ -139,7 +140,7 @@ if TYPE_CHECKING:
     from tfnative._inspect.column import column
     from tfnative._inspect.diff import Difference, diff
     from tfnative._inspect.named_tensors import tensors
-    from tfnative._text import from_json, from_text, to_dict, to_json, to_text
+    from tfnative._text import from_dict, from_json, from_text, to_dict, to_json, to_text
     from tfnative._wire.input import (
         ArrayInputStream,
         CodedInputStream,
@@ -190,7 +191,13 @@ else:
             ),
             **_lazy_names("tfnative._core.paths", "get_cmake_dir", "get_include"),
             **_lazy_names(
-                "tfnative._text", "from_json", "from_text", "to_dict", "to_json", "to_text"
+                "tfnative._text",
+                "from_dict",
+                "from_json",
+                "from_text",
+                "to_dict",
+                "to_json",
+                "to_text",
             ),
         },
     )

@@ -6,6 +6,7 @@ import os
 import random
 import re
 from collections import Counter
+from functools import partial
 
 import pytest
 from google.protobuf import json_format, text_format
@@ -139,3 +140,60 @@ def test_text_and_json(form):
         else:
             assert tfn.parse(theirs.SerializeToString(), tfn.MetaGraphDef) == message, data
     assert min(verdicts[True, True], verdicts[False, False]) > ROUNDS // 50
+
+
+@pytest.mark.filterwarnings("ignore:.*invalid .*escape:DeprecationWarning")
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_the_options_that_let_more_through(form):
+    meta, pool = small_meta_graph(), {"descriptor_pool": oracle.pool()}
+    if form == "text":
+        seed = text_format.MessageToString(meta, as_one_line=True, **pool)
+        seed = f"new {{ a: [1, -2.5] b {{ c: 'd' }} }} {seed} graph_def {{ version: 1 version: 2 }}"
+        parse = partial(tfn.from_text, allow_unknown_field=True, lenient=True)
+        google = partial(text_format.Merge, allow_unknown_field=True, **pool)
+    else:
+        newer = {"new": [{"a": [1, -2.5e9, None], "b": {}}, [], "c", True]}
+        seed = json.dumps(newer | json_format.MessageToDict(meta, **pool), sort_keys=True)
+        parse = partial(tfn.from_json, ignore_unknown_fields=True)
+        google = partial(json_format.Parse, ignore_unknown_fields=True, **pool)
+    agreed = 0
+    for data in mutants([seed.encode()], TEXT_PIECES):
+        message, error = attempt(parse, data, tfn.MetaGraphDef)
+        if message is None:
+            assert re.search(r"line \d+, column \d+: |UTF-", error), data
+            continue
+        if form == "json":
+            json.loads(data.removesuffix(b"\x1a"))
+        try:
+            theirs = google(data.removesuffix(b"\x1a").decode(), oracle.pb2("MetaGraphDef")())
+        except (text_format.Error, json_format.Error, ValueError):
+            continue  # it skips less than the grammar allows
+        assert tfn.parse(theirs.SerializeToString(), tfn.MetaGraphDef) == message, data
+        agreed += 1
+    assert agreed > ROUNDS // 20
+
+
+def test_block_strings_and_comments():
+    seed = b"# \xe9'\nsummary: <<END\n\"a\\\n# b\nEND #\nattr { name: ':<<' description: <<E\nE }"
+    pieces = [*TEXT_PIECES, b"<<", b": <<END\n", b"\nEND", b"\r", b"\r\n"]
+    read = 0
+    for data in mutants([seed, seed.replace(b"\n", b"\r\n"), seed.replace(b"\n", b"\r")], pieces):
+        message, error = attempt(tfn.from_text, data, tfn.ApiDef)
+        if message is not None:
+            assert tfn.from_text(tfn.to_text(message), tfn.ApiDef) == message, data
+            read += 1
+        elif place := re.search(r"line (\d+), column (\d+): ", error):
+            assert int(place[1]) <= len(data.splitlines()) + 1 and int(place[2]) <= len(data) + 1
+        else:
+            assert "UTF-" in error, data
+    assert ROUNDS // 20 < read < ROUNDS
+
+
+def test_any_bytes_in_an_any_come_back_from_text():
+    seeds, expanded = [small_meta_graph().SerializeToString(deterministic=True)], 0
+    for data in mutants(seeds, [*WIRE_PIECES, b"\xff\xff", b"\xc0\x7f"]):
+        packed = tfn.google.protobuf.Any(type_url="a/tensorflow.MetaGraphDef", value=data)
+        text = tfn.to_text(packed)
+        assert tfn.from_text(text, type(packed)).value() == data
+        expanded += text.startswith("[")
+    assert ROUNDS // 50 < expanded < ROUNDS

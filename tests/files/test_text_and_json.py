@@ -235,12 +235,6 @@ def test_a_damaged_any_is_not_printed_as_json():
         tfn.to_json(damaged)
 
 
-def test_unknown_fields_are_left_out_as_google_leaves_them():
-    theirs = oracle.pb2("NodeDef").FromString(b"\n\x01a\xf8\x01\x05")
-    assert tfn.to_text(ours(theirs)) == text_format.MessageToString(theirs)
-    assert tfn.to_dict(ours(theirs)) == json_format.MessageToDict(theirs)
-
-
 def test_wrong_arguments():
     for function in (tfn.to_text, tfn.to_json, tfn.to_dict):
         with pytest.raises(TypeError, match=rf"{function.__name__}\(\) takes a message"):

@@ -17,7 +17,7 @@ CLASSES = {
     "RunCallableResponse": "org.tensorflow.distruntime.RunCallableResponse",
 }
 PACKED = {"type_url": "type.googleapis.com/tensorflow.NodeDef", "value": b"\n\1a"}
-FLOATS = [0, -0.0, 1, 0.1, 1e-4, 1234567.0, 1e7, 3.4e38, float("nan"), float("-inf")]
+FLOATS = [0, -0.0, 1, 0.1, 1e-4, 1234567.0, 1e7, 3.4e38, 1e-45, float("nan"), float("-inf")]
 CONFIG = tfn.ConfigProto(allow_soft_placement=True, device_count={"CPU": 1}, device_filters=["a"])
 MESSAGES = [
     tfn.load(DATA / "cond_graph.pb"),
@@ -25,7 +25,8 @@ MESSAGES = [
     tfn.AttrValue(
         list={"f": FLOATS, "i": [-1], "s": [b"\xff="], "type": [1, 99], "shape": [{}, {}]}
     ),
-    tfn.AttrValue(placeholder="é <a href='x'> \"\\\n\x01"),
+    tfn.AttrValue(placeholder="é <a href='x'> \"\\\n\x01\x7f\u2028\u2029\u2030"),
+    tfn.GraphDef(debug_info={"traces": {"k": {"file_line_cols": [{"line": 1}]}}}),
     tfn.MetaGraphDef(meta_info_def={"any_info": PACKED}),
     tfn.ConfigProto(gpu_options={"per_process_gpu_memory_fraction": 0.00025}),
     tfn.ConfigProto(),
@@ -37,6 +38,7 @@ MERGES = [
     ("strict", '{"placementPeriod": 3, "gpu_options": {"allowGrowth": true}}'),
     ("strict", '{"allowSoftPlacement": false}'),
     ("strict", '{"future": 1}'),
+    ("strict", '{"deviceCount": {"GPU": 1}}'),
     ("lenient", '{"future": [{}], "gpuOptions": {"newer": 2, "allowGrowth": true}}'),
     (
         "lenient",
@@ -78,7 +80,7 @@ def test_java_gives_the_same_text():
         f"{tfn.serialize(one, deterministic=True).hex()} {text.encode().hex()}"
         for call, one, text in cases
     )
-    assert theirs.count("refused") == 5
+    assert theirs.count("refused") == 6
     for case, expected in zip(cases, theirs, strict=True):
         assert answer(*case) == expected, case
 

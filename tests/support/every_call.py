@@ -200,6 +200,13 @@ CALLS = {
     "to_json": lambda s: tfn.to_json(s.graph),
     "from_text": lambda s: tfn.from_text(TEXT, tfn.GraphDef),
     "from_json": lambda s: tfn.from_json(JSON, tfn.GraphDef),
+    "newer_text": lambda s: tfn.from_text(
+        b"# \xe9\nnew {} op: <<END\n%b\nEND" % LONG.encode(), tfn.NodeDef, allow_unknown_field=True
+    ),
+    "java_json": lambda s: java.JsonFormat.parser().merge(
+        java.JsonFormat.printer().includingDefaultValueFields().print(s.graph),
+        java.GraphDef.newBuilder(),
+    ),
     "any_as_json": lambda s: tfn.from_json(tfn.to_json(s.packed), tfn.MetaGraphDef),
     "any_as_text": lambda s: tfn.from_text(tfn.to_text(s.packed), tfn.MetaGraphDef),
     "diff": lambda s: tfn.diff(s.graph, s.other),

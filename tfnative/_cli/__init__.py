@@ -14,6 +14,8 @@ import tfnative as tfn
 from tfnative._cli.commands import config, convert, diff, extract, show, stubs
 from tfnative._cli.terminal import CommandError, complain
 from tfnative._cli.type_options import resolve_type
+from tfnative._files.candidates import suggesting
+from tfnative._text.options import spelled_as_flags
 
 UNEXPECTED = "a fault in tfnative:"
 _USAGE = 2
@@ -29,7 +31,7 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="tfnative", description="Look inside TensorFlow's protobuf files.")
     parser.add_argument("--version", action="version", version=f"tfnative {tfn.__version__}")
-    parser.set_defaults(failure=1)
+    parser.set_defaults(failure=1, own_types=tuple)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (show, convert, diff, extract, stubs, config):
         name = module.__name__.rpartition(".")[2]
@@ -60,7 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if hasattr(arguments, "schema"):
             resolve_type(arguments)
-        status = int(arguments.run(arguments))
+        with spelled_as_flags(), suggesting(arguments.own_types):
+            status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

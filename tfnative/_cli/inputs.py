@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import io
 import os
 import re
@@ -19,16 +20,34 @@ from tfnative._cli.terminal import CommandError
 from tfnative._files.classify import Content, Found
 from tfnative._files.loading import read_message
 from tfnative._io.paths import local_path
+from tfnative._text.options import STRICT, Reading
 
 STANDARD_STREAM = "-"
 FILE_HELP = "a file, a folder, or - for standard input"
 
 
+def add_reading_options(parser: argparse.ArgumentParser, also_drops: str = "") -> None:
+    parser.add_argument(
+        "--lenient",
+        action="store_true",
+        help="let text set a field twice, and text or JSON lack a required field",
+    )
+    parser.add_argument(
+        "--discard-unknown",
+        action="store_true",
+        help=f"drop the fields of text or JSON that the type lacks{also_drops}, instead of failing",
+    )
+
+
+def reading_of(arguments: argparse.Namespace) -> Reading:
+    return Reading(arguments.lenient, arguments.discard_unknown)
+
+
 class Input:
     """What a path holds, under the name that errors give it. It can be read many times."""
 
-    def __init__(self, name: str, path: str, stack: ExitStack) -> None:
-        self.name, self.found, self._stack = name, Found(path), stack
+    def __init__(self, name: str, path: str, stack: ExitStack, reading: Reading) -> None:
+        self.name, self.found, self.reading, self._stack = name, Found(path), reading, stack
         self._records: IO[bytes] | None = None
 
     def load(self, cls: type[tfn.MessageLite] | None) -> tuple[Any, str]:
@@ -36,7 +55,7 @@ class Input:
         path = self.found.files(Content.MESSAGE)[0]
         with progress(f"reading {self.name}"), open(path, "rb") as file:
             try:
-                return read_message(file, cls, arena=tfn.Arena())
+                return read_message(file, cls, arena=tfn.Arena(), reading=self.reading)
             except tfn.DecodeError as error:
                 raise CommandError(f"{path}: {error}") from None
 
@@ -99,7 +118,7 @@ def _calling(path: str, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_input(given: str) -> Iterator[Input]:
+def open_input(given: str, reading: Reading = STRICT) -> Iterator[Input]:
     name = path = local_path(given, "the command line")
     with ExitStack() as stack:
         if (stream := _stream_at(path, stack)) is not None:
@@ -112,4 +131,4 @@ def open_input(given: str) -> Iterator[Input]:
             except OSError as error:
                 raise OSError(error.errno, error.strerror, name) from None
             stack.enter_context(_calling(path := f"/dev/fd/{copy.fileno()}", name))
-        yield Input(name, path, stack)
+        yield Input(name, path, stack, reading)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from typing import Any
 
 import tfnative as tfn
@@ -23,6 +24,7 @@ from tfnative._io.places import Place
 from tfnative._io.record_folders import subfolders_of
 from tfnative._io.saved_models import FINGERPRINT, GRAPH_NAMES, PARTS
 from tfnative._schema.telling_apart import types_apart
+from tfnative._text.options import Reading
 from tfnative._text.sizes import counted
 
 _ROWS = Content.RECORDS, Content.TABLE
@@ -139,12 +141,12 @@ class Comparison:
                     name, *(what if name in one else ABSENT for one in (first, second))
                 )
 
-    def _loose_messages(self, left: str, right: str) -> Iterator[Difference]:
+    def _loose_messages(self, reading: Reading, left: str, right: str) -> Iterator[Difference]:
         if first_difference(StableFile(left), StableFile(right)) is None:
             return
         cls = tfn.MetaGraphDef if left.endswith(".meta") else None
         try:
-            with open_input(left) as first, open_input(right) as second:
+            with open_input(left, reading) as first, open_input(right, reading) as second:
                 yield from Comparison(cls, **self._tolerance).everything(first, second)
         except CommandError:
             yield not_compared("bytes", "they differ, and are not two messages of one known type")
@@ -162,7 +164,8 @@ class Comparison:
             yield from self._weights(weights[0][0], weights[1][0])
         else:
             yield from self._by_name(weights, "weights", self._weights)
-        yield from self._by_name(list(map(_graphs_in, folders)), "a file", self._loose_messages)
+        compare = partial(self._loose_messages, left.reading)
+        yield from self._by_name(list(map(_graphs_in, folders)), "a file", compare)
 
     def _subfolders(self, left: Input, right: Input, parents: set[str]) -> Iterator[Difference]:
         names = [subfolders_of(side.found.path, parents) for side in (left, right)]
@@ -177,7 +180,7 @@ class Comparison:
                     os.path.join(side.found.path, name, "") if name in held else nothing
                     for side, held in zip((left, right), names, strict=True)
                 )
-                with open_input(a) as first, open_input(b) as second:
+                with open_input(a, left.reading) as first, open_input(b, left.reading) as second:
                     yield from _under(name, self._folders(first, second, parents))
 
     def _folders(self, left: Input, right: Input, parents: set[str]) -> Iterator[Difference]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+from functools import partial
 
 import tfnative as tfn
 from tfnative._cli.terminal import CommandError
@@ -69,11 +70,16 @@ def _named(name: str, schema: tfn.schemas.Schema | None) -> type[tfn.MessageLite
     raise LookupError(f"no message type is named {name}{''.join(hints)}")
 
 
+def _types_of(schema: tfn.schemas.Schema | None) -> list[int]:
+    return [schema.message_class(n)._type_id for n in schema.message_names()] if schema else []
+
+
 def resolve_type(arguments: argparse.Namespace) -> None:
     """Make `arguments.type` a class, or leave it None."""
     schema = None
     if arguments.schema is not None:
         schema = load_schema(arguments.schema, arguments.include)
+    arguments.own_types = partial(_types_of, schema)
     try:
         if arguments.type is not None:
             arguments.type = _named(arguments.type, schema)

@@ -29,6 +29,7 @@ class Fit(NamedTuple):
     unknown: int
     mismatched: int
     odd: int
+    repeats: int
     malformed: bool
 
     @property
@@ -58,7 +59,7 @@ def fit_of(data: Contents, type_id: int) -> Fit:
     found = ffi.new("tfn_private_census*")
     with ffi.from_buffer(data) as raw:
         lib.tfn_private_take_census(type_id, raw, len(data), found)
-    counts = found.known, found.unknown, found.mismatched, found.odd
+    counts = found.known, found.unknown, found.mismatched, found.odd, found.repeats
     return Fit(type_id, *counts, bool(found.malformed))
 
 
@@ -171,13 +172,19 @@ def require_type(data: Contents, type_id: int) -> None:
         _refuse_onnx(data)
     if sound:
         return
+    # Joined messages set their fields again. Only a type that finds much more in the bytes, such
+    # as a graph's nodes in what would be one string, then shows that they are something else.
+    is_joined = fit.flaws == fit.repeats and not fit.malformed
+    explained = 2 * fit.known if is_joined else fit.known - fit.flaws
     rivals = exact_types(data, RECOGNIZED)
-    if rivals and fit_of(data, rivals[0]).known > fit.known - fit.flaws:
-        raise candidates.wrong_type(type_id, rivals)
-    if fit.known == 0 or fit.mismatched * 10 > fit.known:
-        others = exact_types(data, EVERY_TYPE)
-        if others or not fit.malformed:
-            raise candidates.wrong_type(type_id, others)
+    if not rivals or fit_of(data, rivals[0]).known <= explained:
+        is_unlike = fit.known == 0 or fit.mismatched * 10 > fit.known
+        rivals = exact_types(data, EVERY_TYPE) if is_unlike else []
+        if not rivals and not is_unlike and not fit.malformed:
+            return
+    own = exact_types(data, candidates.own_types(but=type_id))
+    if own or rivals or not fit.malformed:
+        raise candidates.wrong_type(type_id, own or rivals)
 
 
 def record_type(records: Iterable[bytes]) -> Any:

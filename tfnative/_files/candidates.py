@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tfnative._errors import DecodeError, UnknownTypeError
 from tfnative._schema import info as schema
@@ -27,6 +29,21 @@ IN_RECORDS = type_ids(
     "Example", "Event", "SequenceExample", "serving.PredictionLog", "serving.ExampleListWithContext"
 )
 EVERY_TYPE = range(len(schema.type_names()))
+_own_types: ContextVar[Callable[[], Sequence[int]]] = ContextVar("own_types", default=tuple)
+
+
+@contextmanager
+def suggesting(types: Callable[[], Sequence[int]]) -> Iterator[None]:
+    """Within this, an error about a wrong type names these before any built-in one."""
+    token = _own_types.set(types)
+    try:
+        yield
+    finally:
+        _own_types.reset(token)
+
+
+def own_types(but: int) -> list[int]:
+    return [type_id for type_id in _own_types.get()() if type_id != but]
 
 
 def type_name(type_id: int) -> str:
@@ -55,6 +72,11 @@ def unrecognized(others: Sequence[int], detail: str = "") -> DecodeError:
             f"{_HOW_TO_CHOOSE}"
         )
     return DecodeError(f"it is not a {_either(RECOGNIZED)}" + (detail and f"; {detail}"))
+
+
+def too_unlike(error: DecodeError) -> DecodeError:
+    """For text that would lose so many fields that its type is in doubt."""
+    return DecodeError(f"{error}, if you {_HOW_TO_CHOOSE}")
 
 
 def wrong_type(asked: int, others: Sequence[int]) -> DecodeError:

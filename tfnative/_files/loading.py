@@ -21,6 +21,7 @@ from tfnative._io.saved_models import require_graph_file
 from tfnative._io.sniff import HEAD_SIZE, refuse_marked, refuse_marked_file
 from tfnative._pointer.arena import Arena
 from tfnative._text.encoding import utf8_of
+from tfnative._text.options import STRICT, Reading
 
 M = TypeVar("M", bound=Owner)
 File = str | os.PathLike[str] | IO[Any] | FsspecFile
@@ -43,7 +44,7 @@ def _is_printable(head: bytes) -> bool:
 
 def _sets_a_field_as_text(data: Contents, types: Sequence[int]) -> bool:
     try:
-        found = Text.of(utf8_of(data)).attempts(types).values()
+        found = Text.of(utf8_of(data), Reading(lenient=True)).attempts(types).values()
     except DecodeError:
         return False
     return any(not isinstance(one, str) and lib.tfn_byte_size(one._handle) for one in found)
@@ -64,25 +65,31 @@ def _is_binary(data: Contents, types: Sequence[int]) -> bool:
     return any(fit.exact for fit in fits) and not _sets_a_field_as_text(data, types)
 
 
-def _parse(data: Contents, cls: type[Owner] | None, arena: Arena | None) -> tuple[Owner, str]:
+def _parse(
+    data: Contents, cls: type[Owner] | None, arena: Arena | None, reading: Reading
+) -> tuple[Owner, str]:
     types = RECOGNIZED if cls is None else [type_id_of(cls, "load()")]
     if _is_binary(data, types):
         if cls is None:
             return binary_type.parse_any_type(data, arena), "binary"
         binary_type.require_type(data, types[0])
         return binary_type.parse_in_place(data, cls, arena), "binary"
-    text = Text.of(utf8_of(data))
+    text = Text.of(utf8_of(data), reading)
     refuse_marked(text.utf8[:_SNIFFED])
     return text.parse_any_type() if cls is None else text.parse_as(cls, types[0]), text.form
 
 
 def read_message(
-    file: IO[Any], cls: type[Owner] | None, mapped: bool = False, arena: Arena | None = None
+    file: IO[Any],
+    cls: type[Owner] | None,
+    mapped: bool = False,
+    arena: Arena | None = None,
+    reading: Reading = STRICT,
 ) -> tuple[Any, str]:
     """The message in an open file, and its format. A binary one is parsed onto `arena`."""
     data = read_contents(file, mapped)
     with sparse_reading(data):
-        return _parse(data, cls, arena)
+        return _parse(data, cls, arena, reading)
 
 
 def stored_format(place: Place, type_id: int) -> tuple[Format, bool] | None:
@@ -107,13 +114,13 @@ def stored_format(place: Place, type_id: int) -> tuple[Format, bool] | None:
     return "json" if Text.of(utf8_of(data)).form == "json" else "text", compressed
 
 
-def format_of_message(path: str, cls: type[Owner]) -> str | None:
+def format_of_message(path: str, cls: type[Owner], reading: Reading) -> str | None:
     """A file's format, if it holds a message of this type or plainly one of another."""
     with open(path, "rb") as file:
         for tried in cls, None:
             try:
                 file.seek(0)
-                return read_message(file, tried)[1]
+                return read_message(file, tried, reading=reading)[1]
             except UnknownTypeError:
                 stored = stored_format(Place(path), type_id_of(cls, "a format"))
                 return stored and stored[0]
@@ -123,10 +130,31 @@ def format_of_message(path: str, cls: type[Owner]) -> str | None:
 
 
 @overload
-def load(path: File, cls: type[M], *, mmap: bool = False) -> M: ...
+def load(
+    path: File,
+    cls: type[M],
+    *,
+    mmap: bool = False,
+    lenient: bool = False,
+    discard_unknown: bool = False,
+) -> M: ...
 @overload
-def load(path: File, cls: None = None, *, mmap: bool = False) -> Any: ...
-def load(path: File, cls: type[Owner] | None = None, *, mmap: bool = False) -> Any:
+def load(
+    path: File,
+    cls: None = None,
+    *,
+    mmap: bool = False,
+    lenient: bool = False,
+    discard_unknown: bool = False,
+) -> Any: ...
+def load(
+    path: File,
+    cls: type[Owner] | None = None,
+    *,
+    mmap: bool = False,
+    lenient: bool = False,
+    discard_unknown: bool = False,
+) -> Any:
     """Read a message from a path, a URL, a SavedModel folder or a file object.
 
     Binary, text, JSON and gzip are told apart by content. Without `cls`, so is the type, among
@@ -136,24 +164,29 @@ def load(path: File, cls: type[Owner] | None = None, *, mmap: bool = False) -> A
 
     With `mmap=True`, the tensors of a plain binary file point into it and are read on first use.
     Nothing may then change or shorten that file in place; `save` over it is safe.
+
+    With `lenient=True`, text may set a field twice, and the last value counts, as in Python's
+    `text_format.Merge`; text and JSON may also lack a required field. `discard_unknown=True` drops
+    the fields of text or JSON that the type lacks. Binary keeps those in any case.
     """
+    reading = Reading(lenient, discard_unknown)
     if cls is not None:
         type_id_of(cls, "load()")
     if (place := place_of(path, "load()")) is not None:
         place = require_graph_file(place) if place.is_folder() else place
         with place.open() as file:
-            return _load(file, place.name, cls, mmap)
+            return _load(file, place.name, cls, mmap, reading)
     if not hasattr(path, "read"):
         raise TypeError(
             f"load() takes a path or a file object, not {type(path).__name__}; "
             "for data in memory, use parse(), from_text() or from_json()"
         )
-    return _load(path, name_of(path), cls, mmap)
+    return _load(path, name_of(path), cls, mmap, reading)
 
 
-def _load(file: Any, name: str, cls: type[Owner] | None, mapped: bool) -> Any:
+def _load(file: Any, name: str, cls: type[Owner] | None, mapped: bool, reading: Reading) -> Any:
     try:
-        return read_message(file, cls, mapped)[0]
+        return read_message(file, cls, mapped, reading=reading)[0]
     except DecodeError as error:
         if not name:
             raise

@@ -9,7 +9,7 @@ from tfnative._errors import DecodeError
 from tfnative._files.candidates import type_name
 from tfnative._files.loading import read_message
 from tfnative._io.sniff import Kind, identify_file
-from tfnative._text import FORMAT_NAMES
+from tfnative._text.reading import FORMAT_NAMES
 
 _MOST_PARSED = 64 << 20  # an error should be quick
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import os
@@ -10,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any, Literal
 
-from tfnative._core import Buffer, Owner, abi, glue, handle_of, lib, own
+from tfnative._core import Owner, abi, glue, handle_of, lib
 from tfnative._core.importing import import_late
 from tfnative._errors import DecodeError, EncodeError, TensorError
 from tfnative._files.candidates import CONFIGS, type_name
@@ -22,7 +23,8 @@ from tfnative._io.paths import descriptor_of
 from tfnative._io.places import Place, name_of, place_of
 from tfnative._io.saved_models import GRAPH_NAMES
 from tfnative._messages.classes import message_class
-from tfnative._text import FORMAT_NAMES
+from tfnative._text.printing import json_in_ascii, printed
+from tfnative._text.reading import FORMAT_NAMES
 from tfnative._wire.codec import parse, serialize, serialize_chunks
 
 _SUFFIXES: dict[Format, tuple[str, ...]] = {
@@ -59,29 +61,24 @@ def format_for(msg: Owner, place: Place) -> tuple[Format, bool]:
     return "text" if place.is_text else default_format(msg), False
 
 
-def _printed(msg: Owner, form: str, flags: int) -> list[memoryview]:
-    if form == "text":
-        return [memoryview(own(Buffer, lib.tfn_private_to_text, msg._handle, flags))]
-    json = own(Buffer, lib.tfn_private_to_json, msg._handle, flags, 2)
-    return [memoryview(json), memoryview(b"\n")]
-
-
-def _chunks(msg: Owner, form: str, discard_unknown: bool, align: int | None) -> list[memoryview]:
+def _chunks(msg: Owner, form: str, flags: int, align: int | None) -> list[memoryview]:
     if form == "binary":
         return serialize_chunks(msg, deterministic=True, align=align)
     if align is not None:
         raise ValueError(f"only binary can be aligned, and this would be {FORMAT_NAMES[form]}")
     try:
-        return _printed(msg, form, 0 if discard_unknown else abi.TFN_PRIVATE_REFUSE_UNKNOWN)
+        chunks = [memoryview(printed(msg._handle, form, flags))]
     except EncodeError as error:
-        reason = str(error)
-    with suppress(EncodeError):  # if it prints without its unknown fields, those are the cause
-        _printed(msg, form, 0)
-        reason += (
-            "; keep such fields in binary, or drop them with discard_unknown=True "
-            "(--discard-unknown on the command line)"
-        )
-    raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {reason}")
+        raise EncodeError(f"cannot save as {FORMAT_NAMES[form]}: {error}") from None
+    return chunks if form == "text" else [*chunks, memoryview(b"\n")]
+
+
+def _write_str(msg: Owner, file: io.TextIOBase, form: str, flags: int, align: int | None) -> None:
+    """A file in a local encoding gets ASCII, because its other characters could not be loaded."""
+    is_unicode = codecs.lookup(file.encoding or "utf-8").name.startswith("utf-")
+    for chunk in _chunks(msg, form, flags | (0 if is_unicode else abi.TFN_PRIVATE_ASCII), align):
+        text = str(chunk, "utf-8")
+        file.write(text if is_unicode else json_in_ascii(text))
 
 
 def _write(chunks: Sequence[memoryview], compressed: bool, file: IO[bytes]) -> None:
@@ -159,15 +156,13 @@ def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = N
         _require_assets(model, graph, source)
 
 
-def _save_at(
-    msg: Owner, place: Place, asked: Format | None, discard_unknown: bool, align: int | None
-) -> None:
+def _save_at(msg: Owner, place: Place, asked: Format | None, flags: int, align: int | None) -> None:
     target = file_for(msg, place, asked)
     form, keeps_gzip = (asked, False) if asked else format_for(msg, target)
     is_graph = os.path.basename(target.path) in GRAPH_NAMES
     if is_graph:
         require_loadable(msg, target, form)
-    chunks = _chunks(msg, form, discard_unknown, align)
+    chunks = _chunks(msg, form, flags, align)
     if target != place and place.is_local:
         with suppress(FileExistsError):
             os.mkdir(place.path.removesuffix("/.") or "/")
@@ -200,16 +195,15 @@ def save(
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
+    flags = abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0
     if (place := place_of(path, "save()", "w")) is not None:
-        return _save_at(msg, place, format, discard_unknown, align)
+        return _save_at(msg, place, format, flags, align)
     if not hasattr(path, "write"):
         raise TypeError(f"save() takes a path or a file object, not {type(path).__name__}")
     name = name_of(path)
     form = format or format_in_name(name) or (default_format(msg) if name else "binary")
     if not isinstance(path, io.TextIOBase):
-        return glue.send(path, tuple(_chunks(msg, form, discard_unknown, align)))
+        return glue.send(path, tuple(_chunks(msg, form, flags, align)))
     if format == "binary":
         raise TypeError("the binary format needs a file that is open in binary mode")
-    for chunk in _chunks(msg, "json" if form == "json" else "text", discard_unknown, align):
-        path.write(str(chunk, "utf-8"))
-    return None
+    return _write_str(msg, path, "json" if form == "json" else "text", flags, align)

@@ -6,74 +6,128 @@ import json
 import operator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib, own, type_id_of
+from tfnative._core import Owner, abi, handle_of, type_id_of
 from tfnative._errors import DecodeError
 from tfnative._schema import info as schema
+from tfnative._text import dicts
 from tfnative._text.encoding import utf8_of
-from tfnative._text.slips import explain
+from tfnative._text.options import Reading
+from tfnative._text.printing import printed
+from tfnative._text.reading import parse_utf8, try_utf8, ways_past
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
 M = TypeVar("M", bound=Owner)
 
-_PARSERS = {
-    "text": lib.tfn_private_from_text,
-    "json": lib.tfn_private_from_json,
-}
-FORMAT_NAMES = {"binary": "binary", "text": "text", "json": "JSON"}
 _WIDEST_INDENT = 64
 
 
-def try_utf8(text: bytes, form: str, cls: type[M], type_id: int) -> M | str:
-    """The message, or the parser's own reason."""
-    try:
-        return own(cls, _PARSERS[form], type_id, text, len(text), getattr(cls, "_handle_flags", 0))
-    except DecodeError as error:
-        return str(error)
+def from_text(
+    text: str | BytesLike, cls: type[M], *, allow_unknown_field: bool = False, lenient: bool = False
+) -> M:
+    """Parse a new message from the text format. Bytes may be UTF-8, UTF-16 or UTF-32.
+
+    `allow_unknown_field` drops the fields that the type lacks. `lenient` is as in `load`.
+    """
+    reading = Reading(lenient, allow_unknown_field, "allow_unknown_field")
+    return parse_utf8(utf8_of(text), "text", cls, type_id_of(cls, "from_text()"), reading)
 
 
-def refusal(reason: str, text: bytes, form: str, type_id: int) -> DecodeError:
-    name, explained = schema.type_info(type_id).name, explain(reason, text, form)
-    return DecodeError(f"cannot parse {name} from {FORMAT_NAMES[form]}: {explained}")
+def from_json(
+    text: str | BytesLike,
+    cls: type[M],
+    *,
+    ignore_unknown_fields: bool = False,
+    lenient: bool = False,
+) -> M:
+    """Parse a new message from JSON, with field names in lowerCamelCase or as in the .proto.
+
+    `ignore_unknown_fields` drops the keys and the enum names that the schema lacks. With `lenient`,
+    a required field may be missing.
+    """
+    reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
+    return parse_utf8(utf8_of(text), "json", cls, type_id_of(cls, "from_json()"), reading)
 
 
-def _parse(text: str | BytesLike, form: str, cls: type[M], user: str) -> M:
-    data, type_id = utf8_of(text), type_id_of(cls, user)
-    if isinstance(message := try_utf8(data, form, cls, type_id), str):
-        raise refusal(message, data, form, type_id)
-    return message
+def from_dict(
+    value: object, cls: type[M], *, ignore_unknown_fields: bool = False, lenient: bool = False
+) -> M:
+    """Make a new message from what `to_dict` gives. The options are those of `from_json`."""
+    type_id, text = type_id_of(cls, "from_dict()"), dicts.json_of(value)
+    reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
+    if not isinstance(message := try_utf8(text, "json", cls, type_id, reading), str):
+        return message
+    parts = dicts.with_path(message, text), *ways_past(message, text, "json", type_id, reading)
+    name = schema.type_info(type_id).name
+    raise DecodeError(f"cannot make {name} from a dict: {'; '.join(parts)}")
 
 
-def from_text(text: str | BytesLike, cls: type[M]) -> M:
-    """Parse a new message from the text format. Bytes may be UTF-8, UTF-16 or UTF-32."""
-    return _parse(text, "text", cls, "from_text()")
+def to_text(
+    msg: Owner,
+    *,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    discard_unknown: bool = False,
+) -> str:
+    """Give a message in the text format, with the options of Google's `MessageToString`.
 
-
-def from_json(text: str | BytesLike, cls: type[M]) -> M:
-    """Parse a new message from JSON, with field names in lowerCamelCase or as in the .proto."""
-    return _parse(text, "json", cls, "from_json()")
-
-
-def to_text(msg: Owner) -> str:
-    """Give a message in the text format, without its unknown fields."""
-    return str(own(Buffer, lib.tfn_private_to_text, handle_of(msg, "to_text()"), 0), "utf-8")
+    An unknown field raises EncodeError, unless `discard_unknown` is true.
+    """
+    flags = (
+        (0 if as_utf8 else abi.TFN_PRIVATE_ASCII)
+        | (abi.TFN_PRIVATE_ONE_LINE if as_one_line else 0)
+        | (abi.TFN_PRIVATE_SHORT_LISTS if use_short_repeated_primitives else 0)
+        | (abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0)
+    )
+    return str(printed(handle_of(msg, "to_text()"), "text", flags), "utf-8")
 
 
 def to_json(
-    msg: Owner, *, indent: int | None = 2, preserving_proto_field_name: bool = False
+    msg: Owner,
+    *,
+    indent: int | None = 2,
+    preserving_proto_field_name: bool = False,
+    always_print_fields_with_no_presence: bool = False,
+    use_integers_for_enums: bool = False,
+    sort_keys: bool = False,
+    discard_unknown: bool = False,
 ) -> str:
-    """Give a message as JSON, without its unknown fields. `indent=None` makes it one line."""
+    """Give a message as JSON, with the options of Google's `MessageToJson`.
+
+    `indent=None` makes it one line. An unknown field raises EncodeError, unless `discard_unknown`
+    is true.
+    """
     if indent is not None and not 0 <= operator.index(indent) <= _WIDEST_INDENT:
         raise ValueError(f"indent must be None or from 0 to {_WIDEST_INDENT}, not {indent}")
-    flags = abi.TFN_PRIVATE_PROTO_NAMES if preserving_proto_field_name else 0
+    flags = (
+        (abi.TFN_PRIVATE_PROTO_NAMES if preserving_proto_field_name else 0)
+        | (abi.TFN_PRIVATE_DEFAULTS if always_print_fields_with_no_presence else 0)
+        | (abi.TFN_PRIVATE_ENUM_NUMBERS if use_integers_for_enums else 0)
+        | (abi.TFN_PRIVATE_SORT_KEYS if sort_keys else 0)
+        | (abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0)
+    )
     handle, width = handle_of(msg, "to_json()"), -1 if indent is None else indent
-    return str(own(Buffer, lib.tfn_private_to_json, handle, flags, width), "utf-8")
+    return str(printed(handle, "json", flags, width), "utf-8")
 
 
-def to_dict(msg: Owner, *, preserving_proto_field_name: bool = False) -> Any:
+def to_dict(
+    msg: Owner,
+    *,
+    preserving_proto_field_name: bool = False,
+    always_print_fields_with_no_presence: bool = False,
+    use_integers_for_enums: bool = False,
+    discard_unknown: bool = False,
+) -> Any:
     """Give a message's JSON as dicts and lists: 64-bit integers are strings, and bytes base64."""
     handle_of(msg, "to_dict()")
-    return json.loads(
-        to_json(msg, indent=None, preserving_proto_field_name=preserving_proto_field_name)
+    text = to_json(
+        msg,
+        indent=None,
+        preserving_proto_field_name=preserving_proto_field_name,
+        always_print_fields_with_no_presence=always_print_fields_with_no_presence,
+        use_integers_for_enums=use_integers_for_enums,
+        discard_unknown=discard_unknown,
     )
+    return json.loads(text)

@@ -7,7 +7,7 @@ import itertools
 import re
 import unicodedata
 
-_PLACE = re.compile(r"line (\d+), column (\d+): ")
+PLACE = re.compile(r"line (\d+), column (\d+): ")
 _LONGEST_LINE = 1 << 20  # no person typed a longer one
 _CURLY = "\u201c\u201d\u201e\u201f\u2018\u2019\u201a\u00ab\u00bb"
 # The first alternatives pass over what may hold anything: whole strings and an Any's URL.
@@ -25,7 +25,7 @@ _SLIPS = re.compile(
 
 
 def place_of(reason: str) -> tuple[int, int] | None:
-    found = _PLACE.search(reason)
+    found = PLACE.search(reason)
     return (int(found[1]), int(found[2])) if found else None
 
 

@@ -6,8 +6,8 @@ from typing import IO, Any, TypeVar
 
 from tfnative._core import Buffer, Owner, handle_of, lib, own
 from tfnative._errors import DecodeError
-from tfnative._text import refusal
 from tfnative._text.encoding import utf8_of
+from tfnative._text.reading import refusal
 from tfnative.java._message import Message
 from tfnative.java._unknown_fields import UnknownFieldSet
 

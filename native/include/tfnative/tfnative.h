@@ -291,8 +291,9 @@ typedef struct {
 typedef enum {
   TFN_DETERMINISTIC = 1,
   TFN_SINGLE_LINE = 2,
-  TFN_KNOWN_FIELDS = 4, /* text: leave out unknown fields, which could not be parsed again */
-  TFN_PROTO_NAMES = 8   /* JSON: names as in the .proto file, not lowerCamelCase */
+  TFN_KNOWN_FIELDS = 4, /* text and JSON: leave out unknown fields, which they cannot hold */
+  TFN_PROTO_NAMES = 8,  /* JSON: names as in the .proto file, not lowerCamelCase */
+  TFN_FOR_FILE = 16     /* text: with UTF-8 as it is and Anys expanded; an unknown field fails */
 } tfn_output_flags;
 
 TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
@@ -326,9 +327,9 @@ TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t fl
 
 /* ---- Text and JSON ---- */
 
-/* A view of the message in text format. */
+/* A view of the message in text format. With no flags, unknown fields are shown by number. */
 TFN_SLOW tfn_handle tfn_to_text(tfn_handle message, uint32_t flags);
-/* The same in JSON, without unknown fields. A negative `indent` puts it on one line. */
+/* The same in JSON, where an unknown field fails. A negative `indent` puts it on one line. */
 TFN_SLOW tfn_handle tfn_to_json(tfn_handle message, uint32_t flags, int32_t indent);
 /* A new heap message from UTF-8, with or without a BOM, and with any line endings. */
 TFN_SLOW tfn_handle tfn_from_text(int32_t type, const char* text, size_t size);

@@ -1,12 +1,17 @@
 #include "formats/audit.h"
 
+#include <absl/base/casts.h>
 #include <absl/strings/str_join.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <utf8_validity.h>
 
+#include <cmath>
+#include <limits>
 #include <vector>
 
+#include "files.h"
 #include "formats/well_known.h"
+#include "values/required.h"
 #include "values/value.h"
 #include "values/wording.h"
 
@@ -76,39 +81,94 @@ bool MustBeUtf8(const Descriptor* field) {
          field->requires_utf8_validation();
 }
 
+// Whether each key of a map passes `key_test`, and each value of any field `value_test`.
+template <class KeyTest, class ValueTest>
+bool AllPass(const Field& field, const proto::Message& message, KeyTest&& key_test,
+             ValueTest&& value_test) {
+  bool passed = true;
+  const auto test = [&](const MapKey& key, const void*) {
+    passed = passed && key_test(key) && value_test(Place{field, key});
+  };
+  if (field.map != nullptr) {
+    field.map->for_each(message, test);
+  } else {
+    for (int i = 0, count = ValueCount(message, field); i < count; ++i) test({i, {}}, nullptr);
+  }
+  return passed;
+}
+
 bool HasValidStrings(const Field& field, const proto::Message& message) {
   const bool check_keys = MustBeUtf8(field.key);
   const bool check_values = MustBeUtf8(field.value);
-  bool valid = true;
-  const auto check = [&](const MapKey& key, const void*) {
-    if (check_keys) valid &= utf8_range::IsStructurallyValid(key.text);
-    if (!check_values) return;
-    std::string scratch;
-    valid &= utf8_range::IsStructurallyValid(TextOf(ReadValue(message, {field, key}, scratch)));
-  };
-  if (field.map != nullptr) {
-    field.map->for_each(message, check);
-  } else if (check_values) {
-    for (int i = 0, count = ValueCount(message, field); i < count; ++i) check({i, {}}, nullptr);
+  if (!check_keys && !check_values) return true;
+  std::string scratch;
+  return AllPass(
+      field, message,
+      [&](const MapKey& key) { return !check_keys || utf8_range::IsStructurallyValid(key.text); },
+      [&](const Place& place) {
+        return !check_values ||
+               utf8_range::IsStructurallyValid(TextOf(ReadValue(message, place, scratch)));
+      });
+}
+
+// Text spells every NaN as "nan", which is read with no sign and no payload.
+bool HasOnlyUsualNans(const Field& field, const proto::Message& message) {
+  if (field.value_type != Descriptor::CPPTYPE_FLOAT &&
+      field.value_type != Descriptor::CPPTYPE_DOUBLE)
+    return true;
+  std::string scratch;
+  return AllPass(
+      field, message, [](const MapKey&) { return true; },
+      [&](const Place& place) {
+        const double real = ReadValue(message, place, scratch).real;
+        const double usual = std::numeric_limits<double>::quiet_NaN();
+        return !std::isnan(real) ||
+               absl::bit_cast<uint64_t>(real) == absl::bit_cast<uint64_t>(usual);
+      });
+}
+
+// The first of a message's own fields to fail a test, or null.
+const Field* FirstToFail(const Type& type, const proto::Message& message,
+                         bool (*test)(const Field&, const proto::Message&)) {
+  for (const Field& field : type.fields) {
+    if (!test(field, message)) return &field;
   }
-  return valid;
+  return nullptr;
 }
 
 std::string InvalidString(const Type& type, const proto::Message& message) {
-  for (const Field& field : type.fields) {
-    if (!HasValidStrings(field, message)) return absl::StrCat(field.label, " has invalid UTF-8");
-  }
-  return "";
+  const Field* field = FirstToFail(type, message, HasValidStrings);
+  return field != nullptr ? absl::StrCat(field->label, " has invalid UTF-8") : "";
 }
 
 }  // namespace
 
 void RequireKnownFields(const Type& type, const proto::Message& message, bool open_anys) {
-  Audit(type, UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
+  try {
+    Audit(type, UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
+  } catch (const Error& error) {
+    Fail(error.status, error.message, TFN_WORDS("", "; TFN_KNOWN_FIELDS leaves such fields out"));
+  }
 }
 
-void RequireValidStrings(const Type& type, const proto::Message& message, bool open_anys) {
-  Audit(type, InvalidString, TFN_DECODE_FAILED, open_anys).Message(type, message);
+void RequireValidStrings(const Type& type, const proto::Message& message) {
+  Audit(type, InvalidString, TFN_DECODE_FAILED, false).Message(type, message);
+}
+
+void RequireWholeInput(const Type& type, const proto::Message& message, uint32_t read_flags) {
+  constexpr size_t kMostNamed = 8;
+  if (!type.reaches_required || (read_flags & TFN_PRIVATE_LENIENT) != 0) return;
+  const std::string missing = MissingFields(type, message, kMostNamed);
+  if (!missing.empty()) Fail(TFN_DECODE_FAILED, "it is missing required fields: ", missing);
+}
+
+bool TextIsExact(const Type& type, const proto::Message& message) {
+  bool exact = type.reflection->GetUnknownFields(message).empty() &&
+               FirstToFail(type, message, HasOnlyUsualNans) == nullptr;
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    exact = exact && TextIsExact(*place.field.child, child);
+  });
+  return exact;
 }
 
 }  // namespace tfn

@@ -120,15 +120,19 @@ bool JsonLexer::TakeSeparator(char closer) {
   return true;
 }
 
+absl::string_view JsonLexer::Name(std::string& scratch) {
+  const absl::string_view name = String(scratch, "a name in double quotes");
+  if (!Take(":")) FailExpected("\":\"");
+  return name;
+}
+
 void JsonLexer::Object(absl::FunctionRef<void(absl::string_view, size_t)> member) {
   if (!Take("{")) FailExpected("an object");
   if (Take("}")) return;
   std::string scratch;
   do {
     const size_t position = Position();
-    const absl::string_view key = String(scratch, "a name in double quotes");
-    if (!Take(":")) FailExpected("\":\"");
-    member(key, position);
+    member(Name(scratch), position);
   } while (TakeSeparator('}'));
 }
 
@@ -142,21 +146,24 @@ void JsonLexer::Array(absl::FunctionRef<void()> element) {
 
 void JsonLexer::SkipValue() {
   std::string scratch;
-  size_t depth = 0;
+  std::string closers;  // of what is open, in place of a recursion
   do {
+    if (!closers.empty() && closers.back() == '}') Name(scratch);
     const char c = Peek();
-    if (c == '"') {
+    if (c == '{' || c == '[') {
+      ++position_;
+      const char closer = c == '{' ? '}' : ']';
+      if (!Take({&closer, 1})) {
+        closers += closer;
+        continue;
+      }
+    } else if (c == '"') {
       String(scratch);
-    } else if (IsWordCharacter(c)) {
-      while (IsWordCharacter(At(position_))) ++position_;
-    } else if (c == '{' || c == '[') {
-      ++depth, ++position_;
-    } else if (depth > 0 && (c == '}' || c == ']')) {
-      --depth, ++position_;
-    } else if (depth == 0 || !(Take(",") || Take(":"))) {
-      FailExpected("a value");
+    } else if (!Take("null") && !Take("true") && !Take("false")) {
+      Number("a value");
     }
-  } while (depth > 0);
+    while (!closers.empty() && !TakeSeparator(closers.back())) closers.pop_back();
+  } while (!closers.empty());
 }
 
 void JsonLexer::FailExpected(absl::string_view wanted) {

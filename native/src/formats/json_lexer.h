@@ -26,7 +26,7 @@ class JsonLexer {
   // `member` gets each key and its position, and reads the value.
   void Object(absl::FunctionRef<void(absl::string_view, size_t)> member);
   void Array(absl::FunctionRef<void()> element);
-  // Passes over a value of any depth, without checking it.
+  // Passes over a value of any depth, and checks only its syntax.
   void SkipValue();
 
   [[noreturn]] void FailExpected(absl::string_view wanted);
@@ -35,6 +35,7 @@ class JsonLexer {
  private:
   char At(size_t position) const { return position < text_.size() ? text_[position] : '\0'; }
   bool TakeSeparator(char closer);
+  absl::string_view Name(std::string& scratch);
   void Escape(std::string& output);
   uint32_t CodeUnit();
 

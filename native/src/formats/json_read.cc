@@ -2,13 +2,15 @@
 // messages well within the depth limit, and it scrambles its error messages on purpose.
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <vector>
 
 #include "files.h"
+#include "formats/audit.h"
+#include "formats/json_keys.h"
 #include "formats/json_lexer.h"
 #include "formats/json_numbers.h"
 #include "formats/json_times.h"
@@ -16,32 +18,13 @@
 #include "formats/well_known.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
-#include "values/required.h"
 #include "values/value.h"
-#include "wire/parse.h"
-#include "wire/pieces.h"
 
 namespace tfn {
 namespace {
 
 tfn_value TextValue(tfn_value_kind kind, absl::string_view text) {
   return {kind, 0, 0, text.empty() ? "" : text.data(), text.size()};
-}
-
-const Field* FindByName(const Type& type, absl::string_view name) {
-  for (const Field& field : type.fields) {
-    if (field.json_name == name || field.name == name) return &field;
-  }
-  return nullptr;
-}
-
-std::string DeterministicBytes(const proto::Message& message) {
-  if (message.ByteSizeLong() > kMaxWireSize)
-    Fail(TFN_DECODE_FAILED, "the contents of an Any are past the 2 GiB limit of a message");
-  std::string bytes;
-  proto::io::StringOutputStream stream(&bytes);
-  WriteTo(stream, message, true);
-  return bytes;
 }
 
 // For these, null is a value and not the lack of one.
@@ -53,14 +36,20 @@ bool TakesNull(const Field& field) {
 
 class JsonReader {
  public:
-  JsonReader(const Type& top, absl::string_view text) : top_(top), lexer_(text) {}
+  // The text may not set the `taken` fields of the top message, nor others of their oneofs.
+  JsonReader(const Type& top, absl::string_view text, uint32_t flags,
+             absl::Span<const Descriptor* const> taken = {})
+      : top_(top), lexer_(text), flags_(flags), taken_(taken) {}
 
   MessagePtr Read() {
     MessagePtr message(top_.prototype->New());
     GrowOrAbandon(message, [&] { Message(top_, *message, 0); });
     if (lexer_.Peek() != '\0') lexer_.FailExpected("the end of the text, after one message");
+    RequireWholeInput(top_, *message, flags_);
     return message;
   }
+
+  int32_t skipped() const { return skipped_; }
 
  private:
   void Message(const Type& type, proto::Message& message, int depth) {
@@ -136,13 +125,22 @@ class JsonReader {
     Expect('{', "an object for ", type.name);
     lexer_.Object([&](absl::string_view name, size_t at) {
       if (packed && name == "@type") return lexer_.SkipValue();
-      const Field* field = FindByName(type, name);
-      if (field == nullptr) Refuse(at, type.name, " has no field named ", Quoted(name));
+      const auto [field, rival] = MeaningOfKey(type, name);
+      if (field == nullptr) {
+        if (!SkipsUnknown()) Refuse(at, type.name, " has no field named ", Quoted(name));
+        return;
+      }
+      if (rival != nullptr) {
+        Refuse(at, Quoted(name), " may mean ", rival->label, " or ", field->label,
+               "; use the name in the .proto file");
+      }
       if (std::find(seen.begin(), seen.end(), field) != seen.end()) {
         Refuse(at, field->label, " is given twice");
       }
       seen.push_back(field);
       if (!TakesNull(*field) && lexer_.Take("null")) return;
+      if (field->cardinality == TFN_SINGULAR && SkipsEnumName(*field)) return;
+      if (depth == 0) RequireNotTaken(*field, at);
       if (field->oneof != nullptr) {
         if (const Descriptor* set = type.reflection->GetOneofFieldDescriptor(message, field->oneof))
           Refuse(at, field->label, " and ", set->name(), " are in one oneof; give only one");
@@ -151,10 +149,41 @@ class JsonReader {
     });
   }
 
+  // Each of these returns whether it has passed over the next value.
+  bool SkipsUnknown() {
+    if ((flags_ & TFN_PRIVATE_SKIP_UNKNOWN) == 0) return false;
+    lexer_.SkipValue();
+    ++skipped_;
+    return true;
+  }
+
+  bool SkipsEnumName(const Field& field) {
+    if ((flags_ & TFN_PRIVATE_SKIP_UNKNOWN) == 0 || field.value_type != Descriptor::CPPTYPE_ENUM ||
+        lexer_.Peek() != '"')
+      return false;
+    const size_t at = lexer_.Position();
+    const absl::string_view name = lexer_.String(scratch_);
+    const bool is_understood = field.value->enum_type()->FindValueByName(name) != nullptr ||
+                               ParseInteger(name).has_value();
+    lexer_.Rewind(at);
+    return !is_understood && SkipsUnknown();
+  }
+
+  void RequireNotTaken(const Field& field, size_t at) const {
+    for (const Descriptor* set : taken_) {
+      if (set == field.descriptor)
+        Refuse(at, field.label, " is in the JSON, and has already been set");
+      if (field.oneof != nullptr && set->containing_oneof() == field.oneof)
+        Refuse(at, field.label, " is in one oneof with ", set->name(),
+               ", which has already been set");
+    }
+  }
+
   void Elements(proto::Message& message, const Field& field, int depth) {
     Expect('[', "an array for ", field.label);
     int index = 0;
     lexer_.Array([&] {
+      if (SkipsEnumName(field)) return;
       if (field.child != nullptr) {
         (void)field.reflection->AddMessage(&message, field.descriptor);
       } else if (field.numbers != nullptr) {
@@ -174,7 +203,7 @@ class JsonReader {
       if (field.map->find(message, place.key) != nullptr) {
         Refuse(at, field.label, " has the key ", Quoted(name), " twice");
       }
-      Value(message, place, depth);
+      if (!SkipsEnumName(field)) Value(message, place, depth);
     });
   }
 
@@ -273,6 +302,7 @@ class JsonReader {
         bool seen = false;
         lexer_.Object([&](absl::string_view name, size_t at) {
           if (name == "@type") return lexer_.SkipValue();
+          if (name != "value" && SkipsUnknown()) return;
           if (name != "value" || std::exchange(seen, true)) {
             Refuse(at, "an Any with a ", packed->name, " has only \"@type\" and one \"value\"");
           }
@@ -283,8 +313,7 @@ class JsonReader {
       }
     });
     type.reflection->SetString(&any, type.field(kAnyTypeUrl).descriptor, *url);
-    type.reflection->SetString(&any, type.field(kAnyValue).descriptor,
-                               DeterministicBytes(*contents));
+    type.reflection->SetString(&any, type.field(kAnyValue).descriptor, PackedBytes(*contents));
   }
 
   // Passes over an Any, where "@type" may come last. An empty one has none.
@@ -324,6 +353,9 @@ class JsonReader {
 
   const Type& top_;
   JsonLexer lexer_;
+  uint32_t flags_;
+  absl::Span<const Descriptor* const> taken_;
+  int32_t skipped_ = 0;
   std::string scratch_;
   std::string bytes_;
 };
@@ -333,15 +365,30 @@ class JsonReader {
 
 using namespace tfn;
 
-tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
-                                 uint32_t handle_flags) {
+tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size, uint32_t handle_flags,
+                                 uint32_t flags, int32_t* skipped) {
   return Guarded([&] {
     const Type& found = TypeById(type);
-    MessagePtr message = JsonReader(found, CheckedInput(text, size)).Read();
-    RequireWhole(found, *message, TFN_DECODE_FAILED, handle_flags);
+    JsonReader reader(found, CheckedInput(text, size), flags);
+    MessagePtr message = reader.Read();
+    if (skipped != nullptr) *skipped = reader.skipped();
     return WithLock([&] {
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),
                        handle_flags & kPublicFlags);
     });
+  });
+}
+
+tfn_handle tfn_private_json_to_merge(tfn_handle builder, const char* text, size_t size,
+                                     uint32_t flags) {
+  return Guarded([&] {
+    std::vector<const Descriptor*> taken;
+    const Type& type = *WithLock([&] {
+      const Node& node = Readable(builder);
+      node.type->reflection->ListFields(*node.message, &taken);
+      return node.type;
+    });
+    MessagePtr message = JsonReader(type, CheckedInput(text, size), flags, taken).Read();
+    return WithLock([&] { return NewHandle(*TopNode(type, std::move(message), nullptr, size)); });
   });
 }

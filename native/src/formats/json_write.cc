@@ -1,18 +1,18 @@
 // Printing protobuf's JSON mapping. libprotobuf's printer orders maps at random, recurses through
 // Anys without limit, and prints a damaged Any as if it were whole.
-#include <absl/strings/charconv.h>
 #include <absl/strings/escaping.h>
-#include <absl/strings/str_format.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <unordered_set>
 #include <vector>
 
 #include "base/accounting.h"
 #include "files.h"
 #include "formats/audit.h"
+#include "formats/json_keys.h"
+#include "formats/json_output.h"
 #include "formats/json_times.h"
 #include "formats/position.h"
 #include "formats/well_known.h"
@@ -24,54 +24,52 @@
 namespace tfn {
 namespace {
 
-// The fewest digits, from six up, that read back as the same float; Google's Python picks the same.
-double ShortestFloat(double real) {
-  for (int precision = 6; precision <= 9; ++precision) {
-    char digits[32];
-    const char* end =
-        std::to_chars(digits, std::end(digits), real, std::chars_format::general, precision).ptr;
-    double rounded = 0;
-    absl::from_chars(digits, end, rounded);
-    if (std::abs(rounded) <= std::numeric_limits<float>::max() &&
-        static_cast<float>(rounded) == real) {
-      return rounded;
-    }
-  }
-  return real;
-}
-
 std::string IntegerText(const tfn_value& value) {
   if (value.kind == TFN_BOOL) return value.integer != 0 ? "true" : "false";
   if (value.kind == TFN_UINT) return absl::StrCat(static_cast<uint64_t>(value.integer));
   return absl::StrCat(value.integer);
 }
 
+std::string KeyText(const Field& field, const MapKey& key) {
+  const tfn_value value = KeyValue(field, key);
+  return value.kind == TFN_STRING ? std::string(key.text) : IntegerText(value);
+}
+
+using FieldList = absl::InlinedVector<const Field*, 8>;
+
 class JsonWriter {
  public:
-  JsonWriter(const Type& top, bool proto_names, int indent)
-      : top_(top), proto_names_(proto_names), indent_(indent) {}
+  JsonWriter(const Type& top, uint32_t flags, int indent)
+      : top_(top), flags_(flags), out_(flags, indent) {}
 
   std::string Write(const proto::Message& message) {
     Message(top_, message, 0);
-    return std::move(output_);
+    if (met_unknown_ && !Has(TFN_PRIVATE_DISCARD_UNKNOWN)) RequireKnownFields(top_, message, true);
+    return out_.Take();
   }
 
  private:
   void Message(const Type& type, const proto::Message& message, int depth) {
     RequireLevel(depth);
+    NoteUnknown(type, message);
     const JsonForm form = JsonFormOf(type);
     if (form == JsonForm::kOnlyField) return WholeField(message, type.fields[0], depth);
     if (form == JsonForm::kValue) return ChosenKind(type, message, depth);
     if (form == JsonForm::kFieldMask) return Paths(message, type.fields[0]);
     if (form == JsonForm::kTimestamp || form == JsonForm::kDuration) return Time(type, message);
-    Open('{');
-    form == JsonForm::kAny ? Any(type, message, depth) : Members(type, message, depth);
-    Close('}');
+    if (form == JsonForm::kAny) return Any(type, message, depth);
+    out_.Open('{');
+    Members(type, message, depth);
+    out_.Close('}');
+  }
+
+  void NoteUnknown(const Type& type, const proto::Message& message) {
+    met_unknown_ |= !type.reflection->GetUnknownFields(message).empty();
   }
 
   void ChosenKind(const Type& type, const proto::Message& value, int depth) {
     const Descriptor* kind = type.reflection->GetOneofFieldDescriptor(value, type.fields[0].oneof);
-    if (kind == nullptr) return Append("null");
+    if (kind == nullptr || kind->number() == kNull) return out_.Append("null");
     if (kind->number() == kNumber && !std::isfinite(type.reflection->GetDouble(value, kind)))
       Fail(TFN_ENCODE_FAILED, "a Value's number is not finite, and JSON would make it a string");
     Value(value, {type.field(kind->number()), {}}, depth);
@@ -86,7 +84,7 @@ class JsonWriter {
       Fail(TFN_ENCODE_FAILED, "a ", type.name, " of ", time.whole, " seconds and ", time.nanos,
            " nanos is out of range for JSON");
     }
-    String(*text);
+    out_.String(*text);
   }
 
   [[gnu::noinline]] void Paths(const proto::Message& mask, const Field& field) {
@@ -97,7 +95,7 @@ class JsonWriter {
       if (!camel) Fail(TFN_ENCODE_FAILED, "a FieldMask's path ", Quoted(path), " has no JSON form");
       absl::StrAppend(&joined, i > 0 ? "," : "", *camel);
     }
-    String(joined);
+    out_.String(joined);
   }
 
   void WholeField(const proto::Message& message, const Field& field, int depth) {
@@ -106,35 +104,93 @@ class JsonWriter {
     Value(message, {field, {}}, depth);
   }
 
-  void Members(const Type& type, const proto::Message& message, int depth) {
-    std::vector<const Descriptor*> present;
-    type.reflection->ListFields(message, &present);
-    for (const Descriptor* descriptor : present) {
-      const Field& field = type.field(descriptor->number());
-      Key(proto_names_ ? field.name : field.json_name);
-      WholeField(message, field, depth);
+  // An Any's `url` goes among the fields of its message.
+  void Members(const Type& type, const proto::Message& message, int depth,
+               const std::string* url = nullptr) {
+    for (const Field* field : FieldsToWrite(type, message)) {
+      const std::string& key = KeyOf(*field);
+      if (url != nullptr && (!Has(TFN_PRIVATE_SORT_KEYS) || key > "@type"))
+        TypeMember(*std::exchange(url, nullptr));
+      if (type.schema != nullptr) RequireReadBack(type, *field);
+      out_.Key(key);
+      WholeField(message, *field, depth);
     }
+    if (url != nullptr) TypeMember(*url);
+  }
+
+  const std::string& KeyOf(const Field& field) const {
+    return Has(TFN_PRIVATE_PROTO_NAMES) ? field.name : field.json_name;
+  }
+
+  [[gnu::noinline]] FieldList FieldsToWrite(const Type& type, const proto::Message& message) {
+    listed_.clear();
+    type.reflection->ListFields(message, &listed_);
+    FieldList fields;
+    for (const Descriptor* descriptor : listed_)
+      fields.push_back(&type.field(descriptor->number()));
+    if (Has(TFN_PRIVATE_DEFAULTS)) {
+      for (const Field& field : type.fields) {
+        if (ShowsDefault(field) && ValueCount(message, field) == 0) fields.push_back(&field);
+      }
+      std::sort(fields.begin(), fields.end(), [](const Field* a, const Field* b) {
+        return a->descriptor->number() < b->descriptor->number();
+      });
+    }
+    if (Has(TFN_PRIVATE_SORT_KEYS)) {
+      std::sort(fields.begin(), fields.end(),
+                [&](const Field* a, const Field* b) { return KeyOf(*a) < KeyOf(*b); });
+    }
+    return fields;
+  }
+
+  // Java's option is older, and also shows proto2's optional scalars.
+  bool ShowsDefault(const Field& field) const {
+    return !field.descriptor->has_presence() ||
+           (Has(TFN_PRIVATE_AS_JAVA) && field.child == nullptr &&
+            field.descriptor->containing_oneof() == nullptr);
+  }
+
+  [[gnu::noinline]] void RequireReadBack(const Type& type, const Field& field) {
+    if (!checked_keys_.insert(&field).second) return;
+    const auto [meant, rival] = MeaningOfKey(type, KeyOf(field));
+    if (meant == &field && rival == nullptr) return;
+    Fail(TFN_ENCODE_FAILED, "the key ", Quoted(KeyOf(field)), " of ", field.label,
+         " is also the JSON name of ", (meant == &field ? rival : meant)->label,
+         ", so it would not be read back; write ",
+         Has(TFN_PRIVATE_PROTO_NAMES) ? "JSON names" : "the names of the .proto file",
+         TFN_WORDS(" (see preserving_proto_field_name)", " (see TFN_PROTO_NAMES)"));
+  }
+
+  void TypeMember(absl::string_view url) {
+    out_.Key("@type");
+    out_.String(url);
   }
 
   void Elements(const proto::Message& message, const Field& field, int depth) {
-    Open('[');
+    out_.Open('[');
     for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
-      NextItem();
+      out_.NextElement();
       Value(message, {field, {index, {}}}, depth);
     }
-    Close(']');
+    out_.Close(']');
   }
 
   void Entries(const proto::Message& message, const Field& field, int depth) {
-    RequireLevel(depth + 1);
-    Open('{');
-    for (const MapKey& key : SortedKeys(message, field)) {
-      const tfn_value name = KeyValue(field, key);
-      if (name.kind == TFN_STRING) RequireUtf8(field, key.text);
-      Key(name.kind == TFN_STRING ? std::string(key.text) : IntegerText(name));
+    auto keys = SortedKeys(message, field);
+    if (!keys.empty()) RequireLevel(depth + 1);
+    const bool by_text = field.key->type() == Descriptor::TYPE_STRING;
+    if (!by_text && Has(TFN_PRIVATE_SORT_KEYS)) {
+      std::sort(keys.begin(), keys.end(), [&](const MapKey& a, const MapKey& b) {
+        return KeyText(field, a) < KeyText(field, b);
+      });
+    }
+    out_.Open('{');
+    for (const MapKey& key : keys) {
+      if (by_text) RequireUtf8(field, key.text);
+      out_.Key(KeyText(field, key));
       Value(message, {field, key}, depth);
     }
-    Close('}');
+    out_.Close('}');
   }
 
   void Value(const proto::Message& message, const Place& place, int depth) {
@@ -145,7 +201,7 @@ class JsonWriter {
 
   void Any(const Type& type, const proto::Message& any, int depth) {
     const std::string url = TypeUrl(type, any);
-    if (url.empty() && ValueCount(any, type.field(kAnyValue)) == 0) return;
+    if (url.empty() && ValueCount(any, type.field(kAnyValue)) == 0) return out_.Append("{}");
     const Type* packed = TypeOfUrl(url, top_);
     if (packed == nullptr) {
       Fail(TFN_ENCODE_FAILED, "an Any holds the unknown type ", Quoted(url),
@@ -159,11 +215,16 @@ class JsonWriter {
       if (error.status != TFN_DECODE_FAILED) throw;
       Fail(TFN_ENCODE_FAILED, "an Any is damaged: ", error.message);
     }
-    Key("@type");
-    String(url);
-    if (JsonFormOf(*packed) == JsonForm::kObject) return Members(*packed, *contents, depth + 1);
-    Key("value");
-    Message(*packed, *contents, depth + 1);
+    out_.Open('{');
+    if (JsonFormOf(*packed) == JsonForm::kObject) {
+      NoteUnknown(*packed, *contents);
+      Members(*packed, *contents, depth + 1, &url);
+    } else {
+      TypeMember(url);
+      out_.Key("value");
+      Message(*packed, *contents, depth + 1);
+    }
+    out_.Close('}');
   }
 
   [[gnu::noinline]] void Scalar(const proto::Message& message, const Place& place) {
@@ -172,85 +233,35 @@ class JsonWriter {
     const tfn_value value = ReadValue(message, place, scratch);
     switch (field.value_type) {
       case Descriptor::CPPTYPE_BOOL:
-        return Append(value.integer != 0 ? "true" : "false");
+        return out_.Append(value.integer != 0 ? "true" : "false");
       case Descriptor::CPPTYPE_FLOAT:
-        return Real(std::isfinite(value.real) ? ShortestFloat(value.real) : value.real);
+        return out_.Float(static_cast<float>(value.real));
       case Descriptor::CPPTYPE_DOUBLE:
-        return Real(value.real);
+        return out_.Double(value.real);
       case Descriptor::CPPTYPE_INT64:
       case Descriptor::CPPTYPE_UINT64:
-        return Append("\"", IntegerText(value), "\"");
+        return out_.Append("\"", IntegerText(value), "\"");
       case Descriptor::CPPTYPE_ENUM:
-        if (HoldsNullValue(field)) return Append("null");
-        if (const auto* named =
-                field.value->enum_type()->FindValueByNumber(static_cast<int>(value.integer))) {
-          return String(named->name());
-        }
-        return Append(value.integer);
+        return Enum(field, static_cast<int>(value.integer));
       case Descriptor::CPPTYPE_STRING:
-        if (value.kind == TFN_BYTES) return Append("\"", absl::Base64Escape(TextOf(value)), "\"");
+        if (value.kind == TFN_BYTES)
+          return out_.Append("\"", absl::Base64Escape(TextOf(value)), "\"");
         RequireUtf8(field, TextOf(value));
-        return String(TextOf(value));
+        return out_.String(TextOf(value));
       default:
-        return Append(value.integer);
+        return out_.Append(value.integer);
     }
   }
 
-  void Real(double real) {
-    if (std::isnan(real)) return String("NaN");
-    if (std::isinf(real)) return String(real > 0 ? "Infinity" : "-Infinity");
-    char digits[32];
-    const absl::string_view text(digits,
-                                 std::to_chars(digits, std::end(digits), real).ptr - digits);
-    // Without the point, a reader would take it for an integer, and -0 for 0.
-    Append(text, text.find_first_of(".e") == absl::string_view::npos ? ".0" : "");
+  void Enum(const Field& field, int number) {
+    const bool by_number = Has(TFN_PRIVATE_ENUM_NUMBERS);
+    if (HoldsNullValue(field) && (!by_number || Has(TFN_PRIVATE_AS_JAVA)))
+      return out_.Append("null");
+    const auto* named = by_number ? nullptr : field.value->enum_type()->FindValueByNumber(number);
+    named != nullptr ? out_.String(named->name()) : out_.Append(number);
   }
 
-  void String(absl::string_view text) {
-    output_ += '"';
-    for (const char c : text) {
-      if (c != '"' && c != '\\' && c != '\x7f' && static_cast<uint8_t>(c) >= ' ') {
-        output_ += c;
-      } else if (const size_t known = absl::string_view("\"\\\b\f\n\r\t").find(c); known < 7) {
-        output_ += {'\\', "\"\\bfnrt"[known]};
-      } else {
-        absl::StrAppendFormat(&output_, "\\u%04x", static_cast<int>(c));
-      }
-    }
-    output_ += '"';
-  }
-
-  void Key(absl::string_view name) {
-    NextItem();
-    String(name);
-    output_ += ": ";
-  }
-
-  void Open(char bracket) {
-    output_ += bracket;
-    ++level_;
-    empty_ = true;
-  }
-
-  void NextItem() {
-    if (!std::exchange(empty_, false)) output_ += indent_ < 0 ? ", " : ",";
-    NewLine();
-  }
-
-  void Close(char bracket) {
-    --level_;
-    if (!std::exchange(empty_, false)) NewLine();
-    output_ += bracket;
-  }
-
-  void NewLine() {
-    if (indent_ >= 0) output_.append(1, '\n').append(level_ * indent_, ' ');
-  }
-
-  template <class... Parts>
-  void Append(const Parts&... parts) {
-    absl::StrAppend(&output_, parts...);
-  }
+  bool Has(uint32_t flag) const { return (flags_ & flag) != 0; }
 
   // A proto2 string may hold any bytes.
   static void RequireUtf8(const Field& field, absl::string_view text) {
@@ -267,11 +278,11 @@ class JsonWriter {
   }
 
   const Type& top_;
-  bool proto_names_;
-  int indent_;
-  size_t level_ = 0;
-  bool empty_ = true;  // the innermost open object or array has no item yet
-  std::string output_;
+  uint32_t flags_;
+  JsonOutput out_;
+  bool met_unknown_ = false;
+  std::vector<const Descriptor*> listed_;
+  std::unordered_set<const Field*> checked_keys_;
 };
 
 }  // namespace
@@ -287,8 +298,7 @@ tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t inden
     std::string json;
     {
       const UnlockedRead unlocked(node);
-      json = JsonWriter(type, (flags & TFN_PRIVATE_PROTO_NAMES) != 0, indent).Write(contents);
-      if ((flags & TFN_PRIVATE_REFUSE_UNKNOWN) != 0) RequireKnownFields(type, contents, true);
+      json = JsonWriter(type, flags, indent).Write(contents);
       CountCopy(WatchedBytes(type, contents));
     }
     return NewHandle(*MakeRef<View>(Adopt(std::move(json)), false));

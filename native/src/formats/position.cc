@@ -16,10 +16,14 @@ void FailAt(absl::string_view text, size_t offset, absl::string_view reason) {
        std::count_if(line.begin(), line.end(), starts_character) + 1, ": ", reason);
 }
 
-absl::string_view CheckedInput(const char* text, size_t size) {
+absl::string_view SizedInput(const char* text, size_t size) {
   if (size == 0) return "";
   if (size > kMaxWireSize) Fail(TFN_DECODE_FAILED, size, " bytes are past the 2 GiB limit");
-  const absl::string_view input(&Required(text, "text"), size);
+  return {&Required(text, "text"), size};
+}
+
+absl::string_view CheckedInput(const char* text, size_t size) {
+  const absl::string_view input = SizedInput(text, size);
   if (const size_t valid = utf8_range::SpanStructurallyValid(input); valid < size) {
     FailAt(input, valid,
            absl::StrCat("the byte 0x", absl::Hex(static_cast<uint8_t>(input[valid])),

@@ -1,4 +1,5 @@
 // Parsing the text format, with the limits that libprotobuf's parser leaves out.
+#include <absl/strings/match.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
@@ -9,12 +10,12 @@
 #include "files.h"
 #include "formats/audit.h"
 #include "formats/position.h"
+#include "formats/text_any.h"
 #include "formats/text_scan.h"
 #include "formats/well_known.h"
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
-#include "values/required.h"
 #include "values/watched_copies.h"
 
 namespace tfn {
@@ -36,7 +37,13 @@ class FirstError final : public proto::io::ErrorCollector {
     if (!fault) fault = Fault{line, column, std::string(reason)};
   }
 
+  // The parser warns of each field that it passes over, and of each deprecated one that it reads.
+  void RecordWarning(int, int, absl::string_view reason) override {
+    if (!absl::StartsWith(reason, "text format contains deprecated")) ++skipped;
+  }
+
   std::optional<Fault> fault;
+  int32_t skipped = 0;
 };
 
 // The tokenizer counts from zero, in bytes, with tab stops.
@@ -66,48 +73,53 @@ std::optional<Fault> FindDeepNesting(absl::string_view text) {
 
 // The parser's recursion limit does not count an expanded Any, so the first one has the nesting of
 // the whole text checked.
-class AnyFinder final : public proto::TextFormat::Finder {
+class NameFinder final : public proto::TextFormat::Finder {
  public:
-  AnyFinder(const Type& top, absl::string_view text, FirstError& errors)
+  NameFinder(const Type& top, absl::string_view text, FirstError& errors)
       : top_(top), text_(text), errors_(errors) {}
 
-  const proto::Descriptor* FindAnyType(const proto::Message&, const std::string&,
+  const proto::Descriptor* FindAnyType(const proto::Message& any, const std::string&,
                                        const std::string& name) const override {
-    if (!std::exchange(used_, true) && !errors_.fault) errors_.fault = FindDeepNesting(text_);
+    if (!std::exchange(met_any_, true) && !errors_.fault) errors_.fault = FindDeepNesting(text_);
     const Type* type = errors_.fault ? nullptr : TypeOfUrl(name, top_);
-    return type != nullptr ? type->prototype->GetDescriptor() : nullptr;
+    if (type == nullptr) return nullptr;
+    MarkExpanded(const_cast<proto::Message&>(any));  // the parser is filling it
+    return type->prototype->GetDescriptor();
   }
 
-  bool used() const { return used_; }
+  bool met_any() const { return met_any_; }
 
  private:
   const Type& top_;
   absl::string_view text_;
   FirstError& errors_;
-  mutable bool used_ = false;
+  mutable bool met_any_ = false;
 };
 
-// With a `base`, the text is merged into it, and may set a field again.
-MessagePtr ParseText(const Type& type, absl::string_view text, MessagePtr base = nullptr) {
+// With a `base`, the text is merged into it.
+MessagePtr ParseText(const Type& type, const StandardText& input, uint32_t flags, int32_t* skipped,
+                     MessagePtr base = nullptr) {
+  const absl::string_view text = input.get();
   FirstError errors;
-  const AnyFinder finder(type, text, errors);
+  const NameFinder finder(type, text, errors);
   proto::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
   parser.AllowPartialMessage(true);
+  parser.AllowUnknownField((flags & TFN_PRIVATE_SKIP_UNKNOWN) != 0);
   parser.SetFinder(&finder);
   parser.SetRecursionLimit(kMaxDepth + 1);
-  const bool merges = base != nullptr;
-  MessagePtr parsed = merges ? std::move(base) : MessagePtr(type.prototype->New());
+  MessagePtr parsed = base != nullptr ? std::move(base) : MessagePtr(type.prototype->New());
   bool well_formed = false;
   GrowOrAbandon(parsed, [&] {
-    well_formed = merges ? parser.MergeFromString(text, parsed.get())
-                         : parser.ParseFromString(text, parsed.get());
+    well_formed = (flags & TFN_PRIVATE_LENIENT) != 0 ? parser.MergeFromString(text, parsed.get())
+                                                     : parser.ParseFromString(text, parsed.get());
   });
   if (!well_formed) {
     if (!errors.fault) Fail(TFN_DECODE_FAILED, "the text is malformed");
     constexpr size_t kLongestReason = 400;
     const absl::string_view parsed_part = text.substr(0, OffsetOf(text, *errors.fault) + 1);
     const Fault fault = FindDeepNesting(parsed_part).value_or(*errors.fault);
+    input.RequireEndedBefore(OffsetOf(text, fault));
     FailAt(text, OffsetOf(text, fault), fault.reason.substr(0, kLongestReason));
   }
   RequirePossibleEscapes(text);
@@ -115,7 +127,10 @@ MessagePtr ParseText(const Type& type, absl::string_view text, MessagePtr base =
   MessagePtr message;
   GrowOrAbandon(parsed, [&] { message = SharingCopy(*parsed); });
   if (Height(type, *message) > kMaxDepth) Fail(TFN_DECODE_FAILED, TooDeep());
-  RequireValidStrings(type, *message, finder.used());
+  RequireValidStrings(type, *message);
+  if (finder.met_any()) GrowOrAbandon(message, [&] { RepackMarked(type, *message); });
+  RequireWholeInput(type, *message, flags);
+  if (skipped != nullptr) *skipped = errors.skipped;
   return message;
 }
 
@@ -124,12 +139,11 @@ MessagePtr ParseText(const Type& type, absl::string_view text, MessagePtr base =
 
 using namespace tfn;
 
-tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
-                                 uint32_t handle_flags) {
+tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size, uint32_t handle_flags,
+                                 uint32_t flags, int32_t* skipped) {
   return Guarded([&] {
     const Type& found = TypeById(type);
-    MessagePtr message = ParseText(found, CheckedInput(text, size));
-    RequireWhole(found, *message, TFN_DECODE_FAILED, handle_flags);
+    MessagePtr message = ParseText(found, StandardText(text, size), flags, skipped);
     CountCopy(WatchedBytes(found, *message));
     return WithLock([&] {
       return NewHandle(*TopNode(found, std::move(message), nullptr, size),
@@ -145,7 +159,8 @@ tfn_handle tfn_private_merged_text(tfn_handle message, const char* text, size_t 
       return std::pair(node.type, IndependentCopy(node, nullptr));
     });
     const Type& found = *type;
-    MessagePtr merged = ParseText(found, CheckedInput(text, size), std::move(base));
+    MessagePtr merged =
+        ParseText(found, StandardText(text, size), TFN_PRIVATE_LENIENT, nullptr, std::move(base));
     return WithLock([&] { return NewHandle(*TopNode(found, std::move(merged))); });
   });
 }

@@ -1,5 +1,11 @@
 #include "formats/text_scan.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_format.h>
+#include <utf8_validity.h>
+
+#include <algorithm>
 #include <charconv>
 
 #include "files.h"
@@ -8,23 +14,69 @@
 namespace tfn {
 namespace {
 
-// Visits the offset of each CR outside a string, and of each escape inside one. A visitor of
-// escapes returns how many bytes it has read.
-template <class OnReturn, class OnEscape>
-void ScanText(absl::string_view text, OnReturn&& on_return, OnEscape&& on_escape) {
-  char open = '\0';  // the quote of a string, or the mark of a comment
+constexpr size_t kNowhere = absl::string_view::npos;
+
+// A string as in TensorFlow's ApiDef files: the lines after `name: <<END`, up to the first that
+// starts with END. Any word will do for END, and more tokens may follow the second one.
+struct Block {
+  // `at` is the offset of the <<.
+  Block(absl::string_view text, size_t at) : start(at) {
+    const size_t line_end = std::min(text.find_first_of("\r\n", at), text.size());
+    word = absl::StripTrailingAsciiWhitespace(text.substr(at + 2, line_end - at - 2));
+    newline = text.substr(line_end, absl::StartsWith(text.substr(line_end), "\r\n") ? 2 : 1);
+    body = line_end + newline.size();
+    if (word.empty() || newline.empty()) return;
+    for (size_t line = body; last_line == kNowhere; ++line) {
+      if (absl::StartsWith(text.substr(line), word)) last_line = line;
+      if (line = text.find(newline.back(), line); line == kNowhere) return;
+    }
+  }
+
+  size_t start;
+  absl::string_view word;
+  absl::string_view newline;  // as the first line has it; any other CR is data
+  size_t body;
+  size_t last_line = kNowhere;
+};
+
+// Visits nothing. Each visitor hides the methods that it needs.
+struct TextVisitor {
+  void OnReturn(size_t) {}  // outside any string
+  void OnEscape(size_t) {}
+  void OnComment(size_t /*start*/, size_t /*end*/) {}
+  void OnBlock(const Block&) {}
+};
+
+// Returns the offset of the string's last byte.
+template <class Visitor>
+size_t ScanString(absl::string_view text, size_t start, Visitor& visitor) {
+  size_t at = start + 1;
+  for (; at < text.size() && text[at] != text[start] && text[at] != '\n'; ++at) {
+    if (text[at] == '\\') visitor.OnEscape(at++);
+  }
+  return at;
+}
+
+template <class Visitor>
+void ScanText(absl::string_view text, Visitor&& visitor) {
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (c == '\n') {
-      open = '\0';
-    } else if (open == '"' || open == '\'') {
-      if (c == open) open = '\0';
-      if (c == '\\') at += on_escape(at) - 1;
+    if (c == '"' || c == '\'') {
+      at = ScanString(text, at, visitor);
     } else if (c == '\r') {
-      open = '\0';
-      on_return(at);
-    } else if (open == '\0' && (c == '"' || c == '\'' || c == '#')) {
-      open = c;
+      visitor.OnReturn(at);
+    } else if (c == '#') {
+      const size_t end = std::min(text.find_first_of("\r\n", at), text.size());
+      visitor.OnComment(at, end);
+      at = end - 1;
+    } else if (c == ':') {
+      size_t next = at + 1;
+      while (next < text.size() && absl::ascii_isblank(text[next])) ++next;
+      if (text.substr(next, 2) != "<<") continue;
+      const Block block(text, next);
+      visitor.OnBlock(block);
+      if (block.last_line == kNowhere) return;
+      at = block.last_line + block.word.size() - 1;
     }
   }
 }
@@ -36,40 +88,127 @@ uint32_t LeadingNumber(absl::string_view text, size_t most_digits, int base) {
   return number;
 }
 
-size_t CheckEscape(absl::string_view text, size_t at) {
+void CheckEscape(absl::string_view text, size_t at) {
   const absl::string_view escape = text.substr(at + 1);
   const char letter = escape.empty() ? '\0' : escape[0];
   if (letter != 'u' && letter != 'U') {
     if (letter >= '4' && LeadingNumber(escape, 3, 8) > UINT8_MAX) {
       FailAt(text, at, "this escape is past \\377, the largest byte");
     }
-    return 2;
+    return;
   }
   const size_t digits = letter == 'u' ? 4 : 8;
   const uint32_t code = LeadingNumber(escape.substr(1), digits, 16);
   if (code > 0x10ffff) FailAt(text, at, "this escape is past U+10FFFF, the last character");
-  if (code < 0xd800 || code > 0xdfff) return 2;
+  if (code < 0xd800 || code > 0xdfff) return;
   const absl::string_view next = escape.substr(std::min(escape.size(), 1 + digits));
-  if (code < 0xdc00 && next.substr(0, 2) == "\\u" &&
-      LeadingNumber(next.substr(2), 4, 16) >> 10 == 0xdc00 >> 10) {
-    return 2 + digits + 2;
+  const uint32_t low = absl::StartsWith(next, "\\u") ? LeadingNumber(next.substr(2), 4, 16) : 0;
+  if (code < 0xdc00 && (low & 0xfc00) == 0xdc00) {
+    FailAt(text, at,
+           absl::StrFormat("the text format has no surrogate pairs; write this one as \\U%08X",
+                           0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff))));
   }
   FailAt(text, at, "this escape is half of a surrogate pair, which is invalid UTF-8");
 }
 
+// Each line becomes a string of its own, and the parser joins them.
+void AppendQuoted(absl::string_view text, const Block& block, std::string& output) {
+  output += "\"\"\n";
+  for (size_t line = block.body; line < block.last_line;) {
+    const size_t next = text.find(block.newline.back(), line) + 1;
+    absl::string_view content = text.substr(line, next - 1 - line);
+    if (block.newline == "\r\n" && absl::EndsWith(content, "\r")) content.remove_suffix(1);
+    output += '"';
+    for (const char c : content) {
+      if (c == '"' || c == '\\' || c == '\n') output += '\\';
+      output += c == '\n' ? 'n' : c;
+    }
+    output += next < block.last_line ? "\\n\"\n" : "\"\n";
+    line = next;
+  }
+  const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+  output.append(std::count_if(block.word.begin(), block.word.end(), starts_character), ' ');
+}
+
 }  // namespace
 
+StandardText::StandardText(const char* text, size_t size) : text_(SizedInput(text, size)) {
+  const bool is_utf8 = utf8_range::IsStructurallyValid(text_);
+  if (!is_utf8) BlankComments();
+  if (!is_utf8 || absl::StrContains(text_, '\0')) CheckedInput(text_.data(), text_.size());
+  if (absl::StrContains(text_, "<<")) QuoteBlocks();
+}
+
+void StandardText::BlankComments() {
+  struct Blanker : TextVisitor {
+    void OnComment(size_t start, size_t end) {
+      std::replace_if(text + start, text + end, [](char byte) { return (byte & 0x80) != 0; }, ' ');
+    }
+    char* text;
+  };
+  changed_ = std::string(text_);
+  ScanText(text_, Blanker{{}, changed_.data()});
+  text_ = changed_;
+}
+
+void StandardText::QuoteBlocks() {
+  struct Quoter : TextVisitor {
+    void OnBlock(const Block& block) {
+      absl::StrAppend(&output, text.substr(copied, block.start - copied));
+      copied = block.start;
+      if (block.last_line == kNowhere) {
+        unended = output.size();
+      } else {
+        AppendQuoted(text, block, output);
+        copied = block.last_line + block.word.size();
+      }
+    }
+    absl::string_view text;
+    std::string output;
+    size_t copied = 0;
+    size_t unended = kNowhere;
+  } quoter;
+  quoter.text = text_;
+  ScanText(text_, quoter);
+  if (quoter.copied == 0) return;
+  absl::StrAppend(&quoter.output, text_.substr(quoter.copied));
+  changed_ = std::move(quoter.output);
+  text_ = SizedInput(changed_.data(), changed_.size());
+  unended_ = quoter.unended;
+}
+
+void StandardText::RequireEndedBefore(size_t offset) const {
+  if (unended_ == kNowhere || offset < unended_) return;
+  const Block block(text_, unended_);
+  if (block.word.empty()) FailAt(text_, unended_, "<< needs the word that ends it, as in <<END");
+  FailAt(text_, unended_,
+         absl::StrCat("this string has no end: no later line starts with ", Quoted(block.word)));
+}
+
 void RequirePossibleEscapes(absl::string_view text) {
-  if (text.find('\\') == absl::string_view::npos) return;
-  ScanText(text, [](size_t) {}, [&](size_t at) { return CheckEscape(text, at); });
+  struct Checker : TextVisitor {
+    void OnEscape(size_t at) { CheckEscape(text, at); }
+    absl::string_view text;
+  };
+  if (absl::StrContains(text, '\\')) ScanText(text, Checker{{}, text});
 }
 
 }  // namespace tfn
 
 tfn_result tfn_private_end_lines(char* text, size_t size) {
-  const auto end_line = [&](size_t at) {
-    if (at + 1 == size || text[at + 1] != '\n') text[at] = '\n';
+  struct LineEnder : tfn::TextVisitor {
+    void OnReturn(size_t at) {
+      if (at + 1 == size || text[at + 1] != '\n') text[at] = '\n';
+    }
+    void OnBlock(const tfn::Block& block) {
+      if (block.newline != "\r") return;
+      for (size_t at = block.start; at < std::min(block.last_line, size); ++at) {
+        if (text[at] == '\r') OnReturn(at);
+      }
+    }
+    char* text;
+    size_t size;
   };
-  tfn::ScanText({text, size}, end_line, [](size_t) { return size_t{2}; });
+  tfn::ScanText({text, size}, LineEnder{{}, text, size});
   return TFN_OK;
 }

@@ -1,9 +1,11 @@
 #include "formats/well_known.h"
 
 #include <absl/strings/strip.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "schema/pool.h"
 #include "wire/parse.h"
+#include "wire/pieces.h"
 
 namespace tfn {
 
@@ -39,6 +41,15 @@ MessagePtr Unpack(const Type& any_type, const proto::Message& any, const Type& p
   const tfn_source copied{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
   Source source(&copied);
   return Parse(packed, source, nullptr);
+}
+
+std::string PackedBytes(const proto::Message& contents) {
+  if (contents.ByteSizeLong() > kMaxWireSize)
+    Fail(TFN_DECODE_FAILED, "the contents of an Any are past the 2 GiB limit of a message");
+  std::string bytes;
+  proto::io::StringOutputStream stream(&bytes);
+  WriteTo(stream, contents, true);
+  return bytes;
 }
 
 }  // namespace tfn

@@ -30,5 +30,7 @@ const Type* TypeOfUrl(absl::string_view url, const Type& top);
 std::string TypeUrl(const Type& any_type, const proto::Message& any);
 // Fails if the Any's bytes are not a valid `packed`.
 MessagePtr Unpack(const Type& any_type, const proto::Message& any, const Type& packed);
+// The bytes for an Any, with maps in the order of their keys.
+std::string PackedBytes(const proto::Message& contents);
 
 }  // namespace tfn

@@ -128,7 +128,9 @@ class FaultFinder {
       ++census_->mismatched;
     } else {
       ++census_->known;
-      if (step.index > 0 && !step.field->is_repeated()) ++census_->odd;
+      if (step.index == 0 || step.field->is_repeated()) return;
+      ++census_->odd;
+      ++census_->repeats;
     }
   }
 

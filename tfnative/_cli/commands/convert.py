@@ -17,7 +17,14 @@ from typing import Any
 
 import tfnative as tfn
 from tfnative._cli.commands.extract import write_tensors
-from tfnative._cli.inputs import FILE_HELP, STANDARD_STREAM, Input, open_input
+from tfnative._cli.inputs import (
+    FILE_HELP,
+    STANDARD_STREAM,
+    Input,
+    add_reading_options,
+    open_input,
+    reading_of,
+)
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import CommandError, complain
@@ -33,7 +40,8 @@ from tfnative._io.inflate import compression_for
 from tfnative._io.parquet_folders import is_parquet_name
 from tfnative._io.places import Place
 from tfnative._io.sniff import Kind
-from tfnative._text import FORMAT_NAMES
+from tfnative._text.printing import escaped
+from tfnative._text.reading import FORMAT_NAMES
 from tfnative._wire.codec import alignment
 
 _EXPORTS = ("safetensors", "npz")
@@ -59,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "output", metavar="OUTPUT", nargs="?", default="-", help="standard output if left out"
     )
     add_type_options(parser)
+    add_reading_options(parser, ", and those of binary that they cannot hold")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
         "--to",
@@ -67,11 +76,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     choice.add_argument(
         "--json", dest="to", action="store_const", const="json", help="the same as --to json"
-    )
-    parser.add_argument(
-        "--discard-unknown",
-        action="store_true",
-        help="drop the unknown fields that text and JSON cannot hold, instead of failing",
     )
     parser.add_argument(
         "--align",
@@ -90,20 +94,15 @@ def _format_in_name(name: str) -> str | None:
     return "parquet" if is_parquet_name(name) else saving.format_in_name(name)
 
 
-def _escaped(character: str) -> str:
-    units = character.encode("utf-16-be").hex()
-    return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))
-
-
 def _print(save: Callable[..., None], form: str, output: Output) -> None:
     if form == "binary" or not output.is_terminal:
         save(output.binary(), format=form)
         return
     save(text := io.StringIO(), format=form)
-    # The text format is ASCII. JSON leaves the control characters above ASCII as they are.
+    # Both formats leave the control characters above ASCII as they are.
     for line in text.getvalue().split("\n")[:-1]:
         safe = line.isprintable()
-        print(line if safe else "".join(c if c.isprintable() else _escaped(c) for c in line))
+        print(line if safe else "".join(c if c.isprintable() else escaped(c, form) for c in line))
 
 
 def _file_to_write(message: Any, source: Input, output: Output, form: str | None) -> str:
@@ -157,7 +156,8 @@ def _from_message(source: Input, output: Output, form: Any, arguments: argparse.
     except ValueError:  # the file that is there is no message
         form = saving.default_format(message)
     what, cls = f"a {FORMAT_NAMES[form]} message", type(message)
-    output.require_replaceable(what, lambda old: format_of_message(old, cls) == form, path)
+    format_of = partial(format_of_message, cls=cls, reading=source.reading)
+    output.require_replaceable(what, lambda old: format_of(old) == form, path)
     with progress(f"writing {output.path}"):
         is_model = os.path.basename(path) in saved_models.GRAPH_NAMES
         if is_model and isinstance(message, tfn.SavedModel):
@@ -246,12 +246,13 @@ _CONVERSIONS = {
 def run(arguments: argparse.Namespace) -> int:
     output = Output(arguments.output, arguments.force)
     form = arguments.to or _format_in_name(output.path)
-    with open_input(arguments.file) as source:
+    with open_input(arguments.file, reading_of(arguments)) as source:
         content = source.found.first_of(*_PREFERRED.get(form or "", _ANYTHING))
-        has_options = (
-            arguments.align or arguments.discard_unknown or arguments.to in ("text", "json")
-        )
-        if has_options and (content is not Content.MESSAGE or form in (*_EXPORTS, *_PREFERRED)):
+        reads_one = content is Content.MESSAGE
+        writes_one = reads_one and form not in (*_EXPORTS, *_PREFERRED)
+        if (source.reading.flags and not reads_one) or (
+            (arguments.align or arguments.to in ("text", "json")) and not writes_one
+        ):
             raise CommandError(f"{source.name}: these options are for one message")
         if form in _EXPORTS:
             write_tensors(source, output, form, arguments.type)

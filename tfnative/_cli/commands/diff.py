@@ -11,7 +11,13 @@ import itertools
 import sys
 from contextlib import closing
 
-from tfnative._cli.inputs import FILE_HELP, STANDARD_STREAM, open_input
+from tfnative._cli.inputs import (
+    FILE_HELP,
+    STANDARD_STREAM,
+    add_reading_options,
+    open_input,
+    reading_of,
+)
 from tfnative._cli.pairing import Comparison
 from tfnative._cli.terminal import CommandError, add_json_option, print_json, print_lines
 from tfnative._cli.type_options import add_type_options
@@ -39,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("left", metavar="LEFT", help=FILE_HELP)
     parser.add_argument("right", metavar="RIGHT", help="the same")
     add_type_options(parser)
+    add_reading_options(parser)
     add_json_option(parser)
     parser.add_argument("--rtol", type=_tolerance, default=0.0, help="relative float tolerance")
     parser.add_argument("--atol", type=_tolerance, default=0.0, help="absolute float tolerance")
@@ -56,8 +63,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError("only one of the two files can be standard input")
     comparison = Comparison(arguments.type, rtol=arguments.rtol, atol=arguments.atol)
     with (
-        open_input(arguments.left) as left,
-        open_input(arguments.right) as right,
+        open_input(arguments.left, reading_of(arguments)) as left,
+        open_input(arguments.right, reading_of(arguments)) as right,
         closing(comparison.everything(left, right)) as found,
     ):
         listed = list(itertools.islice(found, arguments.limit or None))

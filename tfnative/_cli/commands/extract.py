@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import tfnative as tfn
-from tfnative._cli.inputs import FILE_HELP, Input, open_input
+from tfnative._cli.inputs import FILE_HELP, Input, add_reading_options, open_input, reading_of
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import (
@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only the tensors with this name, which may have * and ?; can be repeated",
     )
     add_type_options(parser)
+    add_reading_options(parser)
     add_json_option(parser)
     add_force_option(parser)
 
@@ -137,7 +138,7 @@ def run(arguments: argparse.Namespace) -> int:
     is_there = not output.is_stream and os.path.isfile(output.path)
     kind = export_kind(output.path) or (is_there and weights_kind(output.path))
     form = "safetensors" if kind is Kind.SAFETENSORS else "npz"
-    with open_input(arguments.file) as source:
+    with open_input(arguments.file, reading_of(arguments)) as source:
         written = write_tensors(
             source, output, form, arguments.type, names=arguments.name, on_error="skip"
         )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tfnative as tfn
-from tfnative._cli.inputs import FILE_HELP, Input, open_input
+from tfnative._cli.inputs import FILE_HELP, Input, add_reading_options, open_input, reading_of
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import (
     Summary,
@@ -56,6 +56,7 @@ _ANY_OTHER: _View = (fields.summarize_fields, fields.describe_fields)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     add_type_options(parser)
+    add_reading_options(parser)
     add_json_option(parser)
 
 
@@ -136,7 +137,7 @@ def _with_runs(source: Input, cls: Any) -> tuple[Summary, list[str]]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_input(arguments.file) as source:
+    with open_input(arguments.file, reading_of(arguments)) as source:
         summary, lines = _with_runs(source, arguments.type)
     if arguments.json:
         print_json(summary)

@@ -103,8 +103,10 @@ class Reader : public Shared {
 
   std::string DebugString() const { return TextOf(tfn_to_text(get(), 0)); }
   std::string ShortDebugString() const { return TextOf(tfn_to_text(get(), TFN_SINGLE_LINE)); }
-  // These two leave out unknown fields.
-  std::string ToText() const { return TextOf(tfn_to_text(get(), TFN_KNOWN_FIELDS)); }
+  // These two throw for an unknown field, unless `flags` has TFN_KNOWN_FIELDS.
+  std::string ToText(uint32_t flags = 0) const {
+    return TextOf(tfn_to_text(get(), flags | TFN_FOR_FILE));
+  }
   std::string ToJson(int32_t indent = 2, uint32_t flags = 0) const {
     return TextOf(tfn_to_json(get(), flags, indent));
   }
