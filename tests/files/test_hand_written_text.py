@@ -148,6 +148,10 @@ def test_dropping_fields_does_not_make_a_file_fit_a_type():
             tfn.load(io.StringIO(foreign), discard_unknown=discard)
     with pytest.raises(tfn.DecodeError, match="it fits GraphDef"):
         tfn.load(io.StringIO(tfn.to_text(KEPT)), tfn.SavedModel, discard_unknown=True)
+    for discard in False, True:
+        with pytest.raises(tfn.DecodeError, match=r"ApiDef: it fits ApiDefs$"):
+            tfn.load(io.StringIO("op { graph_op_name: 'A' }"), tfn.ApiDef, discard_unknown=discard)
+    assert tfn.load(io.StringIO("brand_new: 1"), tfn.ApiDef, discard_unknown=True) == tfn.ApiDef()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import tfnative as tfn
 from support import oracle
 from support.command import run
 from tfnative import java
+from tfnative._core import Buffer, abi, lib, own
 
 URL = "type.googleapis.com/"
 Any = tfn.google.protobuf.Any
@@ -152,6 +153,18 @@ def test_an_unknown_field_inside_an_any_stops_json():
     with pytest.raises(tfn.EncodeError, match=r"field 31 \(in value\).*discard_unknown"):
         tfn.to_json(packed)
     assert tfn.to_dict(packed, discard_unknown=True) == {"@type": packed.type_url(), "name": "a"}
+
+
+def test_c_drops_an_unknown_field_only_with_a_flag():
+    node = tfn.parse(UNKNOWN, tfn.NodeDef)
+    for call, flags, more, expected in [
+        (lib.tfn_to_text, abi.TFN_FOR_FILE, [], b'name: "a"\n'),
+        (lib.tfn_to_json, 0, [-1], b'{"name": "a"}'),
+    ]:
+        with pytest.raises(tfn.EncodeError, match="unknown field 31"):
+            own(Buffer, call, node._handle, flags, *more)
+        kept = own(Buffer, call, node._handle, flags | abi.TFN_KNOWN_FIELDS, *more)
+        assert bytes(kept) == expected
 
 
 def test_java_and_the_command_line_name_their_own_way_past():

@@ -196,16 +196,16 @@ CALLS = {
     "pack": lambda s: s.packed.mutable_meta_info_def().mutable_any_info().PackFrom(s.node),
     "unpack": lambda s: s.packed.meta_info_def().any_info().UnpackTo(s.other),
     "notebook": lambda s: s.attr._repr_html_(),
-    "print": lambda s: (tfn.to_text(s.graph), repr(s.graph)),
-    "to_json": lambda s: tfn.to_json(s.graph),
+    "print": lambda s: (tfn.to_text(s.graph, discard_unknown=True), repr(s.graph)),
+    "to_json": lambda s: tfn.to_json(s.graph, discard_unknown=True),
     "from_text": lambda s: tfn.from_text(TEXT, tfn.GraphDef),
     "from_json": lambda s: tfn.from_json(JSON, tfn.GraphDef),
     "newer_text": lambda s: tfn.from_text(
         b"# \xe9\nnew {} op: <<END\n%b\nEND" % LONG.encode(), tfn.NodeDef, allow_unknown_field=True
     ),
     "java_json": lambda s: java.JsonFormat.parser().merge(
-        java.JsonFormat.printer().includingDefaultValueFields().print(s.graph),
-        java.GraphDef.newBuilder(),
+        java.JsonFormat.printer().includingDefaultValueFields().print(s.packed),
+        java.MetaGraphDef.newBuilder(),
     ),
     "any_as_json": lambda s: tfn.from_json(tfn.to_json(s.packed), tfn.MetaGraphDef),
     "any_as_text": lambda s: tfn.from_text(tfn.to_text(s.packed), tfn.MetaGraphDef),

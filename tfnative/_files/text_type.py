@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 from tfnative._core import Owner, ffi, lib, own
 from tfnative._errors import DecodeError
 from tfnative._files import candidates
-from tfnative._files.binary_type import fit_of
+from tfnative._files.binary_type import Fit, fit_of
 from tfnative._files.candidates import EVERY_TYPE, KNOWN_BY_NAMES, RECOGNIZED
+from tfnative._messages.required import unchecked
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 from tfnative._text.options import STRICT, Reading
@@ -29,6 +30,8 @@ _JSON_START = re.compile(rb'\{|\[\s*[{\]]|["\d-]|true\b|false\b')
 _FIRST_NAME = re.compile(rb'\s*(?:\{\s*")?([A-Za-z_][\w-]*)')
 # Every type is tried on this many bytes, and only a few of them on the whole text.
 _SAMPLE_SIZE, _MOST_TRIED_WHOLE = 1 << 14, 4
+_BY_CONTENT = RECOGNIZED + KNOWN_BY_NAMES
+_LOOSEST = Reading(lenient=True, discard_unknown=True)
 
 
 def _end_of(pattern: re.Pattern[bytes], text: bytes, position: int = 0) -> int:
@@ -73,53 +76,51 @@ class Text(NamedTuple):
         likely = [key for key in places if places[key] == furthest and key not in RECOGNIZED]
         return self.fitting(likely[:_MOST_TRIED_WHOLE])
 
-    def _refusal(self, reason: str, type_id: int) -> DecodeError:
-        advice = ways_past(reason, self.utf8, self.form, type_id, self.reading)
+    def _refusal(self, reason: str, type_id: int, reading: Reading) -> DecodeError:
+        advice = ways_past(reason, self.utf8, self.form, type_id, reading)
         return refusal(reason, self.utf8, self.form, type_id, advice)
 
-    def _rivals(self, type_id: int) -> list[int]:
-        built_in = (other for other in RECOGNIZED + KNOWN_BY_NAMES if other != type_id)
-        return self.fitting(candidates.own_types(but=type_id)) or self.fitting(built_in)
+    def _loose_fit(self, type_id: int) -> Fit | None:
+        """The fields that a type reads and those that it drops, with every option on."""
+        cls, skipped = message_classes[type_id], ffi.new("int32_t*")
+        kept = try_utf8(self.body, self.form, cls, type_id, _LOOSEST, skipped)
+        if isinstance(kept, str):
+            return None
+        return fit_of(serialize(unchecked(kept)), type_id)._replace(unknown=skipped[0])
+
+    def _require_some_field(self, type_id: int, fit: Fit | None) -> None:
+        """Dropping every field would only hide that the text is of another type."""
+        if fit and fit.unknown and not fit.known:
+            own = self.fitting(candidates.own_types(but=type_id))
+            if others := own or self.fitting(_BY_CONTENT) or self.other_types():
+                raise candidates.wrong_type(type_id, others)
 
     def parse_as(self, cls: type[M], type_id: int) -> M:
-        skipped = ffi.new("int32_t*")
-        message = try_utf8(self.utf8, self.form, cls, type_id, self.reading, skipped)
+        message = try_utf8(self.utf8, self.form, cls, type_id, self.reading)
         if not isinstance(message, str):
-            has_lost_all = skipped[0] and not lib.tfn_byte_size(message._handle)
-            if has_lost_all and (others := self._rivals(type_id)):
-                raise candidates.wrong_type(type_id, others)
+            if self.reading.discard_unknown and not lib.tfn_byte_size(message._handle):
+                self._require_some_field(type_id, self._loose_fit(type_id))
             return message
-        error = self._refusal(message, type_id)
-        # Text whose names all fit has the right type, however many others it fits.
-        lenient = self._replace(reading=Reading(lenient=True))
-        if not (others := self._rivals(type_id)) or lenient.fitting([type_id]):
+        error, fit = self._refusal(message, type_id, self.reading), self._loose_fit(type_id)
+        if fit and not fit.unknown:  # it has the right type, however many others it fits
             raise error
-        wrong = candidates.wrong_type(type_id, others)
-        if others[0] in EVERY_TYPE:
-            raise wrong from error
-        # The types of one schema are often alike, so the first reason may be the true one.
-        raise DecodeError(f"{wrong}; {error}")
-
-    def _types_of_newer_text(self) -> list[int]:
-        """Those that lack only a few of the fields, as an older schema does."""
-        found, skipped = [], ffi.new("int32_t*")
-        for type_id in RECOGNIZED + KNOWN_BY_NAMES:
-            cls = message_classes[type_id]
-            kept = try_utf8(self.body, self.form, cls, type_id, Reading(True, True), skipped)
-            if not isinstance(kept, str):
-                fit = fit_of(serialize(kept), type_id)._replace(unknown=skipped[0])
-                found += [type_id] * fit.plausible
-        return found
+        self._require_some_field(type_id, fit)
+        if own := self.fitting(candidates.own_types(but=type_id)):
+            # The types of one schema are often alike, so the parser's reason may be the true one.
+            raise DecodeError(f"{candidates.wrong_type(type_id, own)}; {error}")
+        if others := self.fitting(other for other in _BY_CONTENT if other != type_id):
+            raise candidates.wrong_type(type_id, others) from error
+        raise error
 
     def _starts_with_unknown_name(self) -> bool:
         if not (first := _FIRST_NAME.match(self.body)):
             return False
-        types = map(schema.type_info, RECOGNIZED + KNOWN_BY_NAMES)
+        types = map(schema.type_info, _BY_CONTENT)
         fields = (field for one in types for field in one.fields.values())
         return not any(first[1].decode() in (field.name, field.json_name) for field in fields)
 
     def parse_any_type(self) -> Any:
-        tried = self.attempts(RECOGNIZED + KNOWN_BY_NAMES)
+        tried = self.attempts(_BY_CONTENT)
         parsed = {key: found for key, found in tried.items() if not isinstance(found, str)}
         places = {key: _place(found) for key, found in tried.items() if isinstance(found, str)}
         if not places:
@@ -128,20 +129,19 @@ class Text(NamedTuple):
             raise candidates.ambiguous(list(parsed))
         for type_id, message in parsed.items():
             return own(message_classes[type_id], lib.tfn_share, message._handle, 0)
-        others = self.other_types()
-        if not others and len(newer := self._types_of_newer_text()) == 1:
+        # The type that gets furthest is the one meant.
+        others, furthest = self.other_types(), max(places.values())
+        likely = [key for key in places if places[key] == furthest]
+        fits = [] if others else [fit for fit in map(self._loose_fit, likely) if fit]
+        if len(newer := [fit.type_id for fit in fits if fit.plausible]) == 1:
             return self.parse_as(message_classes[newer[0]], newer[0])
-        # The type that gets furthest is the one meant. Lines count from the top of the whole text.
-        meant = max(places, key=places.__getitem__)
-        reason = tried[meant]
-        if self.body is not self.utf8:
-            reason = try_utf8(self.utf8, self.form, Owner, meant, Reading(self.reading.lenient))
-        error = refusal(str(reason), self.utf8, self.form, meant)
-        if others or (len(set(places.values())) == 1 and self._starts_with_unknown_name()):
+        meant, reading = likely[0], Reading(self.reading.lenient)
+        reason = str(tried[meant])
+        if self.body is not self.utf8:  # lines count from the top of the whole text
+            reason = str(try_utf8(self.utf8, self.form, Owner, meant, reading))
+        error = refusal(reason, self.utf8, self.form, meant)
+        if others or (len(likely) == len(places) and self._starts_with_unknown_name()):
             raise candidates.unrecognized(others, str(error))
-        if not isinstance(try_utf8(self.body, self.form, Owner, meant, Reading(True, True)), str):
-            advice = ways_past(
-                str(reason), self.utf8, self.form, meant, Reading(self.reading.lenient)
-            )
-            raise candidates.too_unlike(refusal(str(reason), self.utf8, self.form, meant, advice))
+        if fits and fits[0].type_id == meant:
+            raise candidates.too_unlike(self._refusal(reason, meant, reading))
         raise error

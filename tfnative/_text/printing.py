@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from tfnative._core import Buffer, abi, lib, own
+from tfnative._core import Buffer, Handle, abi, lib, own
 from tfnative._errors import EncodeError
 from tfnative._text.options import spelled
 
 _PAST_ASCII = re.compile(r"[^\0-\x7f]")
 
 
-def _view(handle: int, form: str, flags: int, indent: int) -> Buffer:
+def _view(handle: Handle, form: str, flags: int, indent: int) -> Buffer:
     if form == "text":
         return own(Buffer, lib.tfn_private_to_text, handle, flags)
     return own(Buffer, lib.tfn_private_to_json, handle, flags, indent)
 
 
-def printed(handle: int, form: str, flags: int, indent: int = 2, way_past: str = "") -> Buffer:
+def printed(handle: Handle, form: str, flags: int, indent: int = 2, way_past: str = "") -> Buffer:
     """A message's UTF-8. `way_past` is how the caller drops unknown fields, if not by keyword."""
     try:
         return _view(handle, form, flags, indent)

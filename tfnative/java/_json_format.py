@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from tfnative._core import Owner, abi, handle_of, lib, own
+from tfnative._core import Handle, Owner, abi, handle_of, lib, own
 from tfnative._errors import DecodeError
 from tfnative._text.printing import printed
 from tfnative._text.reading import refusal
@@ -60,7 +60,7 @@ class _Parser(NamedTuple):
             raise refusal(str(error), data, "json", lib.tfn_type_of(handle), advice) from None
         lib.tfn_merge_from(handle, parsed._handle)
 
-    def _parse(self, data: bytes, builder: int) -> Owner:
+    def _parse(self, data: bytes, builder: Handle) -> Owner:
         return own(Owner, lib.tfn_private_json_to_merge, builder, data, len(data), self.flags)
 
 
