@@ -6,6 +6,7 @@ import os
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -171,6 +172,25 @@ def test_the_options_that_let_more_through(form):
         assert tfn.parse(theirs.SerializeToString(), tfn.MetaGraphDef) == message, data
         agreed += 1
     assert agreed > ROUNDS // 20
+
+
+def test_expanded_anys():
+    inner = b"[t.u.v/tensorflow.NodeDef] { # }\n op: 'x}' attr { key: 'k' value { i: 1 } } }"
+    seed = b"tags: ['[x/y] {'] any_info { [t.u.v/google.protobuf.Any]: < %b > }, tags: 'z'" % inner
+    name, agreed = "MetaGraphDef.MetaInfoDef", 0
+    cls = tfn.message_class(f"tensorflow.{name}")
+    for data in mutants([seed], [*TEXT_PIECES, b"/", b"%", b";", b"[a/tensorflow.NodeDef]"]):
+        message, error = attempt(tfn.from_text, data, cls)
+        if message is None:
+            assert re.search(r"line \d+, column \d+: |UTF-", error), data
+            continue
+        with suppress(text_format.Error, ValueError):  # it takes fewer spellings of a URL
+            theirs = text_format.Parse(
+                data.decode(), oracle.pb2(name)(), False, False, oracle.pool()
+            )
+            assert tfn.parse(theirs.SerializeToString(), cls) == message, data
+            agreed += 1
+    assert agreed > ROUNDS // 50
 
 
 def test_block_strings_and_comments():

@@ -182,3 +182,37 @@ def test_lenient_text_needs_no_type():
 def test_an_error_names_both_options_if_both_are_needed():
     with pytest.raises(tfn.DecodeError, match=r"lenient=True .* and allow_unknown_field=True"):
         tfn.from_text("op: 'a' op: 'b' newer: 1", tfn.NodeDef)
+
+
+NODE = "[a/tensorflow.NodeDef]"
+INFO = tfn.message_class("tensorflow.MetaGraphDef.MetaInfoDef")
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        (f"any_info {NODE} {{}}", "column 10: .* stand alone in a google"),
+        (f"any_info {{ {NODE} {{\n\top: 1 }} }}", "line 2, column 6: Expected string, got: 1"),
+        (f"any_info {{ {NODE} {{ op: }} }}", "column 41: Expected string, got: }"),
+        (f"any_info {{ {NODE} {{ op: 'a'", "column 44: .* the end of the text"),
+        (f"any_info {{ {NODE} {{ > }}", 'column 37: Expected "}", got: >'),
+        (f"any_info {{ {NODE} {{\n}}, }} oops: 1", "line 2, column 10: .*oops"),
+        (f"oops: 1 any_info {{ {NODE} {{ op: 1 }} }}", "column 5: .*oops"),
+        (f"any_info {{ {NODE} {{}} 'more' }}", "column 38: Expected identifier"),
+        (f"any_info {{ {NODE} {{}} {NODE} {{}} }}", "column 38: .* stand alone in a google"),
+        (f"{NODE} {{}}", "column 1: .* stand alone in a google"),
+        (f"any_info {{ {NODE} {{ op: '\\377' }} }}", "column 12: NodeDef.op has invalid UTF-8"),
+        (f"any_info {{ {NODE} {{ op: <<END\n}} }}", "column 41: this string has no end"),
+        (f"any_info {{ {NODE} op: 'a' }}", 'column 35: Expected "{" after a type URL'),
+        ("any_info { [a/no.Such] {} }", 'column 24: Could not find type "a/no.Such"'),
+    ],
+)
+def test_a_fault_in_or_after_an_expanded_any_has_its_own_place(text, error):
+    with pytest.raises(tfn.DecodeError, match=error):
+        tfn.from_text(text, INFO)
+
+
+def test_the_options_reach_into_an_expanded_any():
+    text = f"new {{ {NODE} {{ op: 1 }} }} any_info {{ {NODE}: < op: '}}' op: 'b' new: 1 > }}"
+    found = tfn.from_text(text, INFO, allow_unknown_field=True, lenient=True)
+    assert found.any_info().value() == oracle.pb2("NodeDef")(op="b").SerializeToString()

@@ -2,20 +2,15 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>
 
 #include "formats/audit.h"
-#include "ownership/exhaustion.h"
 #include "values/required.h"
 #include "values/value.h"
 
 namespace tfn {
 namespace {
-
-// The mark is an unknown field, because it must last while an outer Any is packed.
-constexpr int kExpandedMark = Descriptor::kMaxNumber;
 
 // Whether every text parser reads this URL back from between brackets.
 bool FitsInBrackets(absl::string_view url) {
@@ -23,39 +18,6 @@ bool FitsInBrackets(absl::string_view url) {
   return slash != url.npos && url[0] != '/' && std::all_of(url.begin(), url.end(), [](char c) {
            return absl::ascii_isalnum(c) || absl::StrContains("._-/", c);
          });
-}
-
-bool TakeMark(const Type& any_type, proto::Message& any) {
-  const int before = any_type.reflection->GetUnknownFields(any).field_count();
-  if (before == 0) return false;
-  proto::UnknownFieldSet& unknown = *any_type.reflection->MutableUnknownFields(&any);
-  unknown.DeleteByNumber(kExpandedMark);
-  return unknown.field_count() < before;
-}
-
-void Repack(const Type& top, const Type& any_type, proto::Message& any, int depth);
-
-void RepackBeneath(const Type& top, const Type& type, proto::Message& message, int depth) {
-  if (IsAny(type) && TakeMark(type, message)) Repack(top, type, message, depth);
-  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
-    RepackBeneath(top, *place.field.child, const_cast<proto::Message&>(child),
-                  depth + place.field.levels());
-  });
-}
-
-void Repack(const Type& top, const Type& any_type, proto::Message& any, int depth) {
-  // Lenient text may have given the Any another URL, or other bytes, after its message.
-  const Type* packed = TypeOfUrl(TypeUrl(any_type, any), top);
-  if (packed == nullptr || depth > kMaxDepth) return;
-  MessagePtr contents;
-  try {
-    contents = Unpack(any_type, any, *packed);
-  } catch (const Error& error) {
-    Fail(error.status, "an Any is damaged: ", error.message);
-  }
-  GrowOrAbandon(contents, [&] { RepackBeneath(top, *packed, *contents, depth + 1); });
-  any_type.reflection->SetString(&any, any_type.field(kAnyValue).descriptor,
-                                 PackedBytes(*contents));
 }
 
 }  // namespace
@@ -78,11 +40,5 @@ Expansion Expand(const Type& top, const Type& any_type, const proto::Message& an
     return {};
   }
 }
-
-void MarkExpanded(proto::Message& any) {
-  any.GetReflection()->MutableUnknownFields(&any)->AddVarint(kExpandedMark, 0);
-}
-
-void RepackMarked(const Type& top, proto::Message& message) { RepackBeneath(top, top, message, 0); }
 
 }  // namespace tfn

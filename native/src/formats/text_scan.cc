@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "files.h"
 #include "formats/position.h"
@@ -45,6 +46,7 @@ struct TextVisitor {
   void OnEscape(size_t) {}
   void OnComment(size_t /*start*/, size_t /*end*/) {}
   void OnBlock(const Block&) {}
+  void OnOther(size_t) {}
 };
 
 // Returns the offset of the string's last byte.
@@ -77,6 +79,8 @@ void ScanText(absl::string_view text, Visitor&& visitor) {
       visitor.OnBlock(block);
       if (block.last_line == kNowhere) return;
       at = block.last_line + block.word.size() - 1;
+    } else {
+      visitor.OnOther(at);
     }
   }
 }
@@ -128,6 +132,41 @@ void AppendQuoted(absl::string_view text, const Block& block, std::string& outpu
   }
   const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
   output.append(std::count_if(block.word.begin(), block.word.end(), starts_character), ' ');
+}
+
+size_t NextToken(absl::string_view text, size_t at) {
+  while (at < text.size() && (absl::ascii_isspace(text[at]) || text[at] == '#'))
+    at = text[at] == '#' ? std::min(text.find('\n', at), text.size()) : at + 1;
+  return at;
+}
+
+bool IsAmong(absl::string_view text, size_t at, absl::string_view characters) {
+  return at < text.size() && absl::StrContains(characters, text[at]);
+}
+
+bool IsTypeUrl(absl::string_view url) {
+  for (size_t at = url.find('%'); at != kNowhere; at = url.find('%', at + 1)) {
+    const absl::string_view code = url.substr(at + 1, 2);
+    if (code.size() < 2 || !absl::ascii_isxdigit(code[0]) || !absl::ascii_isxdigit(code[1]))
+      return false;
+  }
+  return absl::StrContains(url, '/') && url[0] != '/';
+}
+
+// Reads up to the opener, if the bracket at `start` is an Any's. Blanks and comments may split a
+// URL.
+std::optional<ExpandedAny> AnyStartingAt(absl::string_view text, size_t start, int depth) {
+  std::string url;
+  size_t at = NextToken(text, start + 1);
+  for (;
+       at < text.size() && (absl::ascii_isalnum(text[at]) || IsAmong(text, at, "-.~_!$&()*+,;=%/"));
+       at = NextToken(text, at + 1))
+    url += text[at];
+  if (!IsAmong(text, at, "]") || !IsTypeUrl(url)) return std::nullopt;
+  at = NextToken(text, at + 1);
+  if (IsAmong(text, at, ":")) at = NextToken(text, at + 1);
+  if (!IsAmong(text, at, "{<")) return std::nullopt;
+  return ExpandedAny{std::move(url), start, at, text.size(), text.size(), depth};
 }
 
 }  // namespace
@@ -183,6 +222,36 @@ void StandardText::RequireEndedBefore(size_t offset) const {
   if (block.word.empty()) FailAt(text_, unended_, "<< needs the word that ends it, as in <<END");
   FailAt(text_, unended_,
          absl::StrCat("this string has no end: no later line starts with ", Quoted(block.word)));
+}
+
+std::vector<ExpandedAny> FindExpandedAnys(absl::string_view text) {
+  struct Finder : TextVisitor {
+    void OnOther(size_t at) {
+      const char c = text[at];
+      if (c == '{' || c == '<') {
+        ++depth;
+      } else if ((c == '}' || c == '>') && depth > 0) {
+        if (--depth; is_inside && depth == found.back().depth) Close(at);
+      } else if (c == '[' && !is_inside) {
+        std::optional<ExpandedAny> any = AnyStartingAt(text, at, depth);
+        is_inside = any.has_value();
+        if (is_inside) found.push_back(std::move(*any));
+      }
+    }
+    void Close(size_t at) {
+      const size_t next = NextToken(text, at + 1);
+      found.back().closer = at;
+      found.back().end = (IsAmong(text, next, ",;") ? next : at) + 1;
+      is_inside = false;
+    }
+    absl::string_view text;
+    std::vector<ExpandedAny> found;
+    int depth = 0;
+    bool is_inside = false;
+  } finder;
+  finder.text = text;
+  if (absl::StrContains(text, '[')) ScanText(text, finder);
+  return std::move(finder.found);
 }
 
 void RequirePossibleEscapes(absl::string_view text) {

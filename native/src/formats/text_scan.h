@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 
@@ -28,6 +29,19 @@ class StandardText {
   std::string changed_;
   size_t unended_ = absl::string_view::npos;
 };
+
+// The offsets of the parts of `[url] { body }`.
+struct ExpandedAny {
+  std::string url;
+  size_t start = 0;
+  size_t opener = 0;
+  size_t closer = 0;  // the text's size, if there is none
+  size_t end = 0;     // past a separator that follows
+  int depth = 0;      // how many messages are open around it
+};
+
+// Those that lie in no other, in standard text.
+std::vector<ExpandedAny> FindExpandedAnys(absl::string_view text);
 
 // The tokenizer turns an escape that names no character or byte into other bytes. Fails at the
 // first one.
