@@ -16,16 +16,6 @@ pytestmark = [needs_shared, pytest.mark.upb]
 
 SUITE = SHARED / "public" / "conformance"
 CASE_COUNT = 5332
-# Each case whose name has one of these parts fails, and no other. They all need extensions.
-KNOWN_FAILURES = {
-    "DelimitedFieldExtension.",
-    "EnforceDepthLimit.MessageSetExtension",
-    "ExtensionNameWithComment",
-    "ExtensionNameWithWhitespace",
-    "FieldNameExtension",
-    "GroupFieldExtension.",
-    "RejectInvalidUtf8.String.Extension",
-}
 
 
 def read(case, cls):
@@ -83,7 +73,5 @@ def test_the_suite():
     )
     assert len(cases) == CASE_COUNT
     failed = [case["name"] for case in cases if not passes(case, schema, google_class)]
-    names = (case["name"] for case in cases)
-    assert failed == [name for name in names if any(part in name for part in KNOWN_FAILURES)]
-    manual = " ".join((ROOT / "docs" / "files.md").read_text().split())
-    assert f"{CASE_COUNT - len(failed):,} of the {CASE_COUNT:,} cases" in manual
+    assert failed == []
+    assert f"all {CASE_COUNT:,} cases" in " ".join((ROOT / "docs" / "files.md").read_text().split())

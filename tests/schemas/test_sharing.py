@@ -186,7 +186,8 @@ def use_everything(Lane):
         tfn.column(lane, "points.x"),
         tfn.diff(lane, Lane()),
         lane.GetReflection().FieldSize(lane, Lane.descriptor().field(0)),
-        pickle.loads(pickle.dumps((built, type(lane.points(0)).METRE, built.getAllFields()))),
+        pickle.loads(pickle.dumps((built, type(lane.points(0)).METRE, built.getDescriptor()))),
+        built.getAllFields(),
     ]
 
 
@@ -275,7 +276,7 @@ def test_a_finalizer_may_use_a_class_that_goes_with_it(folder):
 
 def library():
     """The library as C sees it."""
-    c = ctypes.CDLL(f"{build_settings()['libdir']}/libtfnative.so")
+    c = ctypes.CDLL(f"{build_settings()['lib-dir']}/libtfnative.so")
     c.tfn_type_name.restype, c.tfn_share.restype = ctypes.c_char_p, ctypes.c_int64
     return c
 

@@ -130,10 +130,11 @@ bool HasOnlyUsualNans(const Field& field, const proto::Message& message) {
 // The first of a message's own fields to fail a test, or null.
 const Field* FirstToFail(const Type& type, const proto::Message& message,
                          bool (*test)(const Field&, const proto::Message&)) {
-  for (const Field& field : type.fields) {
-    if (!test(field, message)) return &field;
-  }
-  return nullptr;
+  const Field* failed = nullptr;
+  ForEachField(type, message, [&](const Field& field) {
+    if (failed == nullptr && !test(field, message)) failed = &field;
+  });
+  return failed;
 }
 
 std::string InvalidString(const Type& type, const proto::Message& message) {
@@ -144,6 +145,7 @@ std::string InvalidString(const Type& type, const proto::Message& message) {
 }  // namespace
 
 void RequireKnownFields(const Type& type, const proto::Message& message, bool open_anys) {
+  const NamedTypes packed_types;
   try {
     Audit(type, UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
   } catch (const Error& error) {

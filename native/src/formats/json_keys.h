@@ -12,12 +12,13 @@ struct KeyMeaning {
 
 // A field's JSON name counts before another's name in the .proto file.
 inline KeyMeaning MeaningOfKey(const Type& type, absl::string_view key) {
+  if (const Field* extension = type.FindExtensionInBrackets(key)) return {extension};
   KeyMeaning by_json_name;
   const Field* by_name = nullptr;
   for (const Field& field : type.fields) {
     if (field.json_name != key) {
       if (field.name == key) by_name = &field;
-    } else if (type.schema == nullptr || field.name == key) {
+    } else if (type.unit == nullptr || field.name == key) {
       return {&field};  // no built-in type has a clash, and a field with one spelling needs it
     } else {
       by_json_name = {&field, by_json_name.field};

@@ -145,6 +145,7 @@ class JsonReader {
         if (const Descriptor* set = type.reflection->GetOneofFieldDescriptor(message, field->oneof))
           Refuse(at, field->label, " and ", set->name(), " are in one oneof; give only one");
       }
+      if (field->is_extension) PrepareExtension(message, *field);
       WholeField(message, *field, depth);
     });
   }
@@ -369,6 +370,7 @@ tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size, ui
                                  uint32_t flags, int32_t* skipped) {
   return Guarded([&] {
     const Type& found = TypeById(type);
+    const NamedTypes packed_types;
     JsonReader reader(found, CheckedInput(text, size), flags);
     MessagePtr message = reader.Read();
     if (skipped != nullptr) *skipped = reader.skipped();
@@ -388,6 +390,7 @@ tfn_handle tfn_private_json_to_merge(tfn_handle builder, const char* text, size_
       node.type->reflection->ListFields(*node.message, &taken);
       return node.type;
     });
+    const NamedTypes packed_types;
     MessagePtr message = JsonReader(type, CheckedInput(text, size), flags, taken).Read();
     return WithLock([&] { return NewHandle(*TopNode(type, std::move(message), nullptr, size)); });
   });

@@ -111,7 +111,7 @@ class JsonWriter {
       const std::string& key = KeyOf(*field);
       if (url != nullptr && (!Has(TFN_PRIVATE_SORT_KEYS) || key > "@type"))
         TypeMember(*std::exchange(url, nullptr));
-      if (type.schema != nullptr) RequireReadBack(type, *field);
+      if (type.unit != nullptr) RequireReadBack(type, *field);
       out_.Key(key);
       WholeField(message, *field, depth);
     }
@@ -293,6 +293,7 @@ using namespace tfn;
 tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent) {
   return Locked([&] {
     Node& node = Readable(message);
+    const NamedTypes packed_types;
     const Type& type = *node.type;
     const proto::Message& contents = *node.message;
     std::string json;

@@ -17,6 +17,7 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "schema/extensions.h"
 #include "values/watched_copies.h"
 
 namespace tfn {
@@ -90,6 +91,14 @@ class NameFinder final : public proto::TextFormat::Finder {
                                        const std::string& name) const override {
     if (TypeOfUrl(name, top_) != nullptr) errors_.true_reason = "Expected \"{\" after a type URL";
     return nullptr;
+  }
+
+  // The parser would look only in the file that declares the message's type.
+  const Descriptor* FindExtension(proto::Message* message, const std::string& name) const override {
+    const Type* type = ExtendableType(*message->GetDescriptor());
+    if (type == nullptr) return Finder::FindExtension(message, name);
+    const Field* extension = type->FindExtensionNamed(name);
+    return extension != nullptr ? extension->descriptor : nullptr;
   }
 
  private:
@@ -220,6 +229,7 @@ class TextReader {
 MessagePtr ParseText(const Type& type, const StandardText& input, uint32_t flags, int32_t* skipped,
                      MessagePtr base = nullptr) {
   const absl::string_view text = input.get();
+  const NamedTypes packed_types;
   MessagePtr message = base != nullptr ? std::move(base) : MessagePtr(type.prototype->New());
   TextReader reader(type, flags);
   if (const std::optional<TextFault> found = reader.Read(type, message, text, text.size(), 0)) {

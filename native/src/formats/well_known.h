@@ -26,6 +26,7 @@ inline bool IsAny(const Type& type) { return JsonFormOf(type) == JsonForm::kAny;
 bool HoldsNullValue(const Field& field);
 // Null if the URL names no type of ours. `top` is the type of the whole message, whose schema's
 // own types come first.
+// A loaded type lasts as long as the call's NamedTypes does.
 const Type* TypeOfUrl(absl::string_view url, const Type& top);
 std::string TypeUrl(const Type& any_type, const proto::Message& any);
 // Fails if the Any's bytes are not a valid `packed`.
