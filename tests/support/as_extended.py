@@ -23,7 +23,7 @@ ADDED = "  .tensorflow.TensorShapeProto shape = 3;\n  .own.AttrValue inner = 4;\
 
 def with_extensions(text):
     text = text.replace("message NameAttrList {\n", "message NameAttrList {\n" + ADDED)
-    text = text.replace(
+    text = text.replace(" [packed = true]", "").replace(
         'syntax = "proto3";', 'edition = "2023"; option features.field_presence = IMPLICIT;'
     )
     for scope, names in EXTENSIONS.items():
@@ -31,8 +31,7 @@ def with_extensions(text):
             continue
         for name in names:
             line = re.compile(rf"^.* {name} = (\d+).*;$", re.MULTILINE).search(text, start)
-            field = re.sub(r"\[packed = true\]", "", line[0])
-            moved = f"extensions {line[1]}; extend .own.{scope} {{ {field} }}"
+            moved = f"extensions {line[1]}; extend .own.{scope} {{ {line[0]} }}"
             text = text[: line.start()] + moved + text[line.end() :]
     return text
 

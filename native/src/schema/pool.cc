@@ -206,7 +206,12 @@ const Type* FindLoadedType(absl::string_view full_name, const Unit* context, boo
 
 // A message may be waiting to be deleted once the call ends, and needs its type until then.
 void UnitHold::Release() {
-  RunUnlocked([](void* unit) { --static_cast<Unit*>(unit)->holds; }, const_cast<Unit*>(unit_));
+  const auto release = [](void* unit) {
+    if (--static_cast<Unit*>(unit)->holds > 0) return;
+    const TableLock lock(schema_mutex);
+    FreeUnreachedSoon();
+  };
+  RunUnlocked(release, const_cast<Unit*>(unit_));
 }
 
 int32_t LoadedTypeCount() { return loaded_types.count(); }
