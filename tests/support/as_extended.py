@@ -9,6 +9,7 @@ import sys
 
 import tfnative as tfn
 from support import as_loaded, model
+from tfnative import java
 from tfnative._schema.info import REPEATED, TypeInfo
 
 # By the type that each extends. NameAttrList gains two, as the model has few singular children.
@@ -64,6 +65,8 @@ def replace_types():
         cls = getattr(tfn, scope.replace(".", "_"))
         for name in names:
             add_accessors(cls, name, schema.extension(f"own.{scope}.{name}"))
+    node = schema.extension("own.GraphDef.node").getDescriptor()
+    java.GraphDef.Builder.getNodeBuilder = lambda self, at: self.getRepeatedFieldBuilder(node, at)
     # Constructors, views and columns are given the short names too.
     all_fields = TypeInfo.all_fields
     TypeInfo.all_fields = lambda info: (
