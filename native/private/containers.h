@@ -20,6 +20,8 @@ typedef struct tfn_private_range {
 
 enum tfn_private_put_flags { TFN_PRIVATE_ONLY_THESE = 1, TFN_PRIVATE_BY_ITEM = 2 };
 
+/* Whether the field's value, its elements or its map's values are of the type `bytes`. */
+TFN_API tfn_result tfn_private_holds_bytes(tfn_handle message, int32_t field);
 /* As tfn_child for a repeated field, but it gives 0 past the end. */
 TFN_API tfn_handle tfn_private_next_child(tfn_handle message, int32_t field, int64_t index,
                                           uint32_t handle_flags);

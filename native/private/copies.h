@@ -23,6 +23,9 @@ TFN_API tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, s
  * either value, a small payload in a far larger input is copied. */
 #define TFN_PRIVATE_UNASKED 1970168171
 
+/* For tfn_view: a payload that something can still write to is copied. */
+#define TFN_PRIVATE_FROZEN 65536
+
 /* Adds a copy that Python made to TFN_COPIED_BYTES. */
 TFN_API tfn_result tfn_private_count_copy(size_t bytes);
 /* The tfn_watch_flags of all open watches. */

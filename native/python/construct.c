@@ -27,13 +27,6 @@ static int grow(Flat* flat) {
   return 1;
 }
 
-/* The others run Python code to become values. */
-static int is_plain(PyObject* object) {
-  return PyUnicode_Check(object) || PyLong_Check(object) || PyBytes_Check(object) ||
-         PyFloat_Check(object) ||
-         (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type));
-}
-
 /* A container that no other thread changes while it is read. */
 static PyObject* steady(PyObject* object) {
 #ifdef Py_GIL_DISABLED

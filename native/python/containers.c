@@ -9,8 +9,11 @@ typedef struct {
   size_t count;
 } Values;
 
+/* With keys, one comes before each value. */
+typedef enum { NO_KEYS, WITH_KEYS } Layout;
+
 /* Whether it fails or not, end_with_values must follow. */
-static int read_values(PyObject* tuple, Values* read) {
+static int read_values(const Call* call, PyObject* tuple, Layout layout, Values* read) {
   *read = (Values){0};
   const Py_ssize_t size = PyTuple_Size(tuple);
   if (size < 0) return 0;
@@ -20,7 +23,10 @@ static int read_values(PyObject* tuple, Values* read) {
   int ok = 1;
   for (Py_ssize_t i = 0; ok && i < size; ++i, ++read->count) {
     Argument argument = {.kept = NULL};
-    ok = read_value(PyTuple_GetItem(tuple, i), &argument);
+    PyObject* item = PyTuple_GetItem(tuple, i);
+    ok = layout == WITH_KEYS && i % 2 == 0
+             ? read_value(item, &argument)
+             : read_value_for(call->message, call->field, item, &argument);
     read->values[i] = argument.value;
     read->kept[i] = argument.kept;
   }
@@ -63,7 +69,7 @@ GLUE_FUNCTION(glue_splice) {
       !read_int(args[3], &removed)) {
     return NULL;
   }
-  if (!read_values(args[4], &added)) return end_with_values(&added, NULL);
+  if (!read_values(&call, args[4], NO_KEYS, &added)) return end_with_values(&added, NULL);
   const tfn_result status =
       CALL(tfn_splice(call.message, call.field, start, removed, added.values, added.count));
   return end_with_values(&added, finish_void_call(status));
@@ -100,7 +106,7 @@ GLUE_FUNCTION(glue_set_slice) {
   tfn_private_range slice;
   Values given;
   if (!begin_exact_call(&call, args, count, 4) || !read_slice(args[2], &slice)) return NULL;
-  if (!read_values(args[3], &given)) return end_with_values(&given, NULL);
+  if (!read_values(&call, args[3], NO_KEYS, &given)) return end_with_values(&given, NULL);
   const tfn_result status =
       CALL(tfn_private_set_slice(call.message, call.field, &slice, given.values, given.count));
   return end_with_values(&given, finish_void_call(status));
@@ -120,7 +126,7 @@ GLUE_FUNCTION(glue_insert) {
   if (!check_count(count, 4, 4) || !begin_call(&call, args, count, 3)) return NULL;
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
-  if (read_value(args[2], &value)) {
+  if (read_value_for(call.message, call.field, args[2], &value)) {
     result = finish_void_call(
         CALL(tfn_private_insert(call.message, call.field, call.key, &value.value)));
   }
@@ -134,7 +140,7 @@ GLUE_FUNCTION(glue_put_all) {
   Values entries;
   int64_t flags = 0;
   if (!begin_exact_call(&call, args, count, 4) || !read_int(args[2], &flags)) return NULL;
-  if (!read_values(args[3], &entries)) return end_with_values(&entries, NULL);
+  if (!read_values(&call, args[3], WITH_KEYS, &entries)) return end_with_values(&entries, NULL);
   const tfn_result status = CALL(tfn_private_put_all(call.message, call.field, (uint32_t)flags,
                                                      entries.values, entries.count));
   return end_with_values(&entries, finish_void_call(status));
@@ -147,7 +153,8 @@ GLUE_FUNCTION(glue_exchange) {
   Values replacement = {0};
   if (!check_count(count, 5, 5) || !begin_call(&call, args, count, 4)) return NULL;
   PyObject* result = NULL;
-  if (read_values(args[2], &expected) && read_values(args[3], &replacement)) {
+  if (read_values(&call, args[2], NO_KEYS, &expected) &&
+      read_values(&call, args[3], NO_KEYS, &replacement)) {
     const tfn_result done = CALL(tfn_private_exchange(
         call.message, call.field, call.key, expected.count > 0 ? expected.values : NULL,
         replacement.count > 0 ? replacement.values : NULL));
@@ -166,8 +173,9 @@ GLUE_FUNCTION(glue_reorder) {
     return NULL;
   }
   PyObject* result = NULL;
-  if (read_values(args[2], &seen) && check_count(order.len / (Py_ssize_t)sizeof(int64_t),
-                                                 (Py_ssize_t)seen.count, (Py_ssize_t)seen.count)) {
+  if (read_values(&call, args[2], NO_KEYS, &seen) &&
+      check_count(order.len / (Py_ssize_t)sizeof(int64_t), (Py_ssize_t)seen.count,
+                  (Py_ssize_t)seen.count)) {
     const tfn_result done =
         CALL(tfn_private_reorder(call.message, call.field, seen.values, order.buf, seen.count));
     result = finish_call(done, PyBool_FromLong(done > 0));

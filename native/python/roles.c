@@ -92,8 +92,10 @@ static PyObject* finish_change(const Accessor* accessor, PyObject* self, tfn_res
   return finish_call(status, Py_NewRef(accessor->returns_self ? self : Py_None));
 }
 
-static int read_new_value(const Accessor* accessor, PyObject* object, Argument* argument) {
-  if (!accessor->text_is_bytes || !PyUnicode_Check(object)) return read_value(object, argument);
+static int read_new_value(const Accessor* accessor, PyObject* self, PyObject* object,
+                          Argument* argument) {
+  if (!accessor->text_is_bytes || !PyUnicode_Check(object))
+    return read_value_for(handle_of(self), accessor->number, object, argument);
   Py_ssize_t size = 0;
   const char* data = PyUnicode_AsUTF8AndSize(object, &size);
   argument->value = (tfn_value){.kind = TFN_BYTES, .data = data, .size = (size_t)size};
@@ -106,7 +108,7 @@ ROLE(role_set) {
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
   if ((count == 1 || read_value(args[0], &key)) &&
-      read_new_value(accessor, args[count - 1], &value)) {
+      read_new_value(accessor, self, args[count - 1], &value)) {
     result = finish_change(accessor, self,
                            CALL(tfn_set(handle_of(self), accessor->number,
                                         count > 1 ? &key.value : NULL, &value.value)));
@@ -120,7 +122,7 @@ ROLE(role_set) {
 ROLE(role_add) {
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
-  if (read_new_value(accessor, args[0], &value)) {
+  if (read_new_value(accessor, self, args[0], &value)) {
     result = finish_change(
         accessor, self,
         CALL(tfn_splice(handle_of(self), accessor->number, TFN_END, 0, &value.value, 1)));

@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+#include "containers.h"
+
+static PyObject* memory_hook;
+
 static void read_integer(PyObject* object, tfn_value* value) {
   int overflow = 0;
   *value = (tfn_value){.kind = TFN_INT, .integer = PyLong_AsLongLongAndOverflow(object, &overflow)};
@@ -65,6 +69,42 @@ int read_value(PyObject* object, Argument* argument) {
     return name != NULL && read_text(name, TFN_FOREIGN, argument);
   }
   return 1;
+}
+
+int is_plain(PyObject* object) {
+  return PyUnicode_Check(object) || PyLong_Check(object) || PyBytes_Check(object) ||
+         PyFloat_Check(object) ||
+         (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type));
+}
+
+/* Nothing else has the hook's memoryview, so its memory stays for as long as it is kept. */
+static int read_memory(Argument* argument) {
+  Py_buffer memory;
+  if (PyObject_GetBuffer(argument->kept, &memory, PyBUF_SIMPLE) < 0) return 0;
+  argument->value = (tfn_value){.kind = TFN_BYTES, .data = memory.buf, .size = (size_t)memory.len};
+  PyBuffer_Release(&memory);
+  return 1;
+}
+
+int read_value_for(tfn_handle message, int32_t field, PyObject* object, Argument* argument) {
+  if (PyUnicode_CheckExact(object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
+      is_plain(object) || memory_hook == NULL ||
+      CALL(tfn_private_holds_bytes(message, field)) <= 0) { /* the caller's own call fails too */
+    return read_value(object, argument);
+  }
+  argument->kept = PyObject_CallFunctionObjArgs(memory_hook, object, NULL);
+  if (argument->kept == NULL) return 0;
+  if (PyUnicode_Check(argument->kept)) return read_text(argument->kept, TFN_FOREIGN, argument);
+  if (argument->kept != Py_None) return read_memory(argument);
+  Py_CLEAR(argument->kept);
+  return read_value(object, argument);
+}
+
+/* configure_memory(hook): see memory_of in tfnative/_messages/raw_memory.py */
+GLUE_FUNCTION(glue_configure_memory) {
+  if (!check_count(count, 1, 1)) return NULL;
+  memory_hook = Py_NewRef(args[0]);
+  Py_RETURN_NONE;
 }
 
 PyObject* make_text(const char* data, Py_ssize_t size) {
@@ -217,7 +257,7 @@ GLUE_FUNCTION(glue_put) {
   if (!begin_call(&call, args, count, 3)) return NULL;
   Argument value = {.kept = NULL};
   PyObject* result = NULL;
-  if (read_value(args[2], &value)) {
+  if (read_value_for(call.message, call.field, args[2], &value)) {
     result = finish_void_call(CALL(tfn_set(call.message, call.field, call.key, &value.value)));
   }
   Py_XDECREF(value.kept);
@@ -245,8 +285,14 @@ GLUE_FUNCTION(glue_view) {
   return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
 }
 
-PyMethodDef value_methods[] = {GLUE_METHOD(get),         GLUE_METHOD(get_all),
-                               GLUE_METHOD(has),         GLUE_METHOD(erase),
-                               GLUE_METHOD(put),         GLUE_METHOD(child),
-                               GLUE_METHOD(view),        GLUE_METHOD(size),
-                               GLUE_METHOD(string_size), {0}};
+PyMethodDef value_methods[] = {GLUE_METHOD(get),
+                               GLUE_METHOD(get_all),
+                               GLUE_METHOD(has),
+                               GLUE_METHOD(erase),
+                               GLUE_METHOD(put),
+                               GLUE_METHOD(child),
+                               GLUE_METHOD(view),
+                               GLUE_METHOD(size),
+                               GLUE_METHOD(string_size),
+                               GLUE_METHOD(configure_memory),
+                               {0}};

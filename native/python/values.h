@@ -16,7 +16,11 @@ typedef struct {
   Argument key_argument;
 } Call;
 
+/* Whether it becomes a value with no Python code run. */
+int is_plain(PyObject* object);
 int read_value(PyObject* object, Argument* argument);
+/* The same for what is to go into a field, where an array may stand for its bytes. */
+int read_value_for(tfn_handle message, int32_t field, PyObject* object, Argument* argument);
 PyObject* make_value(const tfn_value* value);
 PyObject* read_scalar(tfn_handle message, int32_t field, const tfn_value* key);
 /* A list of a repeated field's scalars, or of a map's keys. */

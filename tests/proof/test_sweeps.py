@@ -50,6 +50,7 @@ def test_refused_memory_is_a_memory_error(name, refusals):
 
 def test_refused_memory_on_loaded_types(refuser):
     names = ["parse", "aligned", "clone", "merge_from", "clear", "map_update", "from_json"]
+    names += ["splice_bytes", "set_bytes_element"]
     outcomes = json.loads(run_refusing(refuser, "as_loaded", "sweep", *names))
     assert [name for name in names if not outcomes[name].startswith("survived")] == []
 

@@ -31,8 +31,9 @@ def replace_types(edit=str):
         cls = schema.message_class(f"own.{name}")
         setattr(tfn, name.replace(".", "_"), cls)
         setattr(java, name.replace(".", "_"), java.class_of(cls))
-    shared = model.FIELDS["AttrValue"]["s"]._replace(kind="payload")  # as loaded bytes are
-    model.FIELDS["AttrValue"]["s"] = model.TYPES["AttrValue"][1] = shared
+    for name in "AttrValue", "AttrValue_ListValue":  # loaded bytes are payloads
+        plain, fields = model.FIELDS[name]["s"], model.TYPES[name]
+        model.FIELDS[name]["s"] = fields[fields.index(plain)] = plain._replace(kind="payload")
     return schema
 
 

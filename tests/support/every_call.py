@@ -15,7 +15,13 @@ from tfnative._pickling import restore
 LONG = "a string that is too long to be stored inline"
 VALUES = np.arange(20_000, dtype=np.float32)
 ATTRS = {
-    "list": {"list": {"s": [LONG.encode(), b"b"], "i": [1, 2], "shape": [{"dim": [{"size": 2}]}]}},
+    "list": {
+        "list": {
+            "s": [LONG.encode(), b"b", bytes(600)],
+            "i": [1, 2],
+            "shape": [{"dim": [{"size": 2}]}],
+        }
+    },
     "func": {"func": {"name": LONG, "attr": {"inner": {"s": LONG.encode()}}}},
     "value": {"tensor": np.arange(200, dtype=np.float32)},
 }
@@ -144,6 +150,10 @@ CALLS = {
     # Lists and maps
     "append_string": lambda s: s.inputs.append(LONG),
     "extend_numbers": lambda s: s.attr.mutable_list().mutable_i().extend(range(50)),
+    "splice_bytes": lambda s: (
+        s.attr.mutable_list().mutable_s().__setitem__(slice(1), [VALUES[:200], LONG.encode(), b""])
+    ),
+    "set_bytes_element": lambda s: s.attr.mutable_list().set_s(1, VALUES[:200]),
     "extend_array": lambda s: s.attr.mutable_list().mutable_f().extend(VALUES),
     "extend_messages": lambda s: s.nodes.extend(s.other.node()),
     "insert": lambda s: s.nodes.insert(1, s.node),

@@ -77,3 +77,21 @@ def ask_formats(lines):
     path = os.pathsep.join(map(str, [jars, program, generated_classes()]))
     printed = run("java", *QUICK_START, "-cp", path, "Formats", input="\n".join(lines) + "\n")
     return [bytes.fromhex(line).decode() for line in printed.splitlines()]
+
+
+def reparse(schemas, messages):
+    """What Java writes after it has parsed each (class name, bytes), given .proto files by name."""
+    source = DRIVER.with_stem("Reparse")
+
+    def generate(folder):
+        shutil.copy(source, folder)
+        for name, text in schemas.items():
+            (folder / name).write_text(text)
+        run(PROTOC, f"-I{folder}", f"--java_out={folder}", *schemas)
+
+    program = compiled(source.read_bytes() + repr(schemas).encode(), generate)
+    lines = "".join(f"{name} {data.hex()}\n" for name, data in messages)
+    printed = run(
+        "java", *QUICK_START, "-cp", f"{JAR}{os.pathsep}{program}", "Reparse", input=lines
+    )
+    return [bytes.fromhex(line) for line in printed.splitlines()]

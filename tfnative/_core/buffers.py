@@ -63,13 +63,17 @@ def alias_mode(data: object) -> int:
     return ALIASED if _is_frozen(data, (bytes, mmap.mmap)) else MUTABLE
 
 
+def holds_objects(view: memoryview) -> bool:
+    # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
+    return "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format)
+
+
 def bytes_view(data: BytesLike) -> memoryview:
     try:
         view = memoryview(data)
     except TypeError:
         raise TypeError(f"expected bytes or another buffer, not {kind_of(data)}") from None
-    # Field names stand between colons. An "O" elsewhere is a reference to a Python object.
-    if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):
+    if holds_objects(view):
         raise TypeError("a buffer of Python objects is not raw memory")
     return view
 

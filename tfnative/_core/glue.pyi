@@ -88,6 +88,7 @@ lib: Functions
 abi: Constants
 
 def locked(lock: Turn | RLock, /) -> Locked: ...
+def configure_memory(hook: Callable[[Any], memoryview | str | None], /) -> None: ...
 def configure(
     errors: dict[int, type[Exception]],
     coerce: Callable[[Any], object],

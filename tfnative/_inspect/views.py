@@ -9,7 +9,7 @@ from tfnative._schema import info as schema
 def view(msg: Owner, field: str, index: int | None = None) -> memoryview:
     """Give a read-only view of a bytes or string field, or of one element of a repeated one.
 
-    A view of `tensor_content`, or of a loaded type's singular bytes, outlives any change to the
+    A view of `tensor_content`, or of a loaded type's bytes, outlives any change to the
     message. Any other pins its field: a call that would free those bytes raises BufferError.
     """
     info = schema.type_info(lib.tfn_type_of(handle_of(msg, "view()")))

@@ -10,6 +10,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._core.kinds import kind_of
 from tfnative._messages.mapping import put_entries
+from tfnative._messages.raw_memory import require_list_of_bytes
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import message_classes
 from tfnative._tensors.arrays import set_numpy
@@ -47,6 +48,8 @@ def field_value(field: FieldInfo, value: Any) -> Any:
 def listed(field: FieldInfo, values: Iterable[Any]) -> tuple[Any, ...]:
     if field.value_type != "message" and (is_array(values) or getattr(values, "_is_raw", False)):
         values = as_array(values)  # another library's elements are its own objects
+        if field.value_type == "bytes":
+            require_list_of_bytes(field, values)
     if isinstance(values, str | bytes | bytearray | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{field.label} takes a list of values, not {kind_of(values)}")
     return tuple(values)

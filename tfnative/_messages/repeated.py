@@ -14,6 +14,7 @@ import numpy as np
 from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, field_value, field_values
 from tfnative._messages.field import LiveField
+from tfnative._messages.raw_memory import memory_of
 from tfnative._messages.refusals import Refused
 from tfnative._schema.info import FieldInfo
 from tfnative._schema.registry import enum_members, message_classes
@@ -116,9 +117,14 @@ class RepeatedField(LiveField, ListLike[T]):
         field = self._field
         return field.value_type == "message" and isinstance(value, message_classes[field.value_id])
 
+    def _as_element(self, value: Any) -> Any:
+        """An array is sought as the bytes that it would be stored as."""
+        memory = memory_of(value) if self._field.value_type == "bytes" else None
+        return memory.tobytes() if isinstance(memory, memoryview) else value
+
     def count(self, value: Any) -> int:
         if not self._is_own_message(value):
-            return self[:].count(value)
+            return self[:].count(self._as_element(value))
         handle, number = self._message._handle, self._field.number
         return lib.tfn_private_count_equal(handle, number, 0, sys.maxsize, value._handle, ffi.NULL)
 
@@ -126,7 +132,7 @@ class RepeatedField(LiveField, ListLike[T]):
         """The index of the first equal element, or -1."""
         if not self._is_own_message(value):
             try:
-                return self[:].index(value, start, stop)
+                return self[:].index(self._as_element(value), start, stop)
             except ValueError:
                 return -1
         first = ffi.new("int64_t*", -1)
@@ -207,6 +213,7 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
                 return value
 
     def remove(self, value: T) -> None:
+        value = self._as_element(value)
         while (index := self._find(value)) >= 0:
             try:
                 found = self._detached(index)

@@ -31,8 +31,10 @@ def value_text(message: Owner, field: FieldInfo, *key: object, longest: int = 40
     if field.value_type in ("string", "bytes"):
         size = glue.string_size(message, field.number, *key)
         is_long = size > (longest if field.value_type == "string" else longest // 4)
-        if is_long or field.is_shared:  # reading that is a copy
+        if is_long or (field.is_shared and not key):
             return f"<{size} bytes>"
+        if field.is_shared:  # the getter would count as a copy
+            return repr(bytes(glue.view(message, field.number, 0, *key)))
     value = glue.get(message, field.number, *key)
     if field.value_type == "enum" and value in enum_members[field.value_id]:
         return enum_members[field.value_id][value].name

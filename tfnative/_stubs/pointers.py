@@ -122,7 +122,7 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
     elif field.value_type == "enum":
         given, taken = reference(value_name(field)), f"{taken} | builtins.str"
     elif field.value_type == "bytes":
-        taken = "typing_extensions.Buffer | _pointer.BytePointer"
+        taken = "typing_extensions.Buffer | numpy.typing.NDArray[typing.Any] | _pointer.BytePointer"
     elif field.value_type == "string":
         taken += " | _pointer.BytePointer"
     sequence = "RepeatedNumbers" if field.value_type in NUMBER_DTYPES else "RepeatedField"

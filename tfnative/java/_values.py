@@ -9,7 +9,7 @@ from typing import Any
 
 from tfnative._core import Owner, abi, glue
 from tfnative._errors import StalePointerError
-from tfnative._schema.info import MAP, FieldInfo, enum_key, enum_values, is_enum, plain
+from tfnative._schema.info import MAP, REPEATED, FieldInfo, enum_key, enum_values, is_enum, plain
 from tfnative._schema.registry import enum_classes
 from tfnative._schema.telling_apart import names_apart
 from tfnative.java._bytes import ByteString, own_bytes, shared_bytes
@@ -26,6 +26,8 @@ Acceptor = Callable[[Any], Any]
 _CONST = abi.TFN_CONST
 # From this size on, a built message's bytes are shared and not copied.
 _WORTH_SHARING = 64 << 10
+# The same for the elements of a list of payloads, as in parsing.
+_LARGEST_UNSHARED = 512
 
 
 def _child_reader(field: FieldInfo, form: Form) -> Reader:
@@ -65,7 +67,15 @@ def _bytes_reader(field: FieldInfo) -> Reader:
         view = glue.view(owner, number, 0, *key)
         return shared_bytes(view) if memoryview(view).nbytes >= _WORTH_SHARING else own_bytes(view)
 
-    return read_payload if field.is_shared else read
+    def read_element(owner: Any, index: object) -> ByteString:
+        view = glue.view(owner, number, abi.TFN_PRIVATE_FROZEN, index)
+        return (
+            shared_bytes(view) if memoryview(view).nbytes > _LARGEST_UNSHARED else own_bytes(view)
+        )
+
+    if not field.is_shared:
+        return read
+    return read_element if field.cardinality == REPEATED else read_payload
 
 
 def _enum_reader(field: FieldInfo) -> Reader:

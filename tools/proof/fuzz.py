@@ -65,7 +65,7 @@ def layout_seeds() -> Iterator[bytes]:
             yield bytes([6, size % 16]) + delimited(5, delimited(1, b"key"), delimited(2, value))
 
 
-LAYOUT = ("aligned", "pieces", "parse_writable", "parse_views")
+LAYOUT = ("aligned", "padding", "pieces", "parse_writable", "parse_views")
 TARGETS = {
     "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
     "fuzz_column": ([SOURCES / "wire/scan.cc", SOURCES / "wire/wire_column.cc"], column_seeds),

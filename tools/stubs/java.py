@@ -94,7 +94,7 @@ def field_types(field: schema.FieldInfo, form: _naming.Form) -> dict[str, str]:
     elif field.value_type == "enum" and form == "plain":
         given = taken = reference(value_name(field))
     elif field.value_type == "bytes" or form == "bytes":
-        given, taken = "ByteString", "Buffer"
+        given, taken = "ByteString", "Buffer | numpy.typing.NDArray[typing.Any]"
     is_numbers = field.value_type in NUMBER_DTYPES and given in ("int", "float", "bool")
     is_text = field.value_type == "string" and form != "bytes"
     sequence = "NumberList" if is_numbers else "StringList" if is_text else "FieldList"

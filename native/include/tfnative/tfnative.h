@@ -321,7 +321,8 @@ TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
 /* As the two above, but each payload of over 512 bytes starts at a multiple of `align`, counted
  * from the first byte, after padding that every parser discards; maps are then sorted. `align` is a
  * power of two, or 0 for neither. A capacity of 0 gives the size alone. The buffer may be the one
- * that the message's payloads point into. */
+ * that the message's payloads point into. An element of repeated bytes stays unaligned if its
+ * message has no other field that can pad it. */
 TFN_SLOW tfn_result tfn_serialize_aligned(tfn_handle message, uint32_t flags, size_t align,
                                           void* buffer, size_t capacity);
 TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t flags, size_t align,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ownership/handle.h"
+#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -49,10 +50,9 @@ bool EqualAt(const Place& place, const proto::Message& a, const proto::Message& 
   const Field& field = place.field;
   if (field.child != nullptr)
     return Equal(*field.child, *FindChild(a, place), *FindChild(b, place));
-  if (field.is_cord) {
-    return field.reflection->GetCord(a, field.descriptor) ==
-           field.reflection->GetCord(b, field.descriptor);
-  }
+  if (const Cords* cords = field.FindCords(a))
+    return cords->Get(place.index()) == field.FindCords(b)->Get(place.index());
+  if (field.is_cord) return PayloadAt(a, place) == PayloadAt(b, place);
   std::string a_scratch;
   std::string b_scratch;
   return Equal(ReadValue(a, place, a_scratch), ReadValue(b, place, b_scratch));

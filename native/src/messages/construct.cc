@@ -8,6 +8,7 @@
 #include "ownership/handle.h"
 #include "values/bulk.h"
 #include "values/elements.h"
+#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -96,6 +97,11 @@ class Filler {
       auto* first = static_cast<char*>(numbers->resize(message, count));
       for (int i = 0; i < count; ++i)
         StoreValue(field, first + i * numbers->item_size, CheckedValue(field, &Next()));
+    } else if (field.is_cord) {
+      Cords& cords = field.mutable_cords(message, field);
+      cords.Reserve(count);
+      for (int i = 0; i < count; ++i)
+        cords.Add(CopyToElement(TextOf(CheckedValue(field, &Next()))));
     } else if (field.child == nullptr) {
       auto& strings = PointersOf<std::string>(message, field);
       strings.Reserve(count);

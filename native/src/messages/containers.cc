@@ -158,6 +158,12 @@ MapKey KeyAt(Node& node, const Field& field, int64_t index) {
 
 using namespace tfn;
 
+tfn_result tfn_private_holds_bytes(tfn_handle message, int32_t field) {
+  return Locked([&] {
+    return Readable(message).type->field(field).value->type() == Descriptor::TYPE_BYTES ? 1 : 0;
+  });
+}
+
 tfn_result tfn_private_get_slice(tfn_handle message, int32_t field, const tfn_private_range* slice,
                                  uint32_t handle_flags, tfn_visitor visit, void* context) {
   return Guarded([&] {
@@ -171,10 +177,8 @@ tfn_result tfn_private_get_slice(tfn_handle message, int32_t field, const tfn_pr
       NoteWork(indexes.count * kStringBulk);
       if (found.child != nullptr)
         return children.Add(node, found, indexes, handle_flags & kPublicFlags);
-      std::string scratch;
-      for (int i = 0; i < indexes.count; ++i) {
-        scalars.Add(ReadValue(*node.message, {found, {indexes[i], {}}}, scratch));
-      }
+      for (int i = 0; i < indexes.count; ++i)
+        scalars.AddElement(*node.message, {found, {indexes[i], {}}});
     });
     scalars.Visit(visit, context);
     children.Visit(visit, context);

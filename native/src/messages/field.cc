@@ -81,14 +81,12 @@ void ListKeys(const proto::Message& message, const Field& field, ValueList& list
 
 void ListElements(const proto::Message& message, const Field& field, ValueList& list) {
   field.Require(TFN_REPEATED);
-  if (field.value_type == Descriptor::CPPTYPE_STRING) {
+  if (field.value_type == Descriptor::CPPTYPE_STRING && !field.is_cord) {
     for (const std::string& text : StringsOf(message, field)) list.Add(LoadValue(field, &text));
     return;
   }
-  std::string scratch;
-  for (int index = 0, count = ValueCount(message, field); index < count; ++index) {
-    list.Add(ReadValue(message, {field, {index, {}}}, scratch));
-  }
+  for (int index = 0, count = ValueCount(message, field); index < count; ++index)
+    list.AddElement(message, {field, {index, {}}});
 }
 
 [[gnu::noinline]] TFN_HOT tfn_result Get(tfn_handle message, int32_t field, const tfn_value* key,

@@ -7,6 +7,7 @@
 
 #include "java.h"
 #include "ownership/handle.h"
+#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -41,7 +42,7 @@ size_t HashContents(const proto::UnknownFieldSet& fields) {
 size_t HashAt(const proto::Message& message, const Place& place) {
   const Field& field = place.field;
   if (field.child != nullptr) return HashContents(*field.child, *FindChild(message, place));
-  if (field.is_cord) return absl::HashOf(field.reflection->GetCord(message, field.descriptor));
+  if (field.is_cord) return absl::HashOf(PayloadAt(message, place));
   std::string scratch;
   const tfn_value value = ReadValue(message, place, scratch);
   return absl::HashOf(value.integer, std::isnan(value.real) ? 0.0 : value.real, TextOf(value));

@@ -49,6 +49,11 @@ void Elements::WithPointers(Use&& use) const {
 void Elements::Rotate(int first, int middle, int last) const {
   if (first == middle || middle == last) return;
   NoteWork(last - first);
+  if (field.is_cord) {
+    const auto cords = field.mutable_cords(*node.message, field).begin();
+    std::rotate(cords + first, cords + middle, cords + last);
+    return;
+  }
   WithPointers([&](auto& elements) {
     const auto pointers = elements.pointer_begin();
     std::rotate(pointers + first, pointers + middle, pointers + last);
@@ -56,6 +61,7 @@ void Elements::Rotate(int first, int middle, int last) const {
 }
 
 void Elements::Reserve(int count) const {
+  if (field.is_cord) return field.mutable_cords(*node.message, field).Reserve(count);
   WithPointers([&](auto& elements) { elements.Reserve(count); });
 }
 
@@ -70,6 +76,7 @@ void Elements::Append(NewValue& value) const {
     node.reflection().AddAllocatedMessage(node.message, field.descriptor, value.message.release());
     return;
   }
+  if (field.is_cord) return field.mutable_cords(*node.message, field).Add(std::move(value.payload));
   AddElement(PointersOf<std::string>(*node.message, field)).swap(value.text);
 }
 

@@ -6,6 +6,7 @@
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "values/bulk.h"
+#include "values/payload_places.h"
 
 namespace tfn {
 
@@ -14,7 +15,11 @@ NewValue::NewValue(const Node& parent, const Field& field, const tfn_value& give
     : checked(CheckedValue(field, &given)) {
   parent.tree().Grow(kStringBulk + checked.size);
   NoteWork(kStringBulk);
-  if (field.value_type == Descriptor::CPPTYPE_STRING) text = TextOf(checked);
+  if (field.is_cord) {
+    payload = CopyToElement(TextOf(checked));
+  } else if (field.value_type == Descriptor::CPPTYPE_STRING) {
+    text = TextOf(checked);
+  }
   if (field.child == nullptr) return;
   const bool by_item = assignment == Assignment::kByItem;
   message =
@@ -100,7 +105,7 @@ void Replacement::Commit() {
 void Replacement::Install(Entry& entry) {
   proto::Message& message = *node_.message;
   const Place place{field_, entry.key};
-  auto& [checked, text, contents] = entry.value;
+  auto& [checked, text, payload, contents] = entry.value;
   if (contents) {
     auto* found = static_cast<proto::Message*>(entry.address);
     ReplaceContents(*place.field.child, found != nullptr ? *found : MutableChild(message, place),
@@ -108,6 +113,8 @@ void Replacement::Install(Entry& entry) {
   } else if (field_.value_type != Descriptor::CPPTYPE_STRING) {
     entry.address != nullptr ? StoreValue(field_, entry.address, checked)
                              : WriteValue(message, place, checked);
+  } else if (field_.is_cord) {
+    SetPayload(message, place, std::move(payload));
   } else if (entry.address != nullptr) {
     static_cast<std::string*>(entry.address)->swap(text);
   } else {

@@ -20,6 +20,7 @@ struct NewValue {
 
   tfn_value checked;
   std::string text;
+  absl::Cord payload;  // in place of `text`, for a field of Cords
   MessagePtr message;
 };
 

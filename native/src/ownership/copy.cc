@@ -2,22 +2,19 @@
 
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
-#include "values/payload.h"
-#include "values/walk.h"
+#include "values/payload_places.h"
 
 namespace tfn {
 namespace {
 
 using PayloadVisitor =
-    absl::FunctionRef<void(const proto::Message&, const Field&, const absl::Cord&)>;
+    absl::FunctionRef<void(const proto::Message&, const Place&, const absl::Cord&)>;
 
 void ForEachMutablePayload(const Type& type, const proto::Message& message, PayloadVisitor visit) {
   if (!type.reaches_payload) return;
-  for (const Field& field : type.fields) {
-    if (!field.is_cord) continue;
-    const absl::Cord payload = type.reflection->GetCord(message, field.descriptor);
-    if (!payload.empty() && IsMutable(payload)) visit(message, field, payload);
-  }
+  ForEachPayload(type, message, [&](const Place& place, const absl::Cord& payload) {
+    if (IsMutable(payload)) visit(message, place, payload);
+  });
   ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
     ForEachMutablePayload(*place.field.child, child, visit);
   });
@@ -39,11 +36,10 @@ MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
 MessagePtr IndependentCopy(const Node& source, proto::Arena* arena) {
   MessagePtr copy = SharingCopy(source, arena);
   if (!source.tree().has_writers) return copy;
-  ForEachMutablePayload(*source.type, *copy,
-                        [](const auto& owner, const Field& field, const auto& payload) {
-                          field.reflection->SetString(const_cast<proto::Message*>(&owner),
-                                                      field.descriptor, CopyToPayload(payload));
-                        });
+  ForEachMutablePayload(
+      *source.type, *copy, [](const auto& owner, const Place& place, const auto& payload) {
+        SetPayload(const_cast<proto::Message&>(owner), place, CopyToPayload(payload));
+      });
   return copy;
 }
 

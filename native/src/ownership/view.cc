@@ -6,10 +6,11 @@
 #include <optional>
 
 #include "base/accounting.h"
+#include "copies.h"
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "pointers.h"
-#include "values/payload.h"
+#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -72,6 +73,16 @@ Ref<View> ViewNumbers(Node& node, const Field& field, bool writable) {
   view->Hold(node, {field, {}});
   if (writable) node.tree().has_writers = true;
   return view;
+}
+
+absl::Cord FlatPayload(Node& node, const Place& place) {
+  absl::Cord payload = PayloadAt(*node.message, place);
+  if (payload.TryFlat()) return payload;
+  payload = CopyToPayload(payload);
+  // Keeping the flat form changes no value, so even a const message may, unless it is being read.
+  if (node.tree().readers == 0 && node.Root().kind != Node::kLoan && !IsLent(node, Access::kWrite))
+    SetPayload(*node.message, place, payload);
+  return payload;
 }
 
 }  // namespace
@@ -176,22 +187,12 @@ absl::Cord Adopt(std::string bytes) {
   return absl::MakeCordFromExternal(data, [owned = std::move(owned)] {});
 }
 
-absl::Cord FlatPayload(Node& node, const Field& field) {
-  absl::Cord payload = node.reflection().GetCord(*node.message, field.descriptor);
-  if (payload.TryFlat()) return payload;
-  payload = CopyToPayload(payload);
-  // Keeping the flat form changes no value, so even a const message may, unless it is being read.
-  if (node.tree().readers == 0 && node.Root().kind != Node::kLoan && !IsLent(node, Access::kWrite))
-    node.reflection().SetString(node.message, field.descriptor, payload);
-  return payload;
-}
-
 Ref<View> ViewBytes(Node& node, const Place& place) {
   const Field& field = place.field;
   if (field.value_type != Descriptor::CPPTYPE_STRING || field.map != nullptr) {
     Fail(TFN_BAD_TYPE, field.label, " is not a bytes or string field");
   }
-  if (field.is_cord) return MakeRef<View>(FlatPayload(node, field), false);
+  if (field.is_cord) return MakeRef<View>(FlatPayload(node, place), false);
   std::string scratch;
   absl::string_view bytes = TextOf(ReadValue(*node.message, place, scratch));
   // libprotobuf hands out a copy of a string that it stores in some other form.
@@ -218,7 +219,10 @@ tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uin
     if (found.numbers != nullptr && key == nullptr)
       return NewHandle(*ViewNumbers(node, found, writable));
     if (writable) Fail(TFN_READ_ONLY, "views of ", found.label, " are read-only");
-    return NewHandle(*ViewBytes(node, CheckedPlace(*node.message, found, key)));
+    Ref<View> view = ViewBytes(node, CheckedPlace(*node.message, found, key));
+    if ((flags & TFN_PRIVATE_FROZEN) != 0 && IsMutable(view->payload()))
+      view = MakeRef<View>(CopyToPayload(view->payload()), false);
+    return NewHandle(*view);
   });
 }
 

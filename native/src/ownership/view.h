@@ -38,7 +38,5 @@ View& ViewOf(tfn_handle handle);
 absl::Cord Adopt(std::string bytes);
 // A read-only view of a string or bytes value.
 Ref<View> ViewBytes(Node& node, const Place& place);
-// The Cord in a field, made contiguous.
-absl::Cord FlatPayload(Node& node, const Field& field);
 
 }  // namespace tfn

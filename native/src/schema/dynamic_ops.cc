@@ -39,12 +39,32 @@ Extras& ExtrasOf(const proto::Message& message) {
   return const_cast<Extras*>(reinterpret_cast<const Extras*>(ClassOf(message).tc_table))[-1];
 }
 
+Cords& MutableCords(proto::Message& message, const Field& field) {
+  field.reflection->SetHasBit(&message, field.descriptor);
+  return const_cast<Cords&>(*field.FindCords(message));
+}
+
+// The field's own destructor would ask the ending arena for this thread's block, which may have to
+// be allocated. This runs just before it, and leaves it a field with no memory and no arena.
+void EmptyCordsWithArena(const Type& type, const proto::Message& message, proto::Arena& arena) {
+  for (const Field& field : type.fields) {
+    if (field.cords_at == 0) continue;
+    arena.OwnCustomDestructor(const_cast<Cords*>(field.FindCords(message)), [](void* cords) {
+      static_cast<Cords*>(cords)->Clear();
+      new (cords) Cords;
+    });
+  }
+}
+
 // DynamicMessage's constructor looks at each field's descriptor. A generated class copies bytes.
 void* CopyBlank(const void* prototype, void* memory, proto::Arena* arena) {
   const auto* message = static_cast<const proto::Message*>(prototype);
   const Extras& extras = ExtrasOf(*message);
-  if (arena != nullptr) return extras.plain_creator.PlacementNew(message, message, memory, arena);
-  return std::memcpy(memory, static_cast<const void*>(extras.blank), extras.type->object_size);
+  if (arena == nullptr && extras.blank != nullptr)
+    return std::memcpy(memory, static_cast<const void*>(extras.blank), extras.type->object_size);
+  proto::Message* made = extras.plain_creator.PlacementNew(message, message, memory, arena);
+  if (arena != nullptr) EmptyCordsWithArena(*extras.type, *made, *arena);
+  return made;
 }
 
 class DynamicMap final : public MapOps {
@@ -191,6 +211,7 @@ void MergeRepeated(const Field& field, proto::Message& to, const proto::Message&
     return use.MutableMapData(&to, which)->MergeFrom(to.GetArena(), *use.GetMapData(from, which));
   const int held = use.FieldSize(to, which);
   if (count > INT32_MAX - held) throw std::bad_alloc();
+  if (const Cords* cords = field.FindCords(from)) return MutableCords(to, field).MergeFrom(*cords);
   if (const NumberOps* numbers = field.numbers) {
     auto* first = static_cast<char*>(numbers->resize(to, held + count));
     std::memcpy(first + held * numbers->item_size, numbers->data(from), count * numbers->item_size);
@@ -282,8 +303,7 @@ void ChooseStringForms(const proto::Descriptor& type) {
   for (int i = 0; i < type.field_count(); ++i) {
     auto& field = const_cast<Descriptor&>(*type.field(i));
     if (field.cpp_type() != Descriptor::CPPTYPE_STRING) continue;
-    const bool is_shared = field.type() == Descriptor::TYPE_BYTES && !field.is_repeated() &&
-                           type.map_key() == nullptr &&
+    const bool is_shared = field.type() == Descriptor::TYPE_BYTES && type.map_key() == nullptr &&
                            field.default_value_string().size() <= kLongestDefault;
     field.cpp_string_type_ = static_cast<uint8_t>(is_shared ? Descriptor::CppStringType::kCord
                                                             : Descriptor::CppStringType::kString);
@@ -324,6 +344,9 @@ void DynamicFactory::Equip(Field& field) {
     const auto map = std::make_shared<DynamicMap>(field);
     kept_.push_back(map);
     field.map = map.get();
+  } else if (field.cardinality == TFN_REPEATED && field.is_cord) {
+    field.cords_at = field.reflection->schema_.GetFieldOffset(field.descriptor);
+    field.mutable_cords = MutableCords;
   } else if (field.cardinality == TFN_REPEATED) {
     const std::shared_ptr<NumberOps> numbers = NumbersOf(field);
     kept_.push_back(numbers);
@@ -342,13 +365,13 @@ void DynamicFactory::Equip(Type& type) {
 void DynamicFactory::Freeze() {
   for (const Type* type : types_) {
     ParseMapsInPlace(*type, kept_);
-    const auto is_cord = [](const Field& field) { return field.is_cord; };
+    inner::MessageCreator& creator = ClassOf(*type->prototype).message_creator;
+    creator = {CopyBlank, creator.allocation_size(), creator.alignment()};
+    const auto is_cord = [](const Field& field) { return field.is_cord && field.cords_at == 0; };
     if (std::any_of(type->fields.begin(), type->fields.end(), is_cord)) continue;  // not mere bytes
     const std::shared_ptr<proto::Message> blank(type->prototype->New());
     kept_.push_back(blank);
     ExtrasOf(*blank).blank = blank.get();
-    inner::MessageCreator& creator = ClassOf(*blank).message_creator;
-    creator = {CopyBlank, creator.allocation_size(), creator.alignment()};
   }
   frozen_ = true;
 }

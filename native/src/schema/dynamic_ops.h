@@ -15,8 +15,8 @@ namespace tfn {
 // A map's node must stay under 64 KiB, and holds its value in itself.
 constexpr int kMostFields = 2000;
 
-// Gives each singular bytes field a Cord, and every other string a std::string. Call it before the
-// type has a prototype.
+// Gives Cords to the bytes fields outside maps, and a std::string to every other string. Call it
+// before the type has a prototype.
 void ChooseStringForms(const proto::Descriptor& type);
 
 // Once it is frozen, it takes no lock: libprotobuf asks it for prototypes while it makes messages.

@@ -14,6 +14,7 @@ namespace tfn {
 
 using CppType = proto::FieldDescriptor::CppType;
 using Descriptor = proto::FieldDescriptor;
+using Cords = proto::RepeatedField<absl::Cord>;
 
 struct ExtensionTable;
 struct Type;
@@ -37,12 +38,14 @@ struct Field {
   const NumberOps* numbers = nullptr;
   proto::Message* (*add_child)(proto::Message&) = nullptr;
   size_t pointers_at = 0;  // the offset of repeated strings or messages, if it is known
+  size_t cords_at = 0;     // the offset of repeated Cords, which public reflection cannot give
+  Cords& (*mutable_cords)(proto::Message&, const Field&) = nullptr;
   ScalarOps quick;
   tfn_value_kind quick_kind = TFN_INT;  // of an integer or a bool
   int64_t least = 0, most = 0;          // what an int64 may be for it
   tfn_cardinality cardinality = TFN_SINGULAR;
   CppType value_type = Descriptor::CPPTYPE_INT32;
-  bool is_cord = false;
+  bool is_cord = false;     // its value is one, or each of its elements
   bool is_payload = false;  // a Cord, or the string that a host has in its place
   bool is_extension = false;
   bool is_set_item = false;  // an extension of a MessageSet, which lies in a group on the wire
@@ -60,6 +63,11 @@ struct Field {
     if (pointers_at == 0) return nullptr;
     const char* address = reinterpret_cast<const char*>(&message) + pointers_at;
     return reinterpret_cast<const proto::RepeatedPtrField<Element>*>(address);
+  }
+  // Null unless it is a repeated field of Cords.
+  const Cords* FindCords(const proto::Message& message) const {
+    if (cords_at == 0) return nullptr;
+    return reinterpret_cast<const Cords*>(reinterpret_cast<const char*>(&message) + cords_at);
   }
   [[noreturn]] void FailCardinality(tfn_cardinality wanted) const;
   void Require(tfn_cardinality wanted) const {

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/unknown_field_set.h>
 
+#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -29,7 +30,8 @@ class Scales {
     total_ += count * (field.numbers != nullptr ? field.numbers->item_size : kStringBulk);
     if (count == 0 || full() || field.numbers != nullptr) return;
     if (field.is_cord) {  // it is shared and not copied, and quick to free
-      total_ += field.reflection->GetCord(message, field.descriptor).size() / kMessageBulk;
+      for (int index = 0; index < count && !full(); ++index)
+        total_ += PayloadAt(message, {field, {index, {}}}).size() / kMessageBulk;
     } else if (field.map != nullptr) {
       field.map->for_each(message, [&](const MapKey& key, const void* value) {
         total_ += key.text.size() + (is_text ? LoadValue(field, value).size : 0);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "values/payload.h"
+#include "values/payload_places.h"
 
 namespace tfn {
 namespace {
@@ -307,6 +307,9 @@ tfn_value ReadValue(const proto::Message& message, const Place& place, std::stri
   }
   if (const auto* strings = field.FindPointers<std::string>(message))
     return Text(*field.value, strings->Get(place.index()));
+  if (const Cords* cords = field.FindCords(message)) {
+    if (const auto flat = cords->Get(place.index()).TryFlat()) return Text(*field.value, *flat);
+  }
   return Text(*field.value, field.reflection->GetRepeatedStringReference(message, field.descriptor,
                                                                          place.index(), &scratch));
 }
@@ -320,6 +323,7 @@ void WriteValue(proto::Message& message, const Place& place, const tfn_value& ch
     auto* first = static_cast<char*>(numbers->resize(message, ValueCount(message, field)));
     return StoreValue(field, first + place.index() * numbers->item_size, checked);
   }
+  if (field.is_cord) return SetPayload(message, place, CopyToElement(TextOf(checked)));
   field.reflection->SetRepeatedString(&message, field.descriptor, place.index(),
                                       std::string(TextOf(checked)));
 }
@@ -327,6 +331,15 @@ void WriteValue(proto::Message& message, const Place& place, const tfn_value& ch
 void ValueList::Add(const tfn_value& value) {
   values_.push_back(value);
   if (value.data != nullptr) texts_.insert(texts_.end(), value.data, value.data + value.size);
+}
+
+void ValueList::AddElement(const proto::Message& message, const Place& place) {
+  const tfn_value value = ReadValue(message, place, scratch_);
+  if (place.field.is_cord) {
+    NoteWork(value.size);  // a tree's bulk leaves payloads out
+    CountCopy(value.size);
+  }
+  Add(value);
 }
 
 void ValueList::Visit(tfn_visitor visit, void* context) const {

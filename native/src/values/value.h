@@ -30,11 +30,13 @@ void WriteValue(proto::Message& message, const Place& place, const tfn_value& ch
 class ValueList {
  public:
   void Add(const tfn_value& value);
+  void AddElement(const proto::Message& message, const Place& place);
   void Visit(tfn_visitor visit, void* context) const;
 
  private:
   absl::InlinedVector<tfn_value, 8> values_;
   absl::InlinedVector<char, 512> texts_;
+  std::string scratch_;
 };
 
 }  // namespace tfn

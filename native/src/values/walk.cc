@@ -26,6 +26,7 @@ int ValueCount(const proto::Message& message, const Field& field) {
     return field.child != nullptr ? field.FindPointers<proto::Message>(message)->size()
                                   : field.FindPointers<std::string>(message)->size();
   }
+  if (const Cords* cords = field.FindCords(message)) return cords->size();
   if (field.cardinality == TFN_REPEATED)
     return field.reflection->FieldSize(message, field.descriptor);
   return field.reflection->HasField(message, field.descriptor) ? 1 : 0;

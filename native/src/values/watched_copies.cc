@@ -2,18 +2,16 @@
 
 #include "base/accounting.h"
 #include "copies.h"
-#include "values/walk.h"
+#include "values/payload_places.h"
 
 namespace tfn {
 
 size_t WatchedBytes(const Type& type, const proto::Message& message, size_t least, size_t most) {
   if (!Watching(TFN_WATCH_COPIES) || !type.reaches_payload) return 0;
   size_t total = 0;
-  for (const Field& field : type.fields) {
-    const size_t size =
-        field.is_cord ? type.reflection->GetCord(message, field.descriptor).size() : 0;
-    if (size >= least && size <= most) total += size;
-  }
+  ForEachPayload(type, message, [&](const Place&, const absl::Cord& payload) {
+    if (payload.size() >= least && payload.size() <= most) total += payload.size();
+  });
   ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
     total += WatchedBytes(*place.field.child, child, least, most);
   });

@@ -1,6 +1,7 @@
 // The calls that copied payloads during a watch.
 #include <absl/base/no_destructor.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "ownership/handle.h"
+#include "values/payload_places.h"
 #include "values/value.h"
 #include "watch/findings.h"
 
@@ -60,12 +62,10 @@ std::string PathTo(const Node& node) {
 // The payloads beneath a message, all of them or only those of one size.
 struct PayloadPaths {
   void Find(const Type& type, const proto::Message& message, const std::string& path) {
-    for (const Field& field : type.fields) {
-      const size_t size =
-          field.is_cord ? type.reflection->GetCord(message, field.descriptor).size() : 0;
-      if (size > 0 && (wanted_size == 0 || size == wanted_size) && ++count <= kMostPaths)
-        first.push_back(absl::StrCat(path, ".", field.name));
-    }
+    ForEachPayload(type, message, [&](const Place& place, const absl::Cord& payload) {
+      if ((wanted_size == 0 || payload.size() == wanted_size) && ++count <= kMostPaths)
+        first.push_back(path + StepTo(place));
+    });
     ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
       if (place.field.child->reaches_payload) Find(*place.field.child, child, path + StepTo(place));
     });
@@ -124,10 +124,15 @@ void PlaceCopy(uint64_t serial, const char* call, const char* place) {
   if (found == copies_by_serial->end()) return;
   std::string& known = found->second.call;
   // An accessor, a constructor or a subscript has no frame to be named by.
-  known = call != nullptr        ? absl::StrCat(call, "()")
-          : known == "tfn_get()" ? "tensor_content()"
-          : known == "tfn_set()" ? "set_tensor_content()"
-                                 : "an assignment or a constructor";
+  const bool is_content = absl::StrContains(found->second.field, "tensor_content");
+  if (call != nullptr) {
+    known = absl::StrCat(call, "()");
+  } else if (absl::StrContains(known, "_get")) {
+    known = is_content ? "tensor_content()" : "a getter, a subscript or a loop";
+  } else {
+    known = is_content && known == "tfn_set()" ? "set_tensor_content()"
+                                               : "an assignment or a constructor";
+  }
   found->second.place = place;
 }
 

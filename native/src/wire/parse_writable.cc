@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/wire_writer.h"
+#include "values/payload_places.h"
 #include "wire/parse.h"
 #include "wire/payload_route.h"
 
@@ -62,19 +63,19 @@ class Outline {
 void AliasExtents(const Type& type, const proto::Message& message, Source& source) {
   if (!type.reaches_payload) return;
   for (const Field& field : type.fields) {
-    if (!field.is_payload || ValueCount(message, field) == 0) continue;
-    if (!field.is_cord) {
+    if (field.is_payload && !field.is_cord && ValueCount(message, field) > 0) {
       Fail(TFN_COPY_NEEDED, "the host's classes copy ", field.label,
            ", so writes would not reach the buffer");
     }
+  }
+  ForEachPayload(type, message, [&](const Place& place, const absl::Cord& outlined) {
     Extent extent{};
-    std::string(type.reflection->GetCord(message, field.descriptor))
-        .copy(reinterpret_cast<char*>(&extent), sizeof extent);
+    std::string(outlined).copy(reinterpret_cast<char*>(&extent), sizeof extent);
     absl::Cord payload =
         source.Payload(absl::ClippedSubstr(source.bytes(), extent.offset, extent.size));
     AllowWrites(payload);
-    type.reflection->SetString(const_cast<proto::Message*>(&message), field.descriptor, payload);
-  }
+    SetPayload(const_cast<proto::Message&>(message), place, std::move(payload));
+  });
   ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
     AliasExtents(*place.field.child, child, source);
   });

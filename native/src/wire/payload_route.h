@@ -9,7 +9,13 @@ namespace tfn {
 
 // Some bytes that may have a payload in them: a message, or a map's entry whose value is one.
 struct PayloadRoute {
-  // Both are about the field that `wire` has just reached.
+  // These are about the field that `wire` has just reached.
+  const Field* FieldOf(const Wire& wire) const {  // null if a parser would not know it
+    const Field* field = is_entry ? nullptr : type->FindField(static_cast<int32_t>(wire.number()));
+    if (field == nullptr) return nullptr;
+    return wire.type() == (field->map != nullptr ? kDelimited : field->value_form.type) ? field
+                                                                                        : nullptr;
+  }
   bool EndsAt(const Wire& wire) const {
     const Field* field = FieldAt(wire);
     return field != nullptr && field->is_payload;

@@ -19,7 +19,7 @@ class PieceStream final : public proto::io::ZeroCopyOutputStream {
     std::string& rest = pieces_.rest;
     const size_t used = rest.size();
     // A payload gives the rest of a block back, so blocks grow only while none comes.
-    const size_t run = used - (pieces_.shared.empty() ? 0 : pieces_.shared.back().offset);
+    const size_t run = used - last_payload_end_;
     *size = static_cast<int>(std::clamp<size_t>(run, 256, 1 << 20));
     if (!Attempt([&] { rest.resize(used + *size); })) return false;
     *data = &rest[used];
@@ -34,10 +34,12 @@ class PieceStream final : public proto::io::ZeroCopyOutputStream {
       if (payload.size() > kLargestUnshared && payload.TryFlat()) {
         pieces_.shared.push_back({pieces_.rest.size(), payload});
         pieces_.shared_bytes += payload.size();
-        return;
+      } else {
+        if (payload.size() > kLargestUnshared) CountCopy(payload.size());
+        absl::AppendCordToString(payload, &pieces_.rest);
       }
-      if (payload.size() > kLargestUnshared) CountCopy(payload.size());
-      absl::AppendCordToString(payload, &pieces_.rest);
+      // A shorter one comes here only at the end of a block.
+      if (payload.size() >= kLargestUnshared) last_payload_end_ = pieces_.rest.size();
     });
   }
 
@@ -59,6 +61,7 @@ class PieceStream final : public proto::io::ZeroCopyOutputStream {
   }
 
   Pieces pieces_;
+  size_t last_payload_end_ = 0;  // in `rest`
   bool refused_ = false;
 };
 
@@ -83,6 +86,18 @@ Pieces Pieces::Of(const proto::Message& message, bool deterministic) {
   PieceStream stream;
   WriteTo(stream, message, deterministic);
   return stream.Finish();
+}
+
+void Pieces::Rotate(size_t first, size_t middle, size_t last) {
+  std::rotate(rest.data() + first, rest.data() + middle, rest.data() + last);
+  const auto after = [&](size_t offset) {
+    return std::partition_point(shared.begin(), shared.end(),
+                                [&](const Shared& one) { return one.offset <= offset; });
+  };
+  const auto begin = after(first), split = after(middle), end = after(last);
+  std::for_each(begin, split, [&](Shared& one) { one.offset += last - middle; });
+  std::for_each(split, end, [&](Shared& one) { one.offset -= middle - first; });
+  std::rotate(begin, split, end);
 }
 
 std::vector<absl::Cord> Pieces::Chunks() && {

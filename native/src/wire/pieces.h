@@ -21,6 +21,8 @@ struct Pieces {
   static Pieces Of(const proto::Message& message, bool deterministic);
 
   size_t size() const { return rest.size() + shared_bytes; }
+  // As std::rotate, by offsets in `rest` at which fields end. Their payloads go with them.
+  void Rotate(size_t first, size_t middle, size_t last);
   // Flat Cords, in order.
   std::vector<absl::Cord> Chunks() &&;
   // Writes size() bytes, or nothing if it fails. The payloads may lie in the target themselves.

@@ -11,7 +11,7 @@
 #include "base/wire.h"
 #include "files.h"
 #include "values/walk.h"
-#include "wire/aligned.h"
+#include "wire/padding.h"
 
 namespace tfn::wire_scan {
 namespace {
