@@ -215,6 +215,35 @@ def test_with_no_field_to_pad_only_a_length_grows():
     assert gaps == [0, (1000 + 3) % 64, 0]
 
 
+EXTENDED = """
+syntax = "proto2";
+message Set { option message_set_wire_format = true; extensions 4 to max; }
+message Item {
+  extend Set { optional Item item = 100; }
+  extend Top { optional Item extra = 100; }
+  repeated int32 shape = 1; repeated bytes raw = 2; optional bytes one = 3;
+}
+message Top { optional Set set = 1; extensions 100 to 200; }
+"""
+
+
+def test_payloads_in_an_extension_and_in_a_message_set():
+    ours, theirs = both(EXTENDED, "Top")
+    item, extra = map(theirs.DESCRIPTOR.file.pool.FindExtensionByName, ["Item.item", "Item.extra"])
+    values, message = distinct(6), theirs()
+    for held, at in (message.set.Extensions[item], 0), (message.Extensions[extra], 3):
+        held.raw.extend(values[at : at + 2])
+        held.one = values[at + 2]
+    parsed = ours.FromString(message.SerializeToString())
+    data = tfn.serialize(parsed, align=64)
+    assert theirs.FromString(data) == message
+    assert [data.index(value) % 64 for value in values] == [0] * 6
+    number_after_value = b"\x0a\x0b\x0b\x1a\x05\x12\x03abc\x10\x64\x0c"
+    for given in data, number_after_value:
+        in_place = tfn.parse(bytearray(given), ours, alias=True, writable=True)
+        assert theirs.FromString(tfn.serialize(in_place)) == theirs.FromString(given)
+
+
 def test_a_merge_sees_no_padding_if_a_field_is_set():
     ours, theirs = classes("three.ModelInferResponse")
     data = tfn.serialize(ours(model_version="2", raw_output_contents=[BIG]), align=64)

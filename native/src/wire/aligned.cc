@@ -138,7 +138,7 @@ class Survey {
   }
 
   void Fill(const PayloadRoute& route, const Siblings& siblings, size_t message_end) {
-    if (siblings.unfilled.empty() || route.is_entry) return;
+    if (siblings.unfilled.empty() || route.is_entry()) return;
     const size_t last_use = placements[siblings.unfilled.back()].padding_at;
     const Occurrence* late = nullptr;
     const auto filler = Filler::Among(*route.type, siblings.singular, last_use, late);
