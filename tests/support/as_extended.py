@@ -60,7 +60,7 @@ def with_extension(method, extension):
 
 
 def replace_types():
-    schema = as_loaded.replace_types(with_extensions)
+    schema = as_loaded.replace_types(with_extensions, with_payloads=["AttrValue"])
     for scope, names in EXTENSIONS.items():
         cls = getattr(tfn, scope.replace(".", "_"))
         for name in names:

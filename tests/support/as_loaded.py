@@ -18,7 +18,7 @@ FILES = ["attr_value.proto", "node_def.proto", "graph.proto"]
 TYPES = ["AttrValue", "AttrValue.ListValue", "NameAttrList", "NodeDef", "GraphDef"]
 
 
-def replace_types(edit=str):
+def replace_types(edit=str, with_payloads=("AttrValue", "AttrValue_ListValue")):
     with tempfile.TemporaryDirectory() as folder:
         for name in FILES:
             text = (ROOT / "native/protos" / FOLDER / name).read_text()
@@ -31,7 +31,7 @@ def replace_types(edit=str):
         cls = schema.message_class(f"own.{name}")
         setattr(tfn, name.replace(".", "_"), cls)
         setattr(java, name.replace(".", "_"), java.class_of(cls))
-    for name in "AttrValue", "AttrValue_ListValue":  # loaded bytes are payloads
+    for name in with_payloads:  # loaded bytes are payloads, unless they are an extension
         plain, fields = model.FIELDS[name]["s"], model.TYPES[name]
         model.FIELDS[name]["s"] = fields[fields.index(plain)] = plain._replace(kind="payload")
     return schema
