@@ -15,7 +15,13 @@ NATIVE = Path(__file__).parent / "native"
 PRIVATE = sorted(set(NATIVE.glob("private/*.h")) - {NATIVE / "private/caller.h"})
 HEADERS = [NATIVE / "include/tfnative/tfnative.h", *PRIVATE]
 # The glue calls these on its hot paths, and gives Python no route of its own to them.
-ALSO_FOR_PYTHON = {"tfn_add_child", "tfn_new", "tfn_private_output_claim", "tfn_share"}
+ALSO_FOR_PYTHON = {
+    "tfn_add_child",
+    "tfn_new",
+    "tfn_private_built_in_types",
+    "tfn_private_output_claim",
+    "tfn_share",
+}
 # By the type that a function returns, what ends its wrapper. A name is not a status.
 FINISHERS = {"tfn_result": "finish_call", "tfn_handle": "finish_new_handle", "const char*": None}
 STUB_HEAD = """\

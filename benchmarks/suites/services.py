@@ -39,12 +39,11 @@ class Ours:
 
     def reply(self, array: Any) -> Any:
         tensor = {"name": "y", "datatype": "FP32", "shape": array.shape}
-        return self.Reply(outputs=[tensor], raw_output_contents=[array.data.cast("B")])
+        return self.Reply(model_name="echo", outputs=[tensor], raw_output_contents=[array])
 
     def request(self, array: Any) -> Any:
         tensor = {"name": "x", "datatype": "FP32", "shape": array.shape}
-        raw = [array.data.cast("B")]
-        return self.Request(model_name="echo", inputs=[tensor], raw_input_contents=raw)
+        return self.Request(model_name="echo", inputs=[tensor], raw_input_contents=[array])
 
     def output(self, reply: Any) -> Any:
         raw = tfn.view(reply, "raw_output_contents", 0)
@@ -65,7 +64,8 @@ class Upb:
 
     def reply(self, array: Any) -> Any:
         tensor = {"name": "y", "datatype": "FP32", "shape": array.shape}
-        return self.Reply(outputs=[tensor], raw_output_contents=[array.tobytes()])
+        raw = [array.tobytes()]
+        return self.Reply(model_name="echo", outputs=[tensor], raw_output_contents=raw)
 
     def request(self, array: Any) -> Any:
         tensor = {"name": "x", "datatype": "FP32", "shape": array.shape}

@@ -41,10 +41,6 @@ def described(name: str, array: np.ndarray) -> dict[str, Any]:
     return {"name": name, "datatype": DATATYPE_OF[array.dtype], "shape": array.shape}
 
 
-def raw(array: np.ndarray) -> Any:
-    return np.ravel(array).view(np.uint8)
-
-
 def arrays_in(holder: Any, tensors: Any, raw_field: str) -> dict[str, np.ndarray]:
     """The tensors of a request or a reply. Raw ones point into the bytes that gRPC received."""
     raw_count = len(getattr(holder, raw_field)())
@@ -100,7 +96,7 @@ class Doubler(service.Servicer):
             model_name="doubler",
             id=request.id(),
             outputs=[described("y", y)],
-            raw_output_contents=[raw(y)],
+            raw_output_contents=[np.ascontiguousarray(y)],
         )
 
 
@@ -109,7 +105,7 @@ def infer(stub: Any, model: str, inputs: dict[str, np.ndarray]) -> dict[str, np.
         "ModelInferRequest",
         model_name=model,
         inputs=[described(name, array) for name, array in inputs.items()],
-        raw_input_contents=[raw(array) for array in inputs.values()],
+        raw_input_contents=[np.ascontiguousarray(array) for array in inputs.values()],
     )
     reply = stub.ModelInfer(request, timeout=60)
     return arrays_in(reply, reply.outputs(), "raw_output_contents")

@@ -8,8 +8,14 @@
 extern "C" {
 #endif
 
-/* More kinds of tfn_value. `integer` counts the values, or the pairs of them, that follow. */
-enum tfn_private_value_kind { TFN_PRIVATE_NONE = 16, TFN_PRIVATE_LIST = 17, TFN_PRIVATE_DICT = 18 };
+/* More kinds of tfn_value. `integer` counts the values, or the pairs of them, that follow.
+ * An array is given as its memory, which only an element of repeated bytes takes. */
+enum tfn_private_value_kind {
+  TFN_PRIVATE_NONE = 16,
+  TFN_PRIVATE_LIST = 17,
+  TFN_PRIVATE_DICT = 18,
+  TFN_PRIVATE_ARRAY = 19
+};
 
 /* `values` starts with the dict of the message's fields by name. It gives the null handle if any
  * value does not suit its field; setting the fields one by one then says why. */

@@ -24,6 +24,8 @@ PyAPI_FUNC(void) PyBuffer_Release(Py_buffer*);
 PyAPI_FUNC(int) PyBuffer_FillInfo(Py_buffer*, PyObject*, void*, Py_ssize_t, int, int);
 #define PyBUF_SIMPLE 0
 #define PyBUF_WRITABLE 1
+#define PyBUF_FORMAT 4
+#define PyBUF_ND 8
 #ifndef Py_bf_getbuffer
 #define Py_bf_getbuffer 1
 #endif

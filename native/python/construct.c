@@ -1,6 +1,7 @@
 /* A constructor's dicts and lists, flattened for one call into the library. */
 #include "construct.h"
 
+#include "descriptors.h"
 #include "values.h"
 
 enum { ON_STACK = 64, DEEPEST = 256 };
@@ -8,6 +9,7 @@ enum { ON_STACK = 64, DEEPEST = 256 };
 /* It keeps each value's object, because the GIL may be given up while the library reads them. */
 typedef struct {
   Py_ssize_t count, room;
+  int may_take_arrays; /* only a loaded type has elements that are payloads */
   tfn_value* values;
   PyObject** kept;
   tfn_value first_values[ON_STACK];
@@ -27,13 +29,6 @@ static int grow(Flat* flat) {
   return 1;
 }
 
-/* The others run Python code to become values. */
-static int is_plain(PyObject* object) {
-  return PyUnicode_Check(object) || PyLong_Check(object) || PyBytes_Check(object) ||
-         PyFloat_Check(object) ||
-         (PyObject_TypeCheck(object, owner_type) && !PyObject_TypeCheck(object, buffer_type));
-}
-
 /* A container that no other thread changes while it is read. */
 static PyObject* steady(PyObject* object) {
 #ifdef Py_GIL_DISABLED
@@ -44,6 +39,24 @@ static PyObject* steady(PyObject* object) {
 }
 
 static int flatten(Flat* flat, PyObject* given, int depth);
+
+/* Adds a contiguous NumPy array of plain numbers. For any other, it gives 0 with no error. */
+static int flatten_array(Flat* flat, PyObject* array) {
+  if (flat->count == flat->room && !grow(flat)) return 0;
+  PyObject* view = PyMemoryView_FromObject(array); /* so that the array cannot be resized */
+  Py_buffer memory;
+  if (view == NULL || PyObject_GetBuffer(view, &memory, PyBUF_ND | PyBUF_FORMAT) < 0) {
+    Py_XDECREF(view);
+    if (!PyErr_ExceptionMatches(PyExc_MemoryError)) PyErr_Clear();
+    return 0;
+  }
+  const int is_plain = strlen(memory.format) == 1 && strchr("?bBhHiIlLqQefd", memory.format[0]);
+  flat->kept[flat->count] = view;
+  flat->values[flat->count++] =
+      (tfn_value){.kind = TFN_PRIVATE_ARRAY, .data = memory.buf, .size = (size_t)memory.len};
+  PyBuffer_Release(&memory);
+  return is_plain;
+}
 
 /* These two give how many items they added, or -1. */
 static Py_ssize_t flatten_dict(Flat* flat, PyObject* dict, int depth) {
@@ -61,8 +74,9 @@ static Py_ssize_t flatten_list(Flat* flat, PyObject* list, int depth) {
   const int is_list = PyList_CheckExact(list);
   Py_ssize_t count = 0;
   for (; count < Py_SIZE(list); ++count) {
-    if (!flatten(flat, is_list ? PyList_GetItem(list, count) : PyTuple_GetItem(list, count), depth))
-      return -1;
+    PyObject* item = is_list ? PyList_GetItem(list, count) : PyTuple_GetItem(list, count);
+    const int is_array = flat->may_take_arrays && (PyObject*)Py_TYPE(item) == array_type;
+    if (!(is_array ? flatten_array(flat, item) : flatten(flat, item, depth))) return -1;
   }
   return count;
 }
@@ -102,6 +116,7 @@ GLUE_FUNCTION(glue_construct) {
     return new_owner((PyTypeObject*)args[0], CALL(tfn_new((int32_t)type, 0)));
   Flat flat;
   flat.count = 0;
+  flat.may_take_arrays = type >= tfn_private_built_in_types();
   flat.room = ON_STACK;
   flat.values = flat.first_values;
   flat.kept = flat.first_kept;

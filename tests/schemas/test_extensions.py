@@ -172,7 +172,8 @@ def test_descriptors(layer):
 
 def test_a_field_that_is_named_extension_keeps_its_java_accessors():
     schema = schemas.loads(
-        "message F { optional string extension = 1; extensions 2; } extend F { optional int32 n = 2; }"
+        "message F { optional string extension = 1; extensions 2; }"
+        "extend F { optional int32 n = 2; }"
     )
     builder, n = java.class_of(schema.message_class("F")).newBuilder(), schema.extension("n")
     built = builder.setExtension(".png").setExtension(n, 3).build()
@@ -323,6 +324,11 @@ def test_a_message_set(google):
     assert tfn.parse(aligned, Set, alias=True, writable=True) == items
 
 
+def test_a_message_set_keeps_what_is_no_item():
+    data = b"\x08\x01\x2d\x01\x02\x03\x04\x33\x08\x02\x34"
+    assert tfn.serialize(tfn.parse(data, Set)) == data
+
+
 def test_diff_and_column_and_repr(layer):
     other = copy.copy(layer)
     other.MutableExtension(DROPOUT).set_percent(51)
@@ -443,7 +449,7 @@ def test_two_extensions_with_one_number_get_two_types(plugins):
     assert tfn.parse(b"\x52\x02\x08\x07", Other).GetExtension(word) == "\x08\x07"
     assert plugins("rival")[0] is Other is not Base is plugins("blur")[0]
     assert type(pickle.loads(pickle.dumps(Other()))) is Other
-    with pytest.raises(TypeError, match="word extends .*Base .*from base.proto"):
+    with pytest.raises(TypeError, match=r"word extends .*Base .*from base\.proto"):
         Base().GetExtension(word)
     with pytest.raises(
         tfn.DecodeError, match=r"rival\.proto:1:\d+: .*has the number 10, as .*blur"
@@ -468,9 +474,7 @@ def test_a_pickle_carries_the_extensions(plugins, tmp_path):
 
 def test_a_pickle_of_version_1_opens_as_the_class_that_has_the_extensions(plugins, tmp_path):
     """Such a pickle has its files with no extension and no range."""
-    Base, blur = plugins("blur")
-    name, bare = Base.GetTypeName(), tmp_path / "bare"
-    bare.mkdir()
+    name = plugins("blur")[0].GetTypeName()
     text = f"package {name[:-5]}; message Base {{ optional Base next = 1; }}"
     data = load_text(text, "base.proto")._loaded.descriptor_set()
     code = """

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support import ROOT, needs_module, run_python
+from tfnative.testing import assert_no_copy
 
 pytestmark = needs_module("grpc")
 with contextlib.suppress(ImportError):
@@ -115,3 +116,13 @@ def test_its_client_calls_google_s_server(example, google):
     assert list(outputs) == list(arrays)
     for name, array in arrays.items():
         np.testing.assert_array_equal(outputs[name], array, strict=True)
+
+
+def test_a_reply_becomes_an_array_with_no_copy(example, google):
+    y = {"name": "y", "datatype": "FP32", "shape": BIG.shape}
+    sent = google.pb2.ModelInferResponse(outputs=[y], raw_output_contents=[BIG.tobytes()])
+    data = sent.SerializeToString()
+    with assert_no_copy():
+        reply = example.message("ModelInferResponse").FromString(data)
+        array = example.arrays_in(reply, reply.outputs(), "raw_output_contents")["y"]
+    assert np.shares_memory(array, np.frombuffer(data, np.uint8)) and (array == BIG).all()

@@ -109,7 +109,8 @@ def test_options_and_services_change_no_class():
     "features",
     [
         "field_presence: IMPLICIT [pb.cpp] { string_type: VIEW }",
-        "[pb.cpp]: { string_type: VIEW }, field_presence: IMPLICIT; [pb.java] < utf8_validation: VERIFY >",
+        "[pb.cpp]: { string_type: VIEW }, field_presence: IMPLICIT;"
+        "[pb.java] < utf8_validation: VERIFY >",
     ],
 )
 def test_features_in_braces(features):
@@ -157,6 +158,15 @@ def test_a_fault_is_named(text, fault):
 SPELLINGS = ["".join(letters) for letters in itertools.product("aA", "bB", "cC", "dD", "eE", "fF")]
 
 
+def with_fields(kind, names):
+    fields = "".join(f"optional {kind} {name} = {n};" for n, name in enumerate(names, 1))
+    return f"message M {{ {fields} }}"
+
+
+def with_values(count):
+    return f"enum E {{ {''.join(f'V{n} = {n * 1000};' for n in range(count))} }}"
+
+
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
@@ -164,23 +174,17 @@ SPELLINGS = ["".join(letters) for letters in itertools.product("aA", "bB", "cC",
         (f"message {'N' * 60_000} {{ message A {{}} }}", r"N\.\.\. has a full name of 60000"),
         (f"package {'p' * 500}; enum E {{ {'V' * 20} = 1; }}", "V has a full name of 521"),
         (
-            "message M {%s}"
-            % "".join(f"optional int32 {s} = {n + 1};" for n, s in enumerate(SPELLINGS)),
+            with_fields("int32", SPELLINGS),
             "M has over 32 names that differ from Abcdef only in case",
         ),
+        (with_fields("int32", [f"a{'_' * n}b" for n in range(40)]), "in case or in underscores"),
+        (f"message M {{ reserved {', '.join(map(str, range(1, 60_000)))}; }}", "59999 ranges"),
         (
-            "message M {%s}" % "".join(f"optional int32 a{'_' * n}b = {n + 1};" for n in range(40)),
-            "only in case or in underscores",
-        ),
-        ("message M { reserved %s; }" % str(list(range(1, 60_000)))[1:-1], "59999 ranges"),
-        (
-            "enum E {%s} message M { map<int32, E> m = 1; }"
-            % "".join(f"V{n} = {n * 1000};" for n in range(70_000)),
-            "the closed enum E has 70000 values",
+            with_values(70_000) + "message M { map<int32, E> m = 1; }",
+            "closed enum E has 70000 values",
         ),
         (
-            "enum E {%s}" % "".join(f"V{n} = {n * 99};" for n in range(20_000))
-            + "message M {%s}" % "".join(f"optional E e{n} = {n};" for n in range(1, 2000)),
+            with_values(20_000) + with_fields("E", [f"e{n}" for n in range(2000)]),
             "the fields of closed enums have over",
         ),
     ],
@@ -201,8 +205,7 @@ def test_a_long_chain_of_public_imports_is_refused():
 
 
 def test_the_largest_closed_enum_keeps_its_values():
-    values = "".join(f"V{n} = {n * 1000};" for n in range(65_535))
-    text = f"enum E {{ {values} }} message M {{ optional E e = 1; map<int32, E> m = 2; }}"
+    text = with_values(65_535) + "message M { optional E e = 1; map<int32, E> m = 2; }"
     cls = load_text(text).message_class("M")
     assert tfn.parse(tfn.serialize(sent := cls(e=65_534_000, m={1: 1000})), cls) == sent
 

@@ -126,7 +126,7 @@ def test_a_text(folder):
     for same in text.encode(), "\ufeff" + text, text.encode("utf-16"):
         assert schemas.loads(same, include=[folder.path]) is schema
     assert pickle.loads(pickle.dumps(schema)) is schema
-    with pytest.raises(tfn.DecodeError, match="<text>: cannot find the import 'point.proto'"):
+    with pytest.raises(tfn.DecodeError, match="<text>: cannot find the import 'point"):
         schemas.loads(text)
     with pytest.raises(tfn.DecodeError, match='<text>:2:13: "Missing" is not defined'):
         schemas.loads(PROTO3 + "message M { Missing m = 1; }")

@@ -9,11 +9,12 @@ from tfnative._schema import info as schema
 def view(msg: Owner, field: str, index: int | None = None) -> memoryview:
     """Give a read-only view of a bytes or string field, or of one element of a repeated one.
 
-    A view of `tensor_content`, or of a loaded type's singular bytes, outlives any change to the
+    A view of `tensor_content`, or of a loaded type's bytes, outlives any change to the
     message. Any other pins its field: a call that would free those bytes raises BufferError.
     """
-    info = schema.type_info(lib.tfn_type_of(handle_of(msg, "view()")))
-    found = info.all_fields().get(field)
+    handle = handle_of(msg, "view()")
+    info = getattr(msg, "_info", None) or schema.type_info(lib.tfn_type_of(handle))
+    found = info.fields.get(field) or info.all_fields().get(field)
     if found is None:
         raise ValueError(f"{info.name} has no field named {field!r}")
     if found.value_type not in ("bytes", "string") or found.cardinality == schema.MAP:

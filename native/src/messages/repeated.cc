@@ -49,6 +49,11 @@ void Elements::WithPointers(Use&& use) const {
 void Elements::Rotate(int first, int middle, int last) const {
   if (first == middle || middle == last) return;
   NoteWork(last - first);
+  if (field.is_cord) {
+    const auto cords = field.mutable_cords(*node.message, field).begin();
+    std::rotate(cords + first, cords + middle, cords + last);
+    return;
+  }
   WithPointers([&](auto& elements) {
     const auto pointers = elements.pointer_begin();
     std::rotate(pointers + first, pointers + middle, pointers + last);
@@ -56,6 +61,7 @@ void Elements::Rotate(int first, int middle, int last) const {
 }
 
 void Elements::Reserve(int count) const {
+  if (field.is_cord) return field.mutable_cords(*node.message, field).Reserve(count);
   WithPointers([&](auto& elements) { elements.Reserve(count); });
 }
 
@@ -70,6 +76,7 @@ void Elements::Append(NewValue& value) const {
     node.reflection().AddAllocatedMessage(node.message, field.descriptor, value.message.release());
     return;
   }
+  if (field.is_cord) return field.mutable_cords(*node.message, field).Add(std::move(value.payload));
   AddElement(PointersOf<std::string>(*node.message, field)).swap(value.text);
 }
 
@@ -135,6 +142,14 @@ TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t f
   return 0;
 }
 
+// The field has room. An extension's AddMessage counts its element before it allocates that.
+const proto::Message* AppendChild(proto::Message& message, const Field& field) {
+  if (!field.is_extension) return field.reflection->AddMessage(&message, field.descriptor);
+  proto::Message* child = field.child->prototype->New(message.GetArena());
+  field.reflection->AddAllocatedMessage(&message, field.descriptor, child);
+  return child;
+}
+
 [[gnu::noinline]] tfn_handle InsertChild(tfn_handle message, int32_t field, int64_t index,
                                          uint32_t handle_flags) {
   return Locked([&] {
@@ -146,7 +161,7 @@ TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t f
     RequireDepth(node.Depth() + 1, found.label);
     NewChild added(node, found);
     elements.Reserve(grown);
-    const proto::Message* child = node.reflection().AddMessage(node.message, found.descriptor);
+    const proto::Message* child = AppendChild(*node.message, found);
     elements.Rotate(start, size, grown);
     return added.HandleTo(*child, handle_flags);
   });
