@@ -76,11 +76,15 @@ def bundled_protobuf_flags() -> list[str]:
     """The very libprotobuf that tfnative has, from the build's cache."""
     home = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
     cache = Path(os.environ.get("TFNATIVE_CACHE_DIR", Path(home, "tfnative")))
-    # The sanitizers' builds are larger.
-    runtimes = sorted(cache.glob("runtime-*/libruntime.a"), key=os.path.getsize)
+    if not (sources := list(cache.glob("source-*/third_party"))):
+        return []
+    # Each set of patches has sources of its own, and the sanitizers' builds are larger.
+    source = max(sources, key=lambda path: path.parent.stat().st_ctime)
+    built = cache.glob("runtime-*/libruntime.a")
+    runtimes = [path for path in built if path.stat().st_ctime > source.parent.stat().st_ctime]
     folders = "protobuf/src", "protobuf/third_party/utf8_range", "abseil-cpp"
-    found = [path for name in folders for path in cache.glob(f"source-*/third_party/{name}")]
-    return [*(f"-I{path}" for path in found), str(runtimes[0])] if runtimes else []
+    includes = [f"-I{source / name}" for name in folders]
+    return [*includes, str(min(runtimes, key=os.path.getsize))] if runtimes else []
 
 
 def compiled(flags: list[str]) -> Any:

@@ -132,7 +132,7 @@ def random_fields(choices, descriptor, depth=3):
     return fields
 
 
-def random_messages(name, count, **given):
+def random_messages(name, count, /, **given):
     """Pairs of ours and Google's."""
     choices, (ours, theirs) = random.Random(name), classes(name)
     for _ in range(count):
@@ -233,7 +233,7 @@ def test_a_field_that_is_set_can_pad_though_it_has_presence():
 
 def test_a_message_around_it_pads_the_first_element():
     parts = [{"raw": [value]} for value in distinct(5)]
-    assert gaps_of("three.AroundAlone", parts=parts[:4], numbered={3: parts[4]}) == [0] * 5
+    assert gaps_of("three.AroundAlone", id=1, parts=parts[:4], numbered={3: parts[4]}) == [0] * 5
     one, *raw = distinct(4)
     fields = {"part": [{"one": one, "raw": raw[:2]}], "bare": {"raw": raw[2:]}}
     assert gaps_of("two.Grouped", name="n", **fields) == [0] * 4
@@ -245,7 +245,7 @@ def test_with_no_field_to_pad_only_a_length_grows():
         message = classes(name)[0](raw=[BIG], **fields)
         assert tfn.serialize(message, align=64) == tfn.serialize(message)
     first, second, third = distinct(3)
-    gaps = gaps_of("three.AroundAlone", parts=[{"raw": [first, second]}, {"raw": [third]}])
+    gaps = gaps_of("three.AroundAlone", id=1, parts=[{"raw": [first, second]}, {"raw": [third]}])
     assert gaps == [0, (1000 + 3) % 64, 0]
 
 

@@ -90,10 +90,12 @@ def _overloaded(method: Callable[..., Any], of_field: Callable[..., Any]) -> Cal
     return call
 
 
+def _add(cls: type, *methods: Callable[..., Any]) -> None:
+    for method in methods:
+        of_field = vars(cls).get(method.__name__)
+        setattr(cls, method.__name__, _overloaded(method, of_field) if of_field else method)
+
+
 def add_extension_methods(interface: type, builder: type) -> None:
-    readers: list[Callable[..., Any]] = [hasExtension, getExtensionCount, getExtension]
-    writers: list[Callable[..., Any]] = [setExtension, addExtension, clearExtension]
-    for cls, methods in (interface, readers), (builder, writers):
-        for method in methods:
-            of_field = vars(cls).get(method.__name__)
-            setattr(cls, method.__name__, _overloaded(method, of_field) if of_field else method)
+    _add(interface, hasExtension, getExtensionCount, getExtension)
+    _add(builder, setExtension, addExtension, clearExtension)

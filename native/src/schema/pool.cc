@@ -101,8 +101,8 @@ void RequireIds(const std::vector<std::unique_ptr<Unit>>& made) {
     enums += unit->enums.size();
   }
   if (!loaded_types.HasRoomFor(types) || !loaded_enums.HasRoomFor(enums)) {
-    Fail(TFN_OVERFLOW, "at most ", loaded_types.kCapacity,
-         " message types, and as many enums, can be loaded at once");
+    Fail(TFN_OVERFLOW, "a process can load at most ", loaded_types.kCapacity,
+         " message types, and as many enums, at once");
   }
   if (made.size() >= static_cast<size_t>(INT32_MAX - std::max(next_unit_id, next_schema_id)))
     Fail(TFN_OVERFLOW, "a process can load at most ", INT32_MAX, " files");
