@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import itertools
 import pickle
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import tfnative as tfn
 from support import ROOT, run_python
 from support.command import run
 from support.schemas import compiled, google_classes, load_text
-from tfnative import java, schemas, testing
+from tfnative import interop, java, schemas, testing
 
 TEXT = """
 syntax = "proto2";
@@ -421,6 +422,50 @@ def test_a_message_from_before_the_load_has_the_extension(plugins, use):
     assert use(early, child, tfn.parse(BOTH, Base), blur)
 
 
+def test_a_load_changes_no_hash_and_no_message_that_is_lent_or_not_valid(plugins):
+    (Base,) = plugins("base")
+    Java, lent = java.class_of(Base), tfn.parse(BOTH, Base)
+    kept, damaged = {Java.parseFrom(BOTH): 1}, tfn.parse(b"\x52\x01\x08", Base)
+    assert lent.ByteSizeLong() == len(BOTH)
+    with interop.lend(lent, const=True) as address:
+        borrowed = interop.borrow(address, Base, owner=lent, const=True)
+        _, blur, _ = plugins("blur", "crop")
+        assert tfn.serialize(borrowed) == tfn.serialize(lent) == BOTH
+        borrowed.close()
+    assert lent.next().HasExtension(blur) and tfn.serialize(lent) == BOTH
+    assert kept[Java.parseFrom(BOTH)] == 1 and tfn.serialize(damaged) == b"\x52\x01\x08"
+
+
+@pytest.mark.parametrize("how", ["new", "into", "merge", "writable"])
+def test_a_load_during_a_parse_loses_no_value(how, tmp_path):
+    (tmp_path / "base.proto").write_text(f"message Raced{how} {{ extensions 1 to 9; }}")
+    Base = schemas.load(tmp_path / "base.proto").message_class(f"Raced{how}")
+    text = f'import "base.proto"; extend Raced{how} {{ repeated Part%d parts%d = %d; }}'
+    text += "message Part%d { optional bytes data = 1; }"
+    parsed, done, count = [], threading.Event(), 20_000
+    data = b"".join(bytes([n << 3 | 2]) + b"\x0b\x0a\x09123456789" for n in range(1, 10)) * count
+
+    def parse():
+        while not done.is_set() or not parsed:
+            if how in ("into", "merge"):
+                message = Base()
+                (message.ParseFromString if how == "into" else message.MergeFromString)(data)
+            else:
+                options = {"alias": True, "writable": True} if how == "writable" else {}
+                message = tfn.parse(bytearray(data), Base, **options)
+            parsed.append(message)
+
+    (thread := threading.Thread(target=parse)).start()
+    try:
+        loaded = [schemas.loads(text % ((n,) * 4), include=tmp_path) for n in range(1, 10)]
+    finally:
+        done.set()
+        thread.join()
+    for message, n in itertools.product(parsed[:4], range(1, 10)):
+        assert tfn.column(message, f"[parts{n}].data") == [b"123456789"] * count
+    assert len(loaded) == 9
+
+
 def test_threads_read_a_message_while_its_extensions_are_loaded(plugins):
     (Base,) = plugins("base")
     message, done, seen = tfn.parse(BOTH * 5000, Base), threading.Event(), set()
@@ -470,6 +515,24 @@ def test_a_pickle_carries_the_extensions(plugins, tmp_path):
     """
     assert run_python(code, path) == "7 True\n2\n"
     assert pickle.loads(pickle.dumps(blur)) is blur
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("package p; enum A { NONE = 0; }", "package p; enum B { NONE = 0; }"),
+        ("package q; message v1 {}", "package q.v1;"),
+    ],
+)
+def test_a_pickle_opens_though_two_extending_files_clash(first, second, tmp_path):
+    name = f"Clash{len(first)}"
+    (tmp_path / "base.proto").write_text(f"message {name} {{ extensions 1 to 9; }}")
+    for n, head in enumerate([first, second], 1):
+        text = f'import "base.proto"; {head} extend .{name} {{ optional int32 e{n} = {n}; }}'
+        Base = schemas.loads(text, include=tmp_path).message_class(name)
+    code = "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])).SerializeAsString())"
+    data = b"\x08\x01\x10\x02"
+    assert run_python(code, pickle.dumps(tfn.parse(data, Base)).hex()) == f"{data}\n"
 
 
 def test_a_pickle_of_version_1_opens_as_the_class_that_has_the_extensions(plugins, tmp_path):

@@ -291,6 +291,13 @@ def test_a_handle_keeps_its_schema(folder):
     assert interop.take_handle(handle).radius() == 3
 
 
+def test_a_message_that_is_disowned_keeps_its_schema(folder):
+    address = interop.disown(folder.cls("Blur")(radius=3))
+    gc.collect()
+    folder.cls("Lane")
+    assert interop.adopt(address, folder.cls("Blur")).radius() == 3
+
+
 def test_a_schema_whose_names_c_was_given_stays(folder):
     c = library()
     name, kept = f"{folder.package}.Lane".encode(), (folder.cls("Lane"), folder.cls("Blur"))

@@ -92,7 +92,7 @@ void JsonOutput::String(absl::string_view text) {
     if (size == 0) {
       size = 1;
       while (size < text.size() && !kMayNeedEscape[static_cast<uint8_t>(text[size])]) ++size;
-      text_.append(text.data(), size);
+      text_ += text.substr(0, size);
     }
     text.remove_prefix(size);
   }

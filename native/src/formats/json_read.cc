@@ -385,11 +385,12 @@ tfn_handle tfn_private_json_to_merge(tfn_handle builder, const char* text, size_
                                      uint32_t flags) {
   return Guarded([&] {
     std::vector<const Descriptor*> taken;
-    const Type& type = *WithLock([&] {
+    const HeldType held = WithLock([&] {
       const Node& node = Readable(builder);
       node.type->reflection->ListFields(*node.message, &taken);
-      return node.type;
+      return HeldType(*node.type);
     });
+    const Type& type = *held;
     const NamedTypes packed_types;
     MessagePtr message = JsonReader(type, CheckedInput(text, size), flags, taken).Read();
     return WithLock([&] { return NewHandle(*TopNode(type, std::move(message), nullptr, size)); });

@@ -266,7 +266,7 @@ tfn_handle tfn_private_merged_text(tfn_handle message, const char* text, size_t 
   return Guarded([&] {
     auto [type, base] = WithLock([&] {
       const Node& node = Readable(message);
-      return std::pair(node.type, IndependentCopy(node, nullptr));
+      return std::pair(HeldType(*node.type), IndependentCopy(node, nullptr));
     });
     const Type& found = *type;
     MessagePtr merged =

@@ -40,6 +40,7 @@ struct Block {
   size_t last_line = kNowhere;
 };
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the calls are resolved statically
 // Visits nothing. Each visitor hides the methods that it needs.
 struct TextVisitor {
   void OnReturn(size_t) {}  // outside any string
@@ -281,3 +282,4 @@ tfn_result tfn_private_end_lines(char* text, size_t size) {
   tfn::ScanText({text, size}, LineEnder{{}, text, size});
   return TFN_OK;
 }
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)

@@ -107,7 +107,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
     Fail(TFN_BAD_OWNERSHIP, call.Describe(),
          " needs both messages on one arena, or both on the heap");
   }
-  RequireFits(child, node.Depth() + 1, field.label);
+  RequireFits(child, node.Depth() + field.levels(), field.label);
   edit.Clears(node, field).Selects(node, field);
   MessagePtr copy;
   if (!same_owner) {

@@ -49,8 +49,10 @@ size_t HashAt(const proto::Message& message, const Place& place) {
 }
 
 size_t HashContents(const Type& type, const proto::Message& message) {
-  size_t sum = HashContents(type.reflection->GetUnknownFields(message));
+  // A hash must not change when a load turns an unknown field into an extension.
+  size_t sum = type.is_extendable ? 0 : HashContents(type.reflection->GetUnknownFields(message));
   ForEachField(type, message, [&](const Field& field) {
+    if (field.late_load > 0) return;
     const auto add = [&](const MapKey& key, const void* = nullptr) {
       const size_t value = HashAt(message, {field, key});
       sum += absl::HashOf(field.descriptor->number(), key.number, key.text, value);

@@ -83,6 +83,8 @@ tfn_result tfn_merge_from(tfn_handle message, tfn_handle source) {
     Node& node = Writable(message);
     const Node& from = Readable(source);
     RequireType(from, *node.type, "MergeFrom()");
+    if (node.extensions_seen < from.extensions_seen)
+      AdoptLateExtensions(node);  // a load came between
     RequireFits(from, node.Depth(), "MergeFrom()");
     Edit edit("MergeFrom()");
     edit.MergesInto(node, MergeSource(*from.message));

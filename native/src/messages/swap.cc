@@ -33,6 +33,8 @@ void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) 
   }
   RequireFits(first, second.Depth(), call);
   RequireFits(second, first.Depth(), call);
+  first.MarkExtensionsSeen(second.extensions_seen);
+  second.MarkExtensionsSeen(first.extensions_seen);
   first.tree().Absorb(second.tree());
   second.tree().Absorb(first.tree());
   Edit edit(call);

@@ -62,7 +62,9 @@ void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
 
 const Node& Assignable(tfn_handle message) {
   const Node& node = NodeOf(message);
-  return node.remains ? *node.remains : Readable(message);
+  if (!node.remains) return Readable(message);
+  if (!HasSeenAllExtensions(*node.remains)) AdoptLateExtensions(*node.remains);
+  return *node.remains;
 }
 
 Node& Writable(tfn_handle message, size_t added_bulk) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "ownership/exhaustion.h"
+#include "ownership/loan.h"
+#include "values/required.h"
 #include "values/walk.h"
 
 namespace tfn {
@@ -33,8 +35,13 @@ MessagePtr Parsed(const Type& type, const proto::UnknownFieldSet& unknown, int n
   MessagePtr parsed(type.prototype->New());
   bool is_valid = false;
   GrowOrAbandon(parsed, [&] { is_valid = parsed->MergePartialFromCodedStream(&input); });
-  if (!is_valid || ValueCount(*parsed, *type.FindExtension(number)) == 0) return nullptr;
-  return parsed;
+  const Field& extension = *type.FindExtension(number);
+  const int count = is_valid ? ValueCount(*parsed, extension) : 0;
+  for (int i = 0; extension.child != nullptr && i < count; ++i) {
+    if (!MissingFields(*extension.child, *FindChild(*parsed, {extension, {i, {}}}), 1).empty())
+      return nullptr;
+  }
+  return count > 0 ? std::move(parsed) : nullptr;
 }
 
 void FindAdoptions(const Type& type, const proto::Message& message, int depth,
@@ -46,7 +53,8 @@ void FindAdoptions(const Type& type, const proto::Message& message, int depth,
   for (int i = 0; i < unknown.field_count(); ++i) {
     const int number = unknown.field(i).number();
     const Field* extension = type.FindExtension(number);
-    if (extension == nullptr || ValueCount(message, *extension) > 0 || !tried.insert(number).second)
+    if (extension == nullptr || extension->late_load == 0 || ValueCount(message, *extension) > 0 ||
+        !tried.insert(number).second)
       continue;
     if (MessagePtr parsed = Parsed(type, unknown, number, depth))
       found.push_back({const_cast<proto::Message*>(&message), number, std::move(parsed)});
@@ -65,7 +73,9 @@ void MarkAdopted(Node& node, uint32_t loads, bool has_changed) {
 }  // namespace
 
 void AdoptLateExtensions(Node& node) {
+  if (IsReadElsewhere(node)) return;
   const uint32_t loads = late_extension_loads;
+  const KnownExtensions known(loads);
   std::vector<Adoption> found;
   FindAdoptions(*node.type, *node.message, node.Depth(), found);
   if (!found.empty()) {

@@ -10,7 +10,8 @@ inline bool HasSeenAllExtensions(const Node& node) {
   return node.extensions_seen == late_extension_loads.load(std::memory_order_relaxed);
 }
 
-// It covers all that is beneath the node, and ends no pointer.
+// It covers all that is beneath the node, and ends no pointer. While C++ may be reading the
+// message, it waits for a later call.
 void AdoptLateExtensions(Node& node);
 
 }  // namespace tfn

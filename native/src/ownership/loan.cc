@@ -129,6 +129,11 @@ Lending* RequireBorrowable(const Type& type, const void* object, bool is_const) 
 
 }  // namespace
 
+bool IsReadElsewhere(Node& node) {
+  const Loan* loan = LoanOver(node);
+  return IsLent(node, Access::kWrite) || (loan != nullptr && loan->is_const);
+}
+
 bool IsLent(const Node& node, Access access) {
   const auto index = static_cast<size_t>(access);
   if (node.tree().lendings == 0) return false;
@@ -249,6 +254,7 @@ tfn_result tfn_disown(tfn_handle message) {
     edit.Ends(node.get());
     const auto address = static_cast<tfn_result>(reinterpret_cast<uintptr_t>(node->message));
     DetachBuilders(*node);  // may fail, so it comes while the message still has an owner
+    if (node->type->unit != nullptr) KeepForGood(*node->type->unit);  // nothing will hold it
     node->SetOwnsMessage(false);
     edit.Commit();
     return address;

@@ -13,6 +13,8 @@ enum class Access : uint8_t { kRead, kWrite };
 
 // Whether C++ holds this node, or one above or beneath it, in a way that rules the access out.
 bool IsLent(const Node& node, Access access);
+// Whether it is lent, or is borrowed as const.
+bool IsReadElsewhere(Node& node);
 void RequireNotLent(const Node& node, Access access);
 
 // What a view of a message may point at.

@@ -198,7 +198,7 @@ Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t
   Tree& tree = arena_node != nullptr ? arena_node->tree() : NewTree(0);
   tree.Grow(bulk);
   auto node = MakeRef<Node>(tree, type, message.get());
-  node->extensions_seen = late_extension_loads.load(std::memory_order_relaxed);
+  node->extensions_seen = KnownExtensions::LoadsSeenBy(type);
   if (arena_node != nullptr) {
     node->LinkTo(*arena_node, nullptr);
     node->transferable = true;

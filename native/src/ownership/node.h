@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/object.h"
+#include "schema/extensions.h"
 #include "schema/pool.h"
 #include "values/key_order.h"
 
@@ -98,6 +99,12 @@ struct Node final : Object {
   // Call before any change to the message.
   void MarkChanged() {
     for (Node* node = this; node != nullptr; node = node->parent.get()) ++node->revision;
+  }
+
+  // Call when it gets contents that may lack the extensions of any later load.
+  void MarkExtensionsSeen(uint32_t loads) {
+    for (Node* node = this; node != nullptr; node = node->parent.get())
+      node->extensions_seen = std::min(node->extensions_seen, loads);
   }
 
   // Call after inserting or erasing a key.

@@ -137,7 +137,7 @@ tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type) {
     *type = {with.PlaceOf(found, IdOf(found)),
              found.map_key() != nullptr,
              loaded != nullptr && loaded->reaches_required,
-             loaded != nullptr && found.extension_range_count() > 0,
+             loaded != nullptr && loaded->is_extendable,
              found.field_count(),
              found.real_oneof_decl_count(),
              with.Names(found, &Message::oneof_decl, found.oneof_decl_count()),

@@ -13,7 +13,7 @@
 #include <map>
 #include <set>
 
-#include "schema/unit.h"
+#include "schema/extensions.h"
 
 static_assert(PROTOBUF_VERSION == 7035001,
               "this file reads libprotobuf's private members: check it against the new version");
@@ -379,7 +379,7 @@ void DynamicFactory::Freeze() {
 void ForEachExtension(const Type& type, const proto::Message& message,
                       absl::FunctionRef<void(const Field&)> visit) {
   type.reflection->GetExtensionSet(message).ForEachNoPrefetch([&](int number, const auto& value) {
-    if (value.IsSet()) visit(*type.FindExtension(number));
+    if (value.IsSet()) visit(*FindByNumber(*type.extensions(), number));
   });
 }
 

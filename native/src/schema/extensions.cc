@@ -7,6 +7,8 @@
 namespace tfn {
 namespace {
 
+thread_local std::optional<uint32_t> known_loads;
+
 int NumberOf(const Field* field) { return field->descriptor->number(); }
 absl::string_view FullNameOf(const Field* field) { return field->descriptor->full_name(); }
 bool HoldsRequired(const Field* field) {
@@ -34,9 +36,25 @@ void ReserveMore(std::vector<Item>& items, size_t more) {
 
 }  // namespace
 
+std::optional<uint32_t> KnownExtensions::InScope() { return known_loads; }
+
+void KnownExtensions::Open(std::optional<uint32_t> loads) {
+  outer_ = known_loads;
+  known_loads = loads.value_or(outer_.value_or(late_extension_loads));
+  is_open_ = true;
+}
+
+void KnownExtensions::Close() { known_loads = outer_; }
+
+const Field* FindByNumber(const ExtensionTable& table, int32_t number) {
+  return FindSorted(table.by_number, NumberOf, number);
+}
+
 const Field* Type::FindExtension(int32_t number) const {
   const ExtensionTable* table = extensions();
-  return table != nullptr ? FindSorted(table->by_number, NumberOf, number) : nullptr;
+  const Field* found = table != nullptr ? FindByNumber(*table, number) : nullptr;
+  if (found == nullptr || found->late_load == 0) return found;
+  return found->late_load <= known_loads.value_or(UINT32_MAX) ? found : nullptr;
 }
 
 const Field* Type::FindExtensionNamed(absl::string_view full_name) const {
@@ -64,12 +82,15 @@ const Type* ExtendableType(const proto::Descriptor& type) {
   return found != unit->extendable.end() ? found->second : nullptr;
 }
 
-NewExtensions::NewExtensions(const std::vector<std::unique_ptr<Unit>>& made) {
+NewExtensions::NewExtensions(const std::vector<std::unique_ptr<Unit>>& made,
+                             int32_t first_new_unit) {
   for (const auto& unit : made) {
-    for (const Field& field : unit->extensions) {
+    for (Field& field : unit->extensions) {
       const Type& extended = *ExtendableType(*field.descriptor->containing_type());
       Additions& additions = by_unit_[UnitOf(*field.descriptor->containing_type()->file())];
       additions.extenders.insert(unit.get());
+      if (extended.unit->id < first_new_unit) field.late_load = late_extension_loads + 1;
+      is_late_ = is_late_ || field.late_load > 0;
       std::unique_ptr<ExtensionTable>& table = additions.tables[&extended];
       if (!table) {
         table = std::make_unique<ExtensionTable>();
@@ -88,10 +109,8 @@ NewExtensions::NewExtensions(const std::vector<std::unique_ptr<Unit>>& made) {
   }
 }
 
-bool NewExtensions::Publish(int32_t first_new_unit) noexcept {
-  bool is_late = false;
+void NewExtensions::Publish() noexcept {
   for (auto& [unit, additions] : by_unit_) {
-    is_late = is_late || unit->id < first_new_unit;
     unit->extenders.insert(unit->extenders.end(), additions.extenders.begin(),
                            additions.extenders.end());
     for (auto& [type, table] : additions.tables) {
@@ -101,7 +120,7 @@ bool NewExtensions::Publish(int32_t first_new_unit) noexcept {
       unit->tables.push_back(std::move(table));
     }
   }
-  return is_late;
+  if (is_late_) ++late_extension_loads;
 }
 
 }  // namespace tfn

@@ -12,6 +12,18 @@
 namespace tfn {
 namespace {
 
+// All the names that it could clash with another file by. Only packages may share one.
+void ForEachName(const Unit& unit, absl::FunctionRef<void(absl::string_view, bool)> visit) {
+  ForEachSymbol(unit, [&](absl::string_view name) { visit(name, false); });
+  for (const auto& [type, id] : unit.enums) {
+    for (int i = 0; i < type->value_count(); ++i) visit(type->value(i)->full_name(), false);
+  }
+  const absl::string_view package = unit.pool->FindFileByName(unit.name)->package();
+  for (size_t end = 1; end <= package.size(); ++end) {
+    if (end == package.size() || package[end] == '.') visit(package.substr(0, end), true);
+  }
+}
+
 // A unit with its imports, and the units that extend those or that an Any in them may need.
 class UnitWorld {
  public:
@@ -48,20 +60,24 @@ class UnitWorld {
       return;
     for (const Unit* one : missing) {
       inside_.insert(by_file_[one->name] = members_.emplace_back(one));
-      ForEachSymbol(*one, [&](absl::string_view name) { symbols_.insert(name); });
+      ForEachName(*one,
+                  [&](absl::string_view name, bool is_package) { names_[name] = is_package; });
     }
   }
 
   bool Clashes(const Unit& unit) const {
     bool clashes = by_file_.count(unit.name) > 0;
-    ForEachSymbol(unit, [&](absl::string_view name) { clashes |= symbols_.count(name) > 0; });
+    ForEachName(unit, [&](absl::string_view name, bool is_package) {
+      const auto found = names_.find(name);
+      clashes |= found != names_.end() && !(found->second && is_package);
+    });
     return clashes;
   }
 
   std::vector<const Unit*> members_;
   std::set<const Unit*> inside_;
   std::map<absl::string_view, const Unit*> by_file_;
-  std::set<absl::string_view> symbols_;
+  std::map<absl::string_view, bool> names_;  // whether each is a package's
 };
 
 void KeepUnit(tfn_private_kept& kept, const Unit& unit) {

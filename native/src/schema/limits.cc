@@ -124,7 +124,8 @@ void RequireAffordableEnums(const ProtoFile& file, const Declarations& declared,
              field.enum_type()->full_name(), " has ", count, " values; the limit is ",
              kMostClosedValues);
       }
-      if ((work += count) > kMostEnumWork) {
+      work += count;
+      if (work > kMostEnumWork) {
         Fail(TFN_DECODE_FAILED, file.PlaceOf(field), "the fields of closed enums have over ",
              kMostEnumWork, " values in all, which is the limit");
       }

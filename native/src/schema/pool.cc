@@ -291,11 +291,11 @@ Schema& Register(std::unique_ptr<Schema>& schema, std::vector<std::unique_ptr<Un
     if (schema->GivesMeaningTo(*unit)) unit->kept_schemas.push_back(schema.get());
   }
   for (Unit* unit : schema->units) MakeRoomForOne(unit->schemas);
-  NewExtensions extensions(made);
+  NewExtensions extensions(made, next_unit_id);
 
   // Nothing fails from here on.
   GiveIds(made);
-  if (extensions.Publish(next_unit_id)) ++late_extension_loads;
+  extensions.Publish();
   registry->Merge(added);
   for (Unit* unit : schema->units) unit->schemas.push_back(schema.get());
   if (next_unit_id == 0) {

@@ -15,8 +15,6 @@ int32_t LoadedEnumCount();
 const Type* LoadedType(int32_t id);
 const proto::EnumDescriptor* LoadedEnum(int32_t id);
 const Unit* GoogleUnit();  // null until the first load
-// Grows when a type that may have messages already gets an extension.
-inline std::atomic<uint32_t> late_extension_loads{0};
 
 // The type that a message of `context` means by a name. Failing that, the built-in one, or the
 // earliest loaded. A loaded one lasts until this thread's outermost NamedTypes ends.

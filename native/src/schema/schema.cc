@@ -278,7 +278,8 @@ void DescribeType(Type& type, TypeFinder child_of) {
   type.is_picky = descriptor.extension_range_count() > 0;
   type.is_message_set = descriptor.options().message_set_wire_format();
   type.reaches_any = descriptor.full_name() == "google.protobuf.Any";
-  type.reaches_extendable = type.unit != nullptr && descriptor.extension_range_count() > 0;
+  type.reaches_extendable = type.is_extendable =
+      type.unit != nullptr && descriptor.extension_range_count() > 0;
   type.fields.resize(descriptor.field_count());
   for (int i = 0; i < descriptor.field_count(); ++i) {
     Field& field = type.fields[i];

@@ -48,6 +48,7 @@ struct Field {
   bool is_cord = false;     // its value is one, or each of its elements
   bool is_payload = false;  // a Cord, or the string that a host has in its place
   bool is_extension = false;
+  uint32_t late_load = 0;    // which of late_extension_loads brought it, if its type is older
   bool is_set_item = false;  // an extension of a MessageSet, which lies in a group on the wire
   WireForm value_form, key_form;
   std::string name, json_name, oneof_name;  // an extension's are "[its.full.name]"
@@ -90,7 +91,7 @@ struct Type {
   std::vector<Field> fields;  // without its extensions
   // It has extensions, a closed enum or a required field, so only the parser can judge its bytes.
   bool is_picky = false;
-  bool is_message_set = false;
+  bool is_extendable = false, is_message_set = false;
   // Each holds of the type or of one at any depth. A type that can be extended may come to have a
   // payload or a required field, so it counts as having both.
   bool reaches_payload = false, reaches_required = false;
@@ -103,7 +104,7 @@ struct Type {
   const ExtensionTable* extensions() const {
     return extension_table.load(std::memory_order_acquire);
   }
-  const Field* FindExtension(int32_t number) const;
+  const Field* FindExtension(int32_t number) const;  // among the KnownExtensions, if there are any
   const Field* FindExtensionNamed(absl::string_view full_name) const;
   const Field* FindExtensionInBrackets(absl::string_view name) const;
   const Field* SearchFields(int32_t number) const;

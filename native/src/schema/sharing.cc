@@ -72,7 +72,10 @@ std::set<const Schema*> RivalsOf(const SchemaDraft& draft) {
 
 void RefuseOtherwiseNamed(const SchemaDraft& draft, Units& refused) {
   const auto may_differ = [&](const DraftFile& file) {
-    return file.unit != nullptr && draft.schema.GivesMeaningTo(*file.unit);
+    if (file.unit == nullptr) return false;
+    const auto gives_meaning = [&](const Schema* one) { return one->GivesMeaningTo(*file.unit); };
+    return gives_meaning(&draft.schema) ||
+           std::any_of(file.unit->schemas.begin(), file.unit->schemas.end(), gives_meaning);
   };
   if (std::none_of(draft.files.begin(), draft.files.end(), may_differ)) return;
   const std::set<const Schema*> rivals = RivalsOf(draft);

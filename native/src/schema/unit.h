@@ -115,4 +115,16 @@ class UnitHold {
   const Unit* unit_ = nullptr;
 };
 
+// A type for use after its tree is unlocked, when another thread may release its last message.
+class HeldType {
+ public:
+  explicit HeldType(const Type& type) : type_(&type), hold_(type.unit) {}
+
+  const Type& operator*() const { return *type_; }
+
+ private:
+  const Type* type_;
+  UnitHold hold_;
+};
+
 }  // namespace tfn

@@ -196,7 +196,7 @@ class Aligner {
       for (; frame != frames_.end() && frame->length.at < end; ++frame) replace(frame->length);
     };
     for (const Placement& placement : placements_) {
-      if (placement.padding > 0) {
+      if (placement.filler && placement.padding > 0) {
         open_until(placement.padding_at);
         copy_until(placement.padding_at);
         placement.filler->Append(placement.padding, padded);

@@ -282,7 +282,8 @@ size_t FindEndTag(absl::string_view bytes) {
 
 void RequireBudget(tfn_handle message, Source& source, int budget) {
   if (budget >= kMaxDepth) return;
-  const Type& type = *WithLock([&] { return Readable(message).type; });
+  const HeldType held = WithLock([&] { return HeldType(*Readable(message).type); });
+  const Type& type = *held;
   NoteWork(source.bytes().size());
   if (PlainHeight(type, source.bytes()).value_or(kMaxDepth) <= budget) return;
   if (const int height = Height(type, *Parse(type, source, nullptr)); height > budget) {

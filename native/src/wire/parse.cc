@@ -62,6 +62,7 @@ class SourceStream final : public proto::io::ZeroCopyInputStream {
 void MergeInto(const Type& type, proto::Message& message, Source& source) {
   const absl::string_view bytes = source.bytes();
   RequireParsableSize(type, bytes.size());
+  const KnownExtensions known(type);
   SourceStream stream(source);
   // With no payload to share, the parser can do without a stream.
   if (bytes.size() <= kLargestUnshared
@@ -70,10 +71,6 @@ void MergeInto(const Type& type, proto::Message& message, Source& source) {
     return;
   stream.RethrowFailure();
   Fail(TFN_DECODE_FAILED, "cannot parse ", type.name, ": ", FindWireFault(type, bytes));
-}
-
-const Type& TypeToParse(tfn_handle message) {
-  return *WithLock([&] { return Writable(message, 0).type; });
 }
 
 void RequireParsedFits(const Node& node, const proto::Message& parsed) {
@@ -96,8 +93,48 @@ void ReplaceWithParsed(Node& node, tfn_handle handle, MessagePtr parsed, const S
   RequireParsedFits(node, *parsed);
   Edit("ParseFrom()").Replaces(node).Commit();
   ReplaceContents(*node.type, *node.message, std::move(parsed));
+  node.MarkExtensionsSeen(KnownExtensions::LoadsSeenBy(*node.type));
   if (node.owns_message) node.tree().Reweigh(0);
   NoteParsed(node, source);
+}
+
+// False, with nothing changed, if the message got an extension after the bytes were tried.
+bool TryMergeBytes(tfn_handle message, Source& source) {
+  uint32_t loads = 0;
+  const HeldType held = WithLock([&] {
+    const Node& node = Writable(message, 0);
+    loads = node.extensions_seen;
+    return HeldType(*node.type);
+  });
+  const Type& type = *held;
+  // The trial and the merge must read the bytes alike.
+  const KnownExtensions known(loads);
+  const absl::string_view bytes = source.bytes();
+  NoteWork(bytes.size());
+  // Faults must be found before anything changes. Merging a parsed copy would not do, because a
+  // zero on the wire overwrites a field and a zero in a message does not.
+  const std::optional<int> height = PlainHeight(type, bytes);
+  MessagePtr trial;
+  const auto tried = [&]() -> const proto::Message& {
+    const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
+    Source input(&borrowed);
+    if (!trial) trial = Parse(type, input, nullptr);
+    return *trial;
+  };
+  if (!height) tried();
+  return WithLock([&] {
+    Node& node = Writable(message, 0);
+    if (type.reaches_extendable && node.extensions_seen != loads) return false;
+    if (!height || node.Depth() + *height > kMaxDepth) RequireParsedFits(node, tried());
+    source.CheckBudgetForCopies();
+    const bool matters = MergeSource::MattersTo(node);
+    Edit("MergeFrom()")
+        .MergesInto(node, matters ? MergeSource(tried(), bytes) : MergeSource())
+        .Commit();
+    NoteParsed(node, source);
+    GrowOrAbandon(node, [&] { MergeInto(type, *node.message, source); });
+    return true;
+  });
 }
 
 }  // namespace
@@ -118,6 +155,7 @@ MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
 
 tfn_handle NewParsed(const Type& type, tfn_handle arena, size_t size, bool has_writers,
                      uint32_t handle_flags, absl::FunctionRef<MessagePtr(proto::Arena*)> parse) {
+  const KnownExtensions known(type);
   const auto parse_whole = [&](proto::Arena* where) {
     MessagePtr message = parse(where);
     RequireWhole(type, *message, TFN_DECODE_FAILED, handle_flags);
@@ -140,14 +178,16 @@ tfn_handle NewParsed(const Type& type, tfn_handle arena, size_t size, bool has_w
 
 void ParseInto(tfn_handle message, Source& source) {
   // A long parse for the heap needs no lock. One for an arena does, or the arena could end.
-  const Type* unparsed = WithLock([&]() -> const Type* {
+  const auto unparsed = WithLock([&]() -> std::optional<HeldType> {
     Node& node = Writable(message, 0);
-    if (node.arena() == nullptr && source.bytes().size() >= kLongWork) return node.type;
+    if (node.arena() == nullptr && source.bytes().size() >= kLongWork) return HeldType(*node.type);
+    const KnownExtensions known(*node.type);
     ReplaceWithParsed(node, message, Parse(*node.type, source, node.arena()), source);
-    return nullptr;
+    return std::nullopt;
   });
-  if (unparsed == nullptr) return;
-  MessagePtr parsed = Parse(*unparsed, source, nullptr);
+  if (!unparsed) return;
+  const KnownExtensions known(**unparsed);
+  MessagePtr parsed = Parse(**unparsed, source, nullptr);
   WithLock([&] {
     Node& node = Writable(message, 0);
     // Another thread may have given the message to an arena since.
@@ -158,31 +198,8 @@ void ParseInto(tfn_handle message, Source& source) {
 }
 
 void MergeBytes(tfn_handle message, Source& source) {
-  const Type& type = TypeToParse(message);
-  const absl::string_view bytes = source.bytes();
-  NoteWork(bytes.size());
-  // Faults must be found before anything changes. Merging a parsed copy would not do, because a
-  // zero on the wire overwrites a field and a zero in a message does not.
-  const std::optional<int> height = PlainHeight(type, bytes);
-  MessagePtr trial;
-  const auto tried = [&]() -> const proto::Message& {
-    const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
-    Source input(&borrowed);
-    if (!trial) trial = Parse(type, input, nullptr);
-    return *trial;
-  };
-  if (!height) tried();
-  WithLock([&] {
-    Node& node = Writable(message, 0);
-    if (!height || node.Depth() + *height > kMaxDepth) RequireParsedFits(node, tried());
-    source.CheckBudgetForCopies();
-    const bool matters = MergeSource::MattersTo(node);
-    Edit("MergeFrom()")
-        .MergesInto(node, matters ? MergeSource(tried(), bytes) : MergeSource())
-        .Commit();
-    NoteParsed(node, source);
-    GrowOrAbandon(node, [&] { MergeInto(type, *node.message, source); });
-  });
+  while (!TryMergeBytes(message, source)) {
+  }
 }
 
 }  // namespace tfn

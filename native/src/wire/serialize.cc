@@ -36,7 +36,7 @@ class Serialized {
  public:
   Serialized(tfn_handle message, uint32_t flags, size_t align) {
     RequireAlignment(align);
-    const Type* type = WithLock([&] {
+    const HeldType type = WithLock([&] {
       const Ref<Node> node(&Readable(message));
       SerializableSize(*node, message);
       NoteContents(*node);
@@ -44,7 +44,7 @@ class Serialized {
       // The padding depends on the order of a map, and so would the size.
       pieces_ = Pieces::Of(*node->message, (flags & TFN_DETERMINISTIC) != 0 || align > 0);
       small_payloads_ = WatchedBytes(*node->type, *node->message, 1, kLargestUnshared);
-      return node->type;
+      return HeldType(*node->type);
     });
     Align(*type, align, pieces_);
   }
