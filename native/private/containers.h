@@ -58,6 +58,10 @@ TFN_API tfn_result tfn_private_put_all(tfn_handle message, int32_t field, uint32
 TFN_API tfn_result tfn_private_exchange(tfn_handle message, int32_t field, const tfn_value* key,
                                         const tfn_value* expected, const tfn_value* replacement);
 
+/* Gives the numbers of the extensions that are set, as many as fit, and returns their count. */
+TFN_API tfn_result tfn_private_set_extensions(tfn_handle message, int32_t* numbers,
+                                              size_t capacity);
+
 #ifdef __cplusplus
 }
 #endif

@@ -52,12 +52,15 @@ TFN_API tfn_result tfn_private_loaded_bytes(void);
 
 /* Keeps a unit. The text is the ids of the loaded units that it imports. */
 TFN_API tfn_result tfn_private_keep_unit(int32_t unit, tfn_private_kept* kept);
-/* The text is a FileDescriptorSet of all that gives the unit's messages their meaning. */
-TFN_API tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* kept);
+/* The first text is a FileDescriptorSet of all that gives the unit's messages their meaning. The
+ * second is the ids of the extending units that a clash of names keeps out of that set. */
+TFN_API tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* set,
+                                        tfn_private_kept* left_out);
 /* Grows whenever that set may have changed. */
 TFN_API tfn_result tfn_private_schema_changes(void);
-/* Returns the id of the type that a message of `unit`, or -1, means by a name, and keeps it. */
-TFN_API tfn_result tfn_private_type_named(int32_t unit, const char* full_name,
+/* Returns the id of the type that a message of `unit`, or -1, means by a name, and keeps it. For
+ * an Any, it must be sure: the earliest loaded of several different types will not do. */
+TFN_API tfn_result tfn_private_type_named(int32_t unit, const char* full_name, int32_t must_be_sure,
                                           tfn_private_kept* kept);
 /* The text is the keys of a type's extensions, by number. */
 TFN_API tfn_result tfn_private_extensions_of(int32_t type, tfn_private_kept* kept);

@@ -58,7 +58,14 @@ def test_refused_memory_on_loaded_types(refuser):
 def test_refused_memory_on_extensions(refuser):
     names = ["parse", "clone", "merge_from", "clear", "construct", "from_json", "from_text"]
     names += ["mutable_child", "add_child", "release", "set_allocated", "swap", "insert"]
-    names += ["append_string", "extend_numbers", "extend_array", "extend_messages", "set_slice"]
+    names += [
+        "append_string",
+        "extend_numbers",
+        "extend_array",
+        "extend_messages",
+        "set_slice",
+        "reflection",
+    ]
     outcomes = json.loads(run_refusing(refuser, "as_extended", "sweep", *names))
     assert {
         name: outcomes[name] for name in names if not outcomes[name].startswith("survived")

@@ -11,7 +11,7 @@ import threading
 import numpy as np
 import pytest
 from google.protobuf import json_format, text_format
-from hypothesis import given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 import tfnative as tfn
@@ -330,6 +330,26 @@ def test_a_message_set_keeps_what_is_no_item():
     assert tfn.serialize(tfn.parse(data, Set)) == data
 
 
+def test_a_file_of_only_items_or_of_an_extension_that_is_not_loaded_opens(tmp_path):
+    items = Set(**{"[net.Item.item]": {"held": {"percent": 1}}})
+    for message in items, tfn.parse(b"\xb8\x0c\x01", Layer):
+        tfn.save(message, path := tmp_path / f"{type(message).__name__}.pb")
+        assert tfn.load(path, type(message)) == message
+
+
+def test_to_pb2_compares_the_extensions(layer, theirs):
+    assert interop.to_pb2(layer, type(theirs)) == theirs
+    other = google_classes(compiled(TEXT.replace("sint64 rank", "int64 rank")))("net.Layer")
+    with pytest.raises(TypeError, match=r"\[net\.rank\]: it has another type there"):
+        interop.to_pb2(layer, other)
+
+
+def test_a_strategy_draws_extensions():
+    assert (
+        find(testing.messages(Layer, max_depth=0), lambda one: one.HasExtension(RANK)).name() == ""
+    )
+
+
 def test_diff_and_column_and_repr(layer):
     other = copy.copy(layer)
     other.MutableExtension(DROPOUT).set_percent(51)
@@ -530,9 +550,9 @@ def test_a_pickle_opens_though_two_extending_files_clash(first, second, tmp_path
     for n, head in enumerate([first, second], 1):
         text = f'import "base.proto"; {head} extend .{name} {{ optional int32 e{n} = {n}; }}'
         Base = schemas.loads(text, include=tmp_path).message_class(name)
-    code = "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])).SerializeAsString())"
-    data = b"\x08\x01\x10\x02"
-    assert run_python(code, pickle.dumps(tfn.parse(data, Base)).hex()) == f"{data}\n"
+    code = "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])))"
+    printed = run_python(code, pickle.dumps(tfn.parse(b"\x08\x01\x10\x02", Base)).hex())
+    assert "e1]: 1" in printed and "e2]: 2" in printed
 
 
 def test_a_pickle_of_version_1_opens_as_the_class_that_has_the_extensions(plugins, tmp_path):

@@ -180,6 +180,11 @@ def with_values(count):
         (with_fields("int32", [f"a{'_' * n}b" for n in range(40)]), "in case or in underscores"),
         (f"message M {{ reserved {', '.join(map(str, range(1, 60_000)))}; }}", "59999 ranges"),
         (
+            "message M { reserved " + "1 to 9," * 1999 + "12; }",
+            "two ranges of numbers that overlap at 1",
+        ),
+        ("enum E { A = 0; reserved 1 to 5, 5; }", "two ranges of numbers that overlap at 5"),
+        (
             with_values(70_000) + "message M { map<int32, E> m = 1; }",
             "closed enum E has 70000 values",
         ),
@@ -188,7 +193,7 @@ def with_values(count):
             "the fields of closed enums have over",
         ),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_small_file_that_would_cost_much_is_refused(text, fault):
     with pytest.raises(tfn.DecodeError, match=rf"own\.proto:\S* .*{fault}"):
@@ -201,6 +206,12 @@ def test_a_long_chain_of_public_imports_is_refused():
     ]
     data = descriptor_pb2.FileDescriptorSet(file=[*files, {"name": "9000"}]).SerializeToString()
     with pytest.raises(tfn.DecodeError, match="9001 files is limited to 1863 public imports"):
+        schemas.load(data)
+
+
+def test_a_very_long_file_name_is_refused():
+    data = descriptor_pb2.FileDescriptorSet(file=[{"name": "n" * 100_000}]).SerializeToString()
+    with pytest.raises(tfn.DecodeError, match="a file's name has 100000 characters"):
         schemas.load(data)
 
 

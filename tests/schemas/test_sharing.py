@@ -154,6 +154,32 @@ def test_an_any_means_the_type_of_the_schema_that_its_class_came_from(folder):
     assert options_of(second, folder.package, 'radius: "7"') == b"\x12\x017"
 
 
+def test_an_any_never_means_one_of_two_different_types_by_chance(folder):
+    old = folder.cls("Blur")
+    folder.write("blur", "message Blur { int32 radius = 1; } message More {}")
+    (alone := tfn.google.protobuf.Any()).PackFrom(folder.cls("Blur")(radius=5))
+    assert tfn.to_dict(alone)["radius"] == 5  # the two are alike
+    folder.write("blur", "message Blur { sint32 radius = 1; }")
+    (node := folder.cls("Node", "node", "blur")()).mutable_options().PackFrom(
+        folder.cls("Blur")(radius=5)
+    )
+    assert tfn.to_dict(node.options())["radius"] == 5 and "radius: 5" in tfn.to_text(node.options())
+    alone.CopyFrom(node.options())
+    with pytest.raises(tfn.EncodeError, match="several loaded schemas define it differently"):
+        tfn.to_json(alone)
+    with pytest.raises(tfn.DecodeError, match="several loaded schemas define it differently"):
+        tfn.from_text(tfn.to_text(node.options()), type(alone))
+    assert "radius" not in tfn.to_text(alone) and tfn.message_class(old.GetTypeName()) is old
+
+
+def test_a_schema_that_was_never_used_gives_way_to_its_next_version(folder):
+    folder.load("blur")
+    folder.write("blur", "message Blur { sint32 radius = 1; }")
+    Blur = folder.cls("Blur")
+    gc.collect()
+    assert tfn.message_class(Blur.GetTypeName()) is Blur
+
+
 def test_a_pickle_carries_the_types_that_an_any_may_hold(folder):
     Node, Blur = folder.cls("Node", "node", "blur"), folder.cls("Blur")
     (node := Node()).mutable_options().PackFrom(Blur(radius=7))

@@ -155,7 +155,7 @@ def _unique_names(items: list[Any]) -> dict[str, int] | None:
 
 def _unknown_fields(message: Owner) -> Owner:
     rest = own(Owner, lib.tfn_clone, message._handle, 0, 0)
-    for field in _info(message).all_fields().values():
+    for field in _info(message).fields_in(rest):
         lib.tfn_clear_field(rest._handle, field.number)
     return rest
 
@@ -185,7 +185,7 @@ class _Comparison:
         if lib.tfn_equal(left._handle, right._handle):
             return
         info = _info(left)
-        fields = list(info.all_fields().values())
+        fields = list(info.fields_in(left, right))
         if info.key == "tensorflow.TensorProto":
             found = self._tensors(left, right, path)
             if found is not None:

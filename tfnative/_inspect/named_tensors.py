@@ -37,23 +37,25 @@ def _names_within(type_id: int) -> set[str] | None:
     return {_TENSOR, ONNX_TENSOR} & {schema.type_info(one).full_name for one in reached}
 
 
-def _fields_to_search(info: schema.TypeInfo, wanted: str) -> list[schema.FieldInfo]:
+def _fields_to_search(fields: Iterable[schema.FieldInfo], wanted: str) -> list[schema.FieldInfo]:
     return [
         field
-        for field in _message_fields(info.all_fields().values())
+        for field in _message_fields(fields)
         if (names := _names_within(field.value_id)) is None or wanted in names
     ]
 
 
 @cached_by_type
 def _searches(type_id: int) -> dict[str, list[schema.FieldInfo]]:
-    info = schema.type_info(type_id)
-    return {wanted: _fields_to_search(info, wanted) for wanted in (_TENSOR, ONNX_TENSOR)}
+    fields = schema.type_info(type_id).fields.values()
+    return {wanted: _fields_to_search(fields, wanted) for wanted in (_TENSOR, ONNX_TENSOR)}
 
 
 def _children(message: Any, path: str, wanted: str) -> Iterator[tuple[str, Any]]:
     info = message._info
-    fields = _fields_to_search(info, wanted) if info.is_extendable else _searches(info.id)[wanted]
+    fields = _searches(info.id)[wanted]
+    if info.is_extendable:
+        fields = _fields_to_search(info.fields_in(message), wanted)
     for field in fields:
         number, cls = field.number, message_classes[field.value_id]
         if field.cardinality == schema.SINGULAR:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from tfnative._core import Owner, abi, glue
+from tfnative._core import abi, glue
 from tfnative._messages.accessors import FACTORIES
 from tfnative._messages.assign import field_value
 from tfnative._messages.docstrings import pointer_doc
 from tfnative._messages.native import make_accessor
 from tfnative._schema.extensions import field_of, wrong_form
 from tfnative._schema.info import REPEATED, FieldInfo
+from tfnative._schema.registry import message_classes
 
 if TYPE_CHECKING:
     from typing import SupportsIndex
@@ -27,7 +28,8 @@ def _call(message: Any, extension: Any, user: str, role: str, *arguments: object
     """Call the accessor that a field of the extension's kind would have."""
     if (accessor := extension._accessors.get((user, role))) is None:
         field, names = extension._info.field, {role: user.removesuffix("()")}
-        accessor = make_accessor(Owner, field, names, role, FACTORIES[role](field), pointer_doc)
+        cls = message_classes[message._type_id]
+        accessor = make_accessor(cls, field, names, role, FACTORIES[role](field), pointer_doc)
         extension._accessors[user, role] = accessor
     return accessor(message, *arguments)
 

@@ -128,7 +128,10 @@ class Reflection:
     def ListFields(self, message: WireMethods) -> list[FieldDescriptor]:
         """The fields that are set or not empty, by number."""
         self._require_own(message)
-        fields = [*self._descriptor._all_fields, *map(FieldDescriptor, self._info.extension_keys())]
+        fields = [
+            *self._descriptor._all_fields,
+            *map(FieldDescriptor, self._info.keys_set_in(message)),
+        ]
         return [
             field
             for field in sorted(fields, key=FieldDescriptor.number)

@@ -55,7 +55,7 @@ def _summary(message: Owner, field: FieldInfo) -> str | None:
 def short_repr(message: Owner, info: TypeInfo) -> str:
     try:
         lib.tfn_type_of(message._handle)
-        summaries = {name: _summary(message, field) for name, field in info.all_fields().items()}
+        summaries = {field.name: _summary(message, field) for field in info.fields_in(message)}
     except StalePointerError:
         return f"<stale {info.name}>"
     except OwnershipError:

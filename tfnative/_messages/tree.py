@@ -74,7 +74,7 @@ def _open(root: _Line) -> None:
         if line.closed is None:
             continue
         message, info = line.closed
-        lines = [found for of in info.all_fields().values() for found in _field_lines(message, of)]
+        lines = [found for of in info.fields_in(message) for found in _field_lines(message, of)]
         if count + len(lines) > _MOST_LINES and line is not root:
             line.text += " ..."
             continue

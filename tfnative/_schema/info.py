@@ -5,10 +5,11 @@ A part is named by a key: its full name, after "@3." if it belongs to loaded fil
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cache
 from typing import Any, NamedTuple
 
-from tfnative._core import abi, ffi, lib
+from tfnative._core import Owner, abi, ffi, lib
 from tfnative._schema.units import (
     Kept,
     Unit,
@@ -93,6 +94,19 @@ class TypeInfo(NamedTuple):
     def extension_keys(self) -> list[str]:
         return list(_extended(self).extensions) if self.is_extendable else []
 
+    def keys_set_in(self, *messages: Owner) -> list[str]:
+        """The keys of the extensions that any of the messages has, by number."""
+        if not self.is_extendable:
+            return []
+        numbers = sorted({number for one in messages for number in _set_extensions(one)})
+        return list(map(_extended(self).keys.__getitem__, numbers))
+
+    def fields_in(self, *messages: Owner) -> Collection[FieldInfo]:
+        """Its own fields, and then those extensions. A type may have thousands of others."""
+        if not (keys := self.keys_set_in(*messages)):
+            return self.fields.values()
+        return [*self.fields.values(), *(extension_named(key).field for key in keys)]
+
 
 class ExtensionInfo(NamedTuple):
     field: FieldInfo
@@ -104,6 +118,7 @@ class ExtensionInfo(NamedTuple):
 class _Extended(NamedTuple):
     schema_changes: int
     extensions: dict[str, ExtensionInfo]  # by key
+    keys: dict[int, str]  # by number
     fields: dict[str, FieldInfo]
 
 
@@ -247,16 +262,16 @@ def type_info(type_id: int) -> TypeInfo:
     return type_named(type_key(type_id))
 
 
-def type_found(full_name: str, top: str = "") -> TypeInfo:
+def type_found(full_name: str, top: str = "", *, must_be_sure: bool = False) -> TypeInfo:
     """The type that a name means in a message whose type has the key `top`, or KeyError."""
     name, kept = full_name.replace("\0", "\\0").encode(errors="backslashreplace"), Kept()
-    return type_info(lib.tfn_private_type_named(unit_id_of(top), name, kept.struct))
+    return type_info(lib.tfn_private_type_named(unit_id_of(top), name, must_be_sure, kept.struct))
 
 
 def packed_type(url: str, top: str) -> TypeInfo | None:
     """The type that an Any's URL names, in a message whose type has the key `top`."""
     try:
-        return type_found(url.rpartition("/")[2], top)
+        return type_found(url.rpartition("/")[2], top, must_be_sure=True)
     except KeyError:
         return None
 
@@ -273,7 +288,16 @@ def extension_named(key: str) -> ExtensionInfo:
 
 @cached_by_type
 def _latest_extended(type_id: int) -> list[_Extended]:
-    return [_Extended(-1, {}, {})]
+    return [_Extended(-1, {}, {}, {})]
+
+
+def _set_extensions(message: Owner) -> list[int]:
+    room = 0
+    count = 16
+    while count > room:  # another thread may be adding some
+        numbers = ffi.new("int32_t[]", room := count)
+        count = lib.tfn_private_set_extensions(message._handle, numbers, room)
+    return list(numbers[0:count])
 
 
 def _extended(info: TypeInfo) -> _Extended:
@@ -282,7 +306,8 @@ def _extended(info: TypeInfo) -> _Extended:
         lib.tfn_private_extensions_of(info.id, (kept := Kept()).struct)
         extensions = {key: extension_named(key) for key in kept.lines}
         fields = info.fields | {one.field.name: one.field for one in extensions.values()}
-        latest[0] = _Extended(changes, extensions, fields)
+        keys = {one.field.number: key for key, one in extensions.items()}
+        latest[0] = _Extended(changes, extensions, keys, fields)
     return latest[0]
 
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 # By the module of each API: its message classes and its enums, by id.
 tables: dict[str, tuple[Any, Any]] = {}
 # So a pickle opens quickly, and in its own process as the very class that it was made from.
-_homes: WeakTable[tuple[bytes, str]] = WeakTable()
+_homes: WeakTable[tuple[Any, ...]] = WeakTable()
 
 
 class Origin(NamedTuple):
@@ -33,21 +33,28 @@ class Origin(NamedTuple):
     unit: Unit
 
 
-def _descriptor_set(unit: Unit) -> bytes:
+def _set_of(unit_id: int) -> tuple[bytes, tuple[str, ...]]:
+    data, left_out = Kept(), Kept()
+    lib.tfn_private_unit_set(unit_id, data.struct, left_out.struct)
+    return data.data, left_out.lines
+
+
+def _descriptor_sets(unit: Unit) -> tuple[bytes, ...]:
+    """Its own, and one for each file that extends it but has a name in common with another."""
     changes = lib.tfn_private_schema_changes()
-    made_at, data = unit.made.get(_descriptor_set, (-1, b""))
+    made_at, sets = unit.made.get(_descriptor_sets, (-1, (b"",)))
     if made_at != changes and unit.id > 0:  # Google's files are in every schema
-        kept = Kept()
-        lib.tfn_private_unit_set(unit.id, kept.struct)
-        unit.made[_descriptor_set] = changes, (data := kept.data)
-    return bytes(data)
+        own, left_out = _set_of(unit.id)
+        sets = own, *(_set_of(int(other))[0] for other in left_out)
+        unit.made[_descriptor_sets] = changes, sets
+    return tuple(sets)
 
 
-def portable(key: str) -> tuple[bytes, str]:
-    """What names the same thing in any process."""
+def portable(key: str) -> tuple[Any, ...]:
+    """What names the same thing in any process: a descriptor set, a name, and any other sets."""
     unit = units.unit_with_id(units.unit_id_of(key))
-    names = _descriptor_set(unit), schema.plain(key)
-    _homes.put(names, unit)
+    own, *others = _descriptor_sets(unit)
+    _homes.put(names := (own, schema.plain(key), *others), unit)
     return names
 
 
@@ -63,11 +70,14 @@ def _home_in(loaded: pool.Loaded, name: str) -> Unit:
     return units.unit_with_id(0)
 
 
-def restored(data: bytes, name: str, make: Callable[[str], T], *, is_stored: bool = True) -> T:
+def restored(
+    make: Callable[[str], T], data: bytes, name: str, *others: bytes, is_stored: bool = True
+) -> T:
     """What `make` gives for the key that a name has in a FileDescriptorSet."""
-    if (unit := _homes.get((data, name))) is None:
-        loaded = pool.Loaded([pool.Source(None, "the schema", data)], is_stored=is_stored)
-        unit = _homes.put((data, name), _home_in(loaded, name))
+    if (unit := _homes.get(names := (data, name, *others))) is None:
+        sources = (pool.Source(None, "the schema", one) for one in (data, *others))
+        loaded = [pool.Loaded([source], is_stored=is_stored) for source in sources]
+        unit = _homes.put(names, _home_in(loaded[0], name))
     return make(units.key_in(unit.id, name))
 
 
@@ -86,13 +96,15 @@ def class_at(api: str, key: str) -> Any:
     raise AttributeError(f"the schema has nothing named {schema.plain(key)}")
 
 
-def restore_class(api: str, data: bytes, full_name: str) -> Any:
+def restore_class(api: str, data: bytes, full_name: str, *others: bytes) -> Any:
     import_late(api)
-    return restored(data, full_name, partial(class_at, api))
+    return restored(partial(class_at, api), data, full_name, *others)
 
 
-def restore_descriptor(cls: Callable[[str], object], data: bytes, name: str) -> object:
-    return restored(data, name, cls)
+def restore_descriptor(
+    cls: Callable[[str], object], data: bytes, name: str, *others: bytes
+) -> object:
+    return restored(cls, data, name, *others)
 
 
 restore_class.__module__ = restore_descriptor.__module__ = "tfnative._pickling"

@@ -18,8 +18,10 @@ _STRUCTURE = re.compile(rf"({_STRING}):|{_STRING}|[][{{}},]")
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
-    if getattr(getattr(value, "dtype", None), "kind", "?") in "biufU" and hasattr(value, "tolist"):
-        return value.tolist()
+    is_array = getattr(getattr(value, "dtype", None), "kind", "?") in "biufU"
+    # A long double has no plainer form, and gives itself.
+    if is_array and hasattr(value, "tolist") and type(listed := value.tolist()) is not type(value):
+        return listed
     is_bytes = isinstance(value, bytes | bytearray | memoryview)
     hint = "; give bytes as a str in base64" if is_bytes else ""
     raise TypeError(f"from_dict() takes what JSON can hold, not {type(value).__name__}{hint}")

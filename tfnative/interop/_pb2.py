@@ -57,5 +57,7 @@ def from_pb2(msg: Any) -> MessageLite:
         raise TypeError(f"tfnative has no message type named {name}: load its schema") from None
     # Several loaded schemas may have the name, and the message's own is the one that it means.
     data, find = set_of_files(msg.DESCRIPTOR.file), partial(portable.class_at, "tfnative")
-    cls: type[MessageLite] = portable.restored(data, name, find, is_stored=False)
+    cls: type[MessageLite] = portable.restored(find, data, name, is_stored=False)
+    if cls._info.reaches_required:  # as every type does that can hold an extension
+        require_agreement(cls._type_id, msg.DESCRIPTOR)
     return parse(msg.SerializeToString(), cls)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
-from tfnative._core import Owner
 from tfnative._messages.native import make_accessor
 from tfnative._schema.extensions import Extension, field_of, wrong_form
 from tfnative._schema.info import REPEATED, FieldInfo
@@ -20,7 +19,8 @@ def _call(message: Any, extension: Any, name: str, role: str, *arguments: object
     if (accessor := extension._accessors.get((name, role))) is None:
         field, doc = extension._info.field, partial(java_doc, "plain")
         method = FACTORIES[role](field, "plain")
-        accessor = make_accessor(Owner, field, {role: name}, role, method, doc)
+        interface = message._message_class.__bases__[0]
+        accessor = make_accessor(interface, field, {role: name}, role, method, doc)
         extension._accessors[name, role] = accessor
     return accessor(message, *arguments)
 

@@ -66,7 +66,7 @@ class MessageOrBuilder(JavaObject, Owner):
 
     def getAllFields(self) -> JavaMap[FieldDescriptor, Any]:
         """The fields that are set, in the order of their numbers."""
-        extensions = map(FieldDescriptor, self._info.extension_keys())
+        extensions = map(FieldDescriptor, self._info.keys_set_in(self))
         fields = [*Descriptor(self._info.key).getFields(), *extensions]
         return JavaMap(
             {

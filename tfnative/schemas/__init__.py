@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterable
 from enum import IntEnum
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfnative._core import glue
 from tfnative._schema import info, pool, units
@@ -26,10 +26,17 @@ __all__ = ["Extension", "Schema", "Service", "load", "loads"]
 
 _MOST_UNUSED_BYTES = 256 << 10
 
+
+class _Unused(NamedTuple):
+    loaded: pool.Loaded
+    size: int
+    keys: dict[str, str]  # of its top-level types, by their full names
+
+
 _schemas: dict[int, weakref.ref[Schema]] = {}
-# With their sizes, the latest schemas from which nothing has been taken. A program may load one as
+# The latest schemas from which nothing has been taken. A program may load one as
 # it would import a module, only so that its names can be found.
-_unused: dict[int, tuple[pool.Loaded, int]] = {}
+_unused: dict[int, _Unused] = {}
 
 
 def _not_found(kind: str, full_name: str, names: list[str], note: str = "") -> KeyError:
@@ -101,6 +108,16 @@ class Schema:
         return f"<Schema of {list(map(info.plain, self._loaded.file_keys))}>"
 
 
+def _keep_unused(loaded: pool.Loaded) -> None:
+    keys = {info.plain(key): key for file in loaded.files() for key in file.types}
+    for schema_id, older in _unused.copy().items():
+        if any(keys.get(name, key) != key for name, key in older.keys.items()):
+            del _unused[schema_id]  # its names now have another meaning
+    _unused[loaded.id] = _Unused(loaded, len(loaded.descriptor_set()), keys)
+    while len(_unused) > 1 and sum(one.size for one in _unused.values()) > _MOST_UNUSED_BYTES:
+        del _unused[next(iter(_unused))]
+
+
 def _schema_of(sources: list[pool.Source]) -> Schema:
     loaded = pool.Loaded(sources)
     with glue.locked(units.lock):
@@ -109,9 +126,7 @@ def _schema_of(sources: list[pool.Source]) -> Schema:
         for schema_id in [key for key, one in _schemas.copy().items() if one() is None]:
             _schemas.pop(schema_id, None)
         _schemas[loaded.id] = weakref.ref(schema := Schema(loaded))
-        _unused[loaded.id] = loaded, len(loaded.descriptor_set())
-        while len(_unused) > 1 and sum(size for _, size in _unused.values()) > _MOST_UNUSED_BYTES:
-            del _unused[next(iter(_unused))]
+        _keep_unused(loaded)
     return schema
 
 

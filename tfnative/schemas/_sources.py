@@ -149,7 +149,7 @@ def _with_imports(listed: list[_Found], include: list[Path]) -> list[Source]:
 
 
 def _folders(include: Include) -> list[Path]:
-    given = [include] if isinstance(include, str | os.PathLike) else include
+    given = [include] if isinstance(include, str | os.PathLike) else include or ()
     return [Path(local_path(folder, "schemas.load()")) for folder in given]
 
 

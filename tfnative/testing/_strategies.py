@@ -58,7 +58,7 @@ def _entries(field: FieldInfo, depth: int) -> Any:
     st = _hypothesis()
     if field.value_type == "message":
         values = st.deferred(
-            lambda: _dicts(schema.type_info(field.value_id).fields.values(), depth - 1)
+            lambda: _dicts(schema.type_info(field.value_id).all_fields().values(), depth - 1)
         )
     elif field.value_type == "enum":
         values = st.sampled_from(list(schema.enum_values(field.value_id).values()))
@@ -112,7 +112,9 @@ def messages(
         if field is None:
             raise TypeError(f"{info.name} has no field named {name!r}")
         taken.add(field.oneof or field.name)
-    free = [field for field in info.fields.values() if (field.oneof or field.name) not in taken]
+    free = [
+        field for field in info.all_fields().values() if (field.oneof or field.name) not in taken
+    ]
 
     def build(drawn: dict[str, Any], given: dict[str, Any]) -> Any:
         if issubclass(cls, MessageLite):

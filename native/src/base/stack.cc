@@ -12,12 +12,14 @@ namespace tfn {
 namespace {
 
 size_t StackLeft() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
-  void* lowest = nullptr;
-  size_t size = 0;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
+  // For the main thread, glibc reads all of the process's mappings, which takes a millisecond.
+  thread_local void* lowest = nullptr;
+  thread_local size_t size = 0;
+  if (pthread_attr_t attributes;
+      size == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+  }
   const size_t left =
       reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(lowest);
   return left <= size ? left : 0;  // a coroutine has a stack elsewhere

@@ -294,7 +294,9 @@ class JsonReader {
     const std::optional<std::string> url = FindTypeUrl();
     if (!url) return;
     const Type* packed = TypeOfUrl(*url, top_);
-    if (packed == nullptr) Refuse(start, "the type of this Any is unknown: ", Quoted(*url));
+    if (packed == nullptr)
+      Refuse(start, "the type of this Any is unknown: ", Quoted(*url), "; ",
+             AdviceOnUrl(*url, top_));
     lexer_.Rewind(start);
     RequireLevel(depth + 1);
     MessagePtr contents(packed->prototype->New());

@@ -107,8 +107,13 @@ class JsonWriter {
   // An Any's `url` goes among the fields of its message.
   void Members(const Type& type, const proto::Message& message, int depth,
                const std::string* url = nullptr) {
+    const bool is_packed = url != nullptr;
     for (const Field* field : FieldsToWrite(type, message)) {
       const std::string& key = KeyOf(*field);
+      if (key == "@type" && is_packed) {
+        Fail(TFN_ENCODE_FAILED, "the key \"@type\" of ", field->label,
+             " also names the type of an Any; write the names of the .proto file");
+      }
       if (url != nullptr && (!Has(TFN_PRIVATE_SORT_KEYS) || key > "@type"))
         TypeMember(*std::exchange(url, nullptr));
       if (type.unit != nullptr) RequireReadBack(type, *field);
@@ -205,7 +210,7 @@ class JsonWriter {
     const Type* packed = TypeOfUrl(url, top_);
     if (packed == nullptr) {
       Fail(TFN_ENCODE_FAILED, "an Any holds the unknown type ", Quoted(url),
-           ", which only the binary and text formats can keep");
+           ", which only the binary and text formats can keep; ", AdviceOnUrl(url, top_));
     }
     RequireLevel(depth + 1);
     MessagePtr contents;
@@ -293,7 +298,7 @@ using namespace tfn;
 tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent) {
   return Locked([&] {
     Node& node = Readable(message);
-    const NamedTypes packed_types;
+    const NamedTypes packed_types(UnitAround(node));
     const Type& type = *node.type;
     const proto::Message& contents = *node.message;
     std::string json;

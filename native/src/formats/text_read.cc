@@ -1,6 +1,7 @@
 // Parsing the text format, with the limits that libprotobuf's parser leaves out.
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
@@ -50,8 +51,11 @@ class FirstError final : public proto::io::ErrorCollector {
   void RecordError(int line, int column, absl::string_view reason) override {
     constexpr size_t kLongestReason = 400;
     if (!true_reason.empty()) reason = true_reason;
-    if (!fault)
-      fault = {OffsetOf(text_, line, column), std::string(reason.substr(0, kLongestReason))};
+    if (fault) return;
+    reason = reason.substr(0, kLongestReason);
+    fault = {OffsetOf(text_, line, column),
+             advice.empty() ? std::string(reason)
+                            : absl::StrCat(absl::StripSuffix(reason, "."), "; ", advice)};
   }
   // The parser warns of each field that it passes over, and of each deprecated one that it reads.
   void RecordWarning(int, int, absl::string_view reason) override {
@@ -60,6 +64,7 @@ class FirstError final : public proto::io::ErrorCollector {
 
   std::optional<TextFault> fault;
   absl::string_view true_reason;  // for the next error, in place of the parser's
+  absl::string_view advice;       // to add to it
   int32_t skipped = 0;
 
  private:
@@ -89,7 +94,11 @@ class NameFinder final : public proto::TextFormat::Finder {
   // those that could not be packed, and fails just after this call.
   const proto::Descriptor* FindAnyType(const proto::Message&, const std::string&,
                                        const std::string& name) const override {
-    if (TypeOfUrl(name, top_) != nullptr) errors_.true_reason = "Expected \"{\" after a type URL";
+    if (TypeOfUrl(name, top_) != nullptr) {
+      errors_.true_reason = "Expected \"{\" after a type URL";
+    } else {
+      errors_.advice = AdviceOnUrl(name, top_);
+    }
     return nullptr;
   }
 

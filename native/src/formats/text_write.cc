@@ -121,7 +121,7 @@ tfn_handle ViewOfText(tfn_handle message, uint32_t flags, decltype(TextToShow)& 
     Node& node = Readable(message);
     const Type& type = *node.type;
     const proto::Message& contents = *node.message;
-    const NamedTypes packed_types;
+    const NamedTypes packed_types(UnitAround(node));
     std::string text;
     {
       const UnlockedRead unlocked(node);

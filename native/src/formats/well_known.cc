@@ -27,7 +27,21 @@ bool HoldsNullValue(const Field& field) {
 }
 
 const Type* TypeOfUrl(absl::string_view url, const Type& top) {
-  return FindType(url.substr(url.rfind('/') + 1), top.unit);
+  const auto [type, is_doubtful] = FindType(url.substr(url.rfind('/') + 1), top.unit);
+  return is_doubtful ? nullptr : type;
+}
+
+absl::string_view AdviceOnUrl(absl::string_view url, const Type& top) {
+  return FindType(url.substr(url.rfind('/') + 1), top.unit).is_doubtful
+             ? "several loaded schemas define it differently, so put the Any in a message of the "
+               "one that you mean"
+             : "load the schema that defines it, and keep that";
+}
+
+const Unit* UnitAround(const Node& node) {
+  const Node* above = &node;
+  while (above->type->unit == nullptr && above->field != nullptr) above = above->parent.get();
+  return above->type->unit;
 }
 
 std::string TypeUrl(const Type& any_type, const proto::Message& any) {

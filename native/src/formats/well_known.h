@@ -24,10 +24,13 @@ enum class JsonForm : uint8_t {
 JsonForm JsonFormOf(const Type& type);
 inline bool IsAny(const Type& type) { return JsonFormOf(type) == JsonForm::kAny; }
 bool HoldsNullValue(const Field& field);
-// Null if the URL names no type of ours. `top` is the type of the whole message, whose schema's
-// own types come first.
-// A loaded type lasts as long as the call's NamedTypes does.
+// Null unless the URL names just one type of ours. `top` is the type of the whole message, whose
+// schema's own types come first. A loaded type lasts as long as the call's NamedTypes does.
 const Type* TypeOfUrl(absl::string_view url, const Type& top);
+// What to do about a URL that has none.
+absl::string_view AdviceOnUrl(absl::string_view url, const Type& top);
+// Of the node's own type, or else of the nearest loaded one that holds it. It may be null.
+const Unit* UnitAround(const Node& node);
 std::string TypeUrl(const Type& any_type, const proto::Message& any);
 // Fails if the Any's bytes are not a valid `packed`.
 MessagePtr Unpack(const Type& any_type, const proto::Message& any, const Type& packed);

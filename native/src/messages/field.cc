@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/accounting.h"
+#include "containers.h"
 #include "messages/repeated.h"
 #include "messages/replacement.h"
 #include "ownership/copy.h"
@@ -283,6 +284,19 @@ tfn_result tfn_clear_field(tfn_handle message, int32_t field) {
     Node& node = Writable(message, 0);
     ClearField(node, node.type->field(field));
     return TFN_OK;
+  });
+}
+
+tfn_result tfn_private_set_extensions(tfn_handle message, int32_t* numbers, size_t capacity) {
+  return Locked([&] {
+    const Node& node = Readable(message);
+    size_t count = 0;
+    if (node.type->extensions() == nullptr) return tfn_result{0};
+    ForEachExtension(*node.type, *node.message, [&](const Field& field) {
+      if (count < capacity) numbers[count] = field.descriptor->number();
+      ++count;
+    });
+    return static_cast<tfn_result>(count);
   });
 }
 

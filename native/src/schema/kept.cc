@@ -30,7 +30,9 @@ class UnitWorld {
   explicit UnitWorld(const Unit& unit) {
     Add(unit);
     for (size_t next = 0; next < members_.size(); ++next) {  // NOLINT(*-loop-convert): it grows
-      for (const Unit* extender : members_[next]->extenders) Add(*extender);
+      for (const Unit* extender : members_[next]->extenders) {
+        if (!Add(*extender)) left_out_.insert(extender->id);
+      }
     }
     for (const Schema* schema : unit.kept_schemas) {
       for (const Unit* other : schema->units) Add(*other);
@@ -43,10 +45,16 @@ class UnitWorld {
     return set;
   }
 
+  // The ids of the extending units that stayed out, one on each line.
+  std::string LeftOut() const {
+    std::string ids;
+    for (const int32_t id : left_out_) absl::StrAppend(&ids, id, "\n");
+    return ids;
+  }
+
  private:
-  // Two schemas may give one name to different things, and then the later stays out. A message's
-  // bytes are the same without it.
-  void Add(const Unit& unit) {
+  // Two schemas may give one name to different things, and then the later stays out.
+  bool Add(const Unit& unit) {
     std::vector<const Unit*> missing;
     std::set<const Unit*> seen;
     const auto note = [&](const Unit* one) {
@@ -57,12 +65,13 @@ class UnitWorld {
       for (const Unit* imported : missing[next]->imports) note(imported);
     }
     if (std::any_of(missing.begin(), missing.end(), [&](auto* one) { return Clashes(*one); }))
-      return;
+      return false;
     for (const Unit* one : missing) {
       inside_.insert(by_file_[one->name] = members_.emplace_back(one));
       ForEachName(*one,
                   [&](absl::string_view name, bool is_package) { names_[name] = is_package; });
     }
+    return true;
   }
 
   bool Clashes(const Unit& unit) const {
@@ -76,6 +85,7 @@ class UnitWorld {
 
   std::vector<const Unit*> members_;
   std::set<const Unit*> inside_;
+  std::set<int32_t> left_out_;
   std::map<absl::string_view, const Unit*> by_file_;
   std::map<absl::string_view, bool> names_;  // whether each is a package's
 };
@@ -154,16 +164,19 @@ tfn_result tfn_private_keep_unit(int32_t unit, tfn_private_kept* kept) {
   });
 }
 
-tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* kept) {
+tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* set, tfn_private_kept* left_out) {
   return WithSchema([&] {
-    KeepText(*kept, UnitWorld(UnitById(unit)).DescriptorSet());
+    const UnitWorld world(UnitById(unit));
+    KeepText(*set, world.DescriptorSet());
+    KeepText(*left_out, world.LeftOut());
     return TFN_OK;
   });
 }
 
 tfn_result tfn_private_schema_changes(void) { return SchemaChanges(); }
 
-tfn_result tfn_private_type_named(int32_t unit, const char* full_name, tfn_private_kept* kept) {
+tfn_result tfn_private_type_named(int32_t unit, const char* full_name, int32_t must_be_sure,
+                                  tfn_private_kept* kept) {
   return Guarded([&] {
     const Unit* context = nullptr;
     if (unit >= 0) {
@@ -171,9 +184,11 @@ tfn_result tfn_private_type_named(int32_t unit, const char* full_name, tfn_priva
       context = &UnitById(unit);
     }
     const NamedTypes named;
-    const Type& type = TypeByName(full_name, context);
-    if (type.unit != nullptr) KeepUnit(*kept, *type.unit);
-    return type.id;
+    const auto [type, is_doubtful] = FindType(full_name, context);
+    if (type == nullptr || (is_doubtful && must_be_sure != 0))
+      Fail(TFN_BAD_KEY, "no message type is named ", full_name);
+    if (type->unit != nullptr) KeepUnit(*kept, *type->unit);
+    return type->id;
   });
 }
 

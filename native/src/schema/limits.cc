@@ -2,16 +2,19 @@
 
 #include <absl/strings/ascii.h>
 
+#include <algorithm>
 #include <map>
+#include <vector>
 
 namespace tfn {
 namespace {
 
-// Each part of a file gets a copy of its whole path, and each member one of its scope's name.
+// Each part of a file gets a copy of its whole path, and each member one of its scope's name and
+// its file's.
 constexpr int kDeepestBraces = 100;
 constexpr size_t kLongestName = 512;
 // libprotobuf compares each range with each other, and with each field or value.
-constexpr int kMostRanges = 2000;
+constexpr size_t kMostRanges = 2000;
 // Each such name needs one more underscore in its accessors than the last.
 constexpr int kMostNamesAlike = 32;
 // Each file walks all the public imports that it can reach.
@@ -20,12 +23,18 @@ constexpr size_t kMostPublicImportWork = 1 << 24;
 constexpr int kMostClosedValues = 65535;
 constexpr size_t kMostEnumWork = 1 << 23;
 
+using Ranges = std::vector<std::pair<int64_t, int64_t>>;  // each without its end
+
 class FileLimits {
  public:
   explicit FileLimits(const ProtoFile& file) : file_(file) {}
 
   void Check() const {
     const proto::FileDescriptorProto& contents = file_.contents;
+    if (contents.name().size() > kLongestName) {
+      Fail(TFN_DECODE_FAILED, file_.path, ": a file's name has ", contents.name().size(),
+           " characters; the limit is ", kLongestName);
+    }
     const size_t scope = contents.package().size();
     for (const auto& type : contents.message_type()) Check(type, scope);
     for (const auto& type : contents.enum_type()) Check(type, scope);
@@ -52,21 +61,34 @@ class FileLimits {
     return length;
   }
 
+  // libprotobuf would word an error for each pair that overlaps.
   template <class Part>
-  void RequireFewRanges(const Part& part, int count) const {
-    if (count > kMostRanges)
-      Refuse(part, "has ", count, " ranges of numbers; the limit is ", kMostRanges);
+  void RequireFewRanges(const Part& part, Ranges ranges) const {
+    if (ranges.size() > kMostRanges)
+      Refuse(part, "has ", ranges.size(), " ranges of numbers; the limit is ", kMostRanges);
+    std::sort(ranges.begin(), ranges.end());
+    const auto overlap = std::adjacent_find(ranges.begin(), ranges.end(),
+                                            [](auto& a, auto& b) { return b.first < a.second; });
+    if (overlap != ranges.end())
+      Refuse(part, "has two ranges of numbers that overlap at ", (overlap + 1)->first);
   }
 
   void Check(const proto::EnumDescriptorProto& type, size_t scope) const {
     NameLength(type, scope);
-    RequireFewRanges(type, type.reserved_range_size());
+    Ranges ranges;
+    for (const auto& range : type.reserved_range())
+      ranges.emplace_back(range.start(), int64_t{range.end()} + 1);
+    RequireFewRanges(type, std::move(ranges));
     for (const auto& value : type.value()) NameLength(value, scope);
   }
 
   void Check(const proto::DescriptorProto& type, size_t outer) const {
     const size_t scope = NameLength(type, outer);
-    RequireFewRanges(type, type.reserved_range_size() + type.extension_range_size());
+    Ranges ranges;
+    for (const auto& range : type.reserved_range()) ranges.emplace_back(range.start(), range.end());
+    for (const auto& range : type.extension_range())
+      ranges.emplace_back(range.start(), range.end());
+    RequireFewRanges(type, std::move(ranges));
     std::map<std::string, int> alike;
     const auto check_member = [&](const auto& member) {
       NameLength(member, scope);

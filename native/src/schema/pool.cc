@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "base/lock.h"
+#include "schema/alike.h"
 #include "schema/extensions.h"
 
 namespace tfn {
@@ -188,17 +189,22 @@ bool ShareSchema(const Unit& first, const Unit& second) {
                             second.schemas.end()) != first.schemas.end();
 }
 
-const Type* FindLoadedType(absl::string_view full_name, const Unit* context, bool or_any_other) {
+NamedType FindLoadedType(absl::string_view full_name, const Unit* context, bool or_any_other) {
   const TableLock lock(schema_mutex);
-  const Type *earliest = nullptr, *near = nullptr;
+  NamedType earliest, near;
   ForEachUnitOfSymbol(full_name, [&](const Unit& unit) {
-    if (earliest == nullptr) earliest = unit.FindOwn(full_name);
-    if (near == nullptr && context != nullptr && ShareSchema(*context, unit))
-      near = unit.FindOwn(full_name);
+    const Type* type = unit.FindOwn(full_name);
+    if (type == nullptr) return;
+    NamedType& found = context != nullptr && ShareSchema(*context, unit) ? near : earliest;
+    if (found.type == nullptr) found.type = type;
+    if (&found == &near || near.type == nullptr)
+      found.is_doubtful = found.is_doubtful || !AreAlike(*found.type, *type);
   });
-  const Type* found = near != nullptr || !or_any_other ? near : earliest;
-  if (found != nullptr)
-    named_types != nullptr ? named_types->Keep(*found->unit) : KeepForGood(*found->unit);
+  const NamedType found = near.type != nullptr || !or_any_other ? near : earliest;
+  if (found.type != nullptr) {
+    const Unit& unit = *found.type->unit;
+    named_types != nullptr ? named_types->Keep(unit) : KeepForGood(unit);
+  }
   return found;
 }
 
@@ -230,7 +236,7 @@ const proto::EnumDescriptor* LoadedEnum(int32_t id) {
                                 [](const auto& type) { return UnitOf(*type.file()); });
 }
 
-NamedTypes::NamedTypes() {
+NamedTypes::NamedTypes(const Unit* context) : context(context) {
   if (named_types == nullptr) named_types = this;
 }
 
@@ -240,13 +246,15 @@ NamedTypes::~NamedTypes() {
 
 void NamedTypes::Keep(const Unit& unit) { holds_.try_emplace(&unit, &unit); }
 
-const Type* FindType(absl::string_view full_name, const Unit* context) {
-  if (const Type* own = context != nullptr ? context->FindOwn(full_name) : nullptr) return own;
+NamedType FindType(absl::string_view full_name, const Unit* context) {
+  if (context == nullptr && named_types != nullptr) context = named_types->context;
+  if (const Type* own = context != nullptr ? context->FindOwn(full_name) : nullptr) return {own};
   const int32_t built_in = BuiltInTypeId(full_name);
   if (context != nullptr || built_in < 0) {
-    if (const Type* loaded = FindLoadedType(full_name, context, built_in < 0)) return loaded;
+    const NamedType loaded = FindLoadedType(full_name, context, built_in < 0);
+    if (loaded.type != nullptr) return loaded;
   }
-  return built_in >= 0 ? &TypeById(built_in) : nullptr;
+  return {built_in >= 0 ? &TypeById(built_in) : nullptr};
 }
 
 Unit& UnitById(int32_t id) {

@@ -16,17 +16,24 @@ const Type* LoadedType(int32_t id);
 const proto::EnumDescriptor* LoadedEnum(int32_t id);
 const Unit* GoogleUnit();  // null until the first load
 
+struct NamedType {
+  const Type* type = nullptr;
+  bool is_doubtful = false;  // it is the earliest loaded, and a later one differs from it
+};
 // The type that a message of `context` means by a name. Failing that, the built-in one, or the
 // earliest loaded. A loaded one lasts until this thread's outermost NamedTypes ends.
-const Type* FindType(absl::string_view full_name, const Unit* context = nullptr);
+NamedType FindType(absl::string_view full_name, const Unit* context = nullptr);
 class NamedTypes {
  public:
-  NamedTypes();
+  // The context is for a message of a built-in type, which may lie inside one of a loaded type.
+  explicit NamedTypes(const Unit* context = nullptr);
   NamedTypes(const NamedTypes&) = delete;
   NamedTypes& operator=(const NamedTypes&) = delete;
   ~NamedTypes();
 
   void Keep(const Unit& unit);
+
+  const Unit* const context;
 
  private:
   std::map<const Unit*, UnitHold> holds_;

@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/log/globals.h>
 #include <absl/strings/strip.h>
+#include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
@@ -310,8 +311,8 @@ const char* Interned(const Unit* unit, absl::string_view text) {
   return (unit != nullptr ? unit->texts : *texts).emplace(text).first->c_str();
 }
 
-const Type& TypeByName(absl::string_view full_name, const Unit* context) {
-  const Type* type = FindType(full_name, context);
+const Type& TypeByName(absl::string_view full_name) {
+  const Type* type = FindType(full_name).type;
   if (type == nullptr) Fail(TFN_BAD_KEY, "no message type is named ", full_name);
   return *type;
 }

@@ -153,7 +153,7 @@ void RequireRoomForDescriptors(size_t more = 0);
 // Only a type's first use takes a lock. A type, and every type that it can contain, never changes
 // once returned, apart from gaining extensions.
 const Type& TypeById(int32_t id);
-const Type& TypeByName(absl::string_view full_name, const Unit* context = nullptr);
+const Type& TypeByName(absl::string_view full_name);
 inline int32_t BuiltInTypeCount() { return static_cast<int32_t>(TypedClasses().size()); }
 inline int32_t BuiltInEnumCount() { return static_cast<int32_t>(TypedEnums().size()); }
 int32_t BuiltInTypeId(absl::string_view full_name);  // or -1

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
+#include <google/protobuf/descriptor.pb.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
@@ -68,6 +69,12 @@ const Descriptor* FindField(const proto::Descriptor* type, int number) {
   return field != nullptr ? field : type->file()->pool()->FindExtensionByNumber(type, number);
 }
 
+bool IsExtension(const proto::Descriptor* type, uint64_t tag) {
+  constexpr uint64_t kItemTag = 1 << 3 | kStartGroup;
+  return type != nullptr && (type->IsExtensionNumber(static_cast<int>(tag >> 3)) ||
+                             (tag == kItemTag && type->options().message_set_wire_format()));
+}
+
 // How often each field has come in one message, by the field's index.
 using Tally = absl::InlinedVector<int, 16>;
 
@@ -111,8 +118,15 @@ class FaultFinder {
         continue;
       }
       path_.push_back({field, number, field != nullptr ? CountOne(seen, *field) : 0});
-      if (census_ != nullptr) Count(path_.back(), tag & 7);
-      Value(field, tag, bytes);
+      if (census_ != nullptr && field == nullptr && IsExtension(type, tag)) {
+        ++census_->known;  // whether or not it is loaded, and with all that is in it
+        tfn_private_census* census = std::exchange(census_, nullptr);
+        Value(field, tag, bytes);
+        census_ = census;
+      } else {
+        if (census_ != nullptr) Count(path_.back(), tag & 7);
+        Value(field, tag, bytes);
+      }
       path_.pop_back();
     }
     if (group != 0) Fault(bytes, "the data is truncated inside a group");
@@ -127,7 +141,7 @@ class FaultFinder {
 
   void Count(const Step& step, uint64_t wire_type) {
     constexpr int kEnough = 20000;
-    if (census_->known + census_->unknown + census_->mismatched == kEnough) throw Counted{};
+    if (census_->known + census_->unknown + census_->mismatched >= kEnough) throw Counted{};
     if (step.field == nullptr) {
       ++census_->unknown;
     } else if (!HasWireType(*step.field, wire_type)) {
