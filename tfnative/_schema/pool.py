@@ -16,7 +16,7 @@ from tfnative._schema.units import Kept, Unit, WeakTable
 _BYTES_BETWEEN_COLLECTIONS = 256 << 10
 _bytes_after_collection = [0]
 # The modules that loaded classes name as theirs.
-modules: WeakTable[str] = WeakTable()
+modules: WeakTable[str, Unit] = WeakTable()
 
 
 class Source(NamedTuple):

@@ -22,7 +22,7 @@ T = TypeVar("T")
 # By the module of each API: its message classes and its enums, by id.
 tables: dict[str, tuple[Any, Any]] = {}
 # So a pickle opens quickly, and in its own process as the very class that it was made from.
-_homes: WeakTable[tuple[Any, ...]] = WeakTable()
+_homes: WeakTable[tuple[Any, ...], Unit] = WeakTable()
 
 
 class Origin(NamedTuple):
@@ -39,9 +39,8 @@ def _set_of(unit_id: int) -> tuple[bytes, tuple[str, ...]]:
     return data.data, left_out.lines
 
 
-def _descriptor_sets(unit: Unit) -> tuple[bytes, ...]:
+def _descriptor_sets(unit: Unit, changes: int) -> tuple[bytes, ...]:
     """Its own, and one for each file that extends it but has a name in common with another."""
-    changes = lib.tfn_private_schema_changes()
     made_at, sets = unit.made.get(_descriptor_sets, (-1, (b"",)))
     if made_at != changes and unit.id > 0:  # Google's files are in every schema
         own, left_out = _set_of(unit.id)
@@ -50,12 +49,19 @@ def _descriptor_sets(unit: Unit) -> tuple[bytes, ...]:
     return tuple(sets)
 
 
+@units.cached_by_key
+def _latest_names(key: str) -> list[tuple[int, tuple[Any, ...]]]:
+    return [(-1, ())]
+
+
 def portable(key: str) -> tuple[Any, ...]:
     """What names the same thing in any process: a descriptor set, a name, and any other sets."""
-    unit = units.unit_with_id(units.unit_id_of(key))
-    own, *others = _descriptor_sets(unit)
-    _homes.put(names := (own, schema.plain(key), *others), unit)
-    return names
+    latest, changes = _latest_names(key), lib.tfn_private_schema_changes()
+    if latest[0][0] != changes:
+        own, *others = _descriptor_sets(unit := units.unit_with_id(units.unit_id_of(key)), changes)
+        _homes.put(names := (own, schema.plain(key), *others), unit)
+        latest[0] = changes, names
+    return latest[0][1]
 
 
 def _home_in(loaded: pool.Loaded, name: str) -> Unit:
@@ -81,7 +87,7 @@ def restored(
     return make(units.key_in(unit.id, name))
 
 
-def class_at(api: str, key: str) -> Any:
+def _class_at(api: str, key: str) -> Any:
     classes, enums = tables[api]
     if schema.is_type(key):
         return classes[schema.type_named(key).id]
@@ -96,8 +102,19 @@ def class_at(api: str, key: str) -> Any:
     raise AttributeError(f"the schema has nothing named {schema.plain(key)}")
 
 
+@units.cached_by_key
+def _classes_by_api(key: str) -> dict[str, Any]:
+    return {}
+
+
+def class_at(api: str, key: str) -> Any:
+    if api not in (known := _classes_by_api(key)):
+        import_late(api)
+        known[api] = _class_at(api, key)
+    return known[api]
+
+
 def restore_class(api: str, data: bytes, full_name: str, *others: bytes) -> Any:
-    import_late(api)
     return restored(partial(class_at, api), data, full_name, *others)
 
 

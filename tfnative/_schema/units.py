@@ -55,34 +55,32 @@ class Unit:
         self.made: dict[object, Any] = {Unit: self}
 
 
-class WeakTable(Generic[K]):
-    """Units by some key. It has no callbacks, which would swallow an interrupt."""
+class WeakTable(Generic[K, T]):
+    """It has no callbacks, which would swallow an interrupt. Each load drops its dead entries."""
 
     def __init__(self) -> None:
-        self._references: dict[K, weakref.ref[Unit]] = {}
+        self.references: dict[K, weakref.ref[T]] = {}
         _weak_tables.append(self)
 
-    def get(self, key: K) -> Unit | None:
-        reference = self._references.get(key)
+    def get(self, key: K) -> T | None:
+        reference = self.references.get(key)
         return None if reference is None else reference()
 
-    def put(self, key: K, unit: Unit) -> Unit:
+    def put(self, key: K, value: T) -> T:
         with glue.locked(lock):
-            self._references[key] = weakref.ref(unit)
-        return unit
+            self.references[key] = weakref.ref(value)
+        return value
 
     def drop_dead(self) -> list[K]:
         with glue.locked(lock):
-            dead = [key for key, one in self._references.copy().items() if one() is None]
+            dead = [key for key, one in self.references.copy().items() if one() is None]
             for key in dead:
-                self._references.pop(key, None)
+                self.references.pop(key, None)
         return dead
 
 
-_weak_tables: list[WeakTable[Any]] = []
-_by_id: WeakTable[int] = WeakTable()
-_by_type_id: WeakTable[int] = WeakTable()
-_by_enum_id: WeakTable[int] = WeakTable()
+_weak_tables: list[WeakTable[Any, Any]] = []
+_by_id: WeakTable[int, Unit] = WeakTable()
 _google: list[Unit] = []
 
 
@@ -132,19 +130,20 @@ def loaded_key(loaded_id: int, *, of_enum: bool) -> str:
 
 
 def _unit_of_type(type_id: int) -> Unit | None:
-    if type_id < _BUILT_IN_TYPES:
-        return None
-    return _by_type_id.get(type_id) or _by_type_id.put(
-        type_id, unit_with_id(unit_id_of(loaded_key(type_id, of_enum=False)))
-    )
+    return None if type_id < _BUILT_IN_TYPES else unit_of(loaded_key(type_id, of_enum=False))
 
 
 def _unit_of_enum(enum_id: int) -> Unit | None:
-    if enum_id < _BUILT_IN_ENUMS:
-        return None
-    return _by_enum_id.get(enum_id) or _by_enum_id.put(
-        enum_id, unit_with_id(unit_id_of(loaded_key(enum_id, of_enum=True)))
-    )
+    return None if enum_id < _BUILT_IN_ENUMS else unit_of(loaded_key(enum_id, of_enum=True))
+
+
+class _Box(Generic[T]):
+    """Lets a table refer weakly to any value."""
+
+    __slots__ = ("__weakref__", "value")
+
+    def __init__(self, value: T) -> None:
+        self.value = value
 
 
 class LazyTable(dict[K, T]):
@@ -153,17 +152,22 @@ class LazyTable(dict[K, T]):
     The dict itself has only what is built in.
     """
 
+    __slots__ = ("_boxes", "_home_of", "make")
+
     make: Callable[[K], T]
 
     def __init__(self, home_of: Callable[[K], Unit | None]) -> None:
-        self._home_of = home_of
+        self._home_of, self._boxes = home_of, WeakTable[K, _Box[T]]()
 
     def __missing__(self, key: K) -> T:
+        reference = self._boxes.references.get(key)
+        if reference is not None and (box := reference()) is not None:
+            return box.value
         if (home := self._home_of(key)) is None:
             return self.setdefault(key, self.make(key))
         if (place := (id(self), key)) not in home.made:
-            home.made.setdefault(place, self.make(key))
-        return home.made[place]  # type: ignore[no-any-return]
+            home.made.setdefault(place, _Box(self.make(key)))
+        return self._boxes.put(key, home.made[place]).value
 
 
 def table_by_type() -> LazyTable[int, Any]:
