@@ -10,14 +10,17 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import find
+from hypothesis.strategies._internal.utils import clear_strategy_cache
 
 import tfnative as tfn
 from support import run_python
 from support.command import run
 from support.schemas import protoc
-from tfnative import interop, java, schemas
+from tfnative import interop, java, schemas, testing
 from tfnative._core import lib
 from tfnative._core.paths import build_settings
+from tfnative._schema.info import FieldInfo
 
 PROTO3 = 'syntax = "proto3";\n'
 ANY = 'import "google/protobuf/any.proto";'
@@ -231,6 +234,17 @@ def test_a_schema_that_nothing_refers_to_is_freed(folder):
     assert [name for name in sys.modules if folder.package in name] == [
         folder.cls("Blur").__module__
     ]
+
+
+def test_a_strategy_leaves_nothing_behind(folder):
+    def parts():
+        gc.collect()
+        return [one for one in gc.get_objects() if type(one) is FieldInfo and one.name == "drawn"]
+
+    folder.write("drawing", "message Drawing { int32 drawn = 1; }")
+    assert find(testing.messages(folder.cls("Drawing")), lambda one: one.drawn()).drawn() == 1
+    clear_strategy_cache()  # Hypothesis keeps its latest strategies
+    assert parts() == [] and not folder.is_loaded("Drawing")
 
 
 def test_an_import_stays_for_the_schemas_that_need_it(folder):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 M = TypeVar("M", bound=Owner)
+# The parts of one strategy, by field and depth. They go with it, as a loaded schema may.
+_Made = dict[tuple[FieldInfo, int], Any]
 
 _MOST_ELEMENTS = 3
 _MOST_REQUIRED_LEVELS = 10  # past max_depth
@@ -52,13 +54,14 @@ def _scalars(proto_type: str) -> Any:
     return st.integers(least, least + 2**bits - 1)
 
 
-@cache
-def _entries(field: FieldInfo, depth: int) -> Any:
+def _entries(field: FieldInfo, depth: int, made: _Made) -> Any:
     """Pairs of the field's name and a value for it."""
+    if (field, depth) in made:
+        return made[field, depth]
     st = _hypothesis()
     if field.value_type == "message":
         values = st.deferred(
-            lambda: _dicts(schema.type_info(field.value_id).all_fields().values(), depth - 1)
+            lambda: _dicts(schema.type_info(field.value_id).all_fields().values(), depth - 1, made)
         )
     elif field.value_type == "enum":
         values = st.sampled_from(list(schema.enum_values(field.value_id).values()))
@@ -68,10 +71,10 @@ def _entries(field: FieldInfo, depth: int) -> Any:
         values = st.dictionaries(_scalars(field.key_type), values, max_size=_MOST_ELEMENTS)
     elif field.cardinality == REPEATED:
         values = st.lists(values, max_size=_MOST_ELEMENTS)
-    return st.tuples(st.just(field.name), values)
+    return made.setdefault((field, depth), st.tuples(st.just(field.name), values))
 
 
-def _dicts(fields: Collection[FieldInfo], depth: int) -> Any:
+def _dicts(fields: Collection[FieldInfo], depth: int, made: _Made) -> Any:
     """Constructor arguments for some of the fields, and for one member of a oneof at most."""
     st = _hypothesis()
     required = [field for field in fields if field.is_required]
@@ -88,7 +91,7 @@ def _dicts(fields: Collection[FieldInfo], depth: int) -> Any:
     if usable:
         chosen = st.lists(st.sampled_from(usable), unique_by=lambda one: one.oneof or one.name)
     return chosen.flatmap(
-        lambda some: st.tuples(*(_entries(field, depth) for field in required + some))
+        lambda some: st.tuples(*(_entries(field, depth, made) for field in required + some))
     ).map(dict)
 
 
@@ -122,6 +125,6 @@ def messages(
         return parse(serialize(message_classes[info.id](**drawn, **given)), cls)
 
     built: SearchStrategy[M] = st.builds(
-        build, _dicts(free, max_depth), st.fixed_dictionaries(fields)
+        build, _dicts(free, max_depth, {}), st.fixed_dictionaries(fields)
     )
     return built
