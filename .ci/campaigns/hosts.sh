@@ -1,4 +1,5 @@
 # The library with no Python, on conda-forge's libprotobuf, and on the one in TensorFlow's wheel.
+# A build on a host loads no schemas, and some of those tests load one as they are collected.
 pip_install -r .ci/pip/tensorflow.txt
 install_test_requirements
 conda=$(conda_prefix libprotobuf=7.35.1)
@@ -48,7 +49,7 @@ on_conda() {
   export LD_PRELOAD=$conda/lib/libstdc++.so.6 PYTHONPATH=$build/example/tfnative/site:$PWD
   python examples/host_classes/run.py "$build/example/libhost.so"
   HOST_CHECKS=$build/libchecks.so scripts/test -q tests/embedding/host/checks.py
-  scripts/test -q -m "(handles or pointer_api) and not cords"
+  scripts/test -q --ignore tests/schemas -m "(handles or pointer_api) and not cords"
 }
 
 on_tensorflow() {
@@ -57,7 +58,7 @@ on_tensorflow() {
   cmake --build "$build" -- --quiet
   export PYTHONPATH=$build/tfnative/site:$PWD
   python examples/tensorflow_host/run.py "$build/libfill.so"
-  scripts/test -q -m handles
+  scripts/test -q --ignore tests/schemas -m handles
 }
 
 step no-python without_python
