@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import os
-import weakref
 from collections.abc import Iterable
 from enum import IntEnum
 from types import ModuleType
@@ -33,7 +32,7 @@ class _Unused(NamedTuple):
     keys: dict[str, str]  # of its top-level types, by their full names
 
 
-_schemas: dict[int, weakref.ref[Schema]] = {}
+_schemas: units.WeakTable[int, Schema] = units.WeakTable()
 # The latest schemas from which nothing has been taken. A program may load one as
 # it would import a module, only so that its names can be found.
 _unused: dict[int, _Unused] = {}
@@ -121,11 +120,9 @@ def _keep_unused(loaded: pool.Loaded) -> None:
 def _schema_of(sources: list[pool.Source]) -> Schema:
     loaded = pool.Loaded(sources)
     with glue.locked(units.lock):
-        if loaded.id in _schemas and (known := _schemas[loaded.id]()) is not None:
+        if (known := _schemas.get(loaded.id)) is not None:
             return known
-        for schema_id in [key for key, one in _schemas.copy().items() if one() is None]:
-            _schemas.pop(schema_id, None)
-        _schemas[loaded.id] = weakref.ref(schema := Schema(loaded))
+        schema = _schemas.put(loaded.id, Schema(loaded))
         _keep_unused(loaded)
     return schema
 
