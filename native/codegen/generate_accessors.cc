@@ -5,66 +5,13 @@
 #include <iostream>
 #include <map>
 
+#include "accessors.h"
 #include "typed_schema.h"
 
 namespace codegen {
 namespace {
 
 using Names = std::vector<std::pair<string, string>>;
-
-// One that ends in `const` belongs to the class that only reads. $x is the field's name, $n its
-// number, $T its C++ type, $Out what a read gives, $K a map's key and $:: tfnative::internal.
-struct Accessor {
-  const char* result;
-  const char* signature;
-  const char* body;
-};
-using Accessors = std::vector<Accessor>;
-
-// clang-format off
-Accessors AccessorsOf(const tfn_field_info& field, bool is_message, bool is_text) {
-  Accessors found = {{"void", "clear_$x()", "$::Clear(*this, $n)"}};
-  const auto add_if = [&](bool applies, const Accessors& more) {
-    if (applies) found.insert(found.end(), more.begin(), more.end());
-  };
-  const bool is_singular = field.cardinality == TFN_SINGULAR;
-  const bool is_repeated = field.cardinality == TFN_REPEATED;
-  add_if(is_singular, {{"$Out", "$x() const", "$::Read<$T>(*this, $n)"}});
-  add_if(field.has_presence != 0, {{"bool", "has_$x() const", "$::Has(*this, $n)"}});
-  add_if(is_singular && !is_message, {
-      {"void", "set_$x($::In<$T> given)", "$::Write(*this, $n, given.value)"}});
-  add_if(is_singular && (is_message || is_text), {
-      {"$::Mutable<$T>", "mutable_$x()", "$::MutableValue<$T>(*this, $n)"}});
-  add_if(is_singular && is_text, {
-      {"void", "set_$x(const void* bytes, ::size_t count)", "set_$x({bytes, count})"},
-      {"::std::unique_ptr<$T>", "release_$x()", "$::ReleaseText(*this, $n)"},
-      {"void", "set_allocated_$x($::AllocatedText given)", "given.PutIn(*this, $n, $in_oneof)"}});
-  add_if(is_singular && is_message, {
-      {"$T", "release_$x()", "$T($::ReleaseChild(*this, $n, false))"},
-      {"$T", "unsafe_arena_release_$x()", "$T($::ReleaseChild(*this, $n, true))"},
-      // By value, because a const child would bind to a const reference.
-      {"void", "set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, false) /* NOLINT */"},
-      {"void", "unsafe_arena_set_allocated_$x($T given)", "$::SetAllocated(*this, $n, given, true) /* NOLINT */"}});
-  add_if(!is_singular, {{"int", "$x_size() const", "$::Size(*this, $n)"}});
-  add_if(is_repeated, {
-      {"$Out", "$x(::int64_t position) const", "$::ReadAt<$T>(*this, $n, position)"},
-      {"::tfnative::RepeatedField<$T>", "$x() const", "{*this, $n}"},
-      {"::tfnative::MutableRepeatedField<$T>", "mutable_$x()", "{*this, $n}"}});
-  add_if(is_repeated && !is_message, {
-      {"void", "set_$x(::int64_t position, $::In<$T> given)", "$::WriteAt(*this, $n, position, given.value)"},
-      {"void", "add_$x($::In<$T> given)", "$::Append(*this, $n, given.value)"}});
-  add_if(is_repeated && (is_message || is_text), {
-      {"$::Mutable<$T>", "mutable_$x(::int64_t position)", "$::MutableAt<$T>(*this, $n, position)"},
-      {"$::Mutable<$T>", "add_$x()", "$::AddEmpty<$T>(*this, $n)"}});
-  add_if(is_repeated && is_text, {
-      {"void", "set_$x(::int64_t position, const void* bytes, ::size_t count)", "set_$x(position, {bytes, count})"},
-      {"void", "add_$x(const void* bytes, ::size_t count)", "add_$x({bytes, count})"}});
-  add_if(field.cardinality == TFN_MAP, {
-      {"::tfnative::MapField<$K, $T>", "$x() const", "{*this, $n}"},
-      {"::tfnative::MutableMapField<$K, $T>", "mutable_$x()", "{*this, $n}"}});
-  return found;
-}
-// clang-format on
 
 constexpr const char* kEnumFunctions = R"(
 inline constexpr $E $E_MIN = static_cast<$E>($min), $E_MAX = static_cast<$E>($max);
@@ -80,27 +27,23 @@ constexpr const char* kNestedEnum = R"(  using $short = $Q;
   static bool $short_IsValid(int number) { return $Q_IsValid(number); }
   static bool $short_Parse(::std::string_view name, $Q* found) { return $Q_Parse(name, found); }
 )";
-constexpr const char* kClasses = R"(
-class Const$C : public $::$kindReader<$C, Const$C> {
+// A Ptr's accessors are templates, so that a program compiles only those that it calls.
+constexpr const char* kClass = R"(
+class $C : public $::$kindWriter<$C, $::$kindReader<$C, $::Object<$C>>> {
  public:
   static constexpr char kTypeName[] = "$full";
   static constexpr char kPythonName[] = "$python";
+  static inline $::TypeRef tfnative_type{kTypeName};
 
-  TFNATIVE_INTERNAL_POINTER(Const$C);
-  using $::$kindReader<$C, Const$C>::$kindReader;
-$reads};
-
-class $C : public $::$kindWriter<$C, Const$C> {
- public:
-  TFNATIVE_INTERNAL_POINTER($C);
-  using $::$kindWriter<$C, Const$C>::$kindWriter;
-  $C($C* other) : $C($::Own{other != nullptr ? $::ShareOf(*other).result : 0}) {}
-  // A const pointer gives no mutable one: use Clone().
-  explicit $C(const Const$C&) = delete;
-  $C(const $::Frozen<$C>&&) = delete;
-  template <class Given, ::std::enable_if_t<::std::is_same_v<Given, Const$C>, int> = 0>
-  $C& operator=(const Given&) = delete;
-$writes};
+  TFNATIVE_INTERNAL_VALUE($C);
+$members
+  template <class TfnativeBase>
+  struct TfnativeReads : $::$kindReader<$C, TfnativeBase> {
+$reads  };
+  template <class TfnativeBase>
+  struct TfnativeWrites : $::$kindWriter<$C, TfnativeBase> {
+$writes  };
+};
 )";
 
 string Filled(string text, const Names& names) {
@@ -127,8 +70,7 @@ class Header {
     string text = "#pragma once\n\n#include \"tfnative/internal/message.hpp\"\n" + includes_;
     for (const string& import : imports) text += "#include \"" + HeaderFor(import) + "\"\n";
     if (space_.empty()) return text;
-    return text + "\nnamespace " + space_ + " {\n\n" + declarations_ + classes_ + "\n" +
-           definitions_ + "\n}  // namespace " + space_ + "\n";
+    return text + "\nnamespace " + space_ + " {\n\n" + declarations_ + classes_ + "\n}  // namespace " + space_ + "\n";
   }
 
  private:
@@ -183,44 +125,62 @@ class Header {
     return text;
   }
 
-  // Classes refer to each other, so accessors are defined after all of them.
-  void AddAccessor(const Definition& type, const Accessor& accessor, const Names& names) {
-    const string result = Filled(accessor.result, names),
-                 signature = Filled(accessor.signature, names);
-    const bool reads = signature.back() != ')';
-    (reads ? reads_ : writes_) += "  " + result + " " + signature + ";\n";
-    definitions_ += string("inline auto ") + (reads ? "Const" : "") + type.flat_name +
-                    "::" + signature + " -> " + result + " { return " +
-                    Filled(accessor.body, names) + "; }\n";
+  void AddAccessors(const Accessors& accessors, const Names& names) {
+    for (const Accessor& accessor : accessors) {
+      const string signature = Filled(accessor.signature, names);
+      const string text = Filled(accessor.result, names) + " " + signature + " { return " +
+                          Filled(accessor.body, names) + "; }\n";
+      if ((accessor.owners & kValue) != 0) members_ += "  " + text;
+      if ((accessor.owners & kPtr) != 0) (signature.back() != ')' ? reads_ : writes_) += "    " + text;
+    }
   }
 
-  void AddField(const Definition& type, const tfn_field_info& field) {
-    const string stored = schema_.CppType(field.value_type, field.value_id);
-    const bool is_message = field.value_id >= 0 && field.value_type != kEnumType;
-    const Names names = {
-        {"$x", Identifier(Mapped(field.name, std::tolower))},
-        {"$n", std::to_string(field.number)},
-        {"$T", stored},
-        {"$Out", is_message ? schema_.types[field.value_id].Qualified("Const") : stored},
-        {"$K", schema_.CppType(field.key_type, -1)},
-        {"$in_oneof", field.oneof != nullptr ? "true" : "false"}};
-    reads_ += "\n  static constexpr int k" + CamelCase(field.name) +
-              "FieldNumber = " + std::to_string(field.number) + ";\n";
-    writes_ += '\n';
-    for (const Accessor& accessor : AccessorsOf(field, is_message, stored == "::std::string"))
-      AddAccessor(type, accessor, names);
+  void AddField(const Definition& type, int32_t index, const tfn_field_info& field) {
+    tfn_private_field described{};
+    Check(tfn_private_describe_field(type.full_name.c_str(), index, &described));
+    const bool is_enum = field.value_type == kEnumType;
+    const string stored = described.is_shared != 0
+                              ? "::tfnative::Bytes"
+                              : schema_.CppType(field.value_type, field.value_id);
+    const Holds holds = described.is_shared != 0          ? Holds::kPayloads
+                        : stored == "::std::string"       ? Holds::kStrings
+                        : field.value_id >= 0 && !is_enum ? Holds::kMessages
+                                                          : Holds::kNumbers;
+    const string container =
+        field.cardinality == TFN_MAP ? "Map<$K, $T>"
+        : holds != Holds::kNumbers   ? "RepeatedPtrField<$T>"
+        : is_enum                    ? "RepeatedField<int>"
+                                     : "RepeatedField<$T>";
+    members_ += "\n  static constexpr int k" + CamelCase(field.name) +
+                "FieldNumber = " + std::to_string(field.number) + ";\n";
+    Accessors accessors = AccessorsOf(field, holds);
+    for (Accessor& accessor : accessors) {
+      if (accessor.owners != kPtr || holds != Holds::kMessages) continue;
+      for (string* text : {&accessor.result, &accessor.body})
+        *text = Replaced(*text, "$T", "typename $::Later<TfnativeBase, $T>::Type");
+    }
+    AddAccessors(accessors,
+                 {{"$All", "::tfnative::protobuf::" + container},
+                  {"$F", kFacade},
+                  {"$H", kHandle},
+                  {"$n", std::to_string(field.number)},
+                  {"$T", stored},
+                  {"$K", schema_.CppType(field.key_type, -1)},
+                  {"$in_oneof", field.oneof != nullptr ? "true" : "false"},
+                  {"$x", Identifier(Mapped(field.name, std::tolower))}});
   }
 
-  void AddOneof(const Definition& type, const string& oneof,
-                const std::vector<tfn_field_info>& members) {
+  void AddOneof(const string& oneof, const std::vector<tfn_field_info>& members) {
     const string cases = CamelCase(oneof) + "Case";
-    reads_ += "\n  enum " + cases + " : int {\n";
+    members_ += "\n  enum " + cases + " : int {\n";
     for (const tfn_field_info& member : members)
-      reads_ += "    k" + CamelCase(member.name) + " = " + std::to_string(member.number) + ",\n";
-    reads_ += "    " + Mapped(oneof, std::toupper) + "_NOT_SET = 0,\n  };\n";
-    const Names names = {{"$x", oneof}, {"$n", std::to_string(members[0].number)}, {"$T", cases}};
-    AddAccessor(type, {"$T", "$x_case() const", "static_cast<$T>($::Case(*this, $n))"}, names);
-    AddAccessor(type, {"void", "clear_$x()", "$::ClearOneof(*this, $n)"}, names);
+      members_ += "    k" + CamelCase(member.name) + " = " + std::to_string(member.number) + ",\n";
+    members_ += "    " + Mapped(oneof, std::toupper) + "_NOT_SET = 0,\n  };\n";
+    AddAccessors(AccessorsOfOneof(), {{"$F", kFacade},
+                                      {"$H", kHandle},
+                                      {"$n", std::to_string(members[0].number)},
+                                      {"$T", cases},
+                                      {"$x", oneof}});
   }
 
   void AddType(const Definition& type) {
@@ -230,28 +190,34 @@ class Header {
                                                                    : "";
     if (!kind.empty())
       includes_ += "#include \"tfnative/internal/" + Mapped(kind, std::tolower) + ".hpp\"\n";
-    declarations_ += "class Const" + type.flat_name + ";\nclass " + type.flat_name + ";\n";
-    reads_ = NestedNames(type);
+    declarations_ += Filled("class $C;\nusing Const$C = ::tfnative::Ptr<const $C>;\n",
+                            {{"$C", type.flat_name}});
+    members_ = NestedNames(type);
+    reads_.clear();
     writes_.clear();
     std::map<string, std::vector<tfn_field_info>> oneofs;
+    int32_t index = 0;
     for (const tfn_field_info& field : FieldsOf(type)) {
-      AddField(type, field);
+      AddField(type, index++, field);
       if (field.oneof != nullptr) oneofs[field.oneof].push_back(field);
     }
-    for (const auto& [oneof, members] : oneofs) AddOneof(type, oneof, members);
-    classes_ += Filled(kClasses, {{"$C", type.flat_name},
-                                  {"$kind", kind},
-                                  {"$full", type.full_name},
-                                  {"$python", type.python_name},
-                                  {"$reads", reads_},
-                                  {"$writes", writes_}});
+    for (const auto& [oneof, members] : oneofs) AddOneof(oneof, members);
+    classes_ += Filled(kClass, {{"$C", type.flat_name},
+                                {"$kind", kind},
+                                {"$full", type.full_name},
+                                {"$python", type.python_name},
+                                {"$members", members_},
+                                {"$reads", reads_},
+                                {"$writes", writes_}});
   }
 
   static constexpr int32_t kEnumType = 14;
+  static constexpr const char* kFacade = "this->TfnativeFacade(tfnative_type)";
+  static constexpr const char* kHandle = "this->TfnativeHandle()";
 
   const Schema& schema_;
-  string space_, includes_, declarations_, classes_, definitions_;
-  string reads_, writes_;  // of the type at hand
+  string space_, includes_, declarations_, classes_;
+  string members_, reads_, writes_;  // of the type at hand
 };
 
 // A file that has only services is not linked into the library, so its imports come from its text.

@@ -75,9 +75,7 @@ struct Definition {
     short_name = Identifier(local.substr(local.rfind('.') + 1));
   }
 
-  string Qualified(const string& prefix = "") const {
-    return "::" + space + "::" + prefix + flat_name;
-  }
+  string Qualified() const { return "::" + space + "::" + flat_name; }
 
   int32_t id;
   string full_name, file, parent;

@@ -34,6 +34,7 @@ MAY_INCLUDE = {
     "ownership": ["values"],
     "formats": ["wire"],
     "record_files": ["records"],
+    "objects": ["messages"],
     "watch": ["ownership"],
     "checkpoints": ["ownership"],
     **{folder: ["ownership"] for folder in ("messages", "wire", "tensors", "records", "java")},

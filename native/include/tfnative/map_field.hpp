@@ -1,5 +1,5 @@
-// Pointers to map fields, with the methods of protobuf's Map. Entries come in the order of their
-// keys.
+// What a Ptr gives for a map field: a checked pointer, with the methods of protobuf's Map. `*` gives
+// that container itself. Entries come in the order of their keys.
 #pragma once
 
 #include <exception>
@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "tfnative/internal/iterators.hpp"
+#include "tfnative/protobuf/map.hpp"
+#include "tfnative/ptr.hpp"
 
 namespace tfnative {
 namespace internal {
@@ -36,10 +38,10 @@ template <class Key, class Stored, bool kMutable>
 class EntryIterator {
  public:
   struct Entry {
-    operator std::pair<const Key, Out<Stored>>() const { return {first, second}; }
+    operator std::pair<const Key, Plain<Stored>>() const { return {first, second}; }
 
     const Key first;
-    std::conditional_t<kMutable, Reference<Stored>, const Out<Stored>> second;
+    std::conditional_t<kMutable, Reference<Stored>, const Plain<Stored>> second;
   };
 
   using iterator_category = std::input_iterator_tag;
@@ -107,11 +109,14 @@ class EntryIterator {
 }  // namespace internal
 
 template <class Key, class Stored>
+class MutableMapField;
+
+template <class Key, class Stored>
 class MapField {
  public:
-  using Const = MapField;
+  using Container = protobuf::Map<Key, Stored>;
   using key_type = Key;
-  using mapped_type = internal::Out<Stored>;
+  using mapped_type = internal::Plain<Stored>;
   using const_iterator = internal::EntryIterator<Key, Stored, false>;
   using iterator = const_iterator;
   using value_type = typename const_iterator::Entry;
@@ -121,11 +126,16 @@ class MapField {
       : message_(internal::Own{tfn_share(message.get(), TFN_CONST_IF_IT_IS)}), field_(field) {}
 
   const MapField* operator->() const { return this; }
+  const Container& operator*() const {
+    return internal::ContainerOf<const Container>(message_, field_);
+  }
+  operator const Container&() const { return **this; }
+
   size_t size() const { return static_cast<size_t>(internal::Size(message_, field_)); }
   bool empty() const { return size() == 0; }
   bool contains(internal::In<Key> key) const { return internal::Has(message_, field_, &key.value); }
   size_t count(internal::In<Key> key) const { return contains(key) ? 1 : 0; }
-  mapped_type at(internal::In<Key> key) const {
+  internal::Out<Stored> at(internal::In<Key> key) const {
     return internal::Read<Stored>(message_, field_, &key.value);
   }
   const_iterator find(internal::In<Key> key) const { return Find<const_iterator>(key); }
@@ -136,6 +146,8 @@ class MapField {
   const_iterator cend() const { return end(); }
 
  protected:
+  friend class MutableMapField<Key, Stored>;
+
   template <class Iterator>
   Iterator Find(internal::In<Key> key) const {
     if (!contains(key)) return {};
@@ -164,6 +176,7 @@ class MutableMapField : public MapField<Key, Stored> {
   };
 
  public:
+  using typename Base::Container;
   using iterator = internal::EntryIterator<Key, Stored, true>;
 
   TFNATIVE_INTERNAL_POINTER(MutableMapField);
@@ -171,8 +184,13 @@ class MutableMapField : public MapField<Key, Stored> {
 
   using Base::operator->;
   MutableMapField* operator->() { return this; }
-  internal::Target<MutableMapField> operator*() { return internal::Target<MutableMapField>(*this); }
-  const Base& operator*() const { return *this; }
+  auto& operator*() const {
+    return internal::ContainerOf<internal::PointeeOf<Container, Stored>>(message_, field_);
+  }
+  template <class Wanted, internal::IfPointerTo<Wanted, Container> = 0>
+  operator Wanted*() const {
+    return &**this;
+  }
 
   using Base::at;
   using Base::begin;
@@ -210,39 +228,21 @@ class MutableMapField : public MapField<Key, Stored> {
   }
   void clear() { internal::Clear(message_, field_); }
 
-  void CopyFrom(const Base& other) { Replace(CopyOf(other)); }
-  // By copying, so pointers to the values go stale.
-  void Swap(MutableMapField other) {
-    const auto ours = CopyOf(*this);
-    const auto theirs = CopyOf(other);
-    other.Replace(ours);
-    Replace(theirs);
+  void CopyFrom(const Base& other) {
+    Check(tfn_copy_field(message_.get(), field_, other.message_.get(), other.field_));
   }
+  void Swap(MutableMapField other) {
+    Check(tfn_swap_fields(message_.get(), field_, other.message_.get(), other.field_));
+  }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
+  void swap(Container& other) { (**this).swap(other); }
   // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
   void swap(MutableMapField other) { Swap(std::move(other)); }
 
  private:
-  using Entries = std::vector<std::pair<Key, Stored>>;
-
   internal::Reference<Stored> ReferenceTo(GivenKey key, uint32_t flags) {
     return internal::Reference<Stored>(
         internal::MutableValue<Stored>(message_, field_, &key.value, flags));
-  }
-  // The source may be this very map, or lie inside it.
-  static Entries CopyOf(const Base& map) {
-    Entries entries;
-    for (const auto& [key, value] : map) {
-      if constexpr (internal::kIsMessage<Stored>) {
-        entries.emplace_back(key, value.Clone());
-      } else {
-        entries.emplace_back(key, value);
-      }
-    }
-    return entries;
-  }
-  void Replace(const Entries& entries) {
-    clear();
-    insert(entries.begin(), entries.end());
   }
 };
 

@@ -29,7 +29,7 @@ class RecordReader : public Handle {
   }
   // The next record as a typed message, whose tensors point into it; null at the end.
   template <class Class>
-  Class Next() const {
+  auto Next() const -> decltype(Class::New()) {
     std::optional<View> record = Next();
     if (!record) return nullptr;
     const auto kept = std::make_shared<View>(std::move(*record));

@@ -1,31 +1,42 @@
-// Pointers to repeated fields, with the methods of protobuf's RepeatedField and RepeatedPtrField.
+// What a Ptr gives for a repeated field: a checked pointer, with the methods of protobuf's
+// RepeatedField and RepeatedPtrField. `*` gives that container itself.
 #pragma once
 
 #include <vector>
 
-#include "tfnative/internal/iterators.hpp"
-#include "tfnative/span.hpp"
+#include "tfnative/protobuf/repeated_field.hpp"
+#include "tfnative/ptr.hpp"
 
 namespace tfnative {
 
-// `Stored` is a number, an enum, std::string or a message class.
+template <class Stored>
+class MutableRepeatedField;
+
+// `Stored` is a number, an enum, std::string, Bytes or a message class.
 template <class Stored>
 class RepeatedField {
  public:
-  using Const = RepeatedField;
-  using value_type = internal::Out<Stored>;
+  using Container = std::conditional_t<
+      std::is_class_v<Stored>, protobuf::RepeatedPtrField<Stored>,
+      protobuf::RepeatedField<std::conditional_t<std::is_enum_v<Stored>, int, Stored>>>;
+  using value_type = internal::Plain<Stored>;
   using const_iterator = internal::ElementIterator<Stored, false>;
   using iterator = const_iterator;
   using size_type = int;
 
   TFNATIVE_INTERNAL_POINTER(RepeatedField);
-  RepeatedField(const Handle& message, int32_t field)
+  RepeatedField(internal::Subject message, int32_t field)
       : message_(internal::Own{tfn_share(message.get(), TFN_CONST_IF_IT_IS)}), field_(field) {}
 
   const RepeatedField* operator->() const { return this; }
+  const Container& operator*() const {
+    return internal::ContainerOf<const Container>(message_, field_);
+  }
+  operator const Container&() const { return **this; }
+
   int size() const { return internal::Size(message_, field_); }
   bool empty() const { return size() == 0; }
-  value_type Get(int64_t index) const { return internal::ReadAt<Stored>(message_, field_, index); }
+  internal::Out<Stored> Get(int64_t index) const { return internal::ReadAt<Stored>(message_, field_, index); }
   typename const_iterator::reference at(int64_t index) const { return Get(index); }
   typename const_iterator::reference operator[](int64_t index) const { return Get(index); }
 
@@ -37,16 +48,12 @@ class RepeatedField {
   auto rend() const { return std::make_reverse_iterator(begin()); }
 
   // The field's own array of numbers. The field cannot grow or shrink while the span lives.
-  Span<const Stored> AsSpan() const { return SpanOf<const Stored>(0); }
+  Span<const Stored> AsSpan() const { return internal::SpanOfField<const Stored>(message_, field_); }
+  // The same with no such guard, so it is valid only until the field changes its size.
+  auto data() const { return (**this).data(); }
 
  protected:
-  template <class Element>
-  Span<Element> SpanOf(uint32_t flags) const {
-    static_assert(!std::is_class_v<Stored>, "only numbers are in one array");
-    View view(tfn_view(message_.get(), field_, nullptr, flags));
-    const auto count = static_cast<int64_t>(view.bytes().size() / sizeof(Stored));
-    return {std::move(view), {count}};
-  }
+  friend class MutableRepeatedField<Stored>;
 
   internal::Shared message_;
   int32_t field_ = 0;
@@ -59,6 +66,7 @@ class MutableRepeatedField : public RepeatedField<Stored> {
   using Base::message_;
 
  public:
+  using typename Base::Container;
   using iterator = internal::ElementIterator<Stored, true>;
 
   TFNATIVE_INTERNAL_POINTER(MutableRepeatedField);
@@ -66,10 +74,13 @@ class MutableRepeatedField : public RepeatedField<Stored> {
 
   using Base::operator->;
   MutableRepeatedField* operator->() { return this; }
-  internal::Target<MutableRepeatedField> operator*() {
-    return internal::Target<MutableRepeatedField>(*this);
+  auto& operator*() const {
+    return internal::ContainerOf<internal::PointeeOf<Container, Stored>>(message_, field_);
   }
-  const Base& operator*() const { return *this; }
+  template <class Wanted, internal::IfPointerTo<Wanted, Container> = 0>
+  operator Wanted*() const {
+    return &**this;
+  }
 
   using Base::at;
   using Base::begin;
@@ -93,34 +104,75 @@ class MutableRepeatedField : public RepeatedField<Stored> {
   // In one call: if a value is refused, none is added.
   template <class Iterator, class Given = typename std::iterator_traits<Iterator>::value_type>
   void Add(Iterator first, Iterator last) {
-    if constexpr (IsArray<Iterator>()) {
-      if (first == last) return;
-      Check(tfn_append_numbers(message_.get(), field_, &*first,
-                               static_cast<size_t>(last - first) * sizeof(Stored)));
+    if constexpr (std::is_class_v<Stored>) {
+      Splice(first, last);
     } else {
-      Splice(TFN_END, 0, first, last);
+      internal::AppendNumbers<Stored>(message_, field_, first, last);
     }
   }
   template <class Iterator>
   void Assign(Iterator first, Iterator last) {
-    Splice(0, this->size(), first, last);
+    if constexpr (std::is_class_v<Stored>) {
+      Splice(first, last, 0, this->size());
+    } else {
+      const int before = this->size();
+      Add(first, last);
+      DeleteSubrange(0, before);
+    }
   }
-  void CopyFrom(const Base& other) { Assign(other.begin(), other.end()); }
+  void CopyFrom(const Base& other) {
+    Check(tfn_copy_field(message_.get(), field_, other.message_.get(), other.field_));
+  }
+  void CopyFrom(const Container& other) { CopyFrom(To(other)); }
   void MergeFrom(const Base& other) { Add(other.begin(), other.end()); }
-  // Adding takes constant time on average without this, so it only keeps ported code compiling.
-  void Reserve(int64_t) {}
+  void MergeFrom(const Container& other) { MergeFrom(To(other)); }
+  void Reserve(int64_t count) { Check(tfn_reserve(message_.get(), field_, count)); }
   void Resize(int64_t size, internal::In<Stored> filler) {
-    const int before = this->size();
-    if (size <= before) return Truncate(size);
-    const std::vector<tfn_value> added(static_cast<size_t>(internal::Narrowed<int>(size) - before),
-                                       filler.value);
-    Check(tfn_splice(message_.get(), field_, TFN_END, 0, added.data(), added.size()));
+    if constexpr (std::is_class_v<Stored>) {
+      const int before = this->size();
+      if (size <= before) return Truncate(size);
+      const std::vector<tfn_value> added(
+          static_cast<size_t>(internal::Narrowed<int>(size) - before), filler.value);
+      Check(tfn_splice(message_.get(), field_, TFN_END, 0, added.data(), added.size()));
+    } else {
+      Check(tfn_resize(message_.get(), field_, size, &filler.value));
+    }
+  }
+
+  using Allocated = std::conditional_t<internal::kIsMessage<Stored>, internal::Given<Stored>,
+                                       internal::AllocatedText>;
+  void AddAllocated(Allocated given) {
+    if constexpr (internal::kIsMessage<Stored>) {
+      given.GiveTo(message_.get(), field_, false, tfn_add_allocated);
+    } else {
+      Add(*given.text);
+    }
+  }
+  // A message comes as a Ptr, and a string in a std::unique_ptr.
+  [[nodiscard]] auto ReleaseLast() {
+    if constexpr (internal::kIsMessage<Stored>) {
+      Ptr<Stored> last;
+      return ExtractSubrange(this->size() - 1, 1, &last), last;
+    } else {
+      auto last = std::make_unique<std::string>(this->Get(this->size() - 1));
+      return RemoveLast(), std::move(last);
+    }
+  }
+  // `removed` is null, or an array of `count` Ptrs, numbers or plain pointers to delete.
+  template <class Removed = std::nullptr_t>
+  void ExtractSubrange(int64_t start, int64_t count, Removed removed) {
+    if constexpr (std::is_same_v<Removed, Ptr<Stored>*>) {
+      if (removed == nullptr) return DeleteSubrange(start, count);
+      for (Handle& one : internal::ReleaseElements(message_, field_, start, count, false))
+        *removed++ = Ptr<Stored>(internal::Own{one.release()});
+    } else {
+      (**this).ExtractSubrange(start, count, removed);
+    }
   }
 
   void Clear() { internal::Clear(message_, field_); }
   void DeleteSubrange(int64_t start, int64_t count) {
-    if (start == TFN_END) internal::Throw(TFN_BAD_INDEX, "there is no element at index -1");
-    Check(tfn_splice(message_.get(), field_, start, count, nullptr, 0));
+    internal::Remove(message_, field_, start, count);
   }
   void RemoveLast() { DeleteSubrange(this->size() - 1, 1); }
   void Truncate(int64_t size) { DeleteSubrange(size, this->size() - size); }
@@ -137,52 +189,34 @@ class MutableRepeatedField : public RepeatedField<Stored> {
   void SwapElements(int64_t first, int64_t second) {
     Check(tfn_swap_elements(message_.get(), field_, first, second));
   }
-  // By copying, so pointers to the elements go stale.
   void Swap(MutableRepeatedField other) {
-    std::vector<Stored> ours;
-    for (const auto& element : std::as_const(*this)) {
-      if constexpr (internal::kIsMessage<Stored>) {
-        ours.push_back(element.Clone());
-      } else {
-        ours.push_back(element);
-      }
-    }
-    other.DeleteSubrange(0, 0);  // it must be writable before this one changes
-    CopyFrom(other);
-    other.Assign(ours.begin(), ours.end());
+    Check(tfn_swap_fields(message_.get(), field_, other.message_.get(), other.field_));
   }
+  void Swap(Container* other) { (**this).Swap(other); }
 
   // For float, double and the fixed-width integers.
-  Span<Stored> AsMutableSpan() { return this->template SpanOf<Stored>(TFN_WRITABLE); }
+  Span<Stored> AsMutableSpan() { return internal::SpanOfField<Stored>(message_, field_); }
+  auto mutable_data() { return (**this).mutable_data(); }
 
  private:
-  template <class Iterator>
-  static constexpr bool IsArray() {
-    if constexpr (std::is_class_v<Stored> || std::is_same_v<Stored, bool>) {
-      return false;
-    } else {
-      return std::is_convertible_v<Iterator, const Stored*> ||
-             std::is_convertible_v<Iterator, typename std::vector<Stored>::const_iterator>;
-    }
+  static Base To(const Container& field) {
+    return {field.TfnativeField()->owner->handle, field.TfnativeField()->number};
   }
 
   template <class Iterator>
-  void Splice(int64_t start, int64_t removed, Iterator first, Iterator last) {
-    std::vector<tfn_value> values;
+  void Splice(Iterator first, Iterator last, int64_t start = TFN_END, int64_t removed = 0) {
     // An iterator may give temporaries, which have to last until the call.
-    std::vector<std::conditional_t<std::is_class_v<Stored>, internal::Out<Stored>, char>> held;
+    std::vector<internal::Plain<Stored>> held;
     for (; first != last; ++first) {
       if constexpr (internal::kIsText<Stored>) {
         held.emplace_back(internal::Text(*first).view());
-      } else if constexpr (internal::kIsMessage<Stored>) {
-        held.push_back(*first);
       } else {
-        values.push_back(internal::Number<Stored>(*first).value);
+        held.push_back(*first);
       }
     }
-    if constexpr (std::is_class_v<Stored>) {
-      for (const auto& element : held) values.push_back(internal::In<Stored>(element).value);
-    }
+    std::vector<tfn_value> values;
+    values.reserve(held.size());
+    for (const auto& element : held) values.push_back(internal::In<Stored>(element).value);
     Check(tfn_splice(message_.get(), field_, start, removed, values.data(), values.size()));
   }
 };

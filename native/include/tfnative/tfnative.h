@@ -142,6 +142,8 @@ TFN_API tfn_result tfn_close(tfn_handle handle);
 TFN_API tfn_result tfn_set_null(tfn_handle handle);
 TFN_API tfn_result tfn_ownership(tfn_handle handle);
 TFN_API tfn_result tfn_address(tfn_handle handle);
+/* A number that all handles to one message share, and keep when they go stale. */
+TFN_API tfn_result tfn_identity(tfn_handle handle);
 /* Messages, arrays, arenas and views that handles keep alive. Default instances do not count. */
 TFN_API tfn_result tfn_live_objects(void);
 
@@ -213,6 +215,9 @@ TFN_API tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* k
 /* A string is copied to `buffer` if it fits; if not, `value` gets its size and a NULL `data`. */
 TFN_API tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key,
                            tfn_value* value, char* buffer, size_t capacity);
+/* As tfn_get, but a string's `data` points into the message, and is valid until that changes. */
+TFN_API tfn_result tfn_locate(tfn_handle message, int32_t field, const tfn_value* key,
+                              tfn_value* value);
 /* Visits a snapshot of a repeated field's scalars, or of a map's keys in ascending order. */
 TFN_API tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context);
 TFN_API tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
@@ -237,6 +242,16 @@ TFN_API tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const v
                                       size_t size);
 TFN_API tfn_result tfn_swap_elements(tfn_handle message, int32_t field, int64_t first,
                                      int64_t second);
+/* Cuts a repeated number field to `size`, or fills it up to that. */
+TFN_API tfn_result tfn_resize(tfn_handle message, int32_t field, int64_t size,
+                              const tfn_value* filler);
+TFN_API tfn_result tfn_reserve(tfn_handle message, int32_t field, int64_t count);
+/* These take two repeated fields, or two maps, that hold the same types. After a swap, handles
+ * follow their elements. They go stale between owners, and between two different map fields. */
+TFN_API tfn_result tfn_swap_fields(tfn_handle first, int32_t first_field, tfn_handle second,
+                                   int32_t second_field);
+TFN_API tfn_result tfn_copy_field(tfn_handle message, int32_t field, tfn_handle source,
+                                  int32_t source_field);
 
 /* ---- Child messages ---- */
 
@@ -252,6 +267,11 @@ TFN_API tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t inde
 TFN_API tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena);
 TFN_API tfn_result tfn_set_allocated(tfn_handle message, int32_t field, tfn_handle child,
                                      int32_t unsafe_arena);
+/* The same for a repeated field: AddAllocated, and ExtractSubrange, which gives `count` handles. */
+TFN_API tfn_result tfn_add_allocated(tfn_handle message, int32_t field, tfn_handle child,
+                                     int32_t unsafe_arena);
+TFN_API tfn_result tfn_release_elements(tfn_handle message, int32_t field, int64_t start,
+                                        int64_t count, int32_t unsafe_arena, tfn_handle* released);
 
 /* ---- Views ---- */
 

@@ -135,6 +135,16 @@ class Arena : public Handle {
   Arena() : Handle(tfn_arena_new()) {}
   explicit Arena(Handle arena) : Handle(std::move(arena)) {}
 
+  // A typed message, which lasts as long as the arena. With no arena, the caller must delete it.
+  template <class Class>
+  static Class* Create(const Arena* arena) {
+    return Class::TfnativeCreate(arena != nullptr ? arena->get() : 0);
+  }
+  template <class Class>
+  static Class* Create(const Arena& arena) {
+    return Create<Class>(&arena);
+  }
+
   uint64_t SpaceUsed() const { return static_cast<uint64_t>(Check(tfn_arena_space_used(get()))); }
   uint64_t SpaceAllocated() const {
     return static_cast<uint64_t>(Check(tfn_arena_space_allocated(get())));

@@ -33,28 +33,10 @@ Tree& TakeUnheldTree(Thread& thread) {
 
 }  // namespace
 
-void Keepsake::MoveTo(Tree& tree) {
-  Leave();
-  link_ = &tree.keepsakes;
-  next_ = std::exchange(tree.keepsakes, this);
-  if (next_ != nullptr) next_->link_ = &next_;
-}
-
-void Keepsake::Leave() {
-  if (link_ == nullptr) return;
-  *link_ = next_;
-  if (next_ != nullptr) next_->link_ = link_;
-}
-
-[[gnu::noinline]] void Keepsake::DropAll(Tree& tree) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDelete): each one takes itself off the list
-  while (tree.keepsakes != nullptr) delete tree.keepsakes;
-}
-
 Tree& NewTree(size_t bulk) {
   Tree& tree = TakeUnheldTree(ThisThread());
   tree.in_use = true;
-  tree.has_writers = false;
+  tree.has_writers = tree.is_exposed = tree.lends_text = false;
   tree.Reweigh(bulk);
   return tree;
 }

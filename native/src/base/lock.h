@@ -9,23 +9,14 @@
 
 namespace tfn {
 
-// Something that a tree keeps until its last handle goes. It may hold the tree's own objects.
-class Keepsake {
- public:
-  explicit Keepsake(Tree& tree) { MoveTo(tree); }
-  Keepsake(const Keepsake&) = delete;
-  Keepsake& operator=(const Keepsake&) = delete;
-  virtual ~Keepsake() { Leave(); }
-
-  void MoveTo(Tree& tree);
-  static void DropAll(Tree& tree);
-
- private:
-  void Leave();
-
-  Keepsake** link_ = nullptr;  // what points here
-  Keepsake* next_ = nullptr;
+// The facades that a tree keeps until its last other handle goes; see ownership/facade.h.
+struct Facades {
+  Facade* live = nullptr;
+  Facade* ended = nullptr;  // the oldest
+  Facade* last_ended = nullptr;
+  uint32_t live_count = 0, most_live = 0, ended_count = 0;
 };
+void DropFacades(Tree& tree);
 
 // What a root shares with everything beneath it. Guarded by its lock, apart from the atomics.
 struct alignas(kCacheLine) Tree {
@@ -42,6 +33,8 @@ struct alignas(kCacheLine) Tree {
   void Absorb(const Tree& other) {
     bulk = kUnknownBulk;
     has_writers = has_writers || other.has_writers;
+    is_exposed = is_exposed || other.is_exposed;
+    lends_text = lends_text || other.lends_text;
   }
 
   Mutex mutex;
@@ -50,13 +43,15 @@ struct alignas(kCacheLine) Tree {
   std::atomic<Thread*> holder{nullptr};
   Tree* next_held = nullptr;
   Tree* next_free = nullptr;
-  Keepsake* keepsakes = nullptr;
   int64_t objects = 0;
-  int64_t handles = 0;
+  int64_t handles = 0;  // but for those of the facades that it keeps
   uint32_t bulk = 0;  // about how many bytes it holds at most, to tell long work from short
   uint32_t lendings = 0;
   bool in_use = false;       // it goes back to the pool with its last object
   bool has_writers = false;  // a view or a mutable payload may change it, with no call
+  bool is_exposed = false;   // C++ has references into it, so sizes may change with no call
+  bool lends_text = false;   // and so may the text and the place of a string
+  Facades facades;
 };
 
 // Thrown by a call, before it has changed anything, when it has to wait.
@@ -84,8 +79,7 @@ inline bool Holds(const Tree& tree) {
 void ReturnToPool(Thread& thread, Tree& tree);
 // Gives up the tree that was acquired last.
 inline void ReleaseLast(Thread& thread) {
-  if (thread.held->keepsakes != nullptr && thread.held->handles == 0)
-    Keepsake::DropAll(*thread.held);
+  if (thread.held->handles == 0 && thread.held->is_exposed) DropFacades(*thread.held);
   Tree& tree = *std::exchange(thread.held, thread.held->next_held);
   if (tree.objects == 0 && tree.in_use) ReturnToPool(thread, tree);
   tree.holder.store(nullptr, std::memory_order_relaxed);

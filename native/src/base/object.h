@@ -41,6 +41,7 @@ class Object {
     if (--references_ == 0) delete this;
   }
   void ReleaseOneOfSeveral() { --references_; }
+  bool is_counted() const { return counted_; }
   // For an object that holds no native memory, or none any longer.
   void StopCounting() {
     if (std::exchange(counted_, false)) Count(kLiveObjects, -1);

@@ -14,6 +14,7 @@ namespace tfn {
 
 constexpr size_t kCacheLine = 64;
 
+struct Facade;
 struct Node;
 struct Slot;
 struct Tree;
@@ -41,6 +42,7 @@ struct alignas(2 * kCacheLine) Thread {
   tfn_private_caller* caller = nullptr;
   FreeList<Slot> free_slots;
   FreeList<Tree> free_trees;
+  FreeList<Facade> free_facades;
   Node* idle_node = nullptr;
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.

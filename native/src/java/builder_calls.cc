@@ -17,7 +17,7 @@ tfn_result tfn_private_revision(tfn_handle message, tfn_handle earlier) {
   constexpr size_t kQuickToCopy = 4096;
   return Locked([&]() -> tfn_result {
     const Node& node = Readable(message);
-    if (!kSeesEveryChange || node.tree().has_writers) return 0;
+    if (!kSeesEveryChange || node.tree().has_writers || node.tree().is_exposed) return 0;
     const bool counts = earlier != 0 ? &ObjectOf(earlier) == &node
                                      : BulkOf(*node.type, *node.message) > kQuickToCopy;
     return counts ? static_cast<tfn_result>(node.revision) : 0;

@@ -1,6 +1,7 @@
 // Pointers to child messages, and moving a child out of or into its parent.
 #include "containers.h"
 #include "messages/new_child.h"
+#include "messages/repeated.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
@@ -92,6 +93,94 @@ Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const 
   return Writable(handle);
 }
 
+// Checks that the child fits the field of `call`. Gives a copy if it has another owner.
+MessagePtr CopyIfForeign(Node& parent, Node& child, Edit& edit, const Cause& call,
+                         bool unsafe_arena) {
+  const bool same_owner = child.SharesOwnerWith(parent);
+  if (unsafe_arena && !same_owner) {
+    Fail(TFN_BAD_OWNERSHIP, call.Describe(),
+         " needs both messages on one arena, or both on the heap");
+  }
+  RequireFits(child, parent.Depth() + call.field->levels(), call.field->label);
+  if (same_owner) return nullptr;
+  edit.Replaces(child);
+  return SharingCopy(child, parent.arena());
+}
+
+// The node stops owning its message, and takes the copy if there is one.
+void GiveUp(Node& child, MessagePtr copy) {
+  const bool on_heap = child.owns_message;
+  child.SetOwnsMessage(false);
+  child.transferable = false;
+  if (!copy) return;
+  on_heap ? DiscardMessage()(child.message) : child.message->Clear();
+  child.Unlink();
+  child.SetMessage(copy.release());
+}
+
+void AddAllocated(const Elements& elements, tfn_handle handle, bool unsafe_arena) {
+  const auto& [node, field, size] = elements;
+  field.RequireMessages();
+  const Cause call{"mutable_%()->AddAllocated()", &field};
+  Edit edit(call.call, &field);
+  Node& child = Giveable(node, field, handle, call);
+  MessagePtr copy = CopyIfForeign(node, child, edit, call, unsafe_arena);
+  Node::Link link = Node::NewLink();
+  elements.Reserve(elements.GrownSize(1));
+  edit.Commit();
+  GiveUp(child, std::move(copy));
+  node.reflection().UnsafeArenaAddAllocatedMessage(node.message, field.descriptor, child.message);
+  child.LinkTo(node, &field, std::move(link));
+}
+
+void ReleaseElements(const Elements& elements, int start, int count, bool unsafe_arena,
+                     tfn_handle* released) {
+  const auto& [node, field, size] = elements;
+  const bool copies = node.arena() != nullptr && !unsafe_arena;
+  Edit edit("mutable_%()->ExtractSubrange()", &field);
+  struct Leaving {
+    Ref<Node> node;
+    Tree* tree;
+    Node::Link link;
+  };
+  std::vector<Leaving> leaving(count);
+  int handles = 0;
+  try {
+    for (Leaving& one : leaving) {
+      one.node = node.Child(*field.child, &field,
+                            FindChild(*node.message, {field, {start + handles, {}}}));
+      if (copies) {
+        edit.Ends(one.node.get());
+        one.node = TopNode(*field.child, SharingCopy(*one.node, nullptr));
+        one.node->tree().Absorb(node.tree());
+      } else if (node.arena() != nullptr) {
+        one.link = Node::NewLink();
+      } else {
+        one.tree = &NewTree();
+      }
+      released[handles] = NewHandle(*one.node);
+      ++handles;
+    }
+    edit.Commit();
+  } catch (...) {
+    while (handles > 0) ReleaseHandle(released[--handles]);
+    throw;
+  }
+  elements.Rotate(start, start + count, size);
+  if (copies) return elements.Truncate(size - count);
+  for (Leaving& one : leaving) {
+    (void)node.reflection().UnsafeArenaReleaseLast(node.message, field.descriptor);
+    if (node.arena() != nullptr) {
+      one.node->LinkTo(node.Root(), nullptr, std::move(one.link));
+      one.node->transferable = true;
+    } else {
+      one.node->Unlink();
+      one.node->MoveTo(*one.tree);
+      one.node->SetOwnsMessage(true);
+    }
+  }
+}
+
 void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe_arena) {
   const Cause call{unsafe_arena ? "unsafe_arena_set_allocated_%()" : "set_allocated_%()", &field};
   Edit edit(call.call, &field);
@@ -102,18 +191,8 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
     return node.reflection().ClearField(node.message, field.descriptor);
   }
   Node& child = Giveable(node, field, handle, call);
-  const bool same_owner = child.SharesOwnerWith(node);
-  if (unsafe_arena && !same_owner) {
-    Fail(TFN_BAD_OWNERSHIP, call.Describe(),
-         " needs both messages on one arena, or both on the heap");
-  }
-  RequireFits(child, node.Depth() + field.levels(), field.label);
   edit.Clears(node, field).Selects(node, field);
-  MessagePtr copy;
-  if (!same_owner) {
-    edit.Replaces(child);
-    copy = SharingCopy(child, node.arena());
-  }
+  MessagePtr copy = CopyIfForeign(node, child, edit, call, unsafe_arena);
   Node::Link link = Node::NewLink();
   if (field.is_extension) PrepareExtension(*node.message, field);
   edit.Commit();
@@ -121,14 +200,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
   if (ValueCount(*node.message, field) > 0) {
     DiscardChild(node, field);
   }
-  const bool on_heap = child.owns_message;
-  child.SetOwnsMessage(false);
-  child.transferable = false;
-  if (copy) {
-    on_heap ? DiscardMessage()(child.message) : child.message->Clear();
-    child.Unlink();
-    child.message = copy.release();
-  }
+  GiveUp(child, std::move(copy));
   node.reflection().UnsafeArenaSetAllocatedMessage(node.message, child.message, field.descriptor);
   child.LinkTo(node, &field, std::move(link));
 }
@@ -232,6 +304,27 @@ tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_a
   return Locked([&] {
     Node& node = Writable(message);
     return ReleaseChild(node, SingularMessageField(node, field), unsafe_arena != 0);
+  });
+}
+
+tfn_result tfn_add_allocated(tfn_handle message, int32_t field, tfn_handle child,
+                             int32_t unsafe_arena) {
+  return Locked([&] {
+    AddAllocated(Elements(message, field), child, unsafe_arena != 0);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_release_elements(tfn_handle message, int32_t field, int64_t start, int64_t count,
+                                int32_t unsafe_arena, tfn_handle* released) {
+  return Locked([&] {
+    const Elements elements(message, field);
+    elements.field.RequireMessages();
+    elements.RequireRange(start, count);
+    if (count > 0) Required(released, "released");
+    ReleaseElements(elements, static_cast<int>(start), static_cast<int>(count), unsafe_arena != 0,
+                    released);
+    return TFN_OK;
   });
 }
 

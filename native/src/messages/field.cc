@@ -10,6 +10,7 @@
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
+#include "ownership/facade.h"
 #include "ownership/handle.h"
 #include "ownership/quick.h"
 #include "ownership/view.h"
@@ -35,6 +36,7 @@ const Field& StringField(const Node& node, int32_t number) {
 
 void ClearField(Node& node, const Field& field) {
   Edit("clear_%()", &field).Clears(node, field).Commit();
+  KeepStrings(node, &field);
   node.reflection().ClearField(node.message, field.descriptor);
 }
 

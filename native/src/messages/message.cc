@@ -3,6 +3,7 @@
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
+#include "ownership/facade.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
@@ -57,6 +58,7 @@ tfn_result tfn_clear(tfn_handle message) {
   return Locked([&] {
     Node& node = Writable(message, 0);
     Edit("Clear()").Replaces(node).Commit();
+    KeepStrings(node, nullptr);
     node.message->Clear();
     return TFN_OK;
   });

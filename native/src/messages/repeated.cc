@@ -24,6 +24,12 @@ int Elements::CheckedStart(int64_t start) const {
   return static_cast<int>(start);
 }
 
+void Elements::RequireRange(int64_t start, int64_t count) const {
+  if (start >= 0 && start <= size && count >= 0 && count <= size - start) return;
+  Fail(TFN_BAD_INDEX, field.label, ": cannot remove ", count, " elements at index ", start, " of ",
+       size);
+}
+
 int Elements::GrownSize(size_t added) const {
   if (added > static_cast<size_t>(INT_MAX - size)) {
     Fail(TFN_OVERFLOW, field.label, " is limited to ", INT_MAX, " elements");
@@ -129,6 +135,22 @@ void Elements::Splice(int start, int removed, absl::Span<const tfn_value> values
 
 namespace {
 
+// `bits` starts with one number of `item` bytes.
+void FillNumbers(char* first, size_t count, size_t item, uint64_t bits) {
+  if (bits == 0 || item == 1) {
+    std::memset(first, static_cast<int>(bits), count * item);
+    return;
+  }
+  // Copying a block that stays in the cache is as quick as any loop, whatever the width.
+  constexpr size_t kBlock = 4096;
+  std::memcpy(first, &bits, item);
+  for (size_t filled = item, size = count * item; filled < size;) {
+    const size_t more = std::min({filled, size - filled, kBlock});
+    std::memcpy(first + filled, first, more);
+    filled += more;
+  }
+}
+
 TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t flags) try {
   if (field.add_child == nullptr || !CanMakeHandleQuickly(ThisThread()) ||
       node.Depth() >= kMaxDepth)
@@ -177,10 +199,7 @@ tfn_result tfn_splice(tfn_handle message, int32_t field, int64_t start, int64_t 
   return Locked([&] {
     const Elements elements(message, field);
     const int first = elements.CheckedStart(start);
-    if (removed < 0 || removed > elements.size - first) {
-      Fail(TFN_BAD_INDEX, elements.field.label, ": cannot remove ", removed, " elements at index ",
-           first, " of ", elements.size);
-    }
+    elements.RequireRange(first, removed);
     if (count > 0) Required(values, "values");
     elements.Splice(first, static_cast<int>(removed), {values, count});
     return TFN_OK;
@@ -203,20 +222,57 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     NoteWork(size);
     const auto* bytes = &Required(static_cast<const char*>(data), "data");
     if (found.value->legacy_enum_field_treated_as_closed()) {
-      for (size_t offset = 0; offset < size; offset += item) {
+      for (size_t at = 0; at < size; at += item) {
         int32_t number = 0;
-        std::memcpy(&number, bytes + offset, item);
+        std::memcpy(&number, bytes + at, item);
         const tfn_value value = LoadValue(found, &number);
         CheckedValue(found, &value);
       }
     }
-    char* added = static_cast<char*>(found.numbers->resize(*elements.node.message, grown)) +
-                  elements.size * item;
+    // The numbers may be the field's own, which growing it moves.
+    const size_t held = elements.size * item;
+    const size_t offset = reinterpret_cast<uintptr_t>(bytes) - reinterpret_cast<uintptr_t>(found.numbers->data(*elements.node.message));
+    char* array = static_cast<char*>(found.numbers->resize(*elements.node.message, grown));
+    if (offset < held) bytes = array + offset;
+    char* added = array + held;
     if (found.value_type == Descriptor::CPPTYPE_BOOL) {
       std::transform(bytes, bytes + size, added, [](char byte) { return byte != 0; });
     } else {
       std::memcpy(added, bytes, size);
     }
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_resize(tfn_handle message, int32_t field, int64_t size, const tfn_value* filler) {
+  return Locked([&] {
+    const Elements elements(message, field);
+    const auto& [node, found, before] = elements;
+    if (found.numbers == nullptr) Fail(TFN_BAD_TYPE, found.label, " does not hold numbers");
+    if (size < 0) Fail(TFN_BAD_INDEX, found.label, " cannot have ", size, " elements");
+    const size_t added = size > before ? size - before : 0, item = found.numbers->item_size;
+    elements.GrownSize(added);
+    uint64_t bits = 0;
+    StoreValue(found, &bits, CheckedValue(found, filler));
+    Edit("mutable_%()->Resize()", &found).Resizes(node, found);
+    node.tree().Grow(added * item);
+    NoteWork(added * item);
+    char* array = static_cast<char*>(found.numbers->resize(*node.message, static_cast<int>(size)));
+    if (added > 0) FillNumbers(array + before * item, added, item, bits);
+    return TFN_OK;
+  });
+}
+
+tfn_result tfn_reserve(tfn_handle message, int32_t field, int64_t count) {
+  return Locked([&] {
+    const Elements elements(message, field);
+    const auto& [node, found, size] = elements;
+    if (count <= size) return TFN_OK;
+    const int grown = elements.GrownSize(count - size);
+    Edit("mutable_%()->Reserve()", &found).Resizes(node, found);
+    if (found.numbers == nullptr) return elements.Reserve(grown), TFN_OK;
+    found.numbers->resize(*node.message, grown);
+    found.numbers->resize(*node.message, size);
     return TFN_OK;
   });
 }

@@ -10,6 +10,7 @@ class Elements {
   Elements(tfn_handle message, int32_t number);
 
   int CheckedStart(int64_t start) const;
+  void RequireRange(int64_t start, int64_t count) const;
   int GrownSize(size_t added) const;
 
   // Only pointers move in these three, so child messages and strings stay where they are.

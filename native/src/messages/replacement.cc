@@ -98,7 +98,7 @@ void Replacement::Commit() {
     Install(entry);
     if (entry.is_new) node_.NoteKey(field_, entry.key, true);
   }
-  if (!dropped_.empty()) node_.key_order.reset();
+  if (!dropped_.empty()) node_.ForgetKeys(&field_);
   for (const MapKey& key : dropped_) map->erase(message, key);
 }
 
@@ -129,8 +129,8 @@ bool EraseKey(Node& node, const Place& place) {
   ElementEdit edit(node, field, "mutable_%().erase()", Assignment::kPlain);
   edit.Ends(place.key);
   edit.Commit();
+  node.NoteKey(field, place.key, false);  // first, as the key may be the entry's own
   field.map->erase(*node.message, place.key);
-  node.NoteKey(field, place.key, false);
   return true;
 }
 

@@ -1,4 +1,5 @@
-// Exchanging the contents of two messages.
+#include "messages/swap.h"
+
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
@@ -8,7 +9,7 @@ namespace {
 
 // Held children follow their objects to the other message.
 void SwapInPlace(Node& first, Node& second) {
-  first.reflection().Swap(first.message, second.message);
+  SwapContents(*first.type, *first.message, *second.message);
   first.children.swap(second.children);
   for (Node* node : {&first, &second}) {
     for (const auto& [place, child] : node->children) {
@@ -18,8 +19,18 @@ void SwapInPlace(Node& first, Node& second) {
   }
 }
 
-void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) {
-  const char* call = unsafe_arena ? "UnsafeArenaSwap()" : "Swap()";
+// The greatest depth at which the node's contents are known to fit. It saves a sort, which moves
+// each element out and back, from measuring them.
+int FittingDepth(const Node& node) {
+  return std::max(node.Depth(), node.moved_at == node.revision ? node.moved_from_depth : 0);
+}
+
+}  // namespace
+
+void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char* call,
+                  bool unsafe_arena) {
+  const int first_fits = FittingDepth(Readable(first_handle));
+  const int second_fits = FittingDepth(Readable(second_handle));
   Node& first = Writable(first_handle);
   Node& second = Writable(second_handle);
   if (&first == &second) return;
@@ -31,8 +42,8 @@ void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) 
   if (unsafe_arena && !same_owner) {
     Fail(TFN_BAD_OWNERSHIP, call, " needs both messages on one arena, or both on the heap");
   }
-  RequireFits(first, second.Depth(), call);
-  RequireFits(second, first.Depth(), call);
+  if (second.Depth() > first_fits) RequireFits(first, second.Depth(), call);
+  if (first.Depth() > second_fits) RequireFits(second, first.Depth(), call);
   first.MarkExtensionsSeen(second.extensions_seen);
   second.MarkExtensionsSeen(first.extensions_seen);
   first.tree().Absorb(second.tree());
@@ -40,6 +51,10 @@ void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) 
   Edit edit(call);
   if (same_owner) {
     edit.MovesFields(first).MovesFields(second);
+    first.moved_at = first.revision;
+    first.moved_from_depth = second_fits;
+    second.moved_at = second.revision;
+    second.moved_from_depth = first_fits;
     return SwapInPlace(first, second);
   }
   edit.Replaces(first).Replaces(second);
@@ -50,21 +65,20 @@ void Swap(tfn_handle first_handle, tfn_handle second_handle, bool unsafe_arena) 
   ReplaceContents(*second.type, *second.message, std::move(for_second));
 }
 
-}  // namespace
 }  // namespace tfn
 
 using namespace tfn;
 
 tfn_result tfn_swap(tfn_handle first, tfn_handle second) {
   return Locked([&] {
-    Swap(first, second, false);
+    SwapMessages(first, second, "Swap()");
     return TFN_OK;
   });
 }
 
 tfn_result tfn_unsafe_arena_swap(tfn_handle first, tfn_handle second) {
   return Locked([&] {
-    Swap(first, second, true);
+    SwapMessages(first, second, "UnsafeArenaSwap()", true);
     return TFN_OK;
   });
 }

@@ -98,6 +98,7 @@ tfn_result tfn_array_position(tfn_handle message) {
 
 tfn_result tfn_array_seek(tfn_handle message, int64_t position) {
   return Locked([&] {
+    RequireNotOfObject(SlotOf(message));
     Rebind(SlotOf(message), *ElementAt(Readable(message), position));
     return TFN_OK;
   });

@@ -35,12 +35,15 @@ MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena) {
 
 MessagePtr IndependentCopy(const Node& source, proto::Arena* arena) {
   MessagePtr copy = SharingCopy(source, arena);
-  if (!source.tree().has_writers) return copy;
+  if (source.tree().has_writers) CopyMutablePayloads(*source.type, *copy);
+  return copy;
+}
+
+void CopyMutablePayloads(const Type& type, proto::Message& message) {
   ForEachMutablePayload(
-      *source.type, *copy, [](const auto& owner, const Place& place, const auto& payload) {
+      type, message, [](const auto& owner, const Place& place, const auto& payload) {
         SetPayload(const_cast<proto::Message&>(owner), place, CopyToPayload(payload));
       });
-  return copy;
 }
 
 bool HasMutablePayload(const Node& node) {
@@ -50,9 +53,12 @@ bool HasMutablePayload(const Node& node) {
   return found;
 }
 
+void SwapContents(const Type& type, proto::Message& first, proto::Message& second) {
+  type.typed != nullptr ? type.typed->swap(first, second) : type.reflection->Swap(&first, &second);
+}
+
 void ReplaceContents(const Type& type, proto::Message& target, MessagePtr contents) {
-  type.typed != nullptr ? type.typed->swap(target, *contents)
-                        : type.reflection->Swap(&target, contents.get());
+  SwapContents(type, target, *contents);
 }
 
 void RequireFits(const Node& source, int depth, absl::string_view what) {

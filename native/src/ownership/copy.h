@@ -11,7 +11,10 @@ MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena = nullp
 // The copy shares frozen payloads only, so it never changes with its source.
 MessagePtr IndependentCopy(const Node& source, proto::Arena* arena);
 // Whether libprotobuf's own copy or merge would share a mutable payload.
+void CopyMutablePayloads(const Type& type, proto::Message& message);
 bool HasMutablePayload(const Node& node);
+// Both have one owner.
+void SwapContents(const Type& type, proto::Message& first, proto::Message& second);
 
 // Gives `target` the contents of a message from the same arena, and discards its old ones.
 void ReplaceContents(const Type& type, proto::Message& target, MessagePtr contents);

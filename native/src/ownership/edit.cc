@@ -18,7 +18,7 @@ Edit& Edit::Resizes(const Node& node, const Field& field) {
 
 Edit& Edit::Clears(Node& node, const Field& field) {
   NoteContents(node, field);
-  if (field.map != nullptr) node.key_order.reset();
+  if (field.map != nullptr) node.ForgetKeys(&field);
   if (field.child == nullptr) return Resizes(node, field);
   const auto end = node.ChildrenFrom(&field + 1);
   for (auto held = node.ChildrenFrom(&field); held != end; ++held) Ends(held->second);
@@ -35,7 +35,7 @@ Edit& Edit::Selects(Node& node, const Field& field) {
 Edit& Edit::MovesFields(Node& node) {
   if (!node.pins.empty()) FailPinned(*node.pins.front().first);
   ++node.revision;
-  node.key_order.reset();
+  node.ForgetKeys();
   return *this;
 }
 

@@ -133,7 +133,7 @@ TFN_HOT tfn_result tfn_release(tfn_handle handle) {
   Thread& thread = ThisThread();
   const auto release = [&](Slot& slot, Node& node) {
     const bool is_last = node.references() == 1;
-    if (node.tree().handles == 1 || (is_last && !CanIdle(thread, node)) ||
+    if (node.tree().handles == 1 || (slot.flags & kOfObject) != 0 || (is_last && !CanIdle(thread, node)) ||
         Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
       return false;
     FreeSlot(thread, slot);
@@ -159,6 +159,7 @@ TFN_HOT tfn_handle tfn_share(tfn_handle handle, uint32_t flags) {
 tfn_handle tfn_private_take_over(tfn_handle handle) {
   return Locked([&] {
     const Slot& slot = SlotOf(handle);
+    RequireNotOfObject(slot);
     const tfn_handle successor = NewHandle(Readable(slot), slot.flags & ~uint32_t{TFN_BUILDER});
     ReleaseHandle(handle);
     return successor;
@@ -172,6 +173,7 @@ tfn_result tfn_flags(tfn_handle handle) {
 tfn_result tfn_close(tfn_handle handle) {
   return Locked([&] {
     Node& node = NodeOf(handle);
+    RequireNotOfObject(SlotOf(handle));
     if (node.remains) MakeStaleAlone(handle, node, kClose);
     if (NodeOf(handle).stale()) return TFN_OK;
     if (Node* owned = OwnedBy(node, FlagsOf(handle))) {
@@ -192,6 +194,7 @@ tfn_result tfn_close(tfn_handle handle) {
 tfn_result tfn_set_null(tfn_handle handle) {
   return Locked([&] {
     Node& node = NodeOf(handle);
+    RequireNotOfObject(SlotOf(handle));
     // No other handle could end a scoped loan afterwards.
     if (!node.stale() && (FlagsOf(handle) & kEndsLoan) != 0 && ViewTermsOf(node) != Terms::kPins) {
       RequireNoReaders(node.tree());
@@ -211,6 +214,16 @@ tfn_result tfn_ownership(tfn_handle handle) {
     if (node->transferable) return TFN_ON_ARENA;
     const bool owns_array = (FlagsOf(handle) & kOwnsArray) != 0;
     return node->owns_message || node->storage || owns_array ? TFN_OWNED : TFN_BORROWED;
+  });
+}
+
+tfn_result tfn_identity(tfn_handle handle) {
+  return Locked([&] {
+    Node& node = NodeOf(handle);
+    // A default instance and a host's message may each have several nodes.
+    const bool by_address = !node.stale() && (node.is_default || node.Root().kind == Node::kLoan);
+    const void* identity = by_address ? static_cast<const void*>(node.message) : &node;
+    return static_cast<tfn_result>(reinterpret_cast<uintptr_t>(identity));
   });
 }
 

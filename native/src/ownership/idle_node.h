@@ -23,7 +23,7 @@ inline size_t SizeBeforeLink(const Node& node) {
 inline bool CanIdle(const Thread& thread, const Node& node) {
   return thread.idle_node == nullptr && node.references() == 1 && node.field != nullptr &&
          node.parent->references() > 1 && !node.stale() && node.published == nullptr &&
-         !node.key_order && !node.type_hold;
+         node.is_counted() && !node.key_order && !node.type_hold;
 }
 
 // In place of releasing its last reference.
@@ -51,7 +51,7 @@ inline Node& ChildFromIdle(Thread& thread, Node& parent, const Field& field,
   node.message = const_cast<proto::Message*>(&child);
   node.field = &field;
   node.parent = Ref<Node>(&parent);
-  node.sized_at = 0;
+  node.sized_at = node.moved_at = 0;
   node.extensions_seen = parent.extensions_seen;
   node.idle_link.key() = key;
   parent.children.insert(place, std::move(node.idle_link));

@@ -9,6 +9,7 @@
 #include "base/accounting.h"
 #include "ownership/address.h"
 #include "ownership/builder.h"
+#include "ownership/facade.h"
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/pin.h"
@@ -113,8 +114,10 @@ void Node::LeaveParent() {
 void Node::MoveTo(Tree& other) {
   if (&other == &tree()) return;
   other.Absorb(tree());
+  for (Facade* facade : facades) {
+    if (facade != nullptr) facade->MoveTo(tree(), other);
+  }
   MoveObject(*this, other);
-  if (keepsake != nullptr) keepsake->MoveTo(other);
   for (Pin* pin = first_pin; pin != nullptr; pin = pin->next()) MoveObject(*pin, other);
   for (const auto& [place, child] : children) child->MoveTo(other);
 }
@@ -126,11 +129,28 @@ void Node::SetOwnsMessage(bool owns) {
 }
 
 void Node::NoteKey(const Field& map, const MapKey& key, bool present) noexcept {
+  for (Facade* facade : facades) {
+    if (facade != nullptr) facade->NoteKey(map, key, present);
+  }
   if (!key_order || &key_order->field() != &map) return;
   try {
     present ? key_order->Insert(key) : key_order->Erase(key);
   } catch (const std::bad_alloc&) {
     key_order.reset();
+  }
+}
+
+void Node::ForgetKeys(const Field* map) {
+  key_order.reset();
+  for (Facade* facade : facades) {
+    if (facade != nullptr) facade->ForgetKeys(map);
+  }
+}
+
+void Node::SetMessage(proto::Message* copy) {
+  message = copy;
+  for (Facade* facade : facades) {
+    if (facade != nullptr) facade->message.store(copy, std::memory_order_release);
   }
 }
 
@@ -158,7 +178,9 @@ void Node::MarkStale(const Cause& cause) {
     ended_by = cause;
     if (cause.field != nullptr) cause_hold = UnitHold(cause.field->unit);
   }
-  delete std::exchange(keepsake, nullptr);
+  for (Facade*& facade : facades) {
+    if (facade != nullptr) std::exchange(facade, nullptr)->End();
+  }
   // Ending must not allocate. A child erases only its own entry, which the loop has passed.
   for (auto next = children.begin(); next != children.end();) {
     Ref<Node>((next++)->second)->MarkStale(cause);

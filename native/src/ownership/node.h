@@ -109,6 +109,10 @@ struct Node final : Object {
 
   // Call after inserting or erasing a key.
   void NoteKey(const Field& map, const MapKey& key, bool present) noexcept;
+  // Call before any other change to the keys of one map, or with null of any.
+  void ForgetKeys(const Field* map = nullptr);
+  // Call when a copy takes the place of its message.
+  void SetMessage(proto::Message* copy);
 
   bool IsPinned(const Field& pinned) const;
   bool has_builders() const { return handles[kBuilt] != nullptr || handles[kBuilder] != nullptr; }
@@ -132,7 +136,7 @@ struct Node final : Object {
   Children children;
   absl::InlinedVector<std::pair<const Field*, int64_t>, 1> pins;  // how many each field has
   Pin* first_pin = nullptr;
-  Keepsake* keepsake = nullptr;  // it holds this node, and is deleted when the node goes stale
+  std::array<Facade*, 2> facades{};  // the second refuses changes
   // Open lendings of this message, and of it or one beneath it, by Access.
   std::array<uint32_t, 2> lent{}, lent_within{};
   const void* published = nullptr;  // the address that NodesAt knows it by
@@ -147,6 +151,9 @@ struct Node final : Object {
   // The revision at which the message's cached sizes were last computed.
   uint64_t sized_at = 0;
   size_t byte_size = 0;
+  // At this revision its contents came from that depth, so they are known to fit there.
+  uint64_t moved_at = 0;
+  int moved_from_depth = 0;
   Link idle_link;  // while it waits to be reused; see idle_node.h
 
  private:

@@ -32,10 +32,12 @@ Slot*& RingOf(const Slot& slot) {
                                                               : Object::kBuilder];
 }
 
+int Weight(const Slot& slot) { return (slot.flags & kKeptByTree) == 0 ? 1 : 0; }
+
 void Bind(Slot& slot, Object& object) {
   slot.object = &object;
   object.Retain();
-  ++object.tree().handles;
+  object.tree().handles += Weight(slot);
   if (Slot*& oldest = RingOf(slot); oldest == nullptr) {
     oldest = slot.next = slot.previous = &slot;
   } else {
@@ -50,7 +52,7 @@ void Bind(Slot& slot, Object& object) {
 Object& Unbind(Slot& slot) {
   if (Slot*& oldest = RingOf(slot); oldest == &slot)
     oldest = slot.next != &slot ? slot.next : nullptr;
-  --slot.object->tree().handles;
+  slot.object->tree().handles -= Weight(slot);
   slot.previous->next = slot.next;
   slot.next->previous = slot.previous;
   return *std::exchange(slot.object, nullptr);
@@ -67,13 +69,19 @@ void slot_table::FailBadHandle(tfn_handle handle) {
   Fail(TFN_BAD_HANDLE, "handle ", handle, " was released, or never came from this library");
 }
 
+void RequireNotOfObject(const Slot& slot) {
+  if ((slot.flags & kOfObject) == 0) return;
+  Fail(TFN_BAD_OWNERSHIP, "handle ", slot.handle,
+       " belongs to a C++ value or reference: share it for a handle of your own");
+}
+
 void ReserveHandle() { slot_pool.Reserve(ThisThread().free_slots); }
 
 tfn_handle NewHandle(Object& object, uint32_t flags, Thread& thread) {
   Slot& slot = slot_pool.Take(thread.free_slots);
   slot.flags = flags;
   Bind(slot, object);
-  if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES)) listener->made(slot.handle, object);
+  if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES) && Weight(slot) > 0) listener->made(slot.handle, object);
   return slot.handle;
 }
 
@@ -91,10 +99,18 @@ void FreeSlot(Thread& thread, Slot& slot) {
 
 void ReleaseHandle(tfn_handle handle) {
   Slot& slot = SlotOf(handle);
+  RequireNotOfObject(slot);
   if (Watching(TFN_WATCH_LEAKS)) listener->released(handle);
   Object& object = *slot.object;
   FreeSlot(ThisThread(), slot);
   object.Release();
+}
+
+void SetKeptByTree(Slot& slot, bool kept) {
+  slot.flags = kept ? slot.flags | kKeptByTree : slot.flags & ~kKeptByTree;
+  slot.object->tree().handles += kept ? -1 : 1;
+  if (!Watching(TFN_WATCH_LEAKS)) return;
+  kept ? listener->released(slot.handle) : listener->made(slot.handle, *slot.object);
 }
 
 void Rebind(Slot& slot, Object& object) {
@@ -108,8 +124,8 @@ void MoveObject(Object& object, Tree& tree) {
   object.SetTree(tree);
   for (Slot* oldest : object.handles) {
     for (Slot* slot = oldest; slot != nullptr; slot = slot->next != oldest ? slot->next : nullptr) {
-      --before.handles;
-      ++tree.handles;
+      before.handles -= Weight(*slot);
+      tree.handles += Weight(*slot);
       slot->tree.store(&tree, std::memory_order_release);
     }
   }

@@ -7,6 +7,11 @@
 
 namespace tfn {
 
+// Beside the public tfn_handle_flags. The handle is a facade's, and only the facade releases it.
+constexpr uint32_t kOfObject = 1U << 20;
+// The handle does not keep its tree alive, and no watch is told of it.
+constexpr uint32_t kKeptByTree = 1U << 21;
+
 struct Slot {
   std::atomic<Tree*> tree{nullptr};  // null while it is free
   Object* object = nullptr;
@@ -56,12 +61,15 @@ inline Slot* FindSlot(tfn_handle handle) {
   FailBadHandle(handle);
 }
 
+// Call before a handle is released, closed or pointed elsewhere.
+void RequireNotOfObject(const Slot& slot);
 // After this, the next NewHandle cannot fail.
 void ReserveHandle();
 tfn_handle NewHandle(Object& object, uint32_t flags = 0, Thread& thread = ThisThread());
 void ReleaseHandle(tfn_handle handle);
 // Ends the slot's handle. The caller has its reference to the object.
 void FreeSlot(Thread& thread, Slot& slot);
+void SetKeptByTree(Slot& slot, bool kept);
 // Points a handle at another object.
 void Rebind(Slot& slot, Object& object);
 // Puts an object and its handles under another lock that the call holds.

@@ -197,6 +197,8 @@ Ref<View> ViewBytes(Node& node, const Place& place) {
   absl::string_view bytes = TextOf(ReadValue(*node.message, place, scratch));
   // libprotobuf hands out a copy of a string that it stores in some other form.
   if (!scratch.empty()) return MakeRef<View>(Adopt(std::move(scratch)), false);
+  // No pin could stop a write through a std::string*.
+  if (node.tree().lends_text) return MakeRef<View>(CopyToPayload(bytes), false);
   if (!bytes.empty() && ViewTermsOf(node) == Terms::kTakesOver) {
     const auto movable = MovableBytes(node, place, bytes);
     if (!movable) return MakeRef<View>(CopyToPayload(bytes), false);
@@ -223,6 +225,21 @@ tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uin
     if ((flags & TFN_PRIVATE_FROZEN) != 0 && IsMutable(view->payload()))
       view = MakeRef<View>(CopyToPayload(view->payload()), false);
     return NewHandle(*view);
+  });
+}
+
+tfn_result tfn_locate(tfn_handle message, int32_t field, const tfn_value* key, tfn_value* value) {
+  return Locked([&] {
+    Node& node = Readable(message);
+    const Place place = CheckedPlace(*node.message, node.type->field(field), key);
+    if (place.field.is_cord && !PayloadAt(*node.message, place).TryFlat()) {
+      RequireNoReaders(node.tree());
+      FlatPayload(node, place);
+    }
+    std::string scratch;
+    Required(value, "value") = ReadValue(*node.message, place, scratch);
+    if (!scratch.empty()) Fail(TFN_COPY_NEEDED, place.field.label, " is not stored in one piece");
+    return TFN_OK;
   });
 }
 

@@ -310,6 +310,16 @@ void ChooseStringForms(const proto::Descriptor& type) {
   }
 }
 
+void EmptyString(proto::Message& message, const Field& field) {
+  const proto::Reflection& use = *field.reflection;
+  if (!use.HasField(message, field.descriptor)) return;
+  const auto& held = use.GetRaw<inner::ArenaStringPtr>(message, field.descriptor);
+  const absl::string_view empty = field.descriptor->default_value_string();
+  if (held.IsDefault() || empty.size() > held.Get().capacity()) return;
+  const_cast<std::string&>(held.Get()).assign(empty);
+  use.ClearHasBit(&message, field.descriptor);
+}
+
 // libprotobuf finds a child's prototype in its own table, without the virtual call.
 DynamicFactory::DynamicFactory(const std::vector<const proto::Descriptor*>& types) {
   SetDelegateToGeneratedFactory(true);

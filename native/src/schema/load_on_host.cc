@@ -10,6 +10,11 @@ Unit* UnitOf(const proto::FileDescriptor&) { return nullptr; }
 void ForEachExtension(const Type&, const proto::Message&, absl::FunctionRef<void(const Field&)>) {}
 void PrepareExtension(proto::Message&, const Field&) {}
 
+void EmptyString(proto::Message& message, const Field& field) {
+  if (!field.descriptor->has_presence() && field.reflection->HasField(message, field.descriptor))
+    field.reflection->SetString(&message, field.descriptor, std::string());
+}
+
 }  // namespace tfn
 
 namespace {

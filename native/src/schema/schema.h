@@ -17,6 +17,7 @@ using Descriptor = proto::FieldDescriptor;
 using Cords = proto::RepeatedField<absl::Cord>;
 
 struct ExtensionTable;
+struct Facade;
 struct Type;
 struct Unit;
 
@@ -99,6 +100,7 @@ struct Type {
   bool declares_required = false;       // at any depth, but not in an extension
   std::vector<const Field*> by_number;  // of the low numbers only
   mutable std::atomic<const ExtensionTable*> extension_table{nullptr};
+  mutable std::atomic<Facade*> default_facade{nullptr};
 
   // Null while it has none.
   const ExtensionTable* extensions() const {
@@ -131,6 +133,9 @@ void ForEachExtension(const Type& type, const proto::Message& message,
 // libprotobuf lists an extension before it allocates its value, and a refusal of memory would leave
 // that entry wild. So call this before a change to one: it gives the message an empty value.
 void PrepareExtension(proto::Message& message, const Field& extension);
+
+// Clears a singular std::string outside a oneof, where it can, and leaves it at its address.
+void EmptyString(proto::Message& message, const Field& field);
 
 // Visits all of a type's own fields, and then the extensions that the message has.
 template <class Visit>

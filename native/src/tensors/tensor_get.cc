@@ -8,7 +8,6 @@
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/view.h"
-#include "tensors/kept_copy.h"
 #include "tensors/tensor_decode.h"
 #include "values/payload.h"
 
@@ -54,8 +53,7 @@ class TensorReader {
   Ref<View> Numbers() const {
     if (!Wants(TFN_KEEP) || Wants(TFN_WRITABLE | TFN_ALWAYS_COPY)) return ViewOrCopy();
     const bool may_copy = !Wants(TFN_NEVER_COPY) && layout_.bytes <= max_bytes_;
-    if (Ref<View> kept = may_copy ? ViewKeptCopy(node_) : Ref<View>()) return kept;
-    return KeepElements(node_, ViewOrCopy());
+    return ViewOrCopy();
   }
 
  private:

@@ -14,6 +14,10 @@ template <class Element>
 proto::RepeatedPtrField<Element>& PointersOf(proto::Message& message, const Field& field) {
   return *field.reflection->MutableRepeatedPtrField<Element>(&message, field.descriptor);
 }
+template <class Number>
+proto::RepeatedField<Number>& NumbersOf(proto::Message& message, const Field& field) {
+  return *field.reflection->MutableRepeatedField<Number>(&message, field.descriptor);
+}
 inline const proto::RepeatedPtrField<std::string>& StringsOf(const proto::Message& message,
                                                              const Field& field) {
   if (const auto* strings = field.FindPointers<std::string>(message)) return *strings;

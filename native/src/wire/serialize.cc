@@ -6,6 +6,7 @@
 
 #include "base/accounting.h"
 #include "copies.h"
+#include "ownership/facade.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
@@ -81,7 +82,7 @@ std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* 
 }  // namespace
 
 size_t ByteSize(Node& node) {
-  if (kSeesEveryChange && node.sized_at == node.revision) return node.byte_size;
+  if (kSeesEveryChange && !node.tree().is_exposed && node.sized_at == node.revision) return node.byte_size;
   NoteContents(node);
   size_t size = 0;
   {
@@ -103,6 +104,7 @@ void RequireWireSize(const Type& type, size_t size) {
 size_t SerializableSize(Node& node, tfn_handle handle) {
   if (node.type->reaches_required)
     RequireWhole(*node.type, *node.message, TFN_ENCODE_FAILED, PartialFlagOf(handle));
+  if (node.tree().lends_text) RequireValidText(node);
   const size_t size = ByteSize(node);
   RequireWireSize(*node.type, size);
   return size;

@@ -21,13 +21,13 @@ Names NamesIn(const tf::GraphDef& graph) {
   return names;
 }
 
-tf::GraphDef GraphOf(const Names& names) {
+tfnative::Ptr<tf::GraphDef> GraphOf(const Names& names) {
   auto graph = tf::GraphDef::New();
   for (const std::string& name : names) graph.add_node()->set_name(name);
   return graph;
 }
 
-[[maybe_unused]] void TakesMutable(tf::NodeDef) {}
+[[maybe_unused]] void TakesMutable(tf::NodeDef*) {}
 [[maybe_unused]] void TakesConst(const tf::NodeDef&) {}
 
 void MistakesDoNotCompile() {
@@ -55,7 +55,7 @@ void MistakesDoNotCompile() {
   // It would only point a temporary elsewhere.
   EXPECT(!COMPILES(tf::GraphDef, x.add_node() = x.add_node()) &&
          COMPILES(tf::GraphDef, *x.add_node() = x.node(0)));
-  static_assert(!std::is_assignable_v<tf::NodeDef&, tf::ConstNodeDef>);
+  static_assert(!std::is_assignable_v<tfnative::Ptr<tf::NodeDef>&, tf::ConstNodeDef>);
 }
 
 void Scalars() {
@@ -228,9 +228,9 @@ void Pointers() {
   const auto first = graph.node(0);
   graph.clear_node();
   EXPECT_THROWS(TFN_STALE, "GraphDef.clear_node() ended it", first.name());
-  EXPECT_THROWS(TFN_BAD_HANDLE, "null", tf::GraphDef().add_node());
-  const tf::VersionDef& unset = graph.versions();
-  EXPECT_THROWS(TFN_READ_ONLY, "const", tf::VersionDef(unset).set_producer(1));
+  EXPECT_THROWS(TFN_BAD_HANDLE, "null", tfnative::Ptr<tf::GraphDef>().add_node());
+  const auto unset = graph.versions();
+  EXPECT_THROWS(TFN_READ_ONLY, "const", tf::VersionDef::Share(unset.get()).set_producer(1));
   EXPECT_THROWS(TFN_BAD_TYPE, "expected tensorflow.NodeDef", tf::NodeDef::Share(graph.get()));
 
   EXPECT(graph.release_versions() == nullptr);

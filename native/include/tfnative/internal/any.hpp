@@ -7,38 +7,39 @@ namespace tfnative::internal {
 
 inline constexpr int32_t kTypeUrl = 1, kPackedValue = 2;
 
-template <class Class, class ConstClass>
-class AnyReader : public Reader<Class, ConstClass> {
+template <class Class, class Base>
+class AnyReader : public Reader<Class, Base> {
  public:
-  using Reader<Class, ConstClass>::Reader;
-
   template <class Packed>
   bool Is() const {
-    const std::string url = Read<std::string>(*this, kTypeUrl);
+    const std::string url = ReadText(this->TfnativeHandle(), kTypeUrl, nullptr);
     const size_t slash = url.rfind('/');
-    return slash != std::string::npos && url.compare(slash + 1, url.npos, Packed::kTypeName) == 0;
+    return slash != std::string::npos &&
+           url.compare(slash + 1, url.npos, Packed::TfnativeClass::kTypeName) == 0;
   }
   // Takes `m` or `&m`. False if it holds another type, or bad bytes.
   template <class Packed>
   bool UnpackTo(Packed&& message) const {
-    using Wanted = typename std::remove_pointer_t<std::decay_t<Packed>>::TfnativeClass;
-    return Is<Wanted>() && message->ParseFromString(Read<std::string>(*this, kPackedValue));
+    if constexpr (std::is_pointer_v<std::decay_t<Packed>>) {
+      return UnpackTo(*message);
+    } else {
+      return Is<std::decay_t<Packed>>() &&
+             message.ParseFromString(ReadText(this->TfnativeHandle(), kPackedValue, nullptr));
+    }
   }
 };
 
-template <class Class, class ConstClass>
-class AnyWriter : public Writer<Class, ConstClass> {
+template <class Class, class Base>
+class AnyWriter : public Writer<Class, Base> {
  public:
-  using Writer<Class, ConstClass>::Writer;
-
   template <class Packed>
   bool PackFrom(const Packed& message, Text prefix = "type.googleapis.com/") {
     std::string url(prefix.view());
     if (url.empty() || url.back() != '/') url += '/';
-    Class packed = Class::New();
-    packed.set_type_url(url + Packed::kTypeName);
+    Ptr<Class> packed = Class::New();
+    packed.set_type_url(url + Packed::TfnativeClass::kTypeName);
     packed.set_value(message.SerializeAsString(TFN_DETERMINISTIC));
-    this->Swap(packed);  // so that both fields change, or neither
+    this->CopyFrom(packed);  // so that both fields change together
     return true;
   }
 };

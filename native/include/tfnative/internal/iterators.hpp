@@ -1,4 +1,4 @@
-// Iterators over repeated fields. Each holds its own pointer to the message.
+// Iterators over repeated fields.
 #pragma once
 
 #include <iterator>
@@ -46,25 +46,68 @@ struct Arrow {
 
 // An element that an algorithm such as std::sort sets aside. It must not share the message.
 template <class Class>
-struct SetAside : Class {
-  SetAside(const Target<Class>& element) : Class(element.Clone()) {}
+struct SetAside : Ptr<Class> {
+  SetAside(const Target<Class>& element) : Ptr<Class>(element.Clone()) {}
 };
 
-template <class Stored, bool kMutable>
-class ElementIterator {
+class Position {
  public:
   using iterator_category = std::random_access_iterator_tag;
   using difference_type = std::ptrdiff_t;
+
+  explicit Position(difference_type index = 0) : index_(index) {}
+  difference_type index() const { return index_; }
+
+  friend difference_type operator-(const Position& left, const Position& right) {
+    return left.index_ - right.index_;
+  }
+  friend bool operator==(const Position& left, const Position& right) { return left - right == 0; }
+  friend bool operator!=(const Position& left, const Position& right) { return left - right != 0; }
+  friend bool operator<(const Position& left, const Position& right) { return left - right < 0; }
+  friend bool operator>(const Position& left, const Position& right) { return left - right > 0; }
+  friend bool operator<=(const Position& left, const Position& right) { return left - right <= 0; }
+  friend bool operator>=(const Position& left, const Position& right) { return left - right >= 0; }
+
+ protected:
+  difference_type index_;
+};
+
+// The arithmetic of an iterator that goes by index.
+template <class Iterator>
+class Stepping : public Position {
+ public:
+  using Position::Position;
+
+  Iterator& operator+=(difference_type offset) {
+    return index_ += offset, static_cast<Iterator&>(*this);
+  }
+  Iterator& operator-=(difference_type offset) { return *this += -offset; }
+  Iterator& operator++() { return *this += 1; }
+  Iterator& operator--() { return *this -= 1; }
+  Iterator operator++(int) { return ++*this - 1; }
+  Iterator operator--(int) { return --*this + 1; }
+  friend Iterator operator+(Iterator start, difference_type offset) { return start += offset, start; }
+  friend Iterator operator+(difference_type offset, Iterator start) { return start += offset, start; }
+  friend Iterator operator-(Iterator start, difference_type offset) { return start -= offset, start; }
+};
+
+// It holds its own pointer to the message.
+template <class Stored, bool kMutable>
+class ElementIterator : public Stepping<ElementIterator<Stored, kMutable>> {
+  using Stepping<ElementIterator>::index_;
+
+ public:
+  using difference_type = std::ptrdiff_t;
   using value_type =
-      std::conditional_t<kMutable && kIsMessage<Stored>, SetAside<Stored>, Out<Stored>>;
+      std::conditional_t<kMutable && kIsMessage<Stored>, SetAside<Stored>, Plain<Stored>>;
   using reference =
       std::conditional_t<kMutable, Reference<Stored>&,
-                         std::conditional_t<std::is_class_v<Stored>, const value_type, value_type>>;
+                         std::conditional_t<std::is_class_v<Stored>, const Out<Stored>, Stored>>;
   using pointer = std::conditional_t<kMutable, Reference<Stored>*, Arrow<Out<Stored>>>;
 
   ElementIterator() = default;
   ElementIterator(const Handle& message, int32_t field, difference_type index)
-      : message_(ShareOf(message)), field_(field), index_(index) {}
+      : Stepping<ElementIterator>(index), message_(ShareOf(message)), field_(field) {}
 
   reference operator*() const {
     if constexpr (kMutable) {
@@ -87,36 +130,10 @@ class ElementIterator {
       return ReadAt<Stored>(message_, field_, index_ + offset);
     }
   }
-  difference_type index() const { return index_; }
-
-  ElementIterator& operator+=(difference_type offset) {
-    index_ += offset;
-    return *this;
-  }
-  ElementIterator& operator-=(difference_type offset) { return *this += -offset; }
-  ElementIterator& operator++() { return *this += 1; }
-  ElementIterator& operator--() { return *this -= 1; }
-  ElementIterator operator++(int) { return {message_, field_, index_++}; }
-  ElementIterator operator--(int) { return {message_, field_, index_--}; }
-  ElementIterator operator+(difference_type offset) const {
-    return {message_, field_, index_ + offset};
-  }
-  ElementIterator operator-(difference_type offset) const { return *this + -offset; }
-  friend ElementIterator operator+(difference_type offset, const ElementIterator& start) {
-    return start + offset;
-  }
-  difference_type operator-(const ElementIterator& other) const { return index_ - other.index_; }
-  bool operator==(const ElementIterator& other) const { return index_ == other.index_; }
-  bool operator!=(const ElementIterator& other) const { return index_ != other.index_; }
-  bool operator<(const ElementIterator& other) const { return index_ < other.index_; }
-  bool operator>(const ElementIterator& other) const { return index_ > other.index_; }
-  bool operator<=(const ElementIterator& other) const { return index_ <= other.index_; }
-  bool operator>=(const ElementIterator& other) const { return index_ >= other.index_; }
 
  private:
   Shared message_;
   int32_t field_ = 0;
-  difference_type index_ = 0;
   Stash<std::conditional_t<kMutable, Reference<Stored>, char>> current_;
 };
 

@@ -1,12 +1,13 @@
-// What every typed class has. Each message type is two classes: ConstT reads, and T, which derives
-// from it, also writes.
+// What every typed class has. A value and a Ptr share these members: Reader has those that read,
+// and Writer those that change or make a message. `Base` gives the handle.
 #pragma once
 
 #include <memory>
 #include <string>
 
-#include "tfnative/internal/value_pointer.hpp"
+#include "tfnative/internal/enums.hpp"
 #include "tfnative/map_field.hpp"
+#include "tfnative/protobuf/text_format.hpp"
 #include "tfnative/repeated_field.hpp"
 
 namespace tfnative::internal {
@@ -20,10 +21,10 @@ struct Where {
   tfn_handle handle = 0;
 };
 
-inline void AppendSerialized(const Handle& message, uint32_t flags, std::string& text) {
+inline void AppendSerialized(tfn_handle message, uint32_t flags, std::string& text) {
   const size_t start = text.size();
   for (size_t capacity = 0;;) {  // another thread may grow the message between two calls
-    const tfn_result size = tfn_serialize(message.get(), flags, text.data() + start, capacity);
+    const tfn_result size = tfn_serialize(message, flags, text.data() + start, capacity);
     text.resize(start + static_cast<size_t>(size > 0 ? size : 0));
     if (static_cast<size_t>(Check(size)) <= capacity) return;
     capacity = static_cast<size_t>(size);
@@ -31,194 +32,246 @@ inline void AppendSerialized(const Handle& message, uint32_t flags, std::string&
 }
 
 // As in generated code, bad input gives false. The message is then as it was.
-inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), const Handle& message,
+inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), tfn_handle message,
                       Text bytes) {
   const tfn_source source{bytes.value.data, bytes.value.size, nullptr, nullptr, 0, 0};
-  const tfn_result status = parse(message.get(), &source);
+  const tfn_result status = parse(message, &source);
   return status != TFN_DECODE_FAILED && Check(status) == TFN_OK;
+}
+
+inline tfn_result ParseNew(int32_t type, tfn_handle arena, Text bytes) {
+  const tfn_source source{bytes.value.data, bytes.value.size, nullptr, nullptr, 0, 0};
+  return tfn_parse(type, arena, &source, 0);
+}
+
+// False if the stream fails before its end, or has more than a message can.
+template <class Stream>
+bool ReadToEnd(Stream& input, std::string& bytes) {
+  constexpr size_t kLeastStep = 4096, kLongestStep = size_t{1} << 24;
+  while (input.good() && bytes.size() <= INT32_MAX) {
+    const size_t start = bytes.size();
+    const size_t step = start < kLongestStep ? start + kLeastStep : kLongestStep;
+    bytes.resize(start + step);
+    input.read(bytes.data() + start, static_cast<std::ptrdiff_t>(step));
+    bytes.resize(start + static_cast<size_t>(input.gcount()));
+  }
+  return input.eof() && !input.bad();
 }
 
 inline std::string TextOf(tfn_result view) { return std::string(View(view).bytes()); }
 
-// What a const pointer converts to. A `const T&` binds to it, but T refuses to be made from it.
-template <class Class>
-struct Frozen : Class {
-  explicit Frozen(Own own) : Class(own) {}
+inline Own ShareAs(TypeRef& type, tfn_handle message, uint32_t flags) {
+  const auto found = static_cast<int32_t>(Check(tfn_type_of(message)));
+  if (found == type.Id()) return {tfn_share(message, flags)};
+  const std::string name = tfn_type_name(found);
+  Throw(TFN_BAD_TYPE, std::string("expected ") + type.name + ", not " + name +
+                          (name == type.name ? " of another schema" : ""));
+}
+
+// Classes refer to each other, so a Ptr's accessors must not look into one before they are used.
+template <class, class Class>
+struct Later {
+  using Type = Class;
 };
 
-template <class Class, class ConstClass>
-class Reader : public Shared {
+// `&value`, `value`, a Ptr or a pointer to one.
+template <class Class>
+struct Changed : Given<Class> {
+  using Given<Class>::Given;
+  Changed(Class& object) : Given<Class>(&object) {}
+};
+
+template <class Class, class Base>
+class Reader : public Base {
  public:
-  using Const = ConstClass;
   using TfnativeClass = Class;
 
-  Reader() = default;
-  explicit Reader(Own own) : Shared(own) {}
-  Reader(std::nullptr_t) {}
-
-  static Const Share(tfn_handle handle) {
-    return Const(ShareOf(Message::Share(handle, Const::kTypeName), TFN_CONST));
+  static Ptr<const Class> Share(tfn_handle handle) {
+    return Ptr<const Class>(ShareAs(Class::tfnative_type, handle, TFN_CONST));
   }
-  static Const default_instance() { return Const(Own{tfn_default_instance(Id())}); }
+  static const Class& default_instance() {
+    return *At<Class>(tfn_object_default(Id(), TFN_STRING_LAYOUT));
+  }
 
-  operator const Frozen<Class>() const { return Frozen<Class>(ShareOf(*this, TFN_CONST)); }
-  const Const* operator->() const { return static_cast<const Const*>(this); }
-  Const operator*() const { return Const(ShareOf(*this, TFN_CONST)); }
   // For the calls that name a field at run time.
-  Message Untyped() const { return Message(tfn_share(get(), TFN_CONST)); }
-
-  Class Clone(Where arena = {}) const { return Class(Own{tfn_clone(get(), arena.handle, 0)}); }
-  Arena GetArena() const { return Arena(Handle(tfn_arena_of(get()))); }
-  std::string GetTypeName() const { return Const::kTypeName; }
-  bool IsInitialized() const { return Check(tfn_is_initialized(get())) != 0; }
+  Message Untyped() const { return Message(tfn_share(Named(), TFN_CONST)); }
+  Ptr<Class> Clone(Where arena = {}) const { return Made(tfn_clone(Named(), arena.handle, 0)); }
+  Arena GetArena() const { return Arena(Handle(tfn_arena_of(Named()))); }
+  std::string GetTypeName() const { return Class::kTypeName; }
+  bool IsInitialized() const { return Check(tfn_is_initialized(Named())) != 0; }
   // By value, where == compares pointers.
-  bool Equals(const Const& other) const {
-    return Check(tfn_equal(get(), static_cast<const Handle&>(other).get())) != 0;
-  }
-  friend bool operator==(const Reader& left, const Reader& right) {
-    if (!left || !right) return !left && !right;
-    return Check(tfn_address(left.get())) == Check(tfn_address(right.get()));
-  }
-  friend bool operator!=(const Reader& left, const Reader& right) { return !(left == right); }
+  bool Equals(Child<Class> other) const { return Check(tfn_equal(Named(), other.value.integer)) != 0; }
 
-  size_t ByteSizeLong() const { return static_cast<size_t>(Check(tfn_byte_size(get()))); }
+  size_t ByteSizeLong() const { return static_cast<size_t>(Check(tfn_byte_size(Named()))); }
   // `flags` may have TFN_DETERMINISTIC.
   std::string SerializeAsString(uint32_t flags = 0) const {
     std::string bytes;
-    AppendSerialized(*this, flags, bytes);
+    AppendSerialized(Named(), flags, bytes);
     return bytes;
   }
   bool SerializeToString(std::string* bytes) const { return *bytes = SerializeAsString(), true; }
+  bool SerializeToString(Bytes* bytes) const { return *bytes = SerializeAsString(), true; }
   bool SerializeToString(StringPointer bytes) const { return *bytes = SerializeAsString(), true; }
-  bool AppendToString(std::string* bytes) const { return AppendSerialized(*this, 0, *bytes), true; }
+  bool AppendToString(std::string* bytes) const { return *bytes += SerializeAsString(), true; }
   // False, with nothing written, if the bytes do not fit.
   bool SerializeToArray(void* buffer, int64_t size) const {
     return size >= 0 &&
-           Check(tfn_serialize_aligned(get(), 0, 0, buffer, static_cast<size_t>(size))) <= size;
+           Check(tfn_serialize_aligned(Named(), 0, 0, buffer, static_cast<size_t>(size))) <= size;
+  }
+  template <class Stream>
+  bool SerializeToOstream(Stream* output) const {
+    const std::string bytes = SerializeAsString();
+    return output->write(bytes.data(), static_cast<std::ptrdiff_t>(bytes.size())).good();
   }
   size_t SerializedSize(size_t align = 0) const { return Untyped().SerializedSize(align); }
   size_t SerializeInto(void* buffer, size_t capacity, size_t align = 0) const {
     return Untyped().SerializeInto(buffer, capacity, align);
   }
 
-  std::string DebugString() const { return TextOf(tfn_to_text(get(), 0)); }
-  std::string ShortDebugString() const { return TextOf(tfn_to_text(get(), TFN_SINGLE_LINE)); }
+  std::string DebugString() const { return TextOf(tfn_to_text(Named(), 0)); }
+  std::string ShortDebugString() const { return TextOf(tfn_to_text(Named(), TFN_SINGLE_LINE)); }
   // These two throw for an unknown field, unless `flags` has TFN_KNOWN_FIELDS.
   std::string ToText(uint32_t flags = 0) const {
-    return TextOf(tfn_to_text(get(), flags | TFN_FOR_FILE));
+    return TextOf(tfn_to_text(Named(), flags | TFN_FOR_FILE));
   }
   std::string ToJson(int32_t indent = 2, uint32_t flags = 0) const {
-    return TextOf(tfn_to_json(get(), flags, indent));
+    return TextOf(tfn_to_json(Named(), flags, indent));
   }
 
  protected:
-  static int32_t Id() {
-    static const int32_t id = TypeId(Const::kTypeName);
-    return id;
-  }
+  static int32_t Id() { return Class::tfnative_type.Id(); }
+  static Ptr<Class> Made(tfn_result handle) { return Ptr<Class>(internal::Own{handle}); }
+
+ private:
+  tfn_handle Named() const { return this->TfnativeHandle(); }
 };
 
-template <class Class, class ConstClass>
-class Writer : public ConstClass {
+template <class Class, class Base>
+class Writer : public Base {
  public:
-  using ConstClass::ConstClass;
-
-  static Class New(Where arena = {}) { return Class(Own{tfn_new(Writer::Id(), arena.handle)}); }
+  static Ptr<Class> New(Where arena = {}) { return Base::Made(tfn_new(Base::Id(), arena.handle)); }
   // A pointer of our own, from a handle that stays its owner's. Writes throw if that one is const.
-  static Class Share(tfn_handle handle) { return From(Message::Share(handle, Class::kTypeName)); }
+  static Ptr<Class> Share(tfn_handle handle) {
+    return Ptr<Class>(ShareAs(Class::tfnative_type, handle, TFN_CONST_IF_IT_IS));
+  }
   // These throw on bad input, and are as their namesakes in Message.
-  static Class Parse(Text bytes, Where arena = {}) {
-    return From(Message::Parse(Class::kTypeName, bytes.view(), arena.handle));
+  static Ptr<Class> Parse(Text bytes, Where arena = {}) {
+    return Base::Made(ParseNew(Base::Id(), arena.handle, bytes));
   }
-  static Class ParseAliased(Text bytes, std::shared_ptr<const void> owner, Where arena = {}) {
-    return From(
-        Message::ParseAliased(Class::kTypeName, bytes.view(), std::move(owner), arena.handle));
+  static Ptr<Class> ParseAliased(Text bytes, std::shared_ptr<const void> owner, Where arena = {}) {
+    const int32_t id = Base::Id();  // may throw, so it comes before the allocation
+    const tfn_source source = Aliased(bytes.value.data, bytes.value.size, std::move(owner));
+    return Base::Made(tfn_parse(id, arena.handle, &source, 0));
   }
-  static Class ParseWritable(void* data, size_t size, std::shared_ptr<void> owner,
-                             Where arena = {}) {
-    return From(
-        Message::ParseWritable(Class::kTypeName, data, size, std::move(owner), arena.handle));
+  static Ptr<Class> ParseWritable(void* data, size_t size, std::shared_ptr<void> owner,
+                                  Where arena = {}) {
+    const int32_t id = Base::Id();
+    const tfn_source source = Aliased(data, size, std::move(owner));
+    return Base::Made(tfn_parse_writable(id, arena.handle, &source));
   }
-  static Class FromText(Text text) {
-    return From(Message::FromText(Class::kTypeName, text.view()));
+  static Ptr<Class> FromText(Text text) {
+    return Base::Made(tfn_from_text(Base::Id(), text.value.data, text.value.size));
   }
-  static Class FromJson(Text json) {
-    return From(Message::FromJson(Class::kTypeName, json.view()));
-  }
-
-  Class* operator->() { return static_cast<Class*>(this); }
-  const Class* operator->() const { return static_cast<const Class*>(this); }
-  using ConstClass::operator*;
-  Target<Class> operator*() { return Target<Class>(Class(ShareOf(*this))); }
-  using ConstClass::Untyped;
-  Message Untyped() { return Message(tfn_share(Handle::get(), TFN_CONST_IF_IT_IS)); }
-
-  void Clear() { Check(tfn_clear(Handle::get())); }
-  void CopyFrom(const ConstClass& other) {
-    Check(tfn_copy_from(Handle::get(), other.Handle::get()));
-  }
-  void MergeFrom(const ConstClass& other) {
-    Check(tfn_merge_from(Handle::get(), other.Handle::get()));
-  }
-  // Takes `m` or `&m`.
-  void Swap(Class other) { Check(tfn_swap(Handle::get(), other.Handle::get())); }
-  void UnsafeArenaSwap(Class other) {
-    Check(tfn_unsafe_arena_swap(Handle::get(), other.Handle::get()));
+  static Ptr<Class> FromJson(Text json) {
+    return Base::Made(tfn_from_json(Base::Id(), json.value.data, json.value.size));
   }
 
-  bool ParseFromString(Text bytes) { return ParseWith(tfn_parse_into, *this, bytes); }
-  bool MergeFromString(Text bytes) { return ParseWith(tfn_merge_bytes, *this, bytes); }
+  using Base::Untyped;
+  Message Untyped() { return Message(tfn_share(Named(), TFN_CONST_IF_IT_IS)); }
+
+  void Clear() { Check(tfn_clear(Named())); }
+  void CopyFrom(Child<Class> other) { Check(Base::kTfnativeCopy(Named(), other.value.integer)); }
+  void MergeFrom(Child<Class> other) { Check(tfn_merge_from(Named(), other.value.integer)); }
+  void Swap(Changed<Class> other) { Check(tfn_swap(Named(), other.handle)); }
+  void UnsafeArenaSwap(Changed<Class> other) { Check(tfn_unsafe_arena_swap(Named(), other.handle)); }
+
+  bool ParseFromString(Text bytes) {
+    if constexpr (std::is_base_of_v<Valued, Base>) {
+      return this->TfnativeParse(Base::Id(), bytes);
+    } else {
+      return ParseWith(tfn_parse_into, Named(), bytes);
+    }
+  }
+  bool MergeFromString(Text bytes) { return ParseWith(tfn_merge_bytes, Named(), bytes); }
   bool ParseFromArray(const void* data, int64_t size) {
     return size >= 0 && ParseFromString({data, static_cast<size_t>(size)});
   }
+  template <class Stream>
+  bool ParseFromIstream(Stream* input) {
+    std::string bytes;
+    return ReadToEnd(*input, bytes) && ParseFromString(bytes);
+  }
 
  private:
-  static Class From(Message message) { return Class(Own{message.release()}); }
+  tfn_handle Named() const { return this->TfnativeHandle(); }
 };
 
-// The names of an enum's values, for X_Name, X_Parse and X_IsValid.
-class EnumNames {
+// The `Base` of a value.
+template <class Class>
+class Object : public Valued {
  public:
-  explicit EnumNames(std::string_view full_name) {
-    int32_t id = 0;
-    while (tfn_enum_name(id) != nullptr && full_name != tfn_enum_name(id)) ++id;
-    for (int32_t index = 0, count = 1; index < count; ++index) {
-      const char* name = nullptr;
-      int32_t number = 0;
-      count = static_cast<int32_t>(Check(tfn_enum_describe(id, index, &name, &number)));
-      values_.push_back({name, number});
-    }
+  // The handle stays the value's. A const value gives a const one.
+  tfn_handle get() { return TfnativeHandle(); }
+  tfn_handle get() const {
+    const Handle reading(tfn_share(TfnativeHandle(), TFN_CONST));
+    return ObjectOf<Class>(reading.get()).TfnativeHandle();
+  }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
+  friend void swap(Class& first, Class& second) { first.Swap(&second); }
+
+  tfn_handle TfnativeHandle() const { return TfnativeFacade(Class::tfnative_type)->handle; }
+  static Class* TfnativeCreate(tfn_handle arena) {
+    if (arena == 0) return new Class;
+    return &ObjectOf<Class>(Handle(tfn_new(Class::tfnative_type.Id(), arena)).get());
   }
 
-  // Empty for an unknown number.
-  const std::string& Name(int number) const {
-    for (const Named& value : values_) {
-      if (value.number == number) return value.name;
-    }
-    return none_;
+ protected:
+  static constexpr auto kTfnativeCopy = tfn_object_assign;
+
+  Object() = default;
+  Object(const Object&) = default;
+  Object(Object&&) noexcept = default;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  Object& operator=(const Object& other) {
+    return Check(tfn_object_assign(TfnativeHandle(), other.TfnativeHandle())), *this;
   }
-  template <class Enum>
-  bool Parse(std::string_view name, Enum* found) const {
-    for (const Named& value : values_) {
-      if (value.name == name) return *found = static_cast<Enum>(value.number), true;
-    }
-    return false;
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): either may be stale
+  Object& operator=(Object&& other) {
+    return Check(tfn_object_move_assign(TfnativeHandle(), other.TfnativeHandle())), *this;
   }
 
- private:
-  struct Named {
-    std::string name;
-    int number;
-  };
-
-  std::vector<Named> values_;
-  std::string none_;
+  bool TfnativeParse(int32_t type, Text bytes) {
+    const tfn_result parsed = ParseNew(type, 0, bytes);
+    if (parsed == TFN_DECODE_FAILED) return false;
+    const Handle message(parsed);
+    if (facade_ == nullptr) return Take(message), true;
+    return Check(tfn_object_assign(facade_->handle, message.get())), true;
+  }
 };
-
-template <class Enum>
-const EnumNames& NamesOf(const char* full_name) {
-  static const auto* const names = new EnumNames(full_name);  // threads may use it during exit
-  return *names;
-}
 
 }  // namespace tfnative::internal
+
+// A value is never made from a Ptr that can change its message: the changes would go to a copy.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define TFNATIVE_INTERNAL_VALUE(Class)                                                    \
+  Class() noexcept {}                                                                     \
+  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0>    \
+  Class(Pointer&& use_a_star_to_copy_or_a_Ptr_to_share) = delete;                         \
+  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0>    \
+  Class& operator=(Pointer&& use_a_star_to_copy_or_a_Ptr_to_share) = delete
+// NOLINTEND(bugprone-macro-parentheses)
+
+// libprotobuf's own names, where TensorFlow's code looks for them.
+namespace tfnative::tf {
+namespace google::protobuf {
+using ::tfnative::Arena;
+using ::tfnative::protobuf::Map;
+using ::tfnative::protobuf::MapPair;
+using ::tfnative::protobuf::RepeatedField;
+using ::tfnative::protobuf::RepeatedFieldBackInserter;
+using ::tfnative::protobuf::RepeatedPtrField;
+using ::tfnative::protobuf::RepeatedPtrFieldBackInserter;
+using ::tfnative::protobuf::TextFormat;
+}  // namespace google::protobuf
+namespace protobuf = google::protobuf;
+}  // namespace tfnative::tf

@@ -56,11 +56,9 @@ std::string JoinStrings(const Strings* strings, size_t count) {
   return joined;
 }
 
-template <class Class, class ConstClass>
-class TensorReader : public Reader<Class, ConstClass> {
+template <class Class, class Base>
+class TensorReader : public Reader<Class, Base> {
  public:
-  using Reader<Class, ConstClass>::Reader;
-
   // The elements as TensorFlow decodes them: the payload itself if it is aligned, else a copy.
   // TFN_NEVER_COPY throws instead of copying. Strings are std::string_view.
   template <class Element>
@@ -76,11 +74,11 @@ class TensorReader : public Reader<Class, ConstClass> {
   template <class Element>
   Span<Element> SpanOf(uint32_t view_flags, int64_t max_bytes) const {
     constexpr int32_t kDtype = DataTypeOf<std::remove_const_t<Element>>();
-    const auto dtype = (*this)->dtype();
+    const auto dtype = Read<decltype(std::declval<Class>().dtype())>(this->TfnativeHandle(), 1);
     RequireDtype(dtype, kDtype);
     tfn_tensor tensor;
     View view(
-        tfn_tensor_get(this->get(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
+        tfn_tensor_get(this->TfnativeHandle(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
     RequireDtype(static_cast<decltype(dtype)>(tensor.dtype),
                  kDtype);  // another thread may have set it
     std::vector<int64_t> shape(tensor.dims, tensor.dims + tensor.rank);
@@ -92,11 +90,9 @@ class TensorReader : public Reader<Class, ConstClass> {
   }
 };
 
-template <class Class, class ConstClass>
-class TensorWriter : public Writer<Class, ConstClass> {
+template <class Class, class Base>
+class TensorWriter : public Writer<Class, Base> {
  public:
-  using Writer<Class, ConstClass>::Writer;
-
   // The tensor's own storage, which cannot be replaced while the span lives. A payload that is
   // shared is first copied, and the values of a *_val field move to tensor_content.
   template <class Element>
@@ -108,10 +104,10 @@ class TensorWriter : public Writer<Class, ConstClass> {
   template <class Element>
   Span<Element> AllocateTensor(const std::vector<int64_t>& shape) {
     const auto rank = static_cast<int32_t>(shape.size());
-    return {View(tfn_tensor_allocate(Handle::get(), DataTypeOf<Element>(), shape.data(), rank)),
+    return {View(tfn_tensor_allocate(this->TfnativeHandle(), DataTypeOf<Element>(), shape.data(), rank)),
             shape};
   }
-  using ConstClass::GetTensor;
+  using Base::GetTensor;
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) {
     return this->Untyped().GetTensor(view_flags, max_bytes);
   }

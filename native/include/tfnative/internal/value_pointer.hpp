@@ -21,8 +21,10 @@ class ValuePointer {
   ValuePointer(const ValuePointer&) = default;
   ValuePointer(ValuePointer&&) = delete;  // as for a Target
 
-  ValuePointer& operator*() { return *this; }
-  const ValuePointer& operator*() const { return *this; }
+  // `auto` cannot copy what these give, as the copy would go on to change with the message.
+  struct Value;
+  Value& operator*() { return static_cast<Value&>(*this); }
+  const Value& operator*() const { return static_cast<const Value&>(*this); }
   ValuePointer* operator->() { return this; }
   const ValuePointer* operator->() const { return this; }
 
@@ -113,6 +115,14 @@ class ValuePointer {
   std::string key_text_;
 };
 
+template <class Stored>
+struct ValuePointer<Stored>::Value : ValuePointer {
+  Value(const Value&) = delete;
+  using ValuePointer::operator=;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  Value& operator=(const Value& other) { return ValuePointer::operator=(other), *this; }
+};
+
 using StringPointer = ValuePointer<std::string>;
 
 // Numbers compare through their conversion, but std::string's operators are templates.
@@ -134,22 +144,37 @@ inline bool operator<(const StringPointer& left, const StringPointer& right) {
 
 namespace internal {
 
+// An element that a field's pointer gives: assigning to it copies into the message. It cannot be
+// moved, so that std::swap, which would lose a value, does not compile.
+template <class Class>
+class Target : public Ptr<Class> {
+ public:
+  explicit Target(Ptr<Class> pointer) : Ptr<Class>(std::move(pointer)) {}
+  Target(const Target&) = default;
+  Target(Target&&) = delete;
+  Target& operator=(Child<Class> other) { return this->CopyFrom(other), *this; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  Target& operator=(const Target& other) { return this->CopyFrom(other), *this; }
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
+  friend void swap(Target& first, Target& second) { first.Swap(second); }
+};
+
 template <class Stored>
-using Mutable = std::conditional_t<kIsMessage<Stored>, Stored, ValuePointer<Stored>>;
+using Mutable = std::conditional_t<kIsMessage<Stored>, Ptr<Stored>, ValuePointer<Plain<Stored>>>;
 template <class Stored>
-using Reference = std::conditional_t<kIsMessage<Stored>, Target<Stored>, ValuePointer<Stored>>;
+using Reference = std::conditional_t<kIsMessage<Stored>, Target<Stored>, Mutable<Stored>>;
 
 // As in generated code, this sets a singular field, and inserts a missing key if it is asked to.
 template <class Stored>
 Mutable<Stored> MutableValue(const Handle& message, int32_t field, const tfn_value* key = nullptr,
                              uint32_t flags = 0) {
   if constexpr (kIsMessage<Stored>) {
-    return Stored(Own{tfn_child(message.get(), field, key, flags)});
+    return Ptr<Stored>(Own{tfn_child(message.get(), field, key, flags)});
   } else {
     if (key == nullptr) {
       Check(tfn_add_string(message.get(), field));
     } else if (flags == TFN_CREATE) {
-      if (!Has(message, field, key)) Write(message, field, In<Stored>(Stored()).value, key);
+      if (!Has(message, field, key)) Write(message, field, In<Stored>(Plain<Stored>()).value, key);
     } else {
       tfn_value unused;
       Check(tfn_get(message.get(), field, key, &unused, nullptr, 0));
@@ -164,7 +189,7 @@ Mutable<Stored> MutableAt(const Handle& message, int32_t field, Index index) {
 template <class Stored>
 Mutable<Stored> AddEmpty(const Handle& message, int32_t field) {
   if constexpr (kIsMessage<Stored>) {
-    return Stored(Own{tfn_add_child(message.get(), field, TFN_END, 0)});
+    return Ptr<Stored>(Own{tfn_add_child(message.get(), field, TFN_END, 0)});
   } else if constexpr (kIsText<Stored>) {
     const Index added(Check(tfn_add_string(message.get(), field)));
     return {message, field, &added.value};
@@ -174,7 +199,12 @@ Mutable<Stored> AddEmpty(const Handle& message, int32_t field) {
   }
 }
 
-inline std::unique_ptr<std::string> ReleaseText(const Handle& message, int32_t field) {
+template <class Class>
+Ptr<Class> Released(Subject message, int32_t field, bool unsafe_arena) {
+  return Ptr<Class>(ReleaseChild(message, field, unsafe_arena));
+}
+
+inline std::unique_ptr<std::string> ReleaseText(Subject message, int32_t field) {
   const tfn_result view = Check(tfn_release_string(message.get(), field));
   return view != 0 ? std::make_unique<std::string>(View(view).bytes()) : nullptr;
 }
@@ -184,7 +214,7 @@ struct AllocatedText {
   AllocatedText(std::string* given) : text(given) {}
   AllocatedText(std::unique_ptr<std::string>&& given) : text(std::move(given)) {}
 
-  void PutIn(const Handle& message, int32_t field, bool in_oneof) const {
+  void PutIn(Subject message, int32_t field, bool in_oneof) const {
     if (text) return Write(message, field, Text(*text).value);
     in_oneof ? ClearOneof(message, field) : Clear(message, field);
   }

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "tfnative/internal/string_copy.hpp"
 #include "tfnative/tfnative.hpp"
 
 // Copying a pointer shares its message. Only a named one can be pointed elsewhere.
@@ -19,15 +21,30 @@
   Class& operator=(Class&&) & noexcept = default
 // NOLINTEND(bugprone-macro-parentheses)
 
+namespace tfnative {
+template <class Class>
+class Ptr;
+class Bytes;
+}  // namespace tfnative
+
 namespace tfnative::internal {
+
+// The message that a call is about.
+struct Subject {
+  Subject(tfn_handle given) : handle(given) {}
+  Subject(const Handle& given) : handle(given.get()) {}
+  tfn_handle get() const { return handle; }
+
+  tfn_handle handle;
+};
 
 // What a C function returned, for a pointer to take over.
 struct Own {
   tfn_result result;
 };
 
-inline Own ShareOf(const Handle& handle, uint32_t flags = TFN_CONST_IF_IT_IS) {
-  return {handle ? tfn_share(handle.get(), flags) : 0};
+inline Own ShareOf(Subject message, uint32_t flags = TFN_CONST_IF_IT_IS) {
+  return {message.get() != 0 ? tfn_share(message.get(), flags) : 0};
 }
 
 class Shared : public Handle {
@@ -38,26 +55,11 @@ class Shared : public Handle {
   Shared(Shared&&) noexcept = default;
   Shared& operator=(const Shared& other) { return *this = Shared(other); }
   Shared& operator=(Shared&&) noexcept = default;
-};
 
-// What `*pointer` gives: assigning to it copies into the message or field. It cannot be moved, so
-// that std::swap, which would lose a value, does not compile.
-template <class Pointer>
-class Target : public Pointer {
- public:
-  explicit Target(Pointer pointer) : Pointer(std::move(pointer)) {}
-  Target(const Target&) = default;
-  Target(Target&&) = delete;
-  Target& operator=(const typename Pointer::Const& other) {
-    Pointer::CopyFrom(other);
-    return *this;
-  }
-  Target& operator=(const Target& other) {  // NOLINT(bugprone-unhandled-self-assignment)
-    Pointer::CopyFrom(other);
-    return *this;
-  }
-  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
-  friend void swap(Target& first, Target& second) { first.Swap(second); }
+  tfn_handle TfnativeHandle() const { return get(); }
+
+ protected:
+  static constexpr auto kTfnativeCopy = tfn_copy_from;
 };
 
 // ---- Arguments. Each takes only what suits its field, and lasts for one call. ----
@@ -114,14 +116,15 @@ struct Text {
 
 template <class Class>
 struct Child {
-  Child(const typename Class::Const& message)
-      : value{TFN_MESSAGE, static_cast<const Handle&>(message).get(), 0, nullptr, 0} {}
+  Child(const Class& message) : value{TFN_MESSAGE, message.TfnativeHandle(), 0, nullptr, 0} {}
+  Child(const Ptr<const Class>& message)
+      : value{TFN_MESSAGE, message.TfnativeHandle(), 0, nullptr, 0} {}
 
   tfn_value value;
 };
 
 template <class Stored>
-inline constexpr bool kIsText = std::is_same_v<Stored, std::string>;
+inline constexpr bool kIsText = std::is_same_v<Stored, std::string> || std::is_same_v<Stored, Bytes>;
 template <class Stored>
 inline constexpr bool kIsMessage = std::is_class_v<Stored> && !kIsText<Stored>;
 
@@ -130,16 +133,15 @@ using In =
     std::conditional_t<kIsText<Stored>, Text,
                        std::conditional_t<kIsMessage<Stored>, Child<Stored>, Number<Stored>>>;
 
-template <class Stored, bool = kIsMessage<Stored>>
-struct Reading {
-  using Type = Stored;
-};
+// What a pointer gives for a value.
 template <class Stored>
-struct Reading<Stored, true> {
-  using Type = typename Stored::Const;
-};
+using Out = std::conditional_t<
+    kIsMessage<Stored>, Ptr<const Stored>,
+    std::conditional_t<std::is_same_v<Stored, Bytes>, BytesCopy,
+                       std::conditional_t<kIsText<Stored>, StringCopy, Stored>>>;
+// The type of a variable that keeps one.
 template <class Stored>
-using Out = typename Reading<Stored>::Type;
+using Plain = std::conditional_t<kIsText<Stored>, std::string, Out<Stored>>;
 
 // ---- Calls ----
 
@@ -149,7 +151,7 @@ struct Index {
   tfn_value value;
 };
 
-inline std::string ReadText(const Handle& message, int32_t field, const tfn_value* key) {
+inline std::string ReadText(Subject message, int32_t field, const tfn_value* key) {
   char start[256];
   tfn_value value;
   Check(tfn_get(message.get(), field, key, &value, start, sizeof start));
@@ -175,11 +177,11 @@ Stored FromValue(const tfn_value& value) {
 }
 
 template <class Stored>
-Out<Stored> Read(const Handle& message, int32_t field, const tfn_value* key = nullptr) {
+Out<Stored> Read(Subject message, int32_t field, const tfn_value* key = nullptr) {
   if constexpr (kIsMessage<Stored>) {
     return Out<Stored>(Own{tfn_child(message.get(), field, key, TFN_CONST)});
   } else if constexpr (kIsText<Stored>) {
-    return ReadText(message, field, key);
+    return {ReadText(message, field, key), message.get(), field, key};
   } else {
     tfn_value value;
     Check(tfn_get(message.get(), field, key, &value, nullptr, 0));
@@ -187,41 +189,78 @@ Out<Stored> Read(const Handle& message, int32_t field, const tfn_value* key = nu
   }
 }
 template <class Stored>
-Out<Stored> ReadAt(const Handle& message, int32_t field, Index index) {
+Out<Stored> ReadAt(Subject message, int32_t field, Index index) {
   return Read<Stored>(message, field, &index.value);
 }
 
-inline void Write(const Handle& message, int32_t field, const tfn_value& value,
+inline void Write(Subject message, int32_t field, const tfn_value& value,
                   const tfn_value* key = nullptr) {
   Check(tfn_set(message.get(), field, key, &value));
 }
-inline void WriteAt(const Handle& message, int32_t field, Index index, const tfn_value& value) {
+inline void WriteAt(Subject message, int32_t field, Index index, const tfn_value& value) {
   Write(message, field, value, &index.value);
 }
-inline void Append(const Handle& message, int32_t field, const tfn_value& value) {
+inline void Append(Subject message, int32_t field, const tfn_value& value) {
   Check(tfn_splice(message.get(), field, TFN_END, 0, &value, 1));
 }
-inline bool Has(const Handle& message, int32_t field, const tfn_value* key = nullptr) {
+inline bool Has(Subject message, int32_t field, const tfn_value* key = nullptr) {
   return Check(tfn_has(message.get(), field, key)) != 0;
 }
-inline int Size(const Handle& message, int32_t field) {
+inline int Size(Subject message, int32_t field) {
   return static_cast<int>(Check(tfn_size(message.get(), field)));
 }
-inline void Clear(const Handle& message, int32_t field) {
+inline void Clear(Subject message, int32_t field) {
   Check(tfn_clear_field(message.get(), field));
 }
-inline int Case(const Handle& message, int32_t member) {
+inline void Remove(Subject message, int32_t field, int64_t start, int64_t count) {
+  if (start == TFN_END) Throw(TFN_BAD_INDEX, "there is no element at index -1");
+  Check(tfn_splice(message.get(), field, start, count, nullptr, 0));
+}
+inline int Case(Subject message, int32_t member) {
   return static_cast<int>(Check(tfn_oneof_case(message.get(), member)));
 }
-inline void ClearOneof(const Handle& message, int32_t member) {
+inline void ClearOneof(Subject message, int32_t member) {
   Check(tfn_clear_oneof(message.get(), member));
 }
-inline Own ReleaseChild(const Handle& message, int32_t field, bool unsafe_arena) {
+inline Own ReleaseChild(Subject message, int32_t field, bool unsafe_arena) {
   return {tfn_release_child(message.get(), field, unsafe_arena ? 1 : 0)};
 }
-inline void SetAllocated(const Handle& message, int32_t field, const Handle& child,
-                         bool unsafe_arena) {
-  Check(tfn_set_allocated(message.get(), field, child.get(), unsafe_arena ? 1 : 0));
+inline std::vector<Handle> ReleaseElements(Subject message, int32_t field, int64_t start,
+                                           int64_t count, bool unsafe_arena) {
+  // The library refuses any other count, and names the field.
+  const bool is_sound = count >= 0 && count <= Size(message, field);
+  std::vector<tfn_handle> handles(is_sound ? static_cast<size_t>(count) : 0);
+  std::vector<Handle> released(handles.size());
+  Check(tfn_release_elements(message.get(), field, start, count, unsafe_arena ? 1 : 0,
+                             handles.data()));
+  for (size_t index = 0; index < handles.size(); ++index) released[index] = Handle(handles[index]);
+  return released;
+}
+
+// In one call: if a number is refused, none is added.
+template <class Stored, class Iterator>
+void AppendNumbers(Subject message, int32_t field, Iterator first, Iterator last) {
+  using Element = std::conditional_t<std::is_same_v<Stored, bool>, char, Stored>;
+  const auto append = [&](const void* numbers, size_t count) {
+    Check(tfn_append_numbers(message.get(), field, numbers, count * sizeof(Element)));
+  };
+  if constexpr (std::is_convertible_v<Iterator, const Stored*> ||
+                (std::is_same_v<Element, Stored> &&
+                 std::is_convertible_v<Iterator, typename std::vector<Element>::const_iterator>)) {
+    if (first != last) append(&*first, static_cast<size_t>(last - first));
+  } else {
+    std::vector<Element> numbers;
+    for (; first != last; ++first) {
+      const tfn_value value = Number<Stored>(*first).value;
+      if constexpr (std::is_integral_v<Stored>) {
+        const bool fits = value.kind == TFN_UINT ? Fits<Stored>(static_cast<uint64_t>(value.integer))
+                                                 : Fits<Stored>(value.integer);
+        if (!fits) Append(message, field, value);  // which fails, and names the field
+      }
+      numbers.push_back(FromValue<Element>(value));
+    }
+    append(numbers.data(), numbers.size());
+  }
 }
 
 }  // namespace tfnative::internal

@@ -1,0 +1,114 @@
+/* What the typed C++ classes need to give real references: `const NodeDef&`, `std::string*`.
+ * Programs use those classes and not these functions, which belong to the C ABI only so that
+ * compiled programs keep running.
+ *
+ * An object is a C++ value such as a tf::NodeDef. It is one pointer to a facade, or NULL until it
+ * is first used. A message has one facade, and so one address. The program owns the objects that
+ * it declares, makes with `new` or releases. The library keeps every other object until the last
+ * handle into its tree goes.
+ *
+ * The conventions of tfnative.h hold, with two exceptions. A result may be an address. And reads
+ * take no lock, so no thread may change a message while another uses its objects.
+ */
+#ifndef TFNATIVE_OBJECTS_H_
+#define TFNATIVE_OBJECTS_H_
+
+#include "tfnative/tfnative.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  tfn_handle handle; /* it belongs to the facade, so tfn_release refuses it */
+} tfn_facade;
+
+typedef tfn_facade* tfn_object;
+
+/* A repeated field, a map or a payload. `self` is the C++ container that stands for it. */
+typedef struct tfn_field {
+  struct tfn_field* self;
+  tfn_facade* owner;
+  int32_t number;
+} tfn_field;
+
+/* The C++ object of a payload, or of one element of repeated payloads. */
+typedef struct {
+  tfn_field* field;
+  int64_t index; /* -1 in a singular field */
+  void* own; /* NULL in the library's objects */
+} tfn_bytes;
+
+/* The layout of std::string, which the program and the library must agree on. */
+#if defined(_LIBCPP_VERSION)
+#define TFN_STRING_LAYOUT 2
+#elif defined(_GLIBCXX_USE_CXX11_ABI) && _GLIBCXX_USE_CXX11_ABI
+#define TFN_STRING_LAYOUT 1
+#else
+#define TFN_STRING_LAYOUT 0
+#endif
+
+/* ---- The lives of objects ---- */
+
+/* Gives an object that is NULL the new top-level message of `handle`, and returns its facade. The
+ * handle stays the caller's. If another thread was first, that one's message stays. */
+TFN_API tfn_result tfn_object_make(tfn_object* object, tfn_handle handle, int32_t string_layout);
+/* The destructor and the move constructor. After a failure, each use of the new object fails. */
+TFN_API void tfn_object_drop(tfn_object* object);
+TFN_API void tfn_object_move(tfn_object* object, tfn_object* source);
+
+/* The object of a message. With TFN_CONST the caller promises only to read it. Without, a const
+ * handle gives a second object, which refuses changes. */
+TFN_API tfn_result tfn_object_of(tfn_handle message, uint32_t flags, int32_t string_layout);
+TFN_API tfn_result tfn_object_default(int32_t type, int32_t string_layout);
+/* The object of a message that was just released. On the heap, the caller must `delete` it. */
+TFN_API tfn_result tfn_object_take(tfn_handle message);
+/* Takes over an object from `new`, whose message was just given to a parent. */
+TFN_API tfn_result tfn_object_keep(tfn_facade* facade);
+
+/* As tfn_copy_from, but the message's own strings stay where they are. If memory is refused, the
+ * whole top-level message may go stale. */
+TFN_API tfn_result tfn_object_assign(tfn_handle message, tfn_handle source);
+/* A swap if both are on the heap or on one arena, and else an assignment. */
+TFN_API tfn_result tfn_object_move_assign(tfn_handle message, tfn_handle source);
+
+/* ---- Fields ---- */
+
+/* With TFN_WRITABLE, these three check that the field may be changed, and set a singular one. They
+ * give the object of a singular child, a singular std::string, and a tfn_field. */
+TFN_API tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags);
+TFN_API tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags);
+TFN_API tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags);
+/* Appends an empty message, and gives its object. */
+TFN_API tfn_result tfn_object_add(tfn_facade* facade, int32_t field);
+TFN_API tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_value* value);
+/* How many values a field has: for a singular one, 1 or 0. */
+TFN_API tfn_result tfn_object_count(tfn_facade* facade, int32_t field);
+TFN_API tfn_result tfn_object_case(tfn_facade* facade, int32_t member);
+/* The address of a repeated field's number, std::string, object or tfn_bytes. */
+TFN_API tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index);
+
+/* The same. A singular payload is its field's element 0. */
+TFN_API tfn_result tfn_field_element(tfn_field* field, int64_t index);
+/* The array of a repeated number field. */
+TFN_API tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
+/* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
+ * or gives 0. With TFN_CREATE, it inserts a missing key. */
+TFN_API tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags);
+/* The entry with the next greater key, or 0. After NULL comes the first. `hint` saves a search. */
+TFN_API tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint);
+
+TFN_API tfn_result tfn_bytes_size(const tfn_bytes* bytes);
+TFN_API tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t size);
+
+/* A container that stands by itself is the one used field of a hidden message. This finds a type
+ * with a field like `wanted`, and gives its id times 2^32 plus the field's number. */
+TFN_API tfn_result tfn_field_carrier(const tfn_field_info* wanted);
+TFN_API tfn_result tfn_field_new(int32_t type, int32_t field, int32_t string_layout);
+TFN_API void tfn_field_drop(tfn_field* field);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TFNATIVE_OBJECTS_H_ */

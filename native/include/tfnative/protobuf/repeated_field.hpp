@@ -1,0 +1,234 @@
+// protobuf's RepeatedField and RepeatedPtrField. An index that is out of range throws.
+#pragma once
+
+#include <iterator>
+
+#include "tfnative/internal/container.hpp"
+#include "tfnative/internal/iterators.hpp"
+#include "tfnative/span.hpp"
+
+namespace tfnative {
+namespace internal {
+
+template <class Element>
+class ReferenceIterator : public Stepping<ReferenceIterator<Element>> {
+ public:
+  using value_type = std::remove_const_t<Element>;
+  using reference = Element&;
+  using pointer = Element*;
+
+  ReferenceIterator() = default;
+  ReferenceIterator(tfn_field* field, std::ptrdiff_t index)
+      : Stepping<ReferenceIterator>(index), field_(field) {}
+  operator ReferenceIterator<const Element>() const { return {field_, this->index()}; }
+
+  Element& operator*() const { return (*this)[0]; }
+  Element* operator->() const { return &(*this)[0]; }
+  Element& operator[](std::ptrdiff_t offset) const {
+    return *At<Element>(tfn_field_element(field_, this->index() + offset));
+  }
+
+ private:
+  tfn_field* field_ = nullptr;
+};
+
+template <class Element>
+Span<Element> SpanOfField(Subject message, int32_t field) {
+  static_assert(!std::is_class_v<Element>, "only numbers are in one array");
+  View view(tfn_view(message.get(), field, nullptr, std::is_const_v<Element> ? 0 : TFN_WRITABLE));
+  const auto count = static_cast<int64_t>(view.bytes().size() / sizeof(Element));
+  return {std::move(view), {count}};
+}
+
+template <class Field>
+struct Adder {
+  using iterator_category = std::output_iterator_tag;
+  using value_type = void;
+  using difference_type = std::ptrdiff_t;
+  using pointer = void;
+  using reference = void;
+
+  Adder& operator=(const typename Field::value_type& value) { return field->Add(value), *this; }
+  Adder& operator*() { return *this; }
+  Adder& operator++() { return *this; }
+  Adder& operator++(int) { return *this; }
+
+  Field* field;
+};
+
+}  // namespace internal
+
+namespace protobuf {
+
+// Numbers, in one array. Enums are `int`.
+template <class Element>
+class RepeatedField : public internal::Sequence<RepeatedField<Element>, Element> {
+ public:
+  using iterator = Element*;
+  using const_iterator = const Element*;
+
+  RepeatedField() = default;
+  template <class Iterator, class = decltype(*std::declval<Iterator>())>
+  RepeatedField(Iterator first, Iterator last) {
+    Add(first, last);
+  }
+
+  const Element* data() const { return Numbers().first; }
+  Element* mutable_data() { return Numbers().first; }
+  const Element* begin() const { return Numbers().first; }
+  const Element* end() const { return Numbers().second; }
+  Element* begin() { return Numbers().first; }
+  Element* end() { return Numbers().second; }
+  // While a span lives, the field cannot grow or shrink. Only fixed-width numbers have a mutable one.
+  Span<const Element> AsSpan() const {
+    return internal::SpanOfField<const Element>(this->Owner(), this->Number());
+  }
+  Span<Element> AsMutableSpan() {
+    return internal::SpanOfField<Element>(this->Owner(), this->Number());
+  }
+
+  void Set(int64_t index, internal::In<Element> given) {
+    internal::WriteAt(this->Owner(), this->Number(), index, given.value);
+  }
+  void Add(internal::In<Element> given) {
+    internal::Append(this->Owner(), this->Number(), given.value);
+  }
+  Element* Add() { return Add(Element()), end() - 1; }
+  void AddAlreadyReserved(internal::In<Element> given) { Add(given); }
+  Element* AddNAlreadyReserved(int count) {
+    return Resize(int64_t{this->size()} + count, Element()), end() - count;
+  }
+  template <class Iterator>
+  void Add(Iterator first, Iterator last) {
+    internal::AppendNumbers<Element>(this->Owner(), this->Number(), first, last);
+  }
+  void Resize(int64_t size, internal::In<Element> filler) {
+    Check(tfn_resize(this->Owner(), this->Number(), size, &filler.value));
+  }
+
+  void Truncate(int64_t size) { Remove(size, this->size() - size); }
+  void ExtractSubrange(int64_t start, int64_t count, Element* removed) {
+    for (int64_t index = 0; removed != nullptr && index < count; ++index)
+      removed[index] = this->Get(start + index);
+    Remove(start, count);
+  }
+  Element* erase(const Element* position) { return erase(position, position + 1); }
+  Element* erase(const Element* first, const Element* last) {
+    const std::ptrdiff_t start = first - data();
+    return Remove(start, last - first), begin() + start;
+  }
+
+ private:
+  std::pair<Element*, Element*> Numbers() const {
+    size_t count = 0;
+    auto* first = internal::At<Element>(tfn_field_numbers(this->field_, &count));
+    return {first, first + count};
+  }
+  void Remove(int64_t start, int64_t count) {
+    internal::Remove(this->Owner(), this->Number(), start, count);
+  }
+};
+
+// Messages, std::strings, or the Bytes of a loaded type.
+template <class Element>
+class RepeatedPtrField : public internal::Sequence<RepeatedPtrField<Element>, Element> {
+  static constexpr bool kHoldsMessages = internal::kIsObject<Element>;
+  using Allocated =
+      std::conditional_t<kHoldsMessages, internal::Given<Element>, internal::TemporaryText>;
+
+ public:
+  using iterator = internal::ReferenceIterator<Element>;
+  using const_iterator = internal::ReferenceIterator<const Element>;
+
+  RepeatedPtrField() = default;
+  template <class Iterator, class = decltype(*std::declval<Iterator>())>
+  RepeatedPtrField(Iterator first, Iterator last) {
+    Add(first, last);
+  }
+
+  const_iterator begin() const { return {this->field_, 0}; }
+  const_iterator end() const { return {this->field_, this->size()}; }
+  iterator begin() { return {this->field_, 0}; }
+  iterator end() { return {this->field_, this->size()}; }
+
+  Element* Add() {
+    const auto add = kHoldsMessages ? tfn_object_add : internal::AddTextTo;
+    return internal::At<Element>(add(this->field_->owner, this->Number()));
+  }
+  template <class Given = Element>
+  void Add(Given&& given) {
+    if constexpr (kHoldsMessages && std::is_same_v<Given, Element>) {
+      *Add() = std::forward<Given>(given);
+    } else {
+      using Argument = std::conditional_t<kHoldsMessages, internal::Child<Element>, internal::Text>;
+      internal::Append(this->Owner(), this->Number(), Argument(given).value);
+    }
+  }
+  template <class Iterator>
+  void Add(Iterator first, Iterator last) {
+    for (; first != last; ++first) Add(*first);
+  }
+  void AddAllocated(Allocated given) {
+    if constexpr (kHoldsMessages) {
+      given.GiveTo(this->Owner(), this->Number(), false, tfn_add_allocated);
+    } else {
+      Add(*given.text);
+    }
+  }
+  void UnsafeArenaAddAllocated(internal::Given<Element> given) {
+    given.GiveTo(this->Owner(), this->Number(), true, tfn_add_allocated);
+  }
+
+  void DeleteSubrange(int64_t start, int64_t count) {
+    internal::Remove(this->Owner(), this->Number(), start, count);
+  }
+  iterator erase(const_iterator position) { return erase(position, position + 1); }
+  iterator erase(const_iterator first, const_iterator last) {
+    return DeleteSubrange(first.index(), last - first), begin() + first.index();
+  }
+  // The caller must `delete` what these give, unless it stays on an arena.
+  void ExtractSubrange(int64_t start, int64_t count, Element** released) {
+    Extract(start, count, released, false);
+  }
+  void UnsafeArenaExtractSubrange(int64_t start, int64_t count, Element** released) {
+    Extract(start, count, released, true);
+  }
+  [[nodiscard]] Element* ReleaseLast() { return Last(false); }
+  Element* UnsafeArenaReleaseLast() { return Last(true); }
+
+ private:
+  Element* Last(bool unsafe_arena) {
+    Element* released = nullptr;
+    Extract(this->size() - 1, 1, &released, unsafe_arena);
+    return released;
+  }
+  void Extract(int64_t start, int64_t count, Element** released, bool unsafe_arena) {
+    if (released == nullptr || count <= 0) return DeleteSubrange(start, count);
+    if constexpr (kHoldsMessages) {
+      // With their objects made, taking them cannot fail.
+      for (int64_t index = 0; index < count; ++index) this->Get(start + index);
+      for (const Handle& one :
+           internal::ReleaseElements(this->Owner(), this->Number(), start, count, unsafe_arena))
+        *released++ = internal::At<Element>(tfn_object_take(one.get()));
+    } else {
+      std::vector<std::unique_ptr<Element>> copies;
+      for (int64_t index = 0; index < count; ++index)
+        copies.push_back(std::make_unique<Element>(this->Get(start + index)));
+      DeleteSubrange(start, count);
+      for (auto& copy : copies) *released++ = copy.release();
+    }
+  }
+};
+
+template <class Field>
+internal::Adder<Field> RepeatedFieldBackInserter(Field* field) {
+  return {field};
+}
+template <class Element>
+internal::Adder<RepeatedPtrField<Element>> RepeatedPtrFieldBackInserter(
+    RepeatedPtrField<Element>* field) {
+  return {field};
+}
+
+}  // namespace protobuf
+}  // namespace tfnative
