@@ -1,4 +1,4 @@
-// The typed accessors, for each kind of field.
+// A Ptr's accessors, for each kind of field.
 #include <algorithm>
 #include <list>
 #include <map>
@@ -13,6 +13,7 @@
 
 namespace {
 
+using tfnative::Ptr;
 using Names = std::vector<std::string>;
 
 Names NamesIn(const tf::GraphDef& graph) {
@@ -21,7 +22,7 @@ Names NamesIn(const tf::GraphDef& graph) {
   return names;
 }
 
-tfnative::Ptr<tf::GraphDef> GraphOf(const Names& names) {
+Ptr<tf::GraphDef> GraphOf(const Names& names) {
   auto graph = tf::GraphDef::New();
   for (const std::string& name : names) graph.add_node()->set_name(name);
   return graph;
@@ -31,31 +32,31 @@ tfnative::Ptr<tf::GraphDef> GraphOf(const Names& names) {
 [[maybe_unused]] void TakesConst(const tf::NodeDef&) {}
 
 void MistakesDoNotCompile() {
-  EXPECT(COMPILES(tf::NodeDef, x.set_device("a")) && !COMPILES(tf::NodeDef, x.set_devise("a")));
-  EXPECT(!COMPILES(tf::NodeDef, x.set_device(3.5)) && !COMPILES(tf::NodeDef, x.set_device(0)));
-  EXPECT(!COMPILES(tf::NodeDef, x.set_device(nullptr)));
-  EXPECT(COMPILES(tf::AttrValue, x.set_i(size_t{3})) && !COMPILES(tf::AttrValue, x.set_i(3.5)));
-  EXPECT(!COMPILES(tf::AttrValue, x.set_i("3")) && !COMPILES(tf::AttrValue, x.set_b("no")));
-  EXPECT(COMPILES(tf::AttrValue, x.set_f(3)) && COMPILES(tf::AttrValue, x.set_type(tf::DT_HALF)));
-  EXPECT(!COMPILES(tf::AttrValue, x.set_type(1)));
-  EXPECT(!COMPILES(tf::AttrValue, x.set_type(tf::ApiDef::SKIP)));
-  EXPECT(COMPILES(tf::GraphDef, x.mutable_node(0).set_op("a")));
-  EXPECT(!COMPILES(tf::GraphDef, x.node(0).set_op("a")) &&
-         !COMPILES(tf::GraphDef, x.node(0)->Clear()));
-  EXPECT(!COMPILES(tf::GraphDef, x.node().begin()->set_op("a")));
-  EXPECT(!COMPILES(tf::NodeDef, x.attr().at("T").set_i(1)) &&
-         !COMPILES(tf::NodeDef, x.attr().clear()));
-  EXPECT(!COMPILES(const tf::GraphDef, x.add_node()) && !COMPILES(const tf::GraphDef, x->Clear()));
-  EXPECT(!COMPILES(const tf::GraphDef, (*x).Clear()));
-  EXPECT(COMPILES(tf::GraphDef, TakesConst(x.node(0))) &&
-         !COMPILES(tf::GraphDef, TakesMutable(x.node(0))));
-  EXPECT(!COMPILES(tf::GraphDef, x.CopyFrom(x.node(0))) &&
-         !COMPILES(tf::GraphDef, x.add_node().Swap(x.node(0))));
-  EXPECT(!COMPILES(tf::GraphDef, x.set_allocated_versions(x.versions())));
+  EXPECT(COMPILES(Ptr<tf::NodeDef>, x.set_device("a")) && !COMPILES(Ptr<tf::NodeDef>, x.set_devise("a")));
+  EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.set_device(3.5)) && !COMPILES(Ptr<tf::NodeDef>, x.set_device(0)));
+  EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.set_device(nullptr)));
+  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_i(size_t{3})) && !COMPILES(Ptr<tf::AttrValue>, x.set_i(3.5)));
+  EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_i("3")) && !COMPILES(Ptr<tf::AttrValue>, x.set_b("no")));
+  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_f(3)) && COMPILES(Ptr<tf::AttrValue>, x.set_type(tf::DT_HALF)));
+  EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_type(1)));
+  EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_type(tf::ApiDef::SKIP)));
+  EXPECT(COMPILES(Ptr<tf::GraphDef>, x.mutable_node(0).set_op("a")));
+  EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.node(0).set_op("a")) &&
+         !COMPILES(Ptr<tf::GraphDef>, x.node(0)->Clear()));
+  EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.node().begin()->set_op("a")));
+  EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.attr().at("T").set_i(1)) &&
+         !COMPILES(Ptr<tf::NodeDef>, x.attr().clear()));
+  EXPECT(!COMPILES(const Ptr<tf::GraphDef>, x.add_node()) && COMPILES(const Ptr<tf::GraphDef>, x->Clear()));
+  EXPECT(!COMPILES(Ptr<const tf::GraphDef>, (*x).Clear()));
+  EXPECT(COMPILES(Ptr<tf::GraphDef>, TakesConst(x.node(0))) &&
+         !COMPILES(Ptr<tf::GraphDef>, TakesMutable(x.node(0))));
+  EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.CopyFrom(x.node(0))) &&
+         !COMPILES(Ptr<tf::GraphDef>, x.add_node().Swap(x.node(0))));
+  EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.set_allocated_versions(x.versions())));
   // It would only point a temporary elsewhere.
-  EXPECT(!COMPILES(tf::GraphDef, x.add_node() = x.add_node()) &&
-         COMPILES(tf::GraphDef, *x.add_node() = x.node(0)));
-  static_assert(!std::is_assignable_v<tfnative::Ptr<tf::NodeDef>&, tf::ConstNodeDef>);
+  EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.add_node() = x.add_node()) &&
+         COMPILES(Ptr<tf::GraphDef>, *x.add_node() = x.node(0)));
+  static_assert(!std::is_assignable_v<Ptr<tf::NodeDef>&, tf::ConstNodeDef>);
 }
 
 void Scalars() {
@@ -228,7 +229,7 @@ void Pointers() {
   const auto first = graph.node(0);
   graph.clear_node();
   EXPECT_THROWS(TFN_STALE, "GraphDef.clear_node() ended it", first.name());
-  EXPECT_THROWS(TFN_BAD_HANDLE, "null", tfnative::Ptr<tf::GraphDef>().add_node());
+  EXPECT_THROWS(TFN_BAD_HANDLE, "null", Ptr<tf::GraphDef>().add_node());
   const auto unset = graph.versions();
   EXPECT_THROWS(TFN_READ_ONLY, "const", tf::VersionDef::Share(unset.get()).set_producer(1));
   EXPECT_THROWS(TFN_BAD_TYPE, "expected tensorflow.NodeDef", tf::NodeDef::Share(graph.get()));
