@@ -16,6 +16,7 @@ from typing import Any
 
 # A statement runs in the row's `names`, with no call around it: for work that takes nanoseconds.
 Work = Callable[[], Any] | str
+Setup = Callable[[], Any] | None
 
 _SAMPLE_SECONDS = 0.02
 
@@ -36,6 +37,10 @@ class Row:
     rounds: int = 9
     # Our peak memory and the peer's, after the rounds, for work that runs in other processes.
     peaks: Callable[[], tuple[int, int]] | None = None
+    # The target for our peak memory divided by the peer's.
+    peak_at_most: float | None = None
+    # Ours and the peer's. Each runs before every call of its side's work, and is not measured.
+    setups: tuple[Setup, Setup] = (None, None)
 
 
 @dataclass
@@ -50,6 +55,7 @@ class Result:
     ratios: list[float]
     our_peak: int
     peer_peak: int
+    peak_at_most: float | None
 
     @property
     def ratio(self) -> float:
@@ -69,14 +75,17 @@ def memory(name: str) -> int:
     return int(match[1]) * 1024
 
 
-def _answer_and_peak(work: Work, names: dict[str, Any]) -> tuple[Any, int]:
+def _answer_and_peak(work: Work, names: dict[str, Any], setup: Setup) -> tuple[Any, int]:
     def run() -> Any:
         if not isinstance(work, str):
             return work()
         is_expression = isinstance(ast.parse(work).body[0], ast.Expr)
         return eval(work, names) if is_expression else exec(work, names)
 
+    setup = setup or (lambda: None)
+    setup()
     run()  # first use loads code and classes
+    setup()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets VmHWM
@@ -85,21 +94,27 @@ def _answer_and_peak(work: Work, names: dict[str, Any]) -> tuple[Any, int]:
     return answer, max(memory("VmHWM") - before, 0)
 
 
-def _sampler(work: Work, names: dict[str, Any]) -> Callable[[], float]:
-    timer = timeit.Timer(work, globals=names)
+def _sampler(work: Work, names: dict[str, Any], setup: Setup) -> Callable[[], float]:
+    timer = timeit.Timer(work, setup or "pass", globals=names)
+
+    def seconds(calls: int) -> float:
+        # A timer runs its setup once for all of its calls.
+        return sum(timer.repeat(calls, 1)) if setup else timer.timeit(calls)
+
     calls = 1
-    while timer.timeit(calls) < _SAMPLE_SECONDS:
+    while seconds(calls) < _SAMPLE_SECONDS:
         calls *= 3
-    return lambda: timer.timeit(calls) / calls
+    return lambda: seconds(calls) / calls
 
 
 def measure(row: Row) -> Result:
-    our_answer, our_peak = _answer_and_peak(row.ours, row.names)
-    peer_answer, peer_peak = _answer_and_peak(row.peer, row.names)
+    our_answer, our_peak = _answer_and_peak(row.ours, row.names, row.setups[0])
+    peer_answer, peer_peak = _answer_and_peak(row.peer, row.names, row.setups[1])
     if not row.agree(our_answer, peer_answer):
         raise AssertionError(f"{row.work}: tfnative and {row.peer_name} give different answers")
     del our_answer, peer_answer
-    samplers = [_sampler(work, row.names) for work in (row.ours, row.peer, row.floor) if work]
+    sides = zip((row.ours, row.peer, row.floor), (*row.setups, None), strict=True)
+    samplers = [_sampler(work, row.names, setup) for work, setup in sides if work]
     rounds = [[sample() for sample in samplers] for _ in range(row.rounds)]
     ours, peer, *floor = map(statistics.median, zip(*rounds, strict=True))
     if row.peaks:
@@ -115,4 +130,5 @@ def measure(row: Row) -> Result:
         ratios=[times[0] / times[1] for times in rounds],
         our_peak=our_peak,
         peer_peak=peer_peak,
+        peak_at_most=row.peak_at_most,
     )

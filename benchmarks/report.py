@@ -10,6 +10,8 @@ HEADER = (
     "| Work | tfnative | Peer | Ours / peer (spread) | Target | Floor | Peak MiB, ours / peer |\n"
     "|---|--:|---|--:|---|---|--:|"
 )
+# Resident memory can rise in steps of this size.
+_HUGE_PAGE = 2 * 2**20
 
 
 def _time(seconds: float) -> str:
@@ -21,6 +23,15 @@ def _time(seconds: float) -> str:
 
 def _ratio(ratio: float) -> str:
     return f"1/{1 / ratio:,.0f}" if ratio <= 0.1 else f"{ratio:.2f}"
+
+
+def _peaks(result: Result) -> str:
+    peaks = f"{result.our_peak / 2**20:.1f} / {result.peer_peak / 2**20:.1f}"
+    if result.peak_at_most is None:
+        return peaks
+    excess = result.our_peak - result.peak_at_most * result.peer_peak
+    verdict = "met" if excess <= 0 else "level" if excess <= _HUGE_PAGE else "**missed**"
+    return f"{peaks} (≤ {_ratio(result.peak_at_most)}, {verdict})"
 
 
 def table_row(result: Result) -> str:
@@ -42,7 +53,7 @@ def table_row(result: Result) -> str:
         f"{_ratio(result.ratio)} ({_ratio(least)} to {_ratio(greatest)})",
         target,
         f"{result.floor_name}: {_time(result.floor)}" if result.floor else "",
-        f"{result.our_peak / 2**20:.1f} / {result.peer_peak / 2**20:.1f}",
+        _peaks(result),
     ]
     return f"| {' | '.join(cells)} |"
 

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import ctypes
-import importlib.util
-import shlex
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from benchmarks.generated import (
+    COMPILER,
+    GENERATED,
+    both_libraries,
+    header_flags,
+    tensorflow_folder,
+)
 from benchmarks.harness import Row
-from tfnative._core.paths import build_settings
-
-GENERATED = "generated classes"
-COMPILER = ["c++", "-std=c++17", "-O2", "-DNDEBUG", "-w"]
-
-
-def library(flags: list[str], path: Path) -> ctypes.CDLL:
-    source = Path(__file__).with_suffix(".cc")
-    subprocess.run([*COMPILER, "-shared", "-fPIC", source, "-o", path, *flags], check=True)
-    return ctypes.CDLL(str(path))
 
 
 def compile_including(header: str, flags: list[str]) -> None:
@@ -30,17 +23,10 @@ def compile_including(header: str, flags: list[str]) -> None:
 
 
 def rows() -> Iterator[Row]:
-    if (spec := importlib.util.find_spec("tensorflow")) is None or spec.origin is None:
+    if (root := tensorflow_folder()) is None:
         return
-    root, settings = Path(spec.origin).parent, build_settings()
-    our_headers = shlex.split(settings["cflags"])
-    utf8 = root / "include/external/com_google_protobuf/third_party/utf8_range"
-    their_headers = [f"-I{root}/include", f"-I{utf8}"]
-    with tempfile.TemporaryDirectory() as folder:
-        flags = ["-DOURS", *our_headers, *shlex.split(settings["libs"])]
-        ours = library(flags, Path(folder, "ours.so"))
-        flags = [*their_headers, f"{root}/libtensorflow_framework.so.2", f"-Wl,-rpath,{root}"]
-        theirs = library(flags, Path(folder, "theirs.so"))
+    our_headers, their_headers = header_flags(root)
+    ours, theirs = both_libraries(Path(__file__).with_suffix(".cc"), root)
     work = "Build a 20-node `StepStats`, 1,000 times"
     yield Row(work, partial(ours.build, 1000), GENERATED, partial(theirs.build, 1000), 3)
     for name in "get", "set":
@@ -55,6 +41,6 @@ def rows() -> Iterator[Row]:
             partial(compile_including, f"tfnative/typed/{stem}.hpp", our_headers),
             "its `.pb.h`",
             partial(compile_including, f"{stem}.pb.h", their_headers),
-            1,
+            0.5,
             rounds=3,
         )
