@@ -20,10 +20,11 @@ HERE = Path(__file__).parent / "ported"
 pytestmark = [needs_compiler, needs_tensorflow, pytest.mark.compiler]
 
 
-def ported(source):
-    """The whole of the port. Each line keeps its number."""
+def ported(source, edits=False):
+    """The port, with `edits` also of the one type that differs. Each line keeps its number."""
     source = source.replace('#include "tensorflow/core/platform/protobuf.h"', "")
     source = re.sub(r'#include "(.*)\.pb\.h"', r"#include <tfnative/typed/\1.hpp>", source)
+    source = re.sub(r"std::string\*( \w+ = \S+mutable_tensor_content\(\);)", r"auto*\1", source) if edits else source
     return source.replace("namespace tf = tensorflow;", "namespace tf = tfnative::tf;")
 
 
@@ -159,10 +160,10 @@ def check_order_and_names(graph):
 def test_graph_passes_port_and_give_the_same_bytes(tmp_path):
     source = (HERE / "passes.cc").read_text()
     lines = source.splitlines()
-    matcher = difflib.SequenceMatcher(None, lines, ported(source).splitlines(), autojunk=False)
+    matcher = difflib.SequenceMatcher(None, lines, ported(source, True).splitlines(), autojunk=False)
     assert sum(block.size for block in matcher.get_matching_blocks()) >= 0.98 * len(lines)
     theirs = compile_theirs(HERE / "passes.cc", tmp_path)
-    ours = compile_ours(source, tmp_path, "-Wall", "-Wextra", "-Werror")
+    ours = compile_ours(ported(source, True), tmp_path, "-Wall", "-Wextra", "-Werror")
 
     def on_both(graph, *fetches):
         expected, changes = optimized(theirs, graph, fetches)

@@ -149,37 +149,6 @@ def test_no_accessor_of_a_generated_class_is_missing():
     assert {one for one in theirs - ours - private if not one[1].startswith("set_has_")} == set()
 
 
-def ported(source):
-    source = re.sub(r'"(.*)\.pb\.h"', r"<tfnative/typed/\1.hpp>", source)
-    source = source.replace("namespace tf = tensorflow;", "namespace tf = tfnative::tf;")
-    source = re.sub(r"tf::\w+\* (\w+) =", r"auto \1 =", source)
-    source = re.sub(r"(tf::\w+)\* ", r"\1 ", source)  # before C++20, a parameter cannot be `auto`
-    return re.sub(r"(tf::\w+) (\w+);", r"auto \2 = \1::New();", source)
-
-
-@needs_tensorflow
-def test_code_for_tensorflow_s_classes_ports_and_gives_the_same_bytes(tmp_path):
-    root, source = tensorflow_folder(), HERE / "fold_scale.cc"
-    utf8 = root / "include/external/com_google_protobuf/third_party/utf8_range"
-    flags = [f"-I{root}/include", f"-I{utf8}", "-DNDEBUG", "-w", f"-Wl,-rpath,{root}"]
-    original = compile_cpp(
-        source, tmp_path / "theirs", *flags, root / "libtensorflow_framework.so.2", linked=False
-    )
-    (tmp_path / "ported.cc").write_text(ported(source.read_text()))
-    port = compile_cpp(tmp_path / "ported.cc", tmp_path / "ours", "-Wall", "-Werror")
-    for name in "graph.pb", "cond_graph.pb":
-        data = (DATA / name).read_bytes()
-        # Each runtime writes a map in an order of its own, so upb sorts both.
-        theirs, ours = (
-            oracle.pb2("GraphDef").FromString(run_program(program, input=data).stdout)
-            for program in (original, port)
-        )
-        assert any(node.name.endswith("/scaled") for node in theirs.node)
-        assert ours.SerializeToString(deterministic=True) == theirs.SerializeToString(
-            deterministic=True
-        )
-
-
 @pytest.mark.parametrize("page", ["cpp.md", "testing.md"])
 def test_the_manual_s_programs_run(page, tmp_path):
     programs = re.findall(r"(?s)```cpp\n(.*?)```", (ROOT / "docs" / page).read_text())

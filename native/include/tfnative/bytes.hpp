@@ -12,7 +12,7 @@ class Bytes {
  public:
   using value_type = char;
   using const_iterator = const char*;
-  using iterator = const_iterator;
+  using iterator = char*;
   using size_type = size_t;
 
   explicit Bytes(std::string text = {}) : place_{nullptr, 0, new std::string(std::move(text))} {}
@@ -67,9 +67,15 @@ class Bytes {
   Bytes& operator+=(internal::Text text) { return append(text); }
   void push_back(char letter) { append(&letter, 1); }
   void resize(size_t count, char filler = 0) {
-    const size_t before = size();
-    count >= before ? append(std::string(count - before, filler)) : assign(data(), count);
+    Own() != nullptr ? Own()->resize(count, filler) : void(Check(tfn_bytes_open(&place_, count, filler)));
   }
+  // These first give the field a copy of its own, if it has none.
+  char* data() {
+    return Own() != nullptr ? Own()->data() : internal::At<char>(tfn_bytes_open(&place_, size(), 0));
+  }
+  char* begin() { return data(); }
+  char* end() { return data() + size(); }
+  char& operator[](size_t index) { return data()[index]; }
   void swap(std::string& other) {
     std::string before = Copy();
     *this = other;

@@ -90,6 +90,8 @@ TFN_API tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t
 
 /* The same. A singular payload is its field's element 0. */
 TFN_API tfn_result tfn_field_element(tfn_field* field, int64_t index);
+/* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
+TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
 /* The array of a repeated number field. */
 TFN_API tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
 /* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
@@ -100,6 +102,9 @@ TFN_API tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* h
 
 TFN_API tfn_result tfn_bytes_size(const tfn_bytes* bytes);
 TFN_API tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t size);
+/* Gives the payload `size` bytes of its own, and their address, which may be written to until the
+ * field changes. Added bytes are `filler`. Copies of the message no longer share the payload. */
+TFN_API tfn_result tfn_bytes_open(const tfn_bytes* bytes, size_t size, char filler);
 
 /* A container that stands by itself is the one used field of a hidden message. This finds a type
  * with a field like `wanted`, and gives its id times 2^32 plus the field's number. */

@@ -145,6 +145,13 @@ class Arena : public Handle {
     return Create<Class>(&arena);
   }
 
+  // For `message.GetArena() == &arena`, and `== nullptr` on the heap.
+  bool operator==(const Arena* other) const {
+    if (other == nullptr || !*other || !*this) return !*this && (other == nullptr || !*other);
+    return Check(tfn_identity(get())) == Check(tfn_identity(other->get()));
+  }
+  bool operator!=(const Arena* other) const { return !(*this == other); }
+
   uint64_t SpaceUsed() const { return static_cast<uint64_t>(Check(tfn_arena_space_used(get()))); }
   uint64_t SpaceAllocated() const {
     return static_cast<uint64_t>(Check(tfn_arena_space_allocated(get())));

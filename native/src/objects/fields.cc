@@ -1,9 +1,9 @@
 // References to an object's children, strings and containers.
+#include "messages/repeated.h"
 #include "objects/lives.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
 #include "values/elements.h"
-#include "values/payload_places.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -73,6 +73,7 @@ FieldFacade& FieldOf(Facade& facade, int32_t number) {
     }
     Facade& child =
         FacadeOf(field.facade(), field.field, *FindChild(message, {field.field, {index, {}}}));
+    child.last_index = index;
     seen->facades[index].store(&child, std::memory_order_release);
     return &child;
   });
@@ -122,12 +123,6 @@ const tfn_object* SeenElement(const FieldFacade& field, int64_t index) {
     RequireIndex(field.field, index, ValueCount(message, field.field), INT32_MAX);
     return AddressOf(SeeElement(field, static_cast<int>(index)).object);
   });
-}
-
-Place PlaceOf(const Node& node, const tfn_bytes& bytes) {
-  const Field& field = Behind(bytes.field).field;
-  const tfn_value index{TFN_INT, bytes.index, 0, nullptr, 0};
-  return CheckedPlace(*node.message, field, field.cardinality == TFN_SINGULAR ? nullptr : &index);
 }
 
 bool IsLike(const Field& field, const tfn_field_info& wanted) {
@@ -245,6 +240,35 @@ tfn_result tfn_field_element(tfn_field* field, int64_t index) {
   return seen != nullptr ? AddressOf(seen) : AnyElement(Behind(field), index);
 }
 
+tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element) {
+  return Locked([&] {
+    const Elements elements(field->owner->handle, field->number);
+    const auto& [node, found, size] = elements;
+    RequireIndex(found, index, size, size);
+    Facade& moved = Behind(&Required(element, "element"));
+    const Node& child = Readable(moved.handle);
+    if (child.parent.get() != &node || child.field != &found)
+      Fail(TFN_BAD_OWNERSHIP, found.label, ": its pointers can be reordered, but not replaced");
+    const auto is_at = [&](int at) {
+      return at < elements.size &&
+             FindChild(*elements.node.message, {elements.field, {at, {}}}) == child.message;
+    };
+    int from = is_at(moved.last_index) ? moved.last_index : 0;
+    while (!is_at(from)) ++from;
+    elements.Swap(from, static_cast<int>(index));
+    moved.last_index = static_cast<int>(index);
+    const FieldFacade::Seen* seen = Behind(field).seen;
+    if (seen == nullptr || seen->count < static_cast<size_t>(size)) return TFN_OK;
+    Facade* displaced = seen->facades[index].load(std::memory_order_relaxed);
+    seen->facades[index].store(&moved, std::memory_order_relaxed);
+    seen->facades[from].store(displaced, std::memory_order_relaxed);
+    if (displaced != nullptr &&
+        displaced->StandsFor(FindChild(*node.message, {found, {from, {}}}), moved))
+      displaced->last_index = from;
+    return TFN_OK;
+  });
+}
+
 tfn_result tfn_field_numbers(tfn_field* field, size_t* count) {
   return Guarded([&] {
     const proto::Message& message = Behind(field).facade().contents();
@@ -252,29 +276,6 @@ tfn_result tfn_field_numbers(tfn_field* field, size_t* count) {
     if (found.numbers == nullptr) Fail(TFN_BAD_TYPE, found.label, " does not hold numbers");
     *count = found.numbers->size(message);
     return AddressOf(found.numbers->data(message));
-  });
-}
-
-tfn_result tfn_bytes_size(const tfn_bytes* bytes) {
-  return Locked([&] {
-    const Node& node = Readable(bytes->field->owner->handle);
-    return static_cast<tfn_result>(PayloadAt(*node.message, PlaceOf(node, *bytes)).size());
-  });
-}
-
-tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t size) {
-  return Locked([&] {
-    Node& node = Writable(bytes->field->owner->handle, size);
-    const Place place = PlaceOf(node, *bytes);
-    if (place.field.oneof != nullptr && ValueCount(*node.message, place.field) == 0)
-      Fail(TFN_STALE, place.field.label, " is no longer the member of its oneof that is set");
-    Edit("mutable_%()->append()", &place.field).Resizes(node, place.field);
-    if (size == 0) return TFN_OK;
-    absl::Cord payload = PayloadAt(*node.message, place);
-    if (IsMutable(payload)) payload = CopyToPayload(payload);
-    payload.Append(CopyToElement({&Required(static_cast<const char*>(data), "data"), size}));
-    SetPayload(*node.message, place, std::move(payload));
-    return TFN_OK;
   });
 }
 

@@ -74,6 +74,7 @@ struct Facade final : tfn_facade {
   bool read_only = false;
   bool is_kept = false;
   Housing housing = kAlone;
+  int last_index = 0;  // where it was last seen in a repeated field
   Ref<Node> node;
   Facade* next = nullptr;  // in its tree's list
   union {

@@ -52,7 +52,6 @@ class TensorReader {
 
   Ref<View> Numbers() const {
     if (!Wants(TFN_KEEP) || Wants(TFN_WRITABLE | TFN_ALWAYS_COPY)) return ViewOrCopy();
-    const bool may_copy = !Wants(TFN_NEVER_COPY) && layout_.bytes <= max_bytes_;
     return ViewOrCopy();
   }
 

@@ -715,7 +715,7 @@ IDIOM(a_string_holds_bytes_that_are_not_utf8) {
   Show(copy.name().size(), copy.name() == node.name());
 }
 
-IDIOM(strings_are_released_and_adopted) {
+REFUSED(strings_are_released_and_adopted) {
   tf::NodeDef node = Node(kLong);
   const std::unique_ptr<std::string> name(node.release_name());
   auto* device = new std::string("/cpu");
@@ -958,7 +958,7 @@ IDIOM(sizes_are_signed_for_fields_and_unsigned_for_maps) {
        tf::TensorProto().float_val().size() - 1);
 }
 
-IDIOM(data_is_an_array_of_pointers) {
+REFUSED(data_is_an_array_of_pointers) {
   tf::GraphDef graph = Graph("abc");
   const tf::NodeDef* const* nodes = graph.node().data();
   Show(nodes[2]->name(), nodes[1] == &graph.node(1));
@@ -1022,7 +1022,7 @@ IDIOM(reserve_keeps_the_array_in_place) {
   Show(first == values->data(), *first, values->size());
 }
 
-IDIOM(adding_what_is_already_reserved) {
+REFUSED(adding_what_is_already_reserved) {
   tf::TensorProto tensor;
   auto* values = tensor.mutable_int64_val();
   values->Reserve(4);
@@ -1088,7 +1088,7 @@ IDIOM(ranges_of_other_numbers_convert) {
   Show(Wire(tensor));
 }
 
-IDIOM(setters_convert_as_the_language_does) {
+REFUSED(setters_convert_as_the_language_does) {
   tf::TensorProto tensor;
   const std::vector<int> three(3);
   volatile int64_t wide = (int64_t{1} << 32) + 5;
@@ -1579,7 +1579,7 @@ IDIOM(extract_subrange_and_put_back) {
   Show(Names(graph.node()), owned->name());
 }
 
-IDIOM(repeated_strings_change_hands) {
+REFUSED(repeated_strings_change_hands) {
   tf::NodeDef node = Inputs("abc");
   const std::string* last = &node.input(2);
   const std::unique_ptr<std::string> released(node.mutable_input()->ReleaseLast());
@@ -1676,7 +1676,7 @@ IDIOM(content_is_resized_and_filled) {
   Show(Wire(tensor), reinterpret_cast<const float*>(tensor.tensor_content().data())[1]);
 }
 
-IDIOM(content_is_written_after_it_was_serialized) {
+REFUSED(content_is_written_after_it_was_serialized) {
   tf::AttrValue value;
   std::string* content = value.mutable_tensor()->mutable_tensor_content();
   content->assign("abc");
@@ -1698,7 +1698,7 @@ IDIOM(content_of_a_copy_is_its_own) {
        late.tensor_content().substr(0, 2));
 }
 
-IDIOM(a_content_reference_sees_later_changes) {
+REFUSED(a_content_reference_sees_later_changes) {
   tf::TensorProto tensor = Content('a');
   const std::string& content = tensor.tensor_content();
   tensor.set_tensor_content("set");
@@ -1711,7 +1711,7 @@ IDIOM(a_content_reference_sees_later_changes) {
   Show(content.size());
 }
 
-IDIOM(a_content_pointer_sees_later_changes) {
+REFUSED(a_content_pointer_sees_later_changes) {
   tf::TensorProto tensor;
   std::string* content = tensor.mutable_tensor_content();
   *content = "old";
@@ -1796,7 +1796,7 @@ IDIOM(a_failed_parse_drops_the_old_value) {
   Show(Wire(node));
 }
 
-IDIOM(unknown_fields_travel_with_a_message) {
+REFUSED(unknown_fields_travel_with_a_message) {
   tf::VersionDef versions;
   versions.ParseFromString("\x08\x01\xf8\x01\x07");
   tf::GraphDef graph;
@@ -1818,7 +1818,7 @@ IDIOM(serializing_into_strings_and_arrays) {
   Show(std::string(array.begin(), array.end()) == node.SerializeAsString());
 }
 
-IDIOM(serializing_with_cached_sizes) {
+REFUSED(serializing_with_cached_sizes) {
   const tf::GraphDef graph = Graph("a");
   std::vector<uint8_t> out(graph.ByteSizeLong());
   Show(graph.GetCachedSize(), graph.SerializeWithCachedSizesToArray(out.data()) - out.data());
@@ -1844,7 +1844,7 @@ IDIOM(broken_streams_give_false) {
   Show(graph.ParseFromIstream(&stream));
 }
 
-IDIOM(deterministic_bytes_through_a_coded_stream) {
+REFUSED(deterministic_bytes_through_a_coded_stream) {
   std::string out;
   {
     tf::protobuf::io::StringOutputStream stream(&out);
@@ -1865,7 +1865,7 @@ IDIOM(text_is_printed) {
   Show(text);
 }
 
-IDIOM(text_replaces_or_merges) {
+REFUSED(text_replaces_or_merges) {
   tf::GraphDef graph = Graph("a");
   Show(tf::protobuf::TextFormat::ParseFromString("node { name: 'b' input: ['x', 'y'] }", &graph));
   Show(tf::protobuf::TextFormat::MergeFromString("name: 'c' input: 'z'", graph.mutable_node(0)));
@@ -1913,7 +1913,7 @@ IDIOM(any_takes_a_prefix_and_shows_its_value) {
   Show(any->type_url(), any->Is<tf::NodeDef>(), value == Inputs("b").SerializeAsString());
 }
 
-IDIOM(a_function_takes_any_message) {
+REFUSED(a_function_takes_any_message) {
   const auto copy = [](const tf::protobuf::Message& from, tf::protobuf::MessageLite* to) {
     return to->ParseFromString(from.SerializeAsString());
   };
@@ -1923,13 +1923,13 @@ IDIOM(a_function_takes_any_message) {
   Show(graph.node(0).name(), Join(graph.node(0).input()));
 }
 
-IDIOM(reflection_sets_a_field_by_name) {
+REFUSED(reflection_sets_a_field_by_name) {
   tf::NodeDef node;
   node.GetReflection()->SetString(&node, node.GetDescriptor()->FindFieldByName("op"), "Add");
   Show(node.op());
 }
 
-IDIOM(the_differencer_compares_values) {
+REFUSED(the_differencer_compares_values) {
   using tf::protobuf::util::MessageDifferencer;
   Show(MessageDifferencer::Equals(Graph("ab"), Graph("ab")),
        MessageDifferencer::Equals(Graph("ab"), Graph("ba")));
@@ -1937,7 +1937,7 @@ IDIOM(the_differencer_compares_values) {
 
 // ---- Threads
 
-IDIOM(threads_read_one_const_message) {
+REFUSED(threads_read_one_const_message) {
   tf::GraphDef built = Graph(std::string(500, 'a')), parsed;
   for (auto& node : *built.mutable_node()) {
     (*node.mutable_attr())["value"].mutable_tensor()->set_tensor_content(std::string(1000, 'c'));

@@ -32,6 +32,52 @@ class ReferenceIterator : public Stepping<ReferenceIterator<Element>> {
   tfn_field* field_ = nullptr;
 };
 
+// It stands for a message's pointer in the field's own array. Assigning to it swaps two elements,
+// which an algorithm that moves pointers cannot tell from overwriting one.
+template <class Element>
+class PointerSlot {
+ public:
+  PointerSlot(tfn_field* field, std::ptrdiff_t index)
+      : field_(field), index_(index), element_(At<Element>(tfn_field_element(field, index))) {}
+  PointerSlot(const PointerSlot&) = default;
+
+  operator Element*() const { return element_; }
+  Element* operator->() const { return element_; }
+  // NOLINTBEGIN(misc-unconventional-assign-operator): a named slot is only a copy of the pointer
+  void operator=(Element* element) && {
+    Check(tfn_field_place(field_, index_, Given<Element>(element).facade));
+  }
+  void operator=(const PointerSlot& other) && { std::move(*this) = other.element_; }
+  // NOLINTEND(misc-unconventional-assign-operator)
+  // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
+  friend void swap(PointerSlot&& first, PointerSlot&& second) { std::move(first) = second; }
+
+ private:
+  tfn_field* field_;
+  std::ptrdiff_t index_;
+  Element* element_;
+};
+
+template <class Element>
+class SlotIterator : public Stepping<SlotIterator<Element>> {
+ public:
+  using value_type = Element*;
+  using reference = std::conditional_t<std::is_const_v<Element>, Element*, PointerSlot<Element>>;
+  using pointer = void;
+
+  SlotIterator() = default;
+  SlotIterator(tfn_field* field, std::ptrdiff_t index)
+      : Stepping<SlotIterator>(index), field_(field) {}
+
+  reference operator*() const { return (*this)[0]; }
+  reference operator[](std::ptrdiff_t offset) const {
+    return PointerSlot<Element>(field_, this->index() + offset);
+  }
+
+ private:
+  tfn_field* field_ = nullptr;
+};
+
 template <class Element>
 Span<Element> SpanOfField(Subject message, int32_t field) {
   static_assert(!std::is_class_v<Element>, "only numbers are in one array");
@@ -150,6 +196,10 @@ class RepeatedPtrField : public internal::Sequence<RepeatedPtrField<Element>, El
   const_iterator end() const { return {this->field_, this->size()}; }
   iterator begin() { return {this->field_, 0}; }
   iterator end() { return {this->field_, this->size()}; }
+  internal::SlotIterator<const Element> pointer_begin() const { return {this->field_, 0}; }
+  internal::SlotIterator<const Element> pointer_end() const { return {this->field_, this->size()}; }
+  internal::SlotIterator<Element> pointer_begin() { return {this->field_, 0}; }
+  internal::SlotIterator<Element> pointer_end() { return {this->field_, this->size()}; }
 
   Element* Add() {
     const auto add = kHoldsMessages ? tfn_object_add : internal::AddTextTo;
