@@ -67,11 +67,13 @@ class Bytes {
   Bytes& operator+=(internal::Text text) { return append(text); }
   void push_back(char letter) { append(&letter, 1); }
   void resize(size_t count, char filler = 0) {
-    Own() != nullptr ? Own()->resize(count, filler) : void(Check(tfn_bytes_open(&place_, count, filler)));
+    Own() != nullptr ? Own()->resize(count, filler)
+                     : void(Check(tfn_bytes_open(&place_, count, filler)));
   }
   // These first give the field a copy of its own, if it has none.
   char* data() {
-    return Own() != nullptr ? Own()->data() : internal::At<char>(tfn_bytes_open(&place_, size(), 0));
+    return Own() != nullptr ? Own()->data()
+                            : internal::At<char>(tfn_bytes_open(&place_, size(), 0));
   }
   char* begin() { return data(); }
   char* end() { return data() + size(); }
@@ -103,7 +105,7 @@ class Bytes {
 
  private:
   std::string* Own() const { return static_cast<std::string*>(place_.own); }
-  tfn_handle Message() const { return place_.field->owner->handle; }
+  tfn_handle Message() const { return internal::HandleOf(place_.field->owner); }
   const tfn_value* Key(const internal::Index& index) const {
     return place_.index >= 0 ? &index.value : nullptr;
   }

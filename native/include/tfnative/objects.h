@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 typedef struct {
-  tfn_handle handle; /* it belongs to the facade, so tfn_release refuses it */
+  tfn_handle handle; /* 0 until tfn_object_handle has given it */
 } tfn_facade;
 
 typedef tfn_facade* tfn_object;
@@ -36,7 +36,7 @@ typedef struct tfn_field {
 typedef struct {
   tfn_field* field;
   int64_t index; /* -1 in a singular field */
-  void* own; /* NULL in the library's objects */
+  void* own;     /* NULL in the library's objects */
 } tfn_bytes;
 
 /* The layout of std::string, which the program and the library must agree on. */
@@ -57,6 +57,12 @@ TFN_API tfn_result tfn_object_make(tfn_object* object, tfn_handle handle, int32_
 TFN_API void tfn_object_drop(tfn_object* object);
 TFN_API void tfn_object_move(tfn_object* object, tfn_object* source);
 
+/* Call it after the destructor in `delete`. It gives 1 if the memory came from the program's `new`.
+ */
+TFN_API tfn_result tfn_object_delete(void* object);
+/* The handle belongs to the facade, so tfn_release refuses it. */
+TFN_API tfn_handle tfn_object_handle(tfn_facade* facade);
+
 /* The object of a message. With TFN_CONST the caller promises only to read it. Without, a const
  * handle gives a second object, which refuses changes. */
 TFN_API tfn_result tfn_object_of(tfn_handle message, uint32_t flags, int32_t string_layout);
@@ -70,7 +76,8 @@ TFN_API tfn_result tfn_object_keep(tfn_facade* facade);
  * whole top-level message may go stale. */
 TFN_API tfn_result tfn_object_assign(tfn_handle message, tfn_handle source);
 /* A swap if both are on the heap or on one arena, and else an assignment. */
-TFN_API tfn_result tfn_object_move_assign(tfn_handle message, tfn_handle source);
+TFN_API tfn_result tfn_object_move_assign(tfn_facade* facade, tfn_facade* source);
+TFN_API tfn_result tfn_object_swap(tfn_facade* first, tfn_facade* second);
 
 /* ---- Fields ---- */
 

@@ -36,7 +36,9 @@ class RepeatedField {
 
   int size() const { return internal::Size(message_, field_); }
   bool empty() const { return size() == 0; }
-  internal::Out<Stored> Get(int64_t index) const { return internal::ReadAt<Stored>(message_, field_, index); }
+  internal::Out<Stored> Get(int64_t index) const {
+    return internal::ReadAt<Stored>(message_, field_, index);
+  }
   typename const_iterator::reference at(int64_t index) const { return Get(index); }
   typename const_iterator::reference operator[](int64_t index) const { return Get(index); }
 
@@ -48,7 +50,9 @@ class RepeatedField {
   auto rend() const { return std::make_reverse_iterator(begin()); }
 
   // The field's own array of numbers. The field cannot grow or shrink while the span lives.
-  Span<const Stored> AsSpan() const { return internal::SpanOfField<const Stored>(message_, field_); }
+  Span<const Stored> AsSpan() const {
+    return internal::SpanOfField<const Stored>(message_, field_);
+  }
   // The same with no such guard, so it is valid only until the field changes its size.
   auto data() const { return (**this).data(); }
 
@@ -200,7 +204,7 @@ class MutableRepeatedField : public RepeatedField<Stored> {
 
  private:
   static Base To(const Container& field) {
-    return {field.TfnativeField()->owner->handle, field.TfnativeField()->number};
+    return {internal::HandleOf(field.TfnativeField()->owner), field.TfnativeField()->number};
   }
 
   template <class Iterator>

@@ -247,7 +247,8 @@ TFN_API tfn_result tfn_resize(tfn_handle message, int32_t field, int64_t size,
                               const tfn_value* filler);
 TFN_API tfn_result tfn_reserve(tfn_handle message, int32_t field, int64_t count);
 /* These take two repeated fields, or two maps, that hold the same types. After a swap, handles
- * follow their elements. They go stale between owners, and between two different map fields. */
+ * follow their elements. They go stale between owners, and between a host's different map fields.
+ */
 TFN_API tfn_result tfn_swap_fields(tfn_handle first, int32_t first_field, tfn_handle second,
                                    int32_t second_field);
 TFN_API tfn_result tfn_copy_field(tfn_handle message, int32_t field, tfn_handle source,

@@ -15,6 +15,7 @@ namespace tfn {
 constexpr size_t kCacheLine = 64;
 
 struct Facade;
+struct FieldFacade;
 struct Node;
 struct Slot;
 struct Tree;
@@ -43,6 +44,8 @@ struct alignas(2 * kCacheLine) Thread {
   FreeList<Slot> free_slots;
   FreeList<Tree> free_trees;
   FreeList<Facade> free_facades;
+  FreeList<FieldFacade> free_fields;
+  const void* destroyed_cell = nullptr;  // see tfn_object_delete
   Node* idle_node = nullptr;
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.

@@ -147,8 +147,8 @@ void ReleaseElements(const Elements& elements, int start, int count, bool unsafe
   int handles = 0;
   try {
     for (Leaving& one : leaving) {
-      one.node = node.Child(*field.child, &field,
-                            FindChild(*node.message, {field, {start + handles, {}}}));
+      one.node = node.HeldChild(*field.child, &field,
+                                FindChild(*node.message, {field, {start + handles, {}}}));
       if (copies) {
         edit.Ends(one.node.get());
         one.node = TopNode(*field.child, SharingCopy(*one.node, nullptr));
@@ -269,7 +269,7 @@ tfn_handle ChildQuickly(tfn_handle message, int32_t number, uint32_t flags, Find
   tfn_handle handle = 0;
   Quickly(thread, message, number, writes, [&](Node& node, const Field& field) {
     const proto::Message* child = field.child != nullptr ? find(*node.message, field) : nullptr;
-    if (child == nullptr) return false;
+    if (child == nullptr || node.facades[0] != nullptr) return false;
     if (writes) node.MarkChanged();
     handle = NewHandle(ChildFromIdle(thread, node, field, *child), flags & kPublicFlags, thread);
     return true;
@@ -310,7 +310,7 @@ tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_a
 tfn_result tfn_add_allocated(tfn_handle message, int32_t field, tfn_handle child,
                              int32_t unsafe_arena) {
   return Locked([&] {
-    AddAllocated(Elements(message, field), child, unsafe_arena != 0);
+    AddAllocated(Elements(message, field, TFN_END), child, unsafe_arena != 0);
     return TFN_OK;
   });
 }
@@ -318,7 +318,7 @@ tfn_result tfn_add_allocated(tfn_handle message, int32_t field, tfn_handle child
 tfn_result tfn_release_elements(tfn_handle message, int32_t field, int64_t start, int64_t count,
                                 int32_t unsafe_arena, tfn_handle* released) {
   return Locked([&] {
-    const Elements elements(message, field);
+    const Elements elements(message, field, start);
     elements.field.RequireMessages();
     elements.RequireRange(start, count);
     if (count > 0) Required(released, "released");

@@ -12,10 +12,11 @@
 
 namespace tfn {
 
-Elements::Elements(tfn_handle message, int32_t number)
+Elements::Elements(tfn_handle message, int32_t number, int64_t first)
     : node(Writable(message, kMessageBulk)), field(node.FieldToChange(number)) {
   field.Require(TFN_REPEATED);
   size = ValueCount(*node.message, field);
+  if (first >= 0 && first < size) node.RaiseChildren(&field, static_cast<int>(first));
 }
 
 int Elements::CheckedStart(int64_t start) const {
@@ -164,6 +165,21 @@ TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t f
   return 0;
 }
 
+bool AppendNumberQuickly(Node& node, const Field& field, const tfn_value& value) try {
+  if (!kSeesEveryChange || field.numbers == nullptr || !node.pins.empty()) return false;
+  const tfn_value checked = CheckedValue(field, &value);
+  const size_t size = field.numbers->size(*node.message), item = field.numbers->item_size;
+  // Growing a long field is long work, for which Python's lock is given up.
+  if (size == INT_MAX || (size * item >= kLongWork && HoldsInterpreter())) return false;
+  node.MarkChanged();
+  node.tree().Grow(item);
+  void* array = field.numbers->resize(*node.message, static_cast<int>(size + 1));
+  StoreValue(field, static_cast<char*>(array) + size * item, checked);
+  return true;
+} catch (...) {
+  return false;
+}
+
 // The field has room. An extension's AddMessage counts its element before it allocates that.
 const proto::Message* AppendChild(proto::Message& message, const Field& field) {
   if (!field.is_extension) return field.reflection->AddMessage(&message, field.descriptor);
@@ -175,7 +191,7 @@ const proto::Message* AppendChild(proto::Message& message, const Field& field) {
 [[gnu::noinline]] tfn_handle InsertChild(tfn_handle message, int32_t field, int64_t index,
                                          uint32_t handle_flags) {
   return Locked([&] {
-    const Elements elements(message, field);
+    const Elements elements(message, field, index);
     const auto& [node, found, size] = elements;
     found.RequireMessages();
     const int start = elements.CheckedStart(index);
@@ -196,8 +212,14 @@ using namespace tfn;
 
 tfn_result tfn_splice(tfn_handle message, int32_t field, int64_t start, int64_t removed,
                       const tfn_value* values, size_t count) {
+  const auto append = [&](Node& node, const Field& found) {
+    return AppendNumberQuickly(node, found, *values);
+  };
+  if (start == TFN_END && removed == 0 && count == 1 && values != nullptr &&
+      values->kind <= TFN_REAL && Quickly(ThisThread(), message, field, true, append))
+    return TFN_OK;
   return Locked([&] {
-    const Elements elements(message, field);
+    const Elements elements(message, field, start);
     const int first = elements.CheckedStart(start);
     elements.RequireRange(first, removed);
     if (count > 0) Required(values, "values");
@@ -231,7 +253,8 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     }
     // The numbers may be the field's own, which growing it moves.
     const size_t held = elements.size * item;
-    const size_t offset = reinterpret_cast<uintptr_t>(bytes) - reinterpret_cast<uintptr_t>(found.numbers->data(*elements.node.message));
+    const size_t offset = reinterpret_cast<uintptr_t>(bytes) -
+                          reinterpret_cast<uintptr_t>(found.numbers->data(*elements.node.message));
     char* array = static_cast<char*>(found.numbers->resize(*elements.node.message, grown));
     if (offset < held) bytes = array + offset;
     char* added = array + held;
@@ -265,7 +288,7 @@ tfn_result tfn_resize(tfn_handle message, int32_t field, int64_t size, const tfn
 
 tfn_result tfn_reserve(tfn_handle message, int32_t field, int64_t count) {
   return Locked([&] {
-    const Elements elements(message, field);
+    const Elements elements(message, field, TFN_END);
     const auto& [node, found, size] = elements;
     if (count <= size) return TFN_OK;
     const int grown = elements.GrownSize(count - size);

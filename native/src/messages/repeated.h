@@ -7,7 +7,8 @@ namespace tfn {
 
 class Elements {
  public:
-  Elements(tfn_handle message, int32_t number);
+  // No element before `first`, which may be TFN_END, is going to move or end.
+  Elements(tfn_handle message, int32_t number, int64_t first = 0);
 
   int CheckedStart(int64_t start) const;
   void RequireRange(int64_t start, int64_t count) const;

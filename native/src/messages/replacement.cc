@@ -58,7 +58,9 @@ void ElementEdit::Commit() {
 }
 
 Replacement::Replacement(Node& node, const Field& field, const char* call, Assignment assignment)
-    : node_(node), field_(field), assignment_(assignment), edit_(node, field, call, assignment) {}
+    : node_(node), field_(field), assignment_(assignment), edit_(node, field, call, assignment) {
+  node.RaiseChildren(&field);
+}
 
 void Replacement::Put(const MapKey& key, const tfn_value& value) {
   node_.tree().Grow(key.text.size());
@@ -126,6 +128,7 @@ void Replacement::Install(Entry& entry) {
 bool EraseKey(Node& node, const Place& place) {
   const Field& field = place.field;
   if (field.map->find(*node.message, place.key) == nullptr) return false;
+  node.RaiseChildren(&field);
   ElementEdit edit(node, field, "mutable_%().erase()", Assignment::kPlain);
   edit.Ends(place.key);
   edit.Commit();

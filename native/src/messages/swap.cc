@@ -19,18 +19,12 @@ void SwapInPlace(Node& first, Node& second) {
   }
 }
 
-// The greatest depth at which the node's contents are known to fit. It saves a sort, which moves
-// each element out and back, from measuring them.
-int FittingDepth(const Node& node) {
-  return std::max(node.Depth(), node.moved_at == node.revision ? node.moved_from_depth : 0);
-}
-
 }  // namespace
 
 void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char* call,
                   bool unsafe_arena) {
-  const int first_fits = FittingDepth(Readable(first_handle));
-  const int second_fits = FittingDepth(Readable(second_handle));
+  const int first_fits = Readable(first_handle).FittingDepth();
+  const int second_fits = Readable(second_handle).FittingDepth();
   Node& first = Writable(first_handle);
   Node& second = Writable(second_handle);
   if (&first == &second) return;
@@ -51,10 +45,8 @@ void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char*
   Edit edit(call);
   if (same_owner) {
     edit.MovesFields(first).MovesFields(second);
-    first.moved_at = first.revision;
-    first.moved_from_depth = second_fits;
-    second.moved_at = second.revision;
-    second.moved_from_depth = first_fits;
+    first.NoteFits(second_fits);
+    second.NoteFits(first_fits);
     return SwapInPlace(first, second);
   }
   edit.Replaces(first).Replaces(second);

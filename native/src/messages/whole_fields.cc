@@ -51,7 +51,8 @@ void RequireRoom(const Container& to, const Container& from, const char* call) {
   NoteContents(from.node, theirs);
   std::string scratch;
   const auto check = [&](const Place& place) {
-    const proto::Message* child = ours.child != nullptr ? FindChild(from.message(), place) : nullptr;
+    const proto::Message* child =
+        ours.child != nullptr ? FindChild(from.message(), place) : nullptr;
     if (is_deeper)
       RequireDepth(depth + (child != nullptr ? Height(*ours.child, *child) : 0), ours.label);
     if (ours.key_form.checks_utf8 && !utf8_range::IsStructurallyValid(place.key.text))
@@ -110,14 +111,10 @@ void SwapNumbers(proto::Message& first, const Field& ours, proto::Message& secon
   NumbersOf<Number>(first, ours).Swap(&NumbersOf<Number>(second, theirs));
 }
 
-// Both have one owner, so no element moves. Maps must be one field.
+// Both have one owner, so no element moves.
 void SwapStorage(proto::Message& first, const Field& ours, proto::Message& second,
-                 const Field& theirs, const std::vector<const Descriptor*>& as_list) {
-  if (ours.map != nullptr) {
-    ours.map->mark_changed(first);
-    ours.map->mark_changed(second);
-    return ours.reflection->SwapFields(&first, &second, as_list);
-  }
+                 const Field& theirs) {
+  if (ours.map != nullptr) return SwapMaps(first, ours, second, theirs);
   if (ours.is_cord)
     return ours.mutable_cords(first, ours).Swap(&theirs.mutable_cords(second, theirs));
   switch (StorageOf(ours.value)) {
@@ -173,16 +170,17 @@ void SwapFields(const Container& first, const Container& second) {
   Edit ours(kCall, &first.field), theirs(kCall, &second.field);
   ours.Resizes(first.node, first.field);
   theirs.Resizes(second.node, second.field);
-  const std::vector our_list{first.field.descriptor}, their_list{second.field.descriptor};
   for (const auto& [one, other] : {std::pair(&first, &second), std::pair(&second, &first)}) {
     one->node.MarkExtensionsSeen(other->node.extensions_seen);
     one->node.tree().Absorb(other->node.tree());
+    one->node.RaiseChildren(&one->field);
     one->node.ForgetKeys(&one->field);
     if (one->field.is_extension) PrepareExtension(one->message(), one->field);
   }
-  const bool can_move = first.field.map == nullptr || &first.field == &second.field;
+  const bool can_move =
+      kSwapsAnyMaps || first.field.map == nullptr || &first.field == &second.field;
   if (can_move && first.node.SharesOwnerWith(second.node)) {
-    SwapStorage(first.message(), first.field, second.message(), second.field, our_list);
+    SwapStorage(first.message(), first.field, second.message(), second.field);
     Node::Children for_second = TakeChildren(first);
     GiveChildren(TakeChildren(second), first);
     return GiveChildren(std::move(for_second), second);
@@ -192,8 +190,8 @@ void SwapFields(const Container& first, const Container& second) {
   const MessagePtr for_first = CopyFor(first, second), for_second = CopyFor(second, first);
   ours.Commit();
   theirs.Commit();
-  SwapStorage(first.message(), first.field, *for_first, first.field, our_list);
-  SwapStorage(second.message(), second.field, *for_second, second.field, their_list);
+  SwapStorage(first.message(), first.field, *for_first, first.field);
+  SwapStorage(second.message(), second.field, *for_second, second.field);
 }
 
 void CopyField(const Container& to, const Container& from) {
@@ -203,10 +201,9 @@ void CopyField(const Container& to, const Container& from) {
   edit.Resizes(to.node, to.field).Clears(to.node, to.field);
   const MessagePtr copy = CopyFor(to, from);
   if (from.node.tree().has_writers) CopyMutablePayloads(*to.node.type, *copy);
-  const std::vector as_list{to.field.descriptor};
   to.node.MarkExtensionsSeen(from.node.extensions_seen);
   edit.Commit();
-  SwapStorage(to.message(), to.field, *copy, to.field, as_list);
+  SwapStorage(to.message(), to.field, *copy, to.field);
 }
 
 }  // namespace

@@ -39,8 +39,17 @@ void Open(Node& node, const Field& field) {
   node.tree().lends_text = true;
 }
 
-tfn_result MutableText(const Facade& facade, int32_t number) {
-  if (const tfn_result status = tfn_add_string(facade.handle, number); status < 0) return status;
+// Runs a C function on the facade's handle.
+template <class Call>
+tfn_result WithHandle(tfn_facade* facade, Call&& call) {
+  const tfn_handle known = Behind(facade).known_handle();
+  const tfn_handle handle = known != 0 ? known : tfn_object_handle(facade);
+  return handle < 0 ? handle : call(handle);
+}
+
+[[gnu::noinline]] tfn_result MutableText(Facade& facade, int32_t number) {
+  const auto set = [&](tfn_handle handle) { return tfn_add_string(handle, number); };
+  if (const tfn_result status = WithHandle(&facade, set); status < 0) return status;
   return Locked([&] {
     Node& node = Writable(facade.handle);
     const Field& field = node.type->field(number);
@@ -51,40 +60,21 @@ tfn_result MutableText(const Facade& facade, int32_t number) {
   });
 }
 
-FieldFacade& FieldOf(Facade& facade, int32_t number) {
-  if (FieldFacade* known = facade.FindField(number)) return *known;
-  return *WithLock([&] { return &facade.FieldFor(Readable(facade.handle).type->field(number)); });
-}
-
-[[gnu::noinline]] const Facade& SeeElement(FieldFacade& field, int index) {
-  return *WithLock([&] {
-    const proto::Message& message = *Readable(field.owner->handle).message;
-    const int count = ValueCount(message, field.field);
-    RequireIndex(field.field, index, count, count);
-    FieldFacade::Seen* seen = field.seen.load(std::memory_order_relaxed);
-    if (seen == nullptr || seen->count <= static_cast<size_t>(index)) {
-      auto larger = std::make_unique<FieldFacade::Seen>();
-      larger->count = std::max<size_t>(count, seen != nullptr ? 2 * seen->count : 0);
-      larger->facades = std::make_unique<std::atomic<Facade*>[]>(larger->count);
-      for (size_t i = 0; seen != nullptr && i < seen->count; ++i)
-        larger->facades[i].store(seen->facades[i].load(), std::memory_order_relaxed);
-      larger->older.reset(seen);
-      field.seen.store(seen = larger.release(), std::memory_order_release);
-    }
-    Facade& child =
-        FacadeOf(field.facade(), field.field, *FindChild(message, {field.field, {index, {}}}));
-    child.last_index = index;
-    seen->facades[index].store(&child, std::memory_order_release);
-    return &child;
+[[gnu::noinline]] tfn_result OpenField(Facade& facade, int32_t number, uint32_t flags) {
+  return Locked([&] {
+    facade.Hold();
+    const Field& field = facade.type->field(number);
+    if ((flags & TFN_WRITABLE) != 0) Open(Writable(facade.Raised()), field);
+    return AddressOf(static_cast<tfn_field*>(&facade.FieldFor(field)));
   });
 }
 
 [[gnu::noinline]] const tfn_bytes& PayloadObject(FieldFacade& field, int64_t index) {
   return *WithLock([&] {
-    const proto::Message& message = *Readable(field.owner->handle).message;
-    const bool is_singular = field.field.cardinality == TFN_SINGULAR;
-    const int count = is_singular ? 1 : ValueCount(message, field.field);
-    RequireIndex(field.field, index, count, count);
+    const proto::Message& message = field.facade().Hold();
+    const bool is_singular = field.field->cardinality == TFN_SINGULAR;
+    const int count = is_singular ? 1 : ValueCount(message, *field.field);
+    RequireIndex(*field.field, index, count, count);
     if (!field.payloads) field.payloads = std::make_unique<std::map<int64_t, tfn_bytes>>();
     const tfn_bytes bytes{&field, is_singular ? -1 : index, nullptr};
     return &field.payloads->try_emplace(index, bytes).first->second;
@@ -100,36 +90,29 @@ const void* PlainElement(const proto::Message& message, const Field& field, int6
   return static_cast<const char*>(field.numbers->data(message)) + index * field.numbers->item_size;
 }
 
-// The object of a message that was seen at this index before, or null.
-const tfn_object* SeenElement(const FieldFacade& field, int64_t index) {
-  const Facade& parent = field.facade();
-  const proto::Message* message = parent.message.load(std::memory_order_relaxed);
-  const FieldFacade::Seen* seen = field.seen.load(std::memory_order_acquire);
-  if (message == nullptr || seen == nullptr || static_cast<size_t>(index) >= seen->count)
-    return nullptr;
-  const auto* children = field.field.FindPointers<proto::Message>(*message);
-  const Facade* child = seen->facades[index].load(std::memory_order_acquire);
-  const bool is_current = children != nullptr && index < children->size() && child != nullptr &&
-                          child->StandsFor(&children->Get(static_cast<int>(index)), parent);
-  return is_current ? child->object : nullptr;
+[[gnu::noinline]] tfn_result AnyElement(FieldFacade& elements, int64_t index) {
+  return Guarded([&] {
+    const proto::Message& message = elements.facade().contents();
+    const Field& field = *elements.field;
+    if (field.is_cord) return AddressOf(&PayloadObject(elements, index));
+    if (field.child == nullptr) return AddressOf(PlainElement(message, field, index));
+    field.Require(TFN_REPEATED);
+    return AddressOf(WithLock([&] { return FacadeOf(elements, index).object; }));
+  });
 }
 
-[[gnu::noinline]] tfn_result AnyElement(FieldFacade& field, int64_t index) {
+[[gnu::noinline]] tfn_result AnyText(const Facade& facade, int32_t number) {
   return Guarded([&] {
-    const proto::Message& message = field.facade().contents();
-    if (field.field.is_cord) return AddressOf(&PayloadObject(field, index));
-    if (field.field.child == nullptr) return AddressOf(PlainElement(message, field.field, index));
-    field.field.Require(TFN_REPEATED);
-    RequireIndex(field.field, index, ValueCount(message, field.field), INT32_MAX);
-    return AddressOf(SeeElement(field, static_cast<int>(index)).object);
+    const proto::Message& message = facade.contents();
+    return AddressOf(&TextIn(message, facade.type->field(number)));
   });
 }
 
 bool IsLike(const Field& field, const tfn_field_info& wanted) {
   const auto has_type = [](const Descriptor* given, int32_t type) {
     return given == nullptr ? type == 0
-                            : given->cpp_type() == Descriptor::TypeToCppType(
-                                                       static_cast<Descriptor::Type>(type));
+                            : given->cpp_type() ==
+                                  Descriptor::TypeToCppType(static_cast<Descriptor::Type>(type));
   };
   // A container by itself holds any bytes and any number, as libprotobuf's does.
   const bool is_picky = field.value->legacy_enum_field_treated_as_closed() ||
@@ -146,47 +129,40 @@ bool IsLike(const Field& field, const tfn_field_info& wanted) {
 using namespace tfn;
 
 tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags) {
-  if ((flags & TFN_WRITABLE) != 0) return ObjectOfNew(tfn_child(facade->handle, field, nullptr, 0));
+  if ((flags & TFN_WRITABLE) != 0) {
+    return ObjectOfNew(WithHandle(
+        facade, [&](tfn_handle handle) { return tfn_child(handle, field, nullptr, 0); }));
+  }
   return Guarded([&] {
-    const Facade& parent = Behind(facade);
+    Facade& parent = Behind(facade);
     const proto::Message& message = parent.contents();
     const Field& found = parent.type->field(field);
     found.Require(TFN_SINGULAR);
     found.RequireMessages();
     const proto::Message* child = FindChild(message, {found, {}});
-    if (child == nullptr) return AddressOf(DefaultFacade(*found.child).object);
-    return AddressOf(WithLock([&] { return FacadeOf(parent, found, *child).object; }));
+    return AddressOf(
+        (child != nullptr ? ChildFacade(parent, found, *child) : DefaultFacade(*found.child))
+            .object);
   });
 }
 
 tfn_result tfn_object_add(tfn_facade* facade, int32_t field) {
-  return ObjectOfNew(tfn_add_child(facade->handle, field, TFN_END, 0));
+  return ObjectOfNew(WithHandle(
+      facade, [&](tfn_handle handle) { return tfn_add_child(handle, field, TFN_END, 0); }));
 }
 
 tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags) {
-  const Facade& owner = Behind(facade);
+  Facade& owner = Behind(facade);
   if ((flags & TFN_WRITABLE) != 0) return MutableText(owner, field);
-  if (const proto::Message* message = owner.message.load(std::memory_order_relaxed)) {
-    const Field* found = owner.type->FindLowField(field);
-    if (found != nullptr && found->quick.get_text != nullptr)
-      return AddressOf(&found->quick.get_text(*message));
-  }
-  return Guarded([&] {
-    const proto::Message& message = owner.contents();
-    return AddressOf(&TextIn(message, owner.type->field(field)));
-  });
+  const proto::Message* message = owner.message.load(std::memory_order_relaxed);
+  const Field* found = message != nullptr ? owner.type->FindLowField(field) : nullptr;
+  if (found == nullptr || found->quick.get_text == nullptr) return AnyText(owner, field);
+  return AddressOf(&found->quick.get_text(*message));
 }
 
 tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags) {
-  return Guarded([&] {
-    if ((flags & TFN_WRITABLE) != 0) {
-      WithLock([&] {
-        Node& node = Writable(facade->handle);
-        Open(node, node.type->field(field));
-      });
-    }
-    return AddressOf(static_cast<tfn_field*>(&FieldOf(Behind(facade), field)));
-  });
+  tfn_field* known = flags == 0 ? Behind(facade).FindField(field) : nullptr;
+  return known != nullptr ? AddressOf(known) : OpenField(Behind(facade), field, flags);
 }
 
 tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_value* value) {
@@ -209,7 +185,7 @@ tfn_result tfn_object_count(tfn_facade* facade, int32_t field) {
     const proto::Message& message = Behind(facade).contents();
     const Field& found = Behind(facade).type->field(field);
     // A read of a payload may flatten it, so that it needs the lock.
-    if (found.is_cord) return WithLock([&] { return ValueCount(*Readable(facade->handle).message, found); });
+    if (found.is_cord) return WithLock([&] { return ValueCount(Behind(facade).Hold(), found); });
     return ValueCount(message, found);
   });
 }
@@ -219,52 +195,60 @@ tfn_result tfn_object_case(tfn_facade* facade, int32_t member) {
     const proto::Message& message = Behind(facade).contents();
     const Field& found = Behind(facade).type->field(member);
     if (found.oneof == nullptr) Fail(TFN_BAD_TYPE, found.label, " is not in a oneof");
+    if (found.case_at != 0)
+      return *reinterpret_cast<const int32_t*>(reinterpret_cast<const char*>(&message) +
+                                               found.case_at);
     const Descriptor* chosen = found.reflection->GetOneofFieldDescriptor(message, found.oneof);
     return chosen != nullptr ? chosen->number() : 0;
   });
 }
 
 tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index) {
-  if (FieldFacade* known = Behind(facade).FindField(field)) return tfn_field_element(known, index);
-  return Guarded([&] {
-    const proto::Message& message = Behind(facade).contents();
-    const Field& found = Behind(facade).type->field(field);
-    if (found.child == nullptr && !found.is_cord)
-      return AddressOf(PlainElement(message, found, index));
-    return AnyElement(FieldOf(Behind(facade), field), index);
-  });
+  const tfn_result found = tfn_object_field(facade, field, 0);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return found < 0 ? found : tfn_field_element(reinterpret_cast<tfn_field*>(found), index);
 }
 
 tfn_result tfn_field_element(tfn_field* field, int64_t index) {
-  const tfn_object* seen = SeenElement(Behind(field), index);
-  return seen != nullptr ? AddressOf(seen) : AnyElement(Behind(field), index);
+  FieldFacade& elements = Behind(field);
+  const Facade& parent = elements.facade();
+  const proto::Message* message = parent.message.load(std::memory_order_relaxed);
+  if (message == nullptr || elements.field->pointers_at == 0) return AnyElement(elements, index);
+  if (elements.field->child == nullptr) {
+    const auto& strings = *elements.field->FindPointers<std::string>(*message);
+    if (index >= 0 && index < strings.size())
+      return AddressOf(&strings.Get(static_cast<int>(index)));
+    return AnyElement(elements, index);
+  }
+  const auto& children = *elements.field->FindPointers<proto::Message>(*message);
+  const FieldFacade::Seen* seen = elements.seen.load(std::memory_order_acquire);
+  const bool was_seen =
+      seen != nullptr && static_cast<size_t>(index) < seen->count && index < children.size();
+  const Facade* child = was_seen ? seen->At(index) : nullptr;
+  if (child == nullptr || !child->StandsFor(&children.Get(static_cast<int>(index)), parent))
+    return AnyElement(elements, index);
+  return AddressOf(child->object);
 }
 
 tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element) {
   return Locked([&] {
-    const Elements elements(field->owner->handle, field->number);
-    const auto& [node, found, size] = elements;
-    RequireIndex(found, index, size, size);
+    FieldFacade& holder = Behind(field);
+    const Elements elements(holder.facade().Raised(), field->number, TFN_END);
+    Facade& displaced = FacadeOf(holder, index);
     Facade& moved = Behind(&Required(element, "element"));
-    const Node& child = Readable(moved.handle);
-    if (child.parent.get() != &node || child.field != &found)
-      Fail(TFN_BAD_OWNERSHIP, found.label, ": its pointers can be reordered, but not replaced");
+    const proto::Message& wanted = moved.Hold();
     const auto is_at = [&](int at) {
-      return at < elements.size &&
-             FindChild(*elements.node.message, {elements.field, {at, {}}}) == child.message;
+      return FindChild(*elements.node.message, {elements.field, {at, {}}}) == &wanted;
     };
-    int from = is_at(moved.last_index) ? moved.last_index : 0;
-    while (!is_at(from)) ++from;
+    int from = moved.last_index < elements.size && is_at(moved.last_index) ? moved.last_index : 0;
+    while (from < elements.size && !is_at(from)) ++from;
+    if (from == elements.size)
+      Fail(TFN_BAD_OWNERSHIP, elements.field.label,
+           ": its pointers can be reordered, but not replaced");
     elements.Swap(from, static_cast<int>(index));
-    moved.last_index = static_cast<int>(index);
-    const FieldFacade::Seen* seen = Behind(field).seen;
-    if (seen == nullptr || seen->count < static_cast<size_t>(size)) return TFN_OK;
-    Facade* displaced = seen->facades[index].load(std::memory_order_relaxed);
-    seen->facades[index].store(&moved, std::memory_order_relaxed);
-    seen->facades[from].store(displaced, std::memory_order_relaxed);
-    if (displaced != nullptr &&
-        displaced->StandsFor(FindChild(*node.message, {found, {from, {}}}), moved))
-      displaced->last_index = from;
+    const FieldFacade::Seen& seen = *holder.seen.load(std::memory_order_relaxed);
+    seen.Put(displaced.last_index = from, &displaced, !displaced.node);
+    seen.Put(moved.last_index = static_cast<int>(index), &moved, !moved.node);
     return TFN_OK;
   });
 }
@@ -272,7 +256,7 @@ tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element)
 tfn_result tfn_field_numbers(tfn_field* field, size_t* count) {
   return Guarded([&] {
     const proto::Message& message = Behind(field).facade().contents();
-    const Field& found = Behind(field).field;
+    const Field& found = *Behind(field).field;
     if (found.numbers == nullptr) Fail(TFN_BAD_TYPE, found.label, " does not hold numbers");
     *count = found.numbers->size(message);
     return AddressOf(found.numbers->data(message));

@@ -1,11 +1,12 @@
 // Making, moving, assigning and destroying C++ objects.
 #include "objects/lives.h"
 
-#include "messages/swap.h"
+#include "objects/swap.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/lent_text.h"
 #include "values/bulk.h"
 
 namespace tfn {
@@ -15,29 +16,26 @@ namespace {
 Facade failed_move;
 
 void FreeOwned(Facade& facade) {
-  (void)SlotOf(facade.handle);
+  (void)SlotOf(facade.Anchor().handle);
   if (!facade.is_kept) return facade.Free();
-  // The program has destroyed an object that it had given away, as unsafe_arena_ calls allow.
-  facade.object = nullptr;
-  if (facade.message != nullptr) {
-    facade.SetKept(false);
-    facade.Free();
-  }
+  // The program has destroyed an object of its own that it had lent to a parent.
+  if (facade.object == &facade.cell) return;
+  facade.object = &facade.cell;
 }
 
 // Whether nothing else would notice if the message went with its facade to another object.
 bool CanChangeObject(const Facade& facade) {
+  if (facade.is_kept || facade.object == &facade.cell) return false;
   const Slot& slot = SlotOf(facade.handle);
-  return !facade.is_kept && slot.next == &slot && facade.fields == nullptr;
+  return slot.next == &slot && facade.fields == nullptr;
 }
 
-Facade& SwappedOut(const Facade& source, tfn_object* object) {
-  const Type& type = *Readable(source.handle).type;
-  RequireNoReaders(source.node->tree());
-  Facade& made = OwnedFacade(
-      *TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageBulk), object);
+Facade& SwappedOut(Facade& source, tfn_object* object) {
+  const Type& type = *source.type;
+  Facade& made =
+      OwnedFacade(*TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageBulk), object);
   try {
-    SwapMessages(made.handle, source.handle, "a move");
+    SwapObjects(made, source, "a move");
   } catch (...) {
     made.Free();
     throw;
@@ -46,16 +44,17 @@ Facade& SwappedOut(const Facade& source, tfn_object* object) {
 }
 
 Facade& Moved(Facade& from, tfn_object* object, tfn_object* source) {
+  const bool is_programs = !from.is_kept && from.object != &from.cell;
   if (!CanChangeObject(from)) {
     try {
-      if (Readable(from.handle).arena() == nullptr) return SwappedOut(from, object);
+      if (from.Hold().GetArena() == nullptr) return SwappedOut(from, object);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a pinned or const one is copied
     } catch (const std::bad_alloc&) {
-      if (from.is_kept) throw;
+      if (!is_programs) throw;
     }
   }
-  if (from.is_kept) {
-    const Node& node = Readable(from.handle);
+  if (!is_programs) {
+    const Node& node = Readable(from.Raised());
     return OwnedFacade(
         *TopNode(*node.type, IndependentCopy(node, nullptr), nullptr, KnownBulk(node)), object);
   }
@@ -110,7 +109,17 @@ tfn_result tfn_object_make(tfn_object* object, tfn_handle handle, int32_t string
 
 void tfn_object_drop(tfn_object* object) {
   if (*object == nullptr || *object == &failed_move) return;
-  Locked([&] { return FreeOwned(Behind(*object)), TFN_OK; });
+  Facade& facade = Behind(*object);
+  Locked([&] { return FreeOwned(facade), TFN_OK; });
+  if (object == &facade.cell) ThisThread().destroyed_cell = object;
+}
+
+tfn_result tfn_object_delete(void* object) {
+  return std::exchange(ThisThread().destroyed_cell, nullptr) != object ? 1 : 0;
+}
+
+tfn_handle tfn_object_handle(tfn_facade* facade) {
+  return Locked([&] { return Behind(facade).Raised(); });
 }
 
 void tfn_object_move(tfn_object* object, tfn_object* source) {
@@ -151,7 +160,7 @@ tfn_result tfn_object_take(tfn_handle message) {
 
 tfn_result tfn_object_keep(tfn_facade* facade) {
   return Locked([&] {
-    if (!Readable(Behind(facade).handle).parent) Fail(TFN_BAD_OWNERSHIP, "it has no parent");
+    if (!Readable(Behind(facade).Raised()).parent) Fail(TFN_BAD_OWNERSHIP, "it has no parent");
     Behind(facade).SetKept(true);
     return TFN_OK;
   });
@@ -161,13 +170,18 @@ tfn_result tfn_object_assign(tfn_handle message, tfn_handle source) {
   return Locked([&] { return Assign(message, source), TFN_OK; });
 }
 
-TFN_HOT tfn_result tfn_object_move_assign(tfn_handle message, tfn_handle source) {
+tfn_result tfn_object_swap(tfn_facade* first, tfn_facade* second) {
+  return Locked([&] { return SwapObjects(Behind(first), Behind(second), "Swap()"), TFN_OK; });
+}
+
+tfn_result tfn_object_move_assign(tfn_facade* facade, tfn_facade* source) {
   return Locked([&] {
-    const Node& node = Readable(message);
-    const Node& from = Readable(source);
-    const bool can_swap = node.arena() == from.arena() && (FlagsOf(source) & TFN_CONST) == 0 &&
-                          !node.Contains(from) && !from.Contains(node);
-    can_swap ? SwapMessages(message, source, "a move") : Assign(message, source);
+    if (SwapLightly(Behind(facade), Behind(source))) return TFN_OK;
+    const tfn_handle to = Behind(facade).Raised(), from = Behind(source).Raised();
+    const Node &ours = Readable(to), &theirs = Readable(from);
+    const bool can_swap = ours.arena() == theirs.arena() && !Behind(source).read_only &&
+                          !ours.Contains(theirs) && !theirs.Contains(ours);
+    can_swap ? SwapMessages(to, from, "a move") : Assign(to, from);
     return TFN_OK;
   });
 }

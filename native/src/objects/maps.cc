@@ -20,26 +20,61 @@ const void* Insert(tfn_handle message, const Place& place) {
 
 [[gnu::noinline]] KeyList& ListKeys(FieldFacade& map) {
   return *WithLock([&] {
-    const Node& node = Readable(map.owner->handle);
-    map.field.Require(TFN_MAP);
-    if (map.keys == nullptr) map.keys.store(new KeyList(*node.message, map.field));
+    const proto::Message& message = map.facade().Hold();
+    if (map.keys == nullptr) map.keys.store(new KeyList(message, *map.field));
     return map.keys.load();
   });
 }
 
+const void* EntryOf(const FieldFacade& map, const void* value) {
+  if (value == nullptr) return nullptr;
+  if (map.field->child == nullptr) return EntryOfValue(*map.field, value);
+  return ChildFacade(map.facade(), *map.field, *static_cast<const proto::Message*>(value)).entry();
+}
+
 const void* EntryOf(const FieldFacade& map, KeyList::Item& item) {
-  if (map.field.child == nullptr) return EntryOfValue(map.field, item.value);
+  if (map.field->child == nullptr) return EntryOfValue(*map.field, item.value);
   Facade* facade = item.facade.load(std::memory_order_acquire);
   if (facade == nullptr || !facade->StandsFor(item.value, map.facade())) {
-    const auto& value = *static_cast<const proto::Message*>(item.value);
-    facade = WithLock([&] { return &FacadeOf(map.facade(), map.field, value); });
+    facade =
+        &ChildFacade(map.facade(), *map.field, *static_cast<const proto::Message*>(item.value));
     item.facade.store(facade, std::memory_order_release);
   }
   return facade->entry();
 }
 
-bool IsAt(const FieldFacade& map, KeyList& keys, size_t index, const void* entry) {
-  return index < keys.size() && keys[index].value != nullptr && EntryOf(map, keys[index]) == entry;
+const void* NextInList(FieldFacade& map, const void* entry, size_t& hint) {
+  KeyList* known = map.keys.load(std::memory_order_acquire);
+  KeyList& keys = known != nullptr ? *known : ListKeys(map);
+  if (entry == nullptr) {
+    hint = 0;
+  } else if (hint < keys.size() && keys[hint].value != nullptr &&
+             EntryOf(map, keys[hint]) == entry) {
+    ++hint;
+  } else {
+    hint = keys.IndexAfter(KeyOfEntry(*map.field, entry));
+  }
+  hint = keys.NextFrom(hint);
+  return hint < keys.size() ? EntryOf(map, keys[hint]) : nullptr;
+}
+
+// The value of the least key after the entry's, by a look at each.
+const void* NextValue(const proto::Message& message, const Field& field, const void* entry) {
+  const uint64_t sign = SignBitOfKeys(field);
+  const auto is_less = [&](const MapKey& left, const MapKey& right) {
+    return left.number != right.number ? (left.number ^ sign) < (right.number ^ sign)
+                                       : left.text < right.text;
+  };
+  const MapKey after = entry != nullptr ? KeyOfEntry(field, entry) : MapKey();
+  MapKey least;
+  const void* found = nullptr;
+  field.map->for_each(message, [&](const MapKey& key, const void* value) {
+    if ((entry != nullptr && !is_less(after, key)) || (found != nullptr && !is_less(key, least)))
+      return;
+    least = key;
+    found = value;
+  });
+  return found;
 }
 
 }  // namespace
@@ -47,30 +82,37 @@ bool IsAt(const FieldFacade& map, KeyList& keys, size_t index, const void* entry
 
 using namespace tfn;
 
-TFN_HOT tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags) {
-  return Locked([&]() -> tfn_result {
-    const FieldFacade& map = Behind(field);
-    const proto::Message& message = *Readable(field->owner->handle).message;
-    map.field.Require(TFN_MAP);
-    const Place place = CheckedPlace(message, map.field, key);
-    const void* value = map.field.map->find(message, place.key);
-    if (value == nullptr && (flags & TFN_CREATE) == 0) return 0;
-    if (value == nullptr) value = Insert(field->owner->handle, place);
-    if (map.field.child == nullptr) return AddressOf(EntryOfValue(map.field, value));
+tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags) {
+  const FieldFacade& map = Behind(field);
+  const Field& found = *map.field;
+  if ((flags & TFN_CREATE) == 0) {
+    return Guarded([&] {
+      const proto::Message& message = map.facade().contents();
+      found.Require(TFN_MAP);
+      return AddressOf(
+          EntryOf(map, found.map->find(message, CheckedPlace(message, found, key).key)));
+    });
+  }
+  return Locked([&] {
+    const proto::Message& message = map.facade().Hold();
+    found.Require(TFN_MAP);
+    const Place place = CheckedPlace(message, found, key);
+    const void* value = found.map->find(message, place.key);
+    if (value == nullptr) value = Insert(map.facade().Raised(), place);
+    if (found.child == nullptr) return AddressOf(EntryOfValue(found, value));
     return AddressOf(
-        FacadeOf(map.facade(), map.field, *static_cast<const proto::Message*>(value)).entry());
+        FacadeOf(map.facade(), found, *static_cast<const proto::Message*>(value)).entry());
   });
 }
 
-TFN_HOT tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint) {
-  return Guarded([&]() -> tfn_result {
+tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint) {
+  return Guarded([&] {
     FieldFacade& map = Behind(field);
-    KeyList* known = map.keys.load(std::memory_order_acquire);
-    KeyList& keys = known != nullptr ? *known : ListKeys(map);
-    const size_t start = entry == nullptr               ? 0
-                         : IsAt(map, keys, *hint, entry) ? *hint + 1
-                                                         : keys.IndexAfter(KeyOfEntry(map.field, entry));
-    *hint = keys.NextFrom(start);
-    return *hint < keys.size() ? AddressOf(EntryOf(map, keys[*hint])) : 0;
+    const proto::Message& message = map.facade().contents();
+    map.field->Require(TFN_MAP);
+    const size_t size = map.field->map->size(message);
+    if (size > kSmallMap) return AddressOf(NextInList(map, entry, *hint));
+    if (size == 0) return AddressOf(nullptr);
+    return AddressOf(EntryOf(map, NextValue(message, *map.field, entry)));
   });
 }

@@ -12,7 +12,8 @@ namespace {
 
 Place PlaceOfPayload(const Node& node, const tfn_bytes& bytes) {
   const tfn_value index{TFN_INT, bytes.index, 0, nullptr, 0};
-  return CheckedPlace(*node.message, Behind(bytes.field).field, bytes.index < 0 ? nullptr : &index);
+  return CheckedPlace(*node.message, *Behind(bytes.field).field,
+                      bytes.index < 0 ? nullptr : &index);
 }
 
 void RequireChangeable(const Node& node, const Field& field) {
@@ -28,14 +29,14 @@ using namespace tfn;
 
 tfn_result tfn_bytes_size(const tfn_bytes* bytes) {
   return Locked([&] {
-    const Node& node = Readable(bytes->field->owner->handle);
+    const Node& node = Readable(Behind(bytes->field->owner).Raised());
     return static_cast<tfn_result>(PayloadAt(*node.message, PlaceOfPayload(node, *bytes)).size());
   });
 }
 
 tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t size) {
   return Locked([&] {
-    Node& node = Writable(bytes->field->owner->handle, size);
+    Node& node = Writable(Behind(bytes->field->owner).Raised(), size);
     const Place place = PlaceOfPayload(node, *bytes);
     RequireChangeable(node, place.field);
     if (size == 0) return TFN_OK;
@@ -49,7 +50,7 @@ tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t siz
 
 tfn_result tfn_bytes_open(const tfn_bytes* bytes, size_t size, char filler) {
   return Locked([&] {
-    Node& node = Writable(bytes->field->owner->handle);
+    Node& node = Writable(Behind(bytes->field->owner).Raised());
     const Place place = PlaceOfPayload(node, *bytes);
     const absl::Cord before = PayloadAt(*node.message, place);
     if (before.size() == size && AllowsWrites(before) && before.TryFlat())

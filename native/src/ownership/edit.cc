@@ -20,6 +20,7 @@ Edit& Edit::Clears(Node& node, const Field& field) {
   NoteContents(node, field);
   if (field.map != nullptr) node.ForgetKeys(&field);
   if (field.child == nullptr) return Resizes(node, field);
+  node.RaiseChildren(&field);
   const auto end = node.ChildrenFrom(&field + 1);
   for (auto held = node.ChildrenFrom(&field); held != end; ++held) Ends(held->second);
   return *this;
@@ -34,6 +35,7 @@ Edit& Edit::Selects(Node& node, const Field& field) {
 
 Edit& Edit::MovesFields(Node& node) {
   if (!node.pins.empty()) FailPinned(*node.pins.front().first);
+  node.RaiseChildren(nullptr);
   ++node.revision;
   node.ForgetKeys();
   return *this;

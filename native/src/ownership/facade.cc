@@ -1,21 +1,17 @@
 #include "ownership/facade.h"
 
-#include <utf8_validity.h>
-
 #include <algorithm>
 
 #include "base/pool.h"
 #include "ownership/handle.h"
-#include "values/elements.h"
 #include "values/value.h"
 
 namespace tfn {
 namespace {
 
-using NumberEntry = std::pair<int64_t, tfn_object>;
-using TextEntry = std::pair<std::string, tfn_object>;
-
 Pool<Facade> facade_pool([] { return new Facade[Pool<Facade>::kBatch]; });
+
+Pool<FieldFacade> field_pool([] { return new FieldFacade[Pool<FieldFacade>::kBatch]; });
 
 void AddLive(Facades& list, Facade& facade) {
   facade.previous = nullptr;
@@ -49,81 +45,156 @@ void TrimEnded(Facades& list) {
   while (list.ended_count > uint64_t{2} * list.most_live + kAlwaysKept) FreeOldestEnded(list);
 }
 
-void GiveObject(Facade& facade, const Node& node) {
-  const Field* field = node.field;
-  if (field == nullptr || field->map == nullptr) {
-    facade.housing = Facade::kAlone;
-    facade.object = new tfn_object(&facade);
-    return;
-  }
-  const MapKey key = KeyOfEntry(*field, EntryOfValue(*field, node.message));
-  const bool is_text = field->key->cpp_type() == Descriptor::CPPTYPE_STRING;
-  facade.housing = is_text ? Facade::kAfterText : Facade::kAfterNumber;
-  facade.object = is_text ? &(new TextEntry(key.text, &facade))->second
-                          : &(new NumberEntry(key.number, &facade))->second;
-}
-
-void DeleteObject(const Facade& facade) {
-  switch (facade.housing) {
-    case Facade::kAlone:
-      return delete facade.object;
-    case Facade::kAfterNumber:
-      return delete static_cast<NumberEntry*>(facade.entry());
-    case Facade::kAfterText:
-      return delete static_cast<TextEntry*>(facade.entry());
-  }
-}
-
-Facade& NewFacade(Node& node, bool read_only, bool is_kept, tfn_object* object) {
+// A light facade that is in no list yet. `field` is null for a top-level message.
+Facade& NewFacade(const Type& type, const proto::Message& message, const Field* field) {
   Thread& thread = ThisThread();
-  Tree& tree = node.tree();
-  ReserveHandle();
   facade_pool.Reserve(thread.free_facades);
-  if (Facade& next = *thread.free_facades.first; is_kept) {
-    GiveObject(next, node);  // the last step that can fail
-  } else {
-    next.housing = Facade::kAlone;
-    next.object = object;
+  Facade& facade = *thread.free_facades.first;
+  facade.key_kind = Facade::kNoKey;
+  if (field != nullptr && field->map != nullptr) {
+    const MapKey key = KeyOfEntry(*field, EntryOfValue(*field, &message));
+    const bool is_text = field->key->cpp_type() == Descriptor::CPPTYPE_STRING;
+    if (is_text) {
+      new (facade.key) std::string(key.text);  // the last step that can fail
+    } else {
+      new (facade.key + sizeof facade.key - sizeof(int64_t)) int64_t(key.number);
+    }
+    facade.key_kind = is_text ? Facade::kTextKey : Facade::kNumberKey;
   }
-  Facade& facade = facade_pool.Take(thread.free_facades);
-  facade.handle =
-      NewHandle(node, kOfObject | (is_kept ? kKeptByTree : 0) | (read_only ? TFN_CONST : 0), thread);
-  facade.type = node.type;
-  facade.read_only = read_only;
-  facade.is_kept = is_kept;
-  facade.node = Ref<Node>(&node);
-  facade.message.store(node.message, std::memory_order_release);
-  node.facades[read_only ? 1 : 0] = &facade;
-  tree.is_exposed = true;
-  if (is_kept) AddLive(tree.facades, facade);
+  facade_pool.Take(thread.free_facades);
+  facade.cell = &facade;
+  facade.object = &facade.cell;
+  facade.type = &type;
+  facade.field = field;
+  facade.read_only = false;
+  facade.is_kept = true;
   return facade;
 }
 
-void RequireValid(const Field& field, const std::string& text) {
-  if (!utf8_range::IsStructurallyValid(text))
-    Fail(TFN_ENCODE_FAILED, field.label, ": invalid UTF-8 was written through a std::string*");
+// A handle must have been reserved.
+void Attach(Facade& facade, Node& node) {
+  const uint32_t flags =
+      kOfObject | (facade.is_kept ? kKeptByTree : 0) | (facade.read_only ? TFN_CONST : 0);
+  facade.node = Ref<Node>(&node);
+  facade.message.store(node.message, std::memory_order_release);
+  node.facades[facade.read_only ? 1 : 0] = &facade;
+  node.tree().is_exposed = true;
+  if (facade.is_kept) AddLive(node.tree().facades, facade);
+  __atomic_store_n(&facade.handle, NewHandle(node, flags), __ATOMIC_RELEASE);
+}
+
+Facade& NewLight(Facade& parent, const Field& field, const proto::Message& child) {
+  Facade& light = NewFacade(*field.child, child, &field);
+  light.parent = &parent;
+  light.message.store(&child, std::memory_order_release);
+  return light;
+}
+
+void Raise(Facade& light) {
+  Facade& parent = *light.parent;
+  const Ref<Node> node = parent.node->HeldChild(*light.type, light.field, light.message);
+  node->StopCounting();  // no handle of the program's holds it
+  ReserveHandle();
+  TrimEnded(node->tree().facades);
+  if (light.field->cardinality == TFN_REPEATED) {
+    FieldFacade& elements = *parent.FindField(light.field->descriptor->number());
+    elements.seen.load()->Put(light.last_index, &light);
+    --elements.light_count;
+  } else {
+    std::atomic<Facade*>* link = &parent.lights;
+    while (*link != &light) link = &link->load()->sibling;
+    link->store(light.sibling, std::memory_order_release);
+  }
+  Attach(light, *node);
+}
+
+// The facade of a child that may not be light, or null if it may.
+Facade* UnlessLight(Facade& parent, const Field& field, const proto::Message& child, bool may_be) {
+  if (may_be && !parent.read_only && (!parent.node || !parent.node->FindChild(&field, &child)))
+    return nullptr;
+  Node& above = Readable(parent.Raised());
+  Node* held = above.FindChild(&field, &child);
+  const Ref<Node> node =
+      held != nullptr ? Ref<Node>(held) : above.Child(*field.child, &field, &child);
+  if (node->references() == 1) node->StopCounting();
+  return &FacadeOf(*node, parent.read_only);
+}
+
+template <class Visit>
+void ForEachLight(const Facade& facade, Visit&& visit) {
+  for (Facade* light = facade.lights.load(std::memory_order_relaxed); light != nullptr;)
+    visit(*std::exchange(light, light->sibling.load(std::memory_order_relaxed)));
+  for (const FieldFacade* one = facade.fields.load(std::memory_order_relaxed); one != nullptr;
+       one = one->next) {
+    const FieldFacade::Seen* seen = one->seen.load(std::memory_order_relaxed);
+    for (size_t index = 0; one->light_count > 0 && index < seen->count; ++index) {
+      if (Facade* light = seen->LightAt(index)) visit(*light);
+    }
+  }
+}
+
+FieldFacade::Seen& RoomFor(FieldFacade& elements, size_t count) {
+  FieldFacade::Seen* seen = elements.seen.load(std::memory_order_relaxed);
+  if (seen != nullptr && seen->count >= count) return *seen;
+  auto larger = std::make_unique<FieldFacade::Seen>();
+  larger->count = std::max(count, seen != nullptr ? 2 * seen->count : 0);
+  larger->slots = std::make_unique<std::atomic<uintptr_t>[]>(larger->count);
+  for (size_t index = 0; seen != nullptr && index < seen->count; ++index)
+    larger->slots[index].store(seen->slots[index], std::memory_order_relaxed);
+  larger->older.reset(seen);
+  elements.seen.store(larger.get(), std::memory_order_release);
+  return *larger.release();
 }
 
 }  // namespace
 
-FieldFacade::FieldFacade(Facade& facade, const Field& field, FieldFacade* next)
-    : tfn_field{this, &facade, field.descriptor->number()}, field(field), next(next) {}
-
-FieldFacade::~FieldFacade() {
-  delete seen.load();
-  delete keys.load();
+const Facade& Facade::Anchor() const {
+  const Facade* anchor = this;
+  while (anchor->known_handle() == 0 && anchor->parent != nullptr) anchor = anchor->parent;
+  if (anchor->known_handle() != 0) return *anchor;
+  Fail(TFN_STALE, "this message has gone, or was moved from one that could not be read");
 }
 
-FieldFacade& Facade::FieldFor(const Field& field) {
-  if (FieldFacade* found = FindField(field.descriptor->number())) return *found;
-  auto* made = new FieldFacade(*this, field, fields.load(std::memory_order_relaxed));
-  fields.store(made, std::memory_order_release);
-  return *made;
+const proto::Message& Facade::Hold() const {
+  Readable(Anchor().handle);
+  return *message.load(std::memory_order_relaxed);
 }
 
-void* Facade::entry() const {
-  return reinterpret_cast<char*>(object) -
-         (housing == kAfterText ? sizeof(std::string) : sizeof(int64_t));
+tfn_handle Facade::Raised() {
+  if (const tfn_handle known = known_handle()) return known;
+  Hold();
+  if (handle != 0) return handle;  // another thread was first
+  parent->Raised();
+  Raise(*this);
+  return handle;
+}
+
+FieldFacade& Facade::FieldFor(const Field& wanted) {
+  if (FieldFacade* found = FindField(wanted.descriptor->number())) return *found;
+  FieldFacade& made = field_pool.Take(ThisThread().free_fields);
+  static_cast<tfn_field&>(made) = {&made, this, wanted.descriptor->number()};
+  made.field = &wanted;
+  made.light_count = 0;
+  made.was_raised = false;
+  made.next = fields.load(std::memory_order_relaxed);
+  fields.store(&made, std::memory_order_release);
+  return made;
+}
+
+void Facade::RaiseChildren(const Field* only, int first) {
+  for (Facade* light = lights.load(std::memory_order_relaxed); light != nullptr;) {
+    Facade& one = *std::exchange(light, light->sibling.load(std::memory_order_relaxed));
+    if (only == nullptr || only == one.field) Raise(one);
+  }
+  for (FieldFacade* one = fields.load(std::memory_order_relaxed); one != nullptr; one = one->next) {
+    if (one->light_count == 0 || (only != nullptr && only != one->field)) continue;
+    const FieldFacade::Seen& seen = *one->seen.load(std::memory_order_relaxed);
+    const size_t end = std::min<size_t>(seen.count, ValueCount(*message.load(), *one->field));
+    for (size_t index = first; index < end; ++index) {
+      if (Facade* light = seen.LightAt(index)) Raise(*light);
+    }
+    if (first == 0) one->was_raised = true;
+  }
 }
 
 void Facade::SetKept(bool kept) {
@@ -142,21 +213,22 @@ void Facade::MoveTo(Tree& from, Tree& to) {
 void Facade::End() {
   message.store(nullptr, std::memory_order_relaxed);
   ForgetKeys(nullptr);
-  if (!is_kept) return;
+  ForEachLight(*this, [](Facade& light) { light.End(); });
+  if (!is_kept || !node) return;
   RemoveLive(node->tree().facades, *this);
   AddEnded(node->tree().facades, *this);
 }
 
-void Facade::NoteKey(const Field& map, const MapKey& key, bool present) {
-  const FieldFacade* field = FindField(map.descriptor->number());
-  KeyList* keys = field != nullptr ? field->keys.load(std::memory_order_relaxed) : nullptr;
-  if (keys != nullptr && (present || !keys->Erase(key))) ForgetKeys(&map);
+void Facade::NoteKey(const Field& map, const MapKey& changed, bool present) {
+  const FieldFacade* found = FindField(map.descriptor->number());
+  KeyList* keys = found != nullptr ? found->keys.load(std::memory_order_relaxed) : nullptr;
+  if (keys != nullptr && (present || !keys->Erase(changed))) ForgetKeys(&map);
 }
 
 void Facade::ForgetKeys(const Field* map) {
   for (FieldFacade* one = fields.load(std::memory_order_relaxed); one != nullptr; one = one->next) {
     KeyList* keys = one->keys.load(std::memory_order_relaxed);
-    if (keys == nullptr || (map != nullptr && map != &one->field)) continue;
+    if (keys == nullptr || (map != nullptr && map != one->field)) continue;
     one->keys.store(nullptr, std::memory_order_relaxed);
     delete keys;
   }
@@ -164,24 +236,35 @@ void Facade::ForgetKeys(const Field* map) {
 
 void Facade::Free() {
   Thread& thread = ThisThread();
-  if (Facade*& known = node->facades[read_only ? 1 : 0]; known == this) known = nullptr;
   message.store(nullptr, std::memory_order_relaxed);
-  for (FieldFacade* one = fields.load(std::memory_order_relaxed); one != nullptr;)
-    delete std::exchange(one, one->next);
+  ForEachLight(*this, [](Facade& light) { light.Free(); });
+  lights.store(nullptr, std::memory_order_relaxed);
+  for (FieldFacade* next_one = fields.load(std::memory_order_relaxed); next_one != nullptr;) {
+    FieldFacade& one = *std::exchange(next_one, next_one->next);
+    delete one.seen.load(std::memory_order_relaxed);
+    delete one.keys.load(std::memory_order_relaxed);
+    one.seen.store(nullptr, std::memory_order_relaxed);
+    one.keys.store(nullptr, std::memory_order_relaxed);
+    one.payloads.reset();
+    field_pool.Give(thread.free_fields, one);
+  }
   fields.store(nullptr, std::memory_order_relaxed);
-  if (is_kept) DeleteObject(*this);
-  if (!is_kept && Watching(TFN_WATCH_LEAKS)) listener->released(handle);
-  Slot& slot = *FindSlot(std::exchange(handle, 0));
-  Object& held = *slot.object;
-  FreeSlot(thread, slot);
-  held.Release();
-  node = {};
+  if (is_kept && object != &cell) delete object;
+  if (key_kind == kTextKey) std::destroy_at(reinterpret_cast<std::string*>(key));
+  parent = nullptr;
+  if (node) {
+    if (Facade*& known = node->facades[read_only ? 1 : 0]; known == this) known = nullptr;
+    if (!is_kept && Watching(TFN_WATCH_LEAKS)) listener->released(handle);
+    FreeSlot(thread, *FindSlot(std::exchange(handle, 0)));
+    node->ReleaseOneOfSeveral();
+    node = {};
+  }
   facade_pool.Give(thread.free_facades, *this);
 }
 
 void Facade::FailEnded() const {
-  if (handle != 0) WithLock([&] { Readable(handle); });
-  Fail(TFN_STALE, "this message has no contents: it was moved from one that could not be read");
+  WithLock([&] { Readable(Anchor().handle); });
+  Fail(TFN_STALE, "this message has ended");
 }
 
 [[gnu::noinline]] void DropFacades(Tree& tree) {
@@ -197,19 +280,50 @@ void Facade::FailEnded() const {
 Facade& FacadeOf(Node& node, bool read_only) {
   if (Facade* known = node.facades[read_only ? 1 : 0]) return *known;
   TrimEnded(node.tree().facades);
-  return NewFacade(node, read_only, true, nullptr);
+  ReserveHandle();
+  Facade& facade = NewFacade(*node.type, *node.message, node.field);
+  facade.read_only = read_only;
+  Attach(facade, node);
+  return facade;
 }
 
-Facade& FacadeOf(const Facade& parent, const Field& field, const proto::Message& child) {
-  const Ref<Node> node = Readable(parent.handle).Child(*field.child, &field, &child);
-  if (node->references() == 1) node->StopCounting();  // no handle of the program's holds it
-  return FacadeOf(*node, parent.read_only);
+Facade& FacadeOf(Facade& parent, const Field& field, const proto::Message& child) {
+  const proto::Message& message = parent.Hold();
+  if (Facade* light = parent.FindLight(&child)) return *light;
+  const bool is_short = field.map == nullptr || field.map->size(message) <= kSmallMap;
+  if (Facade* held = UnlessLight(parent, field, child, is_short)) return *held;
+  Facade& light = NewLight(parent, field, child);
+  light.sibling.store(parent.lights.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  parent.lights.store(&light, std::memory_order_release);
+  return light;
+}
+
+Facade& FacadeOf(FieldFacade& elements, int64_t position) {
+  const Field& field = *elements.field;
+  const proto::Message& message = elements.facade().Hold();
+  const int count = ValueCount(message, field);
+  RequireIndex(field, position, count, count);
+  const auto index = static_cast<int>(position);
+  const FieldFacade::Seen& seen = RoomFor(elements, count);
+  if (Facade* light = seen.LightAt(index)) return *light;
+  const proto::Message& child = *FindChild(message, {field, {index, {}}});
+  Facade* held = UnlessLight(elements.facade(), field, child, !elements.was_raised);
+  Facade& facade = held != nullptr ? *held : NewLight(elements.facade(), field, child);
+  facade.last_index = index;
+  seen.Put(index, &facade, held == nullptr);
+  if (held == nullptr) ++elements.light_count;
+  return facade;
 }
 
 Facade& OwnedFacade(Node& node, tfn_object* object) {
   if (node.facades[0] != nullptr || !node.owns_message)
     Fail(TFN_BAD_OWNERSHIP, "a new object needs a new top-level message on the heap");
-  return NewFacade(node, false, false, object);
+  ReserveHandle();
+  Facade& facade = NewFacade(*node.type, *node.message, nullptr);
+  facade.is_kept = false;
+  facade.object = object;
+  Attach(facade, node);
+  return facade;
 }
 
 Facade& DefaultFacade(const Type& type) {
@@ -223,33 +337,6 @@ Facade& DefaultFacade(const Type& type) {
     ++tree.handles;  // so that the tree keeps it for good
     return made;
   });
-}
-
-void RequireValidText(const Node& node) {
-  std::string unused;
-  for (const Field& field : node.type->fields) {
-    if (!field.value_form.checks_utf8) continue;
-    if (field.map != nullptr) {
-      field.map->for_each(*node.message, [&](const MapKey&, const void* value) {
-        RequireValid(field, *static_cast<const std::string*>(value));
-      });
-    } else if (field.cardinality == TFN_REPEATED && !field.is_cord) {
-      for (const std::string& text : StringsOf(*node.message, field)) RequireValid(field, text);
-    } else if (!field.is_cord) {
-      RequireValid(field,
-                   node.reflection().GetStringReference(*node.message, field.descriptor, &unused));
-    }
-  }
-  for (const auto& [place, child] : node.children) RequireValidText(*child);
-}
-
-void KeepStrings(const Node& node, const Field* field) {
-  if (!node.tree().is_exposed) return;
-  for (const Field& one : node.type->fields) {
-    if ((field == nullptr || field == &one) && one.value_type == Descriptor::CPPTYPE_STRING &&
-        one.cardinality == TFN_SINGULAR && one.oneof == nullptr && !one.is_cord)
-      EmptyString(*node.message, one);
-  }
 }
 
 }  // namespace tfn

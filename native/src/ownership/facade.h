@@ -1,5 +1,8 @@
-// What stands behind a C++ value or reference; see objects.h. A facade holds a node and a handle,
-// and caches what lets a read skip the lock. Change one only inside a call that holds its tree.
+// What stands behind a C++ value or reference; see objects.h. Change a facade only inside a call
+// that holds its tree.
+//
+// A child that has only been read has a light facade, which its parent's facade owns. It is raised,
+// and so gets a node and a handle, before anything needs those or might end the child.
 #pragma once
 
 #include <map>
@@ -11,38 +14,65 @@
 
 namespace tfn {
 
+// Up to this size, a map is searched in the order of its keys, and its values may be light.
+constexpr size_t kSmallMap = 8;
+
 struct FieldFacade final : tfn_field {
   // The facade that each index last gave. Another thread may still read an older array.
   struct Seen {
+    static constexpr uintptr_t kIsLight = 1;
+
+    Facade* At(size_t index) const {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      return reinterpret_cast<Facade*>(slots[index].load(std::memory_order_acquire) & ~kIsLight);
+    }
+    // A light facade is always at its true index. Any other is only a guess.
+    Facade* LightAt(size_t index) const {
+      return (slots[index].load(std::memory_order_relaxed) & kIsLight) != 0 ? At(index) : nullptr;
+    }
+    void Put(size_t index, const Facade* facade, bool is_light = false) const {
+      slots[index].store(reinterpret_cast<uintptr_t>(facade) | (is_light ? kIsLight : 0),
+                         std::memory_order_release);
+    }
+
     size_t count = 0;
-    std::unique_ptr<std::atomic<Facade*>[]> facades;
+    std::unique_ptr<std::atomic<uintptr_t>[]> slots;
     std::unique_ptr<Seen> older;
   };
 
-  FieldFacade(Facade& facade, const Field& field, FieldFacade* next);
-  FieldFacade(const FieldFacade&) = delete;
-  FieldFacade& operator=(const FieldFacade&) = delete;
-  ~FieldFacade();
-
   Facade& facade() const;
 
-  const Field& field;
-  FieldFacade* const next;
+  int light_count = 0;
+  const Field* field = nullptr;
+  union {
+    FieldFacade* next = nullptr;
+    FieldFacade* next_free;
+  };
   std::atomic<Seen*> seen{nullptr};
   std::atomic<KeyList*> keys{nullptr};
   std::unique_ptr<std::map<int64_t, tfn_bytes>> payloads;
+  bool was_raised = false;  // it then makes no more light facades, or raising could be quadratic
+};
+
+// The C++ object of a child. For a map's value, it ends a std::pair that has a copy of the key.
+struct Housing {
+  alignas(std::string) char key[sizeof(std::string)] = {};
+  tfn_object cell = nullptr;
 };
 
 // Facades are reused and never freed, so a cached pointer to one is always safe to check.
-struct Facade final : tfn_facade {
-  // A map's value is the second member of a pair, whose key is a copy.
-  enum Housing : uint8_t { kAlone, kAfterNumber, kAfterText };
+struct Facade final : tfn_facade, Housing {
+  enum KeyKind : uint8_t { kNoKey, kNumberKey, kTextKey };
 
-  // Whether it is the facade for a child of `parent` at that address.
-  bool StandsFor(const void* child, const Facade& parent) const {
-    return message.load(std::memory_order_acquire) == child && read_only == parent.read_only;
+  Facade() : tfn_facade{0} {}
+
+  // Zero while it is light.
+  tfn_handle known_handle() const { return __atomic_load_n(&handle, __ATOMIC_ACQUIRE); }
+  // Whether it is the facade for a child of `holder` at that address.
+  bool StandsFor(const void* child, const Facade& holder) const {
+    return message.load(std::memory_order_acquire) == child && read_only == holder.read_only;
   }
-  // Fails once the message has ended.
+  // Fails once the message has ended. Use it outside any call.
   const proto::Message& contents() const {
     const proto::Message* found = message.load(std::memory_order_relaxed);
     if (found == nullptr) FailEnded();
@@ -53,28 +83,49 @@ struct Facade final : tfn_facade {
     while (found != nullptr && found->number != number) found = found->next;
     return found;
   }
-  FieldFacade& FieldFor(const Field& field);
+  // The light facade of a singular child or a map's value, or null.
+  Facade* FindLight(const void* child) const {
+    Facade* found = lights.load(std::memory_order_acquire);
+    while (found != nullptr && found->message.load(std::memory_order_acquire) != child)
+      found = found->sibling.load(std::memory_order_acquire);
+    return found;
+  }
   // Where its std::pair starts, for a map's value.
-  void* entry() const;
+  const void* entry() const {
+    return key_kind == kTextKey ? key : key + sizeof key - sizeof(int64_t);
+  }
 
+  // The nearest facade that has a handle, itself included.
+  const Facade& Anchor() const;
+  // Takes its tree's lock, and fails if the message has ended.
+  const proto::Message& Hold() const;
+  // The same, and gives its handle.
+  tfn_handle Raised();
+  FieldFacade& FieldFor(const Field& field);
   // Passes the object from the program to the tree, or back.
   void SetKept(bool kept);
-  // These follow their namesakes in Node.
-  void MoveTo(Tree& from, Tree& to);
-  void End();
-  void NoteKey(const Field& map, const MapKey& key, bool present);
-  void ForgetKeys(const Field* map);
   // It leaves an object that the program owns.
   void Free();
 
+  // These follow their namesakes in Node.
+  void RaiseChildren(const Field* only, int first);
+  void MoveTo(Tree& from, Tree& to);
+  void End();
+  void NoteKey(const Field& map, const MapKey& changed, bool present);
+  void ForgetKeys(const Field* map);
+
   std::atomic<const proto::Message*> message{nullptr};
   const Type* type = nullptr;
-  tfn_object* object = nullptr;
+  tfn_object* object = nullptr;  // its cell, or one that the program made
   std::atomic<FieldFacade*> fields{nullptr};
+  std::atomic<Facade*> lights{nullptr}, sibling{nullptr};
   bool read_only = false;
   bool is_kept = false;
-  Housing housing = kAlone;
+  KeyKind key_kind = kNoKey;
   int last_index = 0;  // where it was last seen in a repeated field
+  // These two say where a light facade is.
+  Facade* parent = nullptr;
+  const Field* field = nullptr;
   Ref<Node> node;
   Facade* next = nullptr;  // in its tree's list
   union {
@@ -86,19 +137,15 @@ struct Facade final : tfn_facade {
   [[noreturn]] void FailEnded() const;
 };
 
-inline Facade& FieldFacade::facade() const { return *static_cast<Facade*>(owner); }
+inline Facade& FieldFacade::facade() const { return static_cast<Facade&>(*owner); }
 
 // The node's facade, which its tree keeps if it has to be made.
 Facade& FacadeOf(Node& node, bool read_only);
-// The same for a message in a field of a facade's message.
-Facade& FacadeOf(const Facade& parent, const Field& field, const proto::Message& child);
+// The same for a singular child or a map's value, and for an element.
+Facade& FacadeOf(Facade& parent, const Field& field, const proto::Message& child);
+Facade& FacadeOf(FieldFacade& elements, int64_t index);
 // For a new top-level message, with an object of the program's or none.
 Facade& OwnedFacade(Node& node, tfn_object* object);
 Facade& DefaultFacade(const Type& type);
-
-// Fails if a string of a held message was made invalid through its address.
-void RequireValidText(const Node& node);
-// Call before clearing a field, or with null the message: references to its strings then stay.
-void KeepStrings(const Node& node, const Field* field);
 
 }  // namespace tfn

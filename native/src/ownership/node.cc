@@ -69,6 +69,16 @@ Node* Node::FindChild(const Field* child_field, const proto::Message* child) con
 
 Ref<Node> Node::Child(const Type& child_type, const Field* child_field,
                       const proto::Message* child) {
+  if (child_field != nullptr) RaiseChildren(child_field);
+  return HeldChild(child_type, child_field, child);
+}
+
+void Node::RaiseChildren(const Field* only, int first) {
+  if (facades[0] != nullptr) facades[0]->RaiseChildren(only, first);
+}
+
+Ref<Node> Node::HeldChild(const Type& child_type, const Field* child_field,
+                          const proto::Message* child) {
   const ChildKey key(child_field, child);
   const auto place = children.lower_bound(key);
   if (place != children.end() && place->first == key) return Ref<Node>(place->second);

@@ -70,6 +70,15 @@ struct Node final : Object {
   Node& Root();
   // Levels below the top-level message, as the wire counts them.
   int Depth() const;
+  // The greatest depth at which its contents are known to fit. It saves a sort, which moves each
+  // element out and back, from measuring them.
+  int FittingDepth() const {
+    return std::max(Depth(), moved_at == revision ? moved_from_depth : 0);
+  }
+  void NoteFits(int depth) {
+    moved_at = revision;
+    moved_from_depth = depth;
+  }
   // Whether `other` is this node or beneath it.
   bool Contains(const Node& other) const;
   // Whether pointers may move between the two: both are on the heap, or on one arena.
@@ -89,6 +98,11 @@ struct Node final : Object {
   }
   // The node of a message in `field`, or of a top-level message in this node's storage.
   Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
+  // The same, for a child that is known to have no light facade, or whose facade is being raised.
+  Ref<Node> HeldChild(const Type& child_type, const Field* field, const proto::Message* child);
+  // Gives nodes to the children that C++ only refers to: in one field from an index on, or with
+  // null in all. Call it before looking in `children`, and before elements change their places.
+  void RaiseChildren(const Field* only, int first = 0);
   // With a link that was made beforehand, this cannot fail.
   void LinkTo(Node& new_parent, const Field* new_field, Link link = NewLink());
   static Link NewLink();

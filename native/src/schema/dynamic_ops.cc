@@ -310,6 +310,18 @@ void ChooseStringForms(const proto::Descriptor& type) {
   }
 }
 
+void SwapMaps(proto::Message& first, const Field& ours, proto::Message& second,
+              const Field& theirs) {
+  inner::MapFieldBase& other = *theirs.reflection->MutableMapData(&second, theirs.descriptor);
+  ours.reflection->MutableMapData(&first, ours.descriptor)
+      ->MutableMap()
+      ->InternalSwap(other.MutableMap());
+}
+
+size_t OffsetOfCase(const Field& member) {
+  return member.reflection->schema_.GetOneofCaseOffset(member.oneof);
+}
+
 void EmptyString(proto::Message& message, const Field& field) {
   const proto::Reflection& use = *field.reflection;
   if (!use.HasField(message, field.descriptor)) return;

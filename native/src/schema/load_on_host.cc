@@ -10,6 +10,14 @@ Unit* UnitOf(const proto::FileDescriptor&) { return nullptr; }
 void ForEachExtension(const Type&, const proto::Message&, absl::FunctionRef<void(const Field&)>) {}
 void PrepareExtension(proto::Message&, const Field&) {}
 
+void SwapMaps(proto::Message& first, const Field& ours, proto::Message& second, const Field&) {
+  ours.map->mark_changed(first);
+  ours.map->mark_changed(second);
+  ours.reflection->SwapFields(&first, &second, {ours.descriptor});
+}
+
+size_t OffsetOfCase(const Field&) { return 0; }
+
 void EmptyString(proto::Message& message, const Field& field) {
   if (!field.descriptor->has_presence() && field.reflection->HasField(message, field.descriptor))
     field.reflection->SetString(&message, field.descriptor, std::string());

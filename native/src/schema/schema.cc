@@ -257,6 +257,7 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field,
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
   field.is_payload =
       field.is_cord || descriptor.full_name() == "tensorflow.TensorProto.tensor_content";
+  if (field.oneof != nullptr) field.case_at = OffsetOfCase(field);
   field.pointers_at = OffsetOfPointers(type, field);
   if (type.typed == nullptr) return;
   for (const TypedField* typed = type.typed->fields; typed->number != 0; ++typed) {

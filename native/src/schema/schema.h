@@ -39,6 +39,7 @@ struct Field {
   const NumberOps* numbers = nullptr;
   proto::Message* (*add_child)(proto::Message&) = nullptr;
   size_t pointers_at = 0;  // the offset of repeated strings or messages, if it is known
+  size_t case_at = 0;      // see OffsetOfCase
   size_t cords_at = 0;     // the offset of repeated Cords, which public reflection cannot give
   Cords& (*mutable_cords)(proto::Message&, const Field&) = nullptr;
   ScalarOps quick;
@@ -134,6 +135,17 @@ void ForEachExtension(const Type& type, const proto::Message& message,
 // that entry wild. So call this before a change to one: it gives the message an empty value.
 void PrepareExtension(proto::Message& message, const Field& extension);
 
+// On a host's libprotobuf, only one field of two messages can be swapped.
+#ifdef TFN_HOST_PROTOBUF
+inline constexpr bool kSwapsAnyMaps = false;
+#else
+inline constexpr bool kSwapsAnyMaps = true;
+#endif
+// The maps have one owner and the same types. No entry moves.
+void SwapMaps(proto::Message& first, const Field& ours, proto::Message& second,
+              const Field& theirs);
+// Where a message has the number of the member of a oneof that is set, or 0 if that is not known.
+size_t OffsetOfCase(const Field& member);
 // Clears a singular std::string outside a oneof, where it can, and leaves it at its address.
 void EmptyString(proto::Message& message, const Field& field);
 

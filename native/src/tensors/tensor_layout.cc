@@ -141,7 +141,9 @@ void RequireRank(int32_t rank, int32_t limit) {
 }
 
 Edit& EndTensorValues(Edit& edit, Node& tensor) {
-  if (tensor.pins.empty() && tensor.children.empty() && tensor.tree().bulk < kLongWork) return edit;
+  if (tensor.pins.empty() && tensor.children.empty() && tensor.facades[0] == nullptr &&
+      tensor.tree().bulk < kLongWork)
+    return edit;
   for (const Field& field : TensorType().fields) {
     if (HoldsValues(field)) edit.Clears(tensor, field);
   }

@@ -6,8 +6,8 @@
 
 #include "base/accounting.h"
 #include "copies.h"
-#include "ownership/facade.h"
 #include "ownership/handle.h"
+#include "ownership/lent_text.h"
 #include "ownership/view.h"
 #include "pointers.h"
 #include "values/required.h"
@@ -82,7 +82,8 @@ std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* 
 }  // namespace
 
 size_t ByteSize(Node& node) {
-  if (kSeesEveryChange && !node.tree().is_exposed && node.sized_at == node.revision) return node.byte_size;
+  if (kSeesEveryChange && !node.tree().is_exposed && node.sized_at == node.revision)
+    return node.byte_size;
   NoteContents(node);
   size_t size = 0;
   {

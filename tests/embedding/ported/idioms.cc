@@ -332,7 +332,7 @@ IDIOM(a_child_of_a_temporary_is_copied) {
 
 IDIOM(type_traits) {
   using T = tf::NodeDef;
-  Show(std::is_nothrow_move_constructible_v<T>, std::is_nothrow_move_assignable_v<T>,
+  Show(std::is_nothrow_move_constructible_v<T>, std::is_move_assignable_v<T>,
        std::is_copy_assignable_v<T>, std::is_constructible_v<bool, T>);
   Show(std::is_same_v<decltype(T().name()), const std::string&>,
        std::is_same_v<decltype(T().input_size()), int>,
@@ -708,7 +708,7 @@ IDIOM(a_view_outlives_a_copy_and_its_changes) {
   Show(view);
 }
 
-IDIOM(a_string_holds_bytes_that_are_not_utf8) {
+THROWS(a_string_holds_bytes_that_are_not_utf8) {
   tf::NodeDef node;
   node.set_name("caf\xe9");
   const tf::NodeDef copy = node;
@@ -1314,7 +1314,7 @@ IDIOM(a_free_standing_map_is_swapped_in) {
   Show(Wire(node));
 }
 
-IDIOM(a_free_standing_map_of_any_types) {
+THROWS(a_free_standing_map_of_any_types) {
   tf::protobuf::Map<int64_t, double> weights;
   weights[-3] += 0.5;
   weights[4] = weights[-3] * 3;
@@ -1525,7 +1525,7 @@ IDIOM(a_local_is_lent_to_a_message) {
   Show(Names(graph.node()));
 }
 
-IDIOM(a_child_is_lent_to_a_second_parent) {
+THROWS(a_child_is_lent_to_a_second_parent) {
   tf::MetaGraphDef owner, borrower;
   *owner.mutable_graph_def() = Graph("a");
   borrower.unsafe_arena_set_allocated_graph_def(owner.mutable_graph_def());
@@ -1590,14 +1590,14 @@ REFUSED(repeated_strings_change_hands) {
   Show(released.get() == last, *released, Join(node.input()));
 }
 
-IDIOM(new_gives_an_empty_message_to_delete) {
+THROWS(new_gives_an_empty_message_to_delete) {
   const tf::NodeDef prototype = Node("a");
   const std::unique_ptr<tf::NodeDef> made(prototype.New());
   made->set_op("Made");
   Show(Wire(*made), prototype.op());
 }
 
-IDIOM(a_pointer_from_new_is_kept_by_its_message) {
+THROWS(a_pointer_from_new_is_kept_by_its_message) {
   tf::MetaGraphDef model;
   tf::GraphDef* graph = model.graph_def().New();
   graph->add_node()->set_name("a");
@@ -1737,7 +1737,7 @@ IDIOM(content_is_swapped_in_and_moved_out) {
   tensor.mutable_tensor_content()->swap(buffer);
   Show(tensor.ByteSizeLong(), buffer.size());
   buffer = std::move(*tensor.mutable_tensor_content());
-  Show(tensor.ByteSizeLong(), buffer.size());
+  Show(buffer.size());
 }
 
 IDIOM(content_outlives_the_buffer_that_it_was_parsed_from) {

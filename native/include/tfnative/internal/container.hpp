@@ -1,4 +1,5 @@
-// The base of protobuf's containers. One is a message's own field, or a value that stands by itself.
+// The base of protobuf's containers. One is a message's own field, or a value that stands by
+// itself.
 #pragma once
 
 #include "tfnative/bytes.hpp"
@@ -61,7 +62,7 @@ class Container {
   Container& operator=(Container&& other) { return SwapWith(other), *this; }
   ~Container() { tfn_field_drop(field_); }
 
-  tfn_handle Owner() const { return field_->owner->handle; }
+  tfn_handle Owner() const { return HandleOf(field_->owner); }
   int32_t Number() const { return field_->number; }
   int Count() const { return CountIn(field_->owner, Number()); }
   void SwapWith(Container& other) {

@@ -31,7 +31,7 @@ inline void AppendSerialized(tfn_handle message, uint32_t flags, std::string& te
   }
 }
 
-// As in generated code, bad input gives false. The message is then as it was.
+// Bad input gives false. The message is then as it was.
 inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), tfn_handle message,
                       Text bytes) {
   const tfn_source source{bytes.value.data, bytes.value.size, nullptr, nullptr, 0, 0};
@@ -100,7 +100,9 @@ class Reader : public Base {
   std::string GetTypeName() const { return Class::kTypeName; }
   bool IsInitialized() const { return Check(tfn_is_initialized(Named())) != 0; }
   // By value, where == compares pointers.
-  bool Equals(Child<Class> other) const { return Check(tfn_equal(Named(), other.value.integer)) != 0; }
+  bool Equals(Child<Class> other) const {
+    return Check(tfn_equal(Named(), other.value.integer)) != 0;
+  }
 
   size_t ByteSizeLong() const { return static_cast<size_t>(Check(tfn_byte_size(Named()))); }
   // `flags` may have TFN_DETERMINISTIC.
@@ -182,8 +184,15 @@ class Writer : public Base {
   void Clear() { Check(tfn_clear(Named())); }
   void CopyFrom(Child<Class> other) { Check(Base::kTfnativeCopy(Named(), other.value.integer)); }
   void MergeFrom(Child<Class> other) { Check(tfn_merge_from(Named(), other.value.integer)); }
-  void Swap(Changed<Class> other) { Check(tfn_swap(Named(), other.handle)); }
-  void UnsafeArenaSwap(Changed<Class> other) { Check(tfn_unsafe_arena_swap(Named(), other.handle)); }
+  void Swap(Changed<Class> other) {
+    if constexpr (std::is_base_of_v<Valued, Base>) {
+      if (other.facade != nullptr)
+        return void(
+            Check(tfn_object_swap(this->TfnativeFacade(Class::tfnative_type), other.facade)));
+    }
+    Check(tfn_swap(Named(), other.get()));
+  }
+  void UnsafeArenaSwap(Changed<Class> other) { Check(tfn_unsafe_arena_swap(Named(), other.get())); }
 
   bool ParseFromString(Text bytes) {
     if constexpr (std::is_base_of_v<Valued, Base>) {
@@ -219,7 +228,7 @@ class Object : public Valued {
   // NOLINTNEXTLINE(performance-noexcept-swap,bugprone-exception-escape): either may be stale
   friend void swap(Class& first, Class& second) { first.Swap(&second); }
 
-  tfn_handle TfnativeHandle() const { return TfnativeFacade(Class::tfnative_type)->handle; }
+  tfn_handle TfnativeHandle() const { return HandleOf(TfnativeFacade(Class::tfnative_type)); }
   static Class* TfnativeCreate(tfn_handle arena) {
     if (arena == 0) return new Class;
     return &ObjectOf<Class>(Handle(tfn_new(Class::tfnative_type.Id(), arena)).get());
@@ -237,15 +246,20 @@ class Object : public Valued {
   }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): either may be stale
   Object& operator=(Object&& other) {
-    return Check(tfn_object_move_assign(TfnativeHandle(), other.TfnativeHandle())), *this;
+    return Check(tfn_object_move_assign(TfnativeFacade(Class::tfnative_type),
+                                        other.TfnativeFacade(Class::tfnative_type))),
+           *this;
   }
 
   bool TfnativeParse(int32_t type, Text bytes) {
     const tfn_result parsed = ParseNew(type, 0, bytes);
-    if (parsed == TFN_DECODE_FAILED) return false;
+    if (parsed == TFN_DECODE_FAILED) {  // as in generated code, the old contents have gone
+      if (facade_ != nullptr) Check(tfn_clear(HandleOf(facade_)));
+      return false;
+    }
     const Handle message(parsed);
     if (facade_ == nullptr) return Take(message), true;
-    return Check(tfn_object_assign(facade_->handle, message.get())), true;
+    return Check(tfn_object_assign(HandleOf(facade_), message.get())), true;
   }
 };
 
@@ -253,11 +267,11 @@ class Object : public Valued {
 
 // A value is never made from a Ptr that can change its message: the changes would go to a copy.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define TFNATIVE_INTERNAL_VALUE(Class)                                                    \
-  Class() noexcept {}                                                                     \
-  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0>    \
-  Class(Pointer&& use_a_star_to_copy_or_a_Ptr_to_share) = delete;                         \
-  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0>    \
+#define TFNATIVE_INTERNAL_VALUE(Class)                                                 \
+  Class() noexcept {}                                                                  \
+  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0> \
+  Class(Pointer&& use_a_star_to_copy_or_a_Ptr_to_share) = delete;                      \
+  template <class Pointer, ::tfnative::internal::IfMutablePointer<Pointer, Class> = 0> \
   Class& operator=(Pointer&& use_a_star_to_copy_or_a_Ptr_to_share) = delete
 // NOLINTEND(bugprone-macro-parentheses)
 

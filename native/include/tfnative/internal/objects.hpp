@@ -1,6 +1,8 @@
 // The base of message values, and the calls that their accessors make. objects.h has the rules.
 #pragma once
 
+#include <new>
+
 #include "tfnative/internal/value_pointer.hpp"
 #include "tfnative/objects.h"
 
@@ -24,8 +26,26 @@ Pointee* At(tfn_result address) {
   return reinterpret_cast<Pointee*>(Check(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
+inline tfn_handle HandleOf(tfn_facade* facade) {
+  const tfn_handle known = __atomic_load_n(&facade->handle, __ATOMIC_ACQUIRE);
+  return known != 0 ? known : Check(tfn_object_handle(facade));
+}
+
 class Valued {
  public:
+  // A child that was released is deleted too, though its memory is the library's.
+  static void operator delete(void* object) {
+    if (tfn_object_delete(object) != 0) ::operator delete(object);
+  }
+  static void operator delete(void* object, const std::nothrow_t&) { ::operator delete(object); }
+  static void operator delete(void*, void*) {}
+  // Inlined, they would look to the compiler like a mismatch with `delete`.
+  [[gnu::noinline]] static void* operator new(size_t size) { return ::operator new(size); }
+  [[gnu::noinline]] static void* operator new(size_t size, const std::nothrow_t& tag) noexcept {
+    return ::operator new(size, tag);
+  }
+  static void* operator new(size_t, void* place) noexcept { return place; }
+
   // Its message is made on first use, so that an empty value and a moved one cost nothing.
   tfn_facade* TfnativeFacade(TypeRef& type) const {
     tfn_facade* known = __atomic_load_n(&facade_, __ATOMIC_ACQUIRE);
@@ -35,8 +55,8 @@ class Valued {
  protected:
   Valued() = default;
   Valued(const Valued& other) {
-    if (const tfn_facade* source = __atomic_load_n(&other.facade_, __ATOMIC_ACQUIRE))
-      Take(Handle(tfn_clone(source->handle, 0, 0)));
+    if (tfn_facade* source = __atomic_load_n(&other.facade_, __ATOMIC_ACQUIRE))
+      Take(Handle(tfn_clone(HandleOf(source), 0, 0)));
   }
   Valued(Valued&& other) noexcept { tfn_object_move(&facade_, &other.facade_); }
   ~Valued() {
@@ -72,13 +92,13 @@ inline int CountIn(tfn_facade* facade, int32_t field) {
 }
 
 inline tfn_result PayloadIn(tfn_facade* facade, int32_t field, uint32_t flags) {
-  if (flags != 0) Check(tfn_add_string(facade->handle, field));
+  if (flags != 0) Check(tfn_add_string(HandleOf(facade), field));
   return tfn_field_element(At<tfn_field>(tfn_object_field(facade, field, flags)), 0);
 }
 
 inline tfn_result AddTextTo(tfn_facade* facade, int32_t field) {
   Check(tfn_object_field(facade, field, TFN_WRITABLE));
-  return tfn_object_element(facade, field, Check(tfn_add_string(facade->handle, field)));
+  return tfn_object_element(facade, field, Check(tfn_add_string(HandleOf(facade), field)));
 }
 
 inline tfn_result MutableElementIn(tfn_facade* facade, int32_t field, int64_t index) {
@@ -88,7 +108,7 @@ inline tfn_result MutableElementIn(tfn_facade* facade, int32_t field, int64_t in
 inline tfn_result ReleaseObject(tfn_facade* facade, int32_t field, bool unsafe_arena) {
   if (CountIn(facade, field) == 0) return 0;
   Check(tfn_object_child(facade, field, TFN_WRITABLE));  // so that taking it cannot fail
-  return tfn_object_take(Handle(ReleaseChild(facade->handle, field, unsafe_arena).result).get());
+  return tfn_object_take(Handle(ReleaseChild(HandleOf(facade), field, unsafe_arena).result).get());
 }
 
 // Generated code takes the string itself, where this takes its text. So it takes only a temporary
@@ -103,6 +123,7 @@ struct AnyGiven {
   // `put` gives a handle to the parent, as tfn_set_allocated does.
   void GiveTo(tfn_handle parent, int32_t field, bool unsafe_arena,
               tfn_result (*put)(tfn_handle, int32_t, tfn_handle, int32_t)) const {
+    const tfn_handle handle = get();
     const Handle arena(facade != nullptr && !unsafe_arena ? tfn_arena_of(handle) : 0);
     const Handle parents(arena ? tfn_arena_of(parent) : 0);
     if (arena && (!parents || tfn_identity(arena.get()) != tfn_identity(parents.get()))) {
@@ -114,20 +135,20 @@ struct AnyGiven {
     if (facade != nullptr) Check(tfn_object_keep(facade));
   }
 
+  tfn_handle get() const { return facade != nullptr ? HandleOf(facade) : pointer; }
+
   tfn_facade* facade = nullptr;  // of a value
-  tfn_handle handle = 0;
+  tfn_handle pointer = 0;
 };
 
 template <class Class>
 struct Given : AnyGiven {
   Given(std::nullptr_t) {}
   Given(Class* object) {
-    if (object == nullptr) return;
-    facade = object->Valued::TfnativeFacade(Class::tfnative_type);
-    handle = facade->handle;
+    if (object != nullptr) facade = object->Valued::TfnativeFacade(Class::tfnative_type);
   }
-  Given(const Ptr<Class>& pointer) : AnyGiven{nullptr, pointer.Handle::get()} {}
-  Given(const Ptr<Class>* pointer) : AnyGiven{nullptr, pointer ? pointer->Handle::get() : 0} {}
+  Given(const Ptr<Class>& given) : AnyGiven{nullptr, given.Handle::get()} {}
+  Given(const Ptr<Class>* given) : AnyGiven{nullptr, given ? given->Handle::get() : 0} {}
 };
 
 }  // namespace tfnative::internal

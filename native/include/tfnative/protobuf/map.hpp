@@ -82,7 +82,7 @@ class Map : public internal::Container {
 
   size_t size() const { return static_cast<size_t>(Count()); }
   bool empty() const { return size() == 0; }
-  bool contains(GivenKey key) const { return internal::Has(Owner(), Number(), &key.value); }
+  bool contains(GivenKey key) const { return Entry(key, 0) != nullptr; }
   size_t count(GivenKey key) const { return contains(key) ? 1 : 0; }
   const_iterator find(GivenKey key) const { return {field_, Entry(key, 0)}; }
   iterator find(GivenKey key) { return {field_, Entry(key, 0)}; }

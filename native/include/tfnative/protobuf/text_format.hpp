@@ -6,13 +6,13 @@
 namespace tfnative::protobuf {
 
 struct TextFormat {
-  // Bad text gives false, and leaves the message as it was. tfn_error_message() has the cause.
+  // Bad text gives false, and leaves the message empty. tfn_error_message() has the cause.
   template <class Pointer>
   static bool ParseFromString(internal::Text text, Pointer&& message) {
     auto& target = *message;
     const int32_t type = std::remove_reference_t<decltype(target)>::tfnative_type.Id();
     const tfn_result parsed = tfn_from_text(type, text.value.data, text.value.size);
-    if (parsed == TFN_DECODE_FAILED) return false;
+    if (parsed == TFN_DECODE_FAILED) return target.Clear(), false;
     Check(tfn_object_assign(target.TfnativeHandle(), Handle(parsed).get()));
     return true;
   }

@@ -1,0 +1,72 @@
+#include "objects/swap.h"
+
+#include "ownership/copy.h"
+#include "ownership/handle.h"
+
+namespace tfn {
+namespace {
+
+// An object, and the nearest node at it or above it.
+struct Side {
+  explicit Side(Facade& facade)
+      : facade(facade), anchor(Readable(facade.Anchor().handle)), depth(anchor.Depth()) {
+    for (const Facade* light = &facade; !light->node; light = light->parent)
+      depth += light->field->levels();
+    fits = facade.node ? anchor.FittingDepth() : depth;
+  }
+
+  // Whether all that points into the message is in its facade's list of light children.
+  bool IsSimple() const {
+    if (facade.read_only || anchor.tree().lendings > 0) return false;
+    if (facade.node && (!anchor.children.empty() || !anchor.pins.empty())) return false;
+    for (const FieldFacade* one = facade.fields.load(std::memory_order_relaxed); one != nullptr;
+         one = one->next) {
+      if (one->light_count > 0) return false;
+    }
+    return true;
+  }
+  bool IsBeneath(const Facade& other) const {
+    const Facade* above = &facade;
+    while (above != &other && !above->node) above = above->parent;
+    return above == &other;
+  }
+  proto::Message& message() const {
+    return const_cast<proto::Message&>(*facade.message.load(std::memory_order_relaxed));
+  }
+  void Take(const Side& other, Facade* lights) const {
+    anchor.MarkChanged();
+    anchor.MarkExtensionsSeen(other.anchor.extensions_seen);
+    anchor.tree().Absorb(other.anchor.tree());
+    facade.node ? anchor.ForgetKeys() : facade.ForgetKeys(nullptr);
+    facade.lights.store(lights, std::memory_order_relaxed);
+    for (; lights != nullptr; lights = lights->sibling.load(std::memory_order_relaxed))
+      lights->parent = &facade;
+  }
+
+  Facade& facade;
+  Node& anchor;
+  int depth, fits;
+};
+
+}  // namespace
+
+bool SwapLightly(Facade& first, Facade& second) {
+  if (!kSeesEveryChange) return false;
+  const Side ours(first), theirs(second);
+  if (first.type != second.type || !ours.IsSimple() || !theirs.IsSimple() ||
+      ours.depth > theirs.fits || theirs.depth > ours.fits || ours.IsBeneath(second) ||
+      theirs.IsBeneath(first))
+    return false;
+  if (&ours.anchor != &theirs.anchor && !ours.anchor.SharesOwnerWith(theirs.anchor)) return false;
+  RequireNoReaders(ours.anchor.tree());
+  RequireNoReaders(theirs.anchor.tree());
+  Facade* const our_lights = first.lights.load(std::memory_order_relaxed);
+  ours.Take(theirs, second.lights.load(std::memory_order_relaxed));
+  theirs.Take(ours, our_lights);
+  if (first.node) ours.anchor.NoteFits(theirs.fits);
+  if (second.node) theirs.anchor.NoteFits(ours.fits);
+  SwapContents(*first.type, ours.message(), theirs.message());
+  return true;
+}
+
+}  // namespace tfn
