@@ -17,6 +17,7 @@ struct Slot {
   };
   tfn_handle handle = 0;
   uint32_t flags = 0;
+  uint32_t python_generation = 0;  // of the last handle here that Python showed to C and kept
 };
 
 namespace slot_table {
