@@ -103,9 +103,9 @@ print(*project["dependencies"], *project["optional-dependencies"]["test"], sep="
   pip_install -r "$WORK/test.txt"
 }
 
-# Installs TensorFlow, Java and the light neighbours, which the tests compare with.
+# Installs TensorFlow, Java, gdb, GoogleTest and the light neighbours, which the tests use.
 install_references() {
-  apt_install java
+  apt_install java testing
   pip_install -r "$ROOT/.ci/pip/tensorflow.txt" -r "$ROOT/.ci/pip/neighbours.txt"
   # Only its classes are needed, and it would otherwise pull in the GPU build of TensorFlow.
   pip_install --no-deps tensorflow-serving-api

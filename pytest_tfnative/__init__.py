@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tfnative.testing import Allocation
     from tfnative.testing._watches import Watch
 
-_FREED_READS: pytest.StashKey[Watch] = pytest.StashKey()
+_MISUSES: pytest.StashKey[Watch] = pytest.StashKey()
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def no_native_leaks() -> None:
 
 @pytest.fixture
 def no_freed_reads() -> None:
-    """Fail the test if C or C++ uses a tensor's payload after it was freed."""
+    """Fail the test if C or C++ uses a freed payload, writes outside a span or releases wrongly."""
 
 
 def _uses(item: pytest.Item, *fixtures: str) -> bool:
@@ -32,14 +32,14 @@ def _uses(item: pytest.Item, *fixtures: str) -> bool:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
     # From before the fixtures, so that their payloads get pages of their own.
-    catch_reads = _uses(item, "no_freed_reads", "no_native_leaks")
-    if not catch_reads and "tfnative._core" not in sys.modules:
+    catch_misuse = _uses(item, "no_freed_reads", "no_native_leaks")
+    if not catch_misuse and "tfnative._core" not in sys.modules:
         return (yield)
     from tfnative.testing._watches import poisoning
 
-    with poisoning(catch_reads) as watch:
-        if catch_reads:
-            item.stash[_FREED_READS] = watch
+    with poisoning(catch_misuse) as watch:
+        if catch_misuse:
+            item.stash[_MISUSES] = watch
         return (yield)
 
 
@@ -48,15 +48,15 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     # Checked here, because an error in a fixture's teardown leaves the test itself passed.
     try:
         result = (yield from _checking_leaks()) if _uses(item, "no_native_leaks") else (yield)
-    except Exception:
-        _check_freed_reads(item)  # they would be the cause of a wrong value
+    except (Exception, pytest.fail.Exception):
+        _check_misuses(item)  # they would be the cause of a wrong value
         raise
-    _check_freed_reads(item)
+    _check_misuses(item)
     return result
 
 
-def _check_freed_reads(item: pytest.Item) -> None:
-    if _FREED_READS in item.stash and (report := item.stash[_FREED_READS].report()):
+def _check_misuses(item: pytest.Item) -> None:
+    if _MISUSES in item.stash and (report := item.stash[_MISUSES].report()):
         raise pytest.fail.Exception(report, pytrace=False) from None
 
 

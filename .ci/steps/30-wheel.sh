@@ -8,6 +8,7 @@ cd "$(mktemp -d -p "$TEMPORARY")"
 python -m zipfile -e "$WHEEL" .
 ls ./*.dist-info/licenses/{LICENSE,NOTICE,licenses/protobuf.txt,licenses/utf8_range.txt} \
   _tfnative/include/tfnative/{messages.hpp,typed/google/protobuf/any.hpp} \
+  _tfnative/lib/libtfnative.so-gdb.py \
   tfnative/py.typed _tfnative/{py.typed,declarations.pyi,typed/tensorflow.pyi} >/dev/null
 [ ! -e tfnative.pth ]
 for library in _tfnative/*.so _tfnative/lib/*.so; do

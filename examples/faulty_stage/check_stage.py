@@ -42,3 +42,29 @@ def test_remembers(response, no_freed_reads):
     assert run("remembers", response) == 100
     tfn.set_numpy(response.mutable_fetch(0), np.ones(100, np.float32))  # free
     assert run("remembers", response) == 100
+
+
+def test_forgets_to_move(response):
+    with assert_no_copy():
+        assert run("forgets_to_move", response) == 100
+
+
+def test_overruns(response, no_freed_reads):
+    assert run("overruns", response) == 100
+
+
+def test_writes_late(response, no_freed_reads):
+    assert run("writes_late", response) == 100
+
+
+def test_casts_const_away(response, no_freed_reads):
+    assert run("casts_const_away", response) == 100
+
+
+def test_releases_twice(response, no_native_leaks):
+    assert run("releases_twice", response) == 100
+
+
+def test_releases_the_callers(response, no_native_leaks):
+    assert run("releases_the_callers", response) == 100
+    assert response.fetch_size() == 1

@@ -10,6 +10,8 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/tfnative-config.cmake" package/tfnativ
 write_basic_package_version_file(package/tfnative-config-version.cmake COMPATIBILITY SameMajorVersion)
 
 install(TARGETS tfnative DESTINATION "${prefix}/lib")
+# gdb looks for a library's script under this name.
+install(FILES native/gdb/printers.py DESTINATION "${prefix}/lib" RENAME libtfnative.so-gdb.py)
 install(DIRECTORY native/include DESTINATION "${prefix}")
 install(FILES "${include_folder}/tfnative/messages.hpp" DESTINATION "${prefix}/include/tfnative")
 install(DIRECTORY "${include_folder}/tfnative/typed" DESTINATION "${prefix}/include/tfnative")

@@ -24,6 +24,7 @@ set_target_properties(tfnative PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/l
 file(CONFIGURE OUTPUT "${package}/__init__.py" CONTENT "\"\"\"The compiled parts of tfnative.\"\"\"\n")
 file(CONFIGURE OUTPUT "${package}/py.typed" CONTENT "")
 file(COPY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package}/lib/cmake/tfnative")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/native/gdb/printers.py" "${package}/lib/libtfnative.so-gdb.py" SYMBOLIC)
 file(CREATE_LINK "${include_folder}" "${package}/include" SYMBOLIC)
 
 install(TARGETS tfnative_binding DESTINATION _tfnative)

@@ -32,6 +32,8 @@ TFN_API tfn_result tfn_private_count_copy(size_t bytes);
 TFN_API tfn_result tfn_private_watching(void);
 /* Leaves a handle out of the watches' leaks, because the binding follows it itself. */
 TFN_API tfn_result tfn_private_unwatch_handle(int64_t any_handle);
+/* Checks a message's handle that the binding keeps and shows to C, which must not release it. */
+TFN_API tfn_result tfn_private_show_handle(tfn_handle message);
 /* Counts, if copies are watched, the message's payloads that have from `least` to `most` bytes. */
 TFN_API tfn_result tfn_private_count_payloads(tfn_handle message, size_t least, size_t most);
 

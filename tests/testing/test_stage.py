@@ -25,11 +25,13 @@ def folder(request, tmp_path_factory):
     return made
 
 
-def failures(folder, source):
+def failures(folder, source, *options):
     (folder / "check_stage.py").write_text(source)
     (folder / "report.xml").unlink(missing_ok=True)  # a run that crashes writes none
     command = [sys.executable, "-m", "pytest", "-p", "pytest_tfnative", "--junit-xml=report.xml"]
-    subprocess.run([*command, "check_stage.py"], cwd=folder, capture_output=True, check=False)
+    subprocess.run(
+        [*command, *options, "check_stage.py"], cwd=folder, capture_output=True, check=False
+    )
     cases = ElementTree.parse(folder / "report.xml").findall(".//testcase")
     return {case.get("name"): case.findtext("failure") for case in cases}
 
@@ -38,8 +40,12 @@ def at(marker):
     return f"at {STAGE}:{line_marked(STAGE, marker)}"
 
 
-def test_each_bug_is_named_with_its_line(folder):
-    found = failures(folder, TESTS.read_text())
+@pytest.fixture(scope="module")
+def found(folder):
+    return failures(folder, TESTS.read_text())
+
+
+def test_each_bug_is_named_with_its_line(found, folder):
     assert found["test_sound"] is None
     assert (
         found["test_leaks"] == f"1 native object leaked:\n  RunCallableResponse made {at('leak')}"
@@ -51,9 +57,37 @@ def test_each_bug_is_named_with_its_line(folder):
     assert f"400 bytes, used {at('read')}, and freed earlier {freed}" in found["test_remembers"]
 
 
+def test_each_stray_write_is_named_with_its_line_and_its_span(found):
+    def span(marker):
+        return f"span from {STAGE}:{line_marked(STAGE, marker)}"
+
+    overrun = span("overrun's span")
+    for name, line in {
+        "overruns": f"256 bytes, written past the end {at('overrun')}, through the {overrun}",
+        "writes_late": f"400 bytes, written {at('late write')}, "
+        f"after the end of the mutable {span('ended span')}",
+        "casts_const_away": f"400 bytes, written {at('const write')}, "
+        f"through the const {span('const span')}",
+    }.items():
+        assert found[f"test_{name}"] == f"1 write went where no span allows:\n  {line}"
+
+
+def test_each_wrong_release_is_named_with_its_line(found):
+    start = "1 handle was released twice, or not by the owner:\n  RunCallableResponse released"
+    twice = f"{start} {at('first release')}, and again {at('second release')}"
+    assert found["test_releases_twice"] == twice
+    callers = f"{start} {at('not ours')}, but it is the caller's handle: Python owns it"
+    assert found["test_releases_the_callers"] == callers
+
+
+def test_a_forgotten_move_is_named_with_its_line(found):
+    field = "RunCallableResponse.fetch[0].tensor_content"
+    assert f"400 bytes of {field}, by SetTensor() {at('move')}\n" in found["test_forgets_to_move"]
+
+
 @pytest.mark.no_asan("it ends the process at that read")
 def test_with_no_fixture_the_old_pointer_reads_poison(folder):
-    found = failures(folder, TESTS.read_text().replace(", no_freed_reads", ""))
+    found = failures(folder, TESTS.read_text().replace(", no_freed_reads", ""), "-k", "remembers")
     assert "assert nan == 100" in found["test_remembers"]
 
 

@@ -29,4 +29,5 @@ def build_settings() -> dict[str, str]:
         "lib-dir": str(libraries),
         "cflags": f"-I{get_include()}",
         "libs": f"-L{libraries} -Wl,-rpath,{libraries} -ltfnative",
+        "gdb-script": str(libraries / "libtfnative.so-gdb.py"),
     }

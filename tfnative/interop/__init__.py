@@ -64,7 +64,7 @@ def handle(message: MessageLite) -> int:
     and calls `tfn_share` to keep the message for longer.
     """
     number = handle_of(message, "handle()")
-    lib.tfn_type_of(number)
+    lib.tfn_private_show_handle(number)
     return number
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 import sys
 from collections import Counter
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # These make objects on their caller's behalf.
 _LIBRARIES = frozenset({"tfnative", "numpy", "copy", "pickle", "collections", "contextlib"})
 _FIRST_SWEEP = 4096
+_LEAKS = re.compile(r"\d+ native objects? leaked:(\n  .*)*")
 
 
 def _caller() -> str:
@@ -85,15 +87,20 @@ class LeakFinder:
             if not _holds_an_object(handle):
                 self._made.pop(handle, None)
 
+    def _other_leaks(self) -> str:
+        # The plugin has a longer watch of its own for the wrong releases that follow these.
+        found = _LEAKS.match(self._others.report())
+        return found[0] if found else ""
+
     def report(self) -> str:
         """Describe what is still held, or give an empty string. Call it last in the `with`."""
         set_tracking(self._note, False)
         self._sweep()
-        others = self._others.report()
+        others = self._other_leaks()
         if self._made or others:
             gc.collect()
             self._sweep()
-            others = self._others.report()
+            others = self._other_leaks()
         leaks = Counter(
             f"{_type_name(cls, handle)} made at {where}"
             for handle, (cls, where) in self._made.copy().items()

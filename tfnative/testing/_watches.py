@@ -27,5 +27,6 @@ class Watch:
         return str(own(Buffer, lib.tfn_watch_report, self._watch._handle), "utf-8", "replace")
 
 
-def poisoning(catch_reads: bool) -> Watch:
-    return Watch(abi.TFN_WATCH_FREED_READS if catch_reads else abi.TFN_WATCH_POISON)
+def poisoning(catch_misuse: bool) -> Watch:
+    misuses = abi.TFN_WATCH_FREED_READS | abi.TFN_WATCH_RELEASES
+    return Watch(misuses if catch_misuse else abi.TFN_WATCH_POISON)

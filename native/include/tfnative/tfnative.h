@@ -429,10 +429,12 @@ TFN_API tfn_result tfn_set_max_bytes(int64_t max_bytes);
 /* ---- Watches, for tests ---- */
 
 typedef enum {
-  TFN_WATCH_LEAKS = 1,      /* handles that are made and not released */
-  TFN_WATCH_COPIES = 2,     /* calls that copy a payload */
-  TFN_WATCH_POISON = 4,     /* reports nothing, but fills each payload with 0xff as it is freed */
-  TFN_WATCH_FREED_READS = 8 /* that, and uses of such payloads, which it catches by SIGSEGV */
+  TFN_WATCH_LEAKS = 1,  /* handles that are made and not released, and TFN_WATCH_RELEASES */
+  TFN_WATCH_COPIES = 2, /* calls that copy a payload */
+  TFN_WATCH_POISON = 4, /* reports nothing, but fills each payload with 0xff as it is freed */
+  /* That, uses of such payloads, and writes that no view allows. It catches them by SIGSEGV. */
+  TFN_WATCH_FREED_READS = 8,
+  TFN_WATCH_RELEASES = 16 /* handles that are released twice, or by C while Python owns them */
 } tfn_watch_flags;
 
 /* Watches every thread, until the handle is released. */

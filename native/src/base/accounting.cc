@@ -61,6 +61,7 @@ void TrackBytes(int64_t change) { Count(kTrackedBytes, change); }
 void TrackPayloads(int64_t change) { Count(kPayloads, change); }
 
 void CountCopy(size_t payload_bytes, const char* field) {
+  tsan::AfterPayloadUse();
   Count(kCopiedBytes, static_cast<int64_t>(payload_bytes));
   if (payload_bytes > 0 && Watching(TFN_WATCH_COPIES)) listener->copied(payload_bytes, field);
 }

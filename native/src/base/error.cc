@@ -13,7 +13,9 @@ namespace {
 // A plain array, so that reporting never allocates and a thread leaves nothing behind.
 thread_local char last_error[1024];
 
-tfn_result Record(tfn_status status, absl::string_view message) {
+}  // namespace
+
+tfn_result SetError(tfn_status status, absl::string_view message) {
   const char other_language = ThisThread().caller != nullptr ? '\2' : '\1';
   size_t size = 0;
   bool skipping = false;
@@ -28,8 +30,6 @@ tfn_result Record(tfn_status status, absl::string_view message) {
   return status;
 }
 
-}  // namespace
-
 tfn_result ReportException() {
   try {
     throw;
@@ -38,13 +38,13 @@ tfn_result ReportException() {
     throw;  // pthread_exit in a callback, as when CPython ends a daemon thread
 #endif
   } catch (const Error& error) {
-    return Record(error.status, error.message);
+    return SetError(error.status, error.message);
   } catch (const std::bad_alloc&) {
-    return Record(TFN_NO_MEMORY, "out of native memory");
+    return SetError(TFN_NO_MEMORY, "out of native memory");
   } catch (const std::exception& error) {
-    return Record(TFN_INTERNAL, error.what());
+    return SetError(TFN_INTERNAL, error.what());
   } catch (...) {
-    return Record(TFN_INTERNAL, "unknown C++ exception");
+    return SetError(TFN_INTERNAL, "unknown C++ exception");
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "base/sanitizers.h"
 #include "base/watch.h"
 #include "tfnative/tfnative.h"
 
@@ -29,12 +30,15 @@ Pointee& Required(Pointee* pointer, const char* name) {
   return *pointer;
 }
 
+// Makes the text this thread's error, in its caller's language, and returns the status.
+tfn_result SetError(tfn_status status, absl::string_view message);
 // Records the exception being handled as this thread's error, and returns its status.
 tfn_result ReportException();
 
 // Runs the body of a C function that uses no handle.
 template <class Body>
 tfn_result Guarded(Body&& body, const char* function = __builtin_FUNCTION()) {
+  const tsan::Scope sight(function);
   tfn_result result = TFN_OK;
   try {
     result = body();

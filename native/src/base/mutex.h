@@ -13,13 +13,18 @@ void Wake(std::atomic<uint32_t>& word, int sleepers);
 
 class Mutex {
  public:
-  bool TryLock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
+  bool TryLock() {
+    if (held_.exchange(1, std::memory_order_acquire) != 0) return false;
+    if (tsan::IsPresent()) tsan::Locked(this);
+    return true;
+  }
   void Lock() {
     if (!TryLock()) Wait();
   }
   // With no fence, which would cost as much as the rest of a short call. So it may miss a thread
   // that has just begun to wait, and that thread then wakes by itself.
   void Unlock() {
+    if (tsan::IsPresent()) tsan::Unlocking(this);
     held_.store(0, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (awaited_.load(std::memory_order_relaxed)) WakeOne();
@@ -43,6 +48,7 @@ class TableLock {
 
  private:
   Inside inside_;
+  tsan::Scope sight_{tsan::kOverlooked};
   Mutex& mutex_;
 };
 

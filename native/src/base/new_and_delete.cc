@@ -47,7 +47,18 @@ void* operator new(size_t size) {
   return block != nullptr ? block : Allocate(size);
 }
 
-void operator delete(void* block) noexcept { ::operator delete(block, std::nothrow); }
+// TSan cannot see the reference counts that make these frees safe.
+void operator delete(void* block) noexcept {
+  const tfn::tsan::Scope sight(tfn::tsan::kOverlooked);
+  ::operator delete(block, std::nothrow);
+}
+
+void operator delete[](void* block) noexcept {
+  const tfn::tsan::Scope sight(tfn::tsan::kOverlooked);
+  ::operator delete[](block, std::nothrow);
+}
+
+void operator delete[](void* block, size_t) noexcept { ::operator delete[](block); }
 
 void operator delete(void* block, size_t size) noexcept {
   const bool may_keep = caches && tfn::BlockCache::Suits(size) && block != nullptr;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/block_cache.h"
+#include "base/sanitizers.h"
 #include "caller.h"
 
 namespace tfn {
@@ -131,6 +132,7 @@ class Callback {
  private:
   Thread& thread_;
   tfn_private_caller* caller_;
+  tsan::Scope sight_{tsan::kSeen};
 };
 
 }  // namespace tfn

@@ -14,21 +14,22 @@ class Object;
 struct FreedPayload {
   char* data;
   size_t size;
-  size_t room;  // from `data` on, of which no byte is anyone else's
+  size_t before, after;  // the bytes beside it that are no one else's
   void (*release)(void* context);
   void* context;
 };
 
 struct Listener {
   void (*made)(tfn_handle handle, const Object& object) noexcept;
-  void (*released)(tfn_handle handle) noexcept;
+  void (*releasing)(tfn_handle handle);  // it throws as SlotOf does
   void (*used)(tfn_handle message) noexcept;
   void (*copied)(size_t bytes, const char* field) noexcept;
   void (*call_ended)(const char* function) noexcept;
   void (*freed)(const FreedPayload& payload) noexcept;
 };
 
-// The tfn_watch_flags of all open watches. The listener is set before any of them is.
+// The tfn_watch_flags of all open watches, and TFN_WATCH_LEAKS for any that follows handles. The
+// listener is set before any of them is.
 inline std::atomic<uint32_t> watched{0};
 inline const Listener* listener = nullptr;
 

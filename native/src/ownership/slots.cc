@@ -90,8 +90,8 @@ void FreeSlot(Thread& thread, Slot& slot) {
 }
 
 void ReleaseHandle(tfn_handle handle) {
+  if (Watching(TFN_WATCH_LEAKS)) listener->releasing(handle);
   Slot& slot = SlotOf(handle);
-  if (Watching(TFN_WATCH_LEAKS)) listener->released(handle);
   Object& object = *slot.object;
   FreeSlot(ThisThread(), slot);
   object.Release();

@@ -88,8 +88,7 @@ absl::Cord FlatPayload(Node& node, const Place& place) {
 }  // namespace
 
 View::View(const void* data, size_t size, bool writable) : Pin(kView, NewTree(0)) {
-  alignas(64) static char no_bytes;
-  span_ = {size > 0 ? const_cast<void*>(data) : &no_bytes, size, writable ? 1 : 0, 0};
+  span_ = {size > 0 ? const_cast<void*>(data) : NoBytes(), size, writable ? 1 : 0, 0};
 }
 
 View::View(absl::Cord payload, bool writable) : View(nullptr, 0, writable) {

@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <new>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "base/accounting.h"
@@ -20,16 +20,23 @@ namespace tfn {
 namespace {
 
 constexpr size_t kAlignment = 64;
+// One element of the widest dtype. A watch that begins later finds an overrun there.
+constexpr uint32_t kMargin = 16;
+constexpr uint32_t kEmptyMargin = 256;
 constexpr uint32_t kAllowsWrites = 0x77726974;
 constexpr int kMostPagedPayloads = 1 << 14;
 
 std::atomic<int> paged_payloads{0};
 
+alignas(kAlignment) char around_no_bytes[2 * kEmptyMargin];
+[[maybe_unused]] const bool no_bytes_are_forbidden =
+    (ForbidUnderAsan(around_no_bytes, sizeof around_no_bytes), true);
+
 using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_ptr<absl::Cord>>;
 
 // Payloads are found by their first byte's address.
 struct Known {
-  std::unordered_set<const void*> own;
+  std::unordered_map<const void*, Extent> own;
   std::unordered_map<const void*, int64_t> writers;
   // For each live AliasOfPart, by its address and size, the payload that it holds.
   FirstOwners first_owners;
@@ -46,6 +53,7 @@ absl::Cord CountedPayload(absl::string_view bytes, const Release& release) {
   absl::Cord payload;
   try {
     payload = absl::MakeCordFromExternal(bytes, [release](absl::string_view held) {
+      tsan::BeforePayloadReuse();
       TrackPayloads(-1);
       release(held);
     });
@@ -64,37 +72,70 @@ void Free(const FreedPayload& payload) {
   RunUnlocked(payload.release, payload.context);
 }
 
-// A read of freed memory can be caught only on pages that a payload has to itself.
-size_t NewBoundary() {
-  if (!Watching(TFN_WATCH_FREED_READS) || paged_payloads >= kMostPagedPayloads) return kAlignment;
-  return getpagesize();
+struct Block {
+  void* allocation;  // null if memory was refused
+  char* data;
+  Extent extent;
+};
+
+// `extent` has the least margins, of which the first ends on a multiple of `boundary`, less `lead`.
+Block BlockWithMargins(const Extent& extent, size_t boundary, size_t lead, bool zeroed) {
+  // Aligning by hand is several times faster than aligned_alloc for small sizes.
+  const size_t total = extent.before + boundary + extent.size + extent.after;
+  char* allocation = static_cast<char*>(zeroed ? std::calloc(1, total) : std::malloc(total));
+  if (allocation == nullptr) return {};
+  char* earliest = allocation + extent.before;
+  return {allocation, earliest + ((lead - reinterpret_cast<uintptr_t>(earliest)) & (boundary - 1)),
+          extent};
+}
+
+// A watch can catch a use only on pages that a payload has to itself. This one ends as near to the
+// end of a page as its alignment allows, and has whole pages on either side.
+Block PagedBlock(size_t size, bool zeroed) {
+  constexpr size_t kWidestFence = 1 << 20;
+  const size_t page = getpagesize();
+  const size_t slack = -size & (kAlignment - 1), lead = -(size + slack) & (page - 1);
+  const size_t fence = std::min(lead + size + slack, kWidestFence);
+  return BlockWithMargins(
+      {size, static_cast<uint32_t>(page + lead), static_cast<uint32_t>(slack + fence)}, page, lead,
+      zeroed);
+}
+
+// ASan guards the very ends of a block, so it gets no margins.
+Block ExactBlock(size_t size, bool zeroed) {
+  // Its large blocks are aligned anyway, and calloc leaves their pages untouched.
+  void* allocation = zeroed ? std::calloc(1, size) : std::malloc(size);
+  if (reinterpret_cast<uintptr_t>(allocation) % kAlignment != 0) {
+    std::free(allocation);
+    if (posix_memalign(&allocation, kAlignment, size) != 0) return {};
+    if (zeroed) std::memset(allocation, 0, size);
+  }
+  return {allocation, static_cast<char*>(allocation), {size, 0, 0}};
 }
 
 absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
-  alignas(kAlignment) static char no_bytes;
-  *data = &no_bytes;
+  *data = NoBytes();
   if (size == 0) return {};
   CheckBudget(size);
   NoteWork(size);  // the caller is about to fill it
-  // Aligning by hand is several times faster than aligned_alloc for small sizes.
-  const size_t boundary = NewBoundary();
-  const bool is_paged = boundary != kAlignment;
-  const size_t room = is_paged ? size + (-size & (boundary - 1)) : size;
-  void* allocation = size > SIZE_MAX / 2 ? nullptr
-                     : zeroed            ? std::calloc(1, room + boundary)
-                                         : std::malloc(room + boundary);
-  if (allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
-  *data =
-      static_cast<char*>(allocation) + (-reinterpret_cast<uintptr_t>(allocation) & (boundary - 1));
+  const bool is_paged = Watching(TFN_WATCH_FREED_READS) && paged_payloads < kMostPagedPayloads;
+  const Block block = size > SIZE_MAX / 2 ? Block{}
+                      : is_paged          ? PagedBlock(size, zeroed)
+                      : UnderAsan()
+                          ? ExactBlock(size, zeroed)
+                          : BlockWithMargins({size, kMargin, kMargin}, kAlignment, 0, zeroed);
+  if (block.allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
+  *data = block.data;
   AdviseHugePages(*data, size);
   TrackBytes(static_cast<int64_t>(size));
   if (is_paged) ++paged_payloads;
-  absl::Cord payload = CountedPayload({*data, size}, [=](absl::string_view bytes) {
+  absl::Cord payload = CountedPayload({*data, size}, [block, is_paged](absl::string_view) {
     if (is_paged) --paged_payloads;
-    TrackBytes(-static_cast<int64_t>(bytes.size()));
-    Free({const_cast<char*>(bytes.data()), bytes.size(), room, std::free, allocation});
+    const Extent& extent = block.extent;
+    TrackBytes(-static_cast<int64_t>(extent.size));
+    Free({block.data, extent.size, extent.before, extent.after, std::free, block.allocation});
   });
-  known->At(*data, [&](Known& here) { here.own.insert(*data); });
+  known->At(*data, [&](Known& here) { here.own[*data] = block.extent; });
   return payload;
 }
 
@@ -110,6 +151,17 @@ void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) 
 #endif
 }
 
+char* NoBytes() { return around_no_bytes + kEmptyMargin; }
+
+std::optional<Extent> OwnExtent(const void* data) {
+  const uint32_t margin = UnderAsan() ? 0 : kEmptyMargin;
+  if (data == NoBytes()) return Extent{0, margin, margin};
+  return known->At(data, [&](const Known& here) -> std::optional<Extent> {
+    const auto found = here.own.find(data);
+    return found != here.own.end() ? std::optional(found->second) : std::nullopt;
+  });
+}
+
 absl::Cord NewPayload(size_t size, char** data) { return OwnPayload(size, false, data); }
 
 absl::Cord ZeroedPayload(size_t size) {
@@ -120,6 +172,7 @@ absl::Cord ZeroedPayload(size_t size) {
 absl::Cord CopyToPayload(absl::string_view bytes) {
   char* data = nullptr;
   absl::Cord payload = NewPayload(bytes.size(), &data);
+  const tsan::Scope sight(tsan::kSeen);  // a span's writer can race with this
   bytes.copy(data, bytes.size());
   CountCopy(bytes.size());
   return payload;
@@ -128,6 +181,7 @@ absl::Cord CopyToPayload(absl::string_view bytes) {
 absl::Cord CopyToPayload(const absl::Cord& bytes) {
   char* data = nullptr;
   absl::Cord payload = NewPayload(bytes.size(), &data);
+  const tsan::Scope sight(tsan::kSeen);
   for (const absl::string_view chunk : bytes.Chunks()) data += chunk.copy(data, chunk.size());
   CountCopy(bytes.size());
   return payload;
@@ -159,7 +213,8 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size) {
 }
 
 void AddWriter(const void* data) {
-  known->At(data, [&](Known& here) { ++here.writers[data]; });
+  if (known->At(data, [&](Known& here) { return ++here.writers[data]; }) == 1)
+    tsan::BeforePayloadReuse();
 }
 
 void RemoveWriter(const void* data) {
@@ -169,11 +224,16 @@ void RemoveWriter(const void* data) {
   });
 }
 
+int64_t WriterCount(const void* data) {
+  return known->At(data, [&](const Known& here) {
+    const auto found = here.writers.find(data);
+    return found != here.writers.end() ? found->second : 0;
+  });
+}
+
 bool IsMutable(const absl::Cord& payload) {
   for (const absl::string_view chunk : payload.Chunks()) {
-    const void* data = chunk.data();
-    if (known->At(data, [&](const Known& here) { return here.writers.count(data) != 0; }))
-      return true;
+    if (WriterCount(chunk.data()) > 0) return true;
   }
   return false;
 }
@@ -190,7 +250,9 @@ bool IsUnshared(const absl::Cord& payload) {
   const size_t total = payload.EstimatedMemoryUsage() - sizeof payload;
   const size_t share =
       payload.EstimatedMemoryUsage(absl::CordMemoryAccounting::kFairShare) - sizeof payload;
-  return share * 5 > total * 2;
+  if (share * 5 <= total * 2) return false;
+  tsan::BeforePayloadReuse();
+  return true;
 }
 
 // The mark belongs to one alias and not to an address, and must move with it between messages. A
@@ -242,8 +304,10 @@ const std::shared_ptr<void>& Source::Keeper() {
   const auto release = std::exchange(source_.release, nullptr);
   // The context may be null, so the keeper points at something else: null means "no keeper".
   static char present;
-  keeper_ = std::shared_ptr<void>(
-      &present, [release, context = source_.context](void*) { RunUnlocked(release, context); });
+  keeper_ = std::shared_ptr<void>(&present, [release, context = source_.context](void*) {
+    tsan::BeforePayloadReuse();
+    RunUnlocked(release, context);
+  });
   source_.release = release;
   return keeper_;
 }
@@ -252,10 +316,10 @@ absl::Cord Source::GiveAway() {
   const absl::string_view all = bytes();
   if (source_.release == nullptr) Fail(TFN_BAD_VALUE, "bytes that are given away need a `release`");
   if (all.empty()) return {};
-  const FreedPayload memory{const_cast<char*>(all.data()), all.size(), all.size(),
+  const FreedPayload memory{const_cast<char*>(all.data()),           all.size(),     0, 0,
                             std::exchange(source_.release, nullptr), source_.context};
   absl::Cord payload = CountedPayload(all, [memory](absl::string_view) { Free(memory); });
-  known->At(all.data(), [&](Known& here) { here.own.insert(all.data()); });
+  known->At(all.data(), [&](Known& here) { here.own[all.data()] = {all.size(), 0, 0}; });
   return payload;
 }
 

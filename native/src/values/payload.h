@@ -5,6 +5,7 @@
 #include <absl/strings/cord.h>
 
 #include <memory>
+#include <optional>
 
 #include "base/error.h"
 
@@ -15,6 +16,17 @@ constexpr size_t kLargestUnshared = 512;
 
 // Asks for huge pages, which make the first write to a large new buffer several times faster.
 void AdviseHugePages(void* data, size_t size);
+
+// Where an empty payload or view points.
+char* NoBytes();
+
+// A payload's size, and how many bytes on either side of it are no one else's.
+struct Extent {
+  size_t size;
+  uint32_t before, after;
+};
+// For the first byte of one that IsOwnPayload, or for NoBytes().
+std::optional<Extent> OwnExtent(const void* data);
 
 // A flat Cord over new, uninitialized, 64-byte-aligned memory, which `data` is set to.
 absl::Cord NewPayload(size_t size, char** data);
@@ -28,6 +40,7 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size);
 // A payload is mutable while it has a writer: a writable view, or a caller who may change it.
 void AddWriter(const void* data);
 void RemoveWriter(const void* data);
+int64_t WriterCount(const void* data);
 bool IsMutable(const absl::Cord& payload);
 // Whether the Cord is from NewPayload or GiveAway, and its memory has not been aliased since.
 bool IsOwnPayload(const absl::Cord& payload);

@@ -62,6 +62,7 @@ void OnFault(int number, siginfo_t* info, void* context) {
     state = kRead;
     return;
   }
+  if (CatchStrayWrite(info->si_addr)) return;
   if ((handler_before.sa_flags & SA_SIGINFO) != 0)
     return handler_before.sa_sigaction(number, info, context);
   if (handler_before.sa_handler != SIG_DFL && handler_before.sa_handler != SIG_IGN)
@@ -92,9 +93,11 @@ bool FreeOldestIf(Condition&& condition) {
 }
 
 bool TryToGuard(Freed& freed) {
-  const auto [data, size, room, release, context] = freed.payload;
+  const FreedPayload& payload = freed.payload;
+  char* const data = payload.data - payload.before;
+  const size_t room = payload.before + payload.size + payload.after;
   const size_t page = getpagesize();
-  const size_t head = std::min(-reinterpret_cast<uintptr_t>(data) % page, size);
+  const size_t head = std::min(-reinterpret_cast<uintptr_t>(data) % page, room);
   freed.pages = data + head;
   freed.pages_size = (room - head) / page * page;
   if (freed.pages_size == 0 || !Watching(TFN_WATCH_FREED_READS)) return false;
@@ -126,6 +129,7 @@ void Retire(void* context) {
 }  // namespace
 
 void Poison(const FreedPayload& payload) noexcept {
+  if (Watching(TFN_WATCH_FREED_READS)) ForgetPayload(payload.data);
   const Trace trace = Watching(TFN_WATCH_FREED_READS) ? Trace::OfCaller() : Trace();
   const uint64_t serial = Watching(TFN_WATCH_FREED_READS) ? SerialOfCall() : 0;
   auto* freed = new (std::nothrow) Freed{payload, trace, serial};

@@ -18,17 +18,17 @@ struct Made {
 
 absl::NoDestructor<std::map<tfn_handle, Made>> unreleased;
 
+}  // namespace
+
 std::string KindOf(const Object& object) {
   if (object.family() == Object::kNode) return static_cast<const Node&>(object).name();
   return object.family() == Object::kView ? "view" : "loan";
 }
 
-}  // namespace
-
 void NoteHandle(tfn_handle handle, const Object& object) noexcept try {
   Made made{++last_serial, KindOf(object), Trace::OfCaller()};
   const TableLock lock(findings_mutex);
-  if (Watching(TFN_WATCH_LEAKS)) unreleased->emplace(handle, std::move(made));
+  if (IsReported(TFN_WATCH_LEAKS)) unreleased->emplace(handle, std::move(made));
 } catch (const std::bad_alloc&) {
   return;  // making a handle must not fail here
 }

@@ -4,7 +4,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
-#include <algorithm>
 #include <map>
 #include <new>
 #include <tuple>
@@ -145,23 +144,18 @@ std::string ReportCopies(uint64_t since) {
     for (auto next = copies_by_serial->upper_bound(since); next != copies_by_serial->end(); ++next)
       copies.push_back(next->second);
   }
-  std::map<Trace, Origin> origins;
-  std::vector<std::pair<std::string, size_t>> lines;
+  Origins origins;
+  std::vector<std::string> lines;
   for (Copy& copy : copies) {
     if (copy.place.empty()) {
-      if (origins.count(copy.trace) == 0) origins[copy.trace] = OriginOf(copy.trace);
-      const Origin& origin = origins[copy.trace];
+      const Origin& origin = origins.Of(copy.trace);
       copy.place = origin.place;
       if (!origin.call.empty()) copy.call = origin.call;
     }
-    std::string line =
-        absl::StrCat(copy.bytes, " bytes of ", copy.field, ", by ", copy.call, " at ", copy.place);
-    const auto same = std::find_if(lines.begin(), lines.end(),
-                                   [&](const auto& one) { return one.first == line; });
-    ++(same != lines.end() ? *same : lines.emplace_back(std::move(line), 0)).second;
+    lines.push_back(
+        absl::StrCat(copy.bytes, " bytes of ", copy.field, ", by ", copy.call, " at ", copy.place));
   }
-  std::string report;
-  for (const auto& [line, count] : lines) absl::StrAppend(&report, "\n  ", line, Times(count));
+  std::string report = Listed(lines);
   if (room_for_copies <= 0) absl::StrAppend(&report, "\n  and any after these ", copies.size());
   return report;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 
 namespace tfn {
@@ -25,5 +26,17 @@ struct Origin {
 
 // Slow: it runs addr2line, if that is installed. Use it outside any call.
 Origin OriginOf(const Trace& trace);
+
+// Looks each trace up once.
+class Origins {
+ public:
+  const Origin& Of(const Trace& trace) {
+    const auto found = known_.find(trace);
+    return found != known_.end() ? found->second : known_[trace] = OriginOf(trace);
+  }
+
+ private:
+  std::map<Trace, Origin> known_;
+};
 
 }  // namespace tfn

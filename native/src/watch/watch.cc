@@ -9,16 +9,28 @@
 namespace tfn {
 namespace {
 
-constexpr int kKinds = 4;
+constexpr int kKinds = 5;
 
 void OnNewHandle(tfn_handle handle, const Object& object) noexcept {
-  if (Watching(TFN_WATCH_LEAKS)) NoteHandle(handle, object);
+  if (IsReported(TFN_WATCH_LEAKS)) NoteHandle(handle, object);
+  if (IsReported(TFN_WATCH_FREED_READS) && object.family() == Object::kView)
+    NoteView(handle, static_cast<const View&>(object));
   if (Watching(TFN_WATCH_COPIES) && object.family() == Object::kNode) NoteSubject(handle, true);
+}
+
+void OnRelease(tfn_handle handle) try {
+  const Slot& slot = SlotOf(handle);
+  if (IsReported(TFN_WATCH_LEAKS)) ForgetHandle(handle);
+  if (IsReported(TFN_WATCH_RELEASES)) NoteRelease(slot);
+  if (slot.object->family() == Object::kView) ForgetView(handle);
+} catch (const Error&) {
+  NoteFailedRelease(handle);
+  throw;
 }
 
 void OnUse(tfn_handle message) noexcept { NoteSubject(message, false); }
 
-constexpr Listener kListener{OnNewHandle, ForgetHandle, OnUse, NoteCopy, NoteEndOfCall, Poison};
+constexpr Listener kListener{OnNewHandle, OnRelease, OnUse, NoteCopy, NoteEndOfCall, Poison};
 
 // Needs the findings' lock.
 void CountWatchers(uint32_t flags, int change) {
@@ -29,7 +41,10 @@ void CountWatchers(uint32_t flags, int change) {
     if (watchers[bit] > 0) wanted |= 1U << bit;
   }
   if (listener == nullptr) listener = &kListener;
-  watched = wanted;
+  reported_flags = wanted;
+  // A payload must be writable again before it can be freed unseen.
+  if (!IsReported(TFN_WATCH_FREED_READS)) EndStrayWrites();
+  watched = wanted | (IsReported(TFN_WATCH_RELEASES | TFN_WATCH_FREED_READS) ? TFN_WATCH_LEAKS : 0);
 }
 
 class Watch {
@@ -37,6 +52,7 @@ class Watch {
   static constexpr const char* kName = "watch";
 
   explicit Watch(uint32_t flags) : flags_(flags) {
+    if (Has(TFN_WATCH_LEAKS)) flags_ |= TFN_WATCH_RELEASES;
     const TableLock lock(findings_mutex);
     if (Has(TFN_WATCH_FREED_READS)) BeginFreedReads();
     if (Has(TFN_WATCH_COPIES)) BeginCopies();
@@ -48,7 +64,8 @@ class Watch {
     {
       const TableLock lock(findings_mutex);
       CountWatchers(flags_, -1);
-      if (!Watching(TFN_WATCH_LEAKS)) EndLeaks();
+      if (!IsReported(TFN_WATCH_LEAKS)) EndLeaks();
+      if (!IsReported(TFN_WATCH_RELEASES)) EndReleases();
       if (!Watching(TFN_WATCH_COPIES)) EndCopies();
     }
     if (Has(TFN_WATCH_FREED_READS)) EndFreedReads();
@@ -60,10 +77,12 @@ class Watch {
       absl::StrAppend(&report, report.empty() || part.empty() ? "" : "\n", part);
     };
     if (Has(TFN_WATCH_LEAKS)) add(ReportLeaks(since_));
+    if (Has(TFN_WATCH_RELEASES)) add(ReportReleases(since_));
     if (const int64_t copied = Total(kCopiedBytes) - copied_before_;
         Has(TFN_WATCH_COPIES) && copied > 0)
       add(absl::StrCat(copied, " payload bytes were copied:", ReportCopies(since_)));
     if (Has(TFN_WATCH_FREED_READS)) add(ReportFreedReads(since_));
+    if (Has(TFN_WATCH_FREED_READS)) add(ReportStrayWrites(since_));
     return report;
   }
 
@@ -104,17 +123,27 @@ tfn_handle tfn_watch_report(tfn_handle watch) {
   });
 }
 
-tfn_result tfn_private_watching(void) { return watched; }
+tfn_result tfn_private_watching(void) { return reported_flags; }
 
 tfn_result tfn_private_unwatch_handle(int64_t any_handle) {
   ForgetHandle(any_handle);
   return TFN_OK;
 }
 
+tfn_result tfn_private_show_handle(tfn_handle message) {
+  return Locked([&] {
+    Slot& slot = SlotOf(message);
+    Readable(slot);
+    slot.python_generation = GenerationOf(message);
+    return TFN_OK;
+  });
+}
+
 void tfn_private_place_call(uint64_t finding, const char* call, const char* place) try {
   const TableLock lock(findings_mutex);
   PlaceFree(finding, call, place);
   PlaceCopy(finding, call, place);
+  PlaceView(finding, place);
 } catch (const std::bad_alloc&) {
   return;  // the report then has no place
 }

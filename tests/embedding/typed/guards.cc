@@ -18,14 +18,14 @@ int main(int count, char**) {
     const auto released_in_time = response.Clone();
   }
   try {
-    const NoCopy guard;
+    const Throwing<NoCopy> guard;
     EXPECT(response.fetch(0).AsSpan<float>()[0] == 1 && guard.Report().empty());
     for (int i = 0; i < 2; ++i) response.fetch(0).tensor_content();  // copy
   } catch (const Failure& failure) {
     print(failure.what());
   }
   try {
-    const NoCopy guard;
+    const Throwing<NoCopy> guard;
     response.SerializeAsString();
     throw std::out_of_range("its own failure");
   } catch (const std::out_of_range& failure) {
