@@ -96,7 +96,7 @@ class _ValuePrinter(_Printer):
 class _Printers(gdb.printing.PrettyPrinter):  # type: ignore[misc]
     def __call__(self, value: gdb.Value) -> _Printer | None:
         if value.type.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
-            return None  # gdb comes back with what it refers to
+            value = value.referenced_value()
         if _names_a_handle(value.type):
             return _NumberPrinter(value)
         cls = value.type.strip_typedefs()

@@ -28,16 +28,15 @@ def debug(*commands, files):
 
 
 def shown(*expressions):
-    return [step for one in expressions for step in (f"echo \\n{one} is ", f"output {one}")]
+    return [step for one in expressions for step in (f"echo \\n{one}=", f"output {one}")]
 
 
 def test_each_state_prints_and_the_program_goes_on(tmp_path):
     program, core = compile_cpp(SOURCE, tmp_path / "debugged", "-g"), tmp_path / "core"
-    settings = build_settings()
+    script = build_settings()["gdb-script"]
     names = "node reference *pointer unset untyped null arena stale released large graph"
     output = debug(
-        f"add-auto-load-safe-path {settings['lib-dir']}",
-        f"add-auto-load-safe-path {Path(settings['gdb-script']).resolve()}",
+        f"add-auto-load-safe-path {script}",
         *("break Stop", "run", "catch throw", "backtrace", "up"),
         *shown("ticks._M_i", *names.split(), "ticks._M_i"),
         *("echo \\n", "with print pretty -- print untyped", f"generate-core-file {core}"),
@@ -45,9 +44,8 @@ def test_each_state_prints_and_the_program_goes_on(tmp_path):
         *("frame function main", *shown("(node)", "(untyped)"), "echo \\n", "continue"),
         files=[program],
     )
-    values = dict(re.findall(r"(?m)^(\S+) is (.*)", output))
-    assert values["node"] == values["*pointer"] == NODE, output
-    assert values["reference"].endswith(NODE)
+    values = dict(re.findall(r"(?m)^(\S+?)=(.*)", output))
+    assert values["node"] == values["reference"] == values["*pointer"] == NODE, output
     assert values["unset"] in {"<null>", "{}"}
     assert values["untyped"] == values["(untyped)"] == "VersionDef {producer: 7}"
     assert values["null"] == "<null>"
@@ -58,10 +56,12 @@ def test_each_state_prints_and_the_program_goes_on(tmp_path):
     assert values["graph"].endswith("...}") and len(values["graph"]) < 20_000
     assert values["(node)"] == "<locked by a call that is under way>"
     assert "VersionDef {\n  producer: 7\n}" in output
-    assert re.search(r"#0 +Stop \(argument=.*, number=\d+ VersionDef \{producer: 7\}\)", output)
-    assert len(set(re.findall(r"ticks._M_i is (\d+)", output))) == 1, "another thread has run"
+    assert re.search(
+        r"#0 +Stop \(argument=NodeDef .*, number=\d+ VersionDef \{producer: 7\}\)", output
+    )
+    assert len(set(re.findall(r"ticks._M_i=(\d+)", output))) == 1, "another thread has run"
     assert "\033" not in output
     assert "the program ends with 0 more objects" in output and "exited normally" in output
 
-    output = debug(f"source {settings['gdb-script']}", "up", *shown("node"), files=[program, core])
-    assert re.search(r"node is <handle \d+, whose text needs a process that can run>", output)
+    output = debug(f"source {script}", "up", *shown("node"), files=[program, core])
+    assert re.search(r"node=<handle \d+, whose text needs a process that can run>", output)

@@ -14,7 +14,7 @@ from support import needs
 INSTALLED = any(entry.name == "pytest_tfnative" for entry in entry_points(group="pytest11"))
 
 PLANTED = """
-    import copy, threading
+    import copy, ctypes, os, threading
     import numpy as np, pytest
     import tfnative as tfn
     from tfnative._core import lib
@@ -72,6 +72,34 @@ PLANTED = """
     def test_fails_by_itself():
         node = tfn.NodeDef()
         assert node.name() == "its own reason"
+
+    def test_sound_use_of_views(allocation):
+        tensor = allocation.new(tfn.TensorProto)
+        for size in 0, 1, 100, 1024, 300_001:
+            values = tfn.allocate(tensor, size, np.float32)
+            reader, half = tfn.as_numpy(tensor), values[size // 2 :]
+            del values
+            threads = [threading.Thread(target=half.fill, args=[1]) for _ in range(3)]
+            for step in threading.Thread.start, threading.Thread.join:
+                list(map(step, threads))
+            with open("/dev/zero", "rb", buffering=0) as zeros:
+                assert zeros.readinto(half) == half.nbytes
+            if (child := os.fork()) == 0:
+                half += 1
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0
+            alias = tfn.TensorProto()
+            tfn.set_numpy(alias, half, alias=True)
+            del half, threads
+            before = tfn.TensorProto(tensor)
+            del alias
+            tfn.as_numpy(tensor, writable=True)[:] = 2
+            assert not reader.any() and not tfn.as_numpy(before).any()
+            del reader
+
+    def test_overruns_an_array():
+        values = tfn.allocate(tfn.TensorProto(), 3, np.uint8)  # array
+        ctypes.memset(values.ctypes.data, 0, 4)
 
     def test_place(allocation):
         made = allocation.new(tfn.NodeDef, name="a")
@@ -143,6 +171,17 @@ def test_a_leaked_c_handle_is_found(failures):
     assert (
         "1 native object leaked:\n  GraphDef made at" in failures["test_leaks_a_share_of_a_fixture"]
     )
+
+
+def test_sound_use_of_views_gets_no_report(failures):
+    assert failures["test_sound_use_of_views[heap]"] is None
+    assert failures["test_sound_use_of_views[arena]"] is None
+
+
+def test_an_overrun_names_the_line_in_python_that_made_the_array(failures):
+    place = made_at("array").removeprefix("made at ")
+    line = "3 bytes, written past the end, through the span from"
+    assert re.search(f"{line} .*/{place}$", failures["test_overruns_an_array"])
 
 
 def test_a_test_s_own_failure_is_not_hidden(failures):

@@ -22,7 +22,9 @@ pthread_mutex_t fork_mutex = PTHREAD_MUTEX_INITIALIZER;
 // Null if all are taken and memory is refused.
 Thread* TakeThread() {
   for (Thread* thread = first_thread.load(); thread != nullptr; thread = thread->next) {
-    if (!thread->taken.load() && !thread->taken.exchange(true)) return thread;
+    if (thread->taken.load() || thread->taken.exchange(true)) continue;
+    if (tsan::IsPresent()) tsan::Locked(thread);  // its memory was another thread's
+    return thread;
   }
   void* memory = std::aligned_alloc(alignof(Thread), sizeof(Thread));
   if (memory == nullptr) return nullptr;
@@ -82,6 +84,7 @@ pthread_key_t WatchThreads() {
   pthread_key_create(&key, [](void* thread) {
     static_cast<Thread*>(thread)->blocks.Empty();
     current_thread = nullptr;
+    if (tsan::IsPresent()) tsan::Unlocking(thread);
     GiveUp(*static_cast<Thread*>(thread));
   });
   return key;

@@ -28,8 +28,8 @@ struct Listener {
   void (*freed)(const FreedPayload& payload) noexcept;
 };
 
-// The tfn_watch_flags of all open watches, and TFN_WATCH_LEAKS for any that follows handles. The
-// listener is set before any of them is.
+// The tfn_watch_flags of all open watches, where TFN_WATCH_LEAKS stands for any that follows
+// handles. The listener is set before any of them is.
 inline std::atomic<uint32_t> watched{0};
 inline const Listener* listener = nullptr;
 

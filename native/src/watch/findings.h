@@ -15,7 +15,7 @@ namespace tfn {
 
 class View;
 
-// The flags of all open watches, without the one that `watched` adds to follow handles.
+// The flags of all open watches, as they were asked for.
 inline std::atomic<uint32_t> reported_flags{0};
 inline bool IsReported(uint32_t flags) { return (reported_flags & flags) != 0; }
 

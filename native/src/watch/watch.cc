@@ -44,7 +44,8 @@ void CountWatchers(uint32_t flags, int change) {
   reported_flags = wanted;
   // A payload must be writable again before it can be freed unseen.
   if (!IsReported(TFN_WATCH_FREED_READS)) EndStrayWrites();
-  watched = wanted | (IsReported(TFN_WATCH_RELEASES | TFN_WATCH_FREED_READS) ? TFN_WATCH_LEAKS : 0);
+  const bool follows_handles = IsReported(TFN_WATCH_RELEASES | TFN_WATCH_FREED_READS);
+  watched = (wanted & ~uint32_t{TFN_WATCH_RELEASES}) | (follows_handles ? TFN_WATCH_LEAKS : 0);
 }
 
 class Watch {
