@@ -14,7 +14,7 @@ using tfnative::Message;
 namespace {
 
 constexpr int kRounds = 200;
-std::atomic<float> sink;
+volatile std::atomic<float> sink;
 
 // The threads take turns often, and nothing but the library orders them.
 template <class... Work>
