@@ -93,7 +93,7 @@ class _ValuePrinter(_Printer):
         return _text_of(int(handle))
 
 
-class _Printers(gdb.printing.PrettyPrinter):  # type: ignore[misc]
+class _Printers(gdb.printing.PrettyPrinter):
     def __call__(self, value: gdb.Value) -> _Printer | None:
         if value.type.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
             value = value.referenced_value()

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <tfnative/typed/tensorflow/core/framework/graph.hpp>
 #include <thread>
 
@@ -20,11 +21,13 @@ int main() {
   const tf::NodeDef& reference = node;
   const tf::NodeDef* pointer = &reference;
   const tf::NodeDef unset;
+  const tf::NodeDef value = reference;
   const auto untyped = tfnative::Message::FromText("tensorflow.VersionDef", "producer: 7");
   const tfnative::Message null;
   const tfnative::Arena arena;
   auto graph = tf::GraphDef::New();
   const auto stale = graph.add_node();
+  const tf::NodeDef& ended = *stale;
   graph.clear_node();
   const tfn_handle released = tfn_arena_new();
   tfn_release(released);
@@ -34,6 +37,7 @@ int main() {
   const int64_t live = tfn_live_objects();
   Stop(*pointer, untyped.get());
   node.set_name(std::string(1000, 'b'));  // gdb stops in this call's malloc
+  std::free(std::malloc(64 << 20));       // and in this one's mmap, with the allocator locked
   std::printf("the program ends with %d more objects\n",
               static_cast<int>(tfn_live_objects() - live));
 }

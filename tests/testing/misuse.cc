@@ -159,6 +159,13 @@ TEST(Releases, TheCallersHandle) {
               HasSubstr("NodeDef released at " + Line(line) + ", but it is the caller's handle"));
 }
 
+TEST(Releases, TheHandleOfAValue) {
+  tf::NodeDef node;
+  const NoLeaks guard(Ignore);
+  tfn_release(node.get());
+  EXPECT_THAT(guard.Report(), HasSubstr(Line(__LINE__ - 1) + ", but it is the caller's handle"));
+}
+
 TEST(Releases, OnlyASecondOneIsWrong) {
   const tfn_handle older = tfn_arena_new(), gone = tfn_arena_new();
   tfn_release(gone);
@@ -175,7 +182,7 @@ class Guarded : public ::testing::Test {
   NoLeaks no_leaks;
   NoCopy no_copy{[](const std::string& report) { ADD_FAILURE() << report; }};
   NoFreedReads no_freed_reads;
-  decltype(tf::TensorProto::New()) tensor = tf::TensorProto::New();
+  tf::TensorProto tensor;
 };
 
 TEST_F(Guarded, Passes) { tensor.AllocateTensor<float>({100}); }
@@ -209,6 +216,7 @@ TEST(Matcher, TakesEachKindOfMessage) {
     EXPECT_THAT(tf::NodeDef::New(), Not(matcher));
     EXPECT_THAT(static_cast<const tf::NodeDef*>(nullptr), Not(matcher));
   }
+  EXPECT_THAT(tf::NodeDef(), EqualsMessage(tf::NodeDef()));
   ::testing::MockFunction<void(const tf::NodeDef&)> sink;
   auto changed = node.Clone();
   EXPECT_CALL(sink, Call(EqualsMessage(changed)));

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tfnative/records.hpp>
 #include <tfnative/testing.hpp>
-#include <tfnative/typed/tensorflow/core/framework/tensor.hpp>
+#include <tfnative/typed/tensorflow/core/framework/graph.hpp>
 #include <thread>
 
 namespace tf = tfnative::tf;
@@ -108,6 +108,25 @@ void ShareOneGraph(tfn_handle arena) {
   Together(add, add, [&](int round) { (void)(round % 10 == 0 && graph.Serialize().empty()); });
 }
 
+// Any number of threads may read one value, and copy it.
+void ReadOneValue() {
+  tf::GraphDef made;
+  made.ParseFromString(Message::FromText("tensorflow.GraphDef", R"(node {
+      name: "a name that is too long to be stored inline" input: "x"
+      attr { key: "k" value { tensor { dtype: DT_FLOAT tensor_content: "1234" } } } })")
+                           .Serialize());
+  const tf::GraphDef& graph = made;
+  const auto read = [&](int) {
+    for (const tf::NodeDef& node : graph.node()) {
+      for (const auto& [key, value] : node.attr()) Read(value.tensor());
+      tf::NodeDef copy = node;
+      *copy.mutable_name() += node.name() + node.input(0) + node.experimental_type().s();
+      Write(*(*copy.mutable_attr())["k"].mutable_tensor());
+    }
+  };
+  Together(read, read, read);
+}
+
 // A stage's own data, which a flag in a message hands over.
 void HandOver() {
   const auto flag = Message::New("tensorflow.VersionDef");
@@ -135,6 +154,7 @@ void Sound() {
   TakeTurnsWithOnePayload();
   ShareOneGraph(0);
   ShareOneGraph(tfnative::Arena().get());
+  ReadOneValue();
   HandOver();
   ShareRecords();
   const tfnative::testing::NoLeaks no_leaks;

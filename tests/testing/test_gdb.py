@@ -34,27 +34,33 @@ def shown(*expressions):
 def test_each_state_prints_and_the_program_goes_on(tmp_path):
     program, core = compile_cpp(SOURCE, tmp_path / "debugged", "-g"), tmp_path / "core"
     script = build_settings()["gdb-script"]
-    names = "node reference *pointer unset untyped null arena stale released large graph"
+    names = (
+        "node reference *pointer value unset untyped null arena stale ended released large graph"
+    )
     output = debug(
         f"add-auto-load-safe-path {script}",
         *("break Stop", "run", "catch throw", "backtrace", "up"),
         *shown("ticks._M_i", *names.split(), "ticks._M_i"),
         *("echo \\n", "with print pretty -- print untyped", f"generate-core-file {core}"),
         *('break malloc thread 1 if $_any_caller_is("tfn_set", 12)', "continue", "delete"),
-        *("frame function main", *shown("(node)", "(untyped)"), "echo \\n", "continue"),
+        *("frame function main", *shown("(node)", "(untyped)"), "echo \\n"),
+        *("tbreak mmap thread 1", "continue", "frame function main", *shown("((node))")),
+        "continue",
         files=[program],
     )
     values = dict(re.findall(r"(?m)^(\S+?)=(.*)", output))
     assert values["node"] == values["reference"] == values["*pointer"] == NODE, output
-    assert values["unset"] in {"<null>", "{}"}
+    assert values["value"] == NODE and values["unset"] == "{}"
     assert values["untyped"] == values["(untyped)"] == "VersionDef {producer: 7}"
     assert values["null"] == "<null>"
     assert values["arena"] == "<Arena>"
     assert re.fullmatch(r"<stale NodeDef: .*clear_node\(\).* ended it>", values["stale"])
+    assert values["ended"] == values["stale"]
     assert values["released"].endswith(" <released, or not a handle>")
     assert "truncated" in values["large"] and len(values["large"]) < 2000
     assert values["graph"].endswith("...}") and len(values["graph"]) < 20_000
     assert values["(node)"] == "<locked by a call that is under way>"
+    assert values["((node))"].startswith("<too large, or a stopped thread holds a lock>")
     assert "VersionDef {\n  producer: 7\n}" in output
     assert re.search(
         r"#0 +Stop \(argument=NodeDef .*, number=\d+ VersionDef \{producer: 7\}\)", output

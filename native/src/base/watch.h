@@ -21,7 +21,8 @@ struct FreedPayload {
 
 struct Listener {
   void (*made)(tfn_handle handle, const Object& object) noexcept;
-  void (*releasing)(tfn_handle handle);  // it throws as SlotOf does
+  void (*releasing)(tfn_handle handle);          // before any check; it throws as SlotOf does
+  void (*released)(tfn_handle handle) noexcept;  // by the library itself
   void (*used)(tfn_handle message) noexcept;
   void (*copied)(size_t bytes, const char* field) noexcept;
   void (*call_ended)(const char* function) noexcept;

@@ -26,7 +26,7 @@ struct WrongRelease {
   uint64_t serial;
   Release first;  // with no handle if it was not seen
   Trace second;
-  bool is_pythons;  // the first was wrong already, and there is no second
+  const char* owner;  // if the first was wrong already, and there is no second
 };
 
 absl::NoDestructor<std::deque<Release>> recent_releases;
@@ -45,7 +45,8 @@ std::string Describe(const WrongRelease& wrong, Origins& origins) {
   }
   const Origin& first = origins.Of(wrong.first.trace);
   const std::string start = absl::StrCat(wrong.first.kind, " released at ", first.place);
-  if (wrong.is_pythons) return start + ", but it is the caller's handle: Python owns it";
+  if (wrong.owner != nullptr)
+    return absl::StrCat(start, ", but it is the caller's handle: ", wrong.owner, " owns it");
   const Origin& second = origins.Of(wrong.second);
   const bool by_owner = absl::StartsWith(second.call, "~") && !absl::StartsWith(first.call, "~");
   return absl::StrCat(
@@ -60,8 +61,11 @@ void NoteRelease(const Slot& slot) noexcept try {
   Release release{slot.handle, KindOf(*slot.object), Trace::Here()};
   const TableLock lock(findings_mutex);
   if (!IsReported(TFN_WATCH_RELEASES)) return;
-  if (slot.python_generation == GenerationOf(slot.handle))
-    AddToLatest(*wrong_releases, {++last_serial, release, {}, true}, kMostWrongReleases);
+  const char* owner = (slot.flags & kOfObject) != 0                         ? "a C++ value"
+                      : slot.python_generation == GenerationOf(slot.handle) ? "Python"
+                                                                            : nullptr;
+  if (owner != nullptr)
+    AddToLatest(*wrong_releases, {++last_serial, release, {}, owner}, kMostWrongReleases);
   AddToLatest(*recent_releases, std::move(release), kMostRemembered);
 } catch (const std::bad_alloc&) {
   return;  // releasing must not fail here
@@ -75,9 +79,10 @@ void NoteFailedRelease(tfn_handle handle) noexcept try {
   if (!IsReported(TFN_WATCH_RELEASES)) return;
   const auto first = std::find_if(recent_releases->rbegin(), recent_releases->rend(),
                                   [&](const Release& one) { return one.handle == handle; });
-  AddToLatest(*wrong_releases,
-              {++last_serial, first != recent_releases->rend() ? *first : Release(), trace, false},
-              kMostWrongReleases);
+  AddToLatest(
+      *wrong_releases,
+      {++last_serial, first != recent_releases->rend() ? *first : Release(), trace, nullptr},
+      kMostWrongReleases);
 } catch (const std::bad_alloc&) {
   return;
 }

@@ -20,8 +20,9 @@ void OnNewHandle(tfn_handle handle, const Object& object) noexcept {
 
 void OnRelease(tfn_handle handle) try {
   const Slot& slot = SlotOf(handle);
-  if (IsReported(TFN_WATCH_LEAKS)) ForgetHandle(handle);
   if (IsReported(TFN_WATCH_RELEASES)) NoteRelease(slot);
+  if ((slot.flags & kOfObject) != 0) return;  // it will be refused
+  if (IsReported(TFN_WATCH_LEAKS)) ForgetHandle(handle);
   if (slot.object->family() == Object::kView) ForgetView(handle);
 } catch (const Error&) {
   NoteFailedRelease(handle);
@@ -30,7 +31,8 @@ void OnRelease(tfn_handle handle) try {
 
 void OnUse(tfn_handle message) noexcept { NoteSubject(message, false); }
 
-constexpr Listener kListener{OnNewHandle, OnRelease, OnUse, NoteCopy, NoteEndOfCall, Poison};
+constexpr Listener kListener{OnNewHandle, OnRelease,     ForgetHandle, OnUse,
+                             NoteCopy,    NoteEndOfCall, Poison};
 
 // Needs the findings' lock.
 void CountWatchers(uint32_t flags, int change) {
