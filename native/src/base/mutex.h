@@ -13,7 +13,7 @@ void Wake(std::atomic<uint32_t>& word, int sleepers);
 
 class Mutex {
  public:
-  bool TryLock() {
+  [[gnu::always_inline]] bool TryLock() {
     if (held_.exchange(1, std::memory_order_acquire) != 0) return false;
     if (tsan::IsPresent()) tsan::Locked(this);
     return true;
@@ -23,7 +23,7 @@ class Mutex {
   }
   // With no fence, which would cost as much as the rest of a short call. So it may miss a thread
   // that has just begun to wait, and that thread then wakes by itself.
-  void Unlock() {
+  [[gnu::always_inline]] void Unlock() {
     if (tsan::IsPresent()) tsan::Unlocking(this);
     held_.store(0, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -48,7 +48,7 @@ void* operator new(size_t size) {
 }
 
 // TSan cannot see the reference counts that make these frees safe.
-void operator delete(void* block) noexcept {
+[[gnu::noinline]] void operator delete(void* block) noexcept {
   const tfn::tsan::Scope sight(tfn::tsan::kOverlooked);
   ::operator delete(block, std::nothrow);
 }

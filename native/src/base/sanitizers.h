@@ -28,7 +28,7 @@ void ForbidUnderAsan(const void* data, size_t size);
 
 namespace tsan {
 
-inline bool IsPresent() {
+[[gnu::always_inline]] inline bool IsPresent() {
 #ifdef TFN_BUILT_WITH_TSAN
   return false;
 #else
@@ -59,16 +59,16 @@ enum Sight : uint8_t { kSeen, kOverlooked };
 // Says whether TSan checks this thread's accesses, for a scope.
 class Scope {
  public:
-  explicit Scope(Sight sight) {
+  [[gnu::always_inline]] explicit Scope(Sight sight) {
     if (IsPresent()) was_overlooked_ = Overlook(sight == kOverlooked);
   }
   // For the body of a C function. Those that read a span's elements can race with its writer.
-  explicit Scope(const char* function) {
+  [[gnu::always_inline]] explicit Scope(const char* function) {
     if (IsPresent()) was_overlooked_ = Overlook(!ReadsElements(function));
   }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ~Scope() {
+  [[gnu::always_inline]] ~Scope() {
     if (IsPresent()) Overlook(was_overlooked_);
   }
 
