@@ -93,7 +93,8 @@ int main() {
   // These still point into NumPy's arrays, and go on a new thread now that Python has gone.
   std::thread([last = std::move(survivors)]() mutable {
     for (const tfnative::Message& response : last) {
-      Require(response.Child("fetch", 1).GetTensor().data<float>()[0] == 9, "the squares lasted");
+      const tfnative::Tensor squares = response.Child("fetch", 1).GetTensor();
+      Require(squares.data<float>()[0] == 9, "the squares lasted");
     }
     last.clear();
   }).join();

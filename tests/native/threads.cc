@@ -179,13 +179,13 @@ tfn_result Operate(int operation, std::minstd_rand& random) {
       return LayOut(response, other);
     case 24:
       return ReadView(tfn_tensor_allocate(tensor, kUint8, &kAllocated, 1));
-    case 25: {  // the quick calls, and a copy that the tensor keeps
+    case 25: {  // the quick calls, and aligned elements
       tfn_value number{TFN_INT, 1, 0, nullptr, 0};
       tfn_tensor elements;
       constexpr int32_t kVersionNumber = 3;
       if (heads) return tfn_set(tensor, kVersionNumber, nullptr, &number);
       tfn_get(tensor, kVersionNumber, nullptr, &number, nullptr, 0);
-      return ReadView(tfn_tensor_get(tensor, TFN_ALIGNED | TFN_KEEP, 1 << 20, 8, &elements));
+      return ReadView(tfn_tensor_get(tensor, TFN_ALIGNED_64, 1 << 20, 8, &elements));
     }
     default:
       if (heads) return tfn_arena_reset(arena);

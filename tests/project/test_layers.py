@@ -33,6 +33,7 @@ MAY_INCLUDE = {
     "values": ["schema"],
     "ownership": ["values"],
     "formats": ["wire"],
+    "message_files": ["wire", "record_files"],
     "record_files": ["records"],
     "watch": ["ownership"],
     "checkpoints": ["ownership"],

@@ -3,12 +3,14 @@
 import ctypes
 
 import tfnative as tfn
+from support import address_of
 from support.cpp import ADDRESS, library
 from support.rules import (
     SCALARS,
     TENSOR,
     TENSOR_VALUES,
     accessor,
+    bytes_array,
     fill_tensor,
     pick_field,
     require_room,
@@ -55,27 +57,34 @@ def take_a_handle_over(world):
 
 
 @rule()
-def keep_elements_while_the_message_moves(world):
-    """On a copy, because what is kept lives until the last handle of its tree."""
-    held = world.pick(["TensorProto"])
+def cross_dlpack(world):
+    held, memory = world.pick(["TensorProto"]), bytearray(b"x") * world.choose([5, 600])
+    node, versioned, managed = held.node, world.below(2), ADDRESS()
+    require_room(node)
+    refused = held.write_errors() + world.pinned_in(node, TENSOR["tensor_shape"], *TENSOR_VALUES)
     if held.stale or world.fault is not None:
         raise Skip
-    value, elements = tfn.AttrValue(tensor=held.pointer), (ctypes.c_int64 * 300)()
-    child = value.tensor()
-    view = library.tfn_tensor_get(interop.handle(child), 2 | 16, 1 << 20, 254, elements)
-    if view < 0:
-        return
-    data, size = elements[256], elements[257]
-    before = ctypes.string_at(data, size)
-    library.tfn_release(view)
-    del child
-    other = tfn.AttrValue()
-    if world.below(2):
-        other.Swap(value)
-    else:
-        other.set_allocated_tensor(value.release_tensor())
-    del value
-    assert ctypes.string_at(data, size) == before == tfn.as_numpy(other.tensor()).tobytes()
+    tfn.set_numpy(source := tfn.TensorProto(), bytes_array(memory))
+    exported = interop.handle(source), 0, versioned, ctypes.byref(managed)
+    assert library.tfn_tensor_to_dlpack(*exported) == 0
+    status = library.tfn_tensor_from_dlpack(interop.handle(held.pointer), 0, versioned, managed)
+    source.Clear()  # raises if the export still pins it
+    assert (status < 0) == bool(refused)
+    if not refused:
+        fill_tensor(node, memory)
+
+
+@rule()
+def parse_in_chunks(world):
+    held = world.pick()
+    if held.stale or world.fault is not None or held.elements is not None:
+        raise Skip
+    data = tfn.serialize(held.pointer, deterministic=True)
+    start, cut = address_of(data), world.below(len(data) + 1)
+    chunks = (ctypes.c_size_t * 4)(start, cut, start + cut, len(data) - cut)
+    type_id = library.tfn_type_of(interop.handle(held.pointer))
+    parsed = interop.take_handle(library.tfn_parse_chunks(type_id, 0, chunks, 2, None, None))
+    assert tfn.serialize(parsed, deterministic=True) == data
 
 
 @rule()

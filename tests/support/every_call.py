@@ -10,6 +10,7 @@ import tfnative as tfn
 from support import DATA
 from support.records import example, framed, unframed
 from tfnative import interop, java, records
+from tfnative._core import abi, ffi, lib, own
 from tfnative._pickling import restore
 
 LONG = "a string that is too long to be stored inline"
@@ -103,6 +104,17 @@ def write_batch(scene):
 def by_index(scene):
     dataset = records.Dataset(DATA / "examples.tfrecord", {"tokens": records.Ragged("int64")})
     return dataset[3], dataset[[7, 2, 7]], dataset.__getitems__([1])
+
+
+def parse_chunks(_):
+    start, cut = ffi.from_buffer(WIRE), len(WIRE) // 2
+    chunks = ffi.new("tfn_chunk[]", [(start, cut), (start + cut, len(WIRE) - cut)])
+    arguments = tfn.GraphDef._type_id, 0, chunks, 2, ffi.NULL, ffi.NULL
+    return own(tfn.GraphDef, lib.tfn_parse_chunks, *arguments)
+
+
+def load_as_c_does(scene, flags):
+    return own(tfn.GraphDef, lib.tfn_load, tfn.GraphDef._type_id, 0, bytes(scene.path), flags)
 
 
 def swap_items(sequence):
@@ -239,6 +251,10 @@ CALLS = {
     "lend": lambda s: lend(s, const=False),
     "lend_const": lambda s: lend(s, const=True),
     "from_handle": lambda s: interop.from_handle(interop.handle(s.node)),
+    "parse_chunks": parse_chunks,
+    "load_as_c_does": lambda s: load_as_c_does(s, 0),
+    "map_as_c_does": lambda s: load_as_c_does(s, abi.TFN_MAPPED),
+    "refill_in_place": lambda s: tfn.set_numpy(s.big.mutable_fetch(0), VALUES + 1),
     # Strings by pointer
     "release_string": lambda s: bytes(s.node.release_name()),
     "write_by_pointer": lambda s: s.node.mutable_input(1).putString(LONG * 2).isNull(),
@@ -262,5 +278,5 @@ MAY_LOSE_THEIR_MESSAGE = {
     *("merge_from", "merge_into_itself", "merge_bytes", "read_from_file", "builder_merge"),
     "builder_unknown_fields",
     *("set_numpy", "set_numpy_aliased", "set_numpy_strings", "set_oneof_string"),
-    *("set_numpy_cast", "allocate"),
+    *("set_numpy_cast", "allocate", "refill_in_place"),
 }

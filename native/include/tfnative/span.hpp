@@ -42,7 +42,7 @@ class Span {
  public:
   using value_type = std::remove_const_t<Element>;
 
-  Span(View view, std::vector<int64_t> shape)
+  Span(View view, internal::Shape shape)
       : view_(std::move(view)),
         shape_(std::move(shape)),
         size_(view_.bytes().size() / sizeof(Element)) {
@@ -53,7 +53,7 @@ class Span {
     }
   }
   // For strings, which point into the view.
-  Span(View view, std::vector<int64_t> shape, std::vector<std::string_view> strings)
+  Span(View view, internal::Shape shape, std::vector<std::string_view> strings)
       : view_(std::move(view)),
         shape_(std::move(shape)),
         strings_(std::move(strings)),
@@ -68,15 +68,15 @@ class Span {
   Span& operator=(Span&& other) & noexcept {
     Span taken(std::move(other));
     std::swap(view_, taken.view_);
-    shape_.swap(taken.shape_);
+    shape_ = std::move(taken.shape_);
     strings_.swap(taken.strings_);
     size_ = taken.size_;
     data_ = taken.data_;
     return *this;
   }
 
-  const std::vector<int64_t>& shape() const& { return shape_; }
-  std::vector<int64_t> shape() const&& { return shape_; }
+  const std::vector<int64_t>& shape() const& { return shape_.dims(); }
+  std::vector<int64_t> shape() const&& { return shape_.dims(); }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 
@@ -90,11 +90,11 @@ class Span {
   Element& at(Indexes... indexes) const& {
     static_assert((std::is_integral_v<Indexes> && ...), "an index is an integer");
     const std::array<int64_t, sizeof...(Indexes)> given{static_cast<int64_t>(indexes)...};
-    bool fits = given.size() == shape_.size() && size_ > 0;
+    bool fits = given.size() == shape().size() && size_ > 0;
     int64_t offset = 0;
     for (size_t axis = 0; fits && axis != given.size(); ++axis) {
-      fits = given[axis] >= 0 && given[axis] < shape_[axis];
-      if (fits) offset = offset * shape_[axis] + given[axis];
+      fits = given[axis] >= 0 && given[axis] < shape()[axis];
+      if (fits) offset = offset * shape()[axis] + given[axis];
     }
     if (!fits) internal::Throw(TFN_BAD_INDEX, "the index is out of range for the span's shape");
     return data_[offset];
@@ -117,7 +117,7 @@ class Span {
 
  private:
   View view_;
-  std::vector<int64_t> shape_;
+  internal::Shape shape_;
   std::vector<std::string_view> strings_;
   size_t size_;
   Element* data_ = nullptr;

@@ -74,7 +74,7 @@ TFN_API const char* tfn_error_message(void);
 /* ---- Schema ---- */
 
 /* Type and enum ids run from zero to their count, and differ between builds. The counts grow when
- * Python loads a schema. By name, a built-in type comes first, and then the earliest loaded.
+ * a schema is loaded. By name, a built-in type comes first, and then the earliest loaded.
  * A loaded type or enum stays for good once one of these calls, or tfn_type_of, has told C of it.
  * Any other may be freed, and its id then has the name "" until it is used again. */
 TFN_API tfn_result tfn_type_count(void);
@@ -112,6 +112,16 @@ TFN_API tfn_result tfn_type_describe(int32_t type, tfn_type_info* info);
 TFN_API tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info);
 /* Gives the enum's value at `index` and returns how many values it has. */
 TFN_API tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number);
+
+/* Loads a serialized FileDescriptorSet, as `protoc --include_imports -o` writes, and returns the
+ * schema's id. It stays for good, and the same bytes give the same id again at the cost of a
+ * lookup. Files that are loaded already, also by Python, keep their types. A host build gives
+ * TFN_ABI_MISMATCH. */
+TFN_SLOW tfn_result tfn_schema_load(const void* descriptor_set, size_t size);
+/* The id of the type, or of the enum, that this schema means by a name: its own, or else a built-in
+ * one or one of Google's. It is never another schema's. */
+TFN_API tfn_result tfn_schema_find_type(int32_t schema, const char* full_name);
+TFN_API tfn_result tfn_schema_find_enum(int32_t schema, const char* full_name);
 
 /* ---- Handles ---- */
 
@@ -267,7 +277,8 @@ typedef enum {
   TFN_ALIGNED = 2, /* to the tensor's element type */
   TFN_ALWAYS_COPY = 4,
   TFN_NEVER_COPY = 8,
-  TFN_KEEP = 16 /* see tfn_tensor_get */
+  /* 16 is reserved: see tfn_tensor_get. */
+  TFN_ALIGNED_64 = 32 /* a tensor's elements start at a multiple of 64 bytes */
 } tfn_view_flags;
 
 /* The bytes of a string or, with a NULL key, the array of a repeated number field. Only fixed-width
@@ -304,6 +315,23 @@ TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* 
 /* Every payload points into the source, which needs a `release`, and TFN_WRITABLE views of those
  * tensors write to it. A host's classes cannot do that, and give TFN_COPY_NEEDED. */
 TFN_SLOW tfn_handle tfn_parse_writable(int32_t type, tfn_handle arena, const tfn_source* source);
+
+typedef struct {
+  const void* data;
+  size_t size;
+} tfn_chunk;
+
+/* Parses the chunks as if they were joined. `release` is as in tfn_source, for them all. With it, a
+ * payload of over 512 bytes that lies inside one chunk points there, and must not change. */
+TFN_SLOW tfn_handle tfn_parse_chunks(int32_t type, tfn_handle arena, const tfn_chunk* chunks,
+                                     size_t count, void (*release)(void* context), void* context);
+
+typedef enum {
+  TFN_MAPPED = 1 /* payloads point into a mapping of the file, which must not change meanwhile */
+} tfn_load_flags;
+
+/* The binary message in a file or a pipe. Bytes that are plainly of another type are refused. */
+TFN_SLOW tfn_handle tfn_load(int32_t type, tfn_handle arena, const char* path, uint32_t flags);
 TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
 TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
 TFN_API tfn_result tfn_byte_size(tfn_handle message);
@@ -344,6 +372,12 @@ TFN_SLOW tfn_handle tfn_from_json(int32_t type, const char* text, size_t size);
 /* These are plain TFRecord files, not compressed ones. A path may name a pipe. Threads that share a
  * file take turns, and a forked child must open its own. Releasing the handle closes the file. */
 TFN_SLOW tfn_handle tfn_records_open(const char* path);
+/* A reader of whatever `read` gives. That returns how many bytes it wrote, 0 at the end, or less if
+ * it failed and consumed nothing. It is never asked for a byte past the record under way, and must
+ * not use this reader. `release` may be NULL, or is called once, even if this call fails. */
+TFN_API tfn_handle tfn_records_open_stream(int64_t (*read)(void* context, void* buffer,
+                                                           size_t size),
+                                           void (*release)(void* context), void* context);
 /* A view of the next record, whose CRCs are sound, or the null handle at the end. A failure
  * consumes nothing, so a file that is still being written can be tried again. One that has been
  * written over gives TFN_IO_FAILED. */
@@ -373,20 +407,34 @@ typedef struct {
 /* Decodes a TensorProto as TensorFlow does, and returns the view that keeps `tensor->span` valid.
  * That is a read-only view of tensor_content where possible, else a writable copy. TFN_WRITABLE
  * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`.
- * With TFN_KEEP, a copy that was not asked for is read-only, and numbers stay valid after the view
- * is released, until the tensor changes or is freed. */
+ * Flag 16, by which version 0.2 asked for numbers that outlive the view, gives TFN_ABI_MISMATCH
+ * unless they are the message's own. */
 TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                                   int32_t max_rank, tfn_tensor* tensor);
-/* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. */
+/* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. A copy
+ * goes into the tensor's own payload, if that has the right size and nothing else holds it. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
                                    int32_t rank, const tfn_source* source);
 /* The same for numbers, but the source is given away: nothing else reads or writes its bytes until
  * `release`, so the tensor may edit them in place. */
 TFN_SLOW tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* dims,
                                      int32_t rank, const tfn_source* source);
-/* The same with zeros in new, 64-byte-aligned memory. Returns a writable view that pins them. */
+/* The same with zeros in 64-byte-aligned memory. Returns a writable view that pins them. */
 TFN_API tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t* dims,
                                        int32_t rank);
+
+/* `managed` is DLPack's DLManagedTensorVersioned or, if `versioned` is 0, its DLManagedTensor.
+ *
+ * An export is safe to write to: the tensor's own storage, which it pins, or a copy if the handle
+ * is const or the values are in a *_val field. TFN_ALWAYS_COPY gives a copy. TFN_NEVER_COPY gives
+ * memory that is flagged read-only where it cannot give the former. The consumer calls the deleter.
+ */
+TFN_API tfn_result tfn_tensor_to_dlpack(tfn_handle message, uint32_t view_flags, int32_t versioned,
+                                        void** managed);
+/* Takes `managed` over, and calls its deleter once, even if this call fails. The tensor points into
+ * elements that are in C order, and copies others. The two flags above force or forbid a copy. */
+TFN_SLOW tfn_result tfn_tensor_from_dlpack(tfn_handle message, uint32_t view_flags,
+                                           int32_t versioned, void* managed);
 
 /* ---- Raw pointers ---- */
 

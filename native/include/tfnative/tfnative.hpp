@@ -5,219 +5,18 @@
 #define TFNATIVE_TFNATIVE_HPP_
 
 #include <cstdint>
-#include <limits>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "tfnative/tfnative.h"
+#include "tfnative/internal/chunks.hpp"
+#include "tfnative/internal/handle.hpp"
+#include "tfnative/internal/tensor_calls.hpp"
 
 namespace tfnative {
-
-namespace internal {
-// Set by the header of a Python binding, which has no earlier chance to add its translator.
-[[gnu::visibility("hidden")]] inline void (*before_error)() = nullptr;
-}  // namespace internal
-
-class Error : public std::runtime_error {
- public:
-  Error(tfn_status status, const char* message) : std::runtime_error(message), status_(status) {
-    if (internal::before_error != nullptr) internal::before_error();
-  }
-  tfn_status status() const noexcept { return status_; }
-
- private:
-  tfn_status status_;
-};
-
-namespace internal {
-
-[[noreturn, gnu::cold]] inline void Throw(tfn_result status, const std::string& text) {
-  throw Error(static_cast<tfn_status>(status), text.c_str());
-}
-[[noreturn, gnu::cold]] inline void ThrowLast(tfn_result status) {
-  Throw(status, tfn_error_message());
-}
-
-// Whether a number is in the range of `Result`. A float may be rounded, but only to another float.
-template <class Result, class Given>
-constexpr bool Fits(Given given) {
-  using Limits = std::numeric_limits<Result>;
-  if constexpr (std::is_enum_v<Result>) {
-    return Fits<std::underlying_type_t<Result>>(given);
-  } else if constexpr (std::is_enum_v<Given>) {
-    return Fits<Result>(static_cast<std::underlying_type_t<Given>>(given));
-  } else if constexpr (std::is_floating_point_v<Result>) {
-    if constexpr (sizeof(Given) <= sizeof(Result) || !std::is_floating_point_v<Given>) {
-      return true;
-    } else {
-      const Given size = given < 0 ? -given : given;
-      // What lies just past the greatest value still rounds to it.
-      const Given edge = Limits::max() * (1 + static_cast<Given>(Limits::epsilon()) / 4);
-      return !(size > edge) || size > std::numeric_limits<Given>::max();
-    }
-  } else if constexpr (std::is_floating_point_v<Given>) {
-    // Both bounds are powers of two, so they are exact in a float of any width.
-    const Given past = 2 * static_cast<Given>(uint64_t{1} << (Limits::digits - 1));
-    if (!(given >= static_cast<Given>(Limits::min()) && given < past)) return false;
-    const auto whole = static_cast<Given>(static_cast<Result>(given));
-    return !(whole < given) && !(whole > given);
-  } else {
-    const auto result = static_cast<Result>(given);
-    return static_cast<Given>(result) == given && (result > Result{}) == (given > Given{});
-  }
-}
-
-template <class Result, class Given>
-Result Narrowed(Given given) {
-  if (!Fits<Result>(given)) {
-    Throw(TFN_OVERFLOW,
-          std::to_string(
-              static_cast<std::conditional_t<(sizeof(Given) > 8), long double, Given>>(given))
-                  .substr(0, 40) +
-              " does not fit the C++ type that was asked for");
-  }
-  return static_cast<Result>(given);
-}
-
-// A source that holds `owner` while anything points into the bytes. Pass it to the library at once.
-inline tfn_source Aliased(const void* data, size_t size, std::shared_ptr<const void> owner) {
-  using Owner = std::shared_ptr<const void>;
-  const auto release = [](void* context) { delete static_cast<Owner*>(context); };
-  return {data, size, release, new Owner(std::move(owner)), 0, 0};
-}
-
-}  // namespace internal
-
-// Gives a result's value, or throws its status.
-inline int64_t Check(tfn_result result) {
-  if (result < 0) internal::ThrowLast(result);
-  return result;
-}
-
-// Call once at start-up: throws if the loaded library does not serve this header.
-inline void CheckAbi() { Check(tfn_check_abi(TFN_ABI_VERSION)); }
-
-inline int32_t TypeId(const char* full_name) {
-  return static_cast<int32_t>(Check(tfn_type_find(full_name)));
-}
-
-// Owns one handle.
-class Handle {
- public:
-  Handle() noexcept = default;
-  // Takes over what a C function returned, or throws its status.
-  explicit Handle(tfn_result result) : handle_(Check(result)) {}
-  Handle(Handle&& other) noexcept : handle_(other.release()) {}
-  Handle& operator=(Handle&& other) noexcept {
-    Handle old(std::move(other));
-    std::swap(handle_, old.handle_);
-    return *this;
-  }
-  ~Handle() {
-    if (handle_ != 0) tfn_release(handle_);
-  }
-
-  tfn_handle get() const noexcept { return handle_; }
-  [[nodiscard]] tfn_handle release() noexcept { return std::exchange(handle_, 0); }
-  explicit operator bool() const noexcept { return handle_ != 0; }
-
- private:
-  tfn_handle handle_ = 0;
-};
-
-class Arena : public Handle {
- public:
-  Arena() : Handle(tfn_arena_new()) {}
-  explicit Arena(Handle arena) : Handle(std::move(arena)) {}
-
-  uint64_t SpaceUsed() const { return static_cast<uint64_t>(Check(tfn_arena_space_used(get()))); }
-  uint64_t SpaceAllocated() const {
-    return static_cast<uint64_t>(Check(tfn_arena_space_allocated(get())));
-  }
-  // Pointers to its messages go stale.
-  uint64_t Reset() const { return static_cast<uint64_t>(Check(tfn_arena_reset(get()))); }
-};
-
-// Bytes that stay valid while the view lives.
-class View : public Handle {
- public:
-  explicit View(tfn_result result) : Handle(result) { Check(tfn_view_span(get(), &span_)); }
-
-  std::string_view bytes() const { return {static_cast<const char*>(span_.data), span_.size}; }
-  void* mutable_data() const {
-    if (span_.writable == 0)
-      throw Error(TFN_READ_ONLY, "the view is read-only: ask for one with TFN_WRITABLE");
-    return span_.data;
-  }
-
- private:
-  tfn_span span_{};
-};
-
-// Specialize this for an element type of your own, such as Eigen::half.
-template <class Element>
-inline constexpr int32_t kDataTypeFor = 0;
-
-// The number in TensorFlow's DataType enum.
-template <class Element>
-constexpr int32_t DataTypeOf() {
-  using std::is_same_v;
-  constexpr int32_t kNumber = is_same_v<Element, float>      ? 1
-                              : is_same_v<Element, double>   ? 2
-                              : is_same_v<Element, int32_t>  ? 3
-                              : is_same_v<Element, uint8_t>  ? 4
-                              : is_same_v<Element, int16_t>  ? 5
-                              : is_same_v<Element, int8_t>   ? 6
-                              : is_same_v<Element, int64_t>  ? 9
-                              : is_same_v<Element, bool>     ? 10
-                              : is_same_v<Element, uint16_t> ? 17
-                              : is_same_v<Element, uint32_t> ? 22
-                              : is_same_v<Element, uint64_t> ? 23
-                                                             : kDataTypeFor<Element>;
-  static_assert(kNumber != 0, "pass other types as bytes, with their DataType number");
-  return kNumber;
-}
-
-// A TensorProto's elements.
-class Tensor : public View {
- public:
-  Tensor(tfn_result view, const tfn_tensor& tensor)
-      : View(view), dtype_(tensor.dtype), dims_(tensor.dims, tensor.dims + tensor.rank) {}
-  // NOLINTNEXTLINE(modernize-pass-by-value): the view must have its owner before a copy can throw
-  Tensor(tfn_result view, int32_t dtype, const std::vector<int64_t>& dims)
-      : View(view), dtype_(dtype), dims_(dims) {}
-
-  int32_t dtype() const { return dtype_; }
-  const std::vector<int64_t>& dims() const { return dims_; }
-  size_t size() const {
-    size_t count = 1;
-    for (const int64_t dim : dims_) count *= static_cast<size_t>(dim);
-    return count;
-  }
-  template <class Element>
-  const Element* data() const {
-    RequireDtype(DataTypeOf<Element>());
-    return reinterpret_cast<const Element*>(bytes().data());
-  }
-  template <class Element>
-  Element* mutable_data() const {
-    RequireDtype(DataTypeOf<Element>());
-    return static_cast<Element*>(View::mutable_data());
-  }
-
- private:
-  void RequireDtype(int32_t wanted) const {
-    if (dtype_ != wanted) throw Error(TFN_BAD_TYPE, "the tensor holds elements of another type");
-  }
-
-  int32_t dtype_;
-  std::vector<int64_t> dims_;
-};
 
 // An argument: a field's value, an index or a map key. It points into the string that it is given.
 class Value {
@@ -273,40 +72,88 @@ class Field {
   const char* name_ = nullptr;
 };
 
+// A message type, by its full name or by its id.
+class MessageType {
+ public:
+  MessageType(int32_t id) : id_(id) {}
+  MessageType(const char* full_name) : id_(TypeId(full_name)) {}
+
+  int32_t id() const { return id_; }
+
+ private:
+  int32_t id_;
+};
+
+// A schema of your own, which stays loaded for good. See tfn_schema_load.
+class Schema {
+ public:
+  // From a serialized FileDescriptorSet, as `protoc --include_imports -o` writes.
+  static Schema Load(std::string_view descriptor_set) {
+    return Schema(tfn_schema_load(descriptor_set.data(), descriptor_set.size()));
+  }
+
+  int32_t id() const { return id_; }
+  // What this schema means by a name, even if another has that name too.
+  int32_t TypeId(const char* full_name) const {
+    return static_cast<int32_t>(Check(tfn_schema_find_type(id_, full_name)));
+  }
+  int32_t EnumId(const char* full_name) const {
+    return static_cast<int32_t>(Check(tfn_schema_find_enum(id_, full_name)));
+  }
+
+ private:
+  explicit Schema(tfn_result id) : id_(static_cast<int32_t>(Check(id))) {}
+
+  int32_t id_;
+};
+
 // A pointer to a message. As with any pointer, C++'s const does not reach the message; TFN_CONST
 // handles do.
 class Message : public Handle {
  public:
   using Handle::Handle;
 
-  static Message New(const char* type, tfn_handle arena = 0) {
-    return Message(tfn_new(TypeId(type), arena));
+  static Message New(MessageType type, tfn_handle arena = 0) {
+    return Message(tfn_new(type.id(), arena));
   }
   // Copies the bytes.
-  static Message Parse(const char* type, std::string_view bytes, tfn_handle arena = 0) {
+  static Message Parse(MessageType type, std::string_view bytes, tfn_handle arena = 0) {
     const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
-    return Message(tfn_parse(TypeId(type), arena, &source, 0));
+    return Message(tfn_parse(type.id(), arena, &source, 0));
   }
   // Tensors point into the caller's bytes, and their writable views write there. `owner` keeps the
   // bytes valid, and is held while anything points into them.
-  static Message ParseWritable(const char* type, void* data, size_t size,
+  static Message ParseWritable(MessageType type, void* data, size_t size,
                                std::shared_ptr<void> owner, tfn_handle arena = 0) {
-    const int32_t id = TypeId(type);  // may throw, so it comes before the allocation
     const tfn_source source = internal::Aliased(data, size, std::move(owner));
-    return Message(tfn_parse_writable(id, arena, &source));
+    return Message(tfn_parse_writable(type.id(), arena, &source));
   }
   // The same for bytes that do not change, of which only tensors of over 512 bytes are shared.
-  static Message ParseAliased(const char* type, std::string_view bytes,
+  static Message ParseAliased(MessageType type, std::string_view bytes,
                               std::shared_ptr<const void> owner, tfn_handle arena = 0) {
-    const int32_t id = TypeId(type);
     const tfn_source source = internal::Aliased(bytes.data(), bytes.size(), std::move(owner));
-    return Message(tfn_parse(id, arena, &source, 0));
+    return Message(tfn_parse(type.id(), arena, &source, 0));
   }
-  static Message FromText(const char* type, std::string_view text) {
-    return Message(tfn_from_text(TypeId(type), text.data(), text.size()));
+  // The same for bytes that come in pieces: a range of iovec, of string_view, or of anything with
+  // size() and a pointer from data() or begin(). With no owner, the tensors are copied.
+  template <class Pieces = internal::ListedPieces>
+  static Message ParseChunks(MessageType type, const Pieces& pieces,
+                             std::shared_ptr<const void> owner, tfn_handle arena = 0) {
+    return Message(internal::ParseChunks(type.id(), pieces, std::move(owner), arena));
   }
-  static Message FromJson(const char* type, std::string_view json) {
-    return Message(tfn_from_json(TypeId(type), json.data(), json.size()));
+  // The binary message in a file or a pipe.
+  static Message Load(MessageType type, const std::string& path, tfn_handle arena = 0) {
+    return Message(tfn_load(type.id(), arena, internal::PathOf(path), 0));
+  }
+  // Tensors point into a mapping of the file, which must not change while they do.
+  static Message LoadMapped(MessageType type, const std::string& path, tfn_handle arena = 0) {
+    return Message(tfn_load(type.id(), arena, internal::PathOf(path), TFN_MAPPED));
+  }
+  static Message FromText(MessageType type, std::string_view text) {
+    return Message(tfn_from_text(type.id(), text.data(), text.size()));
+  }
+  static Message FromJson(MessageType type, std::string_view json) {
+    return Message(tfn_from_json(type.id(), json.data(), json.size()));
   }
   // A handle of our own, from one that stays its owner's, such as Python's interop.handle().
   // Throws unless it names a live message, of `type` if that is given.
@@ -317,6 +164,13 @@ class Message : public Handle {
       throw Error(TFN_BAD_TYPE, text.c_str());
     }
     return Message(tfn_share(handle, static_cast<uint32_t>(Check(tfn_flags(handle)) & TFN_CONST)));
+  }
+  // The same, where the type is an id, and so one schema's.
+  static Message Share(tfn_handle handle, MessageType type) {
+    Message shared = Share(handle, tfn_type_name(type.id()));
+    if (Check(tfn_type_of(shared.get())) == type.id()) return shared;
+    internal::Throw(TFN_BAD_TYPE,
+                    std::string("this ") + shared.type_name() + " is another schema's");
   }
 
   const char* type_name() const {
@@ -346,7 +200,16 @@ class Message : public Handle {
                       std::to_string(capacity);
     throw Error(TFN_ENCODE_FAILED, text.c_str());
   }
-  std::string ToText() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
+  // For writev: the bytes, with the big payloads where they are.
+  Chunks SerializeChunks(size_t align = 0, uint32_t flags = 0) const {
+    return {get(), align, flags};
+  }
+  // It shows unknown fields by number.
+  std::string DebugString() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
+  // This and ToJson() throw for an unknown field, unless `flags` has TFN_KNOWN_FIELDS.
+  std::string ToText(uint32_t flags = 0) const {
+    return std::string(View(tfn_to_text(get(), flags | TFN_FOR_FILE)).bytes());
+  }
   // `flags` may have TFN_PROTO_NAMES. A negative `indent` gives one line.
   std::string ToJson(int32_t indent = 2, uint32_t flags = 0) const {
     return std::string(View(tfn_to_json(get(), flags, indent)).bytes());
@@ -405,36 +268,47 @@ class Message : public Handle {
     return Message(tfn_add_child(get(), field.NumberIn(get()), TFN_END, 0));
   }
 
-  // For a TensorProto. The elements are aligned, which may take a copy: see tfn_tensor_get. They
-  // stay valid until the tensor changes, and only TFN_WRITABLE or TFN_ALWAYS_COPY can be written
-  // to.
-  Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = int64_t{1} << 31) const {
-    tfn_tensor tensor;
-    const tfn_result view = Check(tfn_tensor_get(get(), view_flags | TFN_ALIGNED | TFN_KEEP,
-                                                 max_bytes, TFN_MAX_RANK, &tensor));
-    return {view, tensor};
+  // The rest is for a TensorProto. A shape is a braced list or a std::vector<int64_t>.
+
+  // The elements are aligned, which may take a copy: see tfn_tensor_get. They can be written to
+  // only with TFN_WRITABLE or TFN_ALWAYS_COPY.
+  Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = internal::kMostExpanded) const {
+    return internal::GetTensor(get(), view_flags, max_bytes);
   }
   // Gives the tensor zeros, and a writable view of them.
   template <class Element>
-  Tensor AllocateTensor(const std::vector<int64_t>& dims) const {
-    constexpr int32_t kDtype = DataTypeOf<Element>();
-    const auto rank = static_cast<int32_t>(dims.size());
-    return {tfn_tensor_allocate(get(), kDtype, dims.data(), rank), kDtype, dims};
+  Tensor AllocateTensor(const internal::Dims& shape) const {
+    return internal::AllocateTensor(get(), DataTypeOf<Element>(), shape);
   }
-  // Copies the bytes.
-  void SetTensor(int32_t dtype, const std::vector<int64_t>& dims, std::string_view bytes) const {
-    const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
-    Check(tfn_tensor_set(get(), dtype, dims.data(), static_cast<int32_t>(dims.size()), &source));
+  // These two copy.
+  void SetTensor(int32_t dtype, const internal::Dims& shape, std::string_view bytes) const {
+    internal::CopyBytes(get(), dtype, shape, bytes);
+  }
+  template <class Element>
+  void SetTensor(const internal::Dims& shape, const std::vector<Element>& values) const {
+    internal::CopyNumbers(get(), shape, values.data(), values.size());
   }
   // Takes the vector over, and edits it in place. Only a host build, whose tensors hold a
   // std::string, copies it.
   template <class Element>
-  void SetTensor(const std::vector<int64_t>& dims, std::vector<Element> values) const {
-    auto* kept = new std::vector<Element>(std::move(values));
-    const auto release = [](void* context) { delete static_cast<std::vector<Element>*>(context); };
-    const tfn_source source{kept->data(), kept->size() * sizeof(Element), release, kept, 0, 0};
-    const auto rank = static_cast<int32_t>(dims.size());
-    Check(tfn_tensor_adopt(get(), DataTypeOf<Element>(), dims.data(), rank, &source));
+  void SetTensor(const internal::Dims& shape, std::vector<Element>&& values) const {
+    internal::AdoptNumbers(get(), shape, std::move(values));
+  }
+  // Points into `size` bytes that `owner` keeps valid, or copies them if there is no owner. Bytes
+  // behind a const pointer must not change, and copies of the message share them.
+  void SetTensor(int32_t dtype, const internal::Dims& shape, internal::Foreign data, size_t size,
+                 std::shared_ptr<const void> owner) const {
+    internal::AliasBytes(get(), dtype, shape, data, size, std::move(owner));
+  }
+  // Whoever gets the result calls its deleter. See tfn_tensor_to_dlpack.
+  template <class Managed = DLManagedTensorVersioned>
+  [[nodiscard]] Managed* ToDLPack(uint32_t view_flags = 0) const {
+    return internal::ToDLPack<Managed>(get(), view_flags);
+  }
+  // Takes the tensor over, even if this throws. See tfn_tensor_from_dlpack.
+  template <class Managed>
+  void FromDLPack(Managed* tensor, uint32_t view_flags = 0) const {
+    internal::FromDLPack(get(), tensor, view_flags);
   }
 };
 

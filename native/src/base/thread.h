@@ -3,8 +3,10 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "base/block_cache.h"
@@ -32,6 +34,9 @@ enum Counter : uint8_t {
   kCounterCount
 };
 
+// About how many tensors a loop can hold at once, and still make no allocation.
+constexpr size_t kMostSpares = 32;
+
 // Never freed. When its thread ends, the next new thread takes it over.
 struct alignas(2 * kCacheLine) Thread {
   std::atomic<bool> inside{false};  // it may hold a lock, so fork waits for it
@@ -45,6 +50,10 @@ struct alignas(2 * kCacheLine) Thread {
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;
   // This thread's share of each total. It is negative if it frees what others made.
   std::atomic<int64_t> counters[kCounterCount] = {};
+  // Memory that is reused even where the cache of blocks is off.
+  absl::InlinedVector<Node*, kMostSpares> more_idle_nodes;
+  absl::InlinedVector<void*, kMostSpares> spare_views;
+  std::array<std::string, 2> spare_texts;
   // Other threads read these three, and seldom see them change.
   alignas(kCacheLine) std::atomic<const void*> owner{nullptr};  // its thread's thread pointer
   std::atomic<bool> taken{true};

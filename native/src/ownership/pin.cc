@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ownership/handle.h"
+#include "ownership/idle_node.h"
 
 namespace tfn {
 namespace {
@@ -26,11 +27,18 @@ void Pin::Attach(Node& pinned, const Field& pinned_field) {
 
 void Pin::Detach() {
   if (!node_) return;
-  const Ref<Node> pinned = std::exchange(node_, {});
+  Ref<Node> pinned = std::exchange(node_, {});
   (previous_ != nullptr ? previous_->next_ : pinned->first_pin) = next_;
   if (next_ != nullptr) next_->previous_ = previous_;
   if (auto* const count = CountOf(*pinned, field_); --count->second == 0) pinned->pins.erase(count);
   pinned->DisposeUnpinned();
+  // In `mutable_fetch(0)->AsMutableSpan()`, the view is the last to hold the tensor's node.
+  if (Thread& thread = ThisThread(); family() == kView && CanIdle(thread, *pinned)) {
+    Node& node = *pinned;
+    node.Retain();
+    pinned = {};
+    MakeIdle(thread, node);
+  }
 }
 
 }  // namespace tfn

@@ -8,6 +8,7 @@
 #include "base/accounting.h"
 #include "copies.h"
 #include "ownership/handle.h"
+#include "ownership/idle_node.h"
 #include "ownership/loan.h"
 #include "pointers.h"
 #include "values/payload_places.h"
@@ -109,6 +110,22 @@ View::~View() {
     const auto found = here.find(span_.data);
     if (found != here.end() && found->second.expired()) here.erase(found);
   });
+}
+
+void* View::operator new(size_t size) {
+  auto& spares = ThisThread().spare_views;
+  if (spares.empty()) return ::operator new(size);
+  void* memory = spares.back();
+  spares.pop_back();
+  ASAN_UNPOISON_MEMORY_REGION(memory, size);
+  return memory;
+}
+
+void View::operator delete(void* memory) {
+  auto& spares = ThisThread().spare_views;
+  if (spares.size() == kMostSpares) return ::operator delete(memory, sizeof(View));
+  ASAN_POISON_MEMORY_REGION(memory, sizeof(View));
+  spares.push_back(memory);
 }
 
 void View::Hold(Node& node, const Place& place) {

@@ -16,6 +16,9 @@ class View final : public Pin {
   // Points into a message, which Hold() must keep in place.
   View(const void* data, size_t size, bool writable);
   ~View() override;
+  // Each thread reuses the memory of its last few views.
+  static void* operator new(size_t size);
+  static void operator delete(void* memory);
 
   // Where a host's loan rules a pin out, the view becomes a copy.
   void Hold(Node& node, const Place& place);

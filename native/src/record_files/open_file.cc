@@ -1,6 +1,7 @@
 #include "record_files/open_file.h"
 
 #include <absl/strings/escaping.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,8 +19,20 @@ bool HasUrlScheme(absl::string_view path) {
 
 }  // namespace
 
+Turns::Turns() : made_after_forks_(fork_count) {}
+
+std::unique_lock<std::mutex> Turns::Take(absl::string_view name) {
+  if (fork_count != made_after_forks_)
+    Fail(TFN_BAD_OWNERSHIP, name, " was opened before a fork: open it again in this process");
+  return std::unique_lock(turn_);
+}
+
+int OpenToRead(const char* path) {
+  return static_cast<int>(TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC)));
+}
+
 OpenFile::OpenFile(const char* path, absl::FunctionRef<int(const char*)> open)
-    : name_(absl::Utf8SafeCHexEscape(&Required(path, "path"))), opened_after_forks_(fork_count) {
+    : name_(absl::Utf8SafeCHexEscape(&Required(path, "path"))) {
   if (HasUrlScheme(path))
     Fail(TFN_BAD_VALUE, name_, " is a URL, and C and C++ take only local paths");
   descriptor_ = open(path);
@@ -27,12 +40,6 @@ OpenFile::OpenFile(const char* path, absl::FunctionRef<int(const char*)> open)
 }
 
 OpenFile::~OpenFile() { close(descriptor_); }
-
-std::unique_lock<std::mutex> OpenFile::TakeTurn() {
-  if (fork_count != opened_after_forks_)
-    Fail(TFN_BAD_OWNERSHIP, name_, " was opened before a fork: open it again in this process");
-  return std::unique_lock(turn_);
-}
 
 void OpenFile::FailWith(int error, absl::string_view action) const {
   Fail(TFN_IO_FAILED, "cannot ", action, " ", name_, ": ", std::generic_category().message(error));

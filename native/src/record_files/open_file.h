@@ -1,4 +1,4 @@
-// A record file that C or C++ has open.
+// A file that C or C++ has open.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -9,6 +9,20 @@
 #include "base/error.h"
 
 namespace tfn {
+
+// Threads take turns at a file or a stream. A forked child is refused: it shares the position, and
+// may never get a turn.
+class Turns {
+ public:
+  Turns();
+  std::unique_lock<std::mutex> Take(absl::string_view name);
+
+ private:
+  uint32_t made_after_forks_;
+  std::mutex turn_;
+};
+
+int OpenToRead(const char* path);
 
 class OpenFile {
  public:
@@ -21,16 +35,13 @@ class OpenFile {
   int descriptor() const { return descriptor_; }
   // As it is safe to print.
   const std::string& name() const { return name_; }
-  // Threads take turns. A forked child is refused: it shares the position, and may never get a
-  // turn.
-  std::unique_lock<std::mutex> TakeTurn();
+  std::unique_lock<std::mutex> TakeTurn() { return turns_.Take(name_); }
   [[noreturn]] void FailWith(int error, absl::string_view action) const;
 
  private:
   std::string name_;
   int descriptor_ = -1;
-  uint32_t opened_after_forks_;
-  std::mutex turn_;
+  Turns turns_;
 };
 
 }  // namespace tfn

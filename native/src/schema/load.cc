@@ -1,4 +1,5 @@
 // Loading a schema: making a unit of each file that no other schema has.
+#include <absl/base/no_destructor.h>
 #include <absl/log/globals.h>
 #include <google/protobuf/api.pb.h>
 #include <google/protobuf/duration.pb.h>
@@ -7,6 +8,7 @@
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/timestamp.pb.h>
 
+#include <map>
 #include <set>
 
 #include "base/stack.h"
@@ -231,6 +233,21 @@ Schema& Load(absl::Span<const tfn_private_schema_source> sources, bool is_stored
   return *loaded;
 }
 
+// What C has loaded, by the bytes that it gave, which are seldom those that a schema is known by.
+absl::NoDestructor<std::map<std::string, int32_t, std::less<>>> permanent_schemas;
+
+int32_t LoadForGood(absl::string_view set) {
+  if (const auto found = permanent_schemas->find(set); found != permanent_schemas->end())
+    return found->second;
+  const tfn_private_schema_source source{nullptr, "the descriptor set", set.data(), set.size(), 0};
+  Schema& schema = Load({&source, 1}, false);
+  for (Unit* unit : schema.units) KeepSchemaFor(*unit, schema);
+  permanent_schemas->emplace(set, schema.id);
+  AddHold(schema);
+  for (const Unit* unit : schema.units) KeepForGood(*unit);
+  return schema.id;
+}
+
 std::string OutsideImports(const FileList& files) {
   std::set<absl::string_view> known;
   for (const ProtoFile& file : files) known.insert(file.contents.name());
@@ -253,6 +270,14 @@ Unit* UnitOf(const proto::FileDescriptor& file) {
 }  // namespace tfn
 
 using namespace tfn;
+
+tfn_result tfn_schema_load(const void* descriptor_set, size_t size) {
+  return WithSchema([&] {
+    if (size == 0) Fail(TFN_DECODE_FAILED, "the descriptor set is empty");
+    return LoadForGood(
+        {&Required(static_cast<const char*>(descriptor_set), "descriptor_set"), size});
+  });
+}
 
 tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source,
                                       tfn_private_kept* kept) {

@@ -24,6 +24,7 @@ tfn_result RefuseSchemas() {
 
 }  // namespace
 
+tfn_result tfn_schema_load(const void*, size_t) { return RefuseSchemas(); }
 tfn_result tfn_private_schema_imports(const tfn_private_schema_source*, tfn_private_kept*) {
   return RefuseSchemas();
 }

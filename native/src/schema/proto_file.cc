@@ -135,7 +135,9 @@ void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& f
         !std::all_of(set.file().begin(), set.file().end(), has_name) ||
         !set.GetReflection()->GetUnknownFields(set).empty())
       Fail(TFN_DECODE_FAILED, source.path,
-           ": it is not a FileDescriptorSet, nor a file whose name ends in .proto");
+           ": it is not a FileDescriptorSet" TFN_WORDS(
+               ", nor a file whose name ends in .proto",
+               ": write one with `protoc --include_imports -o`"));
     for (proto::FileDescriptorProto& contents : *set.mutable_file()) {
       ProtoFile& file = files.emplace_back();
       file.path = source.path;

@@ -1,4 +1,6 @@
 // The functions of tfnative.h that describe types, fields and enums.
+#include <algorithm>
+
 #include "schema/pool.h"
 
 namespace tfn {
@@ -31,6 +33,18 @@ int32_t ValueId(const Field& field) {
   return EnumId(*type);
 }
 
+// The unit that declares a name for a schema: its own, or Google's. It stays for good.
+const Unit* UnitDeclaring(int32_t schema_id, absl::string_view full_name) {
+  const Schema& schema = SchemaById(schema_id);
+  const Unit* found = nullptr;
+  ForEachUnitOfSymbol(full_name, [&](const Unit& unit) {
+    if (&unit == GoogleUnit() || std::count(unit.schemas.begin(), unit.schemas.end(), &schema) > 0)
+      found = &unit;
+  });
+  if (found != nullptr) KeepForGood(*found);
+  return found;
+}
+
 }  // namespace
 }  // namespace tfn
 
@@ -56,6 +70,32 @@ const char* tfn_enum_name(int32_t id) {
 
 tfn_result tfn_type_find(const char* full_name) {
   return Guarded([&] { return TypeByName(&Required(full_name, "full_name")).id; });
+}
+
+tfn_result tfn_schema_find_type(int32_t schema, const char* full_name) {
+  return WithSchema([&] {
+    const absl::string_view name = &Required(full_name, "full_name");
+    const Unit* unit = UnitDeclaring(schema, name);
+    const Type* own = unit != nullptr ? unit->FindOwn(name) : nullptr;
+    const int32_t id = own != nullptr ? own->id : BuiltInTypeId(name);
+    if (id < 0) Fail(TFN_BAD_KEY, "the schema has no message type named ", name);
+    return id;
+  });
+}
+
+tfn_result tfn_schema_find_enum(int32_t schema, const char* full_name) {
+  return WithSchema([&] {
+    const absl::string_view name = &Required(full_name, "full_name");
+    if (const Unit* unit = UnitDeclaring(schema, name)) {
+      for (const auto& [type, id] : unit->enums) {
+        if (type->full_name() == name) return id;
+      }
+    }
+    for (int32_t id = 0; id < BuiltInEnumCount(); ++id) {
+      if (TypedEnums()[id].name == name) return id;
+    }
+    Fail(TFN_BAD_KEY, "the schema has no enum named ", name);
+  });
 }
 
 tfn_result tfn_field_find(int32_t type, const char* name) {

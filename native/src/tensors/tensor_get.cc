@@ -8,12 +8,14 @@
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/view.h"
-#include "tensors/kept_copy.h"
 #include "tensors/tensor_decode.h"
 #include "values/payload.h"
 
 namespace tfn {
 namespace {
+
+// Binaries that were built on 0.2 pass this, and may use the numbers after releasing the view.
+constexpr uint32_t kOutlivesView = 16;
 
 Layout ReadLayout(const Node& node, int32_t max_rank, tfn_tensor& tensor) {
   const Field& shape_field = node.type->field(kTensorShape);
@@ -48,18 +50,10 @@ class TensorReader {
     if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
     NoteContents(node_);
     return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored),
-                         !Wants(TFN_KEEP) || Wants(TFN_ALWAYS_COPY));
+                         !Wants(kOutlivesView) || Wants(TFN_ALWAYS_COPY));
   }
 
   Ref<View> Numbers() const {
-    if (!Wants(TFN_KEEP) || Wants(TFN_WRITABLE | TFN_ALWAYS_COPY)) return ViewOrCopy();
-    const bool may_copy = !Wants(TFN_NEVER_COPY) && layout_.bytes <= max_bytes_;
-    if (Ref<View> kept = may_copy ? ViewKeptCopy(node_) : Ref<View>()) return kept;
-    return KeepElements(node_, ViewOrCopy());
-  }
-
- private:
-  Ref<View> ViewOrCopy() const {
     if (layout_.count == 0) return MakeRef<View>(nullptr, 0, Wants(TFN_WRITABLE | TFN_ALWAYS_COPY));
     if (!field_.is_cord && ViewTermsOf(node_) == Terms::kCopies)
       RequireCopyAllowed("the host lent it as const, with no owner");
@@ -69,9 +63,18 @@ class TensorReader {
     const absl::string_view bytes = BytesOf(*content);
     if (!bytes.empty()) layout_.RequireContent(bytes);
     const char* obstacle = ObstacleToView(bytes, exclusive);
-    if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? ViewInPlace(node_) : content;
+    if (obstacle == nullptr && Wants(TFN_WRITABLE)) return ViewInPlace(node_);
+    if (obstacle == nullptr) {
+      if (MayOutliveView() && !IsInMessage(*content)) RefuseToKeep("it cannot be viewed in place");
+      return content;
+    }
 
     RequireCopyAllowed(obstacle);
+    if (MayOutliveView()) RefuseToKeep(obstacle);
+    if (Wants(TFN_WRITABLE) && Wants(TFN_ALIGNED_64) && !field_.is_cord) {
+      Fail(TFN_COPY_NEEDED, "cannot align ", layout_.Describe(),
+           " to 64 bytes: the host's class holds it in a std::string");
+    }
     if (Wants(TFN_WRITABLE) && AllowsWrites(content->payload())) {
       Fail(TFN_COPY_NEEDED, "cannot write to ", layout_.Describe(), " in its buffer: ", obstacle);
     }
@@ -88,11 +91,29 @@ class TensorReader {
     return ViewInPlace(node_);
   }
 
+ private:
   bool Wants(uint32_t flags) const { return (flags_ & flags) != 0; }
 
   void RequireCopyAllowed(const char* reason) const {
     if (Wants(TFN_NEVER_COPY))
       Fail(TFN_COPY_NEEDED, "cannot view ", layout_.Describe(), " without a copy: ", reason);
+  }
+
+  bool MayOutliveView() const {
+    return Wants(kOutlivesView) && !Wants(TFN_WRITABLE | TFN_ALWAYS_COPY);
+  }
+
+  // A short Cord has its bytes inside itself, and so inside the view.
+  bool IsInMessage(const View& view) const {
+    if (!field_.is_cord) return view.span().pins != 0;
+    const absl::Cord content = node_.reflection().GetCord(*node_.message, field_.descriptor);
+    return content.TryFlat().value_or("").data() == view.span().data;
+  }
+
+  [[noreturn]] void RefuseToKeep(const char* reason) const {
+    Fail(TFN_ABI_MISMATCH, layout_.Describe(), " needs a copy, because ", reason,
+         ", and tensors no longer keep one for GetTensor() or TFN_KEEP of tfnative 0.2: compile "
+         "this program again with today's headers, and hold the Tensor or view while it is used");
   }
 
   bool IsExclusive() const {
@@ -107,10 +128,11 @@ class TensorReader {
     if (Wants(TFN_ALWAYS_COPY)) return "a copy was asked for";
     if (bytes.empty()) return "its values are not in tensor_content";
     if (Wants(TFN_WRITABLE) && !exclusive) return "its payload is aliased or shared";
-    if (Wants(TFN_ALIGNED) &&
-        reinterpret_cast<uintptr_t>(bytes.data()) % layout_.dtype.alignment != 0) {
+    const auto address = reinterpret_cast<uintptr_t>(bytes.data());
+    if (Wants(TFN_ALIGNED_64) && address % kPayloadAlignment != 0)
+      return "its payload is not aligned to 64 bytes";
+    if (Wants(TFN_ALIGNED) && address % layout_.dtype.alignment != 0)
       return "its payload is not aligned";
-    }
     const uint8_t used = layout_.dtype.used_bits;
     if (used != 0xff) NoteWork(bytes.size());
     return used != 0xff && (BitsSetIn(bytes) & ~used) != 0 ? "its elements have unused bits set"
@@ -136,6 +158,25 @@ Ref<View> ViewInPlace(Node& tensor) {
   return view;
 }
 
+void RequireOneCopyRule(uint32_t flags) {
+  if ((flags & TFN_ALWAYS_COPY) != 0 && (flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0)
+    Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
+}
+
+Ref<View> ViewElements(Node& node, uint32_t flags, int64_t max_bytes, int32_t max_rank,
+                       tfn_tensor& tensor) {
+  const Layout layout = ReadLayout(node, max_rank, tensor);
+  const bool stored_only = flags == TFN_PRIVATE_STORED_ONLY;
+  const TensorReader reader(node, layout, flags,
+                            stored_only ? kStoredOnly : std::max<int64_t>(max_bytes, -1));
+  tensor.stored = layout.count;
+  Ref<View> view = layout.is_string() ? reader.Strings(tensor.stored) : reader.Numbers();
+  tensor.span = view->span();
+  if (stored_only && !layout.is_string())
+    tensor.stored = static_cast<int64_t>(view->span().size / layout.dtype.size);
+  return view;
+}
+
 }  // namespace tfn
 
 using namespace tfn;
@@ -143,21 +184,10 @@ using namespace tfn;
 tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                           int32_t max_rank, tfn_tensor* tensor) {
   return Locked([&] {
-    if ((view_flags & TFN_ALWAYS_COPY) != 0 &&
-        (view_flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0) {
-      Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
-    }
+    RequireOneCopyRule(view_flags);
     Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);
     RequireType(node, TensorType(), TFN_WORDS("as_numpy()", "GetTensor()"));
-    const Layout layout = ReadLayout(node, max_rank, Required(tensor, "tensor"));
-    const bool stored_only = view_flags == TFN_PRIVATE_STORED_ONLY;
-    const TensorReader reader(node, layout, view_flags,
-                              stored_only ? kStoredOnly : std::max<int64_t>(max_bytes, -1));
-    tensor->stored = layout.count;
-    const Ref<View> view = layout.is_string() ? reader.Strings(tensor->stored) : reader.Numbers();
-    tensor->span = view->span();
-    if (stored_only && !layout.is_string())
-      tensor->stored = static_cast<int64_t>(view->span().size / layout.dtype.size);
-    return NewHandle(*view);
+    return NewHandle(
+        *ViewElements(node, view_flags, max_bytes, max_rank, Required(tensor, "tensor")));
   });
 }

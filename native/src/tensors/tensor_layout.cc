@@ -71,11 +71,6 @@ std::optional<Dtype> FindDtype(int32_t number) {
 
 bool HoldsValues(const Field& field) { return field.descriptor->number() >= kTensorContent; }
 
-std::string DtypeName(int32_t number) {
-  const auto* value = TensorType().field(kDtype).value->enum_type()->FindValueByNumber(number);
-  return value != nullptr ? std::string(value->name()) : absl::StrCat("the unknown dtype ", number);
-}
-
 Dtype CheckedDtype(int32_t number) {
   const std::optional<Dtype> dtype = FindDtype(number);
   if (!dtype) Fail(TFN_BAD_TENSOR, "TensorProto.dtype: ", DtypeName(number), " has no array form");
@@ -134,10 +129,21 @@ const Type& TensorType() {
   return *type.load(std::memory_order_acquire);
 }
 
+std::string DtypeName(int32_t number) {
+  const auto* value = TensorType().field(kDtype).value->enum_type()->FindValueByNumber(number);
+  return value != nullptr ? std::string(value->name()) : absl::StrCat("the unknown dtype ", number);
+}
+
 void RequireRank(int32_t rank, int32_t limit) {
   if (rank < 0 || rank > limit) {
     Fail(TFN_BAD_TENSOR, "TensorProto.tensor_shape: rank ", rank, " is past the limit of ", limit);
   }
+}
+
+Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank) {
+  RequireRank(rank, TFN_MAX_RANK);
+  if (rank > 0) Required(dims, "dims");
+  return {dtype, absl::MakeConstSpan(dims, rank)};
 }
 
 Edit& EndTensorValues(Edit& edit, Node& tensor) {

@@ -53,7 +53,10 @@ struct Layout {
 // The bitwise or of all the bytes.
 uint8_t BitsSetIn(absl::string_view bytes);
 const Type& TensorType();
+std::string DtypeName(int32_t number);
 void RequireRank(int32_t rank, int32_t limit);
+// For a caller's own shape.
+Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank);
 // Both cover tensor_content and all the *_val fields.
 Edit& EndTensorValues(Edit& edit, Node& tensor);
 void ClearTensorValues(proto::Message& tensor);

@@ -1,6 +1,9 @@
 // Filling a TensorProto.
+#include "tensors/tensor_set.h"
+
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/accounting.h"
@@ -9,7 +12,6 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "tensors/tensor_get.h"
-#include "tensors/tensor_layout.h"
 #include "values/bulk.h"
 #include "values/elements.h"
 #include "values/payload.h"
@@ -22,7 +24,6 @@ constexpr const char* kSetTensor = TFN_WORDS("set_numpy()", "SetTensor()");
 // The strings of DT_STRING data, whose offsets it has checked.
 class Strings {
  public:
-  Strings() = default;
   Strings(const Layout& layout, absl::string_view bytes) : offsets_(bytes.data()) {
     const auto require = [&](bool holds) {
       if (!holds)
@@ -72,16 +73,6 @@ class Strings {
   std::vector<std::unique_ptr<std::string>> allocated_;
 };
 
-absl::Cord ContentFrom(const Layout& layout, Source& source) {
-  if (source.view() == 0) {
-    layout.RequireContent(source.bytes());
-    return source.Payload(source.bytes());
-  }
-  absl::Cord filled = WithLock([&] { return ViewOf(source.view()).payload(); });
-  layout.RequireContent(filled.Flatten());
-  return filled;
-}
-
 void WriteLayout(proto::Message& tensor, const Layout& layout) {
   const Type& type = TensorType();
   const Field& shape_field = type.field(kTensorShape);
@@ -96,35 +87,100 @@ void WriteLayout(proto::Message& tensor, const Layout& layout) {
   }
 }
 
-Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank) {
-  RequireRank(rank, TFN_MAX_RANK);
-  if (rank > 0) Required(dims, "dims");
-  return {dtype, absl::MakeConstSpan(dims, rank)};
-}
-
 // Gives a tensor its dtype, shape and content. If memory is refused in `finish`, it goes stale too.
 template <class Finish>
-tfn_result Refill(tfn_handle message, const char* call, const Layout& layout,
-                  const absl::Cord& content, size_t bulk, Finish&& finish) {
-  return WithLock([&] {
-    Node& node = Writable(message, kMessageBulk * layout.dims.size() + bulk);
-    const Type& type = TensorType();
-    RequireType(node, type, call);
-    RequireDepth(node.Depth() + (layout.dims.empty() ? 1 : 2), type.field(kTensorShape).label);
-    Edit edit(call);
-    EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
-    ClearTensorValues(*node.message);
-    tfn_result result = TFN_OK;
-    GrowOrAbandon(node, [&] {
-      WriteLayout(*node.message, layout);
-      type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
-      result = finish(node);
+tfn_result Refill(Node& node, const char* call, const Layout& layout, const absl::Cord& content,
+                  Finish&& finish) {
+  const Type& type = TensorType();
+  RequireDepth(node.Depth() + (layout.dims.empty() ? 1 : 2), type.field(kTensorShape).label);
+  Edit edit(call);
+  EndTensorValues(edit, node).Clears(node, type.field(kTensorShape)).Commit();
+  ClearTensorValues(*node.message);
+  tfn_result result = TFN_OK;
+  GrowOrAbandon(node, [&] {
+    WriteLayout(*node.message, layout);
+    type.reflection->SetString(node.message, type.field(kTensorContent).descriptor, content);
+    result = finish();
+  });
+  return result;
+}
+
+Node& TensorToFill(tfn_handle message, const char* call, const Layout& layout, size_t bulk) {
+  Node& node = Writable(message, kMessageBulk * layout.dims.size() + bulk);
+  RequireType(node, TensorType(), call);
+  return node;
+}
+
+// The tensor's payload, if writing over it is the same as replacing it with a new one. Else empty.
+absl::Cord ReusablePayload(const Node& node, size_t size) {
+  const Field& field = node.type->field(kTensorContent);
+  // The watches of memory must see the old payload go.
+  if (!field.is_cord || Watching(~uint32_t{TFN_WATCH_LEAKS | TFN_WATCH_COPIES})) return {};
+  absl::Cord payload = node.reflection().GetCord(*node.message, field.descriptor);
+  if (payload.size() != size || !IsOwnPayload(payload) || !IsUnshared(payload)) return {};
+  if (reinterpret_cast<uintptr_t>(payload.Flatten().data()) % kPayloadAlignment != 0) return {};
+  return payload;
+}
+
+// As Refill, where `write` gets the node and its payload's bytes. Nothing if they cannot be reused.
+template <class Write>
+std::optional<tfn_result> TryInPlace(tfn_handle message, const char* call, const Layout& layout,
+                                     Write&& write) {
+  return WithLock([&]() -> std::optional<tfn_result> {
+    Node& node = TensorToFill(message, call, layout, 0);
+    absl::Cord content = ReusablePayload(node, layout.bytes);
+    if (content.empty()) return std::nullopt;
+    NoteWork(content.size());
+    return Refill(node, call, layout, content,
+                  [&] { return write(node, const_cast<char*>(content.Flatten().data())); });
+  });
+}
+
+// The slow part, copying into new memory, needs no lock.
+void SetFromSource(tfn_handle message, const Layout& layout, Source& source, bool is_copied) {
+  if (source.view() != 0) {
+    absl::Cord filled = WithLock([&] { return ViewOf(source.view()).payload(); });
+    layout.RequireContent(filled.Flatten());
+    return SetNumbers(message, kSetTensor, layout, filled, true);
+  }
+  const absl::string_view bytes = source.bytes();
+  layout.RequireContent(bytes);
+  const auto copy = [&](Node&, char* data) {
+    std::memmove(data, bytes.data(), bytes.size());  // they may be the tensor's own
+    CountCopy(bytes.size());
+    return TFN_OK;
+  };
+  if (is_copied && TryInPlace(message, kSetTensor, layout, copy)) return;
+  SetNumbers(message, kSetTensor, layout, source.Payload(bytes), source.has_writers());
+}
+
+void SetStrings(tfn_handle message, const Layout& layout, absl::string_view bytes) {
+  Strings strings(layout, bytes);
+  if (strings.count() > 0 && WithLock([&] { return Readable(message).arena() == nullptr; }))
+    strings.Allocate();
+  WithLock([&] {
+    Node& node =
+        TensorToFill(message, kSetTensor, layout, kMessageBulk * strings.count() + bytes.size());
+    Refill(node, kSetTensor, layout, {}, [&] {
+      if (strings.count() > 0) strings.AddTo(*node.message);
+      return TFN_OK;
     });
-    return result;
   });
 }
 
 }  // namespace
+
+void SetNumbers(tfn_handle message, const char* call, const Layout& layout,
+                const absl::Cord& content, bool has_writers) {
+  WithLock([&] {
+    Node& node = TensorToFill(message, call, layout, content.size() / kMessageBulk);
+    Refill(node, call, layout, content, [&] {
+      if (has_writers) node.tree().has_writers = true;
+      return TFN_OK;
+    });
+  });
+}
+
 }  // namespace tfn
 
 using namespace tfn;
@@ -134,18 +190,10 @@ tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims
   Source input(source);
   return Guarded([&] {
     const Layout layout = CheckedLayout(dtype, dims, rank);
-    // The slow part, copying, needs no lock.
-    const absl::Cord content = layout.is_string() ? absl::Cord() : ContentFrom(layout, input);
-    Strings strings = layout.is_string() ? Strings(layout, input.bytes()) : Strings();
-    if (strings.count() > 0 && WithLock([&] { return Readable(message).arena() == nullptr; }))
-      strings.Allocate();
-    const size_t bulk = layout.is_string() ? kMessageBulk * strings.count() + input.bytes().size()
-                                           : content.size() / kMessageBulk;
-    return Refill(message, kSetTensor, layout, content, bulk, [&](Node& node) {
-      if (input.has_writers()) node.tree().has_writers = true;
-      if (strings.count() > 0) strings.AddTo(*node.message);
-      return TFN_OK;
-    });
+    const bool is_copied = source != nullptr && source->release == nullptr;
+    layout.is_string() ? SetStrings(message, layout, input.bytes())
+                       : SetFromSource(message, layout, input, is_copied);
+    return TFN_OK;
   });
 }
 
@@ -156,9 +204,8 @@ tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* di
     const Layout layout = CheckedLayout(dtype, dims, rank);
     if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor cannot take bytes over");
     layout.RequireContent(input.bytes());
-    const absl::Cord content = input.GiveAway();
-    return Refill(message, kSetTensor, layout, content, content.size() / kMessageBulk,
-                  [](Node&) { return TFN_OK; });
+    SetNumbers(message, kSetTensor, layout, input.GiveAway(), false);
+    return TFN_OK;
   });
 }
 
@@ -169,11 +216,19 @@ tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t*
     if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     if (layout.bytes == INT64_MAX)
       Fail(TFN_BAD_TENSOR, "the size in bytes of ", layout.Describe(), " overflows int64");
+    constexpr const char* kCall = TFN_WORDS("allocate()", "AllocateTensor()");
+    const auto view_of = [&](Node& node) {
+      return NewHandle(*(layout.bytes == 0 ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));
+    };
+    const auto clear = [&](Node& node, char* data) {
+      std::memset(data, 0, layout.bytes);
+      return view_of(node);
+    };
+    if (const auto view = TryInPlace(message, kCall, layout, clear)) return *view;
     const absl::Cord content = ZeroedPayload(layout.bytes);
-    return Refill(message, TFN_WORDS("allocate()", "AllocateTensor()"), layout, content,
-                  content.size() / kMessageBulk, [&](Node& node) {
-                    return NewHandle(
-                        *(content.empty() ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));
-                  });
+    return WithLock([&] {
+      Node& node = TensorToFill(message, kCall, layout, content.size() / kMessageBulk);
+      return Refill(node, kCall, layout, content, [&] { return view_of(node); });
+    });
   });
 }

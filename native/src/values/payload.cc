@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "base/accounting.h"
 #include "base/lock.h"
@@ -19,7 +20,7 @@
 namespace tfn {
 namespace {
 
-constexpr size_t kAlignment = 64;
+constexpr size_t kAlignment = kPayloadAlignment;
 constexpr uint32_t kAllowsWrites = 0x77726974;
 constexpr int kMostPagedPayloads = 1 << 14;
 
@@ -31,6 +32,8 @@ using FirstOwners = std::multimap<std::pair<const void*, size_t>, std::shared_pt
 struct Known {
   std::unordered_set<const void*> own;
   std::unordered_map<const void*, int64_t> writers;
+  // Old entries of that table, so that taking a writable view again allocates nothing.
+  std::vector<decltype(writers)::node_type> spare_writers;
   // For each live AliasOfPart, by its address and size, the payload that it holds.
   FirstOwners first_owners;
 };
@@ -159,13 +162,24 @@ absl::Cord AliasOfPart(const absl::Cord& payload, size_t offset, size_t size) {
 }
 
 void AddWriter(const void* data) {
-  known->At(data, [&](Known& here) { ++here.writers[data]; });
+  known->At(data, [&](Known& here) {
+    here.spare_writers.reserve(kMostSpares);
+    if (!here.spare_writers.empty() && here.writers.count(data) == 0) {
+      auto entry = std::move(here.spare_writers.back());
+      here.spare_writers.pop_back();
+      entry.key() = data;
+      here.writers.insert(std::move(entry));
+    }
+    ++here.writers[data];
+  });
 }
 
 void RemoveWriter(const void* data) {
   known->At(data, [&](Known& here) {
     const auto found = here.writers.find(data);
-    if (--found->second == 0) here.writers.erase(found);
+    if (--found->second > 0) return;
+    auto entry = here.writers.extract(found);
+    if (here.spare_writers.size() < kMostSpares) here.spare_writers.push_back(std::move(entry));
   });
 }
 

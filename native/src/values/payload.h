@@ -12,6 +12,8 @@ namespace tfn {
 
 // libprotobuf's parser copies a payload of up to this many bytes, and shares a longer one.
 constexpr size_t kLargestUnshared = 512;
+// Of the payloads that the library allocates.
+constexpr size_t kPayloadAlignment = 64;
 
 // Asks for huge pages, which make the first write to a large new buffer several times faster.
 void AdviseHugePages(void* data, size_t size);

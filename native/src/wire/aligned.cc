@@ -39,6 +39,9 @@ struct Placement {
   size_t padding = 0;
 };
 
+using Frames = absl::InlinedVector<Frame, 2 * kUsualPayloads>;
+using Placements = absl::InlinedVector<Placement, kUsualPayloads>;
+
 // A field that has to go to the end of its message, so that it comes after its throwaway values.
 struct Move {
   size_t begin, end, message_end;
@@ -51,8 +54,8 @@ class Survey {
     Find({&type}, pieces.size(), kNoFrame, false);
   }
 
-  std::vector<Frame> frames;  // in the order that they open
-  std::vector<Placement> placements;
+  Frames frames;  // in the order that they open
+  Placements placements;
   std::vector<Move> moves;  // the innermost come first
 
  private:
@@ -119,7 +122,7 @@ class Survey {
   }
 
   void MoveTo(size_t target) {
-    const std::vector<Pieces::Shared>& shared = pieces_->shared;
+    const auto& shared = pieces_->shared;
     while (next_shared_ < shared.size() && shared[next_shared_].offset + shared_passed_ < target)
       shared_passed_ += shared[next_shared_++].payload.size();
     at_ = target - shared_passed_;
@@ -174,7 +177,7 @@ class Aligner {
 
   void Rewrite(Pieces& pieces, size_t added) const {
     const std::string& plain = pieces.rest;
-    std::string padded;
+    std::string padded = TakeSpareText();
     padded.reserve(plain.size() + added);
     size_t done = 0;
     auto shared = pieces.shared.begin();
@@ -205,7 +208,7 @@ class Aligner {
       replace(placement.length);
     }
     copy_until(plain.size());
-    pieces.rest = std::move(padded);
+    GiveBackText(std::exchange(pieces.rest, std::move(padded)));
   }
 
  private:
@@ -256,8 +259,8 @@ class Aligner {
     return has_widened;
   }
 
-  std::vector<Frame> frames_;
-  std::vector<Placement> placements_;
+  Frames frames_;
+  Placements placements_;
   size_t align_;
 };
 

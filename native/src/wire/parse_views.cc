@@ -1,4 +1,4 @@
-// Parsing bytes that come in parts, as a pickle's do, without joining them.
+// Parsing bytes that come in parts, as a pickle's and gRPC's do, without joining them.
 #include <google/protobuf/io/zero_copy_stream.h>
 
 #include <algorithm>
@@ -19,28 +19,44 @@ namespace {
 struct Part {
   size_t end() const { return start + bytes.size(); }
 
-  absl::Cord bytes;  // flat, and nothing can change it
+  absl::string_view bytes;
   size_t start;
+};
+
+// Gives a payload for some of the bytes of the part with that index.
+using Sharer = absl::FunctionRef<absl::Cord(size_t index, absl::string_view bytes)>;
+
+// A view's bytes, flat, where nothing can change them.
+struct Steady {
+  absl::Cord bytes;
   bool is_copy;
 };
 
-Part SteadyPart(tfn_handle handle, size_t start) {
-  return WithLock([&]() -> Part {
+Steady SteadyBytesOf(tfn_handle handle) {
+  return WithLock([&]() -> Steady {
     const View& view = ViewOf(handle);
     const tfn_span& span = view.span();
     if (view.payload().size() == span.size && !IsMutable(view.payload()))
-      return {view.payload(), start, false};
+      return {view.payload(), false};
     char* data = nullptr;
     absl::Cord copy = NewPayload(span.size, &data);
     std::copy_n(static_cast<const char*>(span.data), span.size, data);
-    return {std::move(copy), start, true};
+    return {std::move(copy), true};
   });
+}
+
+size_t SizeOf(const std::vector<Part>& parts) { return parts.empty() ? 0 : parts.back().end(); }
+
+void AddPart(const Type& type, absl::string_view bytes, std::vector<Part>& parts) {
+  RequireParsableSize(type, bytes.size());  // so that the sum cannot wrap
+  parts.push_back({bytes, SizeOf(parts)});
+  RequireParsableSize(type, SizeOf(parts));
 }
 
 class PartsStream final : public proto::io::ZeroCopyInputStream {
  public:
-  explicit PartsStream(const std::vector<Part>& parts)
-      : parts_(parts), size_(parts.empty() ? 0 : parts.back().end()) {}
+  PartsStream(const std::vector<Part>& parts, Sharer share)
+      : parts_(parts), share_(share), size_(SizeOf(parts)) {}
 
   bool Next(const void** data, int* size) override {
     if (position_ == size_) return false;
@@ -88,27 +104,30 @@ class PartsStream final : public proto::io::ZeroCopyInputStream {
   }
   absl::string_view BytesFrom(size_t position) const {
     const Part& part = PartAt(position);
-    return part.bytes.TryFlat().value_or("").substr(position - part.start);
+    return part.bytes.substr(position - part.start);
   }
   absl::Cord Payload(size_t start, size_t size) const {
-    if (size == 0) return {};
+    if (size <= kLargestUnshared) return Joined(start, size);
     const Part& part = PartAt(start);
-    const bool is_split = start + size > part.end();
-    if ((is_split || part.is_copy) && size > kLargestUnshared) CountCopy(size);
-    return is_split || size <= kLargestUnshared ? Joined(start, size)
-                                                : part.bytes.Subcord(start - part.start, size);
+    if (start + size <= part.end())
+      return share_(&part - parts_.data(), part.bytes.substr(start - part.start, size));
+    CountCopy(size);
+    return Joined(start, size);
   }
 
   const std::vector<Part>& parts_;
+  Sharer share_;
   size_t size_;
   size_t position_ = 0;
   std::exception_ptr failure_;
 };
 
-MessagePtr ParseParts(const Type& type, const std::vector<Part>& parts, size_t size) {
+MessagePtr ParseParts(const Type& type, const std::vector<Part>& parts, Sharer share,
+                      proto::Arena* arena) {
+  const size_t size = SizeOf(parts);
   NoteWork(size);
-  PartsStream stream(parts);
-  MessagePtr message(type.prototype->New());
+  PartsStream stream(parts, share);
+  MessagePtr message(type.prototype->New(arena));
   bool parsed = false;
   GrowOrAbandon(message, [&] {
     parsed = message->MergePartialFromBoundedZeroCopyStream(&stream, static_cast<int>(size));
@@ -133,14 +152,34 @@ tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, size_t co
                                    uint32_t handle_flags) {
   return Guarded([&] {
     const Type& found = TypeById(type);
+    std::vector<Steady> held;
+    held.reserve(count);  // a short Cord has its bytes inside itself
     std::vector<Part> parts;
-    size_t size = 0;
-    for (const tfn_handle view : absl::MakeConstSpan(views, count)) {
-      parts.push_back(SteadyPart(view, size));
-      size = parts.back().end();
-      RequireParsableSize(found, size);
+    for (const tfn_handle view : absl::MakeConstSpan(views, count))
+      AddPart(found, held.emplace_back(SteadyBytesOf(view)).bytes.Flatten(), parts);
+    const auto share = [&](size_t index, absl::string_view bytes) {
+      if (held[index].is_copy) CountCopy(bytes.size());
+      return held[index].bytes.Subcord(bytes.data() - parts[index].bytes.data(), bytes.size());
+    };
+    return NewParsed(found, 0, SizeOf(parts), false, handle_flags,
+                     [&](proto::Arena*) { return ParseParts(found, parts, share, nullptr); });
+  });
+}
+
+tfn_handle tfn_parse_chunks(int32_t type, tfn_handle arena, const tfn_chunk* chunks, size_t count,
+                            void (*release)(void* context), void* context) {
+  const tfn_source owner{nullptr, 0, release, context, 0, 0};
+  Source input(&owner);
+  return Guarded([&] {
+    const Type& found = TypeById(type);
+    if (count > 0) Required(chunks, "chunks");
+    std::vector<Part> parts;
+    for (const auto& [data, size] : absl::MakeConstSpan(chunks, count)) {
+      if (size > 0)
+        AddPart(found, {&Required(static_cast<const char*>(data), "chunk.data"), size}, parts);
     }
-    return NewParsed(found, 0, size, false, handle_flags,
-                     [&](proto::Arena*) { return ParseParts(found, parts, size); });
+    const auto share = [&](size_t, absl::string_view bytes) { return input.Payload(bytes); };
+    return NewParsed(found, arena, SizeOf(parts), false, 0,
+                     [&](proto::Arena* where) { return ParseParts(found, parts, share, where); });
   });
 }

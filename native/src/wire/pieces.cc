@@ -15,6 +15,8 @@ namespace {
 
 class PieceStream final : public proto::io::ZeroCopyOutputStream {
  public:
+  PieceStream() { pieces_.rest = TakeSpareText(); }
+
   bool Next(void** data, int* size) override {
     std::string& rest = pieces_.rest;
     const size_t used = rest.size();
@@ -65,13 +67,28 @@ class PieceStream final : public proto::io::ZeroCopyOutputStream {
   bool refused_ = false;
 };
 
+}  // namespace
+
 bool Overlap(absl::string_view first, absl::string_view second) {
   const std::less<> before;
   return before(first.data(), second.data() + second.size()) &&
          before(second.data(), first.data() + first.size());
 }
 
-}  // namespace
+std::string TakeSpareText() {
+  const Inside inside;
+  auto& [first, second] = inside.thread().spare_texts;
+  return std::move(first.capacity() >= second.capacity() ? first : second);
+}
+
+void GiveBackText(std::string text) {
+  constexpr size_t kLargestKept = 128 << 10;
+  if (text.capacity() > kLargestKept) return;
+  text.clear();
+  const Inside inside;
+  auto& [first, second] = inside.thread().spare_texts;
+  (first.capacity() < second.capacity() ? first : second).swap(text);
+}
 
 void WriteTo(proto::io::ZeroCopyOutputStream& stream, const proto::Message& message,
              bool deterministic) {
@@ -102,6 +119,8 @@ void Pieces::Rotate(size_t first, size_t middle, size_t last) {
 
 std::vector<absl::Cord> Pieces::Chunks() && {
   std::vector<absl::Cord> chunks;
+  // It may have the memory of a far larger message, which its chunks should not keep.
+  if (rest.size() < rest.capacity() / 4) GiveBackText(std::exchange(rest, std::string(rest)));
   const absl::Cord whole = Adopt(std::move(rest));
   size_t done = 0;
   const auto add_rest = [&](size_t end) {

@@ -1,6 +1,7 @@
 // A message's bytes, with its big payloads still where they are.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <absl/strings/cord.h>
 
 #include <string>
@@ -9,6 +10,15 @@
 #include "schema/schema.h"
 
 namespace tfn {
+
+// Lists with an item for each payload need no allocation up to this length.
+constexpr size_t kUsualPayloads = 16;
+
+bool Overlap(absl::string_view first, absl::string_view second);
+
+// An empty string, with the memory of one that this thread has given back, if there is any.
+std::string TakeSpareText();
+void GiveBackText(std::string text);
 
 // It holds all that it needs, so it is used under no lock.
 struct Pieces {
@@ -29,7 +39,7 @@ struct Pieces {
   void CopyTo(char* target);
 
   std::string rest;
-  std::vector<Shared> shared;
+  absl::InlinedVector<Shared, kUsualPayloads> shared;
   size_t shared_bytes = 0;
 };
 

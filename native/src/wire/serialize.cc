@@ -9,6 +9,7 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
+#include "values/payload_places.h"
 #include "values/required.h"
 #include "values/watched_copies.h"
 #include "wire/aligned.h"
@@ -49,6 +50,10 @@ class Serialized {
     Align(*type, align, pieces_);
   }
 
+  Serialized(const Serialized&) = delete;
+  Serialized& operator=(const Serialized&) = delete;
+  ~Serialized() { GiveBackText(std::move(pieces_.rest)); }
+
   size_t size() const { return pieces_.size(); }
   std::vector<absl::Cord> Chunks() && { return std::move(pieces_).Chunks(); }
   void CopyTo(void* buffer) {
@@ -64,15 +69,32 @@ class Serialized {
   size_t small_payloads_ = 0;
 };
 
+bool ReadsFrom(const Type& type, const proto::Message& message, absl::string_view buffer) {
+  if (!type.reaches_payload) return false;
+  bool found = false;
+  ForEachPayload(type, message, [&](const Place&, const absl::Cord& payload) {
+    for (const absl::string_view chunk : payload.Chunks()) found = found || Overlap(chunk, buffer);
+  });
+  ForEachChild(type, message, [&](const Place& place, const proto::Message& child) {
+    found = found || ReadsFrom(*place.field.child, child, buffer);
+  });
+  return found;
+}
+
 // The size, unless the write has to go through pieces: because sorting a map takes memory and may
-// fail halfway, or because the message may be reading from the buffer itself.
+// fail halfway, or because the message is reading from the buffer itself.
 std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* buffer,
                                       size_t capacity) {
   return WithLock([&]() -> std::optional<tfn_result> {
     const Ref<Node> node(&Readable(message));
     const auto size = static_cast<int>(SerializableSize(*node, message));
     if (size == 0 || static_cast<size_t>(size) > capacity) return size;
-    if ((flags & TFN_DETERMINISTIC) != 0 || node->tree().has_writers) return std::nullopt;
+    if ((flags & TFN_DETERMINISTIC) != 0) return std::nullopt;
+    if (node->tree().has_writers) {
+      NoteContents(*node);
+      const absl::string_view target(&Required(static_cast<const char*>(buffer), "buffer"), size);
+      if (ReadsFrom(*node->type, *node->message, target)) return std::nullopt;
+    }
     WriteDirectly(*node, flags, buffer, size);
     return size;
   });

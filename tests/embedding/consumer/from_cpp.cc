@@ -61,7 +61,8 @@ void CheckTensors() {
   EXPECT(StatusOf([&] { proto.SetTensor({7}, std::vector<float>(6)); }) == TFN_BAD_TENSOR);
 
   proto.SetTensor(tfnative::DataTypeOf<uint8_t>(), {2}, "ab");
-  proto.GetTensor(TFN_WRITABLE).mutable_data<uint8_t>()[0] = 'z';
+  const tfnative::Tensor letters = proto.GetTensor(TFN_WRITABLE);
+  letters.mutable_data<uint8_t>()[0] = 'z';
   EXPECT(proto.Get<std::string>("tensor_content") == "zb" && tensor.data<int64_t>()[5] == 6);
 }
 
@@ -69,7 +70,10 @@ void CheckLayingOut() {
   const char* type = "tensorflow.RunCallableResponse";
   const auto layout = Message::New(type);
   const int64_t copied = tfn_read_counter(TFN_COPIED_BYTES);
-  layout.AddChild("fetch").AllocateTensor<double>({10, 20}).mutable_data<double>()[1] = 5;
+  {
+    const tfnative::Tensor zeros = layout.AddChild("fetch").AllocateTensor<double>({10, 20});
+    zeros.mutable_data<double>()[1] = 5;
+  }
   const auto memory = std::make_shared<std::vector<char>>(layout.SerializedSize(64));
   char* start = memory->data();
   const size_t size = memory->size();

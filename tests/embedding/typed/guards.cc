@@ -33,7 +33,8 @@ int main(int count, char**) {
   }
   {
     const NoFreedReads guard(print);
-    const volatile float* const old = response.fetch(0).GetTensor().data<float>();
+    const volatile float* old = nullptr;
+    if (const auto span = response.fetch(0).AsSpan<float>(); !span.empty()) old = span.data();
     response.clear_fetch();        // free
     const float read = old[4500];  // read
     EXPECT(read != read);

@@ -1,4 +1,4 @@
-// Spans, and how long the elements that GetTensor() gives stay valid.
+// Spans, and the elements that GetTensor() gives.
 #include <tfnative/testing.hpp>
 #include <tfnative/typed/tensorflow/core/protobuf/master.hpp>
 
@@ -100,7 +100,8 @@ void AMovedVectorIsEditedInPlace() {
     tensor.SetTensor({1000}, std::move(values));
     const auto span = tensor.AsMutableSpan<float>();
     span[0] = 1;
-    EXPECT(span.data() == start && tensor.GetTensor(TFN_WRITABLE).data<float>() == start);
+    const tfnative::Tensor again = tensor.GetTensor(TFN_WRITABLE);
+    EXPECT(span.data() == start && again.data<float>() == start);
   }
   const auto sharer = tensor.Clone();
   const auto span = tensor.AsMutableSpan<float>();
@@ -124,9 +125,11 @@ void ParsingAliases() {
   EXPECT(watched.expired());
 }
 
+float First(const tfnative::Tensor& tensor) { return tensor.data<float>()[0]; }
+
 // Each way in which elements can fail to be viewed in place.
-std::vector<tf::TensorProto> TensorsThatNeedACopy() {
-  std::vector<tf::TensorProto> tensors;
+auto TensorsThatNeedACopy() {
+  std::vector<decltype(tf::TensorProto::New())> tensors;
   tensors.push_back(tf::TensorProto::FromText(
       "dtype: DT_FLOAT tensor_shape { dim { size: 2000 } } float_val: 7"));
   for (const int64_t size : {1, 3, 100, 2000}) {
@@ -139,33 +142,29 @@ std::vector<tf::TensorProto> TensorsThatNeedACopy() {
   return tensors;
 }
 
-void ElementsOutliveTheirTemporary() {
-  for (const tf::TensorProto& tensor : TensorsThatNeedACopy()) {
-    auto value = tf::AttrValue::New();
-    *value.mutable_tensor() = tensor;
-    const float* const first = value.Untyped().Child("tensor").GetTensor().data<float>();
-    const float* const second = value.tensor().GetTensor().data<float>();
-    value.mutable_tensor();
-    EXPECT(value.tensor().GetTensor().data<float>() == first && second == first);
-    // The tensor moves to another tree, and the first one goes.
-    auto response = tf::NamedTensorProto::New();
-    response.set_allocated_tensor(value.release_tensor());
-    value = nullptr;
-    response.set_name("a change beside it");
-    EXPECT(first[0] == 7);
-    response.clear_tensor();
-    EXPECT(tfn_live_objects() == 10);
+void ElementsGoWithTheirTensor() {
+  EXPECT(COMPILES(tfnative::Tensor, x.template data<float>(), x.bytes()));
+  EXPECT(!COMPILES(Message, x.GetTensor().template data<float>()));
+  EXPECT(!COMPILES(Message, x.GetTensor().template mutable_data<float>()));
+  EXPECT(!COMPILES(Message, x.GetTensor().bytes()));
+  for (const auto& tensor : TensorsThatNeedACopy()) {
+    const int64_t held = tfn_read_counter(TFN_TRACKED_BYTES);
+    EXPECT(First(tensor.GetTensor()) == 7 && tfn_read_counter(TFN_TRACKED_BYTES) == held);
   }
 }
 
 void AWriteIsNeverLost() {
-  for (tf::TensorProto& tensor : TensorsThatNeedACopy()) {
+  for (auto& tensor : TensorsThatNeedACopy()) {
     const Message untyped = tensor.Untyped();
-    EXPECT_THROWS(TFN_READ_ONLY, "TFN_WRITABLE", untyped.GetTensor().mutable_data<float>());
-    untyped.GetTensor(TFN_ALWAYS_COPY).mutable_data<float>()[0] = 1;
-    EXPECT(untyped.GetTensor().data<float>()[0] == 7);
-    untyped.GetTensor(TFN_WRITABLE).mutable_data<float>()[0] = 2;
-    EXPECT(untyped.GetTensor().data<float>()[0] == 2);
+    const auto write = [&](uint32_t flags, float value) {
+      const tfnative::Tensor elements = untyped.GetTensor(flags);
+      elements.mutable_data<float>()[0] = value;
+    };
+    EXPECT_THROWS(TFN_READ_ONLY, "TFN_WRITABLE", write(0, 1));
+    write(TFN_ALWAYS_COPY, 1);
+    EXPECT(First(untyped.GetTensor()) == 7);
+    write(TFN_WRITABLE, 2);
+    EXPECT(First(untyped.GetTensor()) == 2);
   }
 }
 
@@ -214,8 +213,8 @@ int main() {
   const tfnative::testing::NoLeaks no_leaks;
   const tfnative::testing::NoFreedReads no_freed_reads;
   for (auto* check :
-       {EveryDtype, Spans, AMovedVectorIsEditedInPlace, ParsingAliases,
-        ElementsOutliveTheirTemporary, AWriteIsNeverLost, NumbersMustFit, ErrorsSpeakOfCpp})
+       {EveryDtype, Spans, AMovedVectorIsEditedInPlace, ParsingAliases, ElementsGoWithTheirTensor,
+        AWriteIsNeverLost, NumbersMustFit, ErrorsSpeakOfCpp})
     check();
   EXPECT(tfn_live_objects() == 0 && tfn_read_counter(TFN_PAYLOADS) == 0);
 }

@@ -9,15 +9,13 @@
 namespace tfnative {
 
 template <>
-inline constexpr int32_t kDataTypeFor<std::string_view> = 7;
+inline constexpr int32_t kDataTypeFor<std::string_view> = internal::kStringDtype;
 template <>
 inline constexpr int32_t kDataTypeFor<std::complex<float>> = 8;
 template <>
 inline constexpr int32_t kDataTypeFor<std::complex<double>> = 18;
 
 namespace internal {
-
-inline constexpr int64_t kMostExpanded = int64_t{1} << 31;
 
 template <class Enum>
 void RequireDtype(Enum found, int32_t wanted) {
@@ -56,39 +54,76 @@ std::string JoinStrings(const Strings* strings, size_t count) {
   return joined;
 }
 
+// `dtype` is the one that the tensor has, so that a wrong type is refused before any copy.
+template <class Element, class Enum>
+Span<Element> SpanOf(tfn_handle message, Enum dtype, uint32_t view_flags, int64_t max_bytes) {
+  static_assert(!std::is_same_v<Element, std::string_view>, "strings are set with SetTensor()");
+  constexpr int32_t kDtype = DataTypeOf<std::remove_const_t<Element>>();
+  RequireDtype(dtype, kDtype);
+  view_flags &= ~uint32_t{TFN_WRITABLE};
+  view_flags |= TFN_ALIGNED | (std::is_const_v<Element> ? 0 : TFN_WRITABLE);
+  tfn_tensor tensor;
+  View view(tfn_tensor_get(message, view_flags, max_bytes, TFN_MAX_RANK, &tensor));
+  RequireDtype(static_cast<Enum>(tensor.dtype), kDtype);  // another thread may have set it
+  Shape shape(tensor.dims, tensor.dims + tensor.rank);
+  if constexpr (std::is_same_v<Element, const std::string_view>) {
+    return {std::move(view), std::move(shape), SplitStrings(tensor)};
+  } else {
+    return {std::move(view), std::move(shape)};
+  }
+}
+
+template <class Element>
+Span<Element> AllocateSpan(tfn_handle message, const Dims& shape) {
+  return {View(tfn_tensor_allocate(message, DataTypeOf<Element>(), shape.begin(), shape.rank())),
+          Shape(shape.begin(), shape.end())};
+}
+
+template <class Element>
+void CopyElements(tfn_handle message, const Dims& shape, const Element* elements, size_t count) {
+  if constexpr (std::is_convertible_v<const Element&, Text>) {
+    size_t wanted = 1;
+    for (const int64_t size : shape) wanted *= static_cast<size_t>(size);
+    if (count != wanted)
+      Throw(TFN_BAD_TENSOR, std::to_string(count) + " strings do not fill the shape");
+    CopyBytes(message, kStringDtype, shape, JoinStrings(elements, count));
+  } else {
+    CopyNumbers(message, shape, elements, count);
+  }
+}
+
+// Only an rvalue of numbers is taken over. The library makes, and so counts, any other copy.
+template <class Vector>
+void SetFromVector(tfn_handle message, const Dims& shape, Vector&& elements) {
+  using Element = typename std::decay_t<Vector>::value_type;
+  if constexpr (std::is_same_v<Element, bool>) {
+    CopyBytes(message, DataTypeOf<bool>(), shape, std::string(elements.begin(), elements.end()));
+  } else if constexpr (std::is_reference_v<Vector> || std::is_convertible_v<const Element&, Text>) {
+    CopyElements(message, shape, elements.data(), elements.size());
+  } else {
+    AdoptNumbers(message, shape, std::forward<Vector>(elements));
+  }
+}
+
 template <class Class, class ConstClass>
 class TensorReader : public Reader<Class, ConstClass> {
  public:
   using Reader<Class, ConstClass>::Reader;
 
   // The elements as TensorFlow decodes them: the payload itself if it is aligned, else a copy.
-  // TFN_NEVER_COPY throws instead of copying. Strings are std::string_view.
+  // TFN_ALIGNED_64 asks for 64 bytes of alignment, and TFN_NEVER_COPY throws instead of copying.
+  // Strings are std::string_view.
   template <class Element>
   Span<const Element> AsSpan(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) const {
-    return SpanOf<const Element>(view_flags & ~uint32_t{TFN_WRITABLE}, max_bytes);
+    return SpanOf<const Element>(this->get(), (*this)->dtype(), view_flags, max_bytes);
   }
-  // For a dtype that is known only at run time. It is as in Message.
+  // For a dtype that is known only at run time. This and the next are as in Message.
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) const {
     return this->Untyped().GetTensor(view_flags, max_bytes);
   }
-
- protected:
-  template <class Element>
-  Span<Element> SpanOf(uint32_t view_flags, int64_t max_bytes) const {
-    constexpr int32_t kDtype = DataTypeOf<std::remove_const_t<Element>>();
-    const auto dtype = (*this)->dtype();
-    RequireDtype(dtype, kDtype);
-    tfn_tensor tensor;
-    View view(
-        tfn_tensor_get(this->get(), view_flags | TFN_ALIGNED, max_bytes, TFN_MAX_RANK, &tensor));
-    RequireDtype(static_cast<decltype(dtype)>(tensor.dtype),
-                 kDtype);  // another thread may have set it
-    std::vector<int64_t> shape(tensor.dims, tensor.dims + tensor.rank);
-    if constexpr (std::is_same_v<Element, const std::string_view>) {
-      return {std::move(view), std::move(shape), SplitStrings(tensor)};
-    } else {
-      return {std::move(view), std::move(shape)};
-    }
+  template <class Managed = DLManagedTensorVersioned>
+  [[nodiscard]] Managed* ToDLPack(uint32_t view_flags = 0) const {
+    return this->Untyped().template ToDLPack<Managed>(view_flags);
   }
 };
 
@@ -101,48 +136,46 @@ class TensorWriter : public Writer<Class, ConstClass> {
   // shared is first copied, and the values of a *_val field move to tensor_content.
   template <class Element>
   Span<Element> AsMutableSpan(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) {
-    static_assert(!std::is_same_v<Element, std::string_view>, "strings are set with SetTensor()");
-    return this->template SpanOf<Element>(view_flags | TFN_WRITABLE, max_bytes);
+    return SpanOf<Element>(Handle::get(), (*this)->dtype(), view_flags, max_bytes);
   }
-  // The same, of new zeros.
+  // The same, of zeros that are aligned to 64 bytes.
   template <class Element>
-  Span<Element> AllocateTensor(const std::vector<int64_t>& shape) {
-    const auto rank = static_cast<int32_t>(shape.size());
-    return {View(tfn_tensor_allocate(Handle::get(), DataTypeOf<Element>(), shape.data(), rank)),
-            shape};
+  Span<Element> AllocateTensor(const Dims& shape) {
+    return AllocateSpan<Element>(Handle::get(), shape);
   }
   using ConstClass::GetTensor;
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) {
-    return this->Untyped().GetTensor(view_flags, max_bytes);
+    return internal::GetTensor(Handle::get(), view_flags, max_bytes);
   }
 
-  // Copies the elements.
+  // These two copy the elements.
   template <class Element>
-  void SetTensor(const std::vector<int64_t>& shape, const Element* elements, size_t count) {
-    if constexpr (std::is_convertible_v<const Element&, Text>) {
-      size_t wanted = 1;
-      for (const int64_t size : shape) wanted *= static_cast<size_t>(size);
-      if (count != wanted)
-        Throw(TFN_BAD_TENSOR, std::to_string(count) + " strings do not fill the shape");
-      this->Untyped().SetTensor(DataTypeOf<std::string_view>(), shape,
-                                JoinStrings(elements, count));
-    } else {
-      const std::string_view bytes(reinterpret_cast<const char*>(elements),
-                                   count * sizeof(Element));
-      this->Untyped().SetTensor(DataTypeOf<Element>(), shape, bytes);
-    }
+  void SetTensor(const Dims& shape, const Element* elements, size_t count) {
+    CopyElements(Handle::get(), shape, elements, count);
+  }
+  template <class Element>
+  void SetTensor(const Dims& shape, const std::vector<Element>& elements) {
+    SetFromVector(Handle::get(), shape, elements);
   }
   // Takes a vector of numbers over.
   template <class Element>
-  void SetTensor(const std::vector<int64_t>& shape, std::vector<Element> elements) {
-    if constexpr (std::is_same_v<Element, bool>) {
-      this->Untyped().SetTensor(DataTypeOf<bool>(), shape,
-                                std::string(elements.begin(), elements.end()));
-    } else if constexpr (std::is_convertible_v<const Element&, Text>) {
-      SetTensor(shape, elements.data(), elements.size());
-    } else {
-      this->Untyped().SetTensor(shape, std::move(elements));
-    }
+  void SetTensor(const Dims& shape, std::vector<Element>&& elements) {
+    SetFromVector(Handle::get(), shape, std::move(elements));
+  }
+
+  // The rest are as in Message.
+  void SetTensor(int32_t dtype, const Dims& shape, Foreign data, size_t size,
+                 std::shared_ptr<const void> owner) {
+    AliasBytes(Handle::get(), dtype, shape, data, size, std::move(owner));
+  }
+  using ConstClass::ToDLPack;
+  template <class Managed = DLManagedTensorVersioned>
+  [[nodiscard]] Managed* ToDLPack(uint32_t view_flags = 0) {
+    return internal::ToDLPack<Managed>(Handle::get(), view_flags);
+  }
+  template <class Managed>
+  void FromDLPack(Managed* tensor, uint32_t view_flags = 0) {
+    internal::FromDLPack(Handle::get(), tensor, view_flags);
   }
 };
 
