@@ -1,5 +1,5 @@
-// Each thread keeps the last child's node that nothing held any longer, with its link. A loop that
-// visits one child at a time then makes and destroys no node.
+// Each thread keeps the last children's nodes that nothing held any longer, with their links. A
+// loop that holds a few children at a time then makes and destroys no node.
 #pragma once
 
 #include "ownership/node.h"
@@ -18,10 +18,14 @@ inline size_t SizeBeforeLink(const Node& node) {
   return reinterpret_cast<const char*>(&node.idle_link) - reinterpret_cast<const char*>(&node);
 }
 
+inline bool HasRoomToIdle(const Thread& thread) {
+  return thread.idle_node == nullptr || thread.more_idle_nodes.size() < kMostSpares;
+}
+
 // Whether destroying the node would do no more than unlink it. Whatever else points to a node, such
 // as a child or a view, holds a reference.
 inline bool CanIdle(const Thread& thread, const Node& node) {
-  return thread.idle_node == nullptr && node.references() == 1 && node.field != nullptr &&
+  return HasRoomToIdle(thread) && node.references() == 1 && node.field != nullptr &&
          node.parent->references() > 1 && !node.stale() && node.published == nullptr &&
          !node.key_order && !node.type_hold;
 }
@@ -34,6 +38,7 @@ inline void MakeIdle(Thread& thread, Node& node) {
       siblings.extract(first->second == &node ? first : siblings.find({node.field, node.message}));
   node.parent = {};
   node.Retire(thread);
+  if (thread.idle_node != nullptr) thread.more_idle_nodes.push_back(thread.idle_node);
   thread.idle_node = &node;
   ASAN_POISON_MEMORY_REGION(&node, SizeBeforeLink(node));
 }
@@ -45,6 +50,10 @@ inline Node& ChildFromIdle(Thread& thread, Node& parent, const Field& field,
   const auto place = parent.children.lower_bound(key);
   if (place != parent.children.end() && place->first == key) return *place->second;
   Node& node = *std::exchange(thread.idle_node, nullptr);
+  if (!thread.more_idle_nodes.empty()) {
+    thread.idle_node = thread.more_idle_nodes.back();
+    thread.more_idle_nodes.pop_back();
+  }
   ASAN_UNPOISON_MEMORY_REGION(&node, SizeBeforeLink(node));
   node.Revive(thread, parent.tree());
   node.type = field.child;
