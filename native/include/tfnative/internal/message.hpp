@@ -100,6 +100,9 @@ class Reader : public Shared {
   size_t SerializeInto(void* buffer, size_t capacity, size_t align = 0) const {
     return Untyped().SerializeInto(buffer, capacity, align);
   }
+  Chunks SerializeChunks(size_t align = 0, uint32_t flags = 0) const {
+    return {get(), align, flags};
+  }
 
   std::string DebugString() const { return TextOf(tfn_to_text(get(), 0)); }
   std::string ShortDebugString() const { return TextOf(tfn_to_text(get(), TFN_SINGLE_LINE)); }
@@ -138,6 +141,17 @@ class Writer : public ConstClass {
                              Where arena = {}) {
     return From(
         Message::ParseWritable(Class::kTypeName, data, size, std::move(owner), arena.handle));
+  }
+  template <class Pieces = ListedPieces>
+  static Class ParseChunks(const Pieces& pieces, std::shared_ptr<const void> owner,
+                           Where arena = {}) {
+    return From(Message::ParseChunks(Writer::Id(), pieces, std::move(owner), arena.handle));
+  }
+  static Class Load(const std::string& path, Where arena = {}) {
+    return From(Message::Load(Writer::Id(), path, arena.handle));
+  }
+  static Class LoadMapped(const std::string& path, Where arena = {}) {
+    return From(Message::LoadMapped(Writer::Id(), path, arena.handle));
   }
   static Class FromText(Text text) {
     return From(Message::FromText(Class::kTypeName, text.view()));
