@@ -9,6 +9,7 @@ from support.faults import Interruption, run_refusing
 from support.sweep import sweep
 
 NEED_NO_MEMORY = {
+    "as_numpy",
     "clear",
     "compare",
     "delete_extended_slice",
@@ -22,8 +23,11 @@ UNINTERRUPTIBLE = {
     "add_child",
     "children",
     "get_strings",
+    "load_as_c_does",
+    "map_as_c_does",
     "mutable_child",
     "mutable_oneof_child",
+    "parse_chunks",
     "set_oneof_string",
     "set_payload",
     "set_string",

@@ -115,7 +115,7 @@ Node& TensorToFill(tfn_handle message, const char* call, const Layout& layout, s
 absl::Cord ReusablePayload(const Node& node, size_t size) {
   const Field& field = node.type->field(kTensorContent);
   // The watches of memory must see the old payload go.
-  if (!field.is_cord || Watching(~uint32_t{TFN_WATCH_LEAKS | TFN_WATCH_COPIES})) return {};
+  if (!field.is_cord || Watching(TFN_WATCH_POISON | TFN_WATCH_FREED_READS)) return {};
   absl::Cord payload = node.reflection().GetCord(*node.message, field.descriptor);
   if (payload.size() != size || !IsOwnPayload(payload) || !IsUnshared(payload)) return {};
   if (reinterpret_cast<uintptr_t>(payload.Flatten().data()) % kPayloadAlignment != 0) return {};
