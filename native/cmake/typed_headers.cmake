@@ -10,17 +10,17 @@ foreach(entry IN LISTS entries)
 endforeach()
 target_include_directories(tfnative INTERFACE "$<BUILD_INTERFACE:${include_folder}>")
 
-add_executable(tfnative_generate_accessors native/codegen/generate_accessors.cc)
-target_include_directories(tfnative_generate_accessors PRIVATE native/private)
-target_compile_options(tfnative_generate_accessors PRIVATE -O0 -Wall -Wextra)
-target_link_libraries(tfnative_generate_accessors PRIVATE tfnative)
+add_executable(tfnative_write_headers native/codegen/write_headers.cc)
+target_include_directories(tfnative_write_headers PRIVATE native/private)
+target_compile_options(tfnative_write_headers PRIVATE -O0 -Wall -Wextra)
+target_link_libraries(tfnative_write_headers PRIVATE tfnative)
 if(TFNATIVE_HOST_PROTOBUF)  # its folder may have the libstdc++ that it needs
-  target_link_libraries(tfnative_generate_accessors PRIVATE tfnative_protobuf)
+  target_link_libraries(tfnative_write_headers PRIVATE tfnative_protobuf)
 endif()
 
 add_custom_command(
   OUTPUT "${include_folder}/tfnative/messages.hpp"
-  COMMAND tfnative_generate_accessors "${proto_root}" "${include_folder}" ${proto_names}
-  DEPENDS tfnative_generate_accessors COMMENT "Writing the typed C++ classes" VERBATIM)
+  COMMAND tfnative_write_headers "${proto_root}" "${include_folder}" ${proto_names}
+  DEPENDS tfnative_write_headers COMMENT "Writing the typed C++ classes" VERBATIM)
 # A target in the same build that includes them must depend on this one.
 add_custom_target(tfnative_headers ALL DEPENDS "${include_folder}/tfnative/messages.hpp")

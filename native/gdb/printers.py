@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 import gdb
 import gdb.printing
 
-_TEXT_OF = "((const char* (*)(long, int, long)) tfn_private_debug_text)"
+_TEXT_OF = "((const char* (*)(long, long, int, long)) tfn_private_debug_text)"
 
 
 @contextlib.contextmanager
@@ -22,24 +23,25 @@ def _set_for_now(name: str, value: str) -> Iterator[None]:
         gdb.execute(f"set {name} {word}", to_string=True)
 
 
-def _text_of(handle: int) -> str:
-    if handle == 0:
+def _text_of(handle: int, facade: int = 0) -> str:
+    if handle == facade == 0:
         return "<null>"
     one_line = int(not gdb.parameter("print pretty"))
     longest = gdb.parameter("print elements") or 0
     try:
         # No other thread runs meanwhile, so looking at a message does not move the program on.
         with _set_for_now("scheduler-locking", "on"), _set_for_now("unwindonsignal", "on"):
-            found = gdb.parse_and_eval(f"{_TEXT_OF}({handle}, {one_line}, {longest})")
+            found = gdb.parse_and_eval(f"{_TEXT_OF}({handle}, {facade}, {one_line}, {longest})")
             text: str = found.string("ascii", "backslashreplace")
     except gdb.error:  # as in a core file
-        return f"<handle {handle}, whose text needs a process that can run>"
+        what = "a message" if facade else f"handle {handle}"
+        return f"<{what}, whose text needs a process that can run>"
     return text
 
 
 def _has_base(cls: gdb.Type, name: str) -> bool:
     cls = cls.strip_typedefs()
-    return cls.tag == name or any(
+    return re.sub(r"::v\d+::", "::", cls.tag or "") == name or any(
         field.is_base_class and _has_base(field.type, name) for field in cls.fields()
     )
 
@@ -86,11 +88,8 @@ class _NumberPrinter(_Printer):
 
 class _ValuePrinter(_Printer):
     def _text(self) -> str:
-        reference = _first_word(self._value)
-        if reference == 0:
-            return "{}"
-        handle = gdb.Value(reference).cast(gdb.lookup_type("long").pointer()).dereference()
-        return _text_of(int(handle))
+        facade = _first_word(self._value)
+        return _text_of(0, facade) if facade else "{}"
 
 
 class _Printers(gdb.printing.PrettyPrinter):

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import tfnative as tfn
-from tfnative._cli.commands import config, convert, diff, extract, show, stubs
+from tfnative._cli.commands import config, convert, diff, extract, headers, show, stubs
 from tfnative._cli.terminal import CommandError, complain
 from tfnative._cli.type_options import resolve_type
 from tfnative._files.candidates import suggesting
@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tfnative {tfn.__version__}")
     parser.set_defaults(failure=1, own_types=tuple)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (show, convert, diff, extract, stubs, config):
+    for module in (show, convert, diff, extract, stubs, headers, config):
         name = module.__name__.rpartition(".")[2]
         purpose = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=purpose, description=module.__doc__)

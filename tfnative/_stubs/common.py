@@ -49,3 +49,9 @@ def method_stub(name: str, signatures: list[str]) -> list[str]:
         lines += ["@typing.overload"] * (len(signatures) > 1)
         lines.append(f"def {name}(self, {signature[1:]}: ...".replace(", )", ")"))
     return lines
+
+
+def has_mark(mark: str, path: str) -> bool:
+    """Whether a file starts with our line. A formatter or a licence may have put others before."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        return mark in file.read(4096).splitlines()

@@ -11,9 +11,8 @@ from tfnative._schema.units import unit_id_of
 from tfnative._stubs import pointers
 from tfnative._stubs.common import enum_stub
 
-_HEADER = "# Written by `tfnative stubs`."
+MARK = "# Written by `tfnative stubs`."
 _BYTES_IN_A_LINE = 24
-_SEARCHED = 4096
 _MODULES = ("builtins", "enum", "numpy", "typing", "typing_extensions")
 _IMPORTED = {
     *_MODULES,
@@ -26,12 +25,6 @@ _EXTENSION_IMPORTS = [
     "from tfnative._messages import extensions as _extendable",
     "from tfnative._schema import extensions as _extensions",
 ]
-
-
-def is_ours(path: str) -> bool:
-    """Whether a file starts as ours do. A formatter or a licence may have put lines before."""
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return _HEADER in file.read(_SEARCHED).splitlines()
 
 
 def _top_level_keys(files: list[schema.FileInfo]) -> list[str]:
@@ -74,7 +67,7 @@ def _through_aliases(stub: list[str]) -> list[str]:
 def module_and_stub(loaded: pool.Loaded) -> tuple[str, str]:
     data, files = loaded.descriptor_set(), loaded.files()
     parts = [data[at : at + _BYTES_IN_A_LINE] for at in range(0, len(data), _BYTES_IN_A_LINE)]
-    module = [_HEADER, "import tfnative as _tfn", "", "_schema = _tfn.schemas.load("]
+    module = [MARK, "import tfnative as _tfn", "", "_schema = _tfn.schemas.load("]
     module += [*(f"    {part!r}" for part in parts or [b""]), ")"]
     stub = list(_EXTENSION_IMPORTS)
     taken = set(_IMPORTED)
@@ -101,4 +94,4 @@ def module_and_stub(loaded: pool.Loaded) -> tuple[str, str]:
             name = unused(key.removeprefix(f"{file.scope}.").replace(".", "_"))
             module.append(f"{name} = _schema.extension({schema.plain(key)!r})")
             stub.append(f"{name}: typing.Final[{_extension_type(key)}] = ...")
-    return "\n".join([*module, ""]), pointers.with_imports(_HEADER, _through_aliases(stub))
+    return "\n".join([*module, ""]), pointers.with_imports(MARK, _through_aliases(stub))

@@ -15,16 +15,21 @@ from tfnative._core.kinds import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import types_apart
+from tfnative.interop._casters import enum_member, enum_number, span_array, span_parts
 from tfnative.interop._pb2 import from_pb2, to_pb2
 
 __all__ = [
     "adopt",
     "borrow",
     "disown",
+    "enum_member",
+    "enum_number",
     "from_handle",
     "from_pb2",
     "handle",
     "lend",
+    "span_array",
+    "span_parts",
     "take_handle",
     "to_pb2",
     "uses_host_protobuf",

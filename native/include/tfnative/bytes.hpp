@@ -7,6 +7,7 @@
 #include "tfnative/internal/objects.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 
 class Bytes {
  public:
@@ -119,4 +120,5 @@ class Bytes {
   tfn_bytes place_;
 };
 
+}  // namespace v3
 }  // namespace tfnative

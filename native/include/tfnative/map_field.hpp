@@ -11,6 +11,7 @@
 #include "tfnative/ptr.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 namespace internal {
 
 template <class Key>
@@ -246,4 +247,5 @@ class MutableMapField : public MapField<Key, Stored> {
   }
 };
 
+}  // namespace v3
 }  // namespace tfnative

@@ -5,6 +5,7 @@
 #include "tfnative/internal/objects.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 namespace internal {
 
 template <class Given, class Class, class Bare = std::remove_cv_t<std::remove_reference_t<Given>>>
@@ -151,6 +152,7 @@ class Ptr : public Class::template TfnativeWrites<Ptr<const Class>> {
   }
 };
 
+}  // namespace v3
 }  // namespace tfnative
 
 template <class Class>

@@ -1,10 +1,10 @@
-// Makes the typed classes arguments and results of pybind11's functions, and tfnative::Error raise
+// Makes messages, enums and spans arguments and results of pybind11's functions, and tfnative::Error raise
 // tfnative's own exceptions. Include it in every file that binds such a function.
 #pragma once
 
 #include <pybind11/pybind11.h>
 
-#include "tfnative/internal/python.hpp"
+#include "tfnative/internal/casters.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -23,6 +23,29 @@ struct Pybind11 {
   static inline const bool kIsHooked = (before_error = AddTranslatorOnce<Pybind11>) != nullptr;
 };
 
+template <class Given, class Caster>
+class Pybind11Caster : public Caster {
+ public:
+  template <class Parameter>
+  using cast_op_type = CastFor<Given, Parameter>;
+
+  bool load(::pybind11::handle source, bool convert) { return this->Load(source.ptr(), convert); }
+  template <class Result>
+  static ::pybind11::handle cast(Result&& result, ::pybind11::return_value_policy policy,
+                                 ::pybind11::handle) {
+    using Policy = ::pybind11::return_value_policy;
+    PyObject* object = nullptr;
+    if constexpr (std::is_pointer_v<std::decay_t<Result>>) {
+      object = Caster::PointeeToPython(result, policy == Policy::take_ownership,
+                                       policy == Policy::automatic);
+    } else {
+      object = Caster::ToPython(result);
+    }
+    if (object == nullptr) Pybind11::ThrowRaised();
+    return object;
+  }
+};
+
 }  // namespace tfnative::internal::python
 
 #pragma GCC visibility pop
@@ -30,26 +53,54 @@ struct Pybind11 {
 PYBIND11_NAMESPACE_BEGIN(PYBIND11_NAMESPACE)
 PYBIND11_NAMESPACE_BEGIN(detail)
 
-template <class Given>
-class type_caster<Given, std::void_t<typename Given::TfnativeClass>>
-    : public ::tfnative::internal::python::Caster<::tfnative::internal::python::ClassOf<Given>,
-                                                  ::tfnative::internal::python::Pybind11> {
- public:
-  static constexpr auto name = const_name(Given::kPythonName);
-  template <class Parameter>
-  using cast_op_type = ::tfnative::internal::python::CastFor<Given, Parameter>;
+namespace tfn_python = ::tfnative::internal::python;
 
-  bool load(handle source, bool convert) { return this->Load(source.ptr(), convert); }
-  static handle cast(const Given& message, return_value_policy, handle) {
-    PyObject* object = type_caster::ToPython(message);
+template <class Given>
+class type_caster<Given, enable_if_t<tfn_python::MessageTraits<Given>::kIsMessage>>
+    : public tfn_python::Pybind11Caster<Given,
+                                        tfn_python::MessageCaster<Given, tfn_python::Pybind11>> {
+ public:
+  static constexpr auto name = const_name(tfn_python::MessageTraits<Given>::kPythonName);
+};
+
+#ifdef PYBIND11_HAS_NATIVE_ENUM
+template <class Enum>
+struct type_caster_enum_type_enabled<Enum, std::void_t<::tfnative::internal::EnumOf<Enum>>>
+    : std::false_type {};
+#endif
+
+template <class Enum>
+class type_caster<Enum, enable_if_t<std::is_enum_v<Enum> &&
+                                    std::is_class_v<::tfnative::internal::EnumOf<Enum>>>>
+    : public tfn_python::Pybind11Caster<
+          Enum,
+          tfn_python::EnumCaster<Enum, ::tfnative::internal::EnumOf<Enum>, tfn_python::Pybind11>> {
+ public:
+  static constexpr auto name = const_name(::tfnative::internal::EnumOf<Enum>::kPythonName);
+};
+
+template <class Element>
+class type_caster<::tfnative::Span<Element>>
+    : public tfn_python::Pybind11Caster<::tfnative::Span<Element>,
+                                        tfn_python::SpanCaster<Element, tfn_python::Pybind11>> {
+ public:
+  static constexpr auto name = const_name("numpy.ndarray");
+};
+
+template <>
+class type_caster<::tfnative::internal::StringCopy> : public type_caster<std::string> {};
+template <>
+class type_caster<::tfnative::internal::BytesCopy> : public type_caster<std::string> {};
+
+template <>
+class type_caster<::tfnative::Bytes> {
+ public:
+  static constexpr auto name = const_name("bytes");
+
+  static handle cast(const ::tfnative::Bytes& result, return_value_policy, handle) {
+    PyObject* object = tfn_python::BytesToPython(result);
     if (object == nullptr) throw error_already_set();
     return object;
-  }
-  static handle cast(const Given* message, return_value_policy policy, handle parent) {
-    if (message == nullptr) return none().release();
-    const std::unique_ptr<const Given> given(
-        policy == return_value_policy::take_ownership ? message : nullptr);
-    return cast(*message, policy, parent);
   }
 };
 

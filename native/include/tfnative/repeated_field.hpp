@@ -8,6 +8,7 @@
 #include "tfnative/ptr.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 
 template <class Stored>
 class MutableRepeatedField;
@@ -225,4 +226,5 @@ class MutableRepeatedField : public RepeatedField<Stored> {
   }
 };
 
+}  // namespace v3
 }  // namespace tfnative

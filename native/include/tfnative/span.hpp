@@ -9,6 +9,7 @@
 #include "tfnative/tfnative.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 
 // An element that C++17 has no type for, as its bits. One of under 8 bits is in a byte's low end.
 template <class Storage, int32_t kDataType>
@@ -42,18 +43,22 @@ class Span {
  public:
   using value_type = std::remove_const_t<Element>;
 
-  Span(View view, std::vector<int64_t> shape)
-      : view_(std::move(view)),
-        shape_(std::move(shape)),
-        size_(view_.bytes().size() / sizeof(Element)) {
+  Span(View view, internal::Shape shape)
+      : shape_(std::move(shape)), size_(view.bytes().size() / sizeof(Element)) {
     if constexpr (std::is_const_v<Element>) {
-      data_ = reinterpret_cast<Element*>(view_.bytes().data());
+      data_ = reinterpret_cast<Element*>(view.bytes().data());
     } else {
-      data_ = static_cast<Element*>(view_.mutable_data());
+      data_ = static_cast<Element*>(view.mutable_data());
     }
+    view_ = std::move(view);
+  }
+  // For memory that is not the library's, such as a NumPy array's.
+  Span(Element* elements, internal::Shape shape, std::shared_ptr<const void> owner)
+      : owner_(std::move(owner)), shape_(std::move(shape)), size_(1), data_(elements) {
+    for (const int64_t dim : shape_.dims()) size_ *= static_cast<size_t>(dim);
   }
   // For strings, which point into the view.
-  Span(View view, std::vector<int64_t> shape, std::vector<std::string_view> strings)
+  Span(View view, internal::Shape shape, std::vector<std::string_view> strings)
       : view_(std::move(view)),
         shape_(std::move(shape)),
         strings_(std::move(strings)),
@@ -61,6 +66,7 @@ class Span {
         data_(strings_.data()) {}
   Span(Span&& other) noexcept
       : view_(std::move(other.view_)),
+        owner_(std::move(other.owner_)),
         shape_(std::move(other.shape_)),
         strings_(std::move(other.strings_)),
         size_(std::exchange(other.size_, 0)),
@@ -68,15 +74,16 @@ class Span {
   Span& operator=(Span&& other) & noexcept {
     Span taken(std::move(other));
     std::swap(view_, taken.view_);
-    shape_.swap(taken.shape_);
+    owner_.swap(taken.owner_);
+    shape_ = std::move(taken.shape_);
     strings_.swap(taken.strings_);
     size_ = taken.size_;
     data_ = taken.data_;
     return *this;
   }
 
-  const std::vector<int64_t>& shape() const& { return shape_; }
-  std::vector<int64_t> shape() const&& { return shape_; }
+  const std::vector<int64_t>& shape() const& { return shape_.dims(); }
+  std::vector<int64_t> shape() const&& { return shape_.dims(); }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 
@@ -90,11 +97,11 @@ class Span {
   Element& at(Indexes... indexes) const& {
     static_assert((std::is_integral_v<Indexes> && ...), "an index is an integer");
     const std::array<int64_t, sizeof...(Indexes)> given{static_cast<int64_t>(indexes)...};
-    bool fits = given.size() == shape_.size() && size_ > 0;
+    bool fits = given.size() == shape().size() && size_ > 0;
     int64_t offset = 0;
     for (size_t axis = 0; fits && axis != given.size(); ++axis) {
-      fits = given[axis] >= 0 && given[axis] < shape_[axis];
-      if (fits) offset = offset * shape_[axis] + given[axis];
+      fits = given[axis] >= 0 && given[axis] < shape()[axis];
+      if (fits) offset = offset * shape()[axis] + given[axis];
     }
     if (!fits) internal::Throw(TFN_BAD_INDEX, "the index is out of range for the span's shape");
     return data_[offset];
@@ -115,12 +122,19 @@ class Span {
     return at(indexes...);
   }
 
+  // It keeps the elements valid, as the span does.
+  std::shared_ptr<const void> TfnativeOwner() const {
+    return view_ ? std::make_shared<Handle>(tfn_share(view_.get(), 0)) : owner_;
+  }
+
  private:
-  View view_;
-  std::vector<int64_t> shape_;
+  Handle view_;
+  std::shared_ptr<const void> owner_;
+  internal::Shape shape_;
   std::vector<std::string_view> strings_;
   size_t size_;
   Element* data_ = nullptr;
 };
 
+}  // namespace v3
 }  // namespace tfnative

@@ -169,10 +169,12 @@ class EqualsMessage {
 }  // namespace tfnative::testing
 
 namespace tfnative {
+inline namespace v3 {
 
 // For GoogleTest, which finds a typed message's DebugString() by itself.
 inline void PrintTo(const Message& message, std::ostream* output) {
   *output << internal::InShort(message.get());
 }
 
+}  // namespace v3
 }  // namespace tfnative

@@ -16,6 +16,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "ownership/facade.h"
 #include "ownership/slots.h"
 #include "watch/findings.h"
 
@@ -26,12 +27,14 @@ constexpr size_t kMostShownText = 16 << 10;
 constexpr int kMostMilliseconds = 3000;
 
 // It throws nothing, because the copy has the debugger's breakpoints, such as `catch throw`.
-std::string TextForDebugger(tfn_handle handle, bool one_line, int64_t longest_string) {
+std::string TextForDebugger(tfn_handle handle, const Facade* facade, bool one_line, int64_t longest_string) {
+  for (const Facade* above = facade; above != nullptr && handle == 0; above = above->parent)
+    handle = above->handle;
   const Slot* slot = FindSlot(handle);
   Tree* tree = slot != nullptr ? slot->tree.load() : nullptr;
   if (tree == nullptr || slot->handle != handle) return "<released, or not a handle>";
   if (!tree->mutex.TryLock()) return "<locked by a call that is under way>";
-  const std::string kind = KindOf(*slot->object);
+  const std::string kind = facade != nullptr ? facade->type->name : KindOf(*slot->object);
   if (slot->object->family() != Object::kNode) return absl::StrCat("<", kind, ">");
   const auto& node = static_cast<const Node&>(*slot->object);
   if (node.stale()) {
@@ -46,7 +49,7 @@ std::string TextForDebugger(tfn_handle handle, bool one_line, int64_t longest_st
   printer.SetTruncateStringFieldLongerThan(longest_string);
   std::string text(kMostShownText, '\0');
   proto::io::ArrayOutputStream stream(text.data(), kMostShownText);
-  const bool is_whole = printer.Print(*node.message, &stream);
+  const bool is_whole = printer.Print(facade != nullptr ? *facade->message.load() : *node.message, &stream);
   text.resize(stream.ByteCount());
   return absl::StrCat(kind, one_line || text.empty() ? " {" : " {\n", absl::StripSuffix(text, " "),
                       is_whole ? "}" : "...}");
@@ -80,8 +83,8 @@ const char* RunInCopy(const Work& work) {
 }  // namespace
 }  // namespace tfn
 
-// The result is ASCII but for a type's name, and is valid until the next call.
-extern "C" TFN_API const char* tfn_private_debug_text(tfn_handle handle, int32_t one_line,
+// It takes a handle or a facade. The result is ASCII but for a type's name, and is valid until the next call.
+extern "C" TFN_API const char* tfn_private_debug_text(tfn_handle handle, const tfn::Facade* facade, int32_t one_line,
                                                       int64_t longest_string) {
   using namespace tfn;
   constexpr size_t kRoom = 2 * kMostShownText;
@@ -93,7 +96,7 @@ extern "C" TFN_API const char* tfn_private_debug_text(tfn_handle handle, int32_t
   char* const text = reinterpret_cast<char*>(shared);  // NOLINT(performance-no-int-to-ptr)
   const auto write_text = [&]() noexcept {
     ThisThread().caller = nullptr;
-    TextForDebugger(handle, one_line != 0, longest_string).copy(text, kRoom - 1);
+    TextForDebugger(handle, facade, one_line != 0, longest_string).copy(text, kRoom - 1);
   };
   const char* failure = shared != -1 ? RunInCopy(write_text) : "<no memory to read this>";
   errno = errno_before;

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
+from functools import partial
 from typing import IO
 
 from tfnative._cli import type_options
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._io.drafts import replace_file
 from tfnative._io.places import Place
-from tfnative._stubs.loaded import is_ours, module_and_stub
+from tfnative._stubs.common import has_mark
+from tfnative._stubs.loaded import MARK, module_and_stub
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = Output(arguments.module, arguments.force)
     module, stub = (Place(os.path.splitext(output.path)[0] + end) for end in (".py", ".pyi"))
     for place in module, stub:
-        output.require_replaceable("a file that `tfnative stubs` wrote", is_ours, place.path)
+        output.require_replaceable("a file that `tfnative stubs` wrote", partial(has_mark, MARK), place.path)
     schema = type_options.load_schema(arguments.source, arguments.include)
     code, types = module_and_stub(schema._loaded)
 

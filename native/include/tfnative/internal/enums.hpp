@@ -4,16 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "tfnative/tfnative.hpp"
+#include "tfnative/internal/type_ref.hpp"
 
 namespace tfnative::internal {
 
 // The names of an enum's values, for X_Name, X_Parse and X_IsValid.
 class EnumNames {
  public:
-  explicit EnumNames(std::string_view full_name) {
-    int32_t id = 0;
-    while (tfn_enum_name(id) != nullptr && full_name != tfn_enum_name(id)) ++id;
+  explicit EnumNames(int32_t id) {
     for (int32_t index = 0, count = 1; index < count; ++index) {
       const char* name = nullptr;
       int32_t number = 0;
@@ -48,8 +46,9 @@ class EnumNames {
 };
 
 template <class Enum>
-const EnumNames& NamesOf(const char* full_name) {
-  static const auto* const names = new EnumNames(full_name);  // threads may use it during exit
+const EnumNames& NamesOf() {
+  // It is never destroyed, as threads may use it during exit.
+  static const auto* const names = new EnumNames(EnumOf<Enum>::type.Id());
   return *names;
 }
 

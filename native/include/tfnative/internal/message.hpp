@@ -60,14 +60,6 @@ bool ReadToEnd(Stream& input, std::string& bytes) {
 
 inline std::string TextOf(tfn_result view) { return std::string(View(view).bytes()); }
 
-inline Own ShareAs(TypeRef& type, tfn_handle message, uint32_t flags) {
-  const auto found = static_cast<int32_t>(Check(tfn_type_of(message)));
-  if (found == type.Id()) return {tfn_share(message, flags)};
-  const std::string name = tfn_type_name(found);
-  Throw(TFN_BAD_TYPE, std::string("expected ") + type.name + ", not " + name +
-                          (name == type.name ? " of another schema" : ""));
-}
-
 // Classes refer to each other, so a Ptr's accessors must not look into one before they are used.
 template <class, class Class>
 struct Later {
@@ -87,7 +79,7 @@ class Reader : public Base {
   using TfnativeClass = Class;
 
   static Ptr<const Class> Share(tfn_handle handle) {
-    return Ptr<const Class>(ShareAs(Class::tfnative_type, handle, TFN_CONST));
+    return Ptr<const Class>(ShareOf(Message::Share(handle, MessageType(Id())), TFN_CONST));
   }
   static const Class& default_instance() {
     return *At<Class>(tfn_object_default(Id(), TFN_STRING_LAYOUT));
@@ -129,6 +121,9 @@ class Reader : public Base {
   size_t SerializeInto(void* buffer, size_t capacity, size_t align = 0) const {
     return Untyped().SerializeInto(buffer, capacity, align);
   }
+  Chunks SerializeChunks(size_t align = 0, uint32_t flags = 0) const {
+    return {Named(), align, flags};
+  }
 
   std::string DebugString() const { return TextOf(tfn_to_text(Named(), 0)); }
   std::string ShortDebugString() const { return TextOf(tfn_to_text(Named(), TFN_SINGLE_LINE)); }
@@ -154,29 +149,32 @@ class Writer : public Base {
   static Ptr<Class> New(Where arena = {}) { return Base::Made(tfn_new(Base::Id(), arena.handle)); }
   // A pointer of our own, from a handle that stays its owner's. Writes throw if that one is const.
   static Ptr<Class> Share(tfn_handle handle) {
-    return Ptr<Class>(ShareAs(Class::tfnative_type, handle, TFN_CONST_IF_IT_IS));
+    return From(Message::Share(handle, MessageType(Base::Id())));
   }
   // These throw on bad input, and are as their namesakes in Message.
   static Ptr<Class> Parse(Text bytes, Where arena = {}) {
     return Base::Made(ParseNew(Base::Id(), arena.handle, bytes));
   }
   static Ptr<Class> ParseAliased(Text bytes, std::shared_ptr<const void> owner, Where arena = {}) {
-    const int32_t id = Base::Id();  // may throw, so it comes before the allocation
-    const tfn_source source = Aliased(bytes.value.data, bytes.value.size, std::move(owner));
-    return Base::Made(tfn_parse(id, arena.handle, &source, 0));
+    return From(Message::ParseAliased(Base::Id(), bytes.view(), std::move(owner), arena.handle));
   }
   static Ptr<Class> ParseWritable(void* data, size_t size, std::shared_ptr<void> owner,
                                   Where arena = {}) {
-    const int32_t id = Base::Id();
-    const tfn_source source = Aliased(data, size, std::move(owner));
-    return Base::Made(tfn_parse_writable(id, arena.handle, &source));
+    return From(Message::ParseWritable(Base::Id(), data, size, std::move(owner), arena.handle));
   }
-  static Ptr<Class> FromText(Text text) {
-    return Base::Made(tfn_from_text(Base::Id(), text.value.data, text.value.size));
+  template <class Pieces = ListedPieces>
+  static Ptr<Class> ParseChunks(const Pieces& pieces, std::shared_ptr<const void> owner,
+                                Where arena = {}) {
+    return From(Message::ParseChunks(Base::Id(), pieces, std::move(owner), arena.handle));
   }
-  static Ptr<Class> FromJson(Text json) {
-    return Base::Made(tfn_from_json(Base::Id(), json.value.data, json.value.size));
+  static Ptr<Class> Load(const std::string& path, Where arena = {}) {
+    return From(Message::Load(Base::Id(), path, arena.handle));
   }
+  static Ptr<Class> LoadMapped(const std::string& path, Where arena = {}) {
+    return From(Message::LoadMapped(Base::Id(), path, arena.handle));
+  }
+  static Ptr<Class> FromText(Text text) { return From(Message::FromText(Base::Id(), text.view())); }
+  static Ptr<Class> FromJson(Text json) { return From(Message::FromJson(Base::Id(), json.view())); }
 
   using Base::Untyped;
   Message Untyped() { return Message(tfn_share(Named(), TFN_CONST_IF_IT_IS)); }
@@ -212,6 +210,7 @@ class Writer : public Base {
   }
 
  private:
+  static Ptr<Class> From(Message message) { return Base::Made(message.release()); }
   tfn_handle Named() const { return this->TfnativeHandle(); }
 };
 

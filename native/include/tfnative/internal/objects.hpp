@@ -3,23 +3,11 @@
 
 #include <new>
 
+#include "tfnative/internal/type_ref.hpp"
 #include "tfnative/internal/value_pointer.hpp"
 #include "tfnative/objects.h"
 
 namespace tfnative::internal {
-
-// A class's type, which is looked up on first use.
-struct TypeRef {
-  int32_t Id() {
-    int32_t known = __atomic_load_n(&id, __ATOMIC_ACQUIRE);
-    if (known < 0) __atomic_store_n(&id, known = find(name), __ATOMIC_RELEASE);
-    return known;
-  }
-
-  const char* name;
-  int32_t (*find)(const char* name) = TypeId;
-  int32_t id = -1;
-};
 
 template <class Pointee = void>
 Pointee* At(tfn_result address) {

@@ -1,4 +1,4 @@
-// What the pybind11 and nanobind casters share. It calls only public names of tfnative's Python
+// Calling Python and raising its errors, for the pybind11 and nanobind casters. It calls only public names of tfnative's Python
 // package, so an extension keeps working with later releases.
 #pragma once
 
@@ -8,7 +8,7 @@
 #include <exception>
 #include <memory>
 
-#include "tfnative/internal/message.hpp"
+#include "tfnative/tfnative.hpp"
 
 #pragma GCC visibility push(hidden)
 
@@ -92,89 +92,6 @@ void AddTranslatorOnce() {
   if (added || Py_IsInitialized() == 0 || PyGILState_GetThisThreadState() == nullptr) return;
   if (!added.exchange(true)) added = Binding::AddTranslator();
 }
-
-// For a parameter's type, the conversion that its caster is asked for.
-template <class Class, class Parameter, class Bare = std::remove_reference_t<Parameter>>
-using CastFor = std::conditional_t<
-    std::is_pointer_v<Bare>,
-    std::conditional_t<std::is_const_v<std::remove_pointer_t<Bare>>, const Class*, Class*>,
-    std::conditional_t<std::is_const_v<Bare>, const Class&,
-                       std::conditional_t<std::is_lvalue_reference_v<Parameter>, Class&, Class&&>>>;
-
-// Only the conversion knows whether the parameter is const, so that is what refuses an argument.
-template <class Class, class Binding>
-class Caster {
- public:
-  explicit operator const Class&() { return Usable(); }
-  explicit operator const Class*() { return &Usable(); }
-  explicit operator Class&() { return Writable(); }
-  explicit operator Class*() { return &Writable(); }
-  explicit operator Class&&() { return std::move(Writable()); }
-
- protected:
-  // False if the object is not of this type, so that another overload is tried.
-  bool Load(PyObject* object, bool may_convert) noexcept try {
-    AddTranslatorOnce<Binding>();
-    failure_ = nullptr;
-    is_converted_ = may_convert && PyType_Check(object) == 0 &&
-                    PyObject_HasAttrString(object, "DESCRIPTOR") != 0;
-    const Object converted = is_converted_ ? CallInterop("from_pb2", object) : nullptr;
-    const Object number = CallInterop("handle", is_converted_ ? converted.get() : object);
-    if (!number && PyErr_ExceptionMatches(PyExc_TypeError) != 0) return PyErr_Clear(), false;
-    if (!number) Binding::ThrowRaised();
-    const tfn_handle handle = PyLong_AsLongLong(number.get());
-    if (std::string_view(Class::kTypeName) !=
-        tfn_type_name(static_cast<int32_t>(Check(tfn_type_of(handle)))))
-      return false;
-    is_const_ = is_converted_ || (Check(tfn_flags(handle)) & TFN_CONST) != 0;
-    message_ = Class(Own{tfn_share(handle, is_const_ || kOnlyReads ? TFN_CONST : 0)});
-    return true;
-  } catch (...) {
-    failure_ = std::current_exception();
-    return true;
-  }
-
-  template <class Parameter>
-  bool CanGive() const noexcept {
-    using Wanted = std::remove_pointer_t<std::remove_reference_t<CastFor<Class, Parameter>>>;
-    return !failure_ && (std::is_const_v<Wanted> || kOnlyReads || !is_const_);
-  }
-
-  // A new reference: None for a null pointer, and null if Python has raised.
-  static PyObject* ToPython(const Handle& message) noexcept {
-    if (!message) return Py_BuildValue("");
-    const Object number(PyLong_FromLongLong(message.get()));
-    return CallInterop("from_handle", number.get()).release();
-  }
-
- private:
-  static constexpr bool kOnlyReads = std::is_same_v<Class, typename Class::Const>;
-
-  Class& Usable() {
-    if (failure_) std::rethrow_exception(failure_);
-    return message_;
-  }
-  Class& Writable() {
-    if (failure_ || kOnlyReads || !is_const_) return Usable();
-    const std::string start =
-        std::string("this function may change its ") + Class::kTypeName + ", and ";
-    if (!is_converted_)
-      Throw(TFN_READ_ONLY,
-            start + "was given a const one: get it with a mutable_ accessor, or pass a copy");
-    Throw(TFN_BAD_TYPE, start +
-                            "a _pb2 message would be copied, so the changes would be lost: pass "
-                            "tfnative.interop.from_pb2(message)");
-  }
-
-  Class message_;
-  std::exception_ptr failure_;
-  bool is_converted_ = false, is_const_ = false;
-};
-
-// `*pointer` can be returned too.
-template <class Given>
-using ClassOf = std::conditional_t<std::is_same_v<Given, typename Given::Const>, Given,
-                                   typename Given::TfnativeClass>;
 
 }  // namespace tfnative::internal::python
 

@@ -7,6 +7,7 @@
 #include "tfnative/internal/values.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 
 // One string or number, by its field and its index or key. Each use reads or writes the whole
 // value.
@@ -223,4 +224,5 @@ struct AllocatedText {
 };
 
 }  // namespace internal
+}  // namespace v3
 }  // namespace tfnative

@@ -22,9 +22,11 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace tfnative {
+inline namespace v3 {
 template <class Class>
 class Ptr;
 class Bytes;
+}  // namespace v3
 }  // namespace tfnative
 
 namespace tfnative::internal {

@@ -7,6 +7,7 @@
 #include "tfnative/internal/container.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 namespace internal {
 
 template <class Entry>
@@ -146,4 +147,5 @@ class Map : public internal::Container {
 };
 
 }  // namespace protobuf
+}  // namespace v3
 }  // namespace tfnative

@@ -8,6 +8,7 @@
 #include "tfnative/span.hpp"
 
 namespace tfnative {
+inline namespace v3 {
 namespace internal {
 
 template <class Element>
@@ -83,7 +84,7 @@ Span<Element> SpanOfField(Subject message, int32_t field) {
   static_assert(!std::is_class_v<Element>, "only numbers are in one array");
   View view(tfn_view(message.get(), field, nullptr, std::is_const_v<Element> ? 0 : TFN_WRITABLE));
   const auto count = static_cast<int64_t>(view.bytes().size() / sizeof(Element));
-  return {std::move(view), {count}};
+  return {std::move(view), Shape(&count, &count + 1)};
 }
 
 template <class Field>
@@ -281,4 +282,5 @@ internal::Adder<RepeatedPtrField<Element>> RepeatedPtrFieldBackInserter(
 }
 
 }  // namespace protobuf
+}  // namespace v3
 }  // namespace tfnative

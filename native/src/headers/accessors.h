@@ -6,7 +6,7 @@
 
 #include "tfnative/tfnative.h"
 
-namespace codegen {
+namespace tfn::headers {
 
 enum Owners : uint8_t { kValue = 1, kPtr = 2, kBoth = kValue | kPtr };
 enum class Holds : uint8_t { kNumbers, kStrings, kPayloads, kMessages };
@@ -100,4 +100,4 @@ inline Accessors AccessorsOfOneof() {
 }
 // clang-format on
 
-}  // namespace codegen
+}  // namespace tfn::headers
