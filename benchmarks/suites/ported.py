@@ -60,6 +60,7 @@ def rows() -> Iterator[Row]:
     yield reading(f"Index {nodes:,} nodes by name, and look up each input", "index_nodes", 2.5)
     yield reading("Hash their names, ops, inputs and attributes", "hash_nodes", 2.5)
     graph = "reset_graph", "hash_nodes"
+    yield changing("Hash them for the first time, just after parsing", "hash_nodes", None, *graph)
     yield changing("Sort them by name, just after parsing", "sort_nodes", 2.5, *graph)
     yield changing("Remove a quarter of them, just after parsing", "remove_nodes", 2.5, *graph)
     yield reading("Parse the graph, run those four passes, and serialize it", "whole_job", None)

@@ -7,7 +7,7 @@
 namespace tf = tfnative::tf;
 
 // Changes the caller's own message.
-void Scale(tf::RunCallableResponse response, float factor) {
+void Scale(tf::RunCallableResponse& response, float factor) {
   for (auto& tensor : *response.mutable_fetch()) {
     for (float& value : tensor.AsMutableSpan<float>()) value *= factor;
   }
@@ -21,7 +21,7 @@ float Largest(const tf::TensorProto& tensor) {
 }
 
 tf::TensorProto Ramp(int64_t size) {
-  auto tensor = tf::TensorProto::New();
+  tf::TensorProto tensor;
   const auto values = tensor.AllocateTensor<float>({size});
   std::iota(values.begin(), values.end(), 0);
   return tensor;

@@ -65,9 +65,9 @@ void WriteHeaders(const Path& root, const Path& output, std::vector<string> file
     for (const string& import : imports) {
       if (std::count(files.begin(), files.end(), import) == 0) files.push_back(import);
     }
-    WriteFile(output / HeaderFor(file), file,
-              IsLinked(file) ? TextOf(tfn_private_header(file.c_str(), nullptr, 0))
-                             : Including(imports));
+    WriteFile(
+        output / HeaderFor(file), file,
+        IsLinked(file) ? TextOf(tfn_private_header(file.c_str(), nullptr, 0)) : Including(imports));
   }
   WriteFile(output / "tfnative/typed/enums.hpp", "every enum", TextOf(tfn_private_enums_header()));
   WriteFile(output / "tfnative/messages.hpp", "every .proto file", Including(files));

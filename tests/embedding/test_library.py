@@ -23,8 +23,10 @@ def test_the_exported_symbols_are_the_promised_ones():
     exported = {line.split()[-1] for line in listing.splitlines()}
     promised = set((HERE / "exported_symbols.txt").read_text().split())
     assert {name for name in exported if not name.startswith("tfn_private_")} == promised
-    header = Path(tfn.get_include(), "tfnative", "tfnative.h").read_text()
-    assert set(re.findall(r"^TFN_(?:API|SLOW) [^(]*?(\w+)\(", header, re.MULTILINE)) == promised
+    header = "".join(path.read_text() for path in Path(tfn.get_include(), "tfnative").glob("*.h"))
+    assert (
+        set(re.findall(r"^TFN_(?:API|SLOW|OFTEN) [^(]*?(\w+)\(", header, re.MULTILINE)) == promised
+    )
 
 
 @pytest.mark.parametrize(

@@ -20,11 +20,10 @@ HERE = Path(__file__).parent / "ported"
 pytestmark = [needs_compiler, needs_tensorflow, pytest.mark.compiler]
 
 
-def ported(source, edits=False):
-    """The port, with `edits` also of the one type that differs. Each line keeps its number."""
+def ported(source):
+    """The whole of the port. Each line keeps its number."""
     source = source.replace('#include "tensorflow/core/platform/protobuf.h"', "")
     source = re.sub(r'#include "(.*)\.pb\.h"', r"#include <tfnative/typed/\1.hpp>", source)
-    source = re.sub(r"std::string\*( \w+ = \S+mutable_tensor_content\(\);)", r"auto*\1", source) if edits else source
     return source.replace("namespace tf = tensorflow;", "namespace tf = tfnative::tf;")
 
 
@@ -118,6 +117,14 @@ def test_each_refused_idiom_does_not_compile():
     assert left == set()
 
 
+def test_random_edits_print_the_same(tmp_path):
+    source = HERE / "random_edits.cc"
+    programs = compile_theirs(source, tmp_path), compile_ours(source.read_text(), tmp_path, "-w")
+    theirs, ours = (run_program(program, "400") for program in programs)
+    assert (theirs.returncode, ours.returncode) == (0, 0), ours.stderr
+    assert len(theirs.stdout) > 10**6 and ours.stdout.splitlines() == theirs.stdout.splitlines()
+
+
 # The sample graphs have no function and nothing to fold. This computes 9 * [0, 1, ... 5].
 FUNCTION_CALLS = r"""
 node { name: "ramp" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
@@ -159,11 +166,12 @@ def check_order_and_names(graph):
 
 def test_graph_passes_port_and_give_the_same_bytes(tmp_path):
     source = (HERE / "passes.cc").read_text()
+    edited = source.replace("std::string* content =", "auto* content =")
     lines = source.splitlines()
-    matcher = difflib.SequenceMatcher(None, lines, ported(source, True).splitlines(), autojunk=False)
+    matcher = difflib.SequenceMatcher(None, lines, ported(edited).splitlines(), autojunk=False)
     assert sum(block.size for block in matcher.get_matching_blocks()) >= 0.98 * len(lines)
     theirs = compile_theirs(HERE / "passes.cc", tmp_path)
-    ours = compile_ours(ported(source, True), tmp_path, "-Wall", "-Wextra", "-Werror")
+    ours = compile_ours(edited, tmp_path, "-Wall", "-Wextra", "-Werror")
 
     def on_both(graph, *fetches):
         expected, changes = optimized(theirs, graph, fetches)

@@ -1,6 +1,7 @@
 """The typed C++ classes, against TensorFlow's generated ones and Google's Python protobuf."""
 
 import importlib.util
+import os
 import re
 import signal
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tfnative as tfn
-from support import DATA, ROOT, needs_tensorflow, oracle
+from support import ROOT, needs_tensorflow, oracle
 from support.cpp import STRICT, compile_cpp, line_marked, needs_compiler, run_program
 from support.random_messages import is_map
 
@@ -17,9 +18,17 @@ TYPED = Path(tfn.get_include(), "tfnative", "typed")
 pytestmark = [needs_compiler, pytest.mark.compiler]
 
 
-@pytest.mark.parametrize("name", ["fields", "tensors"])
+@pytest.mark.parametrize("name", ["fields", "values", "tensors"])
 def test_a_program_s_own_checks(name, tmp_path):
     done = run_program(compile_cpp(HERE / f"{name}.cc", tmp_path / name, *STRICT), text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_values_outlast_a_refusal_of_each_allocation(tmp_path):
+    # What libprotobuf leaves half made is never freed.
+    variables = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0:alloc_dealloc_mismatch=0"}
+    program = compile_cpp(HERE / "refused.cc", tmp_path / "refused", "-w")
+    done = run_program(program, text=True, env=variables)
     assert done.returncode == 0, done.stderr
 
 
@@ -88,7 +97,7 @@ def set_in_both(message, field, name):
         return f"{entry} = {cpp}; EXPECT(m.{name}().at({cpp_key}) == {cpp});"
     if field.message_type and field.is_repeated:
         getattr(message, field.name).add()
-        return f"EXPECT(m.add_{name}() && m.{name}(0) && m.{name}_size() == 1);"
+        return f"EXPECT(m.add_{name}() && m.{name}(0).ByteSizeLong() == 0 && m.{name}_size() == 1);"
     if field.message_type:
         getattr(message, field.name).SetInParent()
         return f"EXPECT(m.mutable_{name}() && m.has_{name}());"
@@ -100,13 +109,14 @@ def set_in_both(message, field, name):
     return f"m.set_{name}({cpp}); EXPECT(m.{name}() == {cpp});"
 
 
-def test_every_field_of_every_type_gives_upb_s_bytes(tmp_path):
+@pytest.mark.parametrize("made", ["auto m = {}::New();", "{} m;"], ids=["pointer", "value"])
+def test_every_field_of_every_type_gives_upb_s_bytes(made, tmp_path):
     lines = ["#include <tfnative/messages.hpp>", f'#include "{HERE}/check.h"']
     lines.append('void Print(std::string s) { for (uint8_t c : s) printf("%02x", c); puts(""); }')
     expected = []
     for index, full_name in enumerate(oracle.message_names()):
         expected.append(message := oracle.pb2(full_name)())
-        lines.append(f"void F{index}() {{ auto m = {cpp_name(message.DESCRIPTOR)}::New();")
+        lines.append(f"void F{index}() {{ {made.format(cpp_name(message.DESCRIPTOR))}")
         for field in message.DESCRIPTOR.fields:
             name = field.name.lower()
             lines.append(set_in_both(message, field, name + "_" * (name in KEYWORDS)))
@@ -142,7 +152,8 @@ def test_no_accessor_of_a_generated_class_is_missing():
             theirs |= accessors_in(
                 generated.read_text(), r"(?m)^(?:inline|PROTOBUF_ALWAYS_INLINE) .* (\w+)::(\w+)\("
             )
-            ours |= accessors_in(header.read_text(), r"inline auto (?:Const)?(\w+)::(\w+)\(")
+            for cls, body in re.findall(r"(?s)\nclass (\w+) :(.*?)template <", header.read_text()):
+                ours |= {(cls, name) for name in re.findall(r"(\w+)\([^()]*\)(?: const)? \{", body)}
     oneofs = {(cls, name.removesuffix("_case")) for cls, name in ours if name.endswith("_case")}
     private = {(cls, f"{verb}_{name}") for cls, name in oneofs for verb in ("has", "clear_has")}
     assert len(theirs) > 4000

@@ -8,7 +8,14 @@ import sys
 from collections import Counter
 
 # Importing these adds their rules.
-from support import container_rules, cpp_rules, crossing_rules, layout_rules, record_rules  # noqa: F401
+from support import (  # noqa: F401
+    container_rules,
+    cpp_rules,
+    crossing_rules,
+    layout_rules,
+    object_rules,
+    record_rules,
+)
 from support.rules import RULES
 from support.world import World
 

@@ -22,6 +22,9 @@ void Poke(const uint8_t* data, int64_t index) {
   static_cast<volatile uint8_t*>(const_cast<uint8_t*>(data))[index] = 7;
 }
 
+// Lets a temporary give its pointer, for the rest of the line.
+const tfnative::Tensor& Named(const tfnative::Tensor& tensor) { return tensor; }
+
 enum Origin { kAllocated, kOlderThanTheGuard, kMovedVector };
 
 // Each test makes one report, because each runs addr2line.
@@ -53,7 +56,7 @@ INSTANTIATE_TEST_SUITE_P(All, Payload,
 
 TEST_P(Payload, EachStrayWriteIsNamed) {
   const uint8_t* old = nullptr;
-  Poke(Span().data<uint8_t>(), 0);  // the span lasts until the end of the line
+  Poke(Named(Span()).data<uint8_t>(), 0);  // the span lasts until the end of the line
   {
     const auto span = Span(TFN_WRITABLE);
     old = span.data<uint8_t>();
@@ -62,8 +65,8 @@ TEST_P(Payload, EachStrayWriteIsNamed) {
   size_t count = 2;
 #ifndef __SANITIZE_ADDRESS__
   if (origin != kMovedVector) {
-    Poke(Span(TFN_WRITABLE).data<uint8_t>(), size);
-    Poke(Span(TFN_WRITABLE).data<uint8_t>(), -1);
+    Poke(Named(Span(TFN_WRITABLE)).data<uint8_t>(), size);
+    Poke(Named(Span(TFN_WRITABLE)).data<uint8_t>(), -1);
     count += 2;
   }
 #endif
@@ -108,7 +111,7 @@ TEST_P(Payload, SoundUseGetsNoReport) {
   }
   for (const char value : {'a', 'b'}) {
     tensor->SetTensor(tf::DT_UINT8, {size}, std::string(static_cast<size_t>(size), value));
-    EXPECT_EQ(Span().data<uint8_t>()[0], value);
+    EXPECT_EQ(Named(Span()).data<uint8_t>()[0], value);
   }
   EXPECT_EQ(guard->Report(), "");
   guard.reset();
@@ -250,7 +253,7 @@ TEST(Matcher, NamesThePaths) {
 
   auto zeros = tf::TensorProto::New(), other = tf::TensorProto::New();
   zeros.AllocateTensor<uint8_t>({9000});
-  Poke(other.Untyped().AllocateTensor<uint8_t>({9000}).data<uint8_t>(), 8999);
+  Poke(Named(other.Untyped().AllocateTensor<uint8_t>({9000})).data<uint8_t>(), 8999);
   const NoCopy no_copy;
   EXPECT_EQ(Differences(zeros, other), R"(  tensor_content from byte 8999: "\000" != "\007")");
 }

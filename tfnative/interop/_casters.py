@@ -52,7 +52,9 @@ def span_parts(value: object, dtype: int, writable: bool) -> tuple[object, int, 
         raise ValueError("a span has no mask: pass the array's filled() or its data")
     # The view keeps the array from being resized while C++ has its address.
     array = np.require(value, requirements="CA").view()
-    if writable and not (value.flags.writeable and value.flags.c_contiguous and value.flags.aligned):
+    if writable and not (
+        value.flags.writeable and value.flags.c_contiguous and value.flags.aligned
+    ):
         raise ValueError(
             "this function writes to its array, which must be writable, aligned and in C order"
         )

@@ -1,5 +1,5 @@
-// What a Ptr gives for a map field: a checked pointer, with the methods of protobuf's Map. `*` gives
-// that container itself. Entries come in the order of their keys.
+// What a Ptr gives for a map field: a checked pointer, with the methods of protobuf's Map. `*`
+// gives that container itself. Entries come in the order of their keys.
 #pragma once
 
 #include <exception>

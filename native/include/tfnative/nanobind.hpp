@@ -1,5 +1,6 @@
-// Makes messages, enums and spans arguments and results of nanobind's functions, and tfnative::Error raise
-// tfnative's own exceptions. Include it in every file that binds such a function.
+// Makes messages, enums and spans arguments and results of nanobind's functions, and
+// tfnative::Error raise tfnative's own exceptions. Include it in every file that binds such a
+// function.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -97,13 +98,16 @@ NAMESPACE_END(NB_NAMESPACE)
 // nanobind has a caster for every enum, which only a full specialization can replace. So a header
 // from `tfnative headers` has to come after this one.
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a type
-#define TFNATIVE_INTERNAL_BIND_ENUM(Enum, python_name, full_name, find) \
-  template <> struct tfnative::internal::python::BoundEnum<Enum> { \
-    static inline TypeRef type{full_name, find}; \
-  }; \
-  template <> struct nanobind::detail::type_caster<Enum> \
-      : tfn_python::NanobindCaster<Enum, tfn_python::EnumCaster<Enum, tfn_python::BoundEnum<Enum>, tfn_python::Nanobind>> { \
-    static constexpr auto Name = const_name(python_name); \
+#define TFNATIVE_INTERNAL_BIND_ENUM(Enum, python_name, full_name, find)                            \
+  template <>                                                                                      \
+  struct tfnative::internal::python::BoundEnum<Enum> {                                             \
+    static inline TypeRef type{full_name, find};                                                   \
+  };                                                                                               \
+  template <>                                                                                      \
+  struct nanobind::detail::type_caster<Enum>                                                       \
+      : tfn_python::NanobindCaster<Enum, tfn_python::EnumCaster<Enum, tfn_python::BoundEnum<Enum>, \
+                                                                tfn_python::Nanobind>> {           \
+    static constexpr auto Name = const_name(python_name);                                          \
   };
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -48,6 +48,13 @@ typedef struct {
 #define TFN_STRING_LAYOUT 0
 #endif
 
+/* A loop makes many of these calls, which then skip the linker's stub. */
+#if defined(__has_attribute) && __has_attribute(noplt)
+#define TFN_OFTEN TFN_API __attribute__((noplt))
+#else
+#define TFN_OFTEN TFN_API
+#endif
+
 /* ---- The lives of objects ---- */
 
 /* Gives an object that is NULL the new top-level message of `handle`, and returns its facade. The
@@ -83,29 +90,29 @@ TFN_API tfn_result tfn_object_swap(tfn_facade* first, tfn_facade* second);
 
 /* With TFN_WRITABLE, these three check that the field may be changed, and set a singular one. They
  * give the object of a singular child, a singular std::string, and a tfn_field. */
-TFN_API tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags);
-TFN_API tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags);
-TFN_API tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags);
+TFN_OFTEN tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags);
+TFN_OFTEN tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags);
+TFN_OFTEN tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags);
 /* Appends an empty message, and gives its object. */
 TFN_API tfn_result tfn_object_add(tfn_facade* facade, int32_t field);
-TFN_API tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_value* value);
+TFN_OFTEN tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_value* value);
 /* How many values a field has: for a singular one, 1 or 0. */
-TFN_API tfn_result tfn_object_count(tfn_facade* facade, int32_t field);
-TFN_API tfn_result tfn_object_case(tfn_facade* facade, int32_t member);
+TFN_OFTEN tfn_result tfn_object_count(tfn_facade* facade, int32_t field);
+TFN_OFTEN tfn_result tfn_object_case(tfn_facade* facade, int32_t member);
 /* The address of a repeated field's number, std::string, object or tfn_bytes. */
-TFN_API tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index);
+TFN_OFTEN tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index);
 
 /* The same. A singular payload is its field's element 0. */
-TFN_API tfn_result tfn_field_element(tfn_field* field, int64_t index);
+TFN_OFTEN tfn_result tfn_field_element(tfn_field* field, int64_t index);
 /* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
 TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
 /* The array of a repeated number field. */
-TFN_API tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
+TFN_OFTEN tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
 /* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
  * or gives 0. With TFN_CREATE, it inserts a missing key. */
 TFN_API tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags);
 /* The entry with the next greater key, or 0. After NULL comes the first. `hint` saves a search. */
-TFN_API tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint);
+TFN_OFTEN tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint);
 
 TFN_API tfn_result tfn_bytes_size(const tfn_bytes* bytes);
 TFN_API tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t size);

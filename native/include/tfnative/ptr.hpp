@@ -51,20 +51,6 @@ Container& ContainerOf(const Handle& message, int32_t field) {
   return *At<Container>(tfn_object_field(facade, field, kReads ? 0 : TFN_WRITABLE));
 }
 
-// What a temporary Ptr converts to. A `const T&` binds to it, and so keeps the message alive.
-template <class Class>
-class Held : public Class {
- public:
-  explicit Held(Own own) : message_(own.result) {
-    this->facade_ = ObjectOf<const Class>(message_.get()).TfnativeFacade(Class::tfnative_type);
-  }
-  Held(const Held&) = delete;
-  ~Held() { this->facade_ = nullptr; }
-
- private:
-  Handle message_;
-};
-
 inline void RequireAnotherOwner(tfn_handle message) {
   if (message == 0 || Check(tfn_ownership(message)) != TFN_OWNED) return;
   Throw(TFN_BAD_OWNERSHIP,
@@ -144,12 +130,11 @@ class Ptr : public Class::template TfnativeWrites<Ptr<const Class>> {
     internal::RequireAnotherOwner(Handle::get());
     return *this ? &**this : nullptr;
   }
-  // `volatile` keeps a temporary from using these.
-  operator Class&() volatile& { return *const_cast<Ptr&>(*this); }
-  operator const Class&() const volatile& { return *const_cast<Ptr&>(*this); }
-  operator const internal::Held<Class>() const&& {
-    return internal::Held<Class>(internal::ShareOf(*this, TFN_CONST));
+  template <class Wanted, internal::IfPointerTo<Wanted, Class> = 0>
+  operator Wanted&() const {
+    return **this;
   }
+  operator Class() const = delete;
 };
 
 }  // namespace v3

@@ -1,5 +1,6 @@
-// Makes messages, enums and spans arguments and results of pybind11's functions, and tfnative::Error raise
-// tfnative's own exceptions. Include it in every file that binds such a function.
+// Makes messages, enums and spans arguments and results of pybind11's functions, and
+// tfnative::Error raise tfnative's own exceptions. Include it in every file that binds such a
+// function.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -70,8 +71,8 @@ struct type_caster_enum_type_enabled<Enum, std::void_t<::tfnative::internal::Enu
 #endif
 
 template <class Enum>
-class type_caster<Enum, enable_if_t<std::is_enum_v<Enum> &&
-                                    std::is_class_v<::tfnative::internal::EnumOf<Enum>>>>
+class type_caster<
+    Enum, enable_if_t<std::is_enum_v<Enum> && std::is_class_v<::tfnative::internal::EnumOf<Enum>>>>
     : public tfn_python::Pybind11Caster<
           Enum,
           tfn_python::EnumCaster<Enum, ::tfnative::internal::EnumOf<Enum>, tfn_python::Pybind11>> {

@@ -51,6 +51,9 @@ struct alignas(2 * kCacheLine) Thread {
   FreeList<Tree> free_trees;
   FreeList<Facade> free_facades;
   FreeList<FieldFacade> free_fields;
+  static constexpr size_t kResting = 64;
+  Facade* resting_facades[kResting] = {};
+  size_t rested = 0;
   const void* destroyed_cell = nullptr;  // see tfn_object_delete
   Node* idle_node = nullptr;
   absl::InlinedVector<std::pair<void (*)(void*), void*>, 4> deferred;

@@ -64,10 +64,10 @@ string EnumFinder(const string& loader) {
 // `type` is as FieldDescriptorProto.Type numbers it.
 string ScalarType(int32_t type) {
   static constexpr const char* kNames[] = {
-      "",          "double",        "float",      "::int64_t", "::uint64_t",
-      "::int32_t", "::uint64_t",    "::uint32_t", "bool",      "::std::string",
-      "",          "",              "::std::string", "::uint32_t", "",
-      "::int32_t", "::int64_t",     "::int32_t",  "::int64_t"};
+      "",          "double",     "float",         "::int64_t",  "::uint64_t",
+      "::int32_t", "::uint64_t", "::uint32_t",    "bool",       "::std::string",
+      "",          "",           "::std::string", "::uint32_t", "",
+      "::int32_t", "::int64_t",  "::int32_t",     "::int64_t"};
   return kNames[type];
 }
 
@@ -107,7 +107,8 @@ class Scope {
 string EnumText(const Definition& definition, const string& loader, Scope& scope) {
   string text = "enum " + scope.Claim(definition.flat_name, definition.full_name) + " : int {\n";
   for (const auto& [value, number] : definition.Values()) {
-    const string& name = scope.Claim(ValueName(definition, value), definition.full_name + "." + value);
+    const string& name =
+        scope.Claim(ValueName(definition, value), definition.full_name + "." + value);
     absl::StrAppend(&text, "  ", name, " = ", number, ",\n");
   }
   const auto [least, most] = BoundsOf(definition);
@@ -237,11 +238,13 @@ class ClassText {
     const string& cases = scope_.Claim(CamelCase(oneof) + "Case", owner);
     members_ += "\n  enum " + cases + " : int {\n";
     for (const tfn_field_info& member : members) {
-      absl::StrAppend(&members_, "    ",
-                      scope_.Claim("k" + CamelCase(member.name), type_.full_name + "." + member.name),
-                      " = ", member.number, ",\n");
+      absl::StrAppend(
+          &members_, "    ",
+          scope_.Claim("k" + CamelCase(member.name), type_.full_name + "." + member.name), " = ",
+          member.number, ",\n");
     }
-    members_ += "    " + scope_.Claim(absl::AsciiStrToUpper(oneof) + "_NOT_SET", owner) + " = 0,\n  };\n";
+    members_ +=
+        "    " + scope_.Claim(absl::AsciiStrToUpper(oneof) + "_NOT_SET", owner) + " = 0,\n  };\n";
     AddAccessors(AccessorsOfOneof(), owner,
                  {{"$n", std::to_string(members[0].number)}, {"$T", cases}, {"$x", oneof}});
   }

@@ -60,9 +60,9 @@ string LoaderOf(const string& name, absl::string_view set) {
   string lines;
   for (size_t at = 0; at < set.size(); at += kBytesInALine) {
     // Two question marks could start a trigraph.
-    absl::StrAppend(&lines, "\n        \"",
-                    absl::StrReplaceAll(absl::CEscape(set.substr(at, kBytesInALine)), {{"?", "\\?"}}),
-                    "\"");
+    absl::StrAppend(
+        &lines, "\n        \"",
+        absl::StrReplaceAll(absl::CEscape(set.substr(at, kBytesInALine)), {{"?", "\\?"}}), "\"");
   }
   return absl::StrCat(
       "struct ", name, " {\n  static const Schema& Loaded() {\n",
@@ -75,7 +75,8 @@ string LoaderOf(const string& name, absl::string_view set) {
 
 string HeaderOf(const File& file, absl::string_view set) {
   if (file.unit.empty())
-    return "#pragma once\n\n" + IncludesOf(file) + InNamespace(file.space, DeclarationsOf(file, ""));
+    return "#pragma once\n\n" + IncludesOf(file) +
+           InNamespace(file.space, DeclarationsOf(file, ""));
   // Two folders may each have a copy of one header, which `#pragma once` would take for two.
   const string mark = absl::StrCat(absl::Hex(Crc32c(file.name), absl::kZeroPad8),
                                    absl::Hex(Crc32c(set), absl::kZeroPad8));
@@ -83,8 +84,8 @@ string HeaderOf(const File& file, absl::string_view set) {
   string bindings;
   for (const Definition& definition : EnumsIn(file)) bindings += BindingOf(definition, loader);
   return absl::StrCat(
-      "#ifndef TFNATIVE_SCHEMA_", mark, "\n#define TFNATIVE_SCHEMA_", mark, "\n\n", IncludesOf(file),
-      InNamespace("tfnative::internal", LoaderOf(name, set)),
+      "#ifndef TFNATIVE_SCHEMA_", mark, "\n#define TFNATIVE_SCHEMA_", mark, "\n\n",
+      IncludesOf(file), InNamespace("tfnative::internal", LoaderOf(name, set)),
       InNamespace(file.space, DeclarationsOf(file, loader)),
       bindings.empty() ? "" : "\n#ifdef TFNATIVE_INTERNAL_BIND_ENUM\n" + bindings + "#endif\n",
       "\n#endif\n");

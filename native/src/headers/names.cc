@@ -12,7 +12,8 @@ namespace {
 
 constexpr int32_t kEnumType = 14;
 constexpr absl::string_view kKeywords =
-    " EOF INFINITY NAN NULL alignas alignof and and_eq asm assert auto bitand bitor bool break case "
+    " EOF INFINITY NAN NULL alignas alignof and and_eq asm assert auto bitand bitor bool break "
+    "case "
     "catch char char8_t char16_t char32_t class co_await co_return co_yield compl concept const "
     "const_cast consteval constexpr constinit continue decltype default delete do double "
     "dynamic_cast else enum errno explicit export extern false float for friend goto if inline int "

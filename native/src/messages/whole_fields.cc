@@ -89,9 +89,11 @@ void Fill(proto::Message& empty, const Field& field, const Container& from) {
   } else if (field.child == nullptr) {
     PointersOf<std::string>(empty, field).MergeFrom(StringsOf(source, theirs));
   } else {
+    // Reflection's AddMessage fills a global table, which a refusal of memory would break.
     for (int index = 0; index < count; ++index) {
-      field.reflection->AddMessage(&empty, field.descriptor)
-          ->MergeFrom(*FindChild(source, {theirs, {index, {}}}));
+      PointersOf<proto::Message>(empty, field)
+          .UnsafeArenaAddAllocated(
+              SharingCopy(*FindChild(source, {theirs, {index, {}}}), empty.GetArena()).release());
     }
   }
 }

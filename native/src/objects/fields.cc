@@ -16,7 +16,7 @@ tfn_result ObjectOfNew(tfn_handle child) {
     const Ref<Node> node(&Readable(child));
     ReleaseHandle(child);
     if (node->references() == 1) node->StopCounting();
-    return AddressOf(FacadeOf(*node, false).object);
+    return AddressOf(FacadeOf(*node, false).object());
   });
 }
 
@@ -97,7 +97,7 @@ const void* PlainElement(const proto::Message& message, const Field& field, int6
     if (field.is_cord) return AddressOf(&PayloadObject(elements, index));
     if (field.child == nullptr) return AddressOf(PlainElement(message, field, index));
     field.Require(TFN_REPEATED);
-    return AddressOf(WithLock([&] { return FacadeOf(elements, index).object; }));
+    return AddressOf(WithLock([&] { return FacadeOf(elements, index).object(); }));
   });
 }
 
@@ -142,7 +142,7 @@ tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags) {
     const proto::Message* child = FindChild(message, {found, {}});
     return AddressOf(
         (child != nullptr ? ChildFacade(parent, found, *child) : DefaultFacade(*found.child))
-            .object);
+            .object());
   });
 }
 
@@ -214,20 +214,28 @@ tfn_result tfn_field_element(tfn_field* field, int64_t index) {
   const Facade& parent = elements.facade();
   const proto::Message* message = parent.message.load(std::memory_order_relaxed);
   if (message == nullptr || elements.field->pointers_at == 0) return AnyElement(elements, index);
+  if (index < 0 || index > INT32_MAX) return AnyElement(elements, index);
   if (elements.field->child == nullptr) {
     const auto& strings = *elements.field->FindPointers<std::string>(*message);
-    if (index >= 0 && index < strings.size())
-      return AddressOf(&strings.Get(static_cast<int>(index)));
+    if (index < strings.size()) return AddressOf(&strings.Get(static_cast<int>(index)));
     return AnyElement(elements, index);
   }
   const auto& children = *elements.field->FindPointers<proto::Message>(*message);
   const FieldFacade::Seen* seen = elements.seen.load(std::memory_order_acquire);
   const bool was_seen =
       seen != nullptr && static_cast<size_t>(index) < seen->count && index < children.size();
-  const Facade* child = was_seen ? seen->At(index) : nullptr;
+  // Algorithms walk a field from either end, and each step would otherwise wait for memory.
+  constexpr int kAhead = 4;
+  for (const int64_t near : {index - kAhead, index + kAhead}) {
+    if (near < 0 || near >= children.size()) continue;
+    __builtin_prefetch(&children.Get(static_cast<int>(near)));
+    if (seen != nullptr && static_cast<size_t>(near) < seen->count)
+      __builtin_prefetch(reinterpret_cast<const char*>(seen->At(near)) + kCacheLine);
+  }
+  Facade* child = was_seen ? seen->At(index) : nullptr;
   if (child == nullptr || !child->StandsFor(&children.Get(static_cast<int>(index)), parent))
     return AnyElement(elements, index);
-  return AddressOf(child->object);
+  return AddressOf(child->object());
 }
 
 tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element) {

@@ -19,13 +19,12 @@ void FreeOwned(Facade& facade) {
   (void)SlotOf(facade.Anchor().handle);
   if (!facade.is_kept) return facade.Free();
   // The program has destroyed an object of its own that it had lent to a parent.
-  if (facade.object == &facade.cell) return;
-  facade.object = &facade.cell;
+  facade.has_other_object = false;
 }
 
 // Whether nothing else would notice if the message went with its facade to another object.
 bool CanChangeObject(const Facade& facade) {
-  if (facade.is_kept || facade.object == &facade.cell) return false;
+  if (facade.is_kept || !facade.has_other_object) return false;
   const Slot& slot = SlotOf(facade.handle);
   return slot.next == &slot && facade.fields == nullptr;
 }
@@ -34,6 +33,7 @@ Facade& SwappedOut(Facade& source, tfn_object* object) {
   const Type& type = *source.type;
   Facade& made =
       OwnedFacade(*TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageBulk), object);
+  made.node->NoteFits(kMaxDepth);  // it is empty
   try {
     SwapObjects(made, source, "a move");
   } catch (...) {
@@ -44,7 +44,7 @@ Facade& SwappedOut(Facade& source, tfn_object* object) {
 }
 
 Facade& Moved(Facade& from, tfn_object* object, tfn_object* source) {
-  const bool is_programs = !from.is_kept && from.object != &from.cell;
+  const bool is_programs = !from.is_kept && from.has_other_object;
   if (!CanChangeObject(from)) {
     try {
       if (from.Hold().GetArena() == nullptr) return SwappedOut(from, object);
@@ -59,7 +59,7 @@ Facade& Moved(Facade& from, tfn_object* object, tfn_object* source) {
         *TopNode(*node.type, IndependentCopy(node, nullptr), nullptr, KnownBulk(node)), object);
   }
   *source = nullptr;
-  from.object = object;
+  from.SetObject(object);
   return from;
 }
 
@@ -132,20 +132,20 @@ tfn_result tfn_object_of(tfn_handle message, uint32_t flags, int32_t string_layo
   return Guarded([&] {
     RequireStringLayout(string_layout);
     const Type* type = nullptr;
-    const Facade* facade = WithLock([&]() -> const Facade* {
+    Facade* facade = WithLock([&]() -> Facade* {
       Node& node = Readable(message);
       type = node.type;
       if (node.is_default) return nullptr;
       return &FacadeOf(node, (FlagsOf(message) & ~flags & TFN_CONST) != 0);
     });
-    return AddressOf((facade != nullptr ? *facade : DefaultFacade(*type)).object);
+    return AddressOf((facade != nullptr ? *facade : DefaultFacade(*type)).object());
   });
 }
 
 tfn_result tfn_object_default(int32_t type, int32_t string_layout) {
   return Guarded([&] {
     RequireStringLayout(string_layout);
-    return AddressOf(DefaultFacade(TypeById(type)).object);
+    return AddressOf(DefaultFacade(TypeById(type)).object());
   });
 }
 
@@ -154,7 +154,7 @@ tfn_result tfn_object_take(tfn_handle message) {
     Node& node = Writable(message, 0);
     Facade& facade = FacadeOf(node, false);
     if (node.owns_message) facade.SetKept(false);
-    return AddressOf(facade.object);
+    return AddressOf(facade.object());
   });
 }
 

@@ -8,6 +8,8 @@
 namespace tfn {
 namespace {
 
+constexpr size_t kAtLast = SIZE_MAX;
+
 const void* Insert(tfn_handle message, const Place& place) {
   const Field& field = place.field;
   Node& node = Writable(message, kMessageBulk + place.key.text.size());
@@ -58,8 +60,9 @@ const void* NextInList(FieldFacade& map, const void* entry, size_t& hint) {
   return hint < keys.size() ? EntryOf(map, keys[hint]) : nullptr;
 }
 
-// The value of the least key after the entry's, by a look at each.
-const void* NextValue(const proto::Message& message, const Field& field, const void* entry) {
+// The value of the least key after the entry's, by a look at each. `hint` says if it is the last.
+const void* NextValue(const proto::Message& message, const Field& field, const void* entry,
+                      size_t& hint) {
   const uint64_t sign = SignBitOfKeys(field);
   const auto is_less = [&](const MapKey& left, const MapKey& right) {
     return left.number != right.number ? (left.number ^ sign) < (right.number ^ sign)
@@ -68,12 +71,14 @@ const void* NextValue(const proto::Message& message, const Field& field, const v
   const MapKey after = entry != nullptr ? KeyOfEntry(field, entry) : MapKey();
   MapKey least;
   const void* found = nullptr;
+  size_t left = 0;
   field.map->for_each(message, [&](const MapKey& key, const void* value) {
-    if ((entry != nullptr && !is_less(after, key)) || (found != nullptr && !is_less(key, least)))
-      return;
+    if (entry != nullptr && !is_less(after, key)) return;
+    if (left++ > 0 && !is_less(key, least)) return;
     least = key;
     found = value;
   });
+  hint = left == 1 ? kAtLast : 0;
   return found;
 }
 
@@ -112,7 +117,7 @@ tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint) {
     map.field->Require(TFN_MAP);
     const size_t size = map.field->map->size(message);
     if (size > kSmallMap) return AddressOf(NextInList(map, entry, *hint));
-    if (size == 0) return AddressOf(nullptr);
-    return AddressOf(EntryOf(map, NextValue(message, *map.field, entry)));
+    if (size == 0 || (entry != nullptr && *hint == kAtLast)) return AddressOf(nullptr);
+    return AddressOf(EntryOf(map, NextValue(message, *map.field, entry, *hint)));
   });
 }

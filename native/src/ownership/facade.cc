@@ -63,7 +63,7 @@ Facade& NewFacade(const Type& type, const proto::Message& message, const Field* 
   }
   facade_pool.Take(thread.free_facades);
   facade.cell = &facade;
-  facade.object = &facade.cell;
+  facade.has_other_object = false;
   facade.type = &type;
   facade.field = field;
   facade.read_only = false;
@@ -97,7 +97,7 @@ void Raise(Facade& light) {
   ReserveHandle();
   TrimEnded(node->tree().facades);
   if (light.field->cardinality == TFN_REPEATED) {
-    FieldFacade& elements = *parent.FindField(light.field->descriptor->number());
+    FieldFacade& elements = parent.FieldFor(*light.field);
     elements.seen.load()->Put(light.last_index, &light);
     --elements.light_count;
   } else {
@@ -152,7 +152,8 @@ const Facade& Facade::Anchor() const {
   const Facade* anchor = this;
   while (anchor->known_handle() == 0 && anchor->parent != nullptr) anchor = anchor->parent;
   if (anchor->known_handle() != 0) return *anchor;
-  Fail(TFN_STALE, "this message has gone, or was moved from one that could not be read");
+  Fail(TFN_STALE,
+       "this message has gone with its last owner, or was moved from one that could not be read");
 }
 
 const proto::Message& Facade::Hold() const {
@@ -181,7 +182,7 @@ FieldFacade& Facade::FieldFor(const Field& wanted) {
   return made;
 }
 
-void Facade::RaiseChildren(const Field* only, int first) {
+[[gnu::noinline]] void Facade::RaiseChildren(const Field* only, int first) {
   for (Facade* light = lights.load(std::memory_order_relaxed); light != nullptr;) {
     Facade& one = *std::exchange(light, light->sibling.load(std::memory_order_relaxed));
     if (only == nullptr || only == one.field) Raise(one);
@@ -210,7 +211,7 @@ void Facade::MoveTo(Tree& from, Tree& to) {
   AddLive(to.facades, *this);
 }
 
-void Facade::End() {
+[[gnu::noinline]] void Facade::End() {
   message.store(nullptr, std::memory_order_relaxed);
   ForgetKeys(nullptr);
   ForEachLight(*this, [](Facade& light) { light.End(); });
@@ -249,9 +250,10 @@ void Facade::Free() {
     field_pool.Give(thread.free_fields, one);
   }
   fields.store(nullptr, std::memory_order_relaxed);
-  if (is_kept && object != &cell) delete object;
+  if (is_kept && has_other_object) delete other_object;
   if (key_kind == kTextKey) std::destroy_at(reinterpret_cast<std::string*>(key));
   parent = nullptr;
+  const bool rests = is_kept && node && node->field == nullptr && !node->stale();
   if (node) {
     if (Facade*& known = node->facades[read_only ? 1 : 0]; known == this) known = nullptr;
     if (!is_kept && Watching(TFN_WATCH_LEAKS)) listener->released(handle);
@@ -259,7 +261,11 @@ void Facade::Free() {
     node->ReleaseOneOfSeveral();
     node = {};
   }
-  facade_pool.Give(thread.free_facades, *this);
+  // A reference may have outlived the temporary Ptr that it came from. Until its facade is reused,
+  // it throws.
+  Facade* freed = this;
+  if (rests) std::swap(freed, thread.resting_facades[thread.rested++ % Thread::kResting]);
+  if (freed != nullptr) facade_pool.Give(thread.free_facades, *freed);
 }
 
 void Facade::FailEnded() const {
@@ -321,7 +327,7 @@ Facade& OwnedFacade(Node& node, tfn_object* object) {
   ReserveHandle();
   Facade& facade = NewFacade(*node.type, *node.message, nullptr);
   facade.is_kept = false;
-  facade.object = object;
+  facade.SetObject(object);
   Attach(facade, node);
   return facade;
 }

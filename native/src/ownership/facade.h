@@ -54,14 +54,8 @@ struct FieldFacade final : tfn_field {
   bool was_raised = false;  // it then makes no more light facades, or raising could be quadratic
 };
 
-// The C++ object of a child. For a map's value, it ends a std::pair that has a copy of the key.
-struct Housing {
-  alignas(std::string) char key[sizeof(std::string)] = {};
-  tfn_object cell = nullptr;
-};
-
 // Facades are reused and never freed, so a cached pointer to one is always safe to check.
-struct Facade final : tfn_facade, Housing {
+struct alignas(kCacheLine) Facade final : tfn_facade {
   enum KeyKind : uint8_t { kNoKey, kNumberKey, kTextKey };
 
   Facade() : tfn_facade{0} {}
@@ -95,6 +89,13 @@ struct Facade final : tfn_facade, Housing {
     return key_kind == kTextKey ? key : key + sizeof key - sizeof(int64_t);
   }
 
+  // Its cell, or an object that the program made.
+  tfn_object* object() { return has_other_object ? other_object : &cell; }
+  void SetObject(tfn_object* given) {
+    has_other_object = given != &cell;
+    other_object = given;
+  }
+
   // The nearest facade that has a handle, itself included.
   const Facade& Anchor() const;
   // Takes its tree's lock, and fails if the message has ended.
@@ -114,24 +115,31 @@ struct Facade final : tfn_facade, Housing {
   void NoteKey(const Field& map, const MapKey& changed, bool present);
   void ForgetKeys(const Field* map);
 
-  std::atomic<const proto::Message*> message{nullptr};
-  const Type* type = nullptr;
-  tfn_object* object = nullptr;  // its cell, or one that the program made
-  std::atomic<FieldFacade*> fields{nullptr};
-  std::atomic<Facade*> lights{nullptr}, sibling{nullptr};
-  bool read_only = false;
-  bool is_kept = false;
-  KeyKind key_kind = kNoKey;
-  int last_index = 0;  // where it was last seen in a repeated field
-  // These two say where a light facade is.
-  Facade* parent = nullptr;
-  const Field* field = nullptr;
   Ref<Node> node;
-  Facade* next = nullptr;  // in its tree's list
+  union {
+    Facade* next = nullptr;  // in its tree's list
+    const Field* field;      // while it is light
+  };
   union {
     Facade* previous = nullptr;
     Facade* next_free;
   };
+  union {
+    // A map's value ends a std::pair, whose first member is a copy of its key.
+    alignas(std::string) char key[sizeof(std::string)] = {};
+    tfn_object* other_object;
+  };
+
+  // With libstdc++'s strings, all that a read needs is in the cache line that starts here.
+  tfn_object cell = nullptr;
+  std::atomic<const proto::Message*> message{nullptr};
+  const Type* type = nullptr;
+  std::atomic<FieldFacade*> fields{nullptr};
+  std::atomic<Facade*> lights{nullptr}, sibling{nullptr};
+  Facade* parent = nullptr;  // while it is light
+  int last_index = 0;        // where it was last seen in a repeated field
+  bool read_only = false, is_kept = false, has_other_object = false;
+  KeyKind key_kind = kNoKey;
 
  private:
   [[noreturn]] void FailEnded() const;

@@ -133,8 +133,8 @@ TFN_HOT tfn_result tfn_release(tfn_handle handle) {
   Thread& thread = ThisThread();
   const auto release = [&](Slot& slot, Node& node) {
     const bool is_last = node.references() == 1;
-    if (node.tree().handles == 1 || (slot.flags & kOfObject) != 0 || (is_last && !CanIdle(thread, node)) ||
-        Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
+    if (node.tree().handles == 1 || (slot.flags & kOfObject) != 0 ||
+        (is_last && !CanIdle(thread, node)) || Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES))
       return false;
     FreeSlot(thread, slot);
     is_last ? MakeIdle(thread, node) : node.ReleaseOneOfSeveral();

@@ -81,7 +81,8 @@ tfn_handle NewHandle(Object& object, uint32_t flags, Thread& thread) {
   Slot& slot = slot_pool.Take(thread.free_slots);
   slot.flags = flags;
   Bind(slot, object);
-  if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES) && Weight(slot) > 0) listener->made(slot.handle, object);
+  if (Watching(TFN_WATCH_LEAKS | TFN_WATCH_COPIES) && Weight(slot) > 0)
+    listener->made(slot.handle, object);
   return slot.handle;
 }
 

@@ -27,7 +27,8 @@ constexpr size_t kMostShownText = 16 << 10;
 constexpr int kMostMilliseconds = 3000;
 
 // It throws nothing, because the copy has the debugger's breakpoints, such as `catch throw`.
-std::string TextForDebugger(tfn_handle handle, const Facade* facade, bool one_line, int64_t longest_string) {
+std::string TextForDebugger(tfn_handle handle, const Facade* facade, bool one_line,
+                            int64_t longest_string) {
   for (const Facade* above = facade; above != nullptr && handle == 0; above = above->parent)
     handle = above->handle;
   const Slot* slot = FindSlot(handle);
@@ -49,7 +50,8 @@ std::string TextForDebugger(tfn_handle handle, const Facade* facade, bool one_li
   printer.SetTruncateStringFieldLongerThan(longest_string);
   std::string text(kMostShownText, '\0');
   proto::io::ArrayOutputStream stream(text.data(), kMostShownText);
-  const bool is_whole = printer.Print(facade != nullptr ? *facade->message.load() : *node.message, &stream);
+  const bool is_whole =
+      printer.Print(facade != nullptr ? *facade->message.load() : *node.message, &stream);
   text.resize(stream.ByteCount());
   return absl::StrCat(kind, one_line || text.empty() ? " {" : " {\n", absl::StripSuffix(text, " "),
                       is_whole ? "}" : "...}");
@@ -83,9 +85,10 @@ const char* RunInCopy(const Work& work) {
 }  // namespace
 }  // namespace tfn
 
-// It takes a handle or a facade. The result is ASCII but for a type's name, and is valid until the next call.
-extern "C" TFN_API const char* tfn_private_debug_text(tfn_handle handle, const tfn::Facade* facade, int32_t one_line,
-                                                      int64_t longest_string) {
+// It takes a handle or a facade. The result is ASCII but for a type's name, and is valid until the
+// next call.
+extern "C" TFN_API const char* tfn_private_debug_text(tfn_handle handle, const tfn::Facade* facade,
+                                                      int32_t one_line, int64_t longest_string) {
   using namespace tfn;
   constexpr size_t kRoom = 2 * kMostShownText;
   static int64_t shared = -1;

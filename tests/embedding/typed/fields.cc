@@ -32,12 +32,17 @@ Ptr<tf::GraphDef> GraphOf(const Names& names) {
 [[maybe_unused]] void TakesConst(const tf::NodeDef&) {}
 
 void MistakesDoNotCompile() {
-  EXPECT(COMPILES(Ptr<tf::NodeDef>, x.set_device("a")) && !COMPILES(Ptr<tf::NodeDef>, x.set_devise("a")));
-  EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.set_device(3.5)) && !COMPILES(Ptr<tf::NodeDef>, x.set_device(0)));
+  EXPECT(COMPILES(Ptr<tf::NodeDef>, x.set_device("a")) &&
+         !COMPILES(Ptr<tf::NodeDef>, x.set_devise("a")));
+  EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.set_device(3.5)) &&
+         !COMPILES(Ptr<tf::NodeDef>, x.set_device(0)));
   EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.set_device(nullptr)));
-  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_i(size_t{3})) && !COMPILES(Ptr<tf::AttrValue>, x.set_i(3.5)));
-  EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_i("3")) && !COMPILES(Ptr<tf::AttrValue>, x.set_b("no")));
-  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_f(3)) && COMPILES(Ptr<tf::AttrValue>, x.set_type(tf::DT_HALF)));
+  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_i(size_t{3})) &&
+         !COMPILES(Ptr<tf::AttrValue>, x.set_i(3.5)));
+  EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_i("3")) &&
+         !COMPILES(Ptr<tf::AttrValue>, x.set_b("no")));
+  EXPECT(COMPILES(Ptr<tf::AttrValue>, x.set_f(3)) &&
+         COMPILES(Ptr<tf::AttrValue>, x.set_type(tf::DT_HALF)));
   EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_type(1)));
   EXPECT(!COMPILES(Ptr<tf::AttrValue>, x.set_type(tf::ApiDef::SKIP)));
   EXPECT(COMPILES(Ptr<tf::GraphDef>, x.mutable_node(0).set_op("a")));
@@ -46,7 +51,8 @@ void MistakesDoNotCompile() {
   EXPECT(!COMPILES(Ptr<tf::GraphDef>, x.node().begin()->set_op("a")));
   EXPECT(!COMPILES(Ptr<tf::NodeDef>, x.attr().at("T").set_i(1)) &&
          !COMPILES(Ptr<tf::NodeDef>, x.attr().clear()));
-  EXPECT(!COMPILES(const Ptr<tf::GraphDef>, x.add_node()) && COMPILES(const Ptr<tf::GraphDef>, x->Clear()));
+  EXPECT(!COMPILES(const Ptr<tf::GraphDef>, x.add_node()) &&
+         COMPILES(const Ptr<tf::GraphDef>, x->Clear()));
   EXPECT(!COMPILES(Ptr<const tf::GraphDef>, (*x).Clear()));
   EXPECT(COMPILES(Ptr<tf::GraphDef>, TakesConst(x.node(0))) &&
          !COMPILES(Ptr<tf::GraphDef>, TakesMutable(x.node(0))));

@@ -32,7 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
     output = Output(arguments.module, arguments.force)
     module, stub = (Place(os.path.splitext(output.path)[0] + end) for end in (".py", ".pyi"))
     for place in module, stub:
-        output.require_replaceable("a file that `tfnative stubs` wrote", partial(has_mark, MARK), place.path)
+        output.require_replaceable(
+            "a file that `tfnative stubs` wrote", partial(has_mark, MARK), place.path
+        )
     schema = type_options.load_schema(arguments.source, arguments.include)
     code, types = module_and_stub(schema._loaded)
 

@@ -269,7 +269,8 @@ class SpanCaster : public SimpleCaster<Span<Element>, Binding> {
         const Object size(shape ? PyLong_FromLongLong(dim) : nullptr);
         if (!size || PyList_Append(shape.get(), size.get()) != 0) return nullptr;
       }
-      const auto address = static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(span.data()));
+      const auto address =
+          static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(span.data()));
       return SpanCaster::Call("span_array", "OKOii", owner.get(), address, shape.get(), kDtype,
                               kIsWritable);
     });

@@ -86,9 +86,15 @@ class Stepping : public Position {
   Iterator& operator--() { return *this -= 1; }
   Iterator operator++(int) { return ++*this - 1; }
   Iterator operator--(int) { return --*this + 1; }
-  friend Iterator operator+(Iterator start, difference_type offset) { return start += offset, start; }
-  friend Iterator operator+(difference_type offset, Iterator start) { return start += offset, start; }
-  friend Iterator operator-(Iterator start, difference_type offset) { return start -= offset, start; }
+  friend Iterator operator+(Iterator start, difference_type offset) {
+    return start += offset, start;
+  }
+  friend Iterator operator+(difference_type offset, Iterator start) {
+    return start += offset, start;
+  }
+  friend Iterator operator-(Iterator start, difference_type offset) {
+    return start -= offset, start;
+  }
 };
 
 // It holds its own pointer to the message.

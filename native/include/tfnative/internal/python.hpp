@@ -1,5 +1,5 @@
-// Calling Python and raising its errors, for the pybind11 and nanobind casters. It calls only public names of tfnative's Python
-// package, so an extension keeps working with later releases.
+// Calling Python and raising its errors, for the pybind11 and nanobind casters. It calls only
+// public names of tfnative's Python package, so an extension keeps working with later releases.
 #pragma once
 
 #include <Python.h>

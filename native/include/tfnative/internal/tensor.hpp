@@ -114,7 +114,8 @@ class TensorReader : public Reader<Class, Base> {
   // Strings are std::string_view.
   template <class Element>
   Span<const Element> AsSpan(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) const {
-    return SpanOf<const Element>(this->TfnativeHandle(), this->TfnativeDtype(), view_flags, max_bytes);
+    return SpanOf<const Element>(this->TfnativeHandle(), this->TfnativeDtype(), view_flags,
+                                 max_bytes);
   }
   // For a dtype that is known only at run time. This and the next are as in Message.
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) const {

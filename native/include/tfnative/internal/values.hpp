@@ -79,9 +79,13 @@ struct Number {
     if constexpr (std::is_enum_v<Stored>) {
       value.integer = static_cast<Stored>(given);
     } else if constexpr (std::is_floating_point_v<Stored>) {
-      value = *Value(Narrowed<Stored>(+given)).get();
+      value.kind = TFN_REAL;
+      value.real = static_cast<double>(Narrowed<Stored>(+given));
     } else {  // the library checks the range, and its error names the field
-      value = *Value(+given).get();
+      // Copying the whole of a value that was just written would stall the processor.
+      const Value whole(+given);
+      value.kind = whole.get()->kind;
+      value.integer = whole.get()->integer;
     }
   }
 
@@ -126,7 +130,8 @@ struct Child {
 };
 
 template <class Stored>
-inline constexpr bool kIsText = std::is_same_v<Stored, std::string> || std::is_same_v<Stored, Bytes>;
+inline constexpr bool kIsText =
+    std::is_same_v<Stored, std::string> || std::is_same_v<Stored, Bytes>;
 template <class Stored>
 inline constexpr bool kIsMessage = std::is_class_v<Stored> && !kIsText<Stored>;
 
@@ -137,10 +142,10 @@ using In =
 
 // What a pointer gives for a value.
 template <class Stored>
-using Out = std::conditional_t<
-    kIsMessage<Stored>, Ptr<const Stored>,
-    std::conditional_t<std::is_same_v<Stored, Bytes>, BytesCopy,
-                       std::conditional_t<kIsText<Stored>, StringCopy, Stored>>>;
+using Out =
+    std::conditional_t<kIsMessage<Stored>, Ptr<const Stored>,
+                       std::conditional_t<std::is_same_v<Stored, Bytes>, BytesCopy,
+                                          std::conditional_t<kIsText<Stored>, StringCopy, Stored>>>;
 // The type of a variable that keeps one.
 template <class Stored>
 using Plain = std::conditional_t<kIsText<Stored>, std::string, Out<Stored>>;
@@ -211,9 +216,7 @@ inline bool Has(Subject message, int32_t field, const tfn_value* key = nullptr) 
 inline int Size(Subject message, int32_t field) {
   return static_cast<int>(Check(tfn_size(message.get(), field)));
 }
-inline void Clear(Subject message, int32_t field) {
-  Check(tfn_clear_field(message.get(), field));
-}
+inline void Clear(Subject message, int32_t field) { Check(tfn_clear_field(message.get(), field)); }
 inline void Remove(Subject message, int32_t field, int64_t start, int64_t count) {
   if (start == TFN_END) Throw(TFN_BAD_INDEX, "there is no element at index -1");
   Check(tfn_splice(message.get(), field, start, count, nullptr, 0));
@@ -255,8 +258,9 @@ void AppendNumbers(Subject message, int32_t field, Iterator first, Iterator last
     for (; first != last; ++first) {
       const tfn_value value = Number<Stored>(*first).value;
       if constexpr (std::is_integral_v<Stored>) {
-        const bool fits = value.kind == TFN_UINT ? Fits<Stored>(static_cast<uint64_t>(value.integer))
-                                                 : Fits<Stored>(value.integer);
+        const bool fits = value.kind == TFN_UINT
+                              ? Fits<Stored>(static_cast<uint64_t>(value.integer))
+                              : Fits<Stored>(value.integer);
         if (!fits) Append(message, field, value);  // which fails, and names the field
       }
       numbers.push_back(FromValue<Element>(value));

@@ -126,7 +126,8 @@ class RepeatedField : public internal::Sequence<RepeatedField<Element>, Element>
   const Element* end() const { return Numbers().second; }
   Element* begin() { return Numbers().first; }
   Element* end() { return Numbers().second; }
-  // While a span lives, the field cannot grow or shrink. Only fixed-width numbers have a mutable one.
+  // While a span lives, the field cannot grow or shrink. Only fixed-width numbers have a mutable
+  // one.
   Span<const Element> AsSpan() const {
     return internal::SpanOfField<const Element>(this->Owner(), this->Number());
   }
