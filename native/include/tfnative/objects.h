@@ -67,7 +67,8 @@ TFN_API void tfn_object_move(tfn_object* object, tfn_object* source);
 /* Call it after the destructor in `delete`. It gives 1 if the memory came from the program's `new`.
  */
 TFN_API tfn_result tfn_object_delete(void* object);
-/* The handle belongs to the facade, so tfn_release refuses it. */
+/* The handle belongs to the facade, so tfn_release refuses it. Unless it came from this call, a
+ * move or a swap may pass the facade, and so the handle, to another object. */
 TFN_API tfn_handle tfn_object_handle(tfn_facade* facade);
 
 /* The object of a message. With TFN_CONST the caller promises only to read it. Without, a const

@@ -100,10 +100,26 @@ class Ptr<const Class> : public Class::template TfnativeReads<internal::Shared> 
   friend bool operator>(const Ptr& left, const Ptr& right) { return right < left; }
   friend bool operator<=(const Ptr& left, const Ptr& right) { return !(right < left); }
   friend bool operator>=(const Ptr& left, const Ptr& right) { return !(left < right); }
-  friend bool operator==(const Ptr& left, const Class* right) { return left == Ptr(right); }
-  friend bool operator==(const Class* left, const Ptr& right) { return right == left; }
-  friend bool operator!=(const Ptr& left, const Class* right) { return !(left == right); }
-  friend bool operator!=(const Class* left, const Ptr& right) { return !(right == left); }
+  // These match exactly, so that the language's own comparison of pointers does not compete.
+  template <class Pointer, class Plain>
+  using IfSame =
+      std::enable_if_t<std::is_base_of_v<Ptr, Pointer> && std::is_base_of_v<Class, Plain>, bool>;
+  template <class Pointer, class Plain>
+  friend IfSame<Pointer, Plain> operator==(const Pointer& left, Plain* right) {
+    return left == Ptr(right);
+  }
+  template <class Pointer, class Plain>
+  friend IfSame<Pointer, Plain> operator==(Plain* left, const Pointer& right) {
+    return right == left;
+  }
+  template <class Pointer, class Plain>
+  friend IfSame<Pointer, Plain> operator!=(const Pointer& left, Plain* right) {
+    return !(left == right);
+  }
+  template <class Pointer, class Plain>
+  friend IfSame<Pointer, Plain> operator!=(Plain* left, const Pointer& right) {
+    return !(right == left);
+  }
 };
 
 template <class Class>

@@ -232,8 +232,8 @@ TFN_API tfn_result tfn_locate(tfn_handle message, int32_t field, const tfn_value
 TFN_API tfn_result tfn_get_all(tfn_handle message, int32_t field, tfn_visitor visit, void* context);
 TFN_API tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* key,
                            const tfn_value* value);
-/* Sets a singular string or bytes field that is not set yet. Appends an empty one to a repeated
- * field, and returns its index. */
+/* Sets a singular string or bytes field that is not set yet to its default. Appends an empty one to
+ * a repeated field, and returns its index. */
 TFN_API tfn_result tfn_add_string(tfn_handle message, int32_t field);
 /* Clears a singular one, and gives a writable copy of it; null if it has presence and was not set.
  */

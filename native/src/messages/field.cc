@@ -255,7 +255,9 @@ tfn_result tfn_add_string(tfn_handle message, int32_t field) {
       Elements(message, field).Splice(count, 0, {&empty, 1});
       return count;
     }
-    if (count == 0 && found.descriptor->has_presence()) SetScalar(node, {found, {}}, empty);
+    if (count > 0 || !found.descriptor->has_presence()) return 0;
+    const absl::string_view start = found.descriptor->default_value_string();
+    SetScalar(node, {found, {}}, {TFN_BYTES, 0, 0, start.data(), start.size()});
     return 0;
   });
 }

@@ -22,30 +22,25 @@ void FreeOwned(Facade& facade) {
   facade.has_other_object = false;
 }
 
-// Whether nothing else would notice if the message went with its facade to another object.
-bool CanChangeObject(const Facade& facade) {
-  if (facade.is_kept || !facade.has_other_object) return false;
-  const Slot& slot = SlotOf(facade.handle);
-  return slot.next == &slot && facade.fields == nullptr;
-}
-
 Facade& SwappedOut(Facade& source, tfn_object* object) {
   const Type& type = *source.type;
   Facade& made =
       OwnedFacade(*TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageBulk), object);
   made.node->NoteFits(kMaxDepth);  // it is empty
   try {
+    *object = &made;
     SwapObjects(made, source, "a move");
   } catch (...) {
+    *object = &failed_move;
     made.Free();
     throw;
   }
-  return made;
+  return Behind(*object);
 }
 
 Facade& Moved(Facade& from, tfn_object* object, tfn_object* source) {
   const bool is_programs = !from.is_kept && from.has_other_object;
-  if (!CanChangeObject(from)) {
+  if (!CanChangeObject(from) || from.fields != nullptr) {
     try {
       if (from.Hold().GetArena() == nullptr) return SwappedOut(from, object);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a pinned or const one is copied
@@ -119,7 +114,11 @@ tfn_result tfn_object_delete(void* object) {
 }
 
 tfn_handle tfn_object_handle(tfn_facade* facade) {
-  return Locked([&] { return Behind(facade).Raised(); });
+  return Locked([&] {
+    const tfn_handle handle = Behind(facade).Raised();
+    NoteHandleShown(Behind(facade));
+    return handle;
+  });
 }
 
 void tfn_object_move(tfn_object* object, tfn_object* source) {

@@ -48,9 +48,47 @@ struct Side {
   int depth, fits;
 };
 
+constexpr uint32_t kWasShown = 1U << 22;  // beside the flags in slots.h
+
+// Two values change facades, in constant time. Each keeps its containers, which take on what the
+// other's knew of the contents.
+void ExchangeFacades(Facade& first, Facade& second) {
+  for (const FieldFacade* one = first.fields; one != nullptr; one = one->next)
+    second.FieldFor(*one->field);
+  for (const FieldFacade* one = second.fields; one != nullptr; one = one->next)
+    first.FieldFor(*one->field);
+  for (FieldFacade* ours = first.fields; ours != nullptr; ours = ours->next) {
+    FieldFacade& theirs = second.FieldFor(*ours->field);
+    std::swap(ours->owner, theirs.owner);
+    std::swap(ours->light_count, theirs.light_count);
+    std::swap(ours->was_raised, theirs.was_raised);
+    ours->seen = theirs.seen.exchange(ours->seen);
+    ours->keys = theirs.keys.exchange(ours->keys);
+  }
+  first.fields = second.fields.exchange(first.fields);
+  std::swap(first.other_object, second.other_object);
+  *first.other_object = &first;
+  *second.other_object = &second;
+  first.node->tree().Absorb(second.node->tree());
+  second.node->tree().Absorb(first.node->tree());
+}
+
 }  // namespace
 
+bool CanChangeObject(const Facade& facade) {
+  if (facade.known_handle() == 0) return false;
+  const Slot& slot = SlotOf(facade.handle);
+  return !facade.is_kept && facade.has_other_object && slot.next == &slot &&
+         (slot.flags & kWasShown) == 0;
+}
+
+void NoteHandleShown(const Facade& facade) { SlotOf(facade.handle).flags |= kWasShown; }
+
 bool SwapLightly(Facade& first, Facade& second) {
+  if (&first != &second && CanChangeObject(first) && CanChangeObject(second) &&
+      first.type == second.type && Readable(first.handle).owns_message &&
+      Readable(second.handle).owns_message)
+    return ExchangeFacades(first, second), true;
   if (!kSeesEveryChange) return false;
   const Side ours(first), theirs(second);
   if (first.type != second.type || !ours.IsSimple() || !theirs.IsSimple() ||

@@ -6,6 +6,12 @@
 
 namespace tfn {
 
+// Whether nothing would notice if the facade, with its message, went to another of the program's
+// objects. Its containers are left to the caller.
+bool CanChangeObject(const Facade& facade);
+// Call when the program is given the facade's handle, which must then stay with its object.
+void NoteHandleShown(const Facade& facade);
+
 // It raises neither facade, and gives false, with nothing changed, wherever that would be needed.
 bool SwapLightly(Facade& first, Facade& second);
 

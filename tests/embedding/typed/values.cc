@@ -216,6 +216,18 @@ void MovesKeepTheLimitOnDepth() {
   EXPECT(first.func().attr().at("k").func().attr().empty());
 }
 
+void AMoveTakesChildrenAndLeavesContainersAndHandles() {
+  tf::GraphDef first = *Sample(), second;
+  const auto& nodes = first.node();
+  const tf::NodeDef* node = &nodes[0];
+  second = std::move(first);
+  EXPECT(nodes.empty() && &second.node(0) == node);
+  const tfn_handle handle = second.get();
+  tf::GraphDef third = std::move(second);
+  std::swap(first, third);
+  EXPECT(&nodes[0] == node && second.get() == handle && tfn_byte_size(handle) == 0);
+}
+
 void APointerMovesElements() {
   auto graph = Sample(), other = tf::GraphDef::New();
   auto first = graph.mutable_node(0);
@@ -297,7 +309,8 @@ int main() {
          {SpellingsThatWouldLoseAChangeDoNotCompile, PointersAndReferencesMeet,
           AConstHandleStaysConst, PointersAreKeys, StringsOfAPointerLast, EndedReferencesThrow,
           WritesThroughAddressesAreSeen, PayloadsAreSharedUntilWritten, MovesKeepTheLimitOnDepth,
-          APointerMovesElements, MapsGoInOrderAtAnySize, ThreadsReadOneMessage})
+          AMoveTakesChildrenAndLeavesContainersAndHandles, APointerMovesElements,
+          MapsGoInOrderAtAnySize, ThreadsReadOneMessage})
       check();
   }
   ALeakedObjectIsReported();

@@ -219,7 +219,7 @@ template <class Class>
 class Object : public Valued {
  public:
   // The handle stays the value's. A const value gives a const one.
-  tfn_handle get() { return TfnativeHandle(); }
+  tfn_handle get() { return Check(tfn_object_handle(TfnativeFacade(Class::tfnative_type))); }
   tfn_handle get() const {
     const Handle reading(tfn_share(TfnativeHandle(), TFN_CONST));
     return ObjectOf<Class>(reading.get()).TfnativeHandle();
