@@ -45,19 +45,12 @@ const void* EntryOf(const FieldFacade& map, KeyList::Item& item) {
   return facade->entry();
 }
 
-const void* NextInList(FieldFacade& map, const void* entry, size_t& hint) {
+const void* NextInList(FieldFacade& map, const void* entry) {
   KeyList* known = map.keys.load(std::memory_order_acquire);
-  KeyList& keys = known != nullptr ? *known : ListKeys(map);
-  if (entry == nullptr) {
-    hint = 0;
-  } else if (hint < keys.size() && keys[hint].value != nullptr &&
-             EntryOf(map, keys[hint]) == entry) {
-    ++hint;
-  } else {
-    hint = keys.IndexAfter(KeyOfEntry(*map.field, entry));
-  }
-  hint = keys.NextFrom(hint);
-  return hint < keys.size() ? EntryOf(map, keys[hint]) : nullptr;
+  const MapKey key = entry != nullptr ? KeyOfEntry(*map.field, entry) : MapKey();
+  KeyList::Item* item =
+      (known != nullptr ? *known : ListKeys(map)).After(entry != nullptr ? &key : nullptr);
+  return item != nullptr ? EntryOf(map, *item) : nullptr;
 }
 
 // The value of the least key after the entry's, by a look at each. `hint` says if it is the last.
@@ -116,7 +109,7 @@ tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint) {
     const proto::Message& message = map.facade().contents();
     map.field->Require(TFN_MAP);
     const size_t size = map.field->map->size(message);
-    if (size > kSmallMap) return AddressOf(NextInList(map, entry, *hint));
+    if (size > kSmallMap) return *hint = 0, AddressOf(NextInList(map, entry));
     if (size == 0 || (entry != nullptr && *hint == kAtLast)) return AddressOf(nullptr);
     return AddressOf(EntryOf(map, NextValue(message, *map.field, entry, *hint)));
   });

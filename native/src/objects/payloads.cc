@@ -1,8 +1,11 @@
 // Changing a payload as if it were a std::string.
+#include <absl/base/no_destructor.h>
+
 #include <cstring>
 
 #include "objects/lives.h"
 #include "ownership/edit.h"
+#include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "values/payload_places.h"
 #include "values/value.h"
@@ -40,10 +43,16 @@ tfn_result tfn_bytes_append(const tfn_bytes* bytes, const void* data, size_t siz
     const Place place = PlaceOfPayload(node, *bytes);
     RequireChangeable(node, place.field);
     if (size == 0) return TFN_OK;
+    const absl::Cord added =
+        CopyToElement({&Required(static_cast<const char*>(data), "data"), size});
     absl::Cord payload = PayloadAt(*node.message, place);
-    if (IsMutable(payload)) payload = CopyToPayload(payload);
-    payload.Append(CopyToElement({&Required(static_cast<const char*>(data), "data"), size}));
-    SetPayload(*node.message, place, std::move(payload));
+    // A Cord that the message still shared would start a new page for each append.
+    SetPayload(*node.message, place, {});
+    GrowOrAbandon(node, [&] {
+      absl::NoDestructor<absl::Cord> growing(std::move(payload));  // a refusal may leave it broken
+      growing->Append(added);
+      SetPayload(*node.message, place, std::exchange(*growing, {}));
+    });
     return TFN_OK;
   });
 }

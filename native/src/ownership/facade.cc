@@ -223,7 +223,12 @@ void Facade::MoveTo(Tree& from, Tree& to) {
 void Facade::NoteKey(const Field& map, const MapKey& changed, bool present) {
   const FieldFacade* found = FindField(map.descriptor->number());
   KeyList* keys = found != nullptr ? found->keys.load(std::memory_order_relaxed) : nullptr;
-  if (keys != nullptr && (present || !keys->Erase(changed))) ForgetKeys(&map);
+  if (keys == nullptr) return;
+  try {
+    present ? keys->Insert(map.map->find(*message.load(), changed)) : keys->Erase(changed);
+  } catch (const std::bad_alloc&) {
+    ForgetKeys(&map);
+  }
 }
 
 void Facade::ForgetKeys(const Field* map) {

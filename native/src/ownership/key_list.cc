@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
-
-#include "values/walk.h"
 
 namespace tfn {
 namespace {
@@ -41,42 +38,29 @@ MapKey KeyOfEntry(const Field& map, const void* entry) {
   return {key == Descriptor::CPPTYPE_INT32 ? static_cast<int32_t>(number) : number, {}};
 }
 
-KeyList::KeyList(const proto::Message& message, const Field& map)
-    : sign_(SignBitOfKeys(map)), items_(map.map->size(message)) {
-  absl::InlinedVector<std::tuple<uint64_t, absl::string_view, const void*>, 16> sorted;
-  sorted.reserve(items_.size());
-  map.map->for_each(message, [&](const MapKey& key, const void* value) {
-    sorted.emplace_back(key.number ^ sign_, key.text, value);
-  });
-  std::sort(sorted.begin(), sorted.end());
-  for (size_t index = 0; index < items_.size(); ++index) {
-    Item& item = items_[index];
-    std::tie(item.rank, item.text, item.value) = sorted[index];
+KeyList::KeyList(const proto::Message& message, const Field& map) : map_(map) {
+  map.map->for_each(
+      message, [&](const MapKey& key, const void* value) { items_[OrderOf(key)].value = value; });
+}
+
+void KeyList::Insert(const void* value) {
+  items_[OrderOf(KeyOfEntry(map_, EntryOfValue(map_, value)))].value = value;
+}
+
+void KeyList::Erase(const MapKey& key) {
+  last_.store(items_.end(), std::memory_order_relaxed);
+  items_.erase(OrderOf(key));
+}
+
+KeyList::Item* KeyList::After(const MapKey* key) {
+  auto found = items_.begin();
+  if (key != nullptr) {
+    found = last_.load(std::memory_order_relaxed);
+    const bool follows = found != items_.end() && found->first == OrderOf(*key);
+    found = follows ? std::next(found) : items_.upper_bound(OrderOf(*key));
   }
-}
-
-size_t KeyList::NextFrom(size_t index) const {
-  index = std::max(index, first_);
-  while (index < items_.size() && items_[index].value == nullptr) ++index;
-  return index;
-}
-
-size_t KeyList::IndexAfter(const MapKey& key) const {
-  using Order = std::pair<uint64_t, absl::string_view>;
-  const auto is_before = [](const Order& wanted, const Item& item) {
-    return wanted < Order(item.rank, item.text);
-  };
-  return std::upper_bound(items_.begin(), items_.end(), Order(key.number ^ sign_, key.text),
-                          is_before) -
-         items_.begin();
-}
-
-bool KeyList::Erase(const MapKey& key) {
-  const size_t after = IndexAfter(key);
-  if (after == 0) return false;
-  items_[after - 1].value = nullptr;
-  first_ = NextFrom(0);
-  return 2 * ++erased_ <= items_.size();
+  last_.store(found, std::memory_order_relaxed);
+  return found != items_.end() ? &found->second : nullptr;
 }
 
 }  // namespace tfn

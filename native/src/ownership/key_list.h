@@ -2,10 +2,9 @@
 #pragma once
 
 #include <atomic>
-#include <string>
-#include <vector>
+#include <map>
 
-#include "schema/schema.h"
+#include "values/walk.h"
 
 namespace tfn {
 
@@ -18,27 +17,29 @@ MapKey KeyOfEntry(const Field& map, const void* entry);
 class KeyList {
  public:
   struct Item {
-    // The key is a copy, so that an erased item still has its place in the order.
-    std::string text;
-    uint64_t rank = 0;
-    const void* value = nullptr;  // null once it is erased
+    const void* value = nullptr;
     std::atomic<Facade*> facade{nullptr};
   };
 
   KeyList(const proto::Message& message, const Field& map);
 
-  size_t size() const { return items_.size(); }
-  Item& operator[](size_t index) { return items_[index]; }
-  // The first item from `index` on that is not erased, or size().
-  size_t NextFrom(size_t index) const;
-  size_t IndexAfter(const MapKey& key) const;
-  // False if so few items are left that the list should be made again.
-  bool Erase(const MapKey& key);
+  // Call the first after the map has the value, and the second before it loses the key.
+  void Insert(const void* value);
+  void Erase(const MapKey& key);
+  // The item with the next greater key, or with the least after null. Null is the end.
+  Item* After(const MapKey* key);
 
  private:
-  uint64_t sign_;
-  std::vector<Item> items_;
-  size_t first_ = 0, erased_ = 0;
+  using Order = std::pair<uint64_t, absl::string_view>;
+  // The text is the map's own.
+  using Items = std::map<Order, Item>;
+
+  Order OrderOf(const MapKey& key) const { return {key.number ^ SignBitOfKeys(map_), key.text}; }
+
+  const Field& map_;
+  Items items_;
+  // What After gave last, which saves a loop its searches.
+  std::atomic<Items::iterator> last_{items_.end()};
 };
 
 }  // namespace tfn
