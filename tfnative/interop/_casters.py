@@ -51,7 +51,7 @@ def span_parts(value: object, dtype: int, writable: bool) -> tuple[object, int, 
     if isinstance(value, np.ma.MaskedArray):
         raise ValueError("a span has no mask: pass the array's filled() or its data")
     # The view keeps the array from being resized while C++ has its address.
-    array = np.require(value, requirements="CA").view()
+    array = np.require(value, requirements=["C", "A"]).view()
     if writable and not (
         value.flags.writeable and value.flags.c_contiguous and value.flags.aligned
     ):
