@@ -176,7 +176,8 @@ class ClassText {
       members_ +=
           Filled(kNestedEnum, {{"$B", bounds}, {"$Q", nested.Qualified()}, {"$short", name}});
       if (BoundsOf(nested).second < INT32_MAX)
-        members_ += "  static constexpr int " + name + "_ARRAYSIZE = " + bounds + "_ARRAYSIZE;\n";
+        absl::StrAppend(&members_, "  static constexpr int ", name, "_ARRAYSIZE = ", bounds,
+                        "_ARRAYSIZE;\n");
       for (const auto& [value, number] : nested.Values()) {
         absl::StrAppend(&members_, "  static constexpr ", nested.Qualified(), " ",
                         scope_.Claim(MemberName(Identifier(value)), nested.full_name + "." + value),

@@ -168,6 +168,7 @@ std::vector<Definition> TypesIn(const File& file) {
 
 std::vector<Definition> EnumsIn(const File& file) {
   std::vector<Definition> found;
+  found.reserve(file.enums.size());
   for (const string& key : file.enums) found.push_back(Definition::OfEnum(key));
   for (const Definition& type : TypesIn(file)) {
     for (const string& key : type.enums) found.push_back(Definition::OfEnum(key));

@@ -8,7 +8,10 @@ namespace tfn {
 inline Facade& Behind(tfn_facade* facade) { return static_cast<Facade&>(*facade); }
 inline FieldFacade& Behind(tfn_field* field) { return *static_cast<FieldFacade*>(field); }
 // No address in a process has its top bit set, so none looks like a status.
-inline tfn_result AddressOf(const void* address) { return reinterpret_cast<intptr_t>(address); }
+template <class Pointer>
+tfn_result AddressOf(Pointer address) {
+  return reinterpret_cast<intptr_t>(address);
+}
 
 // As FacadeOf, for use outside any call. It takes no lock for a light facade that is there.
 inline Facade& ChildFacade(Facade& parent, const Field& field, const proto::Message& child) {

@@ -136,7 +136,7 @@ class Runs {
     if (run_ == 0) return "";
     return {static_cast<const char*>(tensor_.data) + tensor_.byte_offset, run_};
   }
-  void CopyTo(char* target) const { Copy(0, first().data(), target); }
+  void CopyTo(char* target) const { Copy(0, first().begin(), target); }
 
  private:
   void Copy(int axis, const char* source, char*& target) const {
