@@ -55,6 +55,7 @@ class Tensor : public View {
     for (const int64_t dim : dims()) count *= static_cast<size_t>(dim);
     return count;
   }
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a temporary gives none
   std::string_view bytes() const& { return View::bytes(); }
   template <class Element>
   const Element* data() const& {
@@ -68,6 +69,7 @@ class Tensor : public View {
   }
 
   // For these, give the Tensor a name first.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a temporary gives none
   std::string_view bytes() const&& = delete;
   template <class Element>
   const Element* data() const&& = delete;
