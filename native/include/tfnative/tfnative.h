@@ -6,8 +6,9 @@
  *           tfn_status, and tfn_error_message() then gives the cause. A failed call changes
  *           nothing, and no exception or abort leaves the library, but see Memory.
  * Memory    If the system refuses memory, a call gives TFN_NO_MEMORY. A half-made copy or parse is
- *           then never freed. A merge, filling a tensor or setting a oneof's string may make the
- *           whole top-level message stale. On a host's libprotobuf, a refused copy may crash.
+ *           then never freed. A merge, copying a field, filling a tensor or setting a oneof's
+ *           string may make the whole top-level message stale. On a host's libprotobuf, a refused
+ *           copy may crash.
  * Handles   A handle names a message, an arena, a view, a file or a watch. A function that is
  *           declared to return one returns a status, or a new handle that the caller gives back
  *           once with tfn_release. Zero is the null handle. A null, released, stale or wrong-typed

@@ -205,7 +205,12 @@ void CopyField(const Container& to, const Container& from) {
   if (from.node.tree().has_writers) CopyMutablePayloads(*to.node.type, *copy);
   to.node.MarkExtensionsSeen(from.node.extensions_seen);
   edit.Commit();
-  SwapStorage(to.message(), to.field, *copy, to.field);
+  if (!to.node.tree().is_exposed || to.field.map != nullptr ||
+      ValueCount(to.message(), to.field) == 0)
+    return SwapStorage(to.message(), to.field, *copy, to.field);
+  // As in generated code, references to the old strings and numbers stay valid.
+  to.field.reflection->ClearField(&to.message(), to.field.descriptor);
+  GrowOrAbandon(to.node, [&] { to.message().MergeFrom(*copy); });
 }
 
 }  // namespace

@@ -742,6 +742,15 @@ IDIOM(sorting_pointers_moves_addresses) {
   Show(Names(graph.node()), first->name(), first == &graph.node(2), Wire(graph));
 }
 
+IDIOM(references_outlast_the_assignment_of_a_field) {
+  tf::GraphDef graph = Graph("ab");
+  const std::string &name = graph.node(0).name(), &input = graph.node(1).input(0);
+  *graph.mutable_node(1)->mutable_input() = Inputs("xy").input();
+  Show(input);
+  *graph.mutable_node() = Graph("cd").node();
+  Show(name, input);
+}
+
 IDIOM(stable_sort) {
   tf::GraphDef graph = Graph("babcabcabcbacbacbbca");
   int place = 0;

@@ -98,7 +98,7 @@ int main() {
   SWEEP(kUnchanged, graph.mutable_node()->Swap(other.mutable_node()));
   SWEEP(kUnchanged,
         graph.mutable_node(0)->mutable_attr()->swap(*other.mutable_node(1)->mutable_attr()));
-  SWEEP(kUnchanged, *graph.mutable_node() = other.node());
+  SWEEP(kMayEnd, *graph.mutable_node() = other.node());
   SWEEP(kUnchanged, const auto attrs = graph.node(0).attr());
   SWEEP(kUnchanged, graph.mutable_node()->DeleteSubrange(1, 1));
   SWEEP(kUnchanged, graph.mutable_node()->SwapElements(0, 1));
