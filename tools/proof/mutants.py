@@ -48,8 +48,8 @@ MUTANTS = [
     Mutant(
         "a copy never shares a payload that can change",
         "ownership/copy.cc",
-        "  if (!source.tree().has_writers) return copy;",
-        "  if (copy) return copy;",
+        "  if (source.tree().has_writers) CopyMutablePayloads(*source.type, *copy);",
+        "",
     ),
 ]
 

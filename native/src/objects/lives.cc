@@ -106,7 +106,7 @@ void tfn_object_drop(tfn_object* object) {
   if (*object == nullptr || *object == &failed_move) return;
   Facade& facade = Behind(*object);
   Locked([&] { return FreeOwned(facade), TFN_OK; });
-  if (object == &facade.cell) ThisThread().destroyed_cell = object;
+  if (object == &facade.cell) ThisThread().destroyed_cell = static_cast<void*>(object);
 }
 
 tfn_result tfn_object_delete(void* object) {

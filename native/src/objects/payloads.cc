@@ -63,7 +63,7 @@ tfn_result tfn_bytes_open(const tfn_bytes* bytes, size_t size, char filler) {
     const Place place = PlaceOfPayload(node, *bytes);
     const absl::Cord before = PayloadAt(*node.message, place);
     if (before.size() == size && AllowsWrites(before) && before.TryFlat())
-      return AddressOf(before.TryFlat()->data());
+      return AddressOf(before.TryFlat()->begin());
     RequireChangeable(node, place.field);
     absl::Cord opened;
     static char nothing;
