@@ -42,7 +42,8 @@ def _text_of(handle: int, facade: int = 0) -> str:
 def _has_base(cls: gdb.Type, name: str) -> bool:
     cls = cls.strip_typedefs()
     return re.sub(r"::v\d+::", "::", cls.tag or "") == name or any(
-        field.is_base_class and _has_base(field.type, name) for field in cls.fields()
+        field.is_base_class and field.type is not None and _has_base(field.type, name)
+        for field in cls.fields()
     )
 
 
@@ -61,7 +62,8 @@ def _first_word(value: gdb.Value) -> int:
 
 
 def _has_data(field: gdb.Field) -> bool:
-    return hasattr(field, "bitpos") and field.type.sizeof > 1  # not static, nor an empty base
+    """It is neither static nor an empty base."""
+    return hasattr(field, "bitpos") and field.type is not None and field.type.sizeof > 1
 
 
 class _Printer:
