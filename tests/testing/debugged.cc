@@ -14,9 +14,10 @@ std::atomic<int64_t> ticks{0};
 void Stop(const tf::NodeDef& argument, tfn_handle number) { (void)argument, (void)number; }
 
 int main() {
-  std::thread([] {
-    for (;; usleep(100)) ++ticks;
-  }).detach();
+  std::atomic<bool> is_ticking{true};
+  std::thread ticker([&] {
+    for (; is_ticking; usleep(100)) ++ticks;
+  });
   auto node = tf::NodeDef::FromText(R"(name: "a\033[2J" attr { key: "n" value { i: 1 } })");
   const tf::NodeDef& reference = node;
   const tf::NodeDef* pointer = &reference;
@@ -38,6 +39,9 @@ int main() {
   Stop(*pointer, untyped.get());
   node.set_name(std::string(1000, 'b'));  // gdb stops in this call's malloc
   std::free(std::malloc(64 << 20));       // and in this one's mmap, with the allocator locked
+  // gdb can lose the exit status of a process that ends while another of its threads runs.
+  is_ticking = false;
+  ticker.join();
   std::printf("the program ends with %d more objects\n",
               static_cast<int>(tfn_live_objects() - live));
 }
