@@ -107,6 +107,7 @@ __all__ = [
     "serialized_size",
     "set_numpy",
     "tensors",
+    "to_arrow",
     "to_dict",
     "to_json",
     "to_text",
@@ -128,6 +129,7 @@ if TYPE_CHECKING:
     from tfnative import schemas as schemas
     from tfnative import serving as serving
     from tfnative import testing as testing
+    from tfnative._columns.in_memory import to_arrow
     from tfnative._core.paths import get_cmake_dir, get_include
     from tfnative._files import load, save
     from tfnative._files.tensorflow_calls import (
@@ -177,6 +179,7 @@ else:
                 "StringOutputStream",
                 "ZeroCopyOutputStream",
             ),
+            **_lazy_names("tfnative._columns.in_memory", "to_arrow"),
             **_lazy_names("tfnative._inspect.column", "column"),
             **_lazy_names("tfnative._inspect.diff", "Difference", "diff"),
             **_lazy_names("tfnative._inspect.named_tensors", "tensors"),

@@ -107,14 +107,6 @@ def graph_rows() -> Iterator[Row]:
     heap = "tfn.parse(GRAPH, tfn.GraphDef)"
     yield Row(f"{work}, on the heap", heap, "upb", theirs, 2.4, same_message, **copy)
     yield Row(
-        "Every node's op, from the graph's bytes",
-        "tfn.column(GRAPH, 'node.op', tfn.GraphDef)",
-        "upb",
-        f"[node.op for node in {theirs}.node]",
-        0.25,
-        **copy,
-    )
-    yield Row(
         "Serialize the graph",
         # A change makes the cached sizes out of date, so that they are counted too.
         "graph.set_version(0) or graph.SerializeAsString()",

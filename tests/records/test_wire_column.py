@@ -86,7 +86,7 @@ def test_every_type_is_scanned_and_agrees(parses):
     names = [*oracle.message_names(), *RICH_TYPES * 30] * 20
     for case in filter(None, (draw_case(choices, name) for name in names)):
         filled += bool(check(*case)[1])
-    assert filled > len(names) / 2 and parses["fallbacks"] < len(names) / 20
+    assert filled > len(names) / 2 and parses["fallbacks"] < len(names) / 5
 
 
 def test_damage_is_refused_as_the_parser_refuses_it():

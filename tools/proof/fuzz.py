@@ -68,7 +68,7 @@ def layout_seeds() -> Iterator[bytes]:
 LAYOUT = ("aligned", "padding", "pieces", "parse_writable", "parse_views")
 TARGETS = {
     "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
-    "fuzz_column": ([SOURCES / "wire/scan.cc", SOURCES / "wire/wire_column.cc"], column_seeds),
+    "fuzz_column": ([SOURCES / "wire/scan.cc", *SOURCES.glob("columns/*.cc")], column_seeds),
     "fuzz_layout": ([SOURCES / f"wire/{name}.cc" for name in LAYOUT], layout_seeds),
 }
 

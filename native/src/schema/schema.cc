@@ -33,7 +33,27 @@ WireForm FormOf(const Descriptor& field) {
   using proto::internal::WireFormatLite;
   const auto type = static_cast<WireFormatLite::FieldType>(field.type());
   return {static_cast<WireType>(WireFormatLite::WireTypeForFieldType(type)),
-          field.requires_utf8_validation()};
+          field.requires_utf8_validation(), field.legacy_enum_field_treated_as_closed()};
+}
+
+Content ContentOfValue(const Field& field) {
+  const WireForm& form = field.value_form;
+  if (form.type == kVarint) return form.is_closed_enum ? Content::kClosedEnum : Content::kVarint;
+  if (form.type == kFixed32) return Content::kFixed32;
+  if (form.type == kFixed64) return Content::kFixed64;
+  if (form.type == kStartGroup) return Content::kGroup;
+  if (field.child != nullptr) return Content::kMessage;
+  return form.checks_utf8 ? Content::kUtf8 : Content::kBytes;
+}
+
+void DescribeContents(Field& field) {
+  field.value_content = ContentOfValue(field);
+  if (field.key != nullptr) {
+    field.contents[kDelimited] = Content::kEntry;
+    return;
+  }
+  if (field.descriptor->is_packable()) field.contents[kDelimited] = Content::kPacked;
+  field.contents[field.value_form.type] = field.value_content;
 }
 
 void AllowQuickCalls(Field& field, const ScalarOps& ops) {
@@ -185,10 +205,8 @@ void Field::RequireMessages() const {
 const Field* Type::SearchFields(int32_t number) const {
   if (const Field* extension = FindExtension(number)) return extension;
   if (number >= 0 && number < kDirectlyIndexedNumbers) return nullptr;
-  for (const Field& field : fields) {
-    if (field.descriptor->number() == number) return &field;
-  }
-  return nullptr;
+  const Descriptor* found = prototype->GetDescriptor()->FindFieldByNumber(number);
+  return found != nullptr ? &fields[found->index()] : nullptr;
 }
 
 std::string NameBeside(const Type& type, const Type& other) {
@@ -253,6 +271,7 @@ void DescribeField(const Type& type, const Descriptor& descriptor, Field& field,
   if (const auto* child = field.value->message_type()) field.child = &child_of(*child);
   field.value_form = FormOf(*field.value);
   if (field.key != nullptr) field.key_form = FormOf(*field.key);
+  DescribeContents(field);
   field.is_cord = descriptor.cpp_type() == Descriptor::CPPTYPE_STRING &&
                   descriptor.cpp_string_type() == Descriptor::CppStringType::kCord;
   field.is_payload =
@@ -286,7 +305,8 @@ void DescribeType(Type& type, TypeFinder child_of) {
   for (int i = 0; i < descriptor.field_count(); ++i) {
     Field& field = type.fields[i];
     DescribeField(type, *descriptor.field(i), field, child_of);
-    type.is_picky = type.is_picky || field.value->legacy_enum_field_treated_as_closed();
+    type.is_picky = type.is_picky || field.value_form.is_closed_enum;
+    type.required_count += field.descriptor->is_required() ? 1 : 0;
     const int number = field.descriptor->number();
     if (number >= kDirectlyIndexedNumbers) continue;
     type.by_number.resize(std::max<size_t>(type.by_number.size(), number + 1));

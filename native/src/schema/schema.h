@@ -1,6 +1,7 @@
 // Message types and their fields: descriptors joined with the typed table, made on first use.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <string>
 #include <vector>
@@ -25,9 +26,27 @@ struct Unit;
 struct WireForm {
   WireType type = kVarint;
   bool checks_utf8 = false;
+  bool is_closed_enum = false;  // a number that it does not name makes an unknown field
+};
+
+// What follows a tag, as far as checking it goes.
+enum class Content : uint8_t {
+  kUnknown,  // the field is not written with that wire type
+  kVarint,
+  kFixed32,
+  kFixed64,
+  kClosedEnum,
+  kGroup,
+  kBytes,  // this and the rest have a length
+  kUtf8,
+  kMessage,
+  kEntry,
+  kPacked
 };
 
 struct Field {
+  std::array<Content, 8> contents{};          // by wire type
+  Content value_content = Content::kUnknown;  // of one element, or of a map's value
   const Descriptor* descriptor = nullptr;
   const Descriptor* value = nullptr;  // a map entry's value, else the field itself
   const Descriptor* key = nullptr;    // a map entry's key
@@ -91,8 +110,9 @@ struct Type {
   std::string name;  // without the package
   std::string package, file;
   std::vector<Field> fields;  // without its extensions
-  // It has extensions, a closed enum or a required field, so only the parser can judge its bytes.
+  // It has extensions, a closed enum or a required field, so sound bytes may still not fit it.
   bool is_picky = false;
+  int32_t required_count = 0;  // of its own fields
   bool is_extendable = false, is_message_set = false;
   // Each holds of the type or of one at any depth. A type that can be extended may come to have a
   // payload or a required field, so it counts as having both.

@@ -1,139 +1,76 @@
 #include "wire/scan.h"
 
-#include <utf8_validity.h>
-
-#include <algorithm>
-#include <cstring>
-
-#include "values/walk.h"
-#include "wire/parse.h"
-
 namespace tfn {
-namespace {
 
-using Byte = const uint8_t;
-
-// These give the position after what they read, or null if it is not plain.
-
-[[gnu::always_inline]] inline Byte* PassVarint(Byte* at, Byte* end) {
-  constexpr int kLongest = 10;
-  for (int size = 1; at != end; ++size) {
-    const uint8_t byte = *at++;
-    if (size == kLongest) return byte <= 1 ? at : nullptr;
-    if (byte < 0x80) return at;
+bool HasRequiredFields(const Type& type, Byte* at, Byte* end) {
+  absl::InlinedVector<bool, 64> is_seen(type.fields.size());
+  int32_t count = 0;
+  for (Wire wire({reinterpret_cast<const char*>(at), static_cast<size_t>(end - at)}); wire.Next();
+       wire.Skip()) {
+    const Field* field = type.FindField(static_cast<int32_t>(wire.number()));
+    if (field != nullptr && field->descriptor->is_required() &&
+        wire.type() == field->value_form.type &&
+        !std::exchange(is_seen[field - type.fields.data()], true))
+      ++count;
   }
-  return nullptr;
+  return count == type.required_count;
 }
 
-// A tag or a length, in its shortest form and under 2^31.
-[[gnu::always_inline]] inline Byte* ReadShortest(Byte* at, Byte* end, uint32_t& value) {
-  if (at == end) return nullptr;
-  value = *at++;
-  if (value < 0x80) return at;
-  value &= 0x7f;
-  for (unsigned shift = 7; at != end; shift += 7) {
-    const uint32_t byte = *at++;
-    if (byte == 0 || (shift == 28 && byte > 7)) break;
-    value |= (byte & 0x7f) << shift;
-    if (byte < 0x80) return at;
+bool PlainScan::Message(const Type& type, Byte* at, Byte* end, int depth) {
+  if (!Reaches(depth)) return false;
+  Byte* const first = at;
+  while (at != end) {
+    uint32_t tag = 0;
+    at = ReadShortest(at, end, tag);
+    if (at == nullptr) return false;
+    at = PassField(type, tag, at, end, depth);
+    if (at == nullptr) return false;
   }
-  return nullptr;
+  return type.required_count == 0 || HasRequiredFields(type, first, end);
 }
 
-[[gnu::always_inline]] inline bool IsUtf8(Byte* at, size_t size) {
+// One with a high number, an extension, or an unknown field.
+Byte* PlainScan::PassRareField(const Type& type, uint32_t tag, Byte* at, Byte* end, int depth) {
+  if (tag < 8 || type.is_message_set) return nullptr;
+  const Field* field = type.FindField(static_cast<int32_t>(tag >> 3U));
+  if (field != nullptr && field->contents[tag & 7U] != Content::kUnknown)
+    return Pass(*field, field->contents[tag & 7U], at, end, depth);
+  // By the time of a parse, an extension may have been loaded for it.
+  if (!takes_unknown_ || type.prototype->GetDescriptor()->extension_range_count() > 0)
+    return nullptr;
   uint64_t bits = 0;
-  uint64_t word = 0;
-  if (size >= sizeof word) {
-    for (size_t i = 0; i < size; i += sizeof word) {
-      std::memcpy(&word, at + std::min(i, size - sizeof word), sizeof word);
-      bits |= word;
-    }
-  } else if (size > 0) {
-    // With no loop, whose end the processor could not foresee.
-    for (size_t i = 0; i < sizeof word - 1; ++i) bits |= at[std::min(i, size - 1)];
-  }
-  return (bits & 0x8080808080808080) == 0 ||
-         utf8_range::IsStructurallyValid({reinterpret_cast<const char*>(at), size});
+  if ((tag & 7U) != kDelimited) return ReadNumber(tag & 7U, at, end, bits);
+  Byte* stop = nullptr;
+  return ReadExtent(at, end, stop) != nullptr ? stop : nullptr;
 }
 
-bool IsPacked(WireType type, Byte* at, size_t size) {
-  if (type != kVarint) return size % (type == kFixed32 ? 4 : 8) == 0;
-  for (Byte* end = at + size; at != end && at != nullptr;) at = PassVarint(at, end);
-  return at != nullptr;
+Byte* PlainScan::PassScalar(const Field& field, Byte* at, Byte* end) {
+  const WireForm& form = field.value_form;
+  if (form.type == kDelimited) {
+    Byte* stop = nullptr;
+    at = ReadExtent(at, end, stop);
+    return at != nullptr && (!form.checks_utf8 || IsUtf8(at, stop)) ? stop : nullptr;
+  }
+  uint64_t bits = 0;
+  at = ReadNumber(form.type, at, end, bits);
+  return !form.is_closed_enum || IsNamed(field, bits) ? at : nullptr;
 }
 
-class PlainScan {
- public:
-  int height() const { return height_; }
-
-  bool Message(const Type& type, Byte* at, Byte* end, int depth) {
-    if (type.is_picky || !Reaches(depth)) return false;
-    return Fields(at, end, [&](uint32_t number, Byte* bytes, size_t size) {
-      const Field* field = type.FindField(static_cast<int32_t>(number));
-      if (field == nullptr) return true;
-      if (field->map != nullptr) return Entry(*field, bytes, bytes + size, depth + 1);
-      if (field->numbers != nullptr) return IsPacked(field->value_form.type, bytes, size);
-      return Value(*field, bytes, size, depth);
-    });
+bool PlainScan::IsPacked(const Field& field, Byte* at, Byte* end) {
+  const WireForm& form = field.value_form;
+  if (form.type != kVarint) return (end - at) % (form.type == kFixed32 ? 4 : 8) == 0;
+  for (uint64_t bits = 0; at != end;) {
+    at = ReadVarint(at, end, bits);
+    if (at == nullptr || (form.is_closed_enum && !IsNamed(field, bits))) return false;
   }
-
- private:
-  bool Reaches(int depth) {
-    height_ = std::max(height_, depth);
-    return depth < kMaxDepth;
-  }
-
-  // Only a delimited value can be wrong for its field. With another wire type, it is unknown.
-  template <class Check>
-  [[gnu::always_inline]] static bool Fields(Byte* at, Byte* end, Check&& check) {
-    while (at != end) {
-      uint32_t tag = 0;
-      uint32_t size = 0;
-      at = ReadShortest(at, end, tag);
-      if (at == nullptr || tag < 8) return false;
-      const uint32_t type = tag & 7;
-      if (type == kDelimited) {
-        at = ReadShortest(at, end, size);
-        if (at == nullptr || size > end - at || !check(tag >> 3, at, size)) return false;
-      } else if (type == kVarint) {
-        at = PassVarint(at, end);
-        if (at == nullptr) return false;
-      } else {
-        size = type == kFixed32 ? 4 : 8;
-        if ((type != kFixed32 && type != kFixed64) || size > end - at) return false;
-      }
-      at += size;
-    }
-    return true;
-  }
-
-  bool Entry(const Field& map, Byte* at, Byte* end, int depth) {
-    return Reaches(depth) && Fields(at, end, [&](uint32_t number, Byte* bytes, size_t size) {
-             if (number == 1) return !map.key_form.checks_utf8 || IsUtf8(bytes, size);
-             return number != 2 || Value(map, bytes, size, depth);
-           });
-  }
-
-  [[gnu::always_inline]] bool Value(const Field& field, Byte* bytes, size_t size, int depth) {
-    if (field.child == nullptr) return !field.value_form.checks_utf8 || IsUtf8(bytes, size);
-    return field.value_form.type == kDelimited &&
-           Message(*field.child, bytes, bytes + size, depth + 1);
-  }
-
-  int height_ = 0;
-};
-
-}  // namespace
+  return true;
+}
 
 std::optional<int> PlainHeight(const Type& type, absl::string_view bytes) {
-  // libprotobuf refuses a length within a few bytes of the limit.
-  constexpr size_t kMargin = 64;
   const auto* first = reinterpret_cast<Byte*>(bytes.data());
-  PlainScan scan;
-  if (bytes.size() > kMaxWireSize - kMargin ||
-      !scan.Message(type, first, first + bytes.size(), 0)) {
+  PlainScan scan(true);
+  if (bytes.size() > kMaxPlainSize || !scan.Message(type, first, first + bytes.size(), 0))
     return std::nullopt;
-  }
   return scan.height();
 }
 

@@ -1,0 +1,1 @@
+"""Messages of any type as Arrow's columns."""
