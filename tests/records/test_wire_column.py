@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import tfnative as tfn
 from support import DATA, oracle
-from support.random_wire import random_path, random_wire
+from support.random_wire import damaged, outcome, random_path, random_wire
 from support.records import field
 from tfnative._core import glue
 
@@ -31,14 +31,6 @@ RICH_TYPES = [
 ]
 
 
-def outcome(call):
-    try:
-        found = call()
-    except (tfn.DecodeError, IndexError) as error:
-        return type(error), str(error)
-    return (found.dtype, found.tobytes()) if isinstance(found, np.ndarray) else (list, found)
-
-
 def check(data, path, cls):
     found = outcome(lambda: tfn.column(data, path, cls))
     assert found == outcome(lambda: tfn.column(tfn.parse(data, cls), path)), (cls, path, data)
@@ -50,14 +42,6 @@ def draw_case(choices, name):
     if (drawn := random_path(choices, descriptor)) is None:
         return None
     return random_wire(choices, descriptor, drawn[1]), drawn[0], tfn.message_class(name)
-
-
-def damaged(choices, data):
-    at = choices.randrange(len(data) + 1)
-    noise = choices.choice(
-        [b"", b"\0", b"\x80", b"\xff", b"\x0b", b"\x0c", b"\x81\0", b"\xff" * 10]
-    )
-    return data[:at] + noise + data[at + choices.choice([0, 1, 1, len(data)]) :]
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """Wire bytes that no serializer writes but every parser takes, and paths to read from them."""
 
+import numpy as np
 from google.protobuf.descriptor import FieldDescriptor as Field
 
+import tfnative as tfn
 from support.random_messages import is_map
 from support.records import field as delimited
 from support.records import varint
@@ -16,7 +18,7 @@ NUMBERS = [0, 1, 2, 3, 300, 2**31, 2**32 - 1, 2**32 + 1, 2**63, 2**64 - 1]
 TEXTS = ["", "a", "b", "é" * 20]
 
 
-def _number(choices, wire_type):
+def random_number(choices, wire_type):
     if wire_type == VARINT:
         return varint(choices.choice(NUMBERS))
     size = 4 if wire_type == FIXED32 else 8
@@ -27,12 +29,12 @@ def _occurrence(choices, field, chain):
     wire_type = WIRE_TYPES.get(field.type, VARINT)
     if wire_type != DELIMITED and field.is_repeated and choices.random() < 0.5:
         return delimited(
-            field.number, *(_number(choices, wire_type) for _ in range(choices.randrange(3)))
+            field.number, *(random_number(choices, wire_type) for _ in range(choices.randrange(3)))
         )
     if choices.random() < 0.1:  # which makes it an unknown field
         wire_type = choices.choice([VARINT, FIXED32, FIXED64])
     if wire_type != DELIMITED:
-        return varint(field.number << 3 | wire_type) + _number(choices, wire_type)
+        return varint(field.number << 3 | wire_type) + random_number(choices, wire_type)
     if field.message_type:
         return delimited(field.number, random_wire(choices, field.message_type, chain))
     return delimited(field.number, choices.choice(TEXTS).encode())
@@ -71,3 +73,20 @@ def random_path(choices, descriptor):
             name += choices.choice(["[0]", "[-1]", "[1]"])
         names.append(name)
     return ".".join(names), chain
+
+
+def damaged(choices, data):
+    at = choices.randrange(len(data) + 1)
+    noise = choices.choice(
+        [b"", b"\0", b"\x80", b"\xff", b"\x0b", b"\x0c", b"\x81\0", b"\xff" * 10]
+    )
+    return data[:at] + noise + data[at + choices.choice([0, 1, 1, len(data)]) :]
+
+
+def outcome(call):
+    """A column, or its error, in a form that can be compared."""
+    try:
+        found = call()
+    except (tfn.DecodeError, IndexError, UnicodeError) as error:
+        return type(error), str(error)
+    return (found.dtype, found.tobytes()) if isinstance(found, np.ndarray) else (list, found)

@@ -166,22 +166,26 @@ const Action* FindAction(const Column& message, uint32_t tag) {
     }
   }
   Column& column = *action.column;
-  if (column.is_nullable) column.present.data()[row] = 1;
-  return Value(action.store, column, row, at, end);
+  char* const present = column.present.data();
+  at = Value(action.store, column, row, at, end);
+  if (present != nullptr) present[row] = 1;
+  return at;
 }
 
 bool Decoder::Message(Column& message, size_t row, Byte* at, Byte* end) {
   Byte* const first = at;
   const size_t first_entry = entries_.size();
   const Action* const by_number = message.by_number.data();
-  const size_t number_count = message.by_number.size();
+  const size_t last_number = message.by_number.size() - 1;
+  // Fields mostly come in order. Guessing the next one spares its stores the wait for its tag.
+  const Action* action = by_number;
   while (at != end) {
     uint32_t tag = 0;
     at = ReadShortest(at, end, tag);
     if (at == nullptr) return false;
-    const size_t number = tag >> 3U;
-    if (number < number_count && by_number[number].tag == tag) {
-      at = Act(by_number[number], message, row, at, end);
+    const auto matches = [&] { return __builtin_expect(action->tag == tag, 1); };
+    if (matches() || (action = by_number + std::min<size_t>(tag >> 3U, last_number), matches())) {
+      at = Act(*action++, message, row, at, end);
     } else if (message.has_other_tags) {
       at = OtherField(message, row, tag, at, end);
     } else {

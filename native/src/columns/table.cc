@@ -1,5 +1,7 @@
 #include "columns/table.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <new>
 #include <numeric>
@@ -32,15 +34,26 @@ size_t BytesOfTable(const Table& table) {
 }  // namespace
 
 void Buffer::Grow(size_t size) {
-  constexpr size_t kLeast = 64;
-  const size_t capacity = std::max({size, capacity_ + capacity_ / 2, kLeast});
-  Resize(memory_, capacity);
-  capacity_ = capacity;
+  // realloc may copy a buffer of up to kRemapped, so those grow in few steps. Room that is never
+  // written takes no page.
+  constexpr size_t kLeast = 64, kRemapped = 32 << 20, kStep = 128 << 10;
+  if (size > capacity_) {
+    const size_t larger = std::max(std::min(8 * capacity_, kRemapped), capacity_ + capacity_ / 2);
+    const size_t capacity = std::max({size, larger, kLeast});
+    Resize(memory_, capacity);
+    capacity_ = capacity;
+  }
+  const size_t ready = std::min(capacity_, std::max(size, ready_ + std::min(ready_ / 2 + kLeast, kStep)));
+  if (ready - ready_ >= (16 << 10)) {
+    const uintptr_t first = reinterpret_cast<uintptr_t>(data() + ready_) & ~uintptr_t{4095};
+    madvise(reinterpret_cast<void*>(first), reinterpret_cast<uintptr_t>(data() + ready) - first, 23);
+  }
+  ready_ = ready;
 }
 
 Memory Buffer::Take(size_t size) {
   Resize(memory_, std::max<size_t>(size, 1));
-  capacity_ = 0;
+  capacity_ = ready_ = 0;
   return std::move(memory_);
 }
 

@@ -29,7 +29,7 @@ class Buffer {
     return reinterpret_cast<Item*>(memory_.get());
   }
   void Reserve(size_t size) {
-    if (size > capacity_) Grow(size);
+    if (size > ready_) Grow(size);
   }
   // Gives up its first `size` bytes, which are never at null, and is then empty.
   Memory Take(size_t size);
@@ -38,6 +38,7 @@ class Buffer {
   void Grow(size_t size);
 
   Memory memory_;
+  size_t ready_ = 0;
   size_t capacity_ = 0;
 };
 
@@ -89,12 +90,12 @@ enum class Store : uint8_t {
 // The member that was last set, in one oneof at one place in the tree.
 struct Choice {
   size_t row = SIZE_MAX;
-  uint32_t tag = 0;
+  uint64_t tag = 0;
 };
 
 // What a tag calls for.
 struct Action {
-  uint32_t tag = UINT32_MAX;
+  uint64_t tag = UINT64_MAX;  // which no tag is
   Store store = Store::kStruct;
   bool is_simple = true;     // it has neither `list` nor `choice`
   Column* column = nullptr;  // null for a member of a oneof whose others have columns
@@ -129,7 +130,7 @@ struct Column {
   const Descriptor* values_of = nullptr;  // the field, or its map's key or value
   const Type* type = nullptr;             // of a message
   int depth = 0;                          // on the wire, of a message or of the one that has a map
-  std::vector<Action> by_number;          // for the usual tags of low fields
+  std::vector<Action> by_number;          // for the usual tags of low fields, and then an empty one
   std::vector<Action> by_tag;             // all of them, in order
   bool has_other_tags = false;            // that are not in `by_number`
   const MapKey* only_key = nullptr;       // if the other entries of a map are passed over
