@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
-import numpy as np
-
-from tfnative._core import ffi
-from tfnative.records._chunks import Chunk
-from tfnative.records._columns import Batch, Row, RowMaker, batch_of_block, rows_of, whole_batch
-from tfnative.records._damage import Location, ignore
-from tfnative.records._decoder import Block, Decoder
+from tfnative.records._columns import Batch, Row
+from tfnative.records._damage import ignore
+from tfnative.records._example_rows import ExampleRows
 from tfnative.records._features import Features, Form, checked_features
 from tfnative.records._index import Index, IndexedFile
 from tfnative.records._look_ahead import look_ahead
@@ -21,22 +16,7 @@ from tfnative.records._ragged import is_one_index, position_in, positions_in
 from tfnative.records._source import Files, list_files
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from tfnative.records._ragged import Indices
-
-_NOWHERE = Location("", None, 0, 0)
-
-
-@dataclass(frozen=True)
-class _Picked(Chunk):
-    """Records in any order, which `origin` counts among the picks."""
-
-    index: Index
-    picks: NDArray[np.int64]
-
-    def locate(self, index: int) -> Location:
-        return self.index.locate(int(self.picks[self.origin.record + index]))
 
 
 class Dataset:
@@ -58,17 +38,16 @@ class Dataset:
         self._start(index, checked, features is None)
 
     def _start(self, index: Index, features: Features, inferred: bool) -> None:
-        self._index, self._inferred = index, inferred
-        self._decoder, self._rows = Decoder(features, inferred=inferred), RowMaker(features)
+        self._index, self._rows = index, ExampleRows(features, inferred=inferred)
 
     # What a pickle holds is a stored format.
     def __getstate__(self) -> dict[str, Any]:
-        own = ("_index", "_inferred", "_decoder", "_rows")
+        own = ("_index", "_rows")
         return {
             "files": [tuple(file) for file in self._index.files],
             "splits": self._index.splits,
             "features": self.features,
-            "inferred": self._inferred,
+            "inferred": self._rows.inferred,
             "subclass": {name: value for name, value in vars(self).items() if name not in own},
         }
 
@@ -79,7 +58,7 @@ class Dataset:
 
     @property
     def features(self) -> Features:
-        return dict(self._decoder.features)
+        return dict(self._rows.features)
 
     def __repr__(self) -> str:
         return f"<Dataset: records={self._index.count}, files={len(self._index.files)}>"
@@ -96,29 +75,11 @@ class Dataset:
     def __getitem__(self, index: SupportsIndex) -> Row: ...
     def __getitem__(self, index: Any) -> Row:
         if type(index) is not int and not is_one_index(index):
-            return self._batch(positions_in(self._index.count, index))
-        position = position_in(self._index.count, index)
-        data, run = self._index.fetch([position], 1)
-        found = self._decoder.decode(run)
-        if run.done:
-            return self._rows.row(found, data)
-        return self._listed([position])[0]  # which says what is wrong
+            return self._rows.batch(self._index, positions_in(self._index.count, index))
+        return self._rows.row(self._index, position_in(self._index.count, index))
 
     def __getitems__(self, indices: Indices) -> list[Row]:
         """The rows at several indices, which PyTorch's DataLoader asks for in one call."""
         if type(self).__getitem__ is not Dataset.__getitem__:  # a subclass may transform its rows
             return [self[index] for index in positions_in(len(self), indices).tolist()]
-        return self._listed(indices)
-
-    def _listed(self, indices: Indices) -> list[Row]:
-        picks = positions_in(self._index.count, indices)
-        return rows_of(self._batch(picks), self._decoder.features, len(picks))
-
-    def _batch(self, picks: NDArray[np.int64]) -> Batch:
-        data, run = self._index.fetch(ffi.from_buffer("int64_t[]", picks), len(picks))
-        if len(picks) <= self._decoder.most_rows:
-            found = self._decoder.decode(run)
-            if run.done == len(picks):
-                return batch_of_block(Block(run.done, found, data), self._decoder.features)
-        spans: NDArray[np.int64] = np.ndarray((len(picks), 2), np.int64, data)
-        return whole_batch(_Picked(data, spans, _NOWHERE, self._index, picks), self._decoder)
+        return self._rows.rows(self._index, positions_in(self._index.count, indices))

@@ -9,6 +9,7 @@ import stat
 import weakref
 from array import array
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -17,11 +18,12 @@ from tfnative._core import Buffer, abi, ffi, lib, own
 from tfnative._io.mapping import map_file
 from tfnative._io.paths import open_without_waiting
 from tfnative._io.sniff import HEADER_SIZE, compression_of
-from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, cut_in_record, length_fault
+from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, Chunk, cut_in_record, length_fault
 from tfnative.records._damage import Location
 
 if TYPE_CHECKING:
     from _tfnative.declarations import tfn_private_run
+    from numpy.typing import NDArray
 
 _WINDOW = 1 << 16
 _SMALLEST_RECORD = HEADER_SIZE + abi.TFN_RECORD_FOOTER_SIZE
@@ -31,6 +33,7 @@ _MOST_MAPPED = 8192  # by all Datasets together; a process may have about 65,000
 _mapped: dict[int, int] = {}  # the count of files, for each Index that maps them
 _CHANGED = "the file has changed since the Dataset was made; make a new Dataset"
 _SALVAGE = 'to keep the sound records, copy read(path, on_error="skip") to a new file'
+_NOWHERE = Location("", None, 0, 0)
 
 
 class IndexedFile(NamedTuple):
@@ -140,3 +143,22 @@ class Index:
                 raise OSError(fault, f"{os.strerror(fault)}, for a Dataset's file", where.source)
             raise where.error(_CHANGED if fault == abi.TFN_FILE_CHANGED else BAD_DATA)
         return data, run
+
+    def fetch_all(self, picks: NDArray[np.int64]) -> tuple[Buffer, tfn_private_run]:
+        return self.fetch(ffi.from_buffer("int64_t[]", picks), len(picks))
+
+    def chunk_of(self, fetched: Buffer, picks: NDArray[np.int64]) -> Chunk:
+        """What `fetch_all` gave for `picks`, as a chunk that knows where each record lies."""
+        spans: NDArray[np.int64] = np.ndarray((len(picks), 2), np.int64, fetched)
+        return _Picked(fetched, spans, _NOWHERE, self, picks)
+
+
+@dataclass(frozen=True)
+class _Picked(Chunk):
+    """Records in any order, which `origin` counts among the picks."""
+
+    index: Index
+    picks: NDArray[np.int64]
+
+    def locate(self, index: int) -> Location:
+        return self.index.locate(int(self.picks[self.origin.record + index]))
