@@ -143,18 +143,23 @@ def record_files(given: Place, events: bool = False, *, whole: bool = True) -> l
     """
     if given.is_folder():
         return _record_files_among(given.entries(), given, events, whole)
+    leaves_the_choice = os.path.basename(given.path) in ("*", "**") and not given.exists()
+    if leaves_the_choice and (matches := given.matches()):
+        own = len(given.path.rstrip("*"))
+        kept = [m for m in matches if not any(map(is_scratch_folder, m[own:].split("/")[:-1]))]
+        return _record_files_among(kept, given, events, False)
+    return named_files(given)
+
+
+def named_files(given: Place) -> list[str]:
+    """A file's path, or the paths of all the files that fit a pattern."""
     if given.exists():
         return [given.path]
     if glob.escape(given.path) == given.path:
         if given.is_local:
             os.stat(given.path)  # raises with the true cause
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given.name)
-    matches = given.matches()
-    if matches and os.path.basename(given.path) in ("*", "**"):  # it leaves the choice to us
-        own = len(given.path.rstrip("*"))
-        kept = [m for m in matches if not any(map(is_scratch_folder, m[own:].split("/")[:-1]))]
-        return _record_files_among(kept, given, events, False)
-    if paths := sorted(path for path in matches if not given.at(path).is_folder()):
+    if paths := sorted(path for path in given.matches() if not given.at(path).is_folder()):
         return paths
     raise FileNotFoundError(errno.ENOENT, "No file matches the pattern", given.name)
 

@@ -20,6 +20,7 @@ from tfnative._io.paths import open_without_waiting
 from tfnative._io.sniff import HEADER_SIZE, compression_of
 from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, Chunk, cut_in_record, length_fault
 from tfnative.records._damage import Location
+from tfnative.records._framing import refuse_delimited
 
 if TYPE_CHECKING:
     from _tfnative.declarations import tfn_private_run
@@ -45,12 +46,13 @@ class IndexedFile(NamedTuple):
 
 def _require_plain(path: str, status: os.stat_result, descriptor: int) -> None:
     if not stat.S_ISREG(status.st_mode):
-        reason = "Not a regular file, so it cannot be read by index; use batches()"
+        reason = "Not a regular file, so it cannot be read by index; use read() or batches()"
         raise OSError(errno.ESPIPE, reason, path)
     if compression := compression_of(os.pread(descriptor, _WINDOW, 0)):
         raise Location(path, None, 0, 0).error(
             f"the file is compressed with {compression}, so it cannot be read by index; use "
-            "batches(), or decompress it by copying read(path) to a Writer with compression=None"
+            "read() or batches(), or decompress it by copying read(path) to a Writer with "
+            "compression=None"
         )
 
 
@@ -62,6 +64,8 @@ def _walk(file: IndexedFile, descriptor: int, splits: array[int]) -> None:
 
     def refuse(cause: str) -> NoReturn:
         where = Location(file.path, None, len(splits) - 1 - file.first_record, splits[-1] - start)
+        if not where.record:
+            refuse_delimited(file.path, file.path)
         raise where.error(f"{cause}; {_SALVAGE}" if where.record else cause)
 
     while position < file.size:

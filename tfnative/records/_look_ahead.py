@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from tfnative._errors import RecordError
-from tfnative.records._chunks import Chunk, read_chunks
+from tfnative.records._chunks import Chunk
 from tfnative.records._damage import Handler, fail, ignore
 from tfnative.records._features import Features
+from tfnative.records._framing import Framing, example_chunks
 from tfnative.records._inference import SAMPLE_SIZE, Survey
 from tfnative.records._source import File, can_be_read_twice
 
@@ -39,14 +40,14 @@ class _Replay:
 
 
 def look_ahead(
-    files: list[File], chunks: Iterator[Chunk], handler: Handler
+    files: list[File], chunks: Iterator[Chunk], handler: Handler, framing: Framing = "tfrecord"
 ) -> tuple[Features, Iterable[Chunk]]:
     """The features of the files' first records, and all of `chunks`, which are theirs."""
     # A fault in the sample is met again later, after the good records before it.
     survey, quiet = Survey(), fail if handler is fail else ignore
     whole: Iterable[Chunk] = chunks
     if all(map(can_be_read_twice, files)):
-        sample: Iterator[Chunk] = read_chunks(files, quiet)  # big records are not held
+        sample: Iterator[Chunk] = example_chunks(files, framing, quiet)  # big records are not held
     else:
         whole = _Replay(chunks)
         sample = whole.look_ahead()

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
-from tfnative._core import Owner, abi, glue, lib
+from tfnative._core import Owner, abi, ffi, glue, lib
 from tfnative._core.buffers import bytes_view
 from tfnative._errors import EncodeError
 from tfnative._io.drafts import blaming, draft_for
@@ -18,8 +18,10 @@ from tfnative._io.inflate import compression_for
 from tfnative._io.paths import open_in_place
 from tfnative._io.places import FsspecFile, Place, place_of
 from tfnative._io.write import Writable
+from tfnative._wire import varint
 from tfnative._wire.codec import serialize
 from tfnative.records._encoder import Column, encode
+from tfnative.records._framing import Framing, checked_framing
 from tfnative.records._from_arrow import arrow_column, is_arrow
 from tfnative.records._from_numpy import numpy_column
 from tfnative.records._from_tables import fields_of
@@ -45,6 +47,13 @@ Record: TypeAlias = "BytesLike | Owner | Serializable"
 
 def _crc(data: bytes) -> bytes:
     return lib.tfn_private_masked_crc(data, len(data), False).to_bytes(4, "little")
+
+
+def _delimited(records: bytes) -> bytes:
+    """TFRecord's records in the other framing."""
+    stream = bytearray(records)
+    size = lib.tfn_private_delimit_records(ffi.from_buffer(stream), len(stream))
+    return bytes(memoryview(stream)[:size])
 
 
 def bytes_of(record: Any) -> bytes:
@@ -117,6 +126,7 @@ class Writer(glue.Closing):
     The file appears at `close`, or at the first `flush`. If the `with` block raises before then,
     any old file stays, and the records so far go to `.NAME.partial` beside it.
     By default, a name that ends in .gz is written as gzip, and one in .zz or .zlib as zlib.
+    With `framing="delimited"`, each record follows its varint length, and has no CRC.
     Threads may share a Writer. A record whose `write` returned is in the file after `close`,
     or else `close` raises.
     """
@@ -128,7 +138,9 @@ class Writer(glue.Closing):
         path: str | os.PathLike[str] | Writable | FsspecFile,
         *,
         compression: Literal["auto", "gzip", "zlib", "GZIP", "ZLIB", "NONE", ""] | None = "auto",
+        framing: Framing = "tfrecord",
     ) -> None:
+        self._is_delimited = checked_framing(framing) == "delimited"
         place = place_of(path, "a Writer", "w")
         chosen = _compression(compression, place)
         if place is not None:
@@ -142,8 +154,11 @@ class Writer(glue.Closing):
     def write(self, record: Record) -> None:
         """Add one record: bytes, or a message of tfnative's or of Google's protobuf."""
         data = bytes_of(record)
-        length = len(data).to_bytes(8, "little")
-        self._output.write(b"".join((length, _crc(length), data, _crc(data))))
+        if self._is_delimited:
+            self._output.write(varint.encode(len(data)) + data)
+        else:
+            length = len(data).to_bytes(8, "little")
+            self._output.write(b"".join((length, _crc(length), data, _crc(data))))
 
     def write_batch(self, columns: Mapping[str, Any] | ArrowTable) -> None:
         """Add one Example for each row of a dict of columns, or of an Arrow table or a data frame.
@@ -152,7 +167,8 @@ class Writer(glue.Closing):
         feature. With a feature list among them, the records are SequenceExamples. The rows are
         taken together or not at all.
         """
-        self._output.write(encode(_columns(columns)))
+        records = encode(_columns(columns))
+        self._output.write(_delimited(records) if self._is_delimited else records)
 
     def flush(self) -> None:
         """Make the records so far visible to readers, in the place of any old file."""
