@@ -49,6 +49,9 @@ forms = {"x": records.Dense("int64"), "y": records.Ragged("bytes")}
 dataset = records.Dataset("file", forms)
 dataset[np.arange(2)]["x"].tolist(), dataset[0]["x"] + 1, len(tfn.column(tfn.GraphDef(), "node.op"))
 loss: float = records.runs("logs")["train"]["loss"].values.mean()
+events, raw = records.Dataset("file", tfn.Event), records.Dataset("file", cls=bytes)
+events[0].step() + events[1:][0].step(), raw[0].hex()
+events[0].stp()  # wrong
 dense["x"].row_splits  # wrong
 ragged["x"].mean()  # wrong
 either.row_splits  # wrong

@@ -101,6 +101,17 @@ def write_batch(scene):
     return records.parse_examples(unframed(file.getvalue()))
 
 
+def delimited(scene):
+    with records.Writer(file := io.BytesIO(), framing="delimited") as writer:
+        writer.write_batch(COLUMNS)
+    return list(records.read(io.BytesIO(file.getvalue()), tfn.SequenceExample, framing="delimited"))
+
+
+def messages_by_index(scene):
+    dataset = records.Dataset(DATA / "examples.tfrecord", tfn.Example)
+    return dataset[3], dataset[[7, 2, 7]]
+
+
 def by_index(scene):
     dataset = records.Dataset(DATA / "examples.tfrecord", {"tokens": records.Ragged("int64")})
     return dataset[3], dataset[[7, 2, 7]], dataset.__getitems__([1])
@@ -240,6 +251,8 @@ CALLS = {
     "batches": lambda s: list(records.batches(io.BytesIO(RECORDS), batch_size=2)),
     "write_batch": write_batch,
     "records_by_index": by_index,
+    "messages_by_index": messages_by_index,
+    "delimited_records": delimited,
     # Streams and loans
     "write_to_array": lambda s: s.graph.SerializeToCodedStream(tfn.CodedOutputStream(s.buffer)),
     "write_to_string": lambda s: s.big.SerializeToZeroCopyStream(tfn.StringOutputStream(s.grown)),
