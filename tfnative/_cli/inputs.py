@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 import tfnative as tfn
+from tfnative._cli.json_lines import has_several_messages
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import CommandError
 from tfnative._files.classify import Content, Found
@@ -24,6 +25,7 @@ from tfnative._text.options import STRICT, Reading
 
 STANDARD_STREAM = "-"
 FILE_HELP = "a file, a folder, or - for standard input"
+_JSON_LINES = "it is JSON Lines, not one message; `convert --to records` makes a record file of it"
 
 
 def add_reading_options(parser: argparse.ArgumentParser, also_drops: str = "") -> None:
@@ -57,7 +59,10 @@ class Input:
             try:
                 return read_message(file, cls, arena=tfn.Arena(), reading=self.reading)
             except tfn.DecodeError as error:
-                raise CommandError(f"{path}: {error}") from None
+                reason = (
+                    _JSON_LINES if os.path.isfile(path) and has_several_messages(path) else error
+                )
+                raise CommandError(f"{path}: {reason}") from None
 
     def weights(self) -> tfn.checkpoints.Checkpoint:
         return tfn.checkpoints.load(self.found.weights_path())

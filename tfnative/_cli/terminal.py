@@ -9,6 +9,8 @@ import sys
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
+from tfnative._text.printing import escaped
+
 # What a command found. It is printed as JSON, or turned into lines.
 Summary = dict[str, Any]
 
@@ -54,6 +56,13 @@ def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
         print(printable(line))
+
+
+def print_escaped(lines: Iterable[str], form: str) -> None:
+    """Text and JSON leave the control characters above ASCII as they are. This escapes them."""
+    for line in lines:
+        safe = line.isprintable()
+        print(line if safe else "".join(c if c.isprintable() else escaped(c, form) for c in line))
 
 
 def complain(message: str) -> None:

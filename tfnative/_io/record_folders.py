@@ -34,6 +34,10 @@ def is_event_file(path: str) -> bool:
     return "tfevents" in os.path.basename(path).lower()
 
 
+def is_record_name(path: str) -> bool:
+    return bool(_RECORD_NAME.search(os.path.basename(path)))
+
+
 def _head(file: Place) -> bytes | None:
     try:
         with file.open() as opened:
@@ -67,8 +71,8 @@ def _chosen(files: list[str], near: Place) -> list[str]:
     families = set(map(_family, sound))
 
     def is_named_like_one(path: str) -> bool:
-        named = _RECORD_NAME.search(os.path.basename(path)) or _family(path) in families
-        return bool(named) and not _SIDECAR_NAME.search(path)
+        named = is_record_name(path) or _family(path) in families
+        return named and not _SIDECAR_NAME.search(path)
 
     return [path for path in files if path in sound or is_named_like_one(path)]
 

@@ -1,9 +1,10 @@
 """Rewrite a message, a model, weights, records or a Parquet table in another format.
 
 The output's name decides: .json, .pbtxt and .pb for a message, .safetensors and .npz for tensors,
-and .parquet for records. A further .gz compresses a message or records. Under any other name, a
-SavedModel is copied, weights become a checkpoint or go into a SavedModel, and rows become a record
-file. Standard output gets a message as text, or as binary with --align.
+and .parquet and .jsonl for records. A further .gz compresses a message, records or JSON Lines.
+Under any other name, a SavedModel is copied, weights become a checkpoint or go into a SavedModel,
+and rows or JSON Lines become a record file. Standard output gets a message as text, or as binary
+with --align, and records as JSON Lines with --json.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from functools import partial
 from typing import Any
 
 import tfnative as tfn
+from tfnative._cli import record_conversions
 from tfnative._cli.commands.extract import write_tensors
 from tfnative._cli.inputs import (
     FILE_HELP,
@@ -25,9 +27,11 @@ from tfnative._cli.inputs import (
     open_input,
     reading_of,
 )
+from tfnative._cli.json_lines import is_json_lines_name
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._cli.progress import progress
-from tfnative._cli.terminal import CommandError, complain
+from tfnative._cli.record_types import holds_no_records
+from tfnative._cli.terminal import CommandError, complain, print_escaped
 from tfnative._cli.type_options import add_type_options
 from tfnative._files import saving, weight_paths
 from tfnative._files.classify import Content
@@ -35,12 +39,10 @@ from tfnative._files.loading import format_of_message
 from tfnative._files.model_copies import copy_model
 from tfnative._files.model_needs import needs_of
 from tfnative._io import saved_models
-from tfnative._io.drafts import replace_file
-from tfnative._io.inflate import compression_for
 from tfnative._io.parquet_folders import is_parquet_name
 from tfnative._io.places import Place
+from tfnative._io.record_folders import is_record_name
 from tfnative._io.sniff import Kind
-from tfnative._text.printing import escaped
 from tfnative._text.reading import FORMAT_NAMES
 from tfnative._wire.codec import alignment
 
@@ -49,8 +51,14 @@ _EXPORTS = ("safetensors", "npz")
 _ANYTHING = Content.MESSAGE, Content.TABLE, Content.RECORDS, Content.WEIGHTS
 _PREFERRED = {
     "parquet": (Content.RECORDS, *_ANYTHING),
+    "jsonl": (Content.RECORDS, *_ANYTHING),
     "records": (Content.TABLE, Content.RECORDS, *_ANYTHING),
     "checkpoint": (Content.WEIGHTS, *_ANYTHING),
+}
+_OF_RECORDS = {
+    "parquet": "only record files become Parquet",
+    "jsonl": "only record files become JSON Lines",
+    "records": "only record files, Parquet and JSON Lines become records",
 }
 
 
@@ -91,6 +99,8 @@ def _format_in_name(name: str) -> str | None:
         return kind.name.lower()
     if name.endswith(weight_paths.INDEX):
         return "checkpoint"
+    if is_json_lines_name(name):
+        return "jsonl"
     return "parquet" if is_parquet_name(name) else saving.format_in_name(name)
 
 
@@ -99,10 +109,7 @@ def _print(save: Callable[..., None], form: str, output: Output) -> None:
         save(output.binary(), format=form)
         return
     save(text := io.StringIO(), format=form)
-    # Both formats leave the control characters above ASCII as they are.
-    for line in text.getvalue().split("\n")[:-1]:
-        safe = line.isprintable()
-        print(line if safe else "".join(c if c.isprintable() else escaped(c, form) for c in line))
+    print_escaped(text.getvalue().split("\n")[:-1], form)
 
 
 def _file_to_write(message: Any, source: Input, output: Output, form: str | None) -> str:
@@ -137,8 +144,8 @@ def _write_model(message: Any, source: Input, output: Output, graph: str, save: 
 
 
 def _from_message(source: Input, output: Output, form: Any, arguments: argparse.Namespace) -> None:
-    if form in ("parquet", "records"):
-        raise CommandError(f"{source.name}: only record files and Parquet become {form}")
+    if form in _OF_RECORDS:
+        raise CommandError(f"{source.name}: {_OF_RECORDS[form]}")
     message, _ = source.load(arguments.type)
     if form == "checkpoint":
         _require_prefix(output)
@@ -193,54 +200,28 @@ def _from_weights(source: Input, output: Output, form: Any, arguments: argparse.
         )
 
 
-def _copy_records(source: Input, name: str, file: Any) -> None:
-    with tfn.records.Writer(file, compression=compression_for(name)) as writer:
-        for record in tfn.records.read(source.data_set()):
-            writer.write(record)
-
-
-def _from_records(source: Input, output: Output, form: Any, arguments: argparse.Namespace) -> None:
-    is_copy = form == "records" or (form in (None, "binary") and not output.is_stream)
-    if form != "parquet" and not is_copy:
-        raise CommandError(
-            f"{source.name}: a record file becomes Parquet, another record file, a .safetensors "
-            "file or an .npz file; name one, or give --to"
-        )
-    if not os.path.isfile(source.found.path) or not is_copy:
-        output.refuse_inputs(source.found.files(Content.RECORDS))
-    output.require_kind(Kind.RECORDS if is_copy else Kind.PARQUET)
-    output.refuse_sibling(source.found.path)
-    with progress(f"writing {output.path}", source.fraction_read):
-        if not is_copy:
-            return tfn.records.to_parquet(source.data_set(), output.binary())
-        if isinstance(target := output.binary(), str):
-            return replace_file(Place(target), partial(_copy_records, source, target))
-        return _copy_records(source, "", target)
-
-
-def _from_table(source: Input, output: Output, form: Any, arguments: argparse.Namespace) -> None:
-    if form not in (None, "records", "binary"):
-        raise CommandError(
-            f"{source.name}: Parquet becomes a record file, a .safetensors file or an .npz file; "
-            "name one, such as a.tfrecord"
-        )
-    try:
-        output.require_kind(Kind.RECORDS)
-    except CommandError as error:
-        raise CommandError(f"Parquet becomes a record file, but {error}") from None
-    try:
-        with progress(f"writing {output.path}") as report:
-            tfn.records.from_parquet(source.found.path, output.binary(), progress=report)
-    except (TypeError, OverflowError) as error:  # a column that no Example holds
-        raise CommandError(str(error)) from None
-
-
 _CONVERSIONS = {
     Content.MESSAGE: _from_message,
     Content.WEIGHTS: _from_weights,
-    Content.RECORDS: _from_records,
-    Content.TABLE: _from_table,
+    Content.RECORDS: record_conversions.from_records,
+    Content.TABLE: record_conversions.from_table,
 }
+
+
+def _require_options_apply(
+    source: Input, content: Content, form: Any, arguments: argparse.Namespace
+) -> None:
+    reads_one = content is Content.MESSAGE
+    writes_one = reads_one and form not in (*_EXPORTS, *_PREFERRED)
+    prints_records = content is Content.RECORDS and "json" in (arguments.to, form)
+    parses_records = prints_records or (content is Content.RECORDS and form in ("jsonl", "parquet"))
+    if (
+        (arguments.lenient and not reads_one)
+        or (arguments.discard_unknown and not reads_one and not parses_records)
+        or ((arguments.align or arguments.to == "text") and not writes_one)
+        or (arguments.to == "json" and not writes_one and not prints_records)
+    ):
+        raise CommandError(f"{source.name}: these options are for one message")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -248,12 +229,13 @@ def run(arguments: argparse.Namespace) -> int:
     form = arguments.to or _format_in_name(output.path)
     with open_input(arguments.file, reading_of(arguments)) as source:
         content = source.found.first_of(*_PREFERRED.get(form or "", _ANYTHING))
-        reads_one = content is Content.MESSAGE
-        writes_one = reads_one and form not in (*_EXPORTS, *_PREFERRED)
-        if (source.reading.flags and not reads_one) or (
-            (arguments.align or arguments.to in ("text", "json")) and not writes_one
-        ):
-            raise CommandError(f"{source.name}: these options are for one message")
+        if content is Content.MESSAGE:
+            if record_conversions.holds_json_lines(source, output, form):
+                record_conversions.from_json_lines(source, output, form, arguments)
+                return 0
+            if (form in _OF_RECORDS or is_record_name(source.name)) and holds_no_records(source):
+                content = Content.RECORDS
+        _require_options_apply(source, content, form, arguments)
         if form in _EXPORTS:
             write_tensors(source, output, form, arguments.type)
         else:

@@ -16,6 +16,7 @@ import tfnative as tfn
 from tfnative._cli.inputs import FILE_HELP, Input, add_reading_options, open_input, reading_of
 from tfnative._cli.outputs import Output, add_force_option
 from tfnative._cli.progress import progress
+from tfnative._cli.record_types import required_type
 from tfnative._cli.terminal import (
     CommandError,
     add_json_option,
@@ -26,7 +27,6 @@ from tfnative._cli.terminal import (
 )
 from tfnative._cli.type_options import add_type_options
 from tfnative._cli.views.tensors import shape_text
-from tfnative._files.binary_type import record_type
 from tfnative._files.classify import Content
 from tfnative._files.weight_paths import export_kind, weights_kind
 from tfnative._inspect.table_arrays import TableArrays, batch_arrays
@@ -60,9 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _of_records(source: Input, cls: Any) -> _Tensors:
     """The columns of Examples, or else each record's tensors."""
-    cls = cls or record_type(tfn.records.read(source.data_set()))
-    if cls is None:
-        raise CommandError(f"{source.name}: its records are of no known type; give it with --type")
+    cls = required_type(source, cls)
     if cls in (tfn.Example, tfn.SequenceExample):
         features = tfn.records.infer_features(source.data_set(), limit=None)
         (*whole,) = tfn.records.batches(source.data_set(), features, batch_size=sys.maxsize)

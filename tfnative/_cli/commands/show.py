@@ -20,6 +20,7 @@ from tfnative._cli.terminal import (
 from tfnative._cli.type_options import add_type_options
 from tfnative._cli.views import (
     fields,
+    first_records,
     graphs,
     record_files,
     response,
@@ -53,10 +54,19 @@ _VIEWS: dict[str, _View] = {
 _ANY_OTHER: _View = (fields.summarize_fields, fields.describe_fields)
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a count of records")
+    return int(text)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "--head", type=_count, metavar="N", help="print a record file's first N records instead"
+    )
     add_type_options(parser)
-    add_reading_options(parser)
+    add_reading_options(parser, ", and those of records that --head cannot print")
     add_json_option(parser)
 
 
@@ -138,6 +148,9 @@ def _with_runs(source: Input, cls: Any) -> tuple[Summary, list[str]]:
 
 def run(arguments: argparse.Namespace) -> int:
     with open_input(arguments.file, reading_of(arguments)) as source:
+        if arguments.head is not None:
+            first_records.print_first(source, arguments.head, arguments.type, arguments.json)
+            return 0
         summary, lines = _with_runs(source, arguments.type)
     if arguments.json:
         print_json(summary)
