@@ -1,6 +1,10 @@
 """Turn many TFRecord shards into a folder of Parquet files on Dask, one task for each shard.
 
     python examples/dask_parquet.py 'data/train-*.tfrecord' train/
+    python examples/dask_parquet.py 'data/drives-*' drives/ --type cars.Drive --schema drive.proto
+
+Without --type, the records are Examples, and each feature is a column. A built-in type, such as
+Event or serving.PredictionLog, needs no --schema.
 
 It starts local workers, unless --scheduler names a cluster whose workers can see both places.
 """
@@ -8,16 +12,16 @@ It starts local workers, unless --scheduler names a cluster whose workers can se
 from __future__ import annotations
 
 import argparse
+import functools
 import glob
 import os
+from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 from distributed import Client
 
+import tfnative as tfn
 from tfnative import records
-
-ROW_GROUP_SIZE = 32 << 20
 
 Feature = records.Dense | records.Ragged | records.FeatureList
 
@@ -33,19 +37,26 @@ def widest(name: str, forms: list[Feature | None]) -> Feature:
     return first if len(set(forms)) == 1 else records.Ragged(first.dtype)
 
 
-def convert(shard: str, target: str, features: dict[str, Feature]) -> int:
-    """Runs on a worker, with one row group in memory. A task that dies leaves no part behind."""
-    unfinished = os.path.join(os.path.dirname(target), f".{os.path.basename(target)}")
-    reader, held, size = records.to_arrow(shard, features), [], 0
-    with pq.ParquetWriter(unfinished, reader.schema) as writer:
-        for batch in reader:
-            held.append(batch)
-            if (size := size + batch.nbytes) >= ROW_GROUP_SIZE:
-                writer.write_table(pa.Table.from_batches(held))
-                held, size = [], 0
-        writer.write_table(pa.Table.from_batches(held, reader.schema))
-    os.replace(unfinished, target)
-    return pq.read_metadata(target).num_rows
+def common_features(client: Client, shards: list[str]) -> dict[str, Feature]:
+    """All the parts need one schema, so every record is looked at first."""
+    inferred = client.gather(client.map(records.infer_features, shards, limit=None))
+    names = sorted({name for one in inferred for name in one})
+    return {name: widest(name, [one.get(name) for one in inferred]) for name in names}
+
+
+def message_class(name: str, schema: str | None) -> Any:
+    if schema is not None:
+        return tfn.schemas.load(schema).message_class(name)
+    return functools.reduce(getattr, name.removeprefix("tensorflow.").split("."), tfn)
+
+
+def convert(shard: str, target: str, contents: Any) -> int:
+    """Runs on a worker, with one row group in memory. A task that dies leaves no part behind.
+
+    `contents` is features or a class. A loaded class takes its schema along to the worker.
+    """
+    records.to_parquet(shard, target, contents)
+    return int(pq.read_metadata(target).num_rows)
 
 
 def main() -> None:
@@ -53,8 +64,16 @@ def main() -> None:
     parser.add_argument("pattern", help="a glob of shards")
     parser.add_argument("folder", help="a new or empty folder for the Parquet files")
     parser.add_argument("--scheduler", help="the address of a Dask scheduler")
+    parser.add_argument("--type", help="the full name of the records' message type")
+    parser.add_argument("--schema", help="the .proto file or descriptor set that has that type")
     arguments = parser.parse_args()
 
+    if arguments.schema and not arguments.type:
+        parser.error("--schema needs --type")
+    try:
+        cls = message_class(arguments.type, arguments.schema) if arguments.type else None
+    except (AttributeError, LookupError, OSError, tfn.Error) as error:
+        parser.error(f"cannot find the type {arguments.type}: {error}")
     shards = sorted(map(os.path.abspath, glob.glob(arguments.pattern)))
     if not shards:
         parser.error(f"no file matches {arguments.pattern}")
@@ -65,11 +84,8 @@ def main() -> None:
 
     local = {"n_workers": 2, "host": "127.0.0.1", "dashboard_address": None}
     with Client(arguments.scheduler, **({} if arguments.scheduler else local)) as client:
-        # All the parts need one schema, so every record is looked at first.
-        inferred = client.gather(client.map(records.infer_features, shards, limit=None))
-        names = sorted({name for one in inferred for name in one})
-        features = {name: widest(name, [one.get(name) for one in inferred]) for name in names}
-        counts = client.gather(client.map(convert, shards, targets, features=features))
+        contents = cls or common_features(client, shards)
+        counts = client.gather(client.map(convert, shards, targets, contents=contents, pure=False))
     print(f"{sum(counts)} rows in {len(counts)} files")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tfnative as tfn
-from support import DATA, needs_module, run_python
+from support import DATA, needs_module, oracle, run_python
 from support.command import on_terminal, run
 from support.records import EVENTS, EXAMPLES, example, framed, sequence_example, unframed
 
@@ -57,6 +57,15 @@ def test_late_features_and_feature_lists_survive(tmp_path):
     assert messages(tmp_path / "back") == messages(shards)
 
 
+def test_events_become_nested_rows(tmp_path):
+    assert run("convert", EVENTS, tmp_path / "out.parquet") == (0, b"", "")
+    events = list(map(oracle.pb2("Event").FromString, unframed(EVENTS.read_bytes())))
+    rows = pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert [row["step"] for row in rows] == [event.step for event in events]
+    assert rows[-1]["summary"]["value"][0]["tag"] == events[-1].summary.value[0].tag
+    assert "tensorflow.Event messages" in refusal(tmp_path / "out.parquet", tmp_path / "back")
+
+
 def test_through_pipes():
     there = run("convert", "-", "--to", "parquet", stdin=framed(*ROWS))
     assert run("convert", "-", stdin=there.raw).raw == framed(*ROWS)
@@ -79,7 +88,8 @@ def test_a_wrong_request_is_refused_and_overwrites_nothing(parquet, tmp_path):
     assert "only record files" in refusal(DATA / "graph.pb", "--to", "parquet")
     assert "for one message" in refusal(parquet, "--json")
     assert "for one message" in refusal(EXAMPLES, parquet, "--align", "64")
-    assert "not an Example" in refusal(EVENTS, parquet)
+    assert "not an Example" in refusal(EVENTS, parquet, "--type", "Example")
+    assert "no other type" in refusal(parquet, tmp_path / "out", "--type", "Event")
     (tmp_path / "blank").write_bytes(framed(b""))
     assert "needs a column" in refusal(tmp_path / "blank", parquet)
     (tmp_path / "cut").write_bytes(EXAMPLES.read_bytes()[:-1])

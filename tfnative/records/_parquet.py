@@ -1,12 +1,14 @@
-"""Examples to Parquet and back, a part at a time."""
+"""Records to Parquet, and Examples back, a part at a time."""
 
 from __future__ import annotations
 
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from typing import IO, Any
 
+from tfnative._core import Owner
 from tfnative._core.progress import Progress, unwatched
 from tfnative._errors import EncodeError
 from tfnative._files.saving import format_in_name
@@ -17,11 +19,16 @@ from tfnative._io.parquet import ParquetTable, pyarrow
 from tfnative._io.parquet_folders import is_parquet_name
 from tfnative._io.paths import Path, local_path
 from tfnative._io.places import Place, name_of
+from tfnative._schema.info import plain, type_key
+from tfnative.records._contents import features_or_class
+from tfnative.records._damage import Handler, OnError, fail, handler_for, ignore
 from tfnative.records._features import Features, Form
-from tfnative.records._inference import infer_features
+from tfnative.records._framing import Framing, example_chunks, framed_files, position_of
+from tfnative.records._inference import Survey
 from tfnative.records._parquet_columns import Rounding, require_one_kind
-from tfnative.records._source import File, Files, can_be_read_twice, list_files
-from tfnative.records._to_arrow import to_arrow
+from tfnative.records._parquet_messages import refuse_messages, storable
+from tfnative.records._source import File, Files, can_be_read_twice
+from tfnative.records._to_arrow import builder_for, example_reader, message_reader
 from tfnative.records._writer import Writer
 
 _ROW_GROUP_SIZE = 32 << 20
@@ -60,40 +67,66 @@ def _row_groups(reader: Any) -> Iterator[Any]:
         yield pyarrow().Table.from_batches(held)
 
 
-def _settled_features(files: list[File]) -> Features:
+def _settled_features(files: list[File], framing: Framing, handler: Handler) -> Features:
     """A first pass over every record settles the columns, as Parquet cannot add one later."""
     opened: list[Any] = [file for file in files if not can_be_read_twice(file)]
-    if not all(hasattr(file, "seekable") and file.seekable() for file in opened):
+    if None in (starts := list(map(position_of, opened))):
         raise ValueError("a pipe can be read only once, so its `features` must be given")
-    starts = [file.tell() for file in opened]
-    features = infer_features(files, limit=None)  # type: ignore[arg-type]
+    survey, quiet = Survey(), fail if handler is fail else ignore
+    with closing(example_chunks(files, framing, quiet)) as chunks:
+        survey.add_sample(chunks, None, quiet)
     for file, start in zip(opened, starts, strict=True):
         file.seek(start)
-    return features
+    return survey.settled_features()
+
+
+def _examples(
+    files: list[File], framing: Framing, handler: Handler, features: Features | None
+) -> Any:
+    if not (
+        columns := _settled_features(files, framing, handler) if features is None else features
+    ):
+        named = (one if isinstance(one, str) else name_of(one) for one in files)
+        source = next(named, "") or "the input"
+        raise EncodeError(f"{source}: no record has a feature, and Parquet needs a column")
+    return example_reader(files, framing, handler, columns)
 
 
 def to_parquet(
-    path: Files, output: Path | IO[bytes], features: Mapping[str, Form] | None = None
+    path: Files,
+    output: Path | IO[bytes],
+    features: Mapping[str, Form] | type[Owner] | None = None,
+    *,
+    cls: type[Owner] | None = None,
+    columns: Iterable[str] | None = None,
+    discard_unknown: bool = False,
+    on_error: OnError = "raise",
+    framing: Framing = "tfrecord",
 ) -> None:
-    """Write Examples as one Parquet file, which is replaced whole or not at all.
+    """Write records as one Parquet file, which is replaced whole or not at all.
 
-    `path` and `features` are as for `batches`, but without `features`, every record is looked at.
+    The other arguments are as for `to_arrow`, but to infer `features`, every record is looked at.
+    A message that has no fields is stored as a bool: true, or null if it is unset.
     """
-    parquet, files = pyarrow("parquet"), list_files(path)
+    parquet, handler = pyarrow("parquet"), handler_for(on_error)
+    checked, cls = features_or_class(features, cls, "to_parquet()")
+    builder, files = builder_for(cls, columns, discard_unknown), framed_files(path, framing, cls)
     target = _output_path(output, files, "to_parquet()")
 
+    def batches() -> Any:
+        if cls is None or builder is None:
+            return _examples(files, framing, handler, checked)
+        reader = message_reader(files, framing, handler, cls, builder)
+        return storable(reader, plain(type_key(cls._type_id)))
+
     def write(file: IO[bytes]) -> None:
-        with unchanging(one for one in files if isinstance(one, str)):
-            if not (columns := _settled_features(files) if features is None else features):
-                named = (one if isinstance(one, str) else name_of(one) for one in files)
-                source = next(named, "") or "the input"
-                raise EncodeError(f"{source}: no record has a feature, and Parquet needs a column")
-            with (
-                to_arrow(files, columns) as reader,  # type: ignore[arg-type]
-                parquet.ParquetWriter(file, reader.schema) as writer,
-            ):
-                for rows in _row_groups(reader):
-                    writer.write_table(rows)
+        with (
+            unchanging(one for one in files if isinstance(one, str)),
+            batches() as reader,
+            parquet.ParquetWriter(file, reader.schema) as writer,
+        ):
+            for rows in _row_groups(reader):
+                writer.write_table(rows)
 
     _write(output, target, write)
 
@@ -109,6 +142,7 @@ def from_parquet(
     given = [path] if isinstance(path, str | os.PathLike) else path
     table = ParquetTable([local_path(one, "from_parquet()") for one in given], one_set=True)
     schemas, counts = zip(*table.schemas_and_rows(), strict=True)
+    refuse_messages(table.parts, schemas)
     require_one_kind(table.parts, schemas)
     total, rounding = sum(counts), Rounding(table)
     if isinstance(output, str | os.PathLike):
