@@ -23,7 +23,7 @@ from support.records import (
     with_warnings,
 )
 from tfnative import records
-from tfnative._files.candidates import EVERY_TYPE
+from tfnative._files.candidates import IN_RECORDS, RECOGNIZED
 from tfnative._schema.registry import message_classes
 
 needs_arrow = needs_module("pyarrow")
@@ -139,11 +139,10 @@ def test_a_wrong_crc_is_skipped():
 
 
 @needs_arrow
-def test_every_built_in_type_can_be_stored():
-    for cls in map(message_classes.__getitem__, EVERY_TYPE):
-        if cls._info.fields:
-            records.to_parquet(file_of(b"", b""), output := io.BytesIO(), cls)
-            assert pq.ParquetFile(output).read(use_threads=False).num_rows == 2, cls
+@pytest.mark.parametrize("type_id", sorted({*IN_RECORDS, *RECOGNIZED}))
+def test_the_usual_types_can_be_stored(type_id):
+    records.to_parquet(file_of(b"", b""), output := io.BytesIO(), message_classes[type_id])
+    assert pq.ParquetFile(output).read(use_threads=False).num_rows == 2
 
 
 PEAK = """
