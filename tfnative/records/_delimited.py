@@ -189,10 +189,8 @@ class _Scanner:
                         self._refuse(self.suspicion)
                     self.suspicion = None
                 yield chunk
-            self._origin, self._position = (
-                self._origin._replace(record=first + count),
-                stop.position,
-            )
+            self._origin = self._origin._replace(record=first + count)
+            self._position = stop.position
             is_short = stop.reason == abi.TFN_SCAN_INCOMPLETE
             if stop.reason != abi.TFN_SCAN_FULL and not (is_short and self._fill(stop.needed)):
                 break
@@ -207,10 +205,9 @@ def _scanner_of(file: File) -> Iterator[_Scanner]:
         with open(file, "rb", buffering=0) as local:
             yield _Scanner(file, local, compression_for(file))
     elif isinstance(file, Place):
+        compression = None if file.compression else compression_for(file.path)
         with file.open() as remote:
-            yield _Scanner(
-                file.name, remote, None if file.compression else compression_for(file.path)
-            )
+            yield _Scanner(file.name, remote, compression)
     else:
         yield _Scanner(name_of(file) or f"<{type(file).__name__}>", file, None)
 

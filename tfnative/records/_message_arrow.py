@@ -21,7 +21,8 @@ def message_batches(
     try:
         for chunk in chunks:
             while chunk:
-                done, error = builder.append(chunk.data, chunk.spans)
+                spans: Any = chunk.spans  # NumPy declares its buffer only from Python 3.12
+                done, error = builder.append(chunk.data, spans)
                 if isinstance(error, DecodeError):
                     chunk.report(done, str(error), handler)
                 elif error is not None:  # the record is sound, so it may not be skipped
