@@ -9,6 +9,7 @@ import stat
 import weakref
 from array import array
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -17,11 +18,13 @@ from tfnative._core import Buffer, abi, ffi, lib, own
 from tfnative._io.mapping import map_file
 from tfnative._io.paths import open_without_waiting
 from tfnative._io.sniff import HEADER_SIZE, compression_of
-from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, cut_in_record, length_fault
+from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, Chunk, cut_in_record, length_fault
 from tfnative.records._damage import Location
+from tfnative.records._framing import refuse_delimited
 
 if TYPE_CHECKING:
     from _tfnative.declarations import tfn_private_run
+    from numpy.typing import NDArray
 
 _WINDOW = 1 << 16
 _SMALLEST_RECORD = HEADER_SIZE + abi.TFN_RECORD_FOOTER_SIZE
@@ -31,6 +34,7 @@ _MOST_MAPPED = 8192  # by all Datasets together; a process may have about 65,000
 _mapped: dict[int, int] = {}  # the count of files, for each Index that maps them
 _CHANGED = "the file has changed since the Dataset was made; make a new Dataset"
 _SALVAGE = 'to keep the sound records, copy read(path, on_error="skip") to a new file'
+_NOWHERE = Location("", None, 0, 0)
 
 
 class IndexedFile(NamedTuple):
@@ -42,12 +46,13 @@ class IndexedFile(NamedTuple):
 
 def _require_plain(path: str, status: os.stat_result, descriptor: int) -> None:
     if not stat.S_ISREG(status.st_mode):
-        reason = "Not a regular file, so it cannot be read by index; use batches()"
+        reason = "Not a regular file, so it cannot be read by index; use read() or batches()"
         raise OSError(errno.ESPIPE, reason, path)
     if compression := compression_of(os.pread(descriptor, _WINDOW, 0)):
         raise Location(path, None, 0, 0).error(
             f"the file is compressed with {compression}, so it cannot be read by index; use "
-            "batches(), or decompress it by copying read(path) to a Writer with compression=None"
+            "read() or batches(), or decompress it by copying read(path) to a Writer with "
+            "compression=None"
         )
 
 
@@ -59,6 +64,8 @@ def _walk(file: IndexedFile, descriptor: int, splits: array[int]) -> None:
 
     def refuse(cause: str) -> NoReturn:
         where = Location(file.path, None, len(splits) - 1 - file.first_record, splits[-1] - start)
+        if not where.record:
+            refuse_delimited(file.path, file.path)
         raise where.error(f"{cause}; {_SALVAGE}" if where.record else cause)
 
     while position < file.size:
@@ -140,3 +147,22 @@ class Index:
                 raise OSError(fault, f"{os.strerror(fault)}, for a Dataset's file", where.source)
             raise where.error(_CHANGED if fault == abi.TFN_FILE_CHANGED else BAD_DATA)
         return data, run
+
+    def fetch_all(self, picks: NDArray[np.int64]) -> tuple[Buffer, tfn_private_run]:
+        return self.fetch(ffi.from_buffer("int64_t[]", picks), len(picks))
+
+    def chunk_of(self, fetched: Buffer, picks: NDArray[np.int64]) -> Chunk:
+        """What `fetch_all` gave for `picks`, as a chunk that knows where each record lies."""
+        spans: NDArray[np.int64] = np.ndarray((len(picks), 2), np.int64, fetched)
+        return _Picked(fetched, spans, _NOWHERE, self, picks)
+
+
+@dataclass(frozen=True)
+class _Picked(Chunk):
+    """Records in any order, which `origin` counts among the picks."""
+
+    index: Index
+    picks: NDArray[np.int64]
+
+    def locate(self, index: int) -> Location:
+        return self.index.locate(int(self.picks[self.origin.record + index]))
