@@ -13,7 +13,12 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[needs_module("pyarrow")] * (page.stem == "columns"))
+        for page in PAGES
+        if BLOCK.search(page.read_text())
+    ],
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(DATA, tmp_path / "tests" / "data")

@@ -21,6 +21,7 @@ NEED_NO_MEMORY = {
 # These call only accessors that run in C, inside which no signal handler can run.
 UNINTERRUPTIBLE = {
     "add_child",
+    "arrow_columns",
     "children",
     "get_strings",
     "load_as_c_does",

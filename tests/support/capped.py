@@ -11,6 +11,7 @@ import numpy as np
 
 import tfnative as tfn
 from support import UNDER_ASAN, in_a_fork
+from tfnative._core import Owner, ffi, lib, own
 
 SPARE_BYTES, CPU_SECONDS = 32 << 20, 10
 # name: (a function that prepares and returns the call, the error, words in its message)
@@ -122,6 +123,14 @@ def expansion_within_max_bytes_but_past_memory():
 def rows_past_memory():
     column = np.zeros(2**21, np.int8)
     return lambda: tfn.records.Writer("/dev/null").write_batch({"a name" * 1000: column})
+
+
+@case("MemoryError", "")
+def columns_past_memory():
+    """Each empty node takes two bytes on the wire, and over a hundred in the columns."""
+    data, type_id = b"\n\0" * 2**21, tfn.GraphDef._type_id
+    builder = own(Owner, lib.tfn_private_arrow_builder, type_id, ffi.NULL, ffi.NULL, 0, False)
+    return lambda: lib.tfn_private_arrow_append(builder._handle, data, len(data), [0, len(data)], 1)
 
 
 @case("EncodeError", "2 GiB")

@@ -1,7 +1,10 @@
 """The state machine's rules for the methods of lists and maps. A real list or dict is the model."""
 
+from importlib.util import find_spec
 from itertools import islice
 from operator import delitem, setitem
+
+import numpy as np
 
 import tfnative as tfn
 from support.model import Node
@@ -16,6 +19,9 @@ from support.rules import (
     scalar,
 )
 from support.world import LOST, Skip
+from tfnative._columns.arrow import ArrowBuilder
+
+HAS_ARROW = find_spec("pyarrow") is not None
 
 
 def pick_list(world, *, filled=True):
@@ -286,3 +292,15 @@ def read_column(world):
         pointer, errors = held.node.encode(), []
     cls = None if pointer is held.pointer else type(held.pointer)
     assert list(world.call(errors, lambda: tfn.column(pointer, field.name, cls))) == items
+
+
+@rule()
+def read_arrow_column(world):
+    """Only our own step is refused memory, because pyarrow's may abort."""
+    held, field, items, _ = pick_list(world)
+    if field.holds_messages or not HAS_ARROW:
+        raise Skip
+    builder, data = ArrowBuilder(type(held.pointer), [field.name], True), held.node.encode()
+    data += b"\xfb\x7f\xfc\x7f" * world.below(2)  # an unknown group, which only the parser reads
+    world.call([], lambda: builder.append(data, np.array([0, len(data)])))
+    assert builder.finish().column(0).to_pylist() == [items]

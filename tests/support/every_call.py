@@ -10,7 +10,7 @@ import tfnative as tfn
 from support import DATA
 from support.records import example, framed, unframed
 from tfnative import interop, java, records
-from tfnative._core import abi, ffi, lib, own
+from tfnative._core import Owner, abi, ffi, lib, own
 from tfnative._pickling import restore
 
 LONG = "a string that is too long to be stored inline"
@@ -42,6 +42,7 @@ COLUMNS = {
     "b": [LONG, None, "c"],
     "c": records.FeatureListArray(VALUES[:4], np.array([0, 1, 1, 4])),
 }
+ATTR_PATH = [{"field": number} for number in (1, 5, 7)], [3]  # node.attr.shape
 MANY_KEYS = {f"{LONG}{n}": {"i": n} for n in range(20)}
 
 
@@ -110,6 +111,16 @@ def delimited(scene):
 def messages_by_index(scene):
     dataset = records.Dataset(DATA / "examples.tfrecord", tfn.Example)
     return dataset[3], dataset[[7, 2, 7]]
+
+
+def arrow_columns(scene):
+    """With no pyarrow, which may abort when it is refused memory. The bytes need the parser too."""
+    builder = own(Owner, lib.tfn_private_arrow_builder, tfn.GraphDef._type_id, *ATTR_PATH, 1, True)
+    for data in WIRE, WIRE + b"\x7b\x7c":
+        lib.tfn_private_arrow_append(builder._handle, data, len(data), [0, len(data)], 1)
+    return lib.tfn_private_arrow_schema(builder._handle), lib.tfn_private_arrow_finish(
+        builder._handle
+    )
 
 
 def by_index(scene):
@@ -211,6 +222,7 @@ CALLS = {
     "view": lambda s: (tfn.view(s.node, "name"), np.asarray(s.graph.versions().bad_consumers())),
     "column": lambda s: tfn.column(s.graph, "node.name"),
     "wire_column": lambda s: tfn.column(WIRE, "node.attr.key", tfn.GraphDef),
+    "arrow_columns": arrow_columns,
     "string_array": lambda s: tfn.as_numpy(s.strings),
     # Bytes, text and files
     "parse": lambda s: tfn.parse(WIRE, tfn.GraphDef, arena=s.arena),

@@ -13,6 +13,8 @@ from tfnative._io.parquet import pyarrow
 from tfnative._text.options import spelled
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
     from typing_extensions import Buffer as BytesLike
 
 
@@ -58,7 +60,7 @@ class ArrowBuilder:
         return lib.tfn_private_arrow_bytes(self._native._handle)
 
     def append(
-        self, data: BytesLike, spans: BytesLike
+        self, data: BytesLike, spans: NDArray[np.int64]
     ) -> tuple[int, DecodeError | EncodeError | None]:
         """Take messages by their int64 starts and sizes, up to the first that gives no row.
 

@@ -18,6 +18,7 @@ from tfnative._schema import info as schema
 from tfnative._wire.codec import serialize
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from pyarrow import RecordBatch
     from typing_extensions import Buffer as BytesLike
 
@@ -44,7 +45,7 @@ def _wire_bytes(given: Any, type_id: int) -> BytesLike:
     raise TypeError(f"expected wire bytes or a message, not {given!r:.80}")
 
 
-def _pieces(messages: Iterator[Any], type_id: int) -> Iterator[tuple[BytesLike, BytesLike]]:
+def _pieces(messages: Iterator[Any], type_id: int) -> Iterator[tuple[BytesLike, NDArray[np.int64]]]:
     """Buffers, each with the spans of the messages in it."""
     done, count = 0, 1
     while group := list(islice(messages, count)):

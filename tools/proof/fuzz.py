@@ -1,4 +1,4 @@
-"""Fuzz the tensor decoder, the wire scan and the laying out of payloads with libFuzzer, in turn.
+"""Fuzz the tensor decoder, columns and the laying out of payloads with libFuzzer, in turn.
 
     python -m tools.proof.fuzz BUILD SECONDS [libFuzzer's options]
 
@@ -55,6 +55,23 @@ def delimited(number: int, *parts: bytes) -> bytes:
     return b"".join([bytes([number << 3 | 2, size & 127 | 128, size >> 7]), *parts])
 
 
+def arrow_seeds() -> Iterator[bytes]:
+    """Each kind of field of the target's schema, for each choice of columns."""
+
+    def plain(number: int, *parts: bytes) -> bytes:
+        return bytes([number << 3 | 2, sum(map(len, parts))]) + b"".join(parts)
+
+    needy, time = b"\x08\x01" + plain(2, plain(9, b"a")), b"\x08\x05\x10\x07"
+    part = b"\x08\x03" + plain(2, b"b") + plain(3, b"\1\0") + plain(4, b"\x08\x03\x10\x01")
+    part += plain(6, needy) + plain(7, bytes(8))
+    fields = [plain(number, part) for number in (1, 2, 13)]
+    fields += [plain(3, plain(1, b"k"), plain(2, part)), plain(11, b"\x08\x01", plain(2, needy))]
+    fields += [plain(4, b"\x81\x01\x02"), plain(5, time), plain(6, time), b"\x3b" + part + b"\x3c"]
+    fields += [plain(8, b"\1"), plain(10, plain(2, part)), plain(12, b"x"), b"\xc1\x0c" + bytes(8)]
+    for choice in range(8):
+        yield from (bytes([choice]) + one * count for one in fields for count in (1, 2))
+
+
 def layout_seeds() -> Iterator[bytes]:
     """Nodes with a payload in a tensor, a list of tensors, and a tensor's variant."""
     for size in 3, 513, 600:
@@ -66,9 +83,11 @@ def layout_seeds() -> Iterator[bytes]:
 
 
 LAYOUT = ("aligned", "padding", "pieces", "parse_writable", "parse_views")
+COLUMNS = [SOURCES / "wire/scan.cc", *sorted(SOURCES.glob("columns/*.cc"))]
 TARGETS = {
     "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
-    "fuzz_column": ([SOURCES / "wire/scan.cc", *SOURCES.glob("columns/*.cc")], column_seeds),
+    "fuzz_column": (COLUMNS, column_seeds),
+    "fuzz_arrow": (COLUMNS, arrow_seeds),
     "fuzz_layout": ([SOURCES / f"wire/{name}.cc" for name in LAYOUT], layout_seeds),
 }
 

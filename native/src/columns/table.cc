@@ -43,10 +43,12 @@ void Buffer::Grow(size_t size) {
     Resize(memory_, capacity);
     capacity_ = capacity;
   }
-  const size_t ready = std::min(capacity_, std::max(size, ready_ + std::min(ready_ / 2 + kLeast, kStep)));
+  const size_t ready =
+      std::min(capacity_, std::max(size, ready_ + std::min(ready_ / 2 + kLeast, kStep)));
   if (ready - ready_ >= (16 << 10)) {
     const uintptr_t first = reinterpret_cast<uintptr_t>(data() + ready_) & ~uintptr_t{4095};
-    madvise(reinterpret_cast<void*>(first), reinterpret_cast<uintptr_t>(data() + ready) - first, 23);
+    madvise(reinterpret_cast<void*>(first), reinterpret_cast<uintptr_t>(data() + ready) - first,
+            23);
   }
   ready_ = ready;
 }
