@@ -4,9 +4,8 @@ from importlib.util import find_spec
 from itertools import islice
 from operator import delitem, setitem
 
-import numpy as np
-
 import tfnative as tfn
+from support.faults import Refusal
 from support.model import Node
 from support.rules import (
     LISTS,
@@ -19,7 +18,6 @@ from support.rules import (
     scalar,
 )
 from support.world import LOST, Skip
-from tfnative._columns.arrow import ArrowBuilder
 
 HAS_ARROW = find_spec("pyarrow") is not None
 
@@ -296,11 +294,10 @@ def read_column(world):
 
 @rule()
 def read_arrow_column(world):
-    """Only our own step is refused memory, because pyarrow's may abort."""
     held, field, items, _ = pick_list(world)
-    if field.holds_messages or not HAS_ARROW:
+    # pyarrow may abort when it is refused memory.
+    if field.holds_messages or not HAS_ARROW or isinstance(world.fault, Refusal):
         raise Skip
-    builder, data = ArrowBuilder(type(held.pointer), [field.name], True), held.node.encode()
-    data += b"\xfb\x7f\xfc\x7f" * world.below(2)  # an unknown group, which only the parser reads
-    world.call([], lambda: builder.append(data, np.array([0, len(data)])))
-    assert builder.finish().column(0).to_pylist() == [items]
+    arguments = [held.pointer], type(held.pointer)
+    batch = world.call(held.read_errors(), lambda: tfn.to_arrow(*arguments, columns=[field.name]))
+    assert batch.column(0).to_pylist() == [items]
