@@ -2,6 +2,7 @@
 
 import datetime
 import gc
+import io
 import mmap
 import pickle
 import random
@@ -279,6 +280,7 @@ def test_small_and_large_messages_mix():
         (lambda: GRAPH, {}, TypeError, "not one bytes"),
         (lambda: "graph.tfrecord", {}, TypeError, r"use records\.to_arrow"),
         (lambda: DATA / "graph.pb", {}, TypeError, r"use records\.to_arrow"),
+        (lambda: io.BytesIO(GRAPH), {}, TypeError, r"use records\.to_arrow"),
         (tfn.GraphDef, {}, TypeError, "not one GraphDef"),
         (lambda: tfn.GraphDef, {}, TypeError, "the messages first"),
         (lambda: [b"", "text"], {}, TypeError, "record 1: expected wire bytes or a message"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -85,7 +86,7 @@ def to_arrow(
     """
     if isinstance(messages, type):
         raise TypeError("to_arrow() takes the messages first, and then their class")
-    is_one = isinstance(messages, bytes | bytearray | memoryview | str | Mapping)
+    is_one = isinstance(messages, bytes | bytearray | memoryview | str | Mapping | io.IOBase)
     if is_one or hasattr(messages, "_type_id") or not isinstance(messages, Iterable):
         raise TypeError(
             f"to_arrow() takes a list of messages or of their bytes, not one {kind_of(messages)}; "

@@ -1,4 +1,4 @@
-"""Fuzz the tensor decoder, columns and the laying out of payloads with libFuzzer, in turn.
+"""Fuzz tensors, columns, delimited streams and the layout of payloads with libFuzzer, in turn.
 
     python -m tools.proof.fuzz BUILD SECONDS [libFuzzer's options]
 
@@ -72,6 +72,10 @@ def arrow_seeds() -> Iterator[bytes]:
         yield from (bytes([choice]) + one * count for one in fields for count in (1, 2))
 
 
+def delimited_seeds() -> Iterator[bytes]:
+    yield from (b"\x02\x10\x01" * 9, b"\x00\x82\x80\x00\x08\x01", b"\x02" + bytes(17))
+
+
 def layout_seeds() -> Iterator[bytes]:
     """Nodes with a payload in a tensor, a list of tensors, and a tensor's variant."""
     for size in 3, 513, 600:
@@ -88,6 +92,7 @@ TARGETS = {
     "fuzz_tensor": (sorted(SOURCES.glob("tensors/*.cc")), tensor_seeds),
     "fuzz_column": (COLUMNS, column_seeds),
     "fuzz_arrow": (COLUMNS, arrow_seeds),
+    "fuzz_delimited": ([SOURCES / "record_files/delimited.cc"], delimited_seeds),
     "fuzz_layout": ([SOURCES / f"wire/{name}.cc" for name in LAYOUT], layout_seeds),
 }
 
