@@ -30,9 +30,11 @@ typedef struct tfn_field {
   struct tfn_field* self;
   tfn_facade* owner;
   int32_t number;
+  uint32_t swaps; /* grows whenever its contents go to another field, or it is freed */
 } tfn_field;
 
-/* The C++ object of a payload, or of one element of repeated payloads. */
+/* The C++ object of a payload, or of one element of repeated payloads. Like a std::string, it
+ * follows its bytes to another index or field. */
 typedef struct {
   tfn_field* field;
   int64_t index; /* -1 in a singular field */
@@ -87,6 +89,11 @@ TFN_API tfn_result tfn_object_assign(tfn_handle message, tfn_handle source);
 TFN_API tfn_result tfn_object_move_assign(tfn_facade* facade, tfn_facade* source);
 TFN_API tfn_result tfn_object_swap(tfn_facade* first, tfn_facade* second);
 
+/* Appends the message's bytes to a std::string, and gives 1. Where tfn_serialize takes two calls,
+ * this measures the message once. It gives 0, and appends nothing, if the message changes
+ * meanwhile. */
+TFN_API tfn_result tfn_object_serialize(tfn_handle message, void* string);
+
 /* ---- Fields ---- */
 
 /* With TFN_WRITABLE, these three check that the field may be changed, and set a singular one. They
@@ -107,12 +114,17 @@ TFN_OFTEN tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64
 TFN_OFTEN tfn_result tfn_field_element(tfn_field* field, int64_t index);
 /* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
 TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
+/* Removes std::strings, which the caller must `delete`, and gives 1. On an arena it only gives 0.
+ */
+TFN_API tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t count,
+                                     void* released);
 /* The array of a repeated number field. */
 TFN_OFTEN tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
 /* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
  * or gives 0. With TFN_CREATE, it inserts a missing key. */
 TFN_API tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags);
-/* The entry with the next greater key, or 0. After NULL comes the first. `hint` saves a search. */
+/* The entry with the next greater key, or 0. After NULL comes the first. Pass `hint` as the
+ * call that gave `entry` left it, or as 0: it may record that no entry follows. */
 TFN_OFTEN tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint);
 
 TFN_API tfn_result tfn_bytes_size(const tfn_bytes* bytes);

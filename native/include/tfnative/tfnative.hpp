@@ -119,7 +119,7 @@ class Message : public Handle {
   }
   // Copies the bytes.
   static Message Parse(MessageType type, std::string_view bytes, tfn_handle arena = 0) {
-    const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
+    const tfn_source source = internal::Borrowed(bytes.data(), bytes.size());
     return Message(tfn_parse(type.id(), arena, &source, 0));
   }
   // Tensors point into the caller's bytes, and their writable views write there. `owner` keeps the

@@ -250,8 +250,6 @@ class ClassText {
                  {{"$n", std::to_string(members[0].number)}, {"$T", cases}, {"$x", oneof}});
   }
 
-  static constexpr int32_t kEnumType = 14;
-
   const Definition& type_;
   Scope scope_;
   string members_, reads_, writes_;

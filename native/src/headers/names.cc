@@ -10,7 +10,6 @@
 namespace tfn::headers {
 namespace {
 
-constexpr int32_t kEnumType = 14;
 constexpr absl::string_view kKeywords =
     " EOF INFINITY NAN NULL alignas alignof and and_eq asm assert auto bitand bitor bool break "
     "case "

@@ -13,6 +13,8 @@ namespace tfn::headers {
 
 using std::string;
 
+constexpr int32_t kEnumType = 14;  // as FieldDescriptorProto.Type numbers it
+
 // Gives a C function's value, or fails as it did.
 int64_t Passed(tfn_result result);
 std::vector<string> Lines(absl::string_view text);

@@ -4,7 +4,6 @@
 #include "messages/repeated.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
-#include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "ownership/idle_node.h"
 #include "ownership/quick.h"
@@ -32,8 +31,7 @@ void DiscardChild(Node& node, const Field& field) {
   const Field& field = place.field;
   proto::Message* child = nullptr;
   if (field.map != nullptr) {
-    RunInsertion(node, field, [&] { child = &MutableChild(*node.message, place); });
-    node.NoteKey(field, place.key, true);
+    child = static_cast<proto::Message*>(InsertKey(node, place));
   } else if (field.oneof == nullptr) {
     child = &MutableChild(*node.message, place);
   } else {  // made before the other member ends
@@ -45,33 +43,52 @@ void DiscardChild(Node& node, const Field& field) {
   return *child;
 }
 
+// A child that is being released. All that can fail is done when this is made.
+struct Leaving {
+  Leaving(Node& parent, Ref<Node> child, bool copies, Edit& edit) : node(std::move(child)) {
+    if (copies) {
+      edit.Ends(node.get());
+      node = TopNode(*node->type, SharingCopy(*node, nullptr));
+      node->tree().Absorb(parent.tree());
+    } else if (parent.arena() != nullptr) {
+      link = Node::NewLink();
+    } else {
+      tree = &NewTree();
+    }
+  }
+
+  // Unless it is a copy, call this as the parent's message gives it up.
+  void BecomeTopLevel(Node& parent) {
+    if (tree == nullptr) {
+      node->LinkTo(parent.Root(), nullptr, std::move(link));
+      node->transferable = true;
+    } else {
+      node->Unlink();
+      node->MoveTo(*tree);
+      node->SetOwnsMessage(true);
+    }
+  }
+
+  Ref<Node> node;
+  Tree* tree = nullptr;
+  Node::Link link;
+};
+
 tfn_handle ReleaseChild(Node& node, const Field& field, bool unsafe_arena) {
   const proto::Message* child = FindChild(*node.message, {field, {}});
   if (child == nullptr) return 0;
-  if (node.arena() != nullptr && !unsafe_arena) {
-    Edit edit("release_%()", &field);
-    edit.Clears(node, field);
-    const Ref<Node> copy =
-        TopNode(*field.child, SharingCopy(*node.Child(*field.child, &field, child), nullptr));
-    copy->tree().Absorb(node.tree());
-    ReserveHandle();
-    edit.Commit();
-    DiscardChild(node, field);
-    return NewHandle(*copy);
-  }
-  const Ref<Node> released = node.Child(*field.child, &field, child);
+  const bool copies = node.arena() != nullptr && !unsafe_arena;
+  Edit edit("release_%()", &field);
+  Leaving leaving(node, node.Child(*field.child, &field, child), copies, edit);
   ReserveHandle();
-  if (node.arena() != nullptr) {
-    released->LinkTo(node.Root(), nullptr);
-    released->transferable = true;
+  edit.Commit();
+  if (copies) {
+    DiscardChild(node, field);
   } else {
-    Tree& own_tree = NewTree();
-    released->Unlink();
-    released->MoveTo(own_tree);
-    released->SetOwnsMessage(true);
+    leaving.BecomeTopLevel(node);
+    node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
   }
-  node.reflection().UnsafeArenaReleaseMessage(node.message, field.descriptor);
-  return NewHandle(*released);
+  return NewHandle(*leaving.node);
 }
 
 Node& Giveable(const Node& parent, const Field& field, tfn_handle handle, const Cause& call) {
@@ -138,28 +155,14 @@ void ReleaseElements(const Elements& elements, int start, int count, bool unsafe
   const auto& [node, field, size] = elements;
   const bool copies = node.arena() != nullptr && !unsafe_arena;
   Edit edit("mutable_%()->ExtractSubrange()", &field);
-  struct Leaving {
-    Ref<Node> node;
-    Tree* tree;
-    Node::Link link;
-  };
-  std::vector<Leaving> leaving(count);
+  std::vector<Leaving> leaving;
+  leaving.reserve(count);
   int handles = 0;
   try {
-    for (Leaving& one : leaving) {
-      one.node = node.HeldChild(*field.child, &field,
-                                FindChild(*node.message, {field, {start + handles, {}}}));
-      if (copies) {
-        edit.Ends(one.node.get());
-        one.node = TopNode(*field.child, SharingCopy(*one.node, nullptr));
-        one.node->tree().Absorb(node.tree());
-      } else if (node.arena() != nullptr) {
-        one.link = Node::NewLink();
-      } else {
-        one.tree = &NewTree();
-      }
-      released[handles] = NewHandle(*one.node);
-      ++handles;
+    for (; handles < count; ++handles) {
+      const proto::Message* child = FindChild(*node.message, {field, {start + handles, {}}});
+      leaving.emplace_back(node, node.HeldChild(*field.child, &field, child), copies, edit);
+      released[handles] = NewHandle(*leaving.back().node);
     }
     edit.Commit();
   } catch (...) {
@@ -170,14 +173,7 @@ void ReleaseElements(const Elements& elements, int start, int count, bool unsafe
   if (copies) return elements.Truncate(size - count);
   for (Leaving& one : leaving) {
     (void)node.reflection().UnsafeArenaReleaseLast(node.message, field.descriptor);
-    if (node.arena() != nullptr) {
-      one.node->LinkTo(node.Root(), nullptr, std::move(one.link));
-      one.node->transferable = true;
-    } else {
-      one.node->Unlink();
-      one.node->MoveTo(*one.tree);
-      one.node->SetOwnsMessage(true);
-    }
+    one.BecomeTopLevel(node);
   }
 }
 

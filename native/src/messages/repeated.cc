@@ -7,6 +7,7 @@
 
 #include "messages/new_child.h"
 #include "ownership/quick.h"
+#include "ownership/reordering.h"
 #include "values/bulk.h"
 #include "values/elements.h"
 
@@ -40,6 +41,7 @@ int Elements::GrownSize(size_t added) const {
 
 void Elements::Swap(int first, int second) const {
   node.reflection().SwapElements(node.message, field.descriptor, first, second);
+  NoteSwapped(node, field, first, second);
 }
 
 void Elements::Reverse(int first, int last) const {
@@ -59,7 +61,7 @@ void Elements::Rotate(int first, int middle, int last) const {
   if (field.is_cord) {
     const auto cords = field.mutable_cords(*node.message, field).begin();
     std::rotate(cords + first, cords + middle, cords + last);
-    return;
+    return NoteRotated(node, field, first, middle, last);
   }
   WithPointers([&](auto& elements) {
     const auto pointers = elements.pointer_begin();

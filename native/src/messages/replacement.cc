@@ -125,6 +125,14 @@ void Replacement::Install(Entry& entry) {
   }
 }
 
+void* InsertKey(Node& node, const Place& place) {
+  void* value = nullptr;
+  RunInsertion(node, place.field,
+               [&] { value = place.field.map->insert(*node.message, place.key); });
+  node.NoteKey(place.field, place.key, true);
+  return value;
+}
+
 bool EraseKey(Node& node, const Place& place) {
   const Field& field = place.field;
   if (field.map->find(*node.message, place.key) == nullptr) return false;

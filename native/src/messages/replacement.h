@@ -75,6 +75,8 @@ class Replacement {
   std::vector<MapKey> dropped_;
 };
 
+// Adds a key that the map lacks, and gives the address of its empty value.
+void* InsertKey(Node& node, const Place& place);
 // Returns whether the map had the key.
 bool EraseKey(Node& node, const Place& place);
 

@@ -3,6 +3,7 @@
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
+#include "ownership/reordering.h"
 
 namespace tfn {
 namespace {
@@ -45,6 +46,7 @@ void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char*
   Edit edit(call);
   if (same_owner) {
     edit.MovesFields(first).MovesFields(second);
+    NoteSwap(first, second);
     first.NoteFits(second_fits);
     second.NoteFits(first_fits);
     return SwapInPlace(first, second);
@@ -52,6 +54,7 @@ void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char*
   edit.Replaces(first).Replaces(second);
   MessagePtr for_first = SharingCopy(second, first.arena());
   MessagePtr for_second = SharingCopy(first, second.arena());
+  NoteSwap(first, second);
   edit.Commit();
   ReplaceContents(*first.type, *first.message, std::move(for_first));
   ReplaceContents(*second.type, *second.message, std::move(for_second));

@@ -7,6 +7,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/reordering.h"
 #include "values/elements.h"
 #include "values/value.h"
 
@@ -69,9 +70,9 @@ void RequireRoom(const Container& to, const Container& from, const char* call) {
   }
 }
 
-void Fill(proto::Message& empty, const Field& field, const Container& from) {
-  const proto::Message& source = from.message();
-  const Field& theirs = from.field;
+// `cleared` is how many elements the field has just lost, and so keeps for reuse.
+void Fill(proto::Message& empty, const Field& field, const proto::Message& source,
+          const Field& theirs, int cleared = 0) {
   const int count = ValueCount(source, theirs);
   if (field.is_extension) PrepareExtension(empty, field);
   if (field.map != nullptr) {
@@ -89,11 +90,14 @@ void Fill(proto::Message& empty, const Field& field, const Container& from) {
   } else if (field.child == nullptr) {
     PointersOf<std::string>(empty, field).MergeFrom(StringsOf(source, theirs));
   } else {
-    // Reflection's AddMessage fills a global table, which a refusal of memory would break.
     for (int index = 0; index < count; ++index) {
-      PointersOf<proto::Message>(empty, field)
-          .UnsafeArenaAddAllocated(
-              SharingCopy(*FindChild(source, {theirs, {index, {}}}), empty.GetArena()).release());
+      const proto::Message& child = *FindChild(source, {theirs, {index, {}}});
+      if (index < cleared) {
+        field.reflection->AddMessage(&empty, field.descriptor)->MergeFrom(child);
+      } else {  // AddMessage would fill a global table, which a refusal of memory breaks
+        PointersOf<proto::Message>(empty, field)
+            .UnsafeArenaAddAllocated(SharingCopy(child, empty.GetArena()).release());
+      }
     }
   }
 }
@@ -102,7 +106,7 @@ void Fill(proto::Message& empty, const Field& field, const Container& from) {
 MessagePtr CopyFor(const Container& to, const Container& from) {
   NoteContents(from.node, from.field);
   MessagePtr copy(to.message().New(to.node.arena()));
-  GrowOrAbandon(copy, [&] { Fill(*copy, to.field, from); });
+  GrowOrAbandon(copy, [&] { Fill(*copy, to.field, from.message(), from.field); });
   if (to.field.is_extension) PrepareExtension(to.message(), to.field);
   return copy;
 }
@@ -182,6 +186,7 @@ void SwapFields(const Container& first, const Container& second) {
   const bool can_move =
       kSwapsAnyMaps || first.field.map == nullptr || &first.field == &second.field;
   if (can_move && first.node.SharesOwnerWith(second.node)) {
+    NoteSwap(first.node, first.field, second.node, second.field);
     SwapStorage(first.message(), first.field, second.message(), second.field);
     Node::Children for_second = TakeChildren(first);
     GiveChildren(TakeChildren(second), first);
@@ -190,6 +195,7 @@ void SwapFields(const Container& first, const Container& second) {
   ours.Clears(first.node, first.field);
   theirs.Clears(second.node, second.field);
   const MessagePtr for_first = CopyFor(first, second), for_second = CopyFor(second, first);
+  NoteSwap(first.node, first.field, second.node, second.field);
   ours.Commit();
   theirs.Commit();
   SwapStorage(first.message(), first.field, *for_first, first.field);
@@ -201,16 +207,23 @@ void CopyField(const Container& to, const Container& from) {
   RequireRoom(to, from, "CopyFrom()");
   Edit edit("mutable_%()->CopyFrom()", &to.field);
   edit.Resizes(to.node, to.field).Clears(to.node, to.field);
-  const MessagePtr copy = CopyFor(to, from);
-  if (from.node.tree().has_writers) CopyMutablePayloads(*to.node.type, *copy);
+  // As in generated code, references to the old strings and numbers stay valid.
+  const int reused =
+      to.node.tree().is_exposed && to.field.map == nullptr ? ValueCount(to.message(), to.field) : 0;
+  const bool has_writers = from.node.tree().has_writers;
+  const bool must_copy =
+      reused == 0 || has_writers || to.Contains(from.node) || from.Contains(to.node);
+  if (!must_copy) NoteContents(from.node, from.field);
+  const MessagePtr copy = must_copy ? CopyFor(to, from) : nullptr;
+  if (has_writers) CopyMutablePayloads(*to.node.type, *copy);
   to.node.MarkExtensionsSeen(from.node.extensions_seen);
   edit.Commit();
-  if (!to.node.tree().is_exposed || to.field.map != nullptr ||
-      ValueCount(to.message(), to.field) == 0)
-    return SwapStorage(to.message(), to.field, *copy, to.field);
-  // As in generated code, references to the old strings and numbers stay valid.
+  if (reused == 0) return SwapStorage(to.message(), to.field, *copy, to.field);
   to.field.reflection->ClearField(&to.message(), to.field.descriptor);
-  GrowOrAbandon(to.node, [&] { to.message().MergeFrom(*copy); });
+  GrowOrAbandon(to.node, [&] {
+    Fill(to.message(), to.field, copy ? *copy : from.message(), copy ? to.field : from.field,
+         reused);
+  });
 }
 
 }  // namespace

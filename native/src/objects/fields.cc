@@ -48,16 +48,19 @@ tfn_result WithHandle(tfn_facade* facade, Call&& call) {
 }
 
 [[gnu::noinline]] tfn_result MutableText(Facade& facade, int32_t number) {
-  const auto set = [&](tfn_handle handle) { return tfn_add_string(handle, number); };
-  if (const tfn_result status = WithHandle(&facade, set); status < 0) return status;
-  return Locked([&] {
-    Node& node = Writable(facade.handle);
+  // It gives 0 for a field that has yet to be set.
+  const auto open = [&]() -> tfn_result {
+    Node& node = Writable(facade.Raised());
     const Field& field = node.type->field(number);
+    const bool is_empty = TextIn(*node.message, field).empty();
     Open(node, field);
-    // An empty string may be the default, which messages share.
-    if (TextIn(*node.message, field).empty()) SetString(*node.message, field, {});
+    if (field.descriptor->has_presence() && ValueCount(*node.message, field) == 0) return 0;
+    if (is_empty) SetString(*node.message, field, {});  // it may be the default, which is shared
     return AddressOf(&TextIn(*node.message, field));
-  });
+  };
+  if (const tfn_result text = Locked(open); text != 0) return text;
+  const tfn_result status = tfn_add_string(facade.handle, number);
+  return status < 0 ? status : Locked(open);
 }
 
 [[gnu::noinline]] tfn_result OpenField(Facade& facade, int32_t number, uint32_t flags) {
@@ -75,7 +78,7 @@ tfn_result WithHandle(tfn_facade* facade, Call&& call) {
     const bool is_singular = field.field->cardinality == TFN_SINGULAR;
     const int count = is_singular ? 1 : ValueCount(message, *field.field);
     RequireIndex(*field.field, index, count, count);
-    if (!field.payloads) field.payloads = std::make_unique<std::map<int64_t, tfn_bytes>>();
+    if (!field.payloads) field.payloads = std::make_unique<FieldFacade::Payloads>();
     const tfn_bytes bytes{&field, is_singular ? -1 : index, nullptr};
     return &field.payloads->try_emplace(index, bytes).first->second;
   });
@@ -258,6 +261,22 @@ tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element)
     seen.Put(displaced.last_index = from, &displaced, !displaced.node);
     seen.Put(moved.last_index = static_cast<int>(index), &moved, !moved.node);
     return TFN_OK;
+  });
+}
+
+tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t count, void* released) {
+  return Locked([&] {
+    const Elements elements(Behind(field).facade().Raised(), field->number, TFN_END);
+    const auto& [node, found, size] = elements;
+    if (found.value_type != Descriptor::CPPTYPE_STRING || found.is_cord)
+      Fail(TFN_BAD_TYPE, found.label, " does not hold std::strings");
+    if (node.arena() != nullptr) return 0;
+    elements.RequireRange(start, count);
+    Edit("mutable_%()->ExtractSubrange()", &found).Resizes(node, found);
+    PointersOf<std::string>(*node.message, found)
+        .UnsafeArenaExtractSubrange(static_cast<int>(start), static_cast<int>(count),
+                                    &Required(static_cast<std::string**>(released), "released"));
+    return 1;
   });
 }
 

@@ -1,6 +1,6 @@
 // Finding and visiting a map's entries as std::pairs.
+#include "messages/replacement.h"
 #include "objects/lives.h"
-#include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "values/bulk.h"
 #include "values/value.h"
@@ -9,16 +9,6 @@ namespace tfn {
 namespace {
 
 constexpr size_t kAtLast = SIZE_MAX;
-
-const void* Insert(tfn_handle message, const Place& place) {
-  const Field& field = place.field;
-  Node& node = Writable(message, kMessageBulk + place.key.text.size());
-  RequireDepth(node.Depth() + field.levels(), field.label);
-  const void* value = nullptr;
-  RunInsertion(node, field, [&] { value = field.map->insert(*node.message, place.key); });
-  node.NoteKey(field, place.key, true);
-  return value;
-}
 
 [[gnu::noinline]] KeyList& ListKeys(FieldFacade& map) {
   return *WithLock([&] {
@@ -96,7 +86,11 @@ tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flag
     found.Require(TFN_MAP);
     const Place place = CheckedPlace(message, found, key);
     const void* value = found.map->find(message, place.key);
-    if (value == nullptr) value = Insert(map.facade().Raised(), place);
+    if (value == nullptr) {
+      Node& node = Writable(map.facade().Raised(), kMessageBulk + place.key.text.size());
+      RequireDepth(node.Depth() + found.levels(), found.label);
+      value = InsertKey(node, place);
+    }
     if (found.child == nullptr) return AddressOf(EntryOfValue(found, value));
     return AddressOf(
         FacadeOf(map.facade(), found, *static_cast<const proto::Message*>(value)).entry());

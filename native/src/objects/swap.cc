@@ -2,6 +2,7 @@
 
 #include "ownership/copy.h"
 #include "ownership/handle.h"
+#include "ownership/reordering.h"
 
 namespace tfn {
 namespace {
@@ -48,8 +49,6 @@ struct Side {
   int depth, fits;
 };
 
-constexpr uint32_t kWasShown = 1U << 22;  // beside the flags in slots.h
-
 // Two values change facades, in constant time. Each keeps its containers, which take on what the
 // other's knew of the contents.
 void ExchangeFacades(Facade& first, Facade& second) {
@@ -57,6 +56,7 @@ void ExchangeFacades(Facade& first, Facade& second) {
     second.FieldFor(*one->field);
   for (const FieldFacade* one = second.fields; one != nullptr; one = one->next)
     first.FieldFor(*one->field);
+  NoteSwap(first, second);
   for (FieldFacade* ours = first.fields; ours != nullptr; ours = ours->next) {
     FieldFacade& theirs = second.FieldFor(*ours->field);
     std::swap(ours->owner, theirs.owner);
@@ -98,6 +98,7 @@ bool SwapLightly(Facade& first, Facade& second) {
   if (&ours.anchor != &theirs.anchor && !ours.anchor.SharesOwnerWith(theirs.anchor)) return false;
   RequireNoReaders(ours.anchor.tree());
   RequireNoReaders(theirs.anchor.tree());
+  NoteSwap(first, second);
   Facade* const our_lights = first.lights.load(std::memory_order_relaxed);
   ours.Take(theirs, second.lights.load(std::memory_order_relaxed));
   theirs.Take(ours, our_lights);

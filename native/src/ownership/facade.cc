@@ -173,7 +173,7 @@ tfn_handle Facade::Raised() {
 FieldFacade& Facade::FieldFor(const Field& wanted) {
   if (FieldFacade* found = FindField(wanted.descriptor->number())) return *found;
   FieldFacade& made = field_pool.Take(ThisThread().free_fields);
-  static_cast<tfn_field&>(made) = {&made, this, wanted.descriptor->number()};
+  static_cast<tfn_field&>(made) = {&made, this, wanted.descriptor->number(), made.swaps};
   made.field = &wanted;
   made.light_count = 0;
   made.was_raised = false;
@@ -252,6 +252,7 @@ void Facade::Free() {
     one.seen.store(nullptr, std::memory_order_relaxed);
     one.keys.store(nullptr, std::memory_order_relaxed);
     one.payloads.reset();
+    ++one.swaps;
     field_pool.Give(thread.free_fields, one);
   }
   fields.store(nullptr, std::memory_order_relaxed);

@@ -40,6 +40,10 @@ struct FieldFacade final : tfn_field {
     std::unique_ptr<Seen> older;
   };
 
+  using Payloads = std::map<int64_t, tfn_bytes>;  // by index
+
+  FieldFacade() : tfn_field{} {}
+
   Facade& facade() const;
 
   int light_count = 0;
@@ -50,7 +54,7 @@ struct FieldFacade final : tfn_field {
   };
   std::atomic<Seen*> seen{nullptr};
   std::atomic<KeyList*> keys{nullptr};
-  std::unique_ptr<std::map<int64_t, tfn_bytes>> payloads;
+  std::unique_ptr<Payloads> payloads;
   bool was_raised = false;  // it then makes no more light facades, or raising could be quadratic
 };
 

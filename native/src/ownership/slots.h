@@ -11,6 +11,8 @@ namespace tfn {
 constexpr uint32_t kOfObject = 1U << 20;
 // The handle does not keep its tree alive, and no watch is told of it.
 constexpr uint32_t kKeptByTree = 1U << 21;
+// The program was given this handle of a facade, so it must stay with the facade's object.
+constexpr uint32_t kWasShown = 1U << 22;
 
 struct Slot {
   std::atomic<Tree*> tree{nullptr};  // null while it is free

@@ -112,8 +112,7 @@ Layout LayoutOf(const Tensor& tensor) {
          " bits and ", tensor.lanes, " lanes");
   }
   const Layout layout = CheckedLayout(type->dtype, tensor.shape, tensor.rank);
-  if (layout.bytes == INT64_MAX)
-    Fail(TFN_BAD_TENSOR, "the size in bytes of ", layout.Describe(), " overflows int64");
+  layout.RequireSize();
   if (layout.count > 0) Required(static_cast<const char*>(tensor.data), "data");
   return layout;
 }

@@ -98,6 +98,11 @@ std::string Layout::Describe() const {
                       dims.size() > kShown ? ", ...]" : "]");
 }
 
+void Layout::RequireSize() const {
+  if (bytes == INT64_MAX)
+    Fail(TFN_BAD_TENSOR, "the size in bytes of ", Describe(), " overflows int64");
+}
+
 void Layout::RequireContent(absl::string_view content) const {
   if (content.size() != static_cast<size_t>(bytes)) {
     Fail(TFN_BAD_TENSOR, "TensorProto.tensor_content has ", content.size(), " bytes, but ",

@@ -40,6 +40,8 @@ struct Layout {
   bool is_bool() const { return dtype.values == kBoolVal; }
   // "DT_FLOAT [2, 3]"
   std::string Describe() const;
+  // Fails if `bytes` has saturated.
+  void RequireSize() const;
   // Fails unless the bytes are exactly this tensor's numbers.
   void RequireContent(absl::string_view content) const;
 

@@ -214,8 +214,7 @@ tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t*
   return Guarded([&] {
     const Layout layout = CheckedLayout(dtype, dims, rank);
     if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
-    if (layout.bytes == INT64_MAX)
-      Fail(TFN_BAD_TENSOR, "the size in bytes of ", layout.Describe(), " overflows int64");
+    layout.RequireSize();
     constexpr const char* kCall = TFN_WORDS("allocate()", "AllocateTensor()");
     const auto view_of = [&](Node& node) {
       return NewHandle(*(layout.bytes == 0 ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));

@@ -432,6 +432,38 @@ void TwoSchemasWithOneName() {
   EXPECT_THROWS(TFN_DECODE_FAILED, "protoc --include_imports", Schema::Load("syntax = 'proto3';"));
 }
 
+// The text of each element that a reference was kept to, after each of many random moves.
+template <class Element>
+std::string Followed() {
+  tf::protobuf::RepeatedPtrField<Element> fields[2];
+  std::vector<const Element*> kept;
+  std::minstd_rand random(1);
+  std::string texts;
+  for (int step = 0; step < 400; ++step) {
+    auto& field = fields[random() % 2];
+    field.Add(std::to_string(step));
+    const int first = static_cast<int>(random()) % field.size();
+    const int second = static_cast<int>(random()) % field.size();
+    if (step % 3 == 0) kept.push_back(&field.Get(second));
+    if (step % 4 == 0) fields[0].Swap(&fields[1]);
+    if (step % 4 == 1) field.SwapElements(first, second);
+    if (step % 4 == 2) std::swap(fields[0], fields[1]);
+    if (step % 4 == 3) {
+      kept.erase(std::remove(kept.begin(), kept.end(), &field.Get(first)), kept.end());
+      field.DeleteSubrange(first, 1);
+    }
+    for (const Element* element : kept) texts.append(std::string_view(*element)) += ',';
+  }
+  return texts;
+}
+
+// The std::strings are libprotobuf's own.
+void RepeatedBytesMoveAsStringsDo() {
+  EXPECT(tfnative::Schema::Load(Contents("first.desc")).TypeId("cam.Frame") >= 0);
+  const std::string expected = Followed<std::string>();
+  EXPECT(expected.size() > 10000 && Followed<tfnative::Bytes>() == expected);
+}
+
 void UntypedTextIsTheTypedOne() {
   auto node = tf::NodeDef::FromText("name: 'é'");
   EXPECT(node.Untyped().ToText() == "name: \"é\"\n" && node.ToText() == "name: \"é\"\n");
@@ -444,10 +476,11 @@ void UntypedTextIsTheTypedOne() {
 }  // namespace
 
 int main() {
-  for (auto* check : {Shapes, ANamedVectorIsCopiedAndCounted, ARefillNeverShowsElsewhere,
-                      AnEngineSBuffer, AlignedSpans, DLPackWithNoHeader, ChunksGoThroughAPipe,
-                      APayloadInsideOnePieceIsShared, ChunksParseAsTheirWhole, MessageFiles,
-                      RecordStreams, TwoSchemasWithOneName, UntypedTextIsTheTypedOne}) {
+  for (auto* check :
+       {Shapes, ANamedVectorIsCopiedAndCounted, ARefillNeverShowsElsewhere, AnEngineSBuffer,
+        AlignedSpans, DLPackWithNoHeader, ChunksGoThroughAPipe, APayloadInsideOnePieceIsShared,
+        ChunksParseAsTheirWhole, MessageFiles, RecordStreams, TwoSchemasWithOneName,
+        RepeatedBytesMoveAsStringsDo, UntypedTextIsTheTypedOne}) {
     check();
     EXPECT(tfn_live_objects() == 0 && tfn_read_counter(TFN_PAYLOADS) == 0);
   }

@@ -840,6 +840,110 @@ IDIOM(an_iterator_sees_swapped_elements) {
   Show(it->name(), before.name());
 }
 
+THROWS(an_iterator_follows_a_swap_of_fields) {
+  tf::GraphDef left = Graph("ab"), right = Graph("xy");
+  const auto it = left.node().begin();
+  left.mutable_node()->Swap(right.mutable_node());
+  Show(it->name());
+}
+
+THROWS(an_iterator_follows_a_swap_of_messages) {
+  tf::NodeDef left = Inputs("ab"), right = Inputs("xy");
+  const auto it = right.mutable_input()->begin();
+  std::swap(left, right);
+  Show(it[1]);
+}
+
+THROWS(an_iterator_follows_a_swap_of_children) {
+  tf::GraphDef graph = Graph("ba");
+  graph.mutable_node(0)->set_input(0, "of b");
+  const auto it = graph.node(0).input().begin();
+  std::sort(graph.mutable_node()->begin(), graph.mutable_node()->end(), ByName);
+  Show(*it);
+}
+
+THROWS(an_iterator_follows_a_swap_with_a_changed_child) {
+  tf::GraphDef graph = Graph("a");
+  tf::NodeDef other = Inputs("xy");
+  (*graph.mutable_node(0)->mutable_attr())["T"].set_i(1);
+  const auto it = other.input().rbegin();
+  graph.mutable_node(0)->Swap(&other);
+  Show(*it);
+}
+
+THROWS(an_iterator_outlives_a_moved_message) {
+  std::vector<tf::NodeDef> nodes = {Inputs("ab")};
+  const auto it = nodes[0].input().begin();
+  for (int i = 0; i < 9; ++i) nodes.push_back(Inputs("xy"));
+  Show(nodes.back().input(0), *it);
+}
+
+THROWS(an_iterator_follows_a_moved_field) {
+  tf::GraphDef graph = Graph("ab");
+  const auto it = graph.mutable_node()->pointer_begin();
+  const auto nodes = std::move(*graph.mutable_node());
+  *graph.add_node() = Node("x");
+  Show((*it)->name());
+}
+
+THROWS(an_iterator_is_compared_after_a_swap) {
+  tf::GraphDef left = Graph("ab"), right = Graph("xy");
+  const auto it = left.node().begin();
+  left.Swap(&right);
+  Show(it == left.node().begin(), it == right.node().begin());
+}
+
+IDIOM(iterators_of_different_fields_differ) {
+  const tf::GraphDef left = Graph("ab"), right = Graph("ab");
+  const tf::protobuf::RepeatedPtrField<tf::NodeDef>::const_iterator none{};
+  Show(left.node().begin() == right.node().begin(), left.node().end() != right.node().end(),
+       left.node().begin() == none, none == decltype(none){});
+}
+
+IDIOM(iterators_outlast_the_swaps_of_others) {
+  tf::GraphDef graph = Graph("ab"), other = Graph("x");
+  const auto input = graph.node(0).input().begin();
+  graph.Swap(&other);
+  other.mutable_node()->SwapElements(0, 1);
+  const auto node = other.node().begin();
+  other.mutable_node(0)->Swap(graph.mutable_node(0));
+  other.mutable_node()->Swap(other.mutable_node());
+  Show(input[1], node->name());
+}
+
+IDIOM(a_released_string_is_the_element_itself) {
+  tf::NodeDef node = Inputs("abcd");
+  const std::string &second = node.input(1), &last = node.input(3);
+  const std::unique_ptr<std::string> released(node.mutable_input()->ReleaseLast());
+  std::string* extracted = nullptr;
+  node.mutable_input()->ExtractSubrange(1, 1, &extracted);
+  Show(second, last, &second == extracted, &last == released.get(), Join(node.input()));
+  delete extracted;
+}
+
+IDIOM(references_outlast_assign) {
+  tf::NodeDef node = Inputs("abc");
+  const std::string& second = node.input(1);
+  const std::vector<std::string> inputs = {"x", "y"};
+  node.mutable_input()->Assign(inputs.begin(), inputs.end());
+  tf::TensorProto tensor = Floats(std::vector<float>(100, 1));
+  const float* data = tensor.float_val().data();
+  const std::vector<float> values(100, 2);
+  tensor.mutable_float_val()->Assign(values.begin(), values.end());
+  Show(second, Join(node.input()), data[99], tensor.float_val_size());
+}
+
+IDIOM(a_field_is_assigned_more_or_fewer_elements) {
+  tf::GraphDef graph = Graph("ab");
+  *graph.mutable_node() = Graph("cdef").node();
+  Show(Wire(graph));
+  *graph.mutable_node() = Graph("g").node();
+  Show(Wire(graph));
+  *graph.mutable_node() = Graph("hij").node();
+  *graph.mutable_node(0)->mutable_input() = Inputs("").input();
+  Show(Wire(graph));
+}
+
 IDIOM(iterators_are_random_access) {
   tf::GraphDef graph = Graph("abdf");
   const auto& nodes = graph.node();
@@ -1323,6 +1427,23 @@ IDIOM(a_free_standing_map_is_swapped_in) {
   Show(Wire(node));
 }
 
+IDIOM(a_map_iterator_keeps_its_entry_through_a_swap) {
+  tf::NodeDef left = Attrs("ab"), right = Attrs("xyz");
+  const auto it = left.mutable_attr()->find("b");
+  left.mutable_attr()->swap(*right.mutable_attr());
+  it->second.set_i(7);
+  const tf::NodeDef moved = std::move(right);
+  Show(it->first, it->second.i(), moved.attr().at("b").i(), it == moved.attr().find("b"));
+}
+
+THROWS(a_map_iterator_steps_after_a_swap) {
+  tf::NodeDef left = Attrs("a"), right = Attrs("x");
+  auto it = left.attr().begin();
+  left.Swap(&right);
+  Show(it->first);
+  ++it;
+}
+
 THROWS(a_free_standing_map_of_any_types) {
   tf::protobuf::Map<int64_t, double> weights;
   weights[-3] += 0.5;
@@ -1740,6 +1861,30 @@ IDIOM(content_data_follows_a_move) {
   Show(value.tensor().tensor_content().substr(0, 2), value.SerializeAsString().find('b'));
 }
 
+IDIOM(a_content_reference_follows_a_swap) {
+  tf::TensorProto left = Content('a'), right = Content('b');
+  const auto& first = left.tensor_content();
+  auto* second = right.mutable_tensor_content();
+  left.Swap(&right);
+  second->append("!");
+  Show(first[0], left.tensor_content().size(), &first == &right.tensor_content());
+  tf::AttrValue::ListValue list;
+  *list.add_tensor() = std::move(left);
+  *list.add_tensor() = Content('c');
+  std::swap(*list.mutable_tensor(0), *list.mutable_tensor(1));
+  list.mutable_tensor(0)->mutable_tensor_shape()->add_dim();
+  list.mutable_tensor(1)->Swap(list.mutable_tensor(0));
+  Show(second->size(), second == &list.tensor(0).tensor_content());
+}
+
+IDIOM(a_content_pointer_outlives_a_moved_message) {
+  std::vector<tf::TensorProto> tensors(1);
+  auto* content = tensors[0].mutable_tensor_content();
+  for (int i = 0; i < 9; ++i) tensors.push_back(Content('a'));
+  content->assign("first");
+  Show(Wire(tensors[0]));
+}
+
 IDIOM(content_is_swapped_in_and_moved_out) {
   tf::TensorProto tensor;
   std::string buffer(100000, 'a');
@@ -1779,6 +1924,26 @@ IDIOM(parsing_replaces_and_merging_adds) {
   Show(Names(nodes), graph.has_versions(), graph.node(0).input_size());
   Show(graph.MergeFromString(Graph("d").SerializeAsString()));
   Show(Names(nodes));
+}
+
+IDIOM(references_outlast_a_parse_of_any_size) {
+  tf::NodeDef node = Node(kLong);
+  const std::string &name = node.name(), &input = node.input(0);
+  for (const size_t size : {1, 100000}) {
+    tf::NodeDef next = Inputs(std::to_string(size));
+    next.set_name(std::string(size, 'n'));
+    Show(node.ParseFromString(next.SerializeAsString()));
+    Show(name.size(), input, node.input_size(), node.op(), node.attr_size());
+  }
+}
+
+IDIOM(bytes_are_appended_to_a_string) {
+  std::string bytes = "head";
+  tf::NodeDef node = Node("a");
+  Show(node.AppendToString(&bytes), tf::NodeDef().AppendToString(&bytes));
+  *node.mutable_name() = kLong;
+  node.AppendToString(&bytes);
+  Show(bytes);
 }
 
 IDIOM(parsing_into_a_child) {

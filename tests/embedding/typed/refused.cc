@@ -115,4 +115,7 @@ int main() {
   SWEEP(kUsable, std::sort(graph.mutable_node()->begin(), graph.mutable_node()->end(), by_name));
   SWEEP(kUsable, tf::GraphDef moved = std::move(graph); graph = std::move(moved));
   SWEEP(kMayEnd, graph = other);
+  SWEEP(kMayEnd, graph.ParseFromString(other.SerializeAsString()));
+  SWEEP(kUnchanged, std::string bytes = kLong; graph.AppendToString(&bytes));
+  SWEEP(kUnchanged, delete graph.mutable_node(0)->mutable_input()->ReleaseLast());
 }

@@ -268,6 +268,32 @@ void MapsGoInOrderAtAnySize() {
   }
 }
 
+// The generated classes read freed or changing memory in each of these.
+void AMessageIsItsOwnInputOrOutput() {
+  tf::AttrValue value, inner;
+  inner.set_s(kLong);
+  value.set_s(inner.SerializeAsString());
+  EXPECT(value.ParseFromString(value.s()) && value.s() == kLong);
+  EXPECT(value.AppendToString(value.mutable_s()) && value.s() == kLong + inner.SerializeAsString());
+  tf::FullTypeDef type;
+  type.add_args()->add_args()->set_s("inner");
+  *type.mutable_args() = type.args(0).args();
+  EXPECT(type.args_size() == 1 && type.args(0).s() == "inner");
+  type.mutable_args(0)->add_args();
+  *type.mutable_args(0)->mutable_args() = type.args();
+  EXPECT(type.args(0).args(0).s() == "inner" && type.args(0).args(0).args(0).args().empty());
+}
+
+void ReferencesSeeASwapThroughPointers() {
+  auto left = tf::TensorProto::FromText("tensor_content: 'left' string_val: ['a', 'b']");
+  auto right = tf::TensorProto::New();
+  const auto& content = (*left).tensor_content();
+  const auto first = (*left).string_val().begin();
+  right.Swap(left);
+  EXPECT(content == "left" && &content == &(*right).tensor_content());
+  EXPECT_THROWS(TFN_STALE, "has been swapped", (void)*first);
+}
+
 void ThreadsReadOneMessage() {
   tf::GraphDef graph;
   graph.ParseFromString(Sample().SerializeAsString());
@@ -310,7 +336,8 @@ int main() {
           AConstHandleStaysConst, PointersAreKeys, StringsOfAPointerLast, EndedReferencesThrow,
           WritesThroughAddressesAreSeen, PayloadsAreSharedUntilWritten, MovesKeepTheLimitOnDepth,
           AMoveTakesChildrenAndLeavesContainersAndHandles, APointerMovesElements,
-          MapsGoInOrderAtAnySize, ThreadsReadOneMessage})
+          MapsGoInOrderAtAnySize, AMessageIsItsOwnInputOrOutput, ReferencesSeeASwapThroughPointers,
+          ThreadsReadOneMessage})
       check();
   }
   ALeakedObjectIsReported();

@@ -42,6 +42,28 @@ tfn_result CarrierOf() {
   return carrier;
 }
 
+// The field of an iterator. A generated class's iterator would follow its elements through a swap
+// or a move. This one cannot, so it throws.
+class Iterated {
+ public:
+  Iterated() = default;
+  Iterated(tfn_field* field) : field_(field), swaps_(field->swaps) {}
+
+  tfn_field* get() const {
+    if (field_->swaps != swaps_)
+      Throw(TFN_STALE, "the iterator's field has been swapped, moved or freed: get a new iterator");
+    return field_;
+  }
+  bool IsSameAs(const Iterated& other) const {
+    if (field_ == other.field_ && swaps_ == other.swaps_) return true;
+    return field_ != nullptr && other.field_ != nullptr && get() == other.get();
+  }
+
+ private:
+  tfn_field* field_ = nullptr;
+  uint32_t swaps_ = 0;
+};
+
 class Container {
  public:
   tfn_field* TfnativeField() const { return field_; }
@@ -120,6 +142,8 @@ class Sequence : public Container {
   // The range may be a part of this field.
   template <class Iterator>
   void Assign(Iterator first, Iterator last) {
+    // As in generated code, references to the old strings and numbers see the new ones.
+    if constexpr (!kIsObject<Element>) return CopyFrom(Derived(first, last));
     const int before = size();
     Self().Add(first, last);
     Remove(Owner(), Number(), 0, before);

@@ -82,6 +82,11 @@ Result Narrowed(Given given) {
   return static_cast<Result>(given);
 }
 
+// A source from which the library copies all that it keeps.
+inline tfn_source Borrowed(const void* data, size_t size) {
+  return {data, size, nullptr, nullptr, 0, 0};
+}
+
 // A source that holds `owner` while anything points into the bytes. Pass it to the library at once.
 inline tfn_source Aliased(const void* data, size_t size, std::shared_ptr<const void> owner) {
   using Owner = std::shared_ptr<const void>;
@@ -91,7 +96,7 @@ inline tfn_source Aliased(const void* data, size_t size, std::shared_ptr<const v
 
 // The same, but with no owner, nothing would keep the bytes, so the library copies them.
 inline tfn_source AliasedIfOwned(const void* data, size_t size, std::shared_ptr<const void> owner) {
-  if (!owner && owner.use_count() == 0) return {data, size, nullptr, nullptr, 0, 0};
+  if (!owner && owner.use_count() == 0) return Borrowed(data, size);
   return Aliased(data, size, std::move(owner));
 }
 

@@ -21,27 +21,20 @@ struct Where {
   tfn_handle handle = 0;
 };
 
-inline void AppendSerialized(tfn_handle message, uint32_t flags, std::string& text) {
-  const size_t start = text.size();
-  for (size_t capacity = 0;;) {  // another thread may grow the message between two calls
-    const tfn_result size = tfn_serialize(message, flags, text.data() + start, capacity);
-    text.resize(start + static_cast<size_t>(size > 0 ? size : 0));
-    if (static_cast<size_t>(Check(size)) <= capacity) return;
-    capacity = static_cast<size_t>(size);
+inline std::string Serialized(tfn_handle message, uint32_t flags) {
+  for (std::string bytes;;) {  // another thread may grow the message between two calls
+    const size_t room = bytes.size();
+    bytes.resize(static_cast<size_t>(Check(tfn_serialize(message, flags, bytes.data(), room))));
+    if (bytes.size() <= room) return bytes;
   }
 }
 
 // Bad input gives false. The message is then as it was.
 inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), tfn_handle message,
                       Text bytes) {
-  const tfn_source source{bytes.value.data, bytes.value.size, nullptr, nullptr, 0, 0};
+  const tfn_source source = Borrowed(bytes.value.data, bytes.value.size);
   const tfn_result status = parse(message, &source);
   return status != TFN_DECODE_FAILED && Check(status) == TFN_OK;
-}
-
-inline tfn_result ParseNew(int32_t type, tfn_handle arena, Text bytes) {
-  const tfn_source source{bytes.value.data, bytes.value.size, nullptr, nullptr, 0, 0};
-  return tfn_parse(type, arena, &source, 0);
 }
 
 // False if the stream fails before its end, or has more than a message can.
@@ -100,13 +93,16 @@ class Reader : public Base {
   // `flags` may have TFN_DETERMINISTIC.
   std::string SerializeAsString(uint32_t flags = 0) const {
     std::string bytes;
-    AppendSerialized(Named(), flags, bytes);
+    if (flags != 0 || !AppendsInPlace(&bytes)) bytes = Serialized(Named(), flags);
     return bytes;
   }
   bool SerializeToString(std::string* bytes) const { return *bytes = SerializeAsString(), true; }
   bool SerializeToString(Bytes* bytes) const { return *bytes = SerializeAsString(), true; }
   bool SerializeToString(StringPointer bytes) const { return *bytes = SerializeAsString(), true; }
-  bool AppendToString(std::string* bytes) const { return *bytes += SerializeAsString(), true; }
+  bool AppendToString(std::string* bytes) const {
+    if (!AppendsInPlace(bytes)) *bytes += Serialized(Named(), 0);
+    return true;
+  }
   // False, with nothing written, if the bytes do not fit.
   bool SerializeToArray(void* buffer, int64_t size) const {
     return size >= 0 &&
@@ -141,6 +137,10 @@ class Reader : public Base {
 
  private:
   tfn_handle Named() const { return this->TfnativeHandle(); }
+  // Only a value is sure to have the library's std::string.
+  bool AppendsInPlace(std::string* bytes) const {
+    return std::is_base_of_v<Valued, Base> && Check(tfn_object_serialize(Named(), bytes)) != 0;
+  }
 };
 
 template <class Class, class Base>
@@ -153,7 +153,7 @@ class Writer : public Base {
   }
   // These throw on bad input, and are as their namesakes in Message.
   static Ptr<Class> Parse(Text bytes, Where arena = {}) {
-    return Base::Made(ParseNew(Base::Id(), arena.handle, bytes));
+    return From(Message::Parse(Base::Id(), bytes.view(), arena.handle));
   }
   static Ptr<Class> ParseAliased(Text bytes, std::shared_ptr<const void> owner, Where arena = {}) {
     return From(Message::ParseAliased(Base::Id(), bytes.view(), std::move(owner), arena.handle));
@@ -250,16 +250,29 @@ class Object : public Valued {
            *this;
   }
 
+  // As in generated code, references to its strings stay valid, and bad input leaves it empty.
   bool TfnativeParse(int32_t type, Text bytes) {
-    const tfn_result parsed = ParseNew(type, 0, bytes);
-    if (parsed == TFN_DECODE_FAILED) {  // as in generated code, the old contents have gone
-      if (facade_ != nullptr) Check(tfn_clear(HandleOf(facade_)));
-      return false;
+    if (facade_ != nullptr && bytes.value.size <= kMostParsedInPlace) {
+      const std::string copy(bytes.view());  // they may be the message's own
+      const tfn_handle message = HandleOf(facade_);
+      Check(tfn_clear(message));
+      if (ParseWith(tfn_merge_bytes, message, copy) && Check(tfn_is_initialized(message)) != 0)
+        return true;
+    } else {
+      const tfn_source source = Borrowed(bytes.value.data, bytes.value.size);
+      if (const tfn_result parsed = tfn_parse(type, 0, &source, 0); parsed != TFN_DECODE_FAILED) {
+        const Handle message(parsed);
+        if (facade_ == nullptr) return Take(message), true;
+        return Check(tfn_object_assign(HandleOf(facade_), message.get())), true;
+      }
     }
-    const Handle message(parsed);
-    if (facade_ == nullptr) return Take(message), true;
-    return Check(tfn_object_assign(HandleOf(facade_), message.get())), true;
+    if (facade_ != nullptr) Check(tfn_clear(HandleOf(facade_)));
+    return false;
   }
+
+ private:
+  // Longer input is mostly payloads, which an assignment shares and a copy of the input would not.
+  static constexpr size_t kMostParsedInPlace = 64 << 10;
 };
 
 }  // namespace tfnative::internal

@@ -7,6 +7,26 @@
 
 namespace tfnative::internal {
 
+// A copy of an index or a map's key, or of none.
+class KeptKey {
+ public:
+  explicit KeptKey(const tfn_value* key = nullptr) : is_given_(key != nullptr) {
+    if (is_given_) key_ = *key;
+    if (key_.size > 0) text_.assign(key_.data, key_.size);
+  }
+
+  // It lasts until the end of the caller's expression.
+  const tfn_value* get(tfn_value&& room = {}) const {
+    room = {key_.kind, key_.integer, 0, text_.data(), text_.size()};
+    return is_given_ ? &room : nullptr;
+  }
+
+ private:
+  bool is_given_;
+  tfn_value key_{};
+  std::string text_;
+};
+
 // It is a copy, which no other thread can change. Pointers into a temporary one would dangle, so
 // they go to the message's own bytes, and last until the field changes.
 class StringCopy : public std::string {
@@ -14,10 +34,7 @@ class StringCopy : public std::string {
   StringCopy(const char* text = "") : std::string(text) {}
   StringCopy(std::string text) : std::string(std::move(text)) {}
   StringCopy(std::string text, tfn_handle message, int32_t field, const tfn_value* key)
-      : std::string(std::move(text)), message_(message), field_(field), has_key_(key != nullptr) {
-    if (has_key_) key_ = *key;
-    if (key_.size > 0) key_text_.assign(key_.data, key_.size);
-  }
+      : std::string(std::move(text)), message_(message), field_(field), key_(key) {}
 
   const char* c_str() const& { return std::string::c_str(); }
   const char* data() const& { return std::string::data(); }
@@ -40,18 +57,15 @@ class StringCopy : public std::string {
  private:
   const char* Lasting() const {
     if (empty()) return "";
-    const tfn_value key{key_.kind, key_.integer, 0, key_text_.data(), key_text_.size()};
     tfn_value found{};
-    const bool is_same = tfn_locate(message_, field_, has_key_ ? &key : nullptr, &found) >= 0 &&
+    const bool is_same = tfn_locate(message_, field_, key_.get(), &found) >= 0 &&
                          compare({found.data, found.size}) == 0;
     return is_same ? found.data : data();
   }
 
   tfn_handle message_ = 0;
   int32_t field_ = 0;
-  bool has_key_ = false;
-  tfn_value key_{};
-  std::string key_text_;
+  KeptKey key_;
 };
 
 // A payload has no NUL after its bytes.

@@ -103,7 +103,7 @@ inline Tensor AllocateTensor(tfn_handle message, int32_t dtype, const Dims& dims
 }
 
 inline void CopyBytes(tfn_handle message, int32_t dtype, const Dims& dims, std::string_view bytes) {
-  const tfn_source source{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
+  const tfn_source source = Borrowed(bytes.data(), bytes.size());
   Check(tfn_tensor_set(message, dtype, dims.begin(), dims.rank(), &source));
 }
 

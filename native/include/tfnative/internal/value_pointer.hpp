@@ -15,10 +15,7 @@ template <class Stored>
 class ValuePointer {
  public:
   ValuePointer(const Handle& message, int32_t field, const tfn_value* key)
-      : message_(internal::ShareOf(message)), field_(field), has_key_(key != nullptr) {
-    if (has_key_) key_ = *key;
-    if (key_.size > 0) key_text_.assign(key_.data, key_.size);
-  }
+      : message_(internal::ShareOf(message)), field_(field), key_(key) {}
   ValuePointer(const ValuePointer&) = default;
   ValuePointer(ValuePointer&&) = delete;  // as for a Target
 
@@ -29,14 +26,10 @@ class ValuePointer {
   ValuePointer* operator->() { return this; }
   const ValuePointer* operator->() const { return this; }
 
-  Stored value() const {
-    const tfn_value key = Key();
-    return internal::Read<Stored>(message_, field_, has_key_ ? &key : nullptr);
-  }
+  Stored value() const { return internal::Read<Stored>(message_, field_, key_.get()); }
   operator Stored() const { return value(); }
   ValuePointer& operator=(internal::In<Stored> given) {
-    const tfn_value key = Key();
-    internal::Write(message_, field_, given.value, has_key_ ? &key : nullptr);
+    internal::Write(message_, field_, given.value, key_.get());
     return *this;
   }
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
@@ -79,9 +72,8 @@ class ValuePointer {
 
   // The rest is for strings.
   size_t size() const {
-    const tfn_value key = Key();
     tfn_value found;
-    Check(tfn_get(message_.get(), field_, has_key_ ? &key : nullptr, &found, nullptr, 0));
+    Check(tfn_get(message_.get(), field_, key_.get(), &found, nullptr, 0));
     return found.size;
   }
   bool empty() const { return size() == 0; }
@@ -107,13 +99,9 @@ class ValuePointer {
   }
 
  private:
-  tfn_value Key() const { return {key_.kind, key_.integer, 0, key_text_.data(), key_text_.size()}; }
-
   internal::Shared message_;
   int32_t field_;
-  bool has_key_;
-  tfn_value key_{};
-  std::string key_text_;
+  internal::KeptKey key_;
 };
 
 template <class Stored>

@@ -20,7 +20,7 @@ class PairIterator {
   using pointer = Entry*;
 
   PairIterator() = default;  // the end
-  PairIterator(tfn_field* field, Entry* entry, size_t hint = 0)
+  PairIterator(Iterated field, Entry* entry, size_t hint = 0)
       : field_(field), entry_(entry), hint_(hint) {}
   operator PairIterator<const Entry>() const { return {field_, entry_, hint_}; }
 
@@ -35,7 +35,7 @@ class PairIterator {
     return ++*this, before;
   }
   PairIterator& StepFrom(const Entry* entry) {
-    entry_ = At<Entry>(tfn_field_next(field_, entry, &hint_));
+    entry_ = At<Entry>(tfn_field_next(field_.get(), entry, &hint_));
     return *this;
   }
   template <class Other>
@@ -51,7 +51,7 @@ class PairIterator {
   template <class>
   friend class PairIterator;
 
-  tfn_field* field_ = nullptr;
+  Iterated field_;
   Entry* entry_ = nullptr;
   size_t hint_ = 0;
 };

@@ -11,26 +11,42 @@ namespace tfnative {
 inline namespace v3 {
 namespace internal {
 
+template <class Iterator>
+class FieldStepping : public Stepping<Iterator> {
+ public:
+  FieldStepping() = default;
+  FieldStepping(Iterated field, std::ptrdiff_t index) : Stepping<Iterator>(index), field_(field) {}
+
+  const Iterated& field() const { return field_; }
+
+ private:
+  Iterated field_;
+};
+
+template <class Left, class Right>
+bool operator==(const FieldStepping<Left>& left, const FieldStepping<Right>& right) {
+  return left.field().IsSameAs(right.field()) && left.index() == right.index();
+}
+template <class Left, class Right>
+bool operator!=(const FieldStepping<Left>& left, const FieldStepping<Right>& right) {
+  return !(left == right);
+}
+
 template <class Element>
-class ReferenceIterator : public Stepping<ReferenceIterator<Element>> {
+class ReferenceIterator : public FieldStepping<ReferenceIterator<Element>> {
  public:
   using value_type = std::remove_const_t<Element>;
   using reference = Element&;
   using pointer = Element*;
 
-  ReferenceIterator() = default;
-  ReferenceIterator(tfn_field* field, std::ptrdiff_t index)
-      : Stepping<ReferenceIterator>(index), field_(field) {}
-  operator ReferenceIterator<const Element>() const { return {field_, this->index()}; }
+  using FieldStepping<ReferenceIterator>::FieldStepping;
+  operator ReferenceIterator<const Element>() const { return {this->field(), this->index()}; }
 
   Element& operator*() const { return (*this)[0]; }
   Element* operator->() const { return &(*this)[0]; }
   Element& operator[](std::ptrdiff_t offset) const {
-    return *At<Element>(tfn_field_element(field_, this->index() + offset));
+    return *At<Element>(tfn_field_element(this->field().get(), this->index() + offset));
   }
-
- private:
-  tfn_field* field_ = nullptr;
 };
 
 // It stands for a message's pointer in the field's own array. Assigning to it swaps two elements,
@@ -60,23 +76,18 @@ class PointerSlot {
 };
 
 template <class Element>
-class SlotIterator : public Stepping<SlotIterator<Element>> {
+class SlotIterator : public FieldStepping<SlotIterator<Element>> {
  public:
   using value_type = Element*;
   using reference = std::conditional_t<std::is_const_v<Element>, Element*, PointerSlot<Element>>;
   using pointer = void;
 
-  SlotIterator() = default;
-  SlotIterator(tfn_field* field, std::ptrdiff_t index)
-      : Stepping<SlotIterator>(index), field_(field) {}
+  using FieldStepping<SlotIterator>::FieldStepping;
 
   reference operator*() const { return (*this)[0]; }
   reference operator[](std::ptrdiff_t offset) const {
-    return PointerSlot<Element>(field_, this->index() + offset);
+    return PointerSlot<Element>(this->field().get(), this->index() + offset);
   }
-
- private:
-  tfn_field* field_ = nullptr;
 };
 
 template <class Element>
@@ -263,6 +274,9 @@ class RepeatedPtrField : public internal::Sequence<RepeatedPtrField<Element>, El
            internal::ReleaseElements(this->Owner(), this->Number(), start, count, unsafe_arena))
         *released++ = internal::At<Element>(tfn_object_take(one.get()));
     } else {
+      if constexpr (std::is_same_v<Element, std::string>) {
+        if (Check(tfn_field_release(this->field_, start, count, released)) != 0) return;
+      }
       std::vector<std::unique_ptr<Element>> copies;
       for (int64_t index = 0; index < count; ++index)
         copies.push_back(std::make_unique<Element>(this->Get(start + index)));
