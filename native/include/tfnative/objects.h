@@ -25,12 +25,21 @@ typedef struct {
 
 typedef tfn_facade* tfn_object;
 
+/* The messages of a repeated field that a program finds with no call. If a slot is odd, the object
+ * at its index has the address `slot + to_object`. For any other, call tfn_field_element. */
+typedef struct {
+  size_t count;
+  uintptr_t* slots;
+  size_t to_object;
+} tfn_elements;
+
 /* A repeated field, a map or a payload. `self` is the C++ container that stands for it. */
 typedef struct tfn_field {
   struct tfn_field* self;
   tfn_facade* owner;
   int32_t number;
-  uint32_t swaps; /* grows whenever its contents go to another field, or it is freed */
+  uint32_t swaps;         /* grows whenever its contents go to another field, or it is freed */
+  tfn_elements* elements; /* NULL until a message in it is read */
 } tfn_field;
 
 /* The C++ object of a payload, or of one element of repeated payloads. Like a std::string, it

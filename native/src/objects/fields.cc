@@ -224,7 +224,7 @@ tfn_result tfn_field_element(tfn_field* field, int64_t index) {
     return AnyElement(elements, index);
   }
   const auto& children = *elements.field->FindPointers<proto::Message>(*message);
-  const FieldFacade::Seen* seen = elements.seen.load(std::memory_order_acquire);
+  const FieldFacade::Seen* seen = elements.seen();
   const bool was_seen =
       seen != nullptr && static_cast<size_t>(index) < seen->count && index < children.size();
   // Algorithms walk a field from either end, and each step would otherwise wait for memory.
@@ -257,7 +257,7 @@ tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element)
       Fail(TFN_BAD_OWNERSHIP, elements.field.label,
            ": its pointers can be reordered, but not replaced");
     elements.Swap(from, static_cast<int>(index));
-    const FieldFacade::Seen& seen = *holder.seen.load(std::memory_order_relaxed);
+    const FieldFacade::Seen& seen = *holder.seen();
     seen.Put(displaced.last_index = from, &displaced, !displaced.node);
     seen.Put(moved.last_index = static_cast<int>(index), &moved, !moved.node);
     return TFN_OK;

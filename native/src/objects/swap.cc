@@ -62,7 +62,7 @@ void ExchangeFacades(Facade& first, Facade& second) {
     std::swap(ours->owner, theirs.owner);
     std::swap(ours->light_count, theirs.light_count);
     std::swap(ours->was_raised, theirs.was_raised);
-    ours->seen = theirs.seen.exchange(ours->seen);
+    std::swap(ours->elements, theirs.elements);
     ours->keys = theirs.keys.exchange(ours->keys);
   }
   first.fields = second.fields.exchange(first.fields);

@@ -98,7 +98,7 @@ void Raise(Facade& light) {
   TrimEnded(node->tree().facades);
   if (light.field->cardinality == TFN_REPEATED) {
     FieldFacade& elements = parent.FieldFor(*light.field);
-    elements.seen.load()->Put(light.last_index, &light);
+    elements.seen()->Put(light.last_index, &light);
     --elements.light_count;
   } else {
     std::atomic<Facade*>* link = &parent.lights;
@@ -126,7 +126,7 @@ void ForEachLight(const Facade& facade, Visit&& visit) {
     visit(*std::exchange(light, light->sibling.load(std::memory_order_relaxed)));
   for (const FieldFacade* one = facade.fields.load(std::memory_order_relaxed); one != nullptr;
        one = one->next) {
-    const FieldFacade::Seen* seen = one->seen.load(std::memory_order_relaxed);
+    const FieldFacade::Seen* seen = one->seen();
     for (size_t index = 0; one->light_count > 0 && index < seen->count; ++index) {
       if (Facade* light = seen->LightAt(index)) visit(*light);
     }
@@ -134,15 +134,18 @@ void ForEachLight(const Facade& facade, Visit&& visit) {
 }
 
 FieldFacade::Seen& RoomFor(FieldFacade& elements, size_t count) {
-  FieldFacade::Seen* seen = elements.seen.load(std::memory_order_relaxed);
+  FieldFacade::Seen* seen = elements.seen();
   if (seen != nullptr && seen->count >= count) return *seen;
   auto larger = std::make_unique<FieldFacade::Seen>();
   larger->count = std::max(count, seen != nullptr ? 2 * seen->count : 0);
-  larger->slots = std::make_unique<std::atomic<uintptr_t>[]>(larger->count);
-  for (size_t index = 0; seen != nullptr && index < seen->count; ++index)
-    larger->slots[index].store(seen->slots[index], std::memory_order_relaxed);
+  larger->memory = std::make_unique<uintptr_t[]>(larger->count);
+  larger->slots = larger->memory.get();
+  const Facade& any = elements.facade();
+  larger->to_object = reinterpret_cast<uintptr_t>(&any.cell) - reinterpret_cast<uintptr_t>(&any) -
+                      FieldFacade::Seen::kIsLight;
+  if (seen != nullptr) std::copy_n(seen->slots, seen->count, larger->slots);
   larger->older.reset(seen);
-  elements.seen.store(larger.get(), std::memory_order_release);
+  elements.set_seen(larger.get());
   return *larger.release();
 }
 
@@ -173,7 +176,7 @@ tfn_handle Facade::Raised() {
 FieldFacade& Facade::FieldFor(const Field& wanted) {
   if (FieldFacade* found = FindField(wanted.descriptor->number())) return *found;
   FieldFacade& made = field_pool.Take(ThisThread().free_fields);
-  static_cast<tfn_field&>(made) = {&made, this, wanted.descriptor->number(), made.swaps};
+  static_cast<tfn_field&>(made) = {&made, this, wanted.descriptor->number(), made.swaps, nullptr};
   made.field = &wanted;
   made.light_count = 0;
   made.was_raised = false;
@@ -189,7 +192,7 @@ FieldFacade& Facade::FieldFor(const Field& wanted) {
   }
   for (FieldFacade* one = fields.load(std::memory_order_relaxed); one != nullptr; one = one->next) {
     if (one->light_count == 0 || (only != nullptr && only != one->field)) continue;
-    const FieldFacade::Seen& seen = *one->seen.load(std::memory_order_relaxed);
+    const FieldFacade::Seen& seen = *one->seen();
     const size_t end = std::min<size_t>(seen.count, ValueCount(*message.load(), *one->field));
     for (size_t index = first; index < end; ++index) {
       if (Facade* light = seen.LightAt(index)) Raise(*light);
@@ -247,9 +250,9 @@ void Facade::Free() {
   lights.store(nullptr, std::memory_order_relaxed);
   for (FieldFacade* next_one = fields.load(std::memory_order_relaxed); next_one != nullptr;) {
     FieldFacade& one = *std::exchange(next_one, next_one->next);
-    delete one.seen.load(std::memory_order_relaxed);
+    delete one.seen();
     delete one.keys.load(std::memory_order_relaxed);
-    one.seen.store(nullptr, std::memory_order_relaxed);
+    one.set_seen(nullptr);
     one.keys.store(nullptr, std::memory_order_relaxed);
     one.payloads.reset();
     ++one.swaps;

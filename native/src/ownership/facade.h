@@ -19,24 +19,25 @@ constexpr size_t kSmallMap = 8;
 
 struct FieldFacade final : tfn_field {
   // The facade that each index last gave. Another thread may still read an older array.
-  struct Seen {
+  struct Seen : tfn_elements {
     static constexpr uintptr_t kIsLight = 1;
 
+    uintptr_t Load(size_t index) const { return __atomic_load_n(&slots[index], __ATOMIC_ACQUIRE); }
     Facade* At(size_t index) const {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      return reinterpret_cast<Facade*>(slots[index].load(std::memory_order_acquire) & ~kIsLight);
+      return reinterpret_cast<Facade*>(Load(index) & ~kIsLight);
     }
-    // A light facade is always at its true index. Any other is only a guess.
+    // A light facade is always at its true index, where programs read it. Any other is only a
+    // guess.
     Facade* LightAt(size_t index) const {
-      return (slots[index].load(std::memory_order_relaxed) & kIsLight) != 0 ? At(index) : nullptr;
+      return (Load(index) & kIsLight) != 0 ? At(index) : nullptr;
     }
     void Put(size_t index, const Facade* facade, bool is_light = false) const {
-      slots[index].store(reinterpret_cast<uintptr_t>(facade) | (is_light ? kIsLight : 0),
-                         std::memory_order_release);
+      const uintptr_t slot = reinterpret_cast<uintptr_t>(facade) | (is_light ? kIsLight : 0);
+      __atomic_store_n(&slots[index], slot, __ATOMIC_RELEASE);
     }
 
-    size_t count = 0;
-    std::unique_ptr<std::atomic<uintptr_t>[]> slots;
+    std::unique_ptr<uintptr_t[]> memory;  // of the slots
     std::unique_ptr<Seen> older;
   };
 
@@ -45,6 +46,8 @@ struct FieldFacade final : tfn_field {
   FieldFacade() : tfn_field{} {}
 
   Facade& facade() const;
+  Seen* seen() const { return static_cast<Seen*>(__atomic_load_n(&elements, __ATOMIC_ACQUIRE)); }
+  void set_seen(Seen* given) { __atomic_store_n(&elements, given, __ATOMIC_RELEASE); }
 
   int light_count = 0;
   const Field* field = nullptr;
@@ -52,7 +55,6 @@ struct FieldFacade final : tfn_field {
     FieldFacade* next = nullptr;
     FieldFacade* next_free;
   };
-  std::atomic<Seen*> seen{nullptr};
   std::atomic<KeyList*> keys{nullptr};
   std::unique_ptr<Payloads> payloads;
   bool was_raised = false;  // it then makes no more light facades, or raising could be quadratic

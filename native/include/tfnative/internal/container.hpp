@@ -42,6 +42,19 @@ tfn_result CarrierOf() {
   return carrier;
 }
 
+template <class Element>
+Element* ElementIn(tfn_field* field, int64_t index) {
+  if constexpr (kIsObject<Element>) {
+    const tfn_elements* known = __atomic_load_n(&field->elements, __ATOMIC_ACQUIRE);
+    if (known != nullptr && static_cast<uint64_t>(index) < known->count) {
+      const uintptr_t slot = __atomic_load_n(&known->slots[index], __ATOMIC_ACQUIRE);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      if (slot % 2 != 0) return reinterpret_cast<Element*>(slot + known->to_object);
+    }
+  }
+  return At<Element>(tfn_field_element(field, index));
+}
+
 // The field of an iterator. A generated class's iterator would follow its elements through a swap
 // or a move. This one cannot, so it throws.
 class Iterated {
@@ -113,10 +126,10 @@ class Sequence : public Container {
 
   int size() const { return Count(); }
   bool empty() const { return size() == 0; }
-  const Element& Get(int64_t index) const { return *At<Element>(tfn_field_element(field_, index)); }
+  const Element& Get(int64_t index) const { return *ElementIn<Element>(field_, index); }
   const Element& at(int64_t index) const { return Get(index); }
   const Element& operator[](int64_t index) const { return Get(index); }
-  Element* Mutable(int64_t index) { return At<Element>(tfn_field_element(field_, index)); }
+  Element* Mutable(int64_t index) { return ElementIn<Element>(field_, index); }
   Element& at(int64_t index) { return *Mutable(index); }
   Element& operator[](int64_t index) { return *Mutable(index); }
 

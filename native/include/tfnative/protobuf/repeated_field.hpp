@@ -45,7 +45,7 @@ class ReferenceIterator : public FieldStepping<ReferenceIterator<Element>> {
   Element& operator*() const { return (*this)[0]; }
   Element* operator->() const { return &(*this)[0]; }
   Element& operator[](std::ptrdiff_t offset) const {
-    return *At<Element>(tfn_field_element(this->field().get(), this->index() + offset));
+    return *ElementIn<Element>(this->field().get(), this->index() + offset);
   }
 };
 
@@ -55,7 +55,7 @@ template <class Element>
 class PointerSlot {
  public:
   PointerSlot(tfn_field* field, std::ptrdiff_t index)
-      : field_(field), index_(index), element_(At<Element>(tfn_field_element(field, index))) {}
+      : field_(field), index_(index), element_(ElementIn<Element>(field, index)) {}
   PointerSlot(const PointerSlot&) = default;
 
   operator Element*() const { return element_; }
