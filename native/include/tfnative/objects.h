@@ -123,8 +123,7 @@ TFN_OFTEN tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64
 TFN_OFTEN tfn_result tfn_field_element(tfn_field* field, int64_t index);
 /* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
 TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
-/* Removes std::strings, which the caller must `delete`, and gives 1. On an arena it only gives 0.
- */
+/* Takes std::strings out, for the caller to `delete`, and gives 1. On an arena it only gives 0. */
 TFN_API tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t count,
                                      void* released);
 /* The array of a repeated number field. */

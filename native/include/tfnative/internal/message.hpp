@@ -271,7 +271,7 @@ class Object : public Valued {
   }
 
  private:
-  // Longer input is mostly payloads, which an assignment shares and a copy of the input would not.
+  // Longer input may be large payloads, which an assignment shares and a copy would double.
   static constexpr size_t kMostParsedInPlace = 64 << 10;
 };
 
