@@ -42,6 +42,41 @@ tfn_result CarrierOf() {
   return carrier;
 }
 
+template <class Element>
+Element* ElementIn(tfn_field* field, int64_t index) {
+  if constexpr (kIsObject<Element>) {
+    const tfn_elements* known = __atomic_load_n(&field->elements, __ATOMIC_ACQUIRE);
+    if (known != nullptr && static_cast<uint64_t>(index) < known->count) {
+      const uintptr_t slot = __atomic_load_n(&known->slots[index], __ATOMIC_ACQUIRE);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      if (slot % 2 != 0) return reinterpret_cast<Element*>(slot + known->to_object);
+    }
+  }
+  return At<Element>(tfn_field_element(field, index));
+}
+
+// The field of an iterator. A generated class's iterator would follow its elements through a swap
+// or a move. This one cannot, so it throws.
+class Iterated {
+ public:
+  Iterated() = default;
+  Iterated(tfn_field* field) : field_(field), swaps_(field->swaps) {}
+
+  tfn_field* get() const {
+    if (field_->swaps != swaps_)
+      Throw(TFN_STALE, "the iterator's field has been swapped, moved or freed: get a new iterator");
+    return field_;
+  }
+  bool IsSameAs(const Iterated& other) const {
+    if (field_ == other.field_ && swaps_ == other.swaps_) return true;
+    return field_ != nullptr && other.field_ != nullptr && get() == other.get();
+  }
+
+ private:
+  tfn_field* field_ = nullptr;
+  uint32_t swaps_ = 0;
+};
+
 class Container {
  public:
   tfn_field* TfnativeField() const { return field_; }
@@ -91,10 +126,10 @@ class Sequence : public Container {
 
   int size() const { return Count(); }
   bool empty() const { return size() == 0; }
-  const Element& Get(int64_t index) const { return *At<Element>(tfn_field_element(field_, index)); }
+  const Element& Get(int64_t index) const { return *ElementIn<Element>(field_, index); }
   const Element& at(int64_t index) const { return Get(index); }
   const Element& operator[](int64_t index) const { return Get(index); }
-  Element* Mutable(int64_t index) { return At<Element>(tfn_field_element(field_, index)); }
+  Element* Mutable(int64_t index) { return ElementIn<Element>(field_, index); }
   Element& at(int64_t index) { return *Mutable(index); }
   Element& operator[](int64_t index) { return *Mutable(index); }
 
@@ -120,6 +155,8 @@ class Sequence : public Container {
   // The range may be a part of this field.
   template <class Iterator>
   void Assign(Iterator first, Iterator last) {
+    // As in generated code, references to the old strings and numbers see the new ones.
+    if constexpr (!kIsObject<Element>) return CopyFrom(Derived(first, last));
     const int before = size();
     Self().Add(first, last);
     Remove(Owner(), Number(), 0, before);
