@@ -1,5 +1,5 @@
 /* Record files, for tfnative.records. Python reads and inflates a file; these calls work on one
- * piece of it at a time, or on records picked by an index, and keep no state. */
+ * piece of it at a time, or on records picked by an index. The caller holds all state. */
 #ifndef TFNATIVE_PRIVATE_RECORDS_H_
 #define TFNATIVE_PRIVATE_RECORDS_H_
 
@@ -50,7 +50,7 @@ TFN_API tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t
 
 /* ---- The messages in records ---- */
 
-/* Each call below reads records until one has a fault, and returns a view of what it found. */
+/* A call that takes one reads its records until one has a fault. */
 typedef struct {
   const char* data;
   const tfn_private_slice* records;
@@ -67,49 +67,89 @@ typedef enum {
   TFN_INT64_LIST = 3
 } tfn_private_list_kind;
 
+/* What the library keeps between calls: a plan or a survey. It starts as zeros. */
 typedef struct {
-  const char* name;
-  size_t name_size;
-  int32_t kind;
-  int32_t is_feature_list; /* it has a list for each step, and not one for each record */
-  int32_t required;
-  int64_t length; /* of each list, or -1 for any */
+  void* object;
+} tfn_private_state;
+
+TFN_API tfn_result tfn_private_free_state(tfn_private_state* state);
+
+typedef struct {
+  tfn_private_slice name; /* in the constants */
+  int64_t kind;
+  int64_t is_feature_list; /* it has a list for each step, and not one for each record */
+  int64_t length;          /* of each list, or -1 for any */
+  int64_t default_start;   /* in the constants: numbers, or splits and then the bytes */
+  int64_t default_count;   /* 1, `length`, or -1 for no default */
 } tfn_private_feature;
 
 typedef enum {
   TFN_EXHAUSTIVE = 1,         /* a record may have no other fields or features */
   TFN_WITH_FEATURE_LISTS = 2, /* a SequenceExample's second field is read */
-  TFN_JOIN_BYTES = 4          /* bytes are copied out, one after another */
+  TFN_FOR_ARROW = 4           /* bytes are copied one after another, and absent lists are marked */
 } tfn_private_decoding;
 
-/* Where a column's parts are in the view, each at a multiple of 8 bytes. */
-typedef struct {
-  tfn_private_slice values;    /* floats, int64s, slices of the piece, or splits of `joined` */
-  tfn_private_slice joined;    /* with TFN_JOIN_BYTES */
-  tfn_private_slice splits;    /* of the values into lists */
-  tfn_private_slice present;   /* a bool for each list */
-  tfn_private_slice steps;     /* of a feature list: the splits of its lists into records */
-  tfn_private_slice has_steps; /* and a bool for each record */
-} tfn_private_decoded;
+/* Makes a plan, which never changes, so threads may share it. */
+TFN_SLOW tfn_result tfn_private_plan_examples(tfn_private_state* plan, const char* constants,
+                                              size_t size, const tfn_private_feature* features,
+                                              size_t feature_count, int32_t flags);
 
-/* The view starts with a tfn_private_decoded for each feature. Also stops at a record that does
- * not fit the features. */
-TFN_SLOW tfn_handle tfn_private_decode_examples(tfn_private_run* run,
-                                                const tfn_private_feature* features,
-                                                size_t feature_count, int32_t flags);
+/* One array of a batch. The library grows it with realloc, and the caller takes or frees it. */
+typedef struct {
+  char* data;
+  size_t size;
+  size_t capacity;
+  size_t expected; /* the least capacity to grow to */
+} tfn_private_array;
+
+/* A bytes value, which points into its record or into the plan. */
+typedef struct {
+  const void* data;
+  size_t size;
+} tfn_private_string;
+
+/* One feature's rows. A list of a fixed length has no splits, and is its default where absent. */
+typedef struct {
+  int64_t list_count;
+  tfn_private_array values;    /* floats, int64s, strings or, for Arrow, the splits of `joined` */
+  tfn_private_array joined;    /* for Arrow */
+  tfn_private_array splits;    /* of the values into lists */
+  tfn_private_array present;   /* for Arrow: a bit for each list that has splits */
+  tfn_private_array steps;     /* of a feature list: the splits of its lists into records */
+  tfn_private_array has_steps; /* for Arrow: a bit for each record */
+  int64_t has_strings;         /* the caller may overwrite those of whole rows */
+} tfn_private_feature_column;
+
+/* Adds to the plan's columns, which have `rows` rows, or starts them anew if that is 0. Also stops
+ * at a record that does not fit the features. After a failure, they can only be started anew. */
+TFN_SLOW tfn_result tfn_private_decode_examples(const tfn_private_state* plan, tfn_private_run* run,
+                                                tfn_private_feature_column* columns, size_t rows);
 
 typedef struct {
-  tfn_private_slice name;
+  int64_t record; /* in the run */
   int64_t is_feature_list;
-  int64_t kind; /* TFN_NO_LIST counts the steps that have none */
-  int64_t first_record;
+  int64_t kind;
+  int64_t earlier_kind; /* the same, if the name is both a feature's and a feature list's */
+} tfn_private_conflict;
+
+/* Adds to a survey. If the run has its first record that no one column for each name could hold
+ * with those before it, the view is a tfn_private_conflict and then the name. */
+TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, tfn_private_state* survey,
+                                                int32_t flags);
+
+/* Only lists of the name's first kind count. */
+typedef struct {
+  tfn_private_slice name; /* in the names */
+  int64_t is_feature_list;
+  int64_t kind;
   int64_t lists;
   int64_t shortest;
   int64_t longest;
+  int64_t has_gap; /* a step with no list */
 } tfn_private_feature_use;
 
-/* Gives a tfn_private_feature_use for each name and kind, in the order of their first records. */
-TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t flags);
+/* Gives an int64 count, a tfn_private_feature_use for each name in the survey, and the names. */
+TFN_SLOW tfn_handle tfn_private_surveyed_uses(tfn_private_state* survey);
 
 typedef struct {
   int64_t record;

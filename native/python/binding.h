@@ -149,6 +149,9 @@ PyObject* refuse(const char* reason);
 /* window.c */
 int add_window_type(PyObject* module);
 
+/* feature_columns.c */
+int add_feature_column_types(PyObject* module);
+
 /* locks.c */
 int add_lock_types(PyObject* module);
 int take_turn(PyObject* turn);

@@ -87,7 +87,8 @@ PyObject* add_glue(PyObject* module) {
   if (module == NULL || add_owner_types(module) < 0 || add_pointer_type(module) < 0 ||
       add_context_types(module) < 0 || add_lock_types(module) < 0 ||
       add_accessor_type(module) < 0 || add_uncalled_type(module) < 0 ||
-      add_field_types(module) < 0 || add_window_type(module) < 0) {
+      add_field_types(module) < 0 || add_window_type(module) < 0 ||
+      add_feature_column_types(module) < 0) {
     return NULL;
   }
   write_name = PyUnicode_InternFromString("write");

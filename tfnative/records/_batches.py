@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from tfnative._core import Owner, glue
-from tfnative._errors import RecordError
 from tfnative.records._chunks import Chunk, LooseChunk, read_chunks
-from tfnative.records._columns import Batch, batch_of, ragged_columns, whole_batch
+from tfnative.records._columns import Batch, batch_of
 from tfnative.records._damage import Handler, Location, OnError, fail, handler_for
-from tfnative.records._decoder import Block, Decoder
+from tfnative.records._decoder import Decoder
 from tfnative.records._features import Dense, FeatureList, Features, Form, Ragged, checked_features
 from tfnative.records._inference import Survey
 from tfnative.records._look_ahead import look_ahead
-from tfnative.records._ragged import FeatureListArray, RaggedArray, rows_between
+from tfnative.records._ragged import FeatureListArray, RaggedArray
 from tfnative.records._source import File, Files, list_files
 from tfnative.records._writer import Record, bytes_of
 
@@ -26,27 +25,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _IN_MEMORY = Location("<records>", None, 0, 0, in_file=False)
-
-
-def _rebatch(blocks: Iterable[Block], features: Features, batch_size: int) -> Iterator[Batch]:
-    pieces: list[list[RaggedArray]] = []
-    rows = 0
-    try:
-        for block in blocks:
-            columns, start = ragged_columns(block, features), 0
-            while start < block.rows:
-                stop = min(block.rows, start + batch_size - rows)
-                pieces.append([rows_between(column, start, stop) for column in columns])
-                rows, start = rows + stop - start, stop
-                if rows == batch_size:
-                    yield batch_of(pieces, features)
-                    pieces, rows = [], 0
-    except RecordError:
-        if rows:
-            yield batch_of(pieces, features)
-        raise
-    if rows:
-        yield batch_of(pieces, features)
 
 
 def _batches(
@@ -57,8 +35,8 @@ def _batches(
         inferred = features is None
         if features is None:
             features, chunks = look_ahead(files, opened, handler)
-        blocks = Decoder(features, inferred=inferred).blocks(chunks, handler)
-        yield from _rebatch(blocks, features, batch_size)
+        for columns in Decoder(features, inferred=inferred).decode(chunks, handler, batch_size):
+            yield batch_of(columns, features)
 
 
 @overload
@@ -147,4 +125,4 @@ def parse_examples(
         survey = Survey()
         survey.add(chunk, fail)
         checked = survey.settled_features()
-    return whole_batch(chunk, Decoder(checked, inferred=features is None))
+    return batch_of(Decoder(checked, inferred=features is None).decode_whole(chunk), checked)

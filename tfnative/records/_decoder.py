@@ -1,38 +1,32 @@
-"""Chunks of Examples as blocks of columns, in the library's memory."""
+"""Decoding chunks of Examples straight into the arrays of a batch."""
 
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
-from tfnative._core import Buffer, abi, ffi, lib, own
+from tfnative._core import abi, ffi, glue, lib
+from tfnative._core.glue import FeatureColumns
+from tfnative._errors import RecordError
 from tfnative.records._chunks import Chunk
-from tfnative.records._damage import Handler
+from tfnative.records._damage import Handler, fail
 from tfnative.records._features import Dense, FeatureList, Features, kind_of, list_form
-from tfnative.records._inference import not_an_example
+from tfnative.records._inference import new_state, not_an_example
 from tfnative.records._misfits import explain
 
-if TYPE_CHECKING:
-    from _tfnative.declarations import tfn_private_run
-
-# Records times features in one call, which bounds the row splits of very wide files.
-_MAX_CELLS = 1 << 19
-# A tfn_private_decoded as int64s: where each part's start is, which its size follows.
-VALUES, JOINED, SPLITS, PRESENT, STEPS, HAS_STEPS, WORDS_PER_COLUMN = range(0, 14, 2)
+# Empty records also fill rows. This bounds what one native call makes of them, and so its time.
+_MOST_AT_ONCE = 4 << 20
+_VALUE_SIZE = 8
 
 
-class Block(NamedTuple):
-    """Rows of every feature, all still ragged: a dense feature's list is whole or absent."""
-
-    rows: int
-    found: Buffer
-    data: bytes  # which the slices of bytes values point into
-
-    def places(self, count: int) -> list[list[int]]:
-        words = memoryview(self.found).cast("q")[: count * WORDS_PER_COLUMN].tolist()
-        starts = range(0, len(words), WORDS_PER_COLUMN)
-        return [words[start : start + WORDS_PER_COLUMN] for start in starts]
+def _default_bytes(form: Dense) -> bytes:
+    assert form.default is not None
+    if form.dtype.kind != "O":
+        return form.default.tobytes()
+    joined = glue.join_strings(form.default.ravel().tolist())
+    assert joined is not None
+    return joined
 
 
 class Decoder:
@@ -41,47 +35,83 @@ class Decoder:
     Threads may share one.
     """
 
-    def __init__(self, features: Features, *, inferred: bool, joins_bytes: bool = False) -> None:
+    def __init__(self, features: Features, *, inferred: bool, for_arrow: bool = False) -> None:
         self.features = features
-        has_lists = inferred or any(isinstance(f, FeatureList) for f in features.values())
+        constants, described = bytearray(), array("q")
+        has_lists, cells = inferred, len(features) + 1
+        for name, feature in features.items():
+            form, length, default_count = list_form(feature), -1, -1
+            name_start = len(constants)
+            constants += name.encode("utf-8", "surrogateescape")
+            name_end = len(constants)
+            if isinstance(form, Dense):
+                length = math.prod(form.shape)
+                if form.default is not None:
+                    constants += _default_bytes(form)
+                    default_count = form.default.size
+                    cells += length
+            has_lists |= (is_list := isinstance(feature, FeatureList))
+            name_size, kind = name_end - name_start, kind_of(form)
+            described.extend((name_start, name_size, kind, is_list, length, name_end, default_count))
         self._flags = (
             abi.TFN_EXHAUSTIVE * inferred
             | abi.TFN_WITH_FEATURE_LISTS * has_lists
-            | abi.TFN_JOIN_BYTES * joins_bytes
+            | abi.TFN_FOR_ARROW * for_arrow
         )
-        self._names = [ffi.from_buffer(name.encode(errors="surrogateescape")) for name in features]
-        self._specs = ffi.new("tfn_private_feature[]", len(features))
-        for spec, name, feature in zip(self._specs, self._names, features.values(), strict=True):
-            form = list_form(feature)
-            spec.name, spec.name_size, spec.kind = name, len(name), kind_of(form)
-            spec.is_feature_list = form is not feature
-            spec.length = math.prod(form.shape) if isinstance(form, Dense) else -1
-            spec.required = isinstance(form, Dense) and form.default is None
-        self.most_rows = _MAX_CELLS // (len(features) + 1) + 1
+        plan, table = new_state(), ffi.from_buffer("tfn_private_feature[]", described)
+        lib.tfn_private_plan_examples(
+            plan, bytes(constants), len(constants), table, len(features), self._flags
+        )
+        self._plan = ffi.buffer(plan)
+        # About the bytes that a record takes in the columns if it has no feature.
+        self.least_row_size = cells * _VALUE_SIZE
+        self._most_at_once = _MOST_AT_ONCE // self.least_row_size + 1
 
-    def blocks(self, chunks: Iterable[Chunk], handler: Handler) -> Iterator[Block]:
-        for chunk in chunks:
-            while chunk:
-                part = chunk.part(0, self.most_rows)
-                block, malformed = self.block_of(part)
-                yield block
-                taken = block.rows
-                if malformed:
-                    part.report(taken, not_an_example(malformed), handler)
-                    taken += 1
-                elif taken < len(part):
-                    cause = explain(part.part(taken, taken + 1), self.features, self._flags)
-                    raise part.locate(taken).error(cause)
-                if taken == len(chunk):
-                    break
-                chunk = chunk.part(taken)
+    def new_columns(self) -> FeatureColumns:
+        return FeatureColumns(self._plan, len(self.features))
 
-    def block_of(self, chunk: Chunk) -> tuple[Block, str | None]:
-        """The rows before any fault, and what is malformed in the next record."""
-        run = chunk.run(lib.tfn_private_decode_examples, self._specs, len(self._names), self._flags)
-        return Block(run.done, run.found, chunk.data), run.malformed
+    def decode(
+        self, chunks: Iterable[Chunk], handler: Handler, most_rows: int, enough: float = math.inf
+    ) -> Iterator[FeatureColumns]:
+        """Give columns with `most_rows`, or with whole chunks of `enough` bytes, or with the rest.
 
-    def decode(self, run: tfn_private_run) -> Buffer:
-        """The short way, for a caller that goes to `blocks` if `run` tells of a fault."""
-        decode = lib.tfn_private_decode_examples
-        return own(Buffer, decode, run, self._specs, len(self._names), self._flags)
+        The caller must finish them before it asks for the next.
+        """
+        columns = self.new_columns()
+        try:
+            for chunk in chunks:
+                start, count = 0, len(chunk)
+                while start < count:
+                    stop = min(count, start + most_rows - columns.rows)
+                    start = self._add(columns, chunk, start, stop, handler)
+                    if columns.rows == most_rows:
+                        yield columns
+                if columns.rows and columns.input_size >= enough:
+                    yield columns
+        except RecordError:
+            if columns.rows:
+                yield columns
+            raise
+        if columns.rows:
+            yield columns
+
+    def decode_whole(self, chunk: Chunk) -> FeatureColumns:
+        columns = self.new_columns()
+        start = self._add(columns, chunk, 0, len(chunk), fail)  # even no rows have their splits
+        while start < len(chunk):
+            start = self._add(columns, chunk, start, len(chunk), fail)
+        return columns
+
+    def _add(
+        self, columns: FeatureColumns, chunk: Chunk, start: int, stop: int, handler: Handler
+    ) -> int:
+        """Add some of these records, and return where to go on."""
+        stop = min(stop, start + self._most_at_once)
+        reached, malformed = columns.add(chunk.data, chunk.spans, start, stop)
+        if malformed:
+            chunk.report(reached, not_an_example(malformed), handler)
+            return reached + 1
+        if reached < stop:
+            cause = explain(chunk.part(reached, reached + 1), self.features, self._flags)
+            raise chunk.locate(reached).error(cause)
+        return reached

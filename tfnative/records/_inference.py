@@ -2,32 +2,41 @@
 
 from __future__ import annotations
 
+import functools
 import operator
+import struct
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from tfnative._core import abi, lib
+from tfnative._core import Buffer, abi, ffi, lib, own
 from tfnative.records._chunks import Chunk, read_chunks
 from tfnative.records._damage import Handler, Location, OnError, fail, handler_for
 from tfnative.records._features import KIND_NAMES, Dense, Feature, FeatureList, Features, Ragged
 from tfnative.records._source import Files, list_files
 
+if TYPE_CHECKING:
+    from _tfnative.declarations import tfn_private_state
+
 SAMPLE_SIZE = 1000
 _WHOLE_RECORDS = abi.TFN_EXHAUSTIVE | abi.TFN_WITH_FEATURE_LISTS
+_COUNT, _CONFLICT, _USE = struct.Struct("q"), struct.Struct("4q"), struct.Struct("8q")
 
 
-@dataclass
-class Use:
+class Use(NamedTuple):
     """How the records so far have used one name: with a list each, or with a list each step."""
 
     kind: int
     lists: int
     shortest: int
     longest: int
-    has_gap: bool = False  # a step with no list
+    has_gap: int  # a step with no list
+
+
+def new_state() -> tfn_private_state:
+    """It has its destructor before it holds anything, so an interrupt cannot make it leak."""
+    state: tfn_private_state = ffi.gc(ffi.new("tfn_private_state*"), lib.tfn_private_free_state)
+    return state
 
 
 def not_an_example(cause: str) -> str:
@@ -38,46 +47,48 @@ def noun(is_feature_list: bool) -> str:
     return "feature list" if is_feature_list else "feature"
 
 
+def _name_of(data: memoryview) -> str:
+    return str(data, "utf-8", "surrogateescape")
+
+
+def _conflict_in(chunk: Chunk, found: memoryview) -> tuple[Location, str]:
+    record, is_feature_list, kind, earlier_kind = _CONFLICT.unpack_from(found)
+    name = _name_of(found[_CONFLICT.size :])
+    if kind == earlier_kind:
+        cause = f"{name!r} names both a feature and a feature list; pass `features` to pick one"
+    else:
+        kinds = f"{KIND_NAMES[kind]} here and {KIND_NAMES[earlier_kind]} before"
+        cause = f"the {noun(is_feature_list)} {name!r} is {kinds}"
+    return chunk.locate(record), cause
+
+
 class Survey:
     def __init__(self, flags: int = _WHOLE_RECORDS) -> None:
-        self._flags = flags
+        self._flags, self._state = flags, new_state()
         self.records = 0
-        # By name, and whether it is a feature list's.
-        self.uses: dict[tuple[str, bool], Use] = {}
         # The first record that no one column for each name could hold with those before it.
         self.conflict: tuple[Location, str] | None = None
 
     def add(self, chunk: Chunk, handler: Handler) -> None:
         while chunk:
-            run = chunk.run(lib.tfn_private_survey_examples, self._flags)
+            run = chunk.run(lib.tfn_private_survey_examples, self._state, self._flags)
             self.records += run.done
-            rows = np.frombuffer(run.found, np.int64).reshape(-1, 8).tolist()
-            for start, size, is_feature_list, kind, first, lists, shortest, longest in rows:
-                name = str(memoryview(chunk.data)[start : start + size], "utf-8", "surrogateescape")
-                cause = self._merge(
-                    name, bool(is_feature_list), Use(kind, lists, shortest, longest)
-                )
-                if cause and self.conflict is None:
-                    self.conflict = chunk.locate(first), cause
+            if found := memoryview(run.found):
+                self.conflict = _conflict_in(chunk, found)
             if run.malformed:
                 chunk.report(run.done, not_an_example(run.malformed), handler)
             chunk = chunk.part(run.done + 1)
 
-    def _merge(self, name: str, is_feature_list: bool, new: Use) -> str | None:
-        use = self.uses.setdefault((name, is_feature_list), Use(abi.TFN_NO_LIST, 0, 0, 0))
-        if new.kind == abi.TFN_NO_LIST:
-            use.has_gap = True
-            return None
-        if use.kind == abi.TFN_NO_LIST:
-            use.kind, use.shortest = new.kind, new.shortest
-        if use.kind != new.kind:
-            kinds = f"{KIND_NAMES[new.kind]} here and {KIND_NAMES[use.kind]} before"
-            return f"the {noun(is_feature_list)} {name!r} is {kinds}"
-        use.lists += new.lists
-        use.shortest, use.longest = min(use.shortest, new.shortest), max(use.longest, new.longest)
-        if (twin := self.uses.get((name, not is_feature_list))) and twin.lists:
-            return f"{name!r} names both a feature and a feature list; pass `features` to pick one"
-        return None
+    def uses(self) -> dict[tuple[str, bool], Use]:
+        """By name, and whether it is a feature list's."""
+        found = memoryview(own(Buffer, lib.tfn_private_surveyed_uses, self._state))
+        end = _COUNT.size + _COUNT.unpack_from(found)[0] * _USE.size
+        rows, names = _USE.iter_unpack(found[_COUNT.size : end]), found[end:]
+        use_of = functools.cache(Use._make)  # most features of a wide record are alike
+        return {
+            (_name_of(names[row[0] : row[0] + row[1]]), row[2] == 1): use_of(row[3:])
+            for row in rows
+        }
 
     def _form(self, use: Use, is_feature_list: bool) -> Feature:
         is_everywhere = not use.has_gap if is_feature_list else use.lists == self.records
@@ -88,11 +99,9 @@ class Survey:
 
     def features(self) -> Features:
         """Each with the kind that it had first."""
-        return {
-            name: self._form(use, is_feature_list)
-            for (name, is_feature_list), use in sorted(self.uses.items())
-            if use.lists
-        }
+        form_of = functools.cache(self._form)
+        forms = {name: form_of(use, is_list) for (name, is_list), use in self.uses().items() if use.lists}
+        return {name: forms[name] for name in sorted(forms)}
 
     def settled_features(self) -> Features:
         if self.conflict:

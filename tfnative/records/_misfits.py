@@ -46,10 +46,11 @@ def explain(record: Chunk, features: Features, flags: int) -> str:
     inferred = bool(flags & abi.TFN_EXHAUSTIVE)
     survey = Survey(flags & abi.TFN_WITH_FEATURE_LISTS)
     survey.add(record, ignore)
+    uses = survey.uses()
     forms = {(name, isinstance(f, FeatureList)): list_form(f) for name, f in features.items()}
     causes, wider = [], dict(features)
-    for name, is_feature_list in {**forms, **(survey.uses if inferred else {})}:
-        form, use = forms.get((name, is_feature_list)), survey.uses.get((name, is_feature_list))
+    for name, is_feature_list in {**forms, **(uses if inferred else {})}:
+        form, use = forms.get((name, is_feature_list)), uses.get((name, is_feature_list))
         if (misfit := _misfit(form, use, is_feature_list)) is None:
             continue
         cause, fitting = misfit

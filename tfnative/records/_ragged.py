@@ -85,7 +85,8 @@ class RaggedArray:
             raise TypeError("a RaggedArray takes one index; write array[row][place]")
         if isinstance(index, slice) and index.step in (None, 1):
             start, stop, _ = index.indices(len(self))
-            return rows_between(self, start, max(start, stop))
+            splits = self.row_splits[start : max(start, stop) + 1]
+            return type(self)(self.values[splits[0] : splits[-1]], splits - splits[0])
         rows, splits = positions_in(len(self), index), self.row_splits
         starts = splits[rows].astype(np.int64)
         lengths = splits[rows + 1].astype(np.int64) - starts
@@ -123,12 +124,6 @@ class RaggedArray:
         return dense
 
 
-def rows_between(array: RaggedArray, start: int, stop: int) -> RaggedArray:
-    splits = array.row_splits[start : stop + 1]
-    first = splits[0]
-    return type(array)(array.values[first : splits[-1]], splits - first)
-
-
 def _filling(fill: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind == "O":
         return np.array(
@@ -147,15 +142,3 @@ class FeatureListArray(RaggedArray):
     """A FeatureList's column, whose rows are steps. For Ragged steps, `values` is a RaggedArray."""
 
     values: Any
-
-
-def concatenate(parts: Sequence[Any]) -> Any:
-    """Join arrays, or RaggedArrays whose splits start at zero, into new memory."""
-    if not isinstance(parts[0], RaggedArray):
-        return np.concatenate(parts) if len(parts) > 1 else parts[0].copy()
-    splits = [parts[0].row_splits]
-    end = splits[0][-1]
-    for part in parts[1:]:
-        splits.append(part.row_splits[1:] + end)
-        end += part.row_splits[-1]
-    return type(parts[0])(concatenate([part.values for part in parts]), concatenate(splits))

@@ -16,13 +16,26 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as 
 
 using Slice = tfn_private_slice;
 
+// The base of what a tfn_private_state holds.
+struct State {
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  virtual ~State() = default;
+};
+
 bool IsUtf8(std::string_view bytes);
 
 template <class Value>
-Value Load(std::string_view bytes) {
+Value LoadAt(const char* bytes) {
   Value value;
-  std::memcpy(&value, &bytes[0], sizeof value);
+  std::memcpy(&value, bytes, sizeof value);
   return value;
+}
+
+template <class Value>
+Value Load(std::string_view bytes) {
+  return LoadAt<Value>(bytes.data());
 }
 
 template <class Value>

@@ -4,9 +4,11 @@
 #include "base/crc32c.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
+#include "records/decode.h"
+#include "records/encode.h"
 #include "records/events.h"
-#include "records/examples.h"
 #include "records/framing.h"
+#include "records/survey.h"
 #include "values/payload.h"
 
 using namespace tfn;
@@ -19,6 +21,18 @@ namespace {
 
 tfn_handle ViewOfResult(std::string bytes) {
   return WithLock([&] { return NewHandle(*MakeRef<View>(Adopt(std::move(bytes)), false)); });
+}
+
+void KeepState(tfn_private_state& state, records::State* object) { state.object = object; }
+
+template <class Derived>
+Derived& StateAs(const tfn_private_state& state) {
+  return *static_cast<Derived*>(static_cast<records::State*>(state.object));
+}
+
+records::ExampleSurvey& SurveyIn(tfn_private_state& state) {
+  if (state.object == nullptr) KeepState(state, new records::ExampleSurvey);
+  return StateAs<records::ExampleSurvey>(state);
 }
 
 }  // namespace
@@ -49,16 +63,37 @@ tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portabl
   return Guarded([&] { return Masked(crc({data, size})); });
 }
 
-tfn_handle tfn_private_decode_examples(tfn_private_run* run, const tfn_private_feature* features,
-                                       size_t feature_count, int32_t flags) {
-  return Guarded(
-      [&] { return ViewOfResult(records::DecodeExamples(*run, features, feature_count, flags)); });
+tfn_result tfn_private_free_state(tfn_private_state* state) {
+  return Guarded([&] {
+    delete static_cast<records::State*>(std::exchange(state->object, nullptr));
+    return TFN_OK;
+  });
 }
 
-tfn_handle tfn_private_survey_examples(tfn_private_run* run, int32_t flags) {
+tfn_result tfn_private_plan_examples(tfn_private_state* plan, const char* constants, size_t size,
+                                     const tfn_private_feature* features, size_t feature_count,
+                                     int32_t flags) {
   return Guarded([&] {
-    return ViewOfResult(std::string(records::BytesOf(records::SurveyExamples(*run, flags))));
+    KeepState(*plan, new records::ExamplePlan({constants, size}, features, feature_count, flags));
+    return TFN_OK;
   });
+}
+
+tfn_result tfn_private_decode_examples(const tfn_private_state* plan, tfn_private_run* run,
+                                       tfn_private_feature_column* columns, size_t rows) {
+  return Guarded([&] {
+    records::DecodeExamples(StateAs<records::ExamplePlan>(*plan), *run, columns, rows);
+    return TFN_OK;
+  });
+}
+
+tfn_handle tfn_private_survey_examples(tfn_private_run* run, tfn_private_state* survey,
+                                       int32_t flags) {
+  return Guarded([&] { return ViewOfResult(SurveyIn(*survey).Add(*run, flags)); });
+}
+
+tfn_handle tfn_private_surveyed_uses(tfn_private_state* survey) {
+  return Guarded([&] { return ViewOfResult(SurveyIn(*survey).Uses()); });
 }
 
 tfn_result tfn_private_encoded_size(tfn_private_table* table) {

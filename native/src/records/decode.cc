@@ -1,260 +1,172 @@
-// Examples as columns.
-#include <unordered_map>
+#include "records/decode.h"
 
-#include "records/example_wire.h"
-#include "records/examples.h"
+#include <utility>
+
+#include "records/plain_example.h"
 
 namespace tfn::records {
 namespace {
 
-// Where each group of items ends, and whether the record had it at all.
-struct Grouping {
-  std::vector<int64_t> splits;
-  std::string present;
-
-  void Start(size_t expected) {
-    splits.reserve(expected + 1);
-    splits.push_back(0);
-  }
-  void Add(int64_t length, bool is_present) {
-    splits.push_back(splits.back() + length);
-    present.push_back(is_present ? 1 : 0);
-  }
-  // Keeps the first groups, and returns the count of their items.
-  size_t Keep(size_t count) {
-    splits.resize(count + 1);
-    present.resize(count);
-    return splits.back();
-  }
-};
-
-struct FeatureColumn {
-  const tfn_private_feature* feature;
-  ListValues values;
-  Grouping lists;
-  Grouping steps;
-  std::string_view entry;  // in the current record; the last one with this name
-
-  bool is_dense() const { return feature->length >= 0; }
-
-  // Returns whether the entry fits.
-  bool AppendRow() {
-    const std::string_view taken = std::exchange(entry, {});
-    if (feature->is_feature_list == 0) return Add(values.AppendEntry(taken));
-    bool fits = true;
-    int64_t count = 0;
-    ForEachStep(taken, [&](std::string_view step) {
-      fits = Add(values.AppendStep(step)) && fits;
-      ++count;
-    });
-    steps.Add(count, !taken.empty());
-    return fits;
-  }
-
-  bool Add(ListValues::List list) {
-    lists.Add(list.length, list.kind != TFN_NO_LIST);
-    if (list.kind == TFN_NO_LIST) return feature->required == 0;
-    return list.kind == static_cast<uint32_t>(feature->kind) &&
-           (!is_dense() || list.length == feature->length);
-  }
-};
-
-// Finds columns by name. Records mostly list their features in one order, so it remembers what
-// stood at each position, and seldom has to hash.
-class ColumnIndex {
- public:
-  void Add(FeatureColumn& column) {
-    by_name_[{column.feature->name, column.feature->name_size}] = &column;
-  }
-
-  FeatureColumn* Find(std::string_view name, size_t position) {
-    if (position < recent_.size() && recent_[position].first == name)
-      return recent_[position].second;
-    const auto found = by_name_.find(name);
-    FeatureColumn* column = found == by_name_.end() ? nullptr : found->second;
-    if (position < recent_.size()) {
-      recent_[position] = {name, column};
-    } else if (position < kRemembered) {
-      recent_.emplace_back(name, column);
-    }
-    return column;
-  }
-
- private:
-  static constexpr size_t kRemembered = 4096;
-
-  std::unordered_map<std::string_view, FeatureColumn*> by_name_;
-  std::vector<std::pair<std::string_view, FeatureColumn*>> recent_;
-};
-
-// Lays columns out as tfn_private_decoded describes them.
-class DecodedLayout {
- public:
-  DecodedLayout(const char* data, bool joins_bytes) : data_(data), joins_bytes_(joins_bytes) {}
-
-  std::string Of(std::vector<FeatureColumn>& columns, size_t rows) {
-    const size_t table_size = columns.size() * sizeof(tfn_private_decoded);
-    size_t most = table_size;
-    for (FeatureColumn& column : columns) {
-      column.lists.Keep(column.feature->is_feature_list != 0 ? column.steps.Keep(rows) : rows);
-      most += MostSize(column);
-    }
-    bytes_.reserve(most);
-    bytes_.resize(table_size);
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const tfn_private_decoded decoded = Append(columns[i]);
-      std::memcpy(&bytes_[i * sizeof decoded], &decoded, sizeof decoded);
-    }
-    Align();
-    return std::move(bytes_);
-  }
-
- private:
-  static constexpr size_t kAlignment = 8;
-
-  static std::string_view ValuesOf(const FeatureColumn& column) {
-    return column.values.bytes(column.feature->kind, column.lists.splits.back());
-  }
-
-  bool Joins(const FeatureColumn& column) const {
-    return joins_bytes_ && column.feature->kind == TFN_BYTES_LIST;
-  }
-
-  template <class Visit>
-  void ForEachBytes(const FeatureColumn& column, Visit&& visit) const {
-    for (auto rest = ValuesOf(column); !rest.empty(); rest.remove_prefix(sizeof(Slice))) {
-      const auto slice = Load<Slice>(rest);
-      visit(std::string_view(data_ + slice.start, slice.size));
-    }
-  }
-
-  size_t MostSize(const FeatureColumn& column) const {
-    const size_t groups = column.lists.splits.size() + column.steps.splits.size();
-    size_t size = ValuesOf(column).size() + groups * (sizeof(int64_t) + 1) + 5 * kAlignment;
-    if (Joins(column)) ForEachBytes(column, [&](std::string_view value) { size += value.size(); });
-    return size;
-  }
-
-  int64_t Align() {
-    bytes_.append(-bytes_.size() % kAlignment, '\0');
-    return static_cast<int64_t>(bytes_.size());
-  }
-
-  Slice Append(std::string_view part) {
-    const Slice slice = {Align(), static_cast<int64_t>(part.size())};
-    bytes_.append(part);
-    return slice;
-  }
-
-  tfn_private_decoded Append(const FeatureColumn& column) {
-    tfn_private_decoded decoded{};
-    if (Joins(column)) {
-      std::vector<int64_t> splits = {0};
-      splits.reserve(column.lists.splits.back() + 1);
-      decoded.joined.start = Align();
-      ForEachBytes(column, [&](std::string_view value) {
-        bytes_.append(value);
-        splits.push_back(splits.back() + static_cast<int64_t>(value.size()));
-      });
-      decoded.joined.size = splits.back();
-      decoded.values = Append(BytesOf(splits));
-    } else {
-      decoded.values = Append(ValuesOf(column));
-    }
-    decoded.splits = Append(BytesOf(column.lists.splits));
-    decoded.present = Append(column.lists.present);
-    if (column.feature->is_feature_list != 0) {
-      decoded.steps = Append(BytesOf(column.steps.splits));
-      decoded.has_steps = Append(column.steps.present);
-    }
-    return decoded;
-  }
-
-  const char* data_;
-  bool joins_bytes_;
-  std::string bytes_;
-};
-
 class ExampleDecoder {
  public:
-  ExampleDecoder(const tfn_private_run& run, const tfn_private_feature* features, size_t count,
-                 uint32_t flags)
-      : data_(run.data), flags_(flags) {
-    columns_.reserve(count);
-    for (const tfn_private_feature* feature = features; feature != features + count; ++feature) {
-      columns_.push_back({feature, ListValues(data_), {}, {}, {}});
-      FeatureColumn& column = columns_.back();
-      column.lists.Start(run.count);
-      if (feature->is_feature_list != 0) column.steps.Start(run.count);
-      (feature->is_feature_list != 0 ? feature_lists_ : features_).Add(column);
-    }
+  ExampleDecoder(const ExamplePlan& plan, tfn_private_feature_column* columns, size_t rows)
+      : plan_(plan),
+        forms_(plan.forms.data()),
+        columns_(columns),
+        count_(plan.forms.size()),
+        rows_(static_cast<int64_t>(rows)) {
+    for (size_t i = 0; rows == 0 && i < count_; ++i) ColumnAt(i).Start();
   }
 
-  // Returns whether the record fits.
+  // Returns whether the record fits. One that does not, or is rejected, may leave a part of a row.
   bool Append(std::string_view example) {
+    if (!AppendPlain(example)) {
+      DropPartOfRow();
+      if (!AppendAnyEncoding(example)) return false;
+    }
+    ++rows_;
+    has_part_of_row_ = false;
+    return true;
+  }
+
+  void DropPartOfRow() {
+    if (!std::exchange(has_part_of_row_, false)) return;
+    for (size_t i = 0; i < count_; ++i) ColumnAt(i).KeepRows(rows_);
+  }
+
+ private:
+  FeatureColumn ColumnAt(size_t index) const { return {forms_[index], columns_[index]}; }
+  bool is_exhaustive() const { return (plan_.flags & TFN_EXHAUSTIVE) != 0; }
+
+  // Declines a name that is given twice, and any fault.
+  [[gnu::noinline]] bool AppendPlain(std::string_view example) {
+    const int64_t row = rows_;
+    size_t found = 0;
+    const auto append = [&](std::string_view name, const PlainList& list)
+                            __attribute__((always_inline)) {
+      const uint32_t index = plan_.features.Find(name);
+      if (index == NameTable::kAbsent) {
+        list.Read(NoValues());
+        return !is_exhaustive() || list.kind == TFN_NO_LIST;
+      }
+      FeatureColumn column = ColumnAt(index);
+      if (column.list_count() != row) return false;
+      ++found;
+      return column.EndList({list.kind, column.Takes(list.kind) ? list.Read(column) : 0});
+    };
+    const bool is_plain = ForEachPlainEntry(example, append);
+    has_part_of_row_ = is_plain || found > 0;
+    return is_plain && (found == count_ || AppendAbsent());
+  }
+
+  bool AppendAbsent() {
+    for (size_t i = 0; i < count_; ++i) {
+      FeatureColumn column = ColumnAt(i);
+      if (column.form().is_feature_list) {
+        column.EndSteps(rows_, 0, false);
+      } else if (column.list_count() == rows_ && !column.EndList({})) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  // The last entry with a name counts, so all are found before any is read.
+  bool AppendAnyEncoding(std::string_view example) {
+    entries_.assign(count_, {});
     fits_ = true;
-    size_t feature = 0;
-    size_t feature_list = 0;
     const bool is_example = ForEachEntry(
-        example, flags_,
-        [&](std::string_view name, std::string_view entry) {
-          TakeFeature(features_.Find(name, feature++), entry);
-        },
-        [&](std::string_view name, std::string_view entry) {
-          TakeFeatureList(feature_lists_.Find(name, feature_list++), entry);
-        });
-    if (!is_example && !columns_.empty()) Reject("it has only fields that an Example lacks");
-    for (FeatureColumn& column : columns_) fits_ = column.AppendRow() && fits_;
+        example, plan_.flags,
+        [&](std::string_view name, std::string_view entry) { TakeFeature(name, entry); },
+        [&](std::string_view name, std::string_view entry) { TakeFeatureList(name, entry); });
+    if (!is_example && count_ > 0) Reject("it has only fields that an Example lacks");
+    has_part_of_row_ = true;
+    for (size_t i = 0; i < count_; ++i) AppendEntry(ColumnAt(i), entries_[i]);
     return fits_;
   }
 
-  std::string Finish(size_t rows) {
-    return DecodedLayout(data_, (flags_ & TFN_JOIN_BYTES) != 0).Of(columns_, rows);
+  static bool HasList(std::string_view entry) {
+    return ReadEntry(entry, NoValues()).kind != TFN_NO_LIST;
   }
 
- private:
-  bool is_exhaustive() const { return (flags_ & TFN_EXHAUSTIVE) != 0; }
-
-  bool HasList(std::string_view entry) const {
-    return ListValues(data_).AppendEntry(entry).kind != TFN_NO_LIST;
-  }
-
-  void TakeFeature(FeatureColumn* column, std::string_view entry) {
-    if (column == nullptr) {
+  void TakeFeature(std::string_view name, std::string_view entry) {
+    const uint32_t index = plan_.features.Find(name);
+    if (index == NameTable::kAbsent) {
       ForEachField(entry, 2, CheckUnreadFeature);
       if (is_exhaustive() && HasList(entry)) fits_ = false;
-    } else if (column->entry.empty() || !column->is_dense() || HasList(entry)) {
+    } else if (entries_[index].empty() || !forms_[index].is_dense() || HasList(entry)) {
       // In TensorFlow, an entry with no list does not hide a dense feature's earlier one.
-      ForEachField(std::exchange(column->entry, entry), 2, CheckUnreadFeature);
+      ForEachField(std::exchange(entries_[index], entry), 2, CheckUnreadFeature);
     }
   }
 
-  void TakeFeatureList(FeatureColumn* column, std::string_view entry) {
-    if (column != nullptr) {
-      ForEachStep(std::exchange(column->entry, entry), CheckUnreadFeature);
+  void TakeFeatureList(std::string_view name, std::string_view entry) {
+    if (const uint32_t index = plan_.feature_lists.Find(name); index != NameTable::kAbsent) {
+      ForEachStep(std::exchange(entries_[index], entry), CheckUnreadFeature);
       return;
     }
     ForEachStep(entry, [&](std::string_view step) {
       CheckUnreadFeature(step);
-      if (is_exhaustive() && ListValues(data_).AppendStep(step).kind != TFN_NO_LIST) fits_ = false;
+      if (is_exhaustive() && ReadStep(step, NoValues()).kind != TFN_NO_LIST) fits_ = false;
     });
   }
 
-  const char* data_;
-  uint32_t flags_;
-  std::vector<FeatureColumn> columns_;
-  ColumnIndex features_;
-  ColumnIndex feature_lists_;
+  // After a misfit the rest is still read, since a malformed record may be skipped.
+  void AppendEntry(FeatureColumn column, std::string_view entry) {
+    if (!column.form().is_feature_list) {
+      const ListShape list = ReadEntry(entry, column);
+      fits_ = fits_ && column.EndList(list);
+      return;
+    }
+    int64_t count = 0;
+    ForEachStep(entry, [&](std::string_view step) {
+      const ListShape list = ReadStep(step, column);
+      fits_ = fits_ && column.EndList(list);
+      ++count;
+    });
+    column.EndSteps(rows_, count, !entry.empty());
+  }
+
+  const ExamplePlan& plan_;
+  const FeatureForm* forms_;
+  tfn_private_feature_column* columns_;
+  size_t count_;
+  int64_t rows_;
+  bool has_part_of_row_ = false;
+  std::vector<std::string_view> entries_;
   bool fits_ = true;
 };
 
 }  // namespace
 
-std::string DecodeExamples(tfn_private_run& run, const tfn_private_feature* features,
-                           size_t feature_count, uint32_t flags) {
-  ExampleDecoder decoder(run, features, feature_count, flags);
+void ColumnNames::Add(std::string_view name, uint32_t column) {
+  if (const uint32_t number = names_.Find(name); number != NameTable::kAbsent) {
+    columns_[number] = column;
+    return;
+  }
+  names_.Add(name);
+  columns_.push_back(column);
+}
+
+ExamplePlan::ExamplePlan(std::string_view given, const tfn_private_feature* described, size_t count,
+                         uint32_t decoding)
+    : constants(given), flags(decoding) {
+  forms.reserve(count);
+  for (uint32_t column = 0; column < count; ++column) {
+    const tfn_private_feature& feature = described[column];
+    forms.push_back({static_cast<uint8_t>(feature.kind), feature.is_feature_list != 0,
+                     (flags & TFN_FOR_ARROW) != 0, feature.length, feature.default_count,
+                     constants.data() + feature.default_start});
+    ColumnNames& names = feature.is_feature_list != 0 ? feature_lists : features;
+    names.Add(given.substr(feature.name.start, feature.name.size), column);
+  }
+}
+
+void DecodeExamples(const ExamplePlan& plan, tfn_private_run& run,
+                    tfn_private_feature_column* columns, size_t rows) {
+  ExampleDecoder decoder(plan, columns, rows);
   ForEachRecord(run, [&](std::string_view example) { return decoder.Append(example); });
-  return decoder.Finish(run.done);
+  decoder.DropPartOfRow();
 }
 
 }  // namespace tfn::records

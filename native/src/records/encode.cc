@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/wire_writer.h"
-#include "records/examples.h"
+#include "records/encode.h"
 #include "records/framing.h"
 
 namespace tfn::records {

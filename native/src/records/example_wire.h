@@ -1,8 +1,6 @@
 // The wire form of Example and SequenceExample, read in place.
 #pragma once
 
-#include <utility>
-
 #include "records/bytes.h"
 
 namespace tfn::records {
@@ -75,93 +73,91 @@ inline void CheckUnreadFeature(std::string_view feature) {
   }
 }
 
-// The values of one feature, from list after list.
-class ListValues {
- public:
-  struct List {
-    uint32_t kind = TFN_NO_LIST;
-    int64_t length = 0;
-  };
-
-  explicit ListValues(const char* data) : data_(data) {}
-
-  // Appends the list in an entry of the features.
-  List AppendEntry(std::string_view entry) {
-    List list;
-    ForEachField(entry, 2, [&](std::string_view feature) { Merge(feature, list); });
-    return list;
-  }
-
-  List AppendStep(std::string_view feature) {
-    List list;
-    Merge(feature, list);
-    return list;
-  }
-
-  void Clear() {
-    floats_.clear();
-    integers_.clear();
-  }
-
-  // Those of the first `count` values, which are all of this kind.
-  std::string_view bytes(int32_t kind, size_t count) const {
-    if (kind == TFN_FLOAT_LIST) return std::string_view(floats_).substr(0, count * sizeof(float));
-    return BytesOf(integers_).substr(
-        0, count * (kind == TFN_BYTES_LIST ? sizeof(Slice) : sizeof(int64_t)));
-  }
-
- private:
-  // As in protobuf, lists of one kind are joined, and one of another kind replaces them.
-  [[gnu::always_inline]] void Merge(std::string_view feature, List& list) {
-    for (Wire wire(feature); wire.Next();) {
-      if (wire.number() > TFN_INT64_LIST) {
-        wire.Skip();
-        continue;
-      }
-      if (list.length > 0 && list.kind != wire.number()) TakeBack(list);
-      list.kind = wire.number();
-      list.length += AppendList(list.kind, wire.Delimited());
-    }
-  }
-
-  void TakeBack(List& list) {
-    const auto length = static_cast<size_t>(std::exchange(list.length, 0));
-    if (list.kind == TFN_FLOAT_LIST) {
-      floats_.resize(floats_.size() - length * sizeof(float));
-    } else {
-      integers_.resize(integers_.size() - length * (list.kind == TFN_BYTES_LIST ? 2 : 1));
-    }
-  }
-
-  int64_t AppendList(uint32_t kind, std::string_view list) {
-    int64_t length = 0;
-    for (Wire wire(list); wire.Next();) {
-      if (wire.number() != 1) {
-        wire.Skip();
-      } else if (kind == TFN_BYTES_LIST) {
-        const Slice slice = SliceOf(data_, wire.Delimited());
-        integers_.push_back(slice.start);
-        integers_.push_back(slice.size);
-        ++length;
-      } else if (kind == TFN_FLOAT_LIST) {
-        const std::string_view floats = wire.is_delimited() ? wire.Delimited() : wire.Fixed32();
-        if (floats.size() % sizeof(float) != 0) Reject("a float is cut short");
-        floats_.append(floats);
-        length += static_cast<int64_t>(floats.size() / sizeof(float));
-      } else if (wire.is_delimited()) {
-        for (Wire packed(wire.Delimited()); !packed.done(); ++length)
-          integers_.push_back(static_cast<int64_t>(packed.TakeVarint()));
-      } else {
-        integers_.push_back(wire.Integer());
-        ++length;
-      }
-    }
-    return length;
-  }
-
-  const char* data_;
-  std::string floats_;
-  std::vector<int64_t> integers_;  // or the slices of bytes
+struct ListShape {
+  uint32_t kind = TFN_NO_LIST;
+  int64_t length = 0;
 };
+
+// Takes the values of a list that is only measured. FeatureColumn has the same members.
+struct NoValues {
+  static bool Takes(uint32_t) { return true; }
+  static void AddBytes(std::string_view) {}
+  static void AddFloats(std::string_view) {}
+  static void AddInteger(int64_t) {}
+  static void TakeBack(int64_t) {}
+};
+
+// Reads one bytes value or some packed numbers, and returns their count.
+template <class Values>
+[[gnu::always_inline]] inline int64_t ReadDelimited(uint32_t kind, std::string_view bytes,
+                                                    Values&& values) {
+  if (kind == TFN_BYTES_LIST) {
+    values.AddBytes(bytes);
+    return 1;
+  }
+  if (kind == TFN_FLOAT_LIST) {
+    if (bytes.size() % sizeof(float) != 0) Reject("a float is cut short");
+    values.AddFloats(bytes);
+    return static_cast<int64_t>(bytes.size() / sizeof(float));
+  }
+  int64_t length = 0;
+  for (Wire packed(bytes); !packed.done(); ++length)
+    values.AddInteger(static_cast<int64_t>(packed.TakeVarint()));
+  return length;
+}
+
+// Reads a BytesList, a FloatList or an Int64List, and returns its length.
+template <class Values>
+int64_t ReadList(uint32_t kind, std::string_view list, Values values) {
+  int64_t length = 0;
+  for (Wire wire(list); wire.Next();) {
+    if (wire.number() != 1) {
+      wire.Skip();
+    } else if (kind == TFN_BYTES_LIST || wire.is_delimited()) {
+      length += ReadDelimited(kind, wire.Delimited(), values);
+    } else if (kind == TFN_FLOAT_LIST) {
+      values.AddFloats(wire.Fixed32());
+      ++length;
+    } else {
+      values.AddInteger(wire.Integer());
+      ++length;
+    }
+  }
+  return length;
+}
+
+// As in protobuf, lists of one kind are joined, and one of another kind replaces them.
+template <class Values>
+[[gnu::always_inline]] inline void MergeFeature(std::string_view feature, ListShape& list,
+                                                Values&& values) {
+  for (Wire wire(feature); wire.Next();) {
+    if (wire.number() > TFN_INT64_LIST) {
+      wire.Skip();
+      continue;
+    }
+    if (list.length > 0 && list.kind != wire.number()) {
+      if (values.Takes(list.kind)) values.TakeBack(list.length);
+      list.length = 0;
+    }
+    list.kind = wire.number();
+    list.length += values.Takes(list.kind) ? ReadList(list.kind, wire.Delimited(), values)
+                                           : ReadList(list.kind, wire.Delimited(), NoValues());
+  }
+}
+
+// Reads the list in an entry of the features.
+template <class Values>
+ListShape ReadEntry(std::string_view entry, Values values) {
+  ListShape list;
+  ForEachField(entry, 2, [&](std::string_view feature) { MergeFeature(feature, list, values); });
+  return list;
+}
+
+template <class Values>
+ListShape ReadStep(std::string_view feature, Values values) {
+  ListShape list;
+  MergeFeature(feature, list, values);
+  return list;
+}
 
 }  // namespace tfn::records

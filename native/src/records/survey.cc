@@ -1,88 +1,110 @@
-// How Examples use their features.
-#include <algorithm>
-#include <array>
-#include <unordered_map>
+#include "records/survey.h"
 
-#include "records/example_wire.h"
-#include "records/examples.h"
+#include <algorithm>
+#include <utility>
+
+#include "records/plain_example.h"
 
 namespace tfn::records {
-namespace {
 
-// The features, or else the feature lists. A record counts only once all of it has been read.
-class NameSurvey {
- public:
-  NameSurvey(const tfn_private_run& run, bool of_feature_lists,
-             std::vector<tfn_private_feature_use>& uses)
-      : run_(run), of_feature_lists_(of_feature_lists), uses_(uses) {}
-
-  // Forgets what an earlier entry of this record said of the name.
-  std::vector<ListValues::List>& ListsOf(std::string_view name) {
-    auto& [key, seen] = *names_.try_emplace(name).first;
-    if (seen.record != run_.done) in_record_.emplace_back(key, &seen);
-    seen.record = run_.done;
-    seen.lists.clear();
-    return seen.lists;
+ExampleSurvey::Sighting ExampleSurvey::NewEntry(std::string_view name, bool is_feature_list) {
+  Names& names = NamesOf(is_feature_list);
+  uint32_t number = names.table.Find(name);
+  if (number == NameTable::kAbsent) {
+    names.uses.resize(names.table.size() + 1);
+    number = names.table.Add(name);
   }
+  names.uses[number].last_entry = ++entries_;
+  return {entries_, number, is_feature_list, {}};
+}
 
-  void EndRecord() {
-    for (const auto& [name, seen] : in_record_) {
-      for (const ListValues::List& list : seen->lists) Count(name, list, seen->places[list.kind]);
-    }
-    in_record_.clear();
-  }
-
- private:
-  struct Seen {
-    size_t record = SIZE_MAX;
-    std::vector<ListValues::List> lists;
-    std::array<size_t, TFN_INT64_LIST + 1> places{};  // by kind: an index in `uses_`, plus one
+void ExampleSurvey::Read(std::string_view example, uint32_t flags) {
+  const auto add_feature = [&](std::string_view name, ListShape list) {
+    if (list.kind != TFN_NO_LIST) in_record_.emplace_back(NewEntry(name, false)).list = list;
+    return true;
   };
-
-  void Count(std::string_view name, const ListValues::List& list, size_t& place) {
-    if (place == 0) {
-      uses_.push_back({SliceOf(run_.data, name), of_feature_lists_ ? 1 : 0, list.kind,
-                       static_cast<int64_t>(run_.done), 0, list.length, list.length});
-      place = uses_.size();
-    }
-    tfn_private_feature_use& use = uses_[place - 1];
-    ++use.lists;
-    use.shortest = std::min(use.shortest, list.length);
-    use.longest = std::max(use.longest, list.length);
-  }
-
-  const tfn_private_run& run_;
-  bool of_feature_lists_;
-  std::vector<tfn_private_feature_use>& uses_;
-  std::unordered_map<std::string_view, Seen> names_;
-  std::vector<std::pair<std::string_view, Seen*>> in_record_;
-};
-
-}  // namespace
-
-std::vector<tfn_private_feature_use> SurveyExamples(tfn_private_run& run, uint32_t flags) {
-  std::vector<tfn_private_feature_use> uses;
-  NameSurvey features(run, false, uses);
-  NameSurvey feature_lists(run, true, uses);
-  ListValues scratch(run.data);
-  ForEachRecord(run, [&](std::string_view example) {
-    scratch.Clear();
-    ForEachEntry(
-        example, flags,
-        [&](std::string_view name, std::string_view entry) {
-          const ListValues::List list = scratch.AppendEntry(entry);
-          if (list.kind != TFN_NO_LIST) features.ListsOf(name).push_back(list);
-        },
-        [&](std::string_view name, std::string_view entry) {
-          std::vector<ListValues::List>& lists = feature_lists.ListsOf(name);
-          ForEachStep(entry,
-                      [&](std::string_view step) { lists.push_back(scratch.AppendStep(step)); });
+  in_record_.clear();
+  const bool is_plain = ForEachPlainEntry(example, [&](std::string_view name, PlainList list) {
+    return add_feature(name, {list.kind, list.Read(NoValues())});
+  });
+  if (is_plain) return;
+  in_record_.clear();
+  ForEachEntry(
+      example, flags,
+      [&](std::string_view name, std::string_view entry) {
+        add_feature(name, ReadEntry(entry, NoValues()));
+      },
+      [&](std::string_view name, std::string_view entry) {
+        const Sighting seen = NewEntry(name, true);
+        ForEachStep(entry, [&](std::string_view step) {
+          in_record_.emplace_back(seen).list = ReadStep(step, NoValues());
         });
-    features.EndRecord();
-    feature_lists.EndRecord();
+      });
+}
+
+uint32_t ExampleSurvey::Count(const Sighting& seen) {
+  Names& names = NamesOf(seen.is_feature_list);
+  Use& use = names.uses[seen.name];
+  if (use.last_entry != seen.entry) return TFN_NO_LIST;
+  if (seen.list.kind == TFN_NO_LIST) {
+    use.has_gap = true;
+    return TFN_NO_LIST;
+  }
+  if (use.lists > 0) {
+    if (use.kind != seen.list.kind) return use.kind;
+    ++use.lists;
+    use.shortest = std::min(use.shortest, seen.list.length);
+    use.longest = std::max(use.longest, seen.list.length);
+    return TFN_NO_LIST;
+  }
+  use.lists = 1;
+  use.kind = seen.list.kind;
+  use.shortest = use.longest = seen.list.length;
+  const Names& others = NamesOf(!seen.is_feature_list);
+  const uint32_t twin = others.table.Find(names.table.name(seen.name));
+  if (twin != NameTable::kAbsent && others.uses[twin].lists > 0) return use.kind;
+  return TFN_NO_LIST;
+}
+
+std::string ExampleSurvey::Add(tfn_private_run& run, uint32_t flags) {
+  std::string conflict;
+  ForEachRecord(run, [&](std::string_view example) {
+    Read(example, flags);
+    for (const Sighting& seen : in_record_) {
+      const uint32_t earlier_kind = Count(seen);
+      if (earlier_kind == TFN_NO_LIST || std::exchange(has_conflict_, true)) continue;
+      conflict = BytesOf(std::vector<tfn_private_conflict>{{static_cast<int64_t>(run.done),
+                                                            seen.is_feature_list ? 1 : 0,
+                                                            seen.list.kind, earlier_kind}});
+      conflict.append(NamesOf(seen.is_feature_list).table.name(seen.name));
+    }
     return true;
   });
-  return uses;
+  return conflict;
+}
+
+std::string ExampleSurvey::Uses() const {
+  std::vector<tfn_private_feature_use> uses;
+  std::string text;
+  for (const int64_t is_feature_list : {0, 1}) {
+    const Names& names = names_[is_feature_list];
+    for (size_t number = 0; number < names.table.size(); ++number) {
+      const Use& use = names.uses[number];
+      if (use.lists == 0 && !use.has_gap) continue;
+      const std::string_view name = names.table.name(number);
+      uses.push_back({{static_cast<int64_t>(text.size()), static_cast<int64_t>(name.size())},
+                      is_feature_list,
+                      use.kind,
+                      use.lists,
+                      use.shortest,
+                      use.longest,
+                      use.has_gap ? 1 : 0});
+      text.append(name);
+    }
+  }
+  std::string result(BytesOf(std::vector<uint64_t>{uses.size()}));
+  result.append(BytesOf(uses)).append(text);
+  return result;
 }
 
 }  // namespace tfn::records
