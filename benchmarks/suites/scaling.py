@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import tfnative as tfn
+from benchmarks.example_sets import write_wide
 from benchmarks.harness import Row
-from tfnative import java
+from tfnative import java, records
 
 SIZE = 1000
 # Linear is 10, with some more for cache misses. Quadratic is 100.
@@ -94,6 +97,17 @@ LOOPS: dict[str, Callable[[int], int]] = {
 }
 
 
+def wide_reader(folder: str, width: int) -> Callable[[], int]:
+    write_wide(path := Path(folder, str(width)), width, 1_000_000)
+    features = records.infer_features(path)
+
+    def count_values() -> int:
+        batches = records.batches(path, features, batch_size=1000)
+        return sum(sum(map(len, batch.values())) for batch in batches)
+
+    return count_values
+
+
 def rows() -> Iterator[Row]:
     for name, loop in LOOPS.items():
         yield Row(
@@ -104,3 +118,7 @@ def rows() -> Iterator[Row]:
             AT_MOST,
             lambda whole, tenth: whole == 10 * tenth,
         )
+    with tempfile.TemporaryDirectory() as folder:
+        work = "`batches`, a million values in 10,000 features"
+        wide, narrow = wide_reader(folder, 10_000), wide_reader(folder, 1000)
+        yield Row(work, wide, "tfnative, in 1,000 features", narrow, 3)

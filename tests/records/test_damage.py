@@ -183,3 +183,21 @@ def test_every_byte_is_in_a_record_or_in_a_warning(data, step):
         assert size > 0
         del kept[offset : offset + size]
     assert kept == framed(*records)
+
+
+LONG_PARTS = st.sampled_from(
+    [
+        *(framed(bytes([size % 251]) * size) for size in (0, 100, 3000, 5000, 20_000)),
+        flipped(framed(bytes(9000)), 20),
+        header(15_000),
+        b"\xff" * 6000,
+        b"\xff",
+    ]
+)
+
+
+@settings(max_examples=100)
+@given(st.lists(LONG_PARTS, max_size=12).map(b"".join), st.integers(4000, 12_000))
+def test_it_does_not_matter_where_long_pieces_end(data, step):
+    whole = framed(b"") + data
+    assert skipping(Trickle(whole, step)) == skipping(io.BytesIO(whole))

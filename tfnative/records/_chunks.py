@@ -107,7 +107,9 @@ class _Scanner:
     def __init__(self, stream: Stream, handler: Handler) -> None:
         self._stream = stream
         self._handler = handler
-        self._data = b""
+        self._piece = b""  # the last that was read
+        self._read = 0  # where it ends in the stream
+        self._data = b""  # that piece, or bytes that end inside it
         self._position = 0  # in `_data`
         self._offset = 0  # of `_data` in the stream
         self._record = 0
@@ -115,7 +117,7 @@ class _Scanner:
         self._damage: tuple[Location, str] | None = None  # whose end is not found yet
 
     def chunks(self) -> Iterator[Chunk]:
-        stop = ffi.new("tfn_private_scan_stop*")
+        stream, stop = self._stream, ffi.new("tfn_private_scan_stop*")
         spans = np.empty((_MAX_RECORDS, 2), np.int64)
         slices = ffi.from_buffer("tfn_private_slice[]", spans)
         while True:
@@ -125,7 +127,8 @@ class _Scanner:
             )
             if count:
                 self._end_damage()
-                yield Chunk(data, spans[:count].copy(), self._here()._replace(offset=self._offset))
+                origin = Location(stream.name, stream.compression, self._record, self._offset)
+                yield Chunk(data, spans[:count].copy(), origin)
                 self._record += count
             self._position = stop.position
             if stop.reason == abi.TFN_SCAN_INCOMPLETE:
@@ -145,19 +148,25 @@ class _Scanner:
 
     def _fill(self, needed: int) -> bool:
         """Have `needed` bytes from here on. Memory follows the bytes that come, never a length."""
-        held = len(self._data) - self._position
-        size = self._stream.known_size() if held < needed and needed > HEADER_SIZE else None
-        if size is not None and self._offset + self._position + needed > size:
+        here, held_end = self._offset + self._position, self._offset + len(self._data)
+        if (end := here + needed) <= held_end:
+            return True
+        if end > self._read and needed > HEADER_SIZE and end > (self._stream.known_size() or end):
             return False
-        pieces = []
-        while held < needed and (piece := self._stream.read()):
-            pieces.append(piece)
-            held += len(piece)
-        if pieces:
-            self._data = b"".join([memoryview(self._data)[self._position :], *pieces])
-            self._offset += self._position
-            self._position = 0
-        return held >= needed
+        unused = len(self._piece) - (self._read - held_end)
+        parts = [memoryview(self._data)[self._position :], memoryview(self._piece)[unused:]]
+        while self._read < end and (piece := self._stream.read()):
+            parts.append(memoryview(piece))
+            self._piece, self._read = piece, self._read + len(piece)
+        if self._read - len(self._piece) <= here:
+            self._data, self._offset = self._piece, self._read - len(self._piece)
+        elif self._read > held_end:
+            # Only a record that lies across pieces is copied, with a little of what follows it.
+            if (surplus := self._read - end - _SNIFFED) > 0:
+                parts[-1] = parts[-1][:-surplus]
+            self._data, self._offset = b"".join(parts), here
+        self._position = here - self._offset
+        return end <= self._read
 
     def _pass_cut(self, needed: int) -> bool:
         """Deal with too few bytes for the next record. Returns whether any may follow."""

@@ -19,9 +19,7 @@ Row = dict[str, Any]
 _INT64 = np.dtype(np.int64)
 
 
-def _lists(
-    columns: FeatureColumns, index: int, form: Dense | Ragged
-) -> NDArray[Any] | RaggedArray:
+def _lists(columns: FeatureColumns, index: int, form: Dense | Ragged) -> NDArray[Any] | RaggedArray:
     shape = (columns.list_count(index), *form.shape) if isinstance(form, Dense) else None
     if form.dtype.hasobject:
         values = np.empty(shape or columns.string_count(index), form.dtype)

@@ -52,7 +52,9 @@ class Decoder:
                     cells += length
             has_lists |= (is_list := isinstance(feature, FeatureList))
             name_size, kind = name_end - name_start, kind_of(form)
-            described.extend((name_start, name_size, kind, is_list, length, name_end, default_count))
+            described.extend(
+                (name_start, name_size, kind, is_list, length, name_end, default_count)
+            )
         self._flags = (
             abi.TFN_EXHAUSTIVE * inferred
             | abi.TFN_WITH_FEATURE_LISTS * has_lists

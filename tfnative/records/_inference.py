@@ -100,7 +100,9 @@ class Survey:
     def features(self) -> Features:
         """Each with the kind that it had first."""
         form_of = functools.cache(self._form)
-        forms = {name: form_of(use, is_list) for (name, is_list), use in self.uses().items() if use.lists}
+        forms = {
+            name: form_of(use, is_list) for (name, is_list), use in self.uses().items() if use.lists
+        }
         return {name: forms[name] for name in sorted(forms)}
 
     def settled_features(self) -> Features:

@@ -38,25 +38,30 @@ class ExampleDecoder {
   FeatureColumn ColumnAt(size_t index) const { return {forms_[index], columns_[index]}; }
   bool is_exhaustive() const { return (plan_.flags & TFN_EXHAUSTIVE) != 0; }
 
-  // Declines a name that is given twice, and any fault.
-  [[gnu::noinline]] bool AppendPlain(std::string_view example) {
+  // Declines a name that is given twice, and any fault, so that the words of faults have one
+  // source.
+  [[gnu::noinline]] bool AppendPlain(std::string_view example) try {
+    if (!plain_.Find(example, plan_.features)) return false;
+    has_part_of_row_ = true;
     const int64_t row = rows_;
+    const FeatureForm* forms = forms_;
+    tfn_private_feature_column* columns = columns_;
     size_t found = 0;
-    const auto append = [&](std::string_view name, const PlainList& list)
-                            __attribute__((always_inline)) {
-      const uint32_t index = plan_.features.Find(name);
+    for (const auto& [list, index] : plain_) {
       if (index == NameTable::kAbsent) {
+        if (is_exhaustive() && list.kind != TFN_NO_LIST) return false;
         list.Read(NoValues());
-        return !is_exhaustive() || list.kind == TFN_NO_LIST;
+        continue;
       }
-      FeatureColumn column = ColumnAt(index);
+      FeatureColumn column(forms[index], columns[index]);
       if (column.list_count() != row) return false;
+      if (!column.EndList({list.kind, column.Takes(list.kind) ? list.Read(column) : 0}))
+        return false;
       ++found;
-      return column.EndList({list.kind, column.Takes(list.kind) ? list.Read(column) : 0});
-    };
-    const bool is_plain = ForEachPlainEntry(example, append);
-    has_part_of_row_ = is_plain || found > 0;
-    return is_plain && (found == count_ || AppendAbsent());
+    }
+    return found == count_ || AppendAbsent();
+  } catch (const Malformed&) {
+    return false;
   }
 
   bool AppendAbsent() {
@@ -133,20 +138,12 @@ class ExampleDecoder {
   size_t count_;
   int64_t rows_;
   bool has_part_of_row_ = false;
+  PlainEntries plain_;
   std::vector<std::string_view> entries_;
   bool fits_ = true;
 };
 
 }  // namespace
-
-void ColumnNames::Add(std::string_view name, uint32_t column) {
-  if (const uint32_t number = names_.Find(name); number != NameTable::kAbsent) {
-    columns_[number] = column;
-    return;
-  }
-  names_.Add(name);
-  columns_.push_back(column);
-}
 
 ExamplePlan::ExamplePlan(std::string_view given, const tfn_private_feature* described, size_t count,
                          uint32_t decoding)
@@ -157,7 +154,7 @@ ExamplePlan::ExamplePlan(std::string_view given, const tfn_private_feature* desc
     forms.push_back({static_cast<uint8_t>(feature.kind), feature.is_feature_list != 0,
                      (flags & TFN_FOR_ARROW) != 0, feature.length, feature.default_count,
                      constants.data() + feature.default_start});
-    ColumnNames& names = feature.is_feature_list != 0 ? feature_lists : features;
+    NameTable& names = feature.is_feature_list != 0 ? feature_lists : features;
     names.Add(given.substr(feature.name.start, feature.name.size), column);
   }
 }

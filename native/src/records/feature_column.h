@@ -22,8 +22,12 @@ namespace tfn::records {
 // Returns where the new bytes start.
 [[gnu::always_inline]] inline char* ExtendArray(tfn_private_array& array, size_t more) {
   if (__builtin_expect(array.capacity - array.size < more, 0)) GrowArray(array, more);
+  char* end = array.data + array.size;
   array.size += more;
-  return array.data + (array.size - more);
+  // A row goes to more arrays than the CPU can follow by itself.
+  constexpr size_t kCacheLine = 64;
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(end) + kCacheLine), 1);
+  return end;
 }
 
 template <class Value>
@@ -31,20 +35,23 @@ template <class Value>
   std::memcpy(ExtendArray(array, sizeof value), &value, sizeof value);
 }
 
-// A short value takes two moves that overlap, which cost less than a call.
+// Copies up to two words, by two moves that may overlap. They cost less than a call.
+template <class Word>
+[[gnu::always_inline]] inline void CopyEnds(std::string_view bytes, char* target) {
+  const size_t last = bytes.size() - sizeof(Word);
+  std::memcpy(target, bytes.data(), sizeof(Word));
+  std::memcpy(target + last, bytes.data() + last, sizeof(Word));
+}
+
 [[gnu::always_inline]] inline void PushBytes(tfn_private_array& array, std::string_view bytes) {
   const size_t size = bytes.size();
-  const auto copy_ends = [&](auto width) {
-    char* target = ExtendArray(array, size);
-    std::memcpy(target, bytes.data(), sizeof width);
-    std::memcpy(target + size - sizeof width, bytes.data() + size - sizeof width, sizeof width);
-  };
+  char* target = ExtendArray(array, size);
   if (size >= 8 && size <= 16) {
-    copy_ends(uint64_t{});
+    CopyEnds<uint64_t>(bytes, target);
   } else if (size >= 4 && size < 8) {
-    copy_ends(uint32_t{});
+    CopyEnds<uint32_t>(bytes, target);
   } else if (size > 0) {
-    std::memcpy(ExtendArray(array, size), bytes.data(), size);
+    std::memcpy(target, bytes.data(), size);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "records/example_wire.h"
+#include "records/name_table.h"
 
 namespace tfn::records {
 
@@ -45,23 +46,35 @@ struct PlainList {
   }
 };
 
-// `rest` is what follows an entry's name.
-[[gnu::always_inline]] inline bool FindPlainList(std::string_view rest, PlainList& list) {
-  // Most entries are short, and then the Feature, its list and the list's field each have a header
-  // of two bytes: a tag, and a length that is two less than the one before.
-  constexpr size_t kHeaders = 6;
-  if (rest.size() - kHeaders < 124) {
-    const uint32_t size = rest.size();
-    const auto outer = LoadAt<uint32_t>(rest.data());
-    const uint32_t kind = outer >> 19U & 3U;
-    const uint32_t feature_header = 0x12U | (size - 2) << 8U;
-    const uint32_t list_header = kind << 3U | kDelimited | (size - 4) << 8U;
-    if (outer == (feature_header | list_header << 16U) && kind != TFN_NO_LIST &&
-        LoadAt<uint16_t>(rest.data() + 4) == (0x0AU | (size - 6) << 8U)) {
-      list = {kind, true, {rest.data() + kHeaders, size - kHeaders}};
-      return true;
-    }
-  }
+// Most entries are short and hold one field. Each of their five headers is then a tag and a length
+// of one byte, and the three after the name are checked as one number.
+[[gnu::always_inline]] inline bool TakeShortEntry(const char*& at, const char* end,
+                                                  std::string_view& name, PlainList& list) {
+  constexpr size_t kBeforeName = 4;
+  constexpr size_t kAfterName = 6;
+  const auto room = static_cast<size_t>(end - at);
+  if (room < kBeforeName || (LoadAt<uint32_t>(at) & 0x80FF80FFU) != 0x000A000AU) return false;
+  const size_t size = LoadAt<uint8_t>(at + 1) + size_t{2};
+  const size_t name_size = LoadAt<uint8_t>(at + 3);
+  const size_t start = kBeforeName + name_size + kAfterName;
+  if (size > room || start > size) return false;
+  const uint64_t headers = LoadAt<uint64_t>(at + start - 8) >> 16U;
+  // The Feature is field 2, and is 4 bytes longer than the value. The list is 2 bytes longer.
+  const uint64_t kind_bits = headers - 0x000A'0202'0412U - (size - start) * 0x0100'0100'0100U;
+  if ((kind_bits & ~(uint64_t{3} << 19U)) != 0 || kind_bits == 0) return false;
+  name = {at + kBeforeName, name_size};
+  list = {static_cast<uint32_t>(kind_bits >> 19U), true, {at + start, size - start}};
+  at += size;
+  return true;
+}
+
+[[gnu::always_inline]] inline bool TakeAnyPlainEntry(const char*& at, const char* end,
+                                                     std::string_view& name, PlainList& list) {
+  std::string_view entry;
+  if (!TakePlainField(at, end, 1, entry)) return false;
+  const char* inside = entry.data();
+  if (!TakePlainField(inside, at, 1, name)) return false;
+  std::string_view rest(inside, at - inside);
   if (!EnterOnlyField(rest, 2)) return false;
   const uint32_t kind = rest.empty() ? 0 : LoadAt<uint8_t>(rest.data()) >> 3U & 3U;
   if (!rest.empty() && (kind == TFN_NO_LIST || !EnterOnlyField(rest, kind))) return false;
@@ -69,27 +82,46 @@ struct PlainList {
   return true;
 }
 
-// Visits each name and PlainList. Returns false as soon as `visit` does, or the Example proves not
-// to be plain. That includes a malformed one, so that the words of faults have one source.
-template <class Visit>
-[[gnu::always_inline]] inline bool ForEachPlainEntry(std::string_view example, Visit&& visit) {
-  if (!EnterOnlyField(example, 1)) return false;
-  try {
-    for (const char *at = example.data(), *end = at + example.size(); at != end;) {
-      std::string_view entry;
+// Finds a record's entries and looks up their names. No store here depends on a name, so the CPU
+// overlaps the lookups, which it does not if each is followed by a write to its column.
+class PlainEntries {
+ public:
+  struct Entry {
+    PlainList list;
+    uint32_t number;  // of its name, in the table
+  };
+
+  // Returns false if the Example is not plain.
+  [[gnu::noinline]] bool Find(std::string_view example, const NameTable& names) {
+    if (!EnterOnlyField(example, 1)) return false;
+    Entry* next = entries_.data();
+    Entry* limit = next + entries_.size();
+    for (const char *at = example.data(), *end = at + example.size(); at != end; ++next) {
+      if (__builtin_expect(next == limit, 0)) {
+        const size_t count = entries_.size();
+        entries_.resize(2 * count + kLeastEntries);
+        next = entries_.data() + count;
+        limit = entries_.data() + entries_.size();
+      }
       std::string_view name;
-      PlainList list;
-      if (!TakePlainField(at, end, 1, entry)) return false;
-      const char* inside = entry.data();
-      if (!TakePlainField(inside, at, 1, name) ||
-          !FindPlainList({inside, static_cast<size_t>(at - inside)}, list) || !visit(name, list)) {
+      if (__builtin_expect(!TakeShortEntry(at, end, name, next->list), 0) &&
+          !TakeAnyPlainEntry(at, end, name, next->list)) {
         return false;
       }
+      next->number = names.Find(name);
     }
-  } catch (const Malformed&) {
-    return false;
+    end_ = next;
+    return true;
   }
-  return true;
-}
+
+  const Entry* begin() const { return entries_.data(); }
+  const Entry* end() const { return end_; }
+
+ private:
+  static constexpr size_t kLeastEntries = 16;
+
+  std::vector<Entry> entries_;
+  const Entry* end_ = nullptr;
+};
 
 }  // namespace tfn::records

@@ -3,39 +3,46 @@
 #include <algorithm>
 #include <utility>
 
-#include "records/plain_example.h"
-
 namespace tfn::records {
 
-ExampleSurvey::Sighting ExampleSurvey::NewEntry(std::string_view name, bool is_feature_list) {
-  Names& names = NamesOf(is_feature_list);
-  uint32_t number = names.table.Find(name);
-  if (number == NameTable::kAbsent) {
-    names.uses.resize(names.table.size() + 1);
-    number = names.table.Add(name);
-  }
-  names.uses[number].last_entry = ++entries_;
-  return {entries_, number, is_feature_list, {}};
+ExampleSurvey::Sighting ExampleSurvey::NewEntry(uint32_t name, bool is_feature_list) {
+  NamesOf(is_feature_list).uses[name].last_entry = ++entries_;
+  return {entries_, name, is_feature_list, {}};
 }
 
-void ExampleSurvey::Read(std::string_view example, uint32_t flags) {
-  const auto add_feature = [&](std::string_view name, ListShape list) {
-    if (list.kind != TFN_NO_LIST) in_record_.emplace_back(NewEntry(name, false)).list = list;
-    return true;
-  };
+uint32_t ExampleSurvey::Names::NumberOf(std::string_view name) {
+  uint32_t number = table.Find(name);
+  if (number != NameTable::kAbsent) return number;
+  number = table.size();
+  uses.resize(table.size() + 1);
+  table.Add(name, number);
+  return number;
+}
+
+bool ExampleSurvey::ReadPlain(std::string_view example) try {
   in_record_.clear();
-  const bool is_plain = ForEachPlainEntry(example, [&](std::string_view name, PlainList list) {
-    return add_feature(name, {list.kind, list.Read(NoValues())});
-  });
-  if (is_plain) return;
+  if (!plain_.Find(example, NamesOf(false).table)) return false;
+  for (const auto& [list, name] : plain_) {
+    if (list.kind == TFN_NO_LIST) continue;
+    if (name == NameTable::kAbsent) return false;
+    in_record_.emplace_back(NewEntry(name, false)).list = {list.kind, list.Read(NoValues())};
+  }
+  return true;
+} catch (const Malformed&) {
+  return false;
+}
+
+void ExampleSurvey::ReadAnyEncoding(std::string_view example, uint32_t flags) {
   in_record_.clear();
   ForEachEntry(
       example, flags,
       [&](std::string_view name, std::string_view entry) {
-        add_feature(name, ReadEntry(entry, NoValues()));
+        const ListShape list = ReadEntry(entry, NoValues());
+        if (list.kind == TFN_NO_LIST) return;
+        in_record_.emplace_back(NewEntry(NamesOf(false).NumberOf(name), false)).list = list;
       },
       [&](std::string_view name, std::string_view entry) {
-        const Sighting seen = NewEntry(name, true);
+        const Sighting seen = NewEntry(NamesOf(true).NumberOf(name), true);
         ForEachStep(entry, [&](std::string_view step) {
           in_record_.emplace_back(seen).list = ReadStep(step, NoValues());
         });
@@ -69,7 +76,7 @@ uint32_t ExampleSurvey::Count(const Sighting& seen) {
 std::string ExampleSurvey::Add(tfn_private_run& run, uint32_t flags) {
   std::string conflict;
   ForEachRecord(run, [&](std::string_view example) {
-    Read(example, flags);
+    if (!ReadPlain(example)) ReadAnyEncoding(example, flags);
     for (const Sighting& seen : in_record_) {
       const uint32_t earlier_kind = Count(seen);
       if (earlier_kind == TFN_NO_LIST || std::exchange(has_conflict_, true)) continue;

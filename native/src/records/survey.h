@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include "records/example_wire.h"
-#include "records/name_table.h"
+#include "records/plain_example.h"
 
 namespace tfn::records {
 
@@ -26,6 +25,8 @@ class ExampleSurvey final : public State {
   struct Names {
     NameTable table;
     std::vector<Use> uses;
+
+    uint32_t NumberOf(std::string_view name);
   };
   // A list counts once all of its record has been read, unless a later entry has its name.
   struct Sighting {
@@ -35,14 +36,17 @@ class ExampleSurvey final : public State {
     ListShape list;
   };
 
-  void Read(std::string_view example, uint32_t flags);
-  Sighting NewEntry(std::string_view name, bool is_feature_list);
+  // Declines a new name, and any fault.
+  bool ReadPlain(std::string_view example);
+  void ReadAnyEncoding(std::string_view example, uint32_t flags);
+  Sighting NewEntry(uint32_t name, bool is_feature_list);
   // Returns the kind that the list conflicts with, or TFN_NO_LIST.
   uint32_t Count(const Sighting& seen);
 
   Names& NamesOf(bool is_feature_list) { return names_[is_feature_list ? 1 : 0]; }
 
   std::array<Names, 2> names_;
+  PlainEntries plain_;
   std::vector<Sighting> in_record_;
   uint64_t entries_ = 0;
   bool has_conflict_ = false;

@@ -17,6 +17,8 @@ sequence = tfn.SequenceExample(
     feature_lists={"feature_list": {name: {"feature": one} for name, one in steps.items()}},
 )
 (folder / "sequence").write_bytes(tfn.serialize(sequence))
+names = {"n" * size: {"bytes_list": {"value": [b"v" * size]}} for size in (1, 3, 7, 16, 32, 70)}
+(folder / "names").write_bytes(tfn.serialize(tfn.Example(features={"feature": names})))
 for name in ("examples.tfrecord", "events.out.tfevents.0.sample"):
     with tfn.records.Writer(folder / name) as writer:
         for index, record in enumerate(list(tfn.records.read(DATA / name))[:4]):

@@ -1,15 +1,17 @@
 // A libFuzzer target for the record framing and for the in-place decoding of Examples and Events.
 // Each input is read as a file and as one record. Beyond the sanitizers, it checks that results
-// point inside the input, that the survey of an Example and its decoding agree, and that decoded
-// columns come back the same from being encoded.
+// point inside the input, that the survey of an Example and its decoding agree, that the one-pass
+// and the general decoding do, and that decoded columns come back the same from being encoded.
 #include <cstdio>
 #include <cstdlib>
-#include <set>
+#include <deque>
 
 #include "base/crc32c.h"
+#include "records/decode.h"
+#include "records/encode.h"
 #include "records/events.h"
-#include "records/examples.h"
 #include "records/framing.h"
+#include "records/survey.h"
 
 using namespace tfn;
 using namespace tfn::records;
@@ -81,81 +83,153 @@ void CheckFraming(std::string_view record) {
   for (const std::string_view one : {record, {file}, {forged}}) CheckWalk(one);
 }
 
-using Features = std::vector<tfn_private_feature>;
+struct Features {
+  std::string constants;
+  std::vector<tfn_private_feature> described;
+  bool fit_all;  // of the records that were surveyed
 
-Features FeaturesOf(std::string_view data, const std::vector<tfn_private_feature_use>& uses) {
-  Features features;
-  for (const tfn_private_feature_use& use : uses) {
-    const std::string_view name = Inside(data, use.name);
+  std::string_view name(size_t index) const { return Inside(constants, described[index].name); }
+};
+
+// Reads only every `stride`th name. With a stride of 3, every feature is ragged.
+Features Surveyed(tfn_private_run& run, uint32_t flags, size_t stride) {
+  ExampleSurvey survey;
+  const bool has_conflict = !survey.Add(run, flags).empty();
+  const std::string uses = survey.Uses();
+  const auto count = Load<size_t>(uses);
+  const char* table = uses.data() + sizeof count;
+  Features features = {uses.substr(sizeof count + count * sizeof(tfn_private_feature_use)),
+                       {},
+                       !has_conflict && (stride == 1 || (flags & TFN_EXHAUSTIVE) == 0)};
+  // This default is the string "?", and its first bytes are the number 0.
+  const auto default_start = static_cast<int64_t>(features.constants.size());
+  features.constants.append(BytesOf(std::vector<int64_t>{0, 1})).append("?");
+  for (size_t i = 0; i < count; i += stride) {
+    const auto use = LoadAt<tfn_private_feature_use>(table + i * sizeof(tfn_private_feature_use));
     if (use.kind == TFN_NO_LIST) continue;
-    features.push_back({name.data(), name.size(), static_cast<int32_t>(use.kind),
-                        static_cast<int32_t>(use.is_feature_list), 0,
-                        use.shortest == use.longest ? use.longest : -1});
+    const int64_t length = use.shortest == use.longest && stride != 3 ? use.longest : -1;
+    features.described.push_back(
+        {use.name, use.kind, use.is_feature_list, length, default_start, 1});
   }
   return features;
 }
 
-// A feature list's steps may be of several kinds, and then no column holds them.
-bool HasOneKindEach(const Features& features) {
-  std::set<std::pair<std::string_view, int32_t>> names;
-  for (const tfn_private_feature& one : features)
-    names.emplace(std::string_view(one.name, one.name_size), one.is_feature_list);
-  return names.size() == features.size();
-}
+std::string_view BytesIn(const tfn_private_array& array) { return {array.data, array.size}; }
 
-tfn_private_decoded Decoded(std::string_view columns, size_t index) {
-  return Load<tfn_private_decoded>(columns.substr(index * sizeof(tfn_private_decoded)));
-}
+// Goes on after each record that is malformed or does not fit, so that each is taken back.
+class Decoded {
+ public:
+  std::vector<tfn_private_feature_column> columns;
+  std::vector<Slice> taken;
 
-tfn_private_groups Groups(std::string_view columns, Slice splits, Slice present) {
-  Check(splits.size == 0 || splits.size == 8 * (present.size + 1), "each group has its split");
-  return {present.size, reinterpret_cast<const int64_t*>(Inside(columns, splits).data()), 0,
-          reinterpret_cast<const uint8_t*>(Inside(columns, present).data())};
-}
-
-void CheckEncoding(std::string_view data, const std::vector<Slice>& records,
-                   const Features& features) {
-  constexpr uint32_t kFlags = TFN_WITH_FEATURE_LISTS | TFN_JOIN_BYTES;
-  tfn_private_run run = RunOf(data, records);
-  const std::string columns = DecodeExamples(run, features.data(), features.size(), kFlags);
-  std::vector<tfn_private_source_column> sources;
-  for (const tfn_private_feature& feature : features) {
-    const tfn_private_decoded parts = Decoded(columns, sources.size());
-    const int64_t count = parts.values.size / (feature.kind == TFN_FLOAT_LIST ? 4 : 8);
-    sources.push_back({feature.name, feature.name_size, feature.kind, feature.is_feature_list,
-                       Inside(columns, parts.values).data(),
-                       count - (feature.kind == TFN_BYTES_LIST ? 1 : 0),
-                       Inside(columns, parts.joined).data(), parts.joined.size,
-                       Groups(columns, parts.splits, parts.present),
-                       Groups(columns, parts.steps, parts.has_steps)});
+  Decoded(const Features& features, uint32_t flags, std::string_view data,
+          const std::vector<Slice>& records)
+      : columns(features.described.size()),
+        plan_(features.constants, features.described.data(), columns.size(), flags) {
+    size_t next = 0;
+    do {
+      tfn_private_run run = {data.data(), records.data() + next, records.size() - next, 0, nullptr};
+      DecodeExamples(plan_, run, columns.data(), taken.size());
+      taken.insert(taken.end(), run.records, run.records + run.done);
+      next += run.done + 1;
+    } while (next < records.size());
   }
-  tfn_private_table table = {sources.data(), sources.size(), static_cast<int64_t>(run.done), 0, {}};
+  ~Decoded() {
+    for (const tfn_private_array& array : Arrays()) std::free(array.data);
+  }
+
+  bool operator==(const Decoded& other) const {
+    const auto ours = Arrays();
+    const auto theirs = other.Arrays();
+    return taken.size() == other.taken.size() &&
+           std::equal(ours.begin(), ours.end(), theirs.begin(),
+                      [](auto& left, auto& right) { return BytesIn(left) == BytesIn(right); });
+  }
+
+  void CheckStringsAreIn(std::string_view data) const {
+    for (const tfn_private_feature_column& column : columns) {
+      auto rest = BytesIn(column.values);
+      for (; column.has_strings != 0 && !rest.empty();
+           rest.remove_prefix(sizeof(tfn_private_string))) {
+        const auto string = Load<tfn_private_string>(rest);
+        const std::string_view value(static_cast<const char*>(string.data), string.size);
+        if (value.data() != &plan_.constants.back()) Inside(data, SliceOf(data.data(), value));
+      }
+    }
+  }
+
+ private:
+  std::vector<tfn_private_array> Arrays() const {
+    std::vector<tfn_private_array> arrays;
+    for (const tfn_private_feature_column& one : columns) {
+      arrays.insert(arrays.end(),
+                    {one.values, one.joined, one.splits, one.present, one.steps, one.has_steps});
+    }
+    return arrays;
+  }
+
+  ExamplePlan plan_;
+};
+
+// The encoder takes a bool for each of the decoder's bits, and `bools` keeps those.
+tfn_private_groups Groups(int64_t count, int64_t length, const tfn_private_array& splits,
+                          const tfn_private_array& bits, std::deque<std::vector<uint8_t>>& bools) {
+  if (splits.size == 0) return {count, nullptr, length, nullptr};
+  Check(splits.size == 8U * (count + 1) && bits.size == (count + 7U) / 8,
+        "each group has its split and its bit");
+  std::vector<uint8_t>& present = bools.emplace_back(count);
+  for (int64_t i = 0; i < count; ++i) present[i] = bits.data[i / 8] >> i % 8 & 1;
+  return {count, reinterpret_cast<const int64_t*>(splits.data), 0, present.data()};
+}
+
+void CheckEncoding(const Features& features, const Decoded& decoded) {
+  const auto rows = static_cast<int64_t>(decoded.taken.size());
+  std::deque<std::vector<uint8_t>> bools;
+  std::vector<tfn_private_source_column> sources;
+  for (const tfn_private_feature& feature : features.described) {
+    const tfn_private_feature_column& column = decoded.columns[sources.size()];
+    const std::string_view name = features.name(sources.size());
+    const int64_t count = column.values.size / (feature.kind == TFN_FLOAT_LIST ? 4 : 8);
+    sources.push_back(
+        {name.data(), name.size(), static_cast<int32_t>(feature.kind),
+         static_cast<int32_t>(feature.is_feature_list), column.values.data,
+         count - (feature.kind == TFN_BYTES_LIST ? 1 : 0), column.joined.data,
+         static_cast<int64_t>(column.joined.size),
+         Groups(column.list_count, feature.length, column.splits, column.present, bools),
+         Groups(rows, 0, column.steps, column.has_steps, bools)});
+  }
+  tfn_private_table table = {sources.data(), sources.size(), rows, 0, {}};
   std::vector<char> encoded(EncodedSize(table));
   EncodeExamples(table, encoded.data(), encoded.size());
   Check(table.failure == nullptr, "decoded columns can be encoded");
 
   const std::string_view file(encoded.data(), encoded.size());
-  const std::vector<Slice> written = Scan(file);
-  tfn_private_run again = RunOf(file, written);
-  Check(DecodeExamples(again, features.data(), features.size(), kFlags) == columns,
+  Check(Decoded(features, TFN_WITH_FEATURE_LISTS | TFN_FOR_ARROW, file, Scan(file)) == decoded,
         "encoded columns come back the same");
 }
 
-void CheckExamples(std::string_view data, const std::vector<Slice>& records, uint32_t flags) {
-  tfn_private_run surveyed = RunOf(data, records);
-  const Features features = FeaturesOf(data, SurveyExamples(surveyed, flags));
-  tfn_private_run run = RunOf(data, records);
-  const std::string columns = DecodeExamples(run, features.data(), features.size(), flags);
-  for (size_t i = 0; i < features.size(); ++i) {
-    std::string_view values = Inside(columns, Decoded(columns, i).values);
-    for (; features[i].kind == TFN_BYTES_LIST && !values.empty();
-         values.remove_prefix(sizeof(Slice)))
-      Inside(data, Load<Slice>(values));
+// An empty map in front changes nothing in an Example, except that it is no longer plain.
+void CheckAnyEncoding(const Features& features, uint32_t flags, std::string_view data,
+                      const Decoded& decoded) {
+  std::string longer;
+  std::vector<Slice> records;
+  for (const Slice record : decoded.taken) {
+    records.push_back({static_cast<int64_t>(longer.size()), record.size + 2});
+    longer.append("\n\0", 2).append(Inside(data, record));
   }
-  if (!HasOneKindEach(features)) return;
-  if (run.count == 1 && surveyed.done == 1 && !features.empty())
-    Check(run.done == 1, "an Example fits its own survey");
-  CheckEncoding(data, records, features);
+  Check(Decoded(features, flags, longer, records) == decoded, "both ways to decode agree");
+}
+
+void CheckExamples(std::string_view data, const std::vector<Slice>& records, uint32_t flags,
+                   size_t skipped_names) {
+  tfn_private_run surveyed = RunOf(data, records);
+  const Features features = Surveyed(surveyed, flags, skipped_names + 1);
+  Decoded(features, flags, data, records).CheckStringsAreIn(data);
+  const Decoded decoded(features, flags | TFN_FOR_ARROW, data, records);
+  if (records.size() == 1 && surveyed.done == 1 && features.fit_all && !features.described.empty())
+    Check(decoded.taken.size() == 1, "an Example fits its own survey");
+  CheckAnyEncoding(features, flags | TFN_FOR_ARROW, data, decoded);
+  CheckEncoding(features, decoded);
 }
 
 void CheckEvents(std::string_view data, const std::vector<Slice>& records) {
@@ -175,7 +249,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   const Slice whole = {0, length};
   const std::vector<Slice> halves = {{0, length / 2}, {length / 2, length - length / 2}, whole};
   for (const std::vector<Slice>& records : {Scan(data), std::vector<Slice>{whole}, halves}) {
-    CheckExamples(data, records, size % 4);
+    CheckExamples(data, records, size % 4, size / 4 % 3);
     CheckEvents(data, records);
   }
   return 0;
