@@ -43,7 +43,7 @@ def ours(path: Path, features: Forms | None = FEATURES, batch_size: int = BATCH_
     return label_sum(tfn.records.batches(path, features, batch_size=batch_size))
 
 
-def as_arrow(path: Path, features: Forms) -> int:
+def as_arrow(path: Path, features: Forms = FEATURES) -> int:
     return label_sum(tfn.records.to_arrow(path, features))
 
 

@@ -101,6 +101,8 @@ def test_rows_stay_whole_around_skipped_records(records, batch_size, step):
     assert {len(batch["n"]) for batch in found[:-1]} <= {batch_size}
     if importlib.util.find_spec("pyarrow"):
         parts, _ = with_warnings(to_arrow(file_of(*records), FEATURES, on_error="skip"))
+        for part in parts:
+            part.validate(full=True)
         assert [row for part in parts for row in part.to_pylist()] == rows
     for row in rows:
         row.update(ids=row["ids"] or [], words=row["words"] or [])

@@ -38,8 +38,7 @@ class ExampleDecoder {
   FeatureColumn ColumnAt(size_t index) const { return {forms_[index], columns_[index]}; }
   bool is_exhaustive() const { return (plan_.flags & TFN_EXHAUSTIVE) != 0; }
 
-  // Declines a name that is given twice, and any fault, so that the words of faults have one
-  // source.
+  // Declines a name that is given twice. It declines any fault too, so that errors have one source.
   [[gnu::noinline]] bool AppendPlain(std::string_view example) try {
     if (!plain_.Find(example, plan_.features)) return false;
     has_part_of_row_ = true;

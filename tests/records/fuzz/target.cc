@@ -98,9 +98,11 @@ Features Surveyed(tfn_private_run& run, uint32_t flags, size_t stride) {
   const std::string uses = survey.Uses();
   const auto count = Load<size_t>(uses);
   const char* table = uses.data() + sizeof count;
+  // The survey forgets a feature list that a later, empty one replaces.
+  const bool has_every_name = stride == 1 && (flags & TFN_WITH_FEATURE_LISTS) == 0;
   Features features = {uses.substr(sizeof count + count * sizeof(tfn_private_feature_use)),
                        {},
-                       !has_conflict && (stride == 1 || (flags & TFN_EXHAUSTIVE) == 0)};
+                       !has_conflict && ((flags & TFN_EXHAUSTIVE) == 0 || has_every_name)};
   // This default is the string "?", and its first bytes are the number 0.
   const auto default_start = static_cast<int64_t>(features.constants.size());
   features.constants.append(BytesOf(std::vector<int64_t>{0, 1})).append("?");
@@ -114,7 +116,9 @@ Features Surveyed(tfn_private_run& run, uint32_t flags, size_t stride) {
   return features;
 }
 
-std::string_view BytesIn(const tfn_private_array& array) { return {array.data, array.size}; }
+std::string_view BytesIn(const tfn_private_array& array) {
+  return {array.size > 0 ? array.data : "", array.size};
+}
 
 // Goes on after each record that is malformed or does not fit, so that each is taken back.
 class Decoded {
@@ -175,7 +179,8 @@ class Decoded {
 tfn_private_groups Groups(int64_t count, int64_t length, const tfn_private_array& splits,
                           const tfn_private_array& bits, std::deque<std::vector<uint8_t>>& bools) {
   if (splits.size == 0) return {count, nullptr, length, nullptr};
-  Check(splits.size == 8U * (count + 1) && bits.size == (count + 7U) / 8,
+  const auto size = static_cast<size_t>(count);
+  Check(splits.size == 8 * (size + 1) && bits.size == (size + 7) / 8,
         "each group has its split and its bit");
   std::vector<uint8_t>& present = bools.emplace_back(count);
   for (int64_t i = 0; i < count; ++i) present[i] = bits.data[i / 8] >> i % 8 & 1;
@@ -192,8 +197,8 @@ void CheckEncoding(const Features& features, const Decoded& decoded) {
     const int64_t count = column.values.size / (feature.kind == TFN_FLOAT_LIST ? 4 : 8);
     sources.push_back(
         {name.data(), name.size(), static_cast<int32_t>(feature.kind),
-         static_cast<int32_t>(feature.is_feature_list), column.values.data,
-         count - (feature.kind == TFN_BYTES_LIST ? 1 : 0), column.joined.data,
+         static_cast<int32_t>(feature.is_feature_list), BytesIn(column.values).data(),
+         count - (feature.kind == TFN_BYTES_LIST ? 1 : 0), BytesIn(column.joined).data(),
          static_cast<int64_t>(column.joined.size),
          Groups(column.list_count, feature.length, column.splits, column.present, bools),
          Groups(rows, 0, column.steps, column.has_steps, bools)});
