@@ -34,6 +34,10 @@ def is_event_file(path: str) -> bool:
     return "tfevents" in os.path.basename(path).lower()
 
 
+def is_record_name(path: str) -> bool:
+    return bool(_RECORD_NAME.search(os.path.basename(path)))
+
+
 def _head(file: Place) -> bytes | None:
     try:
         with file.open() as opened:
@@ -67,8 +71,8 @@ def _chosen(files: list[str], near: Place) -> list[str]:
     families = set(map(_family, sound))
 
     def is_named_like_one(path: str) -> bool:
-        named = _RECORD_NAME.search(os.path.basename(path)) or _family(path) in families
-        return bool(named) and not _SIDECAR_NAME.search(path)
+        named = is_record_name(path) or _family(path) in families
+        return named and not _SIDECAR_NAME.search(path)
 
     return [path for path in files if path in sound or is_named_like_one(path)]
 
@@ -143,18 +147,23 @@ def record_files(given: Place, events: bool = False, *, whole: bool = True) -> l
     """
     if given.is_folder():
         return _record_files_among(given.entries(), given, events, whole)
+    leaves_the_choice = os.path.basename(given.path) in ("*", "**") and not given.exists()
+    if leaves_the_choice and (matches := given.matches()):
+        own = len(given.path.rstrip("*"))
+        kept = [m for m in matches if not any(map(is_scratch_folder, m[own:].split("/")[:-1]))]
+        return _record_files_among(kept, given, events, False)
+    return named_files(given)
+
+
+def named_files(given: Place) -> list[str]:
+    """A file's path, or the paths of all the files that fit a pattern."""
     if given.exists():
         return [given.path]
     if glob.escape(given.path) == given.path:
         if given.is_local:
             os.stat(given.path)  # raises with the true cause
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given.name)
-    matches = given.matches()
-    if matches and os.path.basename(given.path) in ("*", "**"):  # it leaves the choice to us
-        own = len(given.path.rstrip("*"))
-        kept = [m for m in matches if not any(map(is_scratch_folder, m[own:].split("/")[:-1]))]
-        return _record_files_among(kept, given, events, False)
-    if paths := sorted(path for path in matches if not given.at(path).is_folder()):
+    if paths := sorted(path for path in given.matches() if not given.at(path).is_folder()):
         return paths
     raise FileNotFoundError(errno.ENOENT, "No file matches the pattern", given.name)
 
