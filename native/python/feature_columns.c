@@ -107,7 +107,7 @@ static PyObject* add_between(FeatureColumns* self, const Py_buffer* data, const 
   }
   if (!is_inside) return PyErr_Format(PyExc_IndexError, "a span is outside the buffer");
   tfn_private_run run = {data->buf, records + start, stop - start, 0, NULL};
-  return decode(self, &run) ? Py_BuildValue("Lz", (long long)(start + run.done), run.malformed)
+  return decode(self, &run) ? Py_BuildValue("Lz", start + (long long)run.done, run.malformed)
                             : NULL;
 }
 
@@ -195,7 +195,7 @@ static PyObject* columns_move_strings(PyObject* object, PyObject* const* args, P
   Py_buffer target;
   if (index < 0 || PyObject_GetBuffer(args[1], &target, PyBUF_WRITABLE | PyBUF_FORMAT) < 0)
     return NULL;
-  PyObject** slots = target.buf;
+  PyObject** slots = (PyObject**)target.buf;
   const size_t made = self->made[index];
   const int fits = strcmp(target.format, "O") == 0 && (size_t)target.len == made * sizeof *slots;
   if (fits) {

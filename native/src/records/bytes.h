@@ -35,7 +35,7 @@ Value LoadAt(const char* bytes) {
 
 template <class Value>
 Value Load(std::string_view bytes) {
-  return LoadAt<Value>(bytes.data());
+  return LoadAt<Value>(&bytes[0]);
 }
 
 template <class Value>

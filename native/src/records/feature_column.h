@@ -26,6 +26,7 @@ namespace tfn::records {
   array.size += more;
   // A row goes to more arrays than the CPU can follow by itself.
   constexpr size_t kCacheLine = 64;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the array's end
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(end) + kCacheLine), 1);
   return end;
 }

@@ -61,19 +61,19 @@ class NameTable {
   template <class Word>
   [[gnu::always_inline]] static Words EndsOf(std::string_view name) {
     const char* last = name.data() + name.size() - sizeof(Word);
-    return {LoadAt<Word>(name.data()), LoadAt<Word>(last), 0, 0};
+    return {Load<Word>(name), LoadAt<Word>(last), 0, 0};
   }
 
   [[gnu::always_inline]] static Words ShortWordsOf(std::string_view name) {
     if (name.size() >= 8) return EndsOf<uint64_t>(name);
     if (name.size() >= 4) return EndsOf<uint32_t>(name);
     if (name.size() >= 2) return EndsOf<uint16_t>(name);
-    return {name.empty() ? 0U : LoadAt<uint8_t>(name.data()), 0, 0, 0};
+    return {name.empty() ? 0U : Load<uint8_t>(name), 0, 0, 0};
   }
 
   [[gnu::always_inline]] static Words LongWordsOf(std::string_view name) {
     const char* end = name.data() + name.size();
-    return {LoadAt<uint64_t>(name.data()), LoadAt<uint64_t>(end - kWord),
+    return {Load<uint64_t>(name), LoadAt<uint64_t>(end - kWord),
             LoadAt<uint64_t>(name.data() + kWord), LoadAt<uint64_t>(end - kShort)};
   }
 

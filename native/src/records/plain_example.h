@@ -76,7 +76,7 @@ struct PlainList {
   if (!TakePlainField(inside, at, 1, name)) return false;
   std::string_view rest(inside, at - inside);
   if (!EnterOnlyField(rest, 2)) return false;
-  const uint32_t kind = rest.empty() ? 0 : LoadAt<uint8_t>(rest.data()) >> 3U & 3U;
+  const uint32_t kind = rest.empty() ? 0 : Load<uint8_t>(rest) >> 3U & 3U;
   if (!rest.empty() && (kind == TFN_NO_LIST || !EnterOnlyField(rest, kind))) return false;
   list = {kind, false, rest};
   return true;
