@@ -116,12 +116,13 @@ const Action* FindAction(const Column& message, uint32_t tag) {
 
 [[gnu::always_inline]] inline Byte* Decoder::Value(Store store, Column& column, size_t row,
                                                    Byte* at, Byte* end) {
+  // These two take less time than the switch's jump would. The odds keep them out of its table.
+  if (__builtin_expect_with_probability(store == Store::kFixed32, 1, 0.5))
+    return PutFixed<uint32_t>(column, row, at, end);
+  if (__builtin_expect_with_probability(store == Store::kFixed64, 1, 0.5))
+    return PutFixed<uint64_t>(column, row, at, end);
   Byte* stop = nullptr;
   switch (store) {
-    case Store::kFixed32:
-      return PutFixed<uint32_t>(column, row, at, end);
-    case Store::kFixed64:
-      return PutFixed<uint64_t>(column, row, at, end);
     case Store::kBool:
       return PutVarint<uint8_t>(Store::kBool, column, row, at, end);
     case Store::kVarint32:
@@ -155,7 +156,7 @@ const Action* FindAction(const Column& message, uint32_t tag) {
 
 [[gnu::always_inline]] inline Byte* Decoder::Act(const Action& action, const Column& message,
                                                  size_t row, Byte* at, Byte* end) {
-  if (!action.is_simple) {
+  if (__builtin_expect(!action.is_simple, 0)) {
     if (action.list != nullptr) {
       row = action.list->AddItems(row, 1);
     } else {
@@ -176,16 +177,14 @@ bool Decoder::Message(Column& message, size_t row, Byte* at, Byte* end) {
   Byte* const first = at;
   const size_t first_entry = entries_.size();
   const Action* const by_number = message.by_number.data();
-  const size_t last_number = message.by_number.size() - 1;
-  // Fields mostly come in order. Guessing the next one spares its stores the wait for its tag.
-  const Action* action = by_number;
+  const size_t count = message.by_number.size();
   while (at != end) {
     uint32_t tag = 0;
     at = ReadShortest(at, end, tag);
     if (at == nullptr) return false;
-    const auto matches = [&] { return __builtin_expect(action->tag == tag, 1); };
-    if (matches() || (action = by_number + std::min<size_t>(tag >> 3U, last_number), matches())) {
-      at = Act(*action++, message, row, at, end);
+    const size_t number = tag >> 3U;
+    if (__builtin_expect(number < count && by_number[number].tag == tag, 1)) {
+      at = Act(by_number[number], message, row, at, end);
     } else if (message.has_other_tags) {
       at = OtherField(message, row, tag, at, end);
     } else {

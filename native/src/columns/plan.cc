@@ -237,7 +237,6 @@ class Planner {
       if (is_first || is_usual) message.by_number[number] = action;
       indexed += is_first ? 1 : 0;
     }
-    message.by_number.emplace_back();
     message.has_other_tags = indexed < message.by_tag.size();
   }
 

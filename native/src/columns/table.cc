@@ -1,6 +1,7 @@
 #include "columns/table.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -14,6 +15,16 @@ void Resize(Memory& memory, size_t size) {
   char* const moved = static_cast<char*>(std::realloc(old, size));
   memory.reset(moved != nullptr ? moved : old);
   if (moved == nullptr) throw std::bad_alloc();
+}
+
+// One call for many pages costs less than a fault for each.
+void Prefault([[maybe_unused]] char* data, [[maybe_unused]] size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  static const auto page = static_cast<size_t>(getpagesize());
+  if (size < 4 * page) return;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % page;
+  madvise(data + skipped, size - skipped, MADV_POPULATE_WRITE);
+#endif
 }
 
 void ZeroRows(const Column& column, size_t first, size_t last) {
@@ -36,20 +47,16 @@ size_t BytesOfTable(const Table& table) {
 void Buffer::Grow(size_t size) {
   // realloc may copy a buffer of up to kRemapped, so those grow in few steps. Room that is never
   // written takes no page.
-  constexpr size_t kLeast = 64, kRemapped = 32 << 20, kStep = 128 << 10;
+  constexpr size_t kLeast = 64, kRemapped = 32 << 20, kMostAhead = 128 << 10;
   if (size > capacity_) {
     const size_t larger = std::max(std::min(8 * capacity_, kRemapped), capacity_ + capacity_ / 2);
     const size_t capacity = std::max({size, larger, kLeast});
     Resize(memory_, capacity);
     capacity_ = capacity;
   }
-  const size_t ready =
-      std::min(capacity_, std::max(size, ready_ + std::min(ready_ / 2 + kLeast, kStep)));
-  if (ready - ready_ >= (16 << 10)) {
-    const uintptr_t first = reinterpret_cast<uintptr_t>(data() + ready_) & ~uintptr_t{4095};
-    madvise(reinterpret_cast<void*>(first), reinterpret_cast<uintptr_t>(data() + ready) - first,
-            23);
-  }
+  const size_t ahead = std::min(ready_ / 2 + kLeast, kMostAhead);
+  const size_t ready = std::min(capacity_, std::max(size, ready_ + ahead));
+  Prefault(data() + ready_, ready - ready_);
   ready_ = ready;
 }
 

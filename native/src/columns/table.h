@@ -38,7 +38,7 @@ class Buffer {
   void Grow(size_t size);
 
   Memory memory_;
-  size_t ready_ = 0;
+  size_t ready_ = 0;  // the bytes that have been given pages
   size_t capacity_ = 0;
 };
 
@@ -90,12 +90,12 @@ enum class Store : uint8_t {
 // The member that was last set, in one oneof at one place in the tree.
 struct Choice {
   size_t row = SIZE_MAX;
-  uint64_t tag = 0;
+  uint32_t tag = 0;
 };
 
 // What a tag calls for.
 struct Action {
-  uint64_t tag = UINT64_MAX;  // which no tag is
+  uint32_t tag = UINT32_MAX;  // which no low field has
   Store store = Store::kStruct;
   bool is_simple = true;     // it has neither `list` nor `choice`
   Column* column = nullptr;  // null for a member of a oneof whose others have columns
@@ -130,7 +130,7 @@ struct Column {
   const Descriptor* values_of = nullptr;  // the field, or its map's key or value
   const Type* type = nullptr;             // of a message
   int depth = 0;                          // on the wire, of a message or of the one that has a map
-  std::vector<Action> by_number;          // for the usual tags of low fields, and then an empty one
+  std::vector<Action> by_number;          // for the usual tags of low fields
   std::vector<Action> by_tag;             // all of them, in order
   bool has_other_tags = false;            // that are not in `by_number`
   const MapKey* only_key = nullptr;       // if the other entries of a map are passed over
