@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.harness import Row
 from benchmarks.peers import DATA, optional, upb
-from benchmarks.suites.records import FEATURES, TENTH, label_sum
+from benchmarks.suites.records import FEATURES, TENTH, as_arrow, is_tenfold, label_sum
 from tfnative import records
 
 COUNT, BATCH_SIZE, SHARDS = 200_000, 256, 100
@@ -102,14 +102,6 @@ def open_and_epoch(path: Path) -> int:
 
 def in_order(path: Path, batch_size: int = BATCH_SIZE) -> int:
     return label_sum(records.batches(path, FEATURES, batch_size=batch_size))
-
-
-def as_arrow(path: Path) -> int:
-    return label_sum(records.to_arrow(path, FEATURES))
-
-
-def is_tenfold(whole: int, part: int) -> bool:
-    return whole == 10 * part
 
 
 def same_row(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:

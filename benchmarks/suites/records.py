@@ -1,4 +1,4 @@
-"""Record files and columns."""
+"""Record files, and a column of a message."""
 
 from __future__ import annotations
 

@@ -211,10 +211,10 @@ def test_damage_and_unknown_fields_count_outside_the_columns_too(trip):
 def test_the_items_of_a_message_set_are_columns():
     text = """syntax = "proto2";
     message Set { option message_set_wire_format = true; extensions 4 to max; }
-    message A { extend Set { optional A a = 4; optional B b = 1000000; } optional int32 n = 1; }
+    message A { extend Set { optional A a = 4; optional B b = 536870916; } optional int32 n = 1; }
     message B { optional string s = 1; }"""
     cls = tfn.schemas.loads(text).message_class("Set")
-    item = b"\x0b" + field(3, field(1, b"x")) + b"\x10" + varint(10**6) + b"\x0c"
+    item = b"\x0b" + field(3, field(1, b"x")) + b"\x10" + varint(2**29 + 4) + b"\x0c"
     assert rows([item, b""], cls) == [
         {"[A.a]": None, "[A.b]": {"s": "x"}},
         {"[A.a]": None, "[A.b]": None},

@@ -206,7 +206,7 @@ Byte* Decoder::OtherField(Column& message, size_t row, uint32_t tag, Byte* at, B
   // An item is a group of an extension's number and its message, each after a one-byte tag.
   uint32_t number = 0;
   Byte* const value = ReadShortest(at + 1, end, number) + 1;
-  if (const Action* action = FindAction(message, number << 3U | kDelimited)) {
+  if (const Action* action = FindAction(message, number)) {
     action->column->present.data()[row] = 1;
     if (OtherMessage(*action->column, row, value, end) == nullptr) return nullptr;
   }

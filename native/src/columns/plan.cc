@@ -78,8 +78,10 @@ uint8_t WidthOfNumber(Store store) {
   return store == Store::kFixed64 || store == Store::kVarint64 || store == Store::kZigzag64 ? 8 : 4;
 }
 
+// An item of a MessageSet has no tag of its own, and goes by its number.
 uint32_t TagOf(const Field& field, WireType type) {
-  return static_cast<uint32_t>(field.descriptor->number()) << 3U | type;
+  const auto number = static_cast<uint32_t>(field.descriptor->number());
+  return field.is_set_item ? number : number << 3U | type;
 }
 
 class Planner {
@@ -223,7 +225,6 @@ class Planner {
   static void IndexActions(Column& message) {
     std::sort(message.by_tag.begin(), message.by_tag.end(),
               [](const Action& a, const Action& b) { return a.tag < b.tag; });
-    // The items of a MessageSet all have one tag.
     const size_t limit = message.type->is_message_set ? 0 : 32 + 4 * message.by_tag.size();
     size_t indexed = 0;
     for (const Action& action : message.by_tag) {
