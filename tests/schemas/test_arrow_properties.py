@@ -23,11 +23,12 @@ from support.random_schemas import (
     random_schema,
     same,
 )
-from support.random_wire import damaged, outcome
+from support.random_wire import damaged, lasting_words, outcome
 from support.schemas import compiled, google_classes, load_text
 from tfnative._columns.arrow import ArrowBuilder
 
 pytestmark = needs_module("pyarrow")
+# More seeds give a longer run.
 SEEDS = range(int(os.environ.get("TFNATIVE_SCHEMA_SEEDS", "3")))
 
 
@@ -49,7 +50,7 @@ def by_parsing(data, ours, theirs, paths, discard_unknown):
     try:
         parsed = tfn.parse(data, ours)
     except tfn.DecodeError as error:
-        return tfn.DecodeError, str(error)
+        return tfn.DecodeError, lasting_words(error)
     try:
         tfn.to_text(parsed, discard_unknown=discard_unknown)
     except tfn.EncodeError:

@@ -83,10 +83,15 @@ def damaged(choices, data):
     return data[:at] + noise + data[at + choices.choice([0, 1, 1, len(data)]) :]
 
 
+def lasting_words(error):
+    """Missing fields are listed in the order of their maps, which differs each time."""
+    return str(error).partition(" required fields: ")[0]
+
+
 def outcome(call):
     """A column, or its error, in a form that can be compared."""
     try:
         found = call()
     except (tfn.DecodeError, IndexError, UnicodeError) as error:
-        return type(error), str(error)
+        return type(error), lasting_words(error)
     return (found.dtype, found.tobytes()) if isinstance(found, np.ndarray) else (list, found)
