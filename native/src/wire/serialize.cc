@@ -10,6 +10,7 @@
 #include "ownership/lent_text.h"
 #include "ownership/view.h"
 #include "pointers.h"
+#include "tfnative/objects.h"
 #include "values/payload_places.h"
 #include "values/required.h"
 #include "values/watched_copies.h"
@@ -19,11 +20,13 @@
 namespace tfn {
 namespace {
 
-void WriteDirectly(Node& node, uint32_t flags, void* buffer, int size) {
-  auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
+// It may give up the lock before `make_room`.
+template <class MakeRoom>
+void WriteDirectly(Node& node, uint32_t flags, int size, MakeRoom&& make_room) {
   CountCopy(WatchedBytes(*node.type, *node.message));
   NoteWork(size);
   const UnlockedRead unlocked(node, size);
+  uint8_t* target = make_room();
   AdviseHugePages(target, size);
   if ((flags & TFN_DETERMINISTIC) == 0) {
     (void)node.message->SerializeWithCachedSizesToArray(target);
@@ -31,6 +34,11 @@ void WriteDirectly(Node& node, uint32_t flags, void* buffer, int size) {
   }
   proto::io::ArrayOutputStream stream(target, size);
   WriteTo(stream, *node.message, true);
+}
+
+void WriteToBuffer(Node& node, uint32_t flags, void* buffer, int size) {
+  auto* target = &Required(static_cast<uint8_t*>(buffer), "buffer");
+  WriteDirectly(node, flags, size, [&] { return target; });
 }
 
 // A message's bytes, taken under its lock and then aligned under none.
@@ -96,7 +104,7 @@ std::optional<tfn_result> TryDirectly(tfn_handle message, uint32_t flags, void* 
       const absl::string_view target(&Required(static_cast<const char*>(buffer), "buffer"), size);
       if (ReadsFrom(*node->type, *node->message, target)) return std::nullopt;
     }
-    WriteDirectly(*node, flags, buffer, size);
+    WriteToBuffer(*node, flags, buffer, size);
     return size;
   });
 }
@@ -149,9 +157,30 @@ tfn_result tfn_serialize(tfn_handle message, uint32_t flags, void* buffer, size_
     const Ref<Node> node(&Readable(message));
     const auto size = static_cast<int>(SerializableSize(*node, message));
     if (size > 0 && static_cast<size_t>(size) <= capacity)
-      WriteDirectly(*node, flags, buffer, size);
+      WriteToBuffer(*node, flags, buffer, size);
     return size;
   });
+}
+
+tfn_result tfn_object_serialize(tfn_handle message, void* string) {
+  // This makes every check, and leaves each message beneath with its size.
+  if (const tfn_result size = tfn_serialize(message, 0, nullptr, 0); size < 0) return size;
+  const auto append = [&] {
+    const Ref<Node> node(&Readable(message));
+    if (node->sized_at != node->revision) return 0;
+    std::string& text = Required(static_cast<std::string*>(string), "string");
+    // The string may be one of the message's own, which must not grow during the write.
+    std::string aside;
+    std::string& target = node->tree().lends_text ? aside : text;
+    const size_t start = target.size(), size = node->byte_size;
+    WriteDirectly(*node, 0, static_cast<int>(size), [&] {
+      target.resize(start + size);
+      return reinterpret_cast<uint8_t*>(&target[start]);
+    });
+    if (&target == &aside) text.empty() ? text.swap(aside) : void(text += aside);
+    return 1;
+  };
+  return Locked(append, "tfn_serialize");
 }
 
 tfn_result tfn_serialize_aligned(tfn_handle message, uint32_t flags, size_t align, void* buffer,
