@@ -157,7 +157,12 @@ def test_no_accessor_of_a_generated_class_is_missing():
     oneofs = {(cls, name.removesuffix("_case")) for cls, name in ours if name.endswith("_case")}
     private = {(cls, f"{verb}_{name}") for cls, name in oneofs for verb in ("has", "clear_has")}
     assert len(theirs) > 4000
-    assert {one for one in theirs - ours - private if not one[1].startswith("set_has_")} == set()
+    missing = {one for one in theirs - ours - private if not one[1].startswith("set_has_")}
+    # A payload is no std::string, so it cannot change hands as one.
+    assert missing == {
+        ("TensorProto", "release_tensor_content"),
+        ("TensorProto", "set_allocated_tensor_content"),
+    }
 
 
 @pytest.mark.parametrize("page", ["cpp.md", "testing.md"])

@@ -14,11 +14,13 @@ from support.rules import (
     rule,
 )
 from support.world import Skip
-from tfnative import interop
+from tfnative import interop, serialize
 from tfnative._core import abi
 
 CONTAINERS = fields_where(lambda field: field.shape != ONE)
 ELEMENTS = fields_where(lambda field: field.shape == MANY and field.holds_messages)
+TEXTS = fields_where(lambda field: field.kind == "bytes")
+ONE_TEXT = fields_where(lambda field: field.kind == "bytes" and field.shape == ONE)
 STRING_LAYOUT, STRING_SIZE = 1, 32  # of libstdc++
 MOST_REFERENCES = 12
 
@@ -120,6 +122,34 @@ def swap_by_reference(world):
         spare.take_values(a)
         a.take_values(b)
         b.take_values(spare)
+
+
+@rule(2)
+def pass_a_string_on(world):
+    """It works on copies: in a tree that has lent a string, no view of a string pins it."""
+    giver, source, taken = pick_field(world, ONE_TEXT, filled=True)
+    taker, target, field = pick_field(world, TEXTS)
+    handles = usable(world, giver, taker)
+    if not source.values.get(taken.name):
+        raise Skip
+    source, target = source.copy(), target.copy()
+    copies = [interop.take_handle(call("tfn_clone", handle, 0, 0)) for handle in handles]
+    first, second = (
+        facade_of(call("tfn_object_of", interop.handle(copy), 0, STRING_LAYOUT)) for copy in copies
+    )
+    string = call("tfn_object_text", first, taken.number, 0)
+    assert call("tfn_object_release_text", first, taken.number) == string
+    text = source.values.pop(taken.name)
+    if field.shape == ONE:
+        assert call("tfn_object_adopt_text", second, field.number, string) == 0
+        assert call("tfn_object_text", second, field.number, 0) == string
+        target.set(field, text)
+    else:
+        texts = call("tfn_object_field", second, field.number, 0)
+        assert call("tfn_field_adopt", texts, string) == 0
+        put(target, field, [*target.values.get(field.name, []), text])
+    for copy, model in zip(copies, (source, target), strict=True):
+        assert serialize(copy, deterministic=True) == model.encode()
 
 
 def lies_in(node, field, other):

@@ -42,7 +42,7 @@ class Bytes {
   operator Wanted&() const = delete;
 
   size_t size() const {
-    return Own() != nullptr ? Own()->size() : static_cast<size_t>(Check(tfn_bytes_size(&place_)));
+    return Own() != nullptr ? Own()->size() : static_cast<size_t>(Check(tfn_bytes_size(Place())));
   }
   size_t length() const { return size(); }
   bool empty() const { return size() == 0; }
@@ -61,7 +61,7 @@ class Bytes {
   Bytes& assign(size_t count, char letter) { return *this = std::string(count, letter); }
   Bytes& append(internal::Text text) {
     if (Own() != nullptr) return Own()->append(text.view()), *this;
-    Check(tfn_bytes_append(&place_, text.value.data, text.value.size));
+    Check(tfn_bytes_append(Place(), text.value.data, text.value.size));
     return *this;
   }
   Bytes& append(const char* bytes, size_t count) { return append({bytes, count}); }
@@ -69,12 +69,12 @@ class Bytes {
   void push_back(char letter) { append(&letter, 1); }
   void resize(size_t count, char filler = 0) {
     Own() != nullptr ? Own()->resize(count, filler)
-                     : void(Check(tfn_bytes_open(&place_, count, filler)));
+                     : void(Check(tfn_bytes_open(Place(), count, filler)));
   }
   // These first give the field a copy of its own, if it has none.
   char* data() {
     return Own() != nullptr ? Own()->data()
-                            : internal::At<char>(tfn_bytes_open(&place_, size(), 0));
+                            : internal::At<char>(tfn_bytes_open(Place(), size(), 0));
   }
   char* begin() { return data(); }
   char* end() { return data() + size(); }
@@ -106,7 +106,17 @@ class Bytes {
 
  private:
   std::string* Own() const { return static_cast<std::string*>(place_.own); }
-  tfn_handle Message() const { return internal::HandleOf(place_.field->owner); }
+  // A generated class's string would now differ from the field in both of these cases.
+  const tfn_bytes* Place() const {
+    if (place_.index == TFN_BYTES_LEFT)
+      internal::Throw(TFN_STALE, "the payload was swapped between arenas: get a new reference");
+    if (place_.index == TFN_BYTES_UNSET &&
+        internal::CountIn(place_.field->owner, place_.field->number) != 0)
+      internal::Throw(TFN_STALE,
+                      "the payload was unset when this reference was taken: get a new one");
+    return &place_;
+  }
+  tfn_handle Message() const { return internal::HandleOf(Place()->field->owner); }
   const tfn_value* Key(const internal::Index& index) const {
     return place_.index >= 0 ? &index.value : nullptr;
   }

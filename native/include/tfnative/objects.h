@@ -42,6 +42,11 @@ typedef struct tfn_field {
   tfn_elements* elements; /* NULL until a message in it is read */
 } tfn_field;
 
+/* Two more values of a tfn_bytes' index. The first stands for a generated class's shared default,
+ * and may be used only while its field is unset. The second may not be used: a swap between arenas
+ * has left its bytes behind. */
+enum { TFN_BYTES_UNSET = -2, TFN_BYTES_LEFT = -3 };
+
 /* The C++ object of a payload, or of one element of repeated payloads. Like a std::string, it
  * follows its bytes to another index or field. */
 typedef struct {
@@ -110,6 +115,10 @@ TFN_API tfn_result tfn_object_serialize(tfn_handle message, void* string);
 TFN_OFTEN tfn_result tfn_object_child(tfn_facade* facade, int32_t field, uint32_t flags);
 TFN_OFTEN tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags);
 TFN_OFTEN tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags);
+/* Takes a singular std::string out, for the caller to `delete`, or gives 0 if there is none. */
+TFN_API tfn_result tfn_object_release_text(tfn_facade* facade, int32_t field);
+/* Sets one to a std::string from `new`, which stays the caller's if the call fails. */
+TFN_API tfn_result tfn_object_adopt_text(tfn_facade* facade, int32_t field, void* string);
 /* Appends an empty message, and gives its object. */
 TFN_API tfn_result tfn_object_add(tfn_facade* facade, int32_t field);
 TFN_OFTEN tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_value* value);
@@ -119,13 +128,15 @@ TFN_OFTEN tfn_result tfn_object_case(tfn_facade* facade, int32_t member);
 /* The address of a repeated field's number, std::string, object or tfn_bytes. */
 TFN_OFTEN tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index);
 
-/* The same. A singular payload is its field's element 0. */
+/* The same. A singular payload is its field's element 0, or TFN_BYTES_UNSET if it is only read. */
 TFN_OFTEN tfn_result tfn_field_element(tfn_field* field, int64_t index);
 /* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
 TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
 /* Takes std::strings out, for the caller to `delete`, and gives 1. On an arena it only gives 0. */
 TFN_API tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t count,
                                      void* released);
+/* Appends a std::string from `new`, which stays the caller's if the call fails. */
+TFN_API tfn_result tfn_field_adopt(tfn_field* field, void* string);
 /* The array of a repeated number field. */
 TFN_OFTEN tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
 /* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
@@ -145,6 +156,8 @@ TFN_API tfn_result tfn_bytes_open(const tfn_bytes* bytes, size_t size, char fill
  * with a field like `wanted`, and gives its id times 2^32 plus the field's number. */
 TFN_API tfn_result tfn_field_carrier(const tfn_field_info* wanted);
 TFN_API tfn_result tfn_field_new(int32_t type, int32_t field, int32_t string_layout);
+/* As tfn_object_move_assign. */
+TFN_API tfn_result tfn_field_move_assign(tfn_field* field, tfn_field* source);
 TFN_API void tfn_field_drop(tfn_field* field);
 
 #ifdef __cplusplus

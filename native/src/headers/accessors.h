@@ -42,14 +42,14 @@ inline Accessors AccessorsOf(const tfn_field_info& field, Holds holds) {
       {kPtr, "$::Mutable<$T>", "mutable_$x()", "$::MutableValue<$T>(*this, $n)"}});
   add_if(is_singular && holds == Holds::kStrings, {
       {kValue, "const $T&", "$x() const", "*$::At<$T>(::tfn_object_text($F, $n, 0))"},
-      {kValue, "$T*", "mutable_$x()", "$::At<$T>(::tfn_object_text($F, $n, ::TFN_WRITABLE))"}});
+      {kValue, "$T*", "mutable_$x()", "$::At<$T>(::tfn_object_text($F, $n, ::TFN_WRITABLE))"},
+      {kValue, "[[nodiscard]] $T*", "release_$x()", "$::At<$T>(::tfn_object_release_text($F, $n))"},
+      {kValue, "void", "set_allocated_$x($::AllocatedText given)", "$::AdoptText($F, $n, $in_oneof, given)"}});
   add_if(is_singular && holds == Holds::kPayloads, {
       {kValue, "const $T&", "$x() const", "*$::At<$T>($::PayloadIn($F, $n, 0))"},
       {kValue, "$T*", "mutable_$x()", "$::At<$T>($::PayloadIn($F, $n, ::TFN_WRITABLE))"}});
   add_if(is_singular && is_text, {
       {kBoth, "void", "set_$x(const void* bytes, ::size_t count)", "$::Write($H, $n, $::Text(bytes, count).value)"},
-      {kValue, "[[nodiscard]] ::std::string*", "release_$x()", "$::ReleaseText($H, $n).release()"},
-      {kValue, "void", "set_allocated_$x($::TemporaryText given)", "given.PutIn($H, $n, $in_oneof)"},
       {kPtr, "::std::unique_ptr<::std::string>", "release_$x()", "$::ReleaseText($H, $n)"},
       {kPtr, "void", "set_allocated_$x($::AllocatedText given)", "given.PutIn($H, $n, $in_oneof)"}});
   add_if(is_singular && is_message, {

@@ -278,6 +278,7 @@ tfn_handle tfn_release_string(tfn_handle message, int32_t field) {
     if (found.is_cord) CountCopy(text.size());
     ReserveHandle();
     edit.Commit();
+    KeepStrings(node, &found);
     node.reflection().ClearField(node.message, found.descriptor);
     return NewHandle(*copy);
   });

@@ -3,6 +3,7 @@
 #include "ownership/copy.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
+#include "ownership/lent_text.h"
 #include "ownership/reordering.h"
 
 namespace tfn {
@@ -20,10 +21,23 @@ void SwapInPlace(Node& first, Node& second) {
   }
 }
 
+void SwapByCopying(Edit& edit, Node& refilled, Node& replaced, AcrossOwners across) {
+  edit.Replaces(refilled).Replaces(replaced);
+  MessagePtr for_replaced = SharingCopy(refilled, replaced.arena());
+  MessagePtr for_refilled =
+      across == AcrossOwners::kRefills ? nullptr : SharingCopy(replaced, refilled.arena());
+  NoteCopyingSwap(refilled, replaced);
+  edit.Commit();
+  for_refilled ? ReplaceContents(*refilled.type, *refilled.message, std::move(for_refilled))
+               : Refill(refilled, *replaced.message);
+  SwapContents(*replaced.type, *replaced.message, *for_replaced);
+  DiscardSwapped(replaced, std::move(for_replaced));
+}
+
 }  // namespace
 
 void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char* call,
-                  bool unsafe_arena) {
+                  AcrossOwners across) {
   const int first_fits = Readable(first_handle).FittingDepth();
   const int second_fits = Readable(second_handle).FittingDepth();
   Node& first = Writable(first_handle);
@@ -34,7 +48,7 @@ void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char*
     Fail(TFN_BAD_OWNERSHIP, call, " cannot exchange a message with one that it contains");
   }
   const bool same_owner = first.SharesOwnerWith(second);
-  if (unsafe_arena && !same_owner) {
+  if (across == AcrossOwners::kFails && !same_owner) {
     Fail(TFN_BAD_OWNERSHIP, call, " needs both messages on one arena, or both on the heap");
   }
   if (second.Depth() > first_fits) RequireFits(first, second.Depth(), call);
@@ -51,13 +65,9 @@ void SwapMessages(tfn_handle first_handle, tfn_handle second_handle, const char*
     second.NoteFits(first_fits);
     return SwapInPlace(first, second);
   }
-  edit.Replaces(first).Replaces(second);
-  MessagePtr for_first = SharingCopy(second, first.arena());
-  MessagePtr for_second = SharingCopy(first, second.arena());
-  NoteSwap(first, second);
-  edit.Commit();
-  ReplaceContents(*first.type, *first.message, std::move(for_first));
-  ReplaceContents(*second.type, *second.message, std::move(for_second));
+  // Generated code refills the message that is on the heap, or else the first.
+  second.arena() != nullptr ? SwapByCopying(edit, first, second, across)
+                            : SwapByCopying(edit, second, first, across);
 }
 
 }  // namespace tfn
@@ -66,14 +76,14 @@ using namespace tfn;
 
 tfn_result tfn_swap(tfn_handle first, tfn_handle second) {
   return Locked([&] {
-    SwapMessages(first, second, "Swap()");
+    SwapMessages(first, second, "Swap()", AcrossOwners::kCopies);
     return TFN_OK;
   });
 }
 
 tfn_result tfn_unsafe_arena_swap(tfn_handle first, tfn_handle second) {
   return Locked([&] {
-    SwapMessages(first, second, "UnsafeArenaSwap()", true);
+    SwapMessages(first, second, "UnsafeArenaSwap()", AcrossOwners::kFails);
     return TFN_OK;
   });
 }

@@ -5,7 +5,14 @@
 
 namespace tfn {
 
-// `call` names it in errors. With `unsafe_arena`, both must have one owner.
-void SwapMessages(tfn_handle first, tfn_handle second, const char* call, bool unsafe_arena = false);
+// What a swap does with messages that have different owners.
+enum class AcrossOwners {
+  kCopies,   // if it fails, neither has changed
+  kRefills,  // as generated code does, which keeps references to strings and numbers valid
+  kFails
+};
+
+// `call` names it in errors.
+void SwapMessages(tfn_handle first, tfn_handle second, const char* call, AcrossOwners across);
 
 }  // namespace tfn

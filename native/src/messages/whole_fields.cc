@@ -7,6 +7,7 @@
 #include "ownership/edit.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
+#include "ownership/lent_text.h"
 #include "ownership/reordering.h"
 #include "values/elements.h"
 #include "values/value.h"
@@ -166,6 +167,18 @@ void GiveChildren(Node::Children taken, const Container& to) {
   }
 }
 
+// As in generated code, references to these elements stay valid when the field is given others.
+int ReusedCount(const Container& to) {
+  return to.node.tree().is_exposed && to.field.map == nullptr ? ValueCount(to.message(), to.field)
+                                                              : 0;
+}
+
+void RefillField(const Container& to, const proto::Message& source, const Field& theirs) {
+  const int reused = ReusedCount(to);
+  to.field.reflection->ClearField(&to.message(), to.field.descriptor);
+  GrowOrAbandon(to.node, [&] { Fill(to.message(), to.field, source, theirs, reused); });
+}
+
 void SwapFields(const Container& first, const Container& second) {
   constexpr const char* kCall = "mutable_%()->Swap()";
   if (&first.node == &second.node && &first.field == &second.field) return;
@@ -194,12 +207,15 @@ void SwapFields(const Container& first, const Container& second) {
   }
   ours.Clears(first.node, first.field);
   theirs.Clears(second.node, second.field);
-  const MessagePtr for_first = CopyFor(first, second), for_second = CopyFor(second, first);
-  NoteSwap(first.node, first.field, second.node, second.field);
+  const MessagePtr for_first = ReusedCount(first) == 0 ? CopyFor(first, second) : nullptr;
+  MessagePtr for_second = CopyFor(second, first);
+  NoteCopyingSwap(first.node, first.field, second.node, second.field);
   ours.Commit();
   theirs.Commit();
-  SwapStorage(first.message(), first.field, *for_first, first.field);
+  for_first ? SwapStorage(first.message(), first.field, *for_first, first.field)
+            : RefillField(first, second.message(), second.field);
   SwapStorage(second.message(), second.field, *for_second, second.field);
+  DiscardSwapped(second.node, std::move(for_second));
 }
 
 void CopyField(const Container& to, const Container& from) {
@@ -207,9 +223,7 @@ void CopyField(const Container& to, const Container& from) {
   RequireRoom(to, from, "CopyFrom()");
   Edit edit("mutable_%()->CopyFrom()", &to.field);
   edit.Resizes(to.node, to.field).Clears(to.node, to.field);
-  // As in generated code, references to the old strings and numbers stay valid.
-  const int reused =
-      to.node.tree().is_exposed && to.field.map == nullptr ? ValueCount(to.message(), to.field) : 0;
+  const int reused = ReusedCount(to);
   const bool has_writers = from.node.tree().has_writers;
   const bool must_copy =
       reused == 0 || has_writers || to.Contains(from.node) || from.Contains(to.node);
@@ -219,11 +233,7 @@ void CopyField(const Container& to, const Container& from) {
   to.node.MarkExtensionsSeen(from.node.extensions_seen);
   edit.Commit();
   if (reused == 0) return SwapStorage(to.message(), to.field, *copy, to.field);
-  to.field.reflection->ClearField(&to.message(), to.field.descriptor);
-  GrowOrAbandon(to.node, [&] {
-    Fill(to.message(), to.field, copy ? *copy : from.message(), copy ? to.field : from.field,
-         reused);
-  });
+  RefillField(to, copy ? *copy : from.message(), copy ? to.field : from.field);
 }
 
 }  // namespace

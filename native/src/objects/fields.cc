@@ -76,10 +76,16 @@ tfn_result WithHandle(tfn_facade* facade, Call&& call) {
   return *WithLock([&] {
     const proto::Message& message = field.facade().Hold();
     const bool is_singular = field.field->cardinality == TFN_SINGULAR;
-    const int count = is_singular ? 1 : ValueCount(message, *field.field);
-    RequireIndex(*field.field, index, count, count);
     if (!field.payloads) field.payloads = std::make_unique<FieldFacade::Payloads>();
-    const tfn_bytes bytes{&field, is_singular ? -1 : index, nullptr};
+    const int count = ValueCount(message, *field.field);
+    if (is_singular && index == TFN_BYTES_UNSET) {
+      // A generated class keeps a string that was once used, unless it is in a oneof.
+      if (count > 0 || (field.field->oneof == nullptr && field.payloads->count(0) > 0)) index = 0;
+    } else {
+      const int end = is_singular ? 1 : count;
+      RequireIndex(*field.field, index, end, end);
+    }
+    const tfn_bytes bytes{&field, is_singular && index == 0 ? -1 : index, nullptr};
     return &field.payloads->try_emplace(index, bytes).first->second;
   });
 }
@@ -261,22 +267,6 @@ tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element)
     seen.Put(displaced.last_index = from, &displaced, !displaced.node);
     seen.Put(moved.last_index = static_cast<int>(index), &moved, !moved.node);
     return TFN_OK;
-  });
-}
-
-tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t count, void* released) {
-  return Locked([&] {
-    const Elements elements(Behind(field).facade().Raised(), field->number, TFN_END);
-    const auto& [node, found, size] = elements;
-    if (found.value_type != Descriptor::CPPTYPE_STRING || found.is_cord)
-      Fail(TFN_BAD_TYPE, found.label, " does not hold std::strings");
-    if (node.arena() != nullptr) return 0;
-    elements.RequireRange(start, count);
-    Edit("mutable_%()->ExtractSubrange()", &found).Resizes(node, found);
-    PointersOf<std::string>(*node.message, found)
-        .UnsafeArenaExtractSubrange(static_cast<int>(start), static_cast<int>(count),
-                                    &Required(static_cast<std::string**>(released), "released"));
-    return 1;
   });
 }
 

@@ -4,7 +4,6 @@
 #include "objects/swap.h"
 #include "ownership/copy.h"
 #include "ownership/edit.h"
-#include "ownership/exhaustion.h"
 #include "ownership/handle.h"
 #include "ownership/lent_text.h"
 #include "values/bulk.h"
@@ -71,9 +70,7 @@ void Assign(tfn_handle message, tfn_handle source) {
   const proto::Message& contents = copy ? *copy : *from.message;
   node.MarkExtensionsSeen(from.extensions_seen);
   edit.Commit();
-  KeepStrings(node, nullptr);
-  node.message->Clear();
-  GrowOrAbandon(node, [&] { node.message->MergeFrom(contents); });
+  Refill(node, contents);
 }
 
 }  // namespace
@@ -180,7 +177,7 @@ tfn_result tfn_object_move_assign(tfn_facade* facade, tfn_facade* source) {
     const Node &ours = Readable(to), &theirs = Readable(from);
     const bool can_swap = ours.arena() == theirs.arena() && !Behind(source).read_only &&
                           !ours.Contains(theirs) && !theirs.Contains(ours);
-    can_swap ? SwapMessages(to, from, "a move") : Assign(to, from);
+    can_swap ? SwapMessages(to, from, "a move", AcrossOwners::kRefills) : Assign(to, from);
     return TFN_OK;
   });
 }
@@ -199,6 +196,18 @@ tfn_result tfn_field_new(int32_t type, int32_t field, int32_t string_layout) {
       throw;
     }
   });
+}
+
+tfn_result tfn_field_move_assign(tfn_field* field, tfn_field* source) {
+  tfn_handle to = 0, from = 0;
+  const tfn_result can_swap = Locked([&] {
+    to = Behind(field->owner).Raised();
+    from = Behind(source->owner).Raised();
+    return Readable(to).arena() == Readable(from).arena() ? 1 : 0;
+  });
+  if (can_swap < 0) return can_swap;
+  return (can_swap != 0 ? tfn_swap_fields : tfn_copy_field)(to, field->number, from,
+                                                            source->number);
 }
 
 void tfn_field_drop(tfn_field* field) {

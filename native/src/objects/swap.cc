@@ -49,6 +49,19 @@ struct Side {
   int depth, fits;
 };
 
+// A few numbers lie in the message itself, so a pointer to one must stay with its object.
+bool MayLendInlineNumbers(const Facade& facade) {
+  const proto::Message& message = *facade.message.load(std::memory_order_relaxed);
+  for (const FieldFacade* one = facade.fields; one != nullptr; one = one->next) {
+    const NumberOps* numbers = one->field->numbers;
+    if (numbers == nullptr || numbers->size(message) == 0) continue;
+    const uintptr_t offset =
+        reinterpret_cast<uintptr_t>(numbers->data(message)) - reinterpret_cast<uintptr_t>(&message);
+    if (offset < facade.type->object_size) return true;
+  }
+  return false;
+}
+
 // Two values change facades, in constant time. Each keeps its containers, which take on what the
 // other's knew of the contents.
 void ExchangeFacades(Facade& first, Facade& second) {
@@ -87,7 +100,8 @@ void NoteHandleShown(const Facade& facade) { SlotOf(facade.handle).flags |= kWas
 bool SwapLightly(Facade& first, Facade& second) {
   if (&first != &second && CanChangeObject(first) && CanChangeObject(second) &&
       first.type == second.type && Readable(first.handle).owns_message &&
-      Readable(second.handle).owns_message)
+      Readable(second.handle).owns_message && !MayLendInlineNumbers(first) &&
+      !MayLendInlineNumbers(second))
     return ExchangeFacades(first, second), true;
   if (!kSeesEveryChange) return false;
   const Side ours(first), theirs(second);

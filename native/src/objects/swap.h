@@ -18,7 +18,7 @@ bool SwapLightly(Facade& first, Facade& second);
 inline void SwapObjects(Facade& first, Facade& second, const char* call) {
   if (SwapLightly(first, second)) return;
   const tfn_handle handle = first.Raised();
-  SwapMessages(handle, second.Raised(), call);
+  SwapMessages(handle, second.Raised(), call, AcrossOwners::kRefills);
 }
 
 }  // namespace tfn

@@ -2,7 +2,9 @@
 
 #include <utf8_validity.h>
 
+#include "ownership/exhaustion.h"
 #include "values/elements.h"
+#include "values/payload_places.h"
 
 namespace tfn {
 namespace {
@@ -10,6 +12,16 @@ namespace {
 void RequireValid(const Field& field, const std::string& text) {
   if (!utf8_range::IsStructurallyValid(text))
     Fail(TFN_ENCODE_FAILED, field.label, ": invalid UTF-8 was written through a std::string*");
+}
+
+void FreePayloads(const Type& type, const proto::Message& message) {
+  if (!type.reaches_payload) return;
+  ForEachPayload(type, message, [&](const Place& place, const absl::Cord&) {
+    SetPayload(const_cast<proto::Message&>(message), place, {});
+  });
+  ForEachChild(type, message, [](const Place& place, const proto::Message& child) {
+    FreePayloads(*place.field.child, child);
+  });
 }
 
 }  // namespace
@@ -39,6 +51,17 @@ void KeepStrings(const Node& node, const Field* field) {
         one.cardinality == TFN_SINGULAR && one.oneof == nullptr && !one.is_cord)
       EmptyString(*node.message, one);
   }
+}
+
+void Refill(Node& node, const proto::Message& contents) {
+  KeepStrings(node, nullptr);
+  node.message->Clear();
+  GrowOrAbandon(node, [&] { node.message->MergeFrom(contents); });
+}
+
+void DiscardSwapped(const Node& node, MessagePtr old) {
+  if (old->GetArena() != nullptr && node.tree().is_exposed)
+    FreePayloads(*node.type, *old.release());
 }
 
 }  // namespace tfn

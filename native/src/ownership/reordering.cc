@@ -1,5 +1,7 @@
 #include "ownership/reordering.h"
 
+#include <algorithm>
+
 namespace tfn {
 namespace {
 
@@ -9,9 +11,13 @@ FieldFacade* FieldsOf(const Facade* facade) {
   return facade != nullptr ? facade->fields.load(std::memory_order_relaxed) : nullptr;
 }
 
+FieldFacade* FindField(const Node& node, const Field& field) {
+  const Facade* facade = node.facades[0];
+  return facade != nullptr ? facade->FindField(field.descriptor->number()) : nullptr;
+}
+
 Payloads* PayloadsOf(const Node& node, const Field& field) {
-  if (!field.is_cord || node.facades[0] == nullptr) return nullptr;
-  const FieldFacade* found = node.facades[0]->FindField(field.descriptor->number());
+  const FieldFacade* found = field.is_cord ? FindField(node, field) : nullptr;
   return found != nullptr ? found->payloads.get() : nullptr;
 }
 
@@ -27,6 +33,20 @@ void PutAt(Payloads& payloads, Payloads::node_type link, int64_t index) {
   if (link.empty()) return;
   link.key() = link.mapped().index = index;
   payloads.insert(std::move(link));
+}
+
+// The program may still point at its payloads' objects, so they stay, under keys that no index has.
+void LeaveBehind(FieldFacade& field) {
+  ++field.swaps;
+  if (!field.payloads) return;
+  Payloads& payloads = *field.payloads;
+  for (auto next = payloads.lower_bound(0); next != payloads.end();) {
+    const int64_t key = std::min<int64_t>(payloads.begin()->first - 1, TFN_BYTES_LEFT);
+    Payloads::node_type link = payloads.extract(next++);
+    link.key() = key;
+    link.mapped().index = TFN_BYTES_LEFT;
+    payloads.insert(std::move(link));
+  }
 }
 
 }  // namespace
@@ -58,6 +78,19 @@ void NoteSwap(Node& first, const Field& ours, Node& second, const Field& theirs)
   ++one.swaps;
   ++other.swaps;
   ExchangePayloads(one, other);
+}
+
+void NoteCopyingSwap(const Node& refilled, const Node& replaced) {
+  for (FieldFacade* one = FieldsOf(refilled.facades[0]); one != nullptr; one = one->next)
+    ++one->swaps;
+  for (FieldFacade* one = FieldsOf(replaced.facades[0]); one != nullptr; one = one->next)
+    LeaveBehind(*one);
+}
+
+void NoteCopyingSwap(const Node& refilled, const Field& ours, const Node& replaced,
+                     const Field& theirs) {
+  if (FieldFacade* one = FindField(refilled, ours)) ++one->swaps;
+  if (FieldFacade* other = FindField(replaced, theirs)) LeaveBehind(*other);
 }
 
 void NoteSwapped(const Node& node, const Field& field, int first, int second) {

@@ -11,6 +11,12 @@ void NoteSwap(Facade& first, Facade& second);
 void NoteSwap(Node& first, Node& second);
 void NoteSwap(Node& first, const Field& ours, Node& second, const Field& theirs);
 
+// The same where the contents are copied, and it cannot fail. As in generated code, references into
+// `refilled` see its new contents. Those into `replaced` would keep the old, so its payloads throw.
+void NoteCopyingSwap(const Node& refilled, const Node& replaced);
+void NoteCopyingSwap(const Node& refilled, const Field& ours, const Node& replaced,
+                     const Field& theirs);
+
 // These are for the elements of one field, and cannot fail.
 void NoteSwapped(const Node& node, const Field& field, int first, int second);
 void NoteRotated(const Node& node, const Field& field, int first, int middle, int last);

@@ -44,6 +44,26 @@ Cords& MutableCords(proto::Message& message, const Field& field) {
   return const_cast<Cords&>(*field.FindCords(message));
 }
 
+template <class Member>
+Member& MemberAt(proto::Message& message, size_t offset) {
+  return *reinterpret_cast<Member*>(reinterpret_cast<char*>(&message) + offset);
+}
+
+// Reflection's getter asserts that a member of a oneof is the one that is set.
+inner::ArenaStringPtr& StringOf(proto::Message& message, const Field& field) {
+  const uint32_t offset = field.reflection->schema_.GetFieldOffset(field.descriptor);
+  return MemberAt<inner::ArenaStringPtr>(message, offset);
+}
+
+// Unlike HasField, it is true of a field with no presence that was set to an empty value.
+bool IsMarkedAsSet(const proto::Message& message, const Field& field) {
+  const proto::Reflection& use = *field.reflection;
+  if (field.oneof != nullptr) return use.HasField(message, field.descriptor);
+  const uint32_t bit = use.schema_.HasBitIndex(field.descriptor);
+  if (bit == static_cast<uint32_t>(inner::kNoHasbit)) return true;
+  return (use.GetHasBits(message)[bit / 32] >> bit % 32 & 1) != 0;
+}
+
 // The field's own destructor would ask the ending arena for this thread's block, which may have to
 // be allocated. This runs just before it, and leaves it a field with no memory and no arena.
 void EmptyCordsWithArena(const Type& type, const proto::Message& message, proto::Arena& arena) {
@@ -325,11 +345,32 @@ size_t OffsetOfCase(const Field& member) {
 void EmptyString(proto::Message& message, const Field& field) {
   const proto::Reflection& use = *field.reflection;
   if (!use.HasField(message, field.descriptor)) return;
-  const auto& held = use.GetRaw<inner::ArenaStringPtr>(message, field.descriptor);
+  const inner::ArenaStringPtr& held = StringOf(message, field);
   const absl::string_view empty = field.descriptor->default_value_string();
   if (held.IsDefault() || empty.size() > held.Get().capacity()) return;
   const_cast<std::string&>(held.Get()).assign(empty);
   use.ClearHasBit(&message, field.descriptor);
+}
+
+std::string* ReleaseString(proto::Message& message, const Field& field) {
+  if (!IsMarkedAsSet(message, field)) return nullptr;
+  std::string* released = StringOf(message, field).Release();
+  field.reflection->ClearField(&message, field.descriptor);
+  return released;
+}
+
+void AdoptString(proto::Message& message, const Field& field, std::string* text) {
+  const proto::Reflection& use = *field.reflection;
+  inner::ArenaStringPtr& held = StringOf(message, field);
+  if (field.oneof != nullptr) {
+    use.ClearOneof(&message, field.oneof);
+    MemberAt<int32_t>(message, OffsetOfCase(field)) = field.descriptor->number();
+  } else {
+    held.Destroy();
+    use.SetHasBit(&message, field.descriptor);
+  }
+  message.GetArena() != nullptr ? held.tagged_ptr_.SetMutableArena(text)
+                                : held.tagged_ptr_.SetAllocated(text);
 }
 
 // libprotobuf finds a child's prototype in its own table, without the virtual call.

@@ -45,4 +45,9 @@ class DynamicFactory final : public proto::DynamicMessageFactory {
 size_t DynamicSize(const proto::Message& prototype);
 proto::Message* ConstructDynamic(const proto::Message& prototype, void* address);
 
+// These are for a singular std::string of any type. The first is a generated class's release_x().
+std::string* ReleaseString(proto::Message& message, const Field& field);
+// It cannot fail. The message's arena, if it has one, must own the string already.
+void AdoptString(proto::Message& message, const Field& field, std::string* text);
+
 }  // namespace tfn

@@ -1,5 +1,6 @@
 // In place of load.cc and what it uses: loading relies on the private parts of the bundled
 // libprotobuf.
+#include "schema/dynamic_ops.h"
 #include "schema/unit.h"
 #include "schemas.h"
 
@@ -22,6 +23,10 @@ void EmptyString(proto::Message& message, const Field& field) {
   if (!field.descriptor->has_presence() && field.reflection->HasField(message, field.descriptor))
     field.reflection->SetString(&message, field.descriptor, std::string());
 }
+
+// Their callers refuse first.
+std::string* ReleaseString(proto::Message&, const Field&) { return nullptr; }
+void AdoptString(proto::Message&, const Field&, std::string*) {}
 
 }  // namespace tfn
 

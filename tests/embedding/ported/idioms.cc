@@ -715,7 +715,7 @@ THROWS(a_string_holds_bytes_that_are_not_utf8) {
   Show(copy.name().size(), copy.name() == node.name());
 }
 
-REFUSED(strings_are_released_and_adopted) {
+IDIOM(strings_are_released_and_adopted) {
   tf::NodeDef node = Node(kLong);
   const std::unique_ptr<std::string> name(node.release_name());
   auto* device = new std::string("/cpu");
@@ -723,6 +723,69 @@ REFUSED(strings_are_released_and_adopted) {
   device->append(":0");
   node.set_allocated_op(nullptr);
   Show(*name, Wire(node));
+}
+
+IDIOM(a_string_reference_follows_a_release_and_an_adoption) {
+  tf::NodeDef node = Node(kLong), other = Node("b");
+  const std::string& name = node.name();
+  std::string* released = node.release_name();
+  node.set_name("new");
+  Show(name, &name == released, node.name());
+  other.set_allocated_device(released);
+  other.mutable_device()->append("!");
+  Show(name, &name == &other.device(), Wire(node));
+  node.mutable_input()->AddAllocated(other.release_device());
+  Show(name, &name == &node.input(2), other.device().empty(), Wire(node));
+}
+
+IDIOM(a_string_of_a_oneof_changes_hands) {
+  tf::AttrValue value, other;
+  value.set_placeholder(kLong);
+  other.mutable_shape()->add_dim();
+  const std::string& text = value.placeholder();
+  Show(value.release_s() == nullptr, value.value_case());
+  other.set_allocated_s(value.release_placeholder());
+  Show(text, &text == &other.s(), value.value_case(), Wire(other));
+  other.set_allocated_s(new std::string("again"));
+  Show(Wire(other));
+  other.set_allocated_placeholder(nullptr);
+  Show(other.value_case());
+}
+
+IDIOM(releasing_an_unset_string_gives_null) {
+  tf::NodeDef node;
+  const auto show = [&] { Show(std::unique_ptr<std::string>(node.release_name()) == nullptr); };
+  show();
+  node.set_name("");
+  show();
+  show();
+  node.mutable_name();
+  show();
+  node.set_name(kLong);
+  node.clear_name();
+  show();
+}
+
+IDIOM(strings_change_hands_on_an_arena) {
+  std::unique_ptr<std::string> released;
+  {
+    tf::protobuf::Arena arena;
+    auto* node = tf::protobuf::Arena::Create<tf::NodeDef>(&arena);
+    auto *name = new std::string(kLong), *input = new std::string(kLong);
+    node->set_allocated_name(name);
+    node->mutable_input()->AddAllocated(input);
+    name->append("!");
+    Show(name == &node->name(), input == &node->input(0), Wire(*node));
+    released.reset(node->release_name());
+    Show(released.get() == name, Wire(*node));
+  }
+  Show(*released);
+}
+
+THROWS(an_adopted_string_is_not_utf8) {
+  tf::NodeDef node;
+  node.set_allocated_name(new std::string("\xff"));
+  Show(node.name().size());
 }
 
 // ---- Algorithms on repeated messages and strings
@@ -1250,6 +1313,38 @@ IDIOM(swapped_numbers_keep_their_array) {
   Show(list.f(0), list.f_size(), tensor.float_val_size());
 }
 
+IDIOM(a_few_numbers_stay_with_their_message) {
+  tf::TensorProto left = Floats({1}), right = Floats({2, 3});
+  const float* data = left.float_val().data();
+  left.Swap(&right);
+  Show(*data, data == left.float_val().data());
+  right = std::move(left);
+  Show(*data, Join(right.float_val()));
+  data = right.float_val().data();
+  const tf::TensorProto moved = std::move(right);
+  right.add_float_val(4);
+  Show(*data, Join(moved.float_val()));
+}
+
+IDIOM(numbers_of_each_count_meet_a_swap) {
+  for (int count = 1; count < 10; ++count) {
+    tf::TensorProto left, right;
+    for (tf::TensorProto* tensor : {&left, &right}) {
+      tensor->mutable_bool_val()->Resize(count, tensor == &left);
+      tensor->mutable_int_val()->Resize(count, tensor == &left);
+      tensor->mutable_double_val()->Resize(count, tensor == &left);
+    }
+    const bool& flag = left.bool_val().Get(0);
+    const int& number = left.int_val().Get(0);
+    const double& real = left.double_val().Get(0);
+    left.Swap(&right);
+    Show(number, real);
+    if (count < 4 || count > 8) Show(flag);  // versions of libprotobuf differ on the others
+    left.mutable_int_val()->Swap(right.mutable_int_val());
+    Show(number);
+  }
+}
+
 IDIOM(numbers_are_extracted) {
   tf::TensorProto tensor = Floats({1, 2, 3, 4});
   float taken[2];
@@ -1709,7 +1804,7 @@ IDIOM(extract_subrange_and_put_back) {
   Show(Names(graph.node()), owned->name());
 }
 
-REFUSED(repeated_strings_change_hands) {
+IDIOM(repeated_strings_change_hands) {
   tf::NodeDef node = Inputs("abc");
   const std::string* last = &node.input(2);
   const std::unique_ptr<std::string> released(node.mutable_input()->ReleaseLast());
@@ -1765,6 +1860,75 @@ IDIOM(what_leaves_an_arena_outlives_it) {
     swapped.Swap(graph);
   }
   Show(released->producer(), Wire(swapped));
+}
+
+IDIOM(strings_meet_a_swap_between_arenas) {
+  tf::protobuf::Arena arena, second_arena;
+  for (int way = 0; way < 4; ++way) {
+    tf::NodeDef local;
+    auto* left = way < 2 ? &local : tf::protobuf::Arena::Create<tf::NodeDef>(&second_arena);
+    auto* right = tf::protobuf::Arena::Create<tf::NodeDef>(&arena);
+    *left = Node(kLong + "a");
+    *right = Node(kLong + "b");
+    right->set_input(0, "x");
+    const std::string &ours = left->name(), &theirs = right->name();
+    const std::string &our_input = left->input(0), &their_input = right->input(0);
+    way % 2 == 0 ? left->Swap(right) : right->Swap(left);
+    Show(ours, theirs, our_input, their_input, &ours == &left->name(), &theirs == &right->name());
+    Show(Wire(*left), Wire(*right));
+  }
+}
+
+IDIOM(numbers_and_content_meet_a_swap_between_arenas) {
+  tf::protobuf::Arena arena;
+  tf::TensorProto left = Floats({1, 2, 3, 4});
+  auto* right = tf::protobuf::Arena::Create<tf::TensorProto>(&arena);
+  *right = Floats({5, 6, 7});
+  left.set_tensor_content("left");
+  right->set_tensor_content("right");
+  const float *ours = left.float_val().data(), *theirs = right->float_val().data();
+  const auto& content = left.tensor_content();
+  Show(right->tensor_content());
+  left.Swap(right);
+  Show(ours[0], theirs[0], content, right->tensor_content());
+}
+
+THROWS(content_is_left_behind_by_a_swap_between_arenas) {
+  tf::protobuf::Arena arena;
+  tf::TensorProto left = Content('a');
+  auto* right = tf::protobuf::Arena::Create<tf::TensorProto>(&arena);
+  right->set_tensor_content("right");
+  const auto& content = right->tensor_content();
+  left.Swap(right);
+  Show(right->tensor_content().size());
+  Show(content);
+}
+
+THROWS(a_child_meets_a_swap_between_arenas) {
+  tf::protobuf::Arena arena;
+  tf::GraphDef left = Graph("a");
+  auto* right = tf::protobuf::Arena::Create<tf::GraphDef>(&arena);
+  *right = Graph("b");
+  const tf::NodeDef& node = left.node(0);
+  left.Swap(right);
+  Show(node.name());
+}
+
+IDIOM(fields_are_swapped_and_moved_between_arenas) {
+  tf::protobuf::Arena arena;
+  tf::NodeDef left = Inputs("ab");
+  auto* right = tf::protobuf::Arena::Create<tf::NodeDef>(&arena);
+  *right = Inputs("xyz");
+  const std::string &ours = left.input(0), &theirs = right->input(0);
+  left.mutable_input()->Swap(right->mutable_input());
+  Show(ours, theirs, Join(left.input()), Join(right->input()));
+  *right->mutable_input() = std::move(*left.mutable_input());
+  Show(ours, Join(left.input()), Join(right->input()));
+  tf::GraphDef graph = Graph("ab");
+  auto* other = tf::protobuf::Arena::Create<tf::GraphDef>(&arena);
+  *other = Graph("xyz");
+  graph.mutable_node()->Swap(other->mutable_node());
+  Show(Wire(graph), Wire(*other));
 }
 
 IDIOM(releasing_from_an_arena_copies) {
@@ -1850,6 +2014,43 @@ REFUSED(a_content_pointer_sees_later_changes) {
   Show(Wire(tensor));
   tensor.Clear();
   Show(Wire(tensor));
+}
+
+THROWS(a_reference_to_unset_content_stays_empty) {
+  tf::TensorProto tensor;
+  const auto& content = tensor.tensor_content();
+  Show(content.size(), content);
+  tensor.set_tensor_content("set");
+  Show(tensor.tensor_content());
+  Show(content.size());
+}
+
+IDIOM(a_reference_to_empty_content_that_was_used_sees_it_fill) {
+  tf::TensorProto tensor;
+  auto* written = tensor.mutable_tensor_content();
+  const auto& content = tensor.tensor_content();
+  written->append("abc");
+  Show(content);
+  tensor.clear_tensor_content();
+  const auto& again = tensor.tensor_content();
+  tensor.set_tensor_content("set");
+  Show(content, again);
+}
+
+REFUSED(a_content_reference_follows_a_release) {
+  tf::TensorProto tensor = Content('a');
+  const auto& content = tensor.tensor_content();
+  const std::unique_ptr<std::string> released(tensor.release_tensor_content());
+  Show(content.size());
+}
+
+REFUSED(content_is_adopted) {
+  tf::TensorProto tensor;
+  auto content = std::make_unique<std::string>(kLong);
+  char* data = content->data();
+  tensor.set_allocated_tensor_content(content.release());
+  data[0] = 'x';
+  Show(tensor.tensor_content());
 }
 
 IDIOM(content_data_follows_a_move) {

@@ -118,4 +118,7 @@ int main() {
   SWEEP(kMayEnd, graph.ParseFromString(other.SerializeAsString()));
   SWEEP(kUnchanged, std::string bytes = kLong; graph.AppendToString(&bytes));
   SWEEP(kUnchanged, delete graph.mutable_node(0)->mutable_input()->ReleaseLast());
+  SWEEP(kUnchanged, delete graph.mutable_node(0)->release_name());
+  SWEEP(kUnchanged, graph.mutable_node(0)->set_allocated_name(new std::string(kLong)));
+  SWEEP(kUnchanged, graph.mutable_node(0)->mutable_input()->AddAllocated(new std::string(kLong)));
 }

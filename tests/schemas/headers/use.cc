@@ -42,12 +42,36 @@ void StringsOutlastAClear() {
   EXPECT(label == "again");
 }
 
+void StringsChangeHands() {
+  Box box;
+  EXPECT(box.release_unit() == nullptr);
+  box.mutable_unit()->append("el");
+  const std::string& unit = box.unit();
+  box.set_allocated_label(box.release_unit());
+  EXPECT(&unit == &box.label() && unit == "pxel" && box.has_label());
+  EXPECT(!box.has_unit() && box.unit() == "px");
+}
+
+void PayloadsMeetASwapBetweenArenas() {
+  tf::protobuf::Arena arena;
+  cam::Frame left;
+  auto* right = tf::protobuf::Arena::Create<cam::Frame>(&arena);
+  left.add_tiles("a");
+  right->add_tiles("b");
+  const auto &ours = left.tiles(0), &theirs = right->tiles(0);
+  left.mutable_tiles()->Swap(right->mutable_tiles());
+  EXPECT(ours == "b" && right->tiles(0) == "a");
+  EXPECT_THROWS(TFN_STALE, "between arenas", theirs.size());
+}
+
 }  // namespace
 
 int main() {
   const tfnative::testing::NoLeaks guard;
   OddNames();
   StringsOutlastAClear();
+  StringsChangeHands();
+  PayloadsMeetASwapBetweenArenas();
   cam::Frame frame;
   frame.mutable_image()->add_float_val(2);
   frame.set_name("front");

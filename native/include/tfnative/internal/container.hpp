@@ -87,14 +87,17 @@ class Container {
                                            static_cast<int32_t>(carrier), TFN_STRING_LAYOUT))) {}
   Container(const Container& other) : Container(other.Carrier()) { *this = other; }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it makes a message
-  Container(Container&& other) : Container(other.Carrier()) { SwapWith(other); }
+  Container(Container&& other) : Container(other.Carrier()) { *this = std::move(other); }
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
   Container& operator=(const Container& other) {
     Check(tfn_copy_field(Owner(), Number(), other.Owner(), other.Number()));
     return *this;
   }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): either may be stale
-  Container& operator=(Container&& other) { return SwapWith(other), *this; }
+  Container& operator=(Container&& other) {
+    Check(tfn_field_move_assign(field_, other.field_));
+    return *this;
+  }
   ~Container() { tfn_field_drop(field_); }
 
   tfn_handle Owner() const { return HandleOf(field_->owner); }

@@ -81,7 +81,8 @@ inline int CountIn(tfn_facade* facade, int32_t field) {
 
 inline tfn_result PayloadIn(tfn_facade* facade, int32_t field, uint32_t flags) {
   if (flags != 0) Check(tfn_add_string(HandleOf(facade), field));
-  return tfn_field_element(At<tfn_field>(tfn_object_field(facade, field, flags)), 0);
+  return tfn_field_element(At<tfn_field>(tfn_object_field(facade, field, flags)),
+                           flags != 0 ? 0 : TFN_BYTES_UNSET);
 }
 
 inline tfn_result AddTextTo(tfn_facade* facade, int32_t field) {
@@ -99,12 +100,11 @@ inline tfn_result ReleaseObject(tfn_facade* facade, int32_t field, bool unsafe_a
   return tfn_object_take(Handle(ReleaseChild(HandleOf(facade), field, unsafe_arena).result).get());
 }
 
-// Generated code takes the string itself, where this takes its text. So it takes only a temporary
-// pointer, through which the program cannot go on to use the string.
-struct TemporaryText : AllocatedText {
-  TemporaryText(std::string*&& given) : AllocatedText(given) {}
-  TemporaryText(std::unique_ptr<std::string>&& given) : AllocatedText(std::move(given)) {}
-};
+inline void AdoptText(tfn_facade* facade, int32_t field, bool in_oneof, AllocatedText& given) {
+  if (!given.text) return given.PutIn(HandleOf(facade), field, in_oneof);
+  Check(tfn_object_adopt_text(facade, field, given.text.get()));
+  (void)given.text.release();
+}
 
 // An argument that a call changes or takes over: `&value`, a Ptr or a pointer to one.
 struct AnyGiven {

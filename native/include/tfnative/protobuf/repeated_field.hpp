@@ -193,7 +193,7 @@ template <class Element>
 class RepeatedPtrField : public internal::Sequence<RepeatedPtrField<Element>, Element> {
   static constexpr bool kHoldsMessages = internal::kIsObject<Element>;
   using Allocated =
-      std::conditional_t<kHoldsMessages, internal::Given<Element>, internal::TemporaryText>;
+      std::conditional_t<kHoldsMessages, internal::Given<Element>, internal::AllocatedText>;
 
  public:
   using iterator = internal::ReferenceIterator<Element>;
@@ -235,7 +235,9 @@ class RepeatedPtrField : public internal::Sequence<RepeatedPtrField<Element>, El
     if constexpr (kHoldsMessages) {
       given.GiveTo(this->Owner(), this->Number(), false, tfn_add_allocated);
     } else {
-      Add(*given.text);
+      static_assert(std::is_same_v<Element, std::string>, "a payload is no std::string: use Add");
+      Check(tfn_field_adopt(this->field_, given.text.get()));
+      (void)given.text.release();
     }
   }
   void UnsafeArenaAddAllocated(internal::Given<Element> given) {
