@@ -8,6 +8,7 @@ import gc
 import operator
 import re
 import statistics
+import time
 import timeit
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,6 +36,8 @@ class Row:
     floor: Work | None = None
     names: dict[str, Any] = field(default_factory=dict)
     rounds: int = 9
+    # process_time counts the work of all threads.
+    clock: Callable[[], float] = time.perf_counter
     # Our peak memory and the peer's, after the rounds, for work that runs in other processes.
     peaks: Callable[[], tuple[int, int]] | None = None
     # The target for our peak memory divided by the peer's.
@@ -94,8 +97,8 @@ def _answer_and_peak(work: Work, names: dict[str, Any], setup: Setup) -> tuple[A
     return answer, max(memory("VmHWM") - before, 0)
 
 
-def _sampler(work: Work, names: dict[str, Any], setup: Setup) -> Callable[[], float]:
-    timer = timeit.Timer(work, setup or "pass", globals=names)
+def _sampler(work: Work, row: Row, setup: Setup) -> Callable[[], float]:
+    timer = timeit.Timer(work, setup or "pass", row.clock, row.names)
 
     def seconds(calls: int) -> float:
         # A timer runs its setup once for all of its calls.
@@ -114,7 +117,7 @@ def measure(row: Row) -> Result:
         raise AssertionError(f"{row.work}: tfnative and {row.peer_name} give different answers")
     del our_answer, peer_answer
     sides = zip((row.ours, row.peer, row.floor), (*row.setups, None), strict=True)
-    samplers = [_sampler(work, row.names, setup) for work, setup in sides if work]
+    samplers = [_sampler(work, row, setup) for work, setup in sides if work]
     rounds = [[sample() for sample in samplers] for _ in range(row.rounds)]
     ours, peer, *floor = map(statistics.median, zip(*rounds, strict=True))
     if row.peaks:

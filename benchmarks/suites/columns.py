@@ -11,6 +11,7 @@ import numpy as np
 import tfnative as tfn
 from benchmarks.harness import Row
 from benchmarks.peers import DATA, optional, test_support, upb
+from benchmarks.suites.records import TENTH
 
 # Shaped like a driving data set: proto2, with ten fields for each object at each time step.
 SCENARIO = """syntax = "proto2";
@@ -108,7 +109,7 @@ def scenario_rows() -> Iterator[Row]:
         yield Row(
             f"Ten times {work} to Arrow",
             partial(tfn.to_arrow, data * 10, ours),
-            "one tenth",
+            TENTH,
             convert,
             12,
             lambda whole, tenth: whole.slice(9 * SCENARIOS).equals(tenth),

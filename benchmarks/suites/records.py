@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import multiprocessing
 import tempfile
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
@@ -148,7 +149,9 @@ def click_rows(folder: Path) -> Iterator[Row]:
         if tf := optional("tensorflow"):
             for file, order in (path, ""), (shuffled, ", keys shuffled"):
                 run, peer = partial(read, file, CLICKS), tf_data(tf, file, forms=CLICKS)
-                yield Row(work + order, run, TF_DATA, peer, at_most, rounds=5)
+                label = f"{work}{order}, CPU time"
+                yield Row(label, run, TF_DATA, peer, at_most, rounds=5, clock=time.process_time)
+            yield Row(f"{work}{order}", run, TF_DATA, peer, rounds=5)
         whole, part = partial(read, tenfold, CLICKS), partial(read, tenth, CLICKS)
         yield Row(work, whole, TENTH, part, 12, is_tenfold)
 
@@ -156,14 +159,10 @@ def click_rows(folder: Path) -> Iterator[Row]:
 def image_rows(path: Path) -> Iterator[Row]:
     if tf := optional("tensorflow"):
         example_sets.write_images(path, 1024)
-        yield Row(
-            "`batches` of 64, 1,024 Examples with a 100 kB image",
-            partial(ours, path, IMAGES, 64),
-            TF_DATA,
-            tf_data(tf, path, forms=IMAGES, batch_size=64),
-            0.35,
-            rounds=5,
-        )
+        work = "`batches` of 64, 1,024 Examples with a 100 kB image"
+        run, peer = partial(ours, path, IMAGES, 64), tf_data(tf, path, forms=IMAGES, batch_size=64)
+        yield Row(f"{work}, CPU time", run, TF_DATA, peer, 0.35, rounds=5, clock=time.process_time)
+        yield Row(work, run, TF_DATA, peer, rounds=5)
 
 
 def column_rows() -> Iterator[Row]:

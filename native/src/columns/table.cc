@@ -17,14 +17,11 @@ void Resize(Memory& memory, size_t size) {
   if (moved == nullptr) throw std::bad_alloc();
 }
 
-// One call for many pages costs less than a fault for each.
-void Prefault([[maybe_unused]] char* data, [[maybe_unused]] size_t size) {
-#ifdef MADV_POPULATE_WRITE
+// It covers each page that the bytes touch. realloc cannot move a mapping that advice has split.
+[[maybe_unused]] void Advise(char* data, size_t size, int advice) {
   static const auto page = static_cast<size_t>(getpagesize());
-  if (size < 4 * page) return;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % page;
-  madvise(data + skipped, size - skipped, MADV_POPULATE_WRITE);
-#endif
+  const size_t before = reinterpret_cast<uintptr_t>(data) % page;
+  madvise(data - before, before + size, advice);
 }
 
 void ZeroRows(const Column& column, size_t first, size_t last) {
@@ -48,15 +45,23 @@ void Buffer::Grow(size_t size) {
   // realloc may copy a buffer of up to kRemapped, so those grow in few steps. Room that is never
   // written takes no page.
   constexpr size_t kLeast = 64, kRemapped = 32 << 20, kMostAhead = 128 << 10;
+  [[maybe_unused]] constexpr size_t kLeastPopulated = 16 << 10, kLeastHuge = 4 << 20;
   if (size > capacity_) {
     const size_t larger = std::max(std::min(8 * capacity_, kRemapped), capacity_ + capacity_ / 2);
     const size_t capacity = std::max({size, larger, kLeast});
     Resize(memory_, capacity);
     capacity_ = capacity;
+#ifdef MADV_HUGEPAGE
+    if (capacity >= kLeastHuge) Advise(data(), capacity, MADV_HUGEPAGE);
+#endif
   }
   const size_t ahead = std::min(ready_ / 2 + kLeast, kMostAhead);
   const size_t ready = std::min(capacity_, std::max(size, ready_ + ahead));
-  Prefault(data() + ready_, ready - ready_);
+#ifdef MADV_POPULATE_WRITE
+  // One call for many pages costs less than a fault for each.
+  if (ready - ready_ >= kLeastPopulated)
+    Advise(data() + ready_, ready - ready_, MADV_POPULATE_WRITE);
+#endif
   ready_ = ready;
 }
 
