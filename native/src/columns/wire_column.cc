@@ -41,10 +41,10 @@ class Gatherer {
   }
 
   void AddValues(const Column& column, size_t first, size_t last) {
+    if (first == last) return;
     if (column.form == Form::kSpan) {
-      for (size_t row = first; row < last; ++row)
-        values_.AddText(column.values.data<absl::string_view>()[row]);
-    } else if (first < last) {
+      values_.AddTexts({column.values.data<absl::string_view>() + first, last - first});
+    } else {
       values_.AddBytes(column.values.data() + first * column.width, (last - first) * column.width);
     }
   }

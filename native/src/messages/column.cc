@@ -66,7 +66,9 @@ class ScalarColumn {
         texts[i] = &field.reflection->GetStringReference(*queue_[i], field.descriptor, &spare_[i]);
         __builtin_prefetch(texts[i]);
       }
-      for (size_t i = 0; i < queue_.size(); ++i) values_.AddText(*texts[i]);
+      std::array<absl::string_view, kBatch> views;
+      for (size_t i = 0; i < queue_.size(); ++i) views[i] = *texts[i];
+      values_.AddTexts({views.data(), queue_.size()});
     } else {
       for (const proto::Message* message : queue_)
         values_.Add(ReadValue(*message, {field, {}}, scratch_));

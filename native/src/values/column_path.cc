@@ -29,7 +29,7 @@ std::vector<ColumnStep> CheckedColumnPath(const Type& root,
 void ColumnValues::Add(const tfn_value& value) {
   switch (type_) {
     case Descriptor::CPPTYPE_STRING:
-      return AddText({static_cast<const char*>(value.data), value.size});
+      return AddTexts({TextOf(value)});
     case Descriptor::CPPTYPE_FLOAT:
       return AddNumber(static_cast<float>(value.real));
     case Descriptor::CPPTYPE_DOUBLE:
@@ -41,6 +41,20 @@ void ColumnValues::Add(const tfn_value& value) {
       return AddNumber(value.integer);
     default:
       return AddNumber(static_cast<uint32_t>(value.integer));
+  }
+}
+
+void ColumnValues::AddTexts(absl::Span<const absl::string_view> texts) {
+  const size_t first = spans_.size();
+  spans_.resize(first + 2 * texts.size());
+  int64_t* span = spans_.data() + first;
+  size_t start = bytes_.size(), size = start;
+  for (const absl::string_view text : texts) size += text.size();
+  bytes_.resize(size);
+  for (const absl::string_view text : texts) {
+    *span++ = static_cast<int64_t>(start);
+    *span++ = static_cast<int64_t>(text.size());
+    start += text.copy(&bytes_[start], text.size());
   }
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "column.h"
@@ -33,11 +32,7 @@ class ColumnValues {
         holds_payloads_(last.field.is_cord) {}
 
   void Add(const tfn_value& value);
-  void AddText(std::string_view text) {
-    spans_.push_back(static_cast<int64_t>(bytes_.size()));
-    spans_.push_back(static_cast<int64_t>(text.size()));
-    AddBytes(text.data(), text.size());
-  }
+  void AddTexts(absl::Span<const absl::string_view> texts);
   // Numbers that are in their own C type already.
   void AddBytes(const void* data, size_t size) {
     if (size > 0) bytes_.append(static_cast<const char*>(data), size);
