@@ -292,11 +292,11 @@ def read_column(world):
     assert list(world.call(errors, lambda: tfn.column(pointer, field.name, cls))) == items
 
 
-@rule()
+@rule(weight=int(HAS_ARROW))
 def read_arrow_column(world):
     held, field, items, _ = pick_list(world)
     # pyarrow may abort when it is refused memory.
-    if field.holds_messages or not HAS_ARROW or isinstance(world.fault, Refusal):
+    if field.holds_messages or isinstance(world.fault, Refusal):
         raise Skip
     arguments = [held.pointer], type(held.pointer)
     batch = world.call(held.read_errors(), lambda: tfn.to_arrow(*arguments, columns=[field.name]))

@@ -68,7 +68,7 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
     if isinstance(data, memoryview):
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
-    part = aligned_bytes(size).data
+    part = (memory := aligned_bytes(size)).data
     if size <= _PIECE:
         data.read_into(part, offset)
         return part, crc_of(part) if summed else 0
@@ -77,7 +77,8 @@ def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memory
     def fill(start: int, end: int) -> None:
         crc = 0
         for at in range(start, end, _PIECE):
-            data.read_into(piece := part[at : min(at + _PIECE, end)], offset + at)
+            # With no GIL, two threads that slice one memoryview can release it.
+            data.read_into(piece := memory[at : min(at + _PIECE, end)].data, offset + at)
             crc = crc_of(piece, crc) if summed else 0
         crcs[start] = crc
 
