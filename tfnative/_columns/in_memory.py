@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._columns.arrow import ArrowBuilder
-from tfnative._core import Owner, glue, lib, type_id_of
-from tfnative._core.buffers import is_frozen_buffer, wire_source
+from tfnative._core import Owner, lib, type_id_of
+from tfnative._core.buffers import is_frozen_buffer, joined_with_spans, wire_source
 from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._errors import EncodeError
 from tfnative._schema import info as schema
@@ -60,10 +60,7 @@ def _pieces(messages: Iterator[Any], type_id: int) -> Iterator[tuple[BytesLike, 
         if count == 1 or size > 4 * _PIECE_SIZE:
             yield from ((one, np.array([0, memoryview(one).nbytes])) for one in group)
         else:
-            data = glue.join_strings(group if is_bytes else [*map(bytes, group)])
-            assert data is not None
-            ends = np.frombuffer(data, np.int64, len(group) + 1)
-            yield data, np.stack([ends[:-1] + ends.nbytes, np.diff(ends)], axis=1)
+            yield joined_with_spans(group if is_bytes else [*map(bytes, group)])
         done += len(group)
         count = max(1, min(8 * count, _MOST_IN_PIECE, _PIECE_SIZE * count // (size + 1)))
 

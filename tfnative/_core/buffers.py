@@ -13,6 +13,7 @@ from tfnative._core import Buffer, glue
 from tfnative._core.kinds import kind_of
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from typing_extensions import Buffer as BytesLike
 
 # SourceMode in native/python/binding.h. COPIED is FROZEN for bytes that we have just copied, and
@@ -109,3 +110,11 @@ def part_view(data: BytesLike) -> Buffer:
         return origin  # the library knows who can write to its own
     is_sealed = view.readonly and (type(origin).__module__, type(origin).__name__) in _SEALED
     return glue.view_source(view, FROZEN if is_sealed or _is_frozen(view, (bytes,)) else MUTABLE)
+
+
+def joined_with_spans(strings: list[bytes]) -> tuple[bytes, NDArray[np.int64]]:
+    """One buffer, and each string's start and size in it. Nothing else may hold the list."""
+    data = glue.join_strings(strings)
+    assert data is not None
+    splits = np.frombuffer(data, np.int64, len(strings) + 1)
+    return data, np.stack([splits[:-1] + splits.nbytes, np.diff(splits)], axis=1)

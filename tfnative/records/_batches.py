@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from tfnative._core import Owner, glue
+from tfnative._core import Owner
+from tfnative._core.buffers import joined_with_spans
 from tfnative.records._chunks import Chunk, LooseChunk, read_chunks
 from tfnative.records._columns import Batch, batch_of
 from tfnative.records._damage import Handler, Location, OnError, fail, handler_for
@@ -89,11 +90,7 @@ def _chunk_of(records: Any) -> Chunk:
     if is_one or not isinstance(records, Iterable):
         raise TypeError(f"expected a list of records, not one {type(records).__name__}")
     strings = [record if type(record) is bytes else bytes_of(record) for record in records]
-    data = glue.join_strings(strings)
-    assert data is not None
-    splits = np.frombuffer(data, np.int64, len(strings) + 1)
-    spans = np.stack([splits[:-1] + splits.nbytes, np.diff(splits)], axis=1)
-    return LooseChunk(data, spans, _IN_MEMORY)
+    return LooseChunk(*joined_with_spans(strings), _IN_MEMORY)
 
 
 @overload

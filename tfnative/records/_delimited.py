@@ -28,12 +28,12 @@ from tfnative._io.inflate import (
     inflate,
 )
 from tfnative._io.places import Place, name_of, place_of
-from tfnative._io.read import Readable, checked_bytes
+from tfnative._io.read import Readable
 from tfnative._io.record_folders import named_files
 from tfnative._io.sniff import HEADER_SIZE, Kind, compression_of, has_header, identify
 from tfnative.records._chunks import Chunk, cut_in_record
 from tfnative.records._damage import Handler, Location, fail
-from tfnative.records._source import File, Files, list_files
+from tfnative.records._source import File, Files, list_files, pieces_of
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -114,9 +114,7 @@ def _may_be_message(record: bytes) -> bool:
 
 class _Scanner:
     def __init__(self, name: str, file: Readable, compression: str | None) -> None:
-        if isinstance(nothing := file.read(0), str):
-            checked_bytes(nothing)  # refuses it, before a read could fail to decode
-        self._pieces: Iterator[bytes] = iter(lambda: checked_bytes(file.read(PIECE_SIZE)), b"")
+        self._pieces = pieces_of(file)
         self._plain: int | None = None  # the descriptor of a file whose size is the stream's
         if (descriptor := regular_descriptor(file)) is not None:
             start = file.tell()  # type: ignore[attr-defined]

@@ -56,7 +56,7 @@ def can_be_read_twice(file: File) -> bool:
     return isinstance(file, Place) or (isinstance(file, str) and os.path.isfile(file))
 
 
-def _pieces(file: Readable) -> Iterator[bytes]:
+def pieces_of(file: Readable) -> Iterator[bytes]:
     if isinstance(nothing := file.read(0), str):
         checked_bytes(nothing)  # refuses it, before a read could fail to decode
     while piece := checked_bytes(file.read(PIECE_SIZE)):
@@ -71,7 +71,7 @@ class Stream:
         self.fault: str | None = None
         self.flushed = False  # the fault is none if it falls between records
         self._descriptor = descriptor
-        self._pieces = _pieces(file)
+        self._pieces = pieces_of(file)
         if (watched := regular_descriptor(file)) is not None:
             self._pieces = only_growing(self._pieces, watched, file.tell())  # type: ignore[attr-defined]
         pieces, head = self._pieces, b""
