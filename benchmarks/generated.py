@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 GENERATED = "generated classes"
 COMPILER = ["c++", "-std=c++17", "-O2", "-DNDEBUG", "-w"]

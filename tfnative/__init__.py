@@ -130,7 +130,7 @@ if TYPE_CHECKING:
     from tfnative import serving as serving
     from tfnative import testing as testing
     from tfnative._columns.in_memory import to_arrow
-    from tfnative._core.paths import get_cmake_dir, get_include
+    from tfnative._core.install_dirs import get_cmake_dir, get_include
     from tfnative._files import load, save
     from tfnative._files.tensorflow_calls import (
         Env,
@@ -192,7 +192,7 @@ else:
                 "WriteBinaryProto",
                 "WriteTextProto",
             ),
-            **_lazy_names("tfnative._core.paths", "get_cmake_dir", "get_include"),
+            **_lazy_names("tfnative._core.install_dirs", "get_cmake_dir", "get_include"),
             **_lazy_names(
                 "tfnative._text",
                 "from_dict",

@@ -19,8 +19,8 @@ _MOVED = {
     "_core.schema": "_pickling",
     "_descriptors": "_schema.descriptors",
     "_message": "_messages.message",
-    "_paths": "_core.paths",
-    "_pb2": "interop._pb2",
+    "_paths": "_core.install_dirs",
+    "_pb2": "interop._google_protobuf",
     "_predict": "serving._predict",
     "_reflection": "_messages.reflection",
     "_scope": "_pointer.scope",
@@ -28,6 +28,8 @@ _MOVED = {
     "_streams.input": "_wire.input",
     "_streams.output": "_wire.output",
     "_views": "_inspect.views",
+    "_core.paths": "_core.install_dirs",
+    "interop._pb2": "interop._google_protobuf",
 }
 
 

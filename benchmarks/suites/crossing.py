@@ -17,7 +17,7 @@ import numpy as np
 import tfnative as tfn
 from benchmarks.harness import Row
 from benchmarks.peers import upb
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 from tfnative.interop import from_handle, handle
 
 Response = tfn.RunCallableResponse

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 from benchmarks.suites.calls import parse_on_arena
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 MESSAGES = 40_000
 

@@ -120,7 +120,7 @@ def test_no_command_maps_a_file(tmp_path, monkeypatch):
     checkpoints.save(tmp_path / "m", {"w": np.ones(9999)})
     tfn.save(tfn.RunCallableResponse(fetch=[np.ones(9999)]), tmp_path / "r.pb")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tfnative._io.mapping.own", None)
+    monkeypatch.setattr("tfnative._io.mapped_file.own", None)
     with pytest.raises(TypeError):
         tfn.load("r.pb", mmap=True)
     for name in "m", "r.pb":

@@ -10,7 +10,7 @@ import pytest
 
 import tfnative as tfn
 from support import PLAIN, needs
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 HERE = Path(__file__).parent
 pytestmark = needs(all(map(shutil.which, ["cc", "c++", "nm"])), "a compiler and binutils")

@@ -14,7 +14,7 @@ from google.protobuf import text_format
 
 from support import DATA, PLAIN, needs_tensorflow, oracle
 from support.cpp import compile_cpp, needs_compiler, run_program
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 HERE = Path(__file__).parent / "ported"
 pytestmark = [needs_compiler, needs_tensorflow, pytest.mark.compiler]

@@ -19,7 +19,7 @@ from support.command import run
 from support.schemas import protoc
 from tfnative import interop, java, schemas, testing
 from tfnative._core import lib
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 from tfnative._schema.info import FieldInfo
 
 PROTO3 = 'syntax = "proto3";\n'

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 from support import PLAIN, UNDER_ASAN, needs
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 needs_compiler = needs(all(map(shutil.which, ["c++", "addr2line"])), "a compiler and binutils")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]

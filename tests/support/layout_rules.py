@@ -18,7 +18,7 @@ from support.rules import (
 from support.world import LOST, View
 from tfnative._files.binary_type import parse_in_place
 from tfnative._files.contents import sparse_reading
-from tfnative._io.mapping import map_descriptor
+from tfnative._io.mapped_file import map_descriptor
 from tfnative._pickling import restore
 
 

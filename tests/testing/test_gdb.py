@@ -8,7 +8,7 @@ import pytest
 
 from support import PLAIN, needs
 from support.cpp import compile_cpp, needs_compiler, run_program
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 SOURCE = Path(__file__).with_name("debugged.cc")
 NODE = r'NodeDef {name: "a\033[2J" attr { key: "n" value { i: 1 } }}'

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tfnative._core import Owner, ffi, lib, own, type_id_of
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._errors import DecodeError, EncodeError
 from tfnative._inspect.field_paths import FieldPath, paths_of
 from tfnative._io.parquet import pyarrow

@@ -13,7 +13,7 @@ import numpy as np
 from tfnative._columns.arrow import ArrowBuilder
 from tfnative._core import Owner, lib, type_id_of
 from tfnative._core.buffers import is_frozen_buffer, joined_with_spans, wire_source
-from tfnative._core.kinds import is_pb2, kind_of
+from tfnative._core.describe_value import is_pb2, kind_of
 from tfnative._errors import EncodeError
 from tfnative._schema import info as schema
 from tfnative._wire.codec import serialize

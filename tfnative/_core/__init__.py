@@ -7,8 +7,8 @@ import numpy as np
 
 from tfnative import _errors
 from tfnative._core import glue
+from tfnative._core.describe_value import described, kind_of
 from tfnative._core.glue import Buffer, Handle, Owner, abi, ffi, lib, own
-from tfnative._core.kinds import described, kind_of
 
 __all__ = [
     "Buffer",

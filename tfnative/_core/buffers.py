@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._core import Buffer, glue
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

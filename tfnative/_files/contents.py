@@ -13,7 +13,7 @@ from typing import IO, Any
 from tfnative._core import Buffer, lib
 from tfnative._errors import DecodeError
 from tfnative._io.changes import changed, regular_descriptor, stamp_of
-from tfnative._io.mapping import map_descriptor
+from tfnative._io.mapped_file import map_descriptor
 from tfnative._io.places import name_of
 from tfnative._io.read import Readable, read_up_to
 from tfnative._io.sniff import HEAD_SIZE, TAIL_SIZE, refuse_marked

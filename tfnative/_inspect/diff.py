@@ -12,7 +12,7 @@ import numpy as np
 
 from tfnative._core import Owner, abi, glue, handle_of, lib, own
 from tfnative._core.buffers import FROZEN
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._core.progress import Progress, unwatched
 from tfnative._errors import DecodeError, TensorError
 from tfnative._inspect.column import column

@@ -20,7 +20,7 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from tfnative._core import lib
-from tfnative._core.steps import chained
+from tfnative._core.uninterruptible import chained
 from tfnative._io.paths import descriptor_of, open_in_place
 from tfnative._io.places import Place
 from tfnative._io.saved_models import refuse_part

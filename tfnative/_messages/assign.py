@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tfnative._core import Owner, abi, ffi, glue, lib
-from tfnative._core.kinds import kind_of
-from tfnative._messages.mapping import put_entries
+from tfnative._core.describe_value import kind_of
+from tfnative._messages.dict_methods import put_entries
 from tfnative._messages.raw_memory import require_list_of_bytes
 from tfnative._schema.info import MAP, REPEATED, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import message_classes

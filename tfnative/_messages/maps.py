@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from tfnative._core import abi, glue
 from tfnative._core.getters import guard_getters
 from tfnative._messages.assign import field_value
+from tfnative._messages.dict_methods import FieldMapping, MutableFieldMapping
 from tfnative._messages.field import LiveField
-from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
 from tfnative._schema.registry import message_classes
 
 if TYPE_CHECKING:

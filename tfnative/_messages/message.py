@@ -6,9 +6,9 @@ import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib, own
+from tfnative._core.describe_value import is_pb2, kind_of
 from tfnative._core.getters import guard_getters
 from tfnative._core.glue import UncalledGetter, construct
-from tfnative._core.kinds import is_pb2, kind_of
 from tfnative._messages import pickling
 from tfnative._messages.assign import assign_fields
 from tfnative._messages.metadata import Metadata

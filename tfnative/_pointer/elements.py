@@ -10,7 +10,7 @@ import numpy as np
 
 from tfnative._core import glue
 from tfnative._core.buffers import bytes_view
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError
 

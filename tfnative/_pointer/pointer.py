@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 import numpy as np
 
 from tfnative._core import handle_of
+from tfnative._core.describe_value import kind_of
 from tfnative._core.getters import guard_getters
-from tfnative._core.kinds import kind_of
 from tfnative._errors import OwnershipError, StalePointerError
 from tfnative._pointer.base import share
 from tfnative._pointer.blocks import address_of

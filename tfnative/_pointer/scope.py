@@ -9,9 +9,9 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from tfnative._core import Owner, glue, lib
+from tfnative._core.describe_value import kind_of
 from tfnative._core.getters import guard_getters
 from tfnative._core.glue import locked
-from tfnative._core.kinds import kind_of
 from tfnative._core.tracking import set_tracking
 from tfnative._pointer.base import counting
 from tfnative._pointer.memory import MemoryMethods

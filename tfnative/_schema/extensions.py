@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from tfnative._core.describe_value import kind_of
 from tfnative._core.getters import guard_getters
 from tfnative._core.importing import import_late
-from tfnative._core.kinds import kind_of
 from tfnative._schema import info as schema
 from tfnative._schema import portable
 from tfnative._schema.descriptors import FieldDescriptor

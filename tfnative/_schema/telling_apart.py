@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._schema import info as schema
 from tfnative._schema.units import unit_id_of
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, glue, lib, own
 from tfnative._core.buffers import COPY, MUTABLE, alias_mode, origin_of
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._errors import TensorError
 from tfnative._tensors.casts import cast_into
 from tfnative._tensors.conversion import as_array, require_columns_fit

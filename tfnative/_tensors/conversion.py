@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._core import Owner, glue
-from tfnative._core.kinds import is_pb2, kind_of
+from tfnative._core.describe_value import is_pb2, kind_of
 from tfnative._errors import StalePointerError, TensorError
 from tfnative._tensors.casts import cast, require_equal
 from tfnative._tensors.dlpack import import_array

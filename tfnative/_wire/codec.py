@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tfnative._core import Owner, abi, glue
 from tfnative._core.buffers import COPY, FROZEN, alias_mode, bytes_view, wire_source
-from tfnative._core.kinds import described
+from tfnative._core.describe_value import described
 from tfnative._errors import EncodeError, ReadOnlyError
 from tfnative._pointer.arena import Arena
 from tfnative._pointer.memory import MemoryMethods

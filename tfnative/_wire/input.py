@@ -15,7 +15,7 @@ from tfnative._core import abi, glue, lib, own
 from tfnative._core.buffers import FROZEN, wire_source
 from tfnative._core.getters import guard_getters
 from tfnative._core.glue import coded_read, locked
-from tfnative._core.steps import together
+from tfnative._core.uninterruptible import together
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, checked_bytes, next_size
 from tfnative._pointer.regions import flat, readable

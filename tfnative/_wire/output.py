@@ -13,7 +13,7 @@ from tfnative._core import Owner, abi, ffi, glue, lib, own
 from tfnative._core.getters import guard_getters
 from tfnative._core.glue import encode_number, locked, write_parts
 from tfnative._core.numbers import unsigned
-from tfnative._core.steps import chained, together
+from tfnative._core.uninterruptible import chained, together
 from tfnative._errors import EncodeError
 from tfnative._io.write import Writable
 from tfnative._pointer.regions import flat, readable_string, writable

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfnative._core import Owner
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._errors import ChangedError, DecodeError, TensorError
 from tfnative._tensors.arrays import is_tensor
 from tfnative._tensors.dtypes import dtype_name

@@ -14,7 +14,7 @@ import numpy as np
 from tfnative._core import abi, ffi
 from tfnative._errors import DecodeError, TensorError
 from tfnative._io.changes import StableFile
-from tfnative._io.mapping import map_file
+from tfnative._io.mapped_file import map_file
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import MAX_RANK
 from tfnative._tensors.dtypes import dtype_name

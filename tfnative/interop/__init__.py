@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, ContextDecorator
 from typing import SupportsIndex, TypeVar, overload
 
 from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
-from tfnative._core.kinds import described
+from tfnative._core.describe_value import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import types_apart
 from tfnative.interop._casters import enum_member, enum_number, span_array, span_parts
-from tfnative.interop._pb2 import from_pb2, to_pb2
+from tfnative.interop._google_protobuf import from_pb2, to_pb2
 
 __all__ = [
     "adopt",

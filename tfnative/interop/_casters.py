@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfnative._core.kinds import described
+from tfnative._core.describe_value import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import enum_classes, enum_members
 from tfnative._tensors.arrays import as_numpy

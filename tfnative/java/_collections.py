@@ -10,7 +10,7 @@ from tfnative._core import glue
 from tfnative._core.getters import guard_getters
 from tfnative._errors import ReadOnlyError
 from tfnative._messages.assign import NUMBER_DTYPES
-from tfnative._messages.mapping import FieldMapping, MutableFieldMapping
+from tfnative._messages.dict_methods import FieldMapping, MutableFieldMapping
 from tfnative._messages.repeated import ListLike, array_of
 from tfnative._schema.info import FieldInfo
 from tfnative.java._bytes import ByteString

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from tfnative._core.getters import guard_getters
-from tfnative._messages.mapping import LiveValues
+from tfnative._messages.dict_methods import LiveValues
 from tfnative._pointer import Constant
 from tfnative.java._object import JavaObject
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfnative._core import Owner, glue, lib, own
 from tfnative._core.buffers import bytes_view, wire_source
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, read_up_to
 from tfnative._io.write import Writable

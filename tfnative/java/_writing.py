@@ -7,7 +7,7 @@ from typing import Any
 
 from tfnative._core import abi, glue
 from tfnative._messages.assign import NUMBER_DTYPES, extend_field, listed
-from tfnative._messages.mapping import put_entries
+from tfnative._messages.dict_methods import put_entries
 from tfnative._schema.info import FieldInfo
 from tfnative.java._values import Acceptor
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfnative._core import type_id_of
-from tfnative._core.kinds import described
+from tfnative._core.describe_value import described
 from tfnative.records._features import Features, checked_features
 
 

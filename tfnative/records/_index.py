@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 import numpy as np
 
 from tfnative._core import Buffer, abi, ffi, lib, own
-from tfnative._io.mapping import map_file
+from tfnative._io.mapped_file import map_file
 from tfnative._io.paths import open_without_waiting
 from tfnative._io.sniff import HEADER_SIZE, compression_of
 from tfnative.records._chunks import BAD_DATA, CUT_IN_HEADER, Chunk, cut_in_record, length_fault

@@ -1,7 +1,7 @@
 """Framed records on their way to a file: through a compressor, a full disk, interrupts and forks.
 
-Each step moves bytes from one queue to the next at once, as _core/steps.py explains. So a call
-that raises loses nothing, and a signal handler may call in at any point.
+Each step moves bytes from one queue to the next at once, as _core/uninterruptible.py explains.
+So a call that raises loses nothing, and a signal handler may call in at any point.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from functools import partial
 from typing import Any
 
 from tfnative._core.glue import locked
-from tfnative._core.steps import together
+from tfnative._core.uninterruptible import together
 from tfnative._io.drafts import Draft, RemoteDraft
 from tfnative._io.inflate import WINDOW_BITS
 from tfnative._io.write import Outbox

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tfnative._core import Buffer, Owner, abi, handle_of, lib
-from tfnative._core.kinds import kind_of
+from tfnative._core.describe_value import kind_of
 from tfnative._errors import StalePointerError
 from tfnative._inspect.diff import differences
 from tfnative._inspect.views import view

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from tfnative._core.paths import build_settings
+from tfnative._core.install_dirs import build_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
