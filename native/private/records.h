@@ -45,6 +45,8 @@ TFN_API tfn_result tfn_private_walk_headers(const char* data, size_t size, int64
                                             size_t capacity, tfn_private_scan_stop* stop);
 /* The first position from `position` on that has a sound header, or too few bytes for one. */
 TFN_SLOW tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
+/* Gives the CRC32C, not masked, of the bytes that gave `crc` followed by these. */
+TFN_API tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size);
 /* The CRC as files store it. `portable` picks the code for CPUs with no CRC instructions. */
 TFN_API tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable);
 

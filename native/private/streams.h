@@ -9,12 +9,13 @@ extern "C" {
 #endif
 
 /* An ArrayInputStream. It keeps the source, as tfn_private_input_hold does. */
-TFN_API tfn_handle tfn_private_array_input(const tfn_source* source, int32_t may_alias,
-                                           int32_t block_size);
+TFN_API tfn_handle tfn_private_array_input(const tfn_source* source, int32_t origin,
+                                           int32_t may_alias, int32_t block_size);
 /* A stream over what it is given to hold. */
 TFN_API tfn_handle tfn_private_fed_input(int32_t block_size);
 /* Keeps the stream's bytes from its position on, in place of those that it held. */
-TFN_API tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source);
+TFN_API tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source,
+                                          int32_t origin);
 /* How many of the bytes that it holds have been read. */
 TFN_API tfn_result tfn_private_input_used(tfn_handle input);
 /* How many bytes have been read, by the stream itself or by its CodedInputStream. */

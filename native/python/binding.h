@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include "caller.h"
+#include "copies.h"
 #include "tfnative/tfnative.h"
 
 #if defined(Py_LIMITED_API) && Py_LIMITED_API < 0x030B0000
@@ -130,10 +131,14 @@ typedef enum {
   SOURCE_COPIED,
   SOURCE_ALIASED
 } SourceMode;
+typedef struct {
+  tfn_source bytes;
+  tfn_private_origin origin;
+} OpenSource;
 /* Borrows an object's buffer. Pass the source to one library call, then to close_source. */
-int open_source(PyObject* object, PyObject* mode, tfn_source* source);
-int open_source_as(PyObject* object, SourceMode how, tfn_source* source);
-void close_source(const tfn_source* source);
+int open_source(PyObject* object, PyObject* mode, OpenSource* source);
+int open_source_as(PyObject* object, SourceMode how, OpenSource* source);
+void close_source(const OpenSource* source);
 /* Lets go of the Python objects that C++ has finished with. */
 void drain_keepers(void);
 

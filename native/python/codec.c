@@ -7,13 +7,14 @@ GLUE_FUNCTION(glue_parse) {
   int64_t type = 0;
   int64_t flags = 0;
   tfn_handle arena = 0;
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 6, 6) || !read_int(args[1], &type) ||
       (args[2] != Py_None && !read_handle(args[2], &arena)) || !read_int(args[5], &flags) ||
       !open_source(args[3], args[4], &source)) {
     return NULL;
   }
-  const tfn_result message = CALL(tfn_parse((int32_t)type, arena, &source, (uint32_t)flags));
+  const tfn_result message =
+      CALL(tfn_private_parse((int32_t)type, arena, &source.bytes, source.origin, (uint32_t)flags));
   close_source(&source);
   return wrap_handle(args[0], message);
 }
@@ -22,40 +23,40 @@ GLUE_FUNCTION(glue_parse) {
 GLUE_FUNCTION(glue_parse_writable) {
   int64_t type = 0;
   tfn_handle arena = 0;
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 4, 4) || !read_int(args[1], &type) ||
       (args[2] != Py_None && !read_handle(args[2], &arena)) ||
       !open_source_as(args[3], SOURCE_MUTABLE, &source)) {
     return NULL;
   }
-  return wrap_handle(args[0], CALL(tfn_parse_writable((int32_t)type, arena, &source)));
+  return wrap_handle(args[0], CALL(tfn_parse_writable((int32_t)type, arena, &source.bytes)));
 }
 
 /* view_source(data, mode) -> Buffer */
 GLUE_FUNCTION(glue_view_source) {
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 2, 2) || !open_source(args[0], args[1], &source)) return NULL;
-  const tfn_result view = CALL(tfn_private_view_source(&source));
+  const tfn_result view = CALL(tfn_private_view_source(&source.bytes, source.origin));
   close_source(&source);
   return wrap_handle((PyObject*)buffer_type, view);
 }
 
 static PyObject* read_into(PyObject* const* args, Py_ssize_t count,
-                           tfn_result (*read)(tfn_handle, const tfn_source*)) {
+                           tfn_result (*read)(tfn_handle, const tfn_source*, int32_t)) {
   tfn_handle message = 0;
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 3, 3) || !read_handle(args[0], &message) ||
       !open_source(args[1], args[2], &source)) {
     return NULL;
   }
-  const tfn_result status = CALL(read(message, &source));
+  const tfn_result status = CALL(read(message, &source.bytes, source.origin));
   close_source(&source);
   return finish_void_call(status);
 }
 
 /* parse_into(owner, data, mode) and merge_bytes(owner, data, mode) */
-GLUE_FUNCTION(glue_parse_into) { return read_into(args, count, tfn_parse_into); }
-GLUE_FUNCTION(glue_merge_bytes) { return read_into(args, count, tfn_merge_bytes); }
+GLUE_FUNCTION(glue_parse_into) { return read_into(args, count, tfn_private_parse_into); }
+GLUE_FUNCTION(glue_merge_bytes) { return read_into(args, count, tfn_private_merge_bytes); }
 
 /* serialize(owner, flags[, most]): None if it takes more than `most` bytes */
 GLUE_FUNCTION(glue_serialize) {

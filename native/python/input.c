@@ -6,24 +6,25 @@
 GLUE_FUNCTION(glue_array_input) {
   int64_t mode = 0;
   int64_t block_size = 0;
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 4, 4) || !read_int(args[2], &mode) || !read_int(args[3], &block_size) ||
       !open_source_as(args[1], mode == SOURCE_COPY ? SOURCE_FROZEN : (SourceMode)mode, &source)) {
     return NULL;
   }
-  return wrap_handle(
-      args[0], CALL(tfn_private_array_input(&source, mode != SOURCE_COPY, (int32_t)block_size)));
+  return wrap_handle(args[0],
+                     CALL(tfn_private_array_input(&source.bytes, source.origin, mode != SOURCE_COPY,
+                                                  (int32_t)block_size)));
 }
 
 /* hold(input, immutable data) */
 GLUE_FUNCTION(glue_hold) {
   tfn_handle input = 0;
-  tfn_source source;
+  OpenSource source;
   if (!check_count(count, 2, 2) || !read_handle(args[0], &input) ||
       !open_source_as(args[1], SOURCE_FROZEN, &source)) {
     return NULL;
   }
-  return finish_void_call(CALL(tfn_private_input_hold(input, &source)));
+  return finish_void_call(CALL(tfn_private_input_hold(input, &source.bytes, source.origin)));
 }
 
 static PyObject* read_coded(PyObject* stream, tfn_handle coded, int32_t method, int64_t argument) {

@@ -5,8 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "copies.h"
-
 typedef struct Keeper {
   Py_buffer buffer;
   struct Keeper* next;
@@ -36,12 +34,12 @@ void drain_keepers(void) {
   draining = 0;
 }
 
-int open_source(PyObject* object, PyObject* mode, tfn_source* source) {
+int open_source(PyObject* object, PyObject* mode, OpenSource* source) {
   int64_t how = 0;
   return read_int(mode, &how) && open_source_as(object, (SourceMode)how, source);
 }
 
-int open_source_as(PyObject* object, SourceMode how, tfn_source* source) {
+int open_source_as(PyObject* object, SourceMode how, OpenSource* source) {
   Keeper* keeper = malloc(sizeof *keeper);
   if (keeper == NULL) {
     PyErr_NoMemory();
@@ -51,16 +49,18 @@ int open_source_as(PyObject* object, SourceMode how, tfn_source* source) {
     free(keeper);
     return 0;
   }
-  *source = (tfn_source){.data = keeper->buffer.buf,
-                         .size = (size_t)keeper->buffer.len,
-                         .release = how == SOURCE_COPY ? NULL : queue_keeper,
-                         .context = keeper,
-                         .may_change = how == SOURCE_COPIED   ? TFN_PRIVATE_A_COPY
-                                       : how == SOURCE_FROZEN ? TFN_PRIVATE_UNASKED
-                                                              : how == SOURCE_MUTABLE};
+  source->bytes = (tfn_source){.data = keeper->buffer.buf,
+                               .size = (size_t)keeper->buffer.len,
+                               .release = how == SOURCE_COPY ? NULL : queue_keeper,
+                               .context = keeper,
+                               .may_change = how == SOURCE_MUTABLE};
+  source->origin = how == SOURCE_COPIED   ? TFN_PRIVATE_BINDING_COPY
+                   : how == SOURCE_FROZEN ? TFN_PRIVATE_IMMUTABLE
+                                          : TFN_PRIVATE_AS_ASKED;
   return 1;
 }
 
-void close_source(const tfn_source* source) {
-  if (source->release == NULL && source->context != NULL) queue_keeper(source->context);
+void close_source(const OpenSource* source) {
+  if (source->bytes.release == NULL && source->bytes.context != NULL)
+    queue_keeper(source->bytes.context);
 }

@@ -9,10 +9,10 @@ GLUE_FUNCTION(glue_borrow) {
   }
   void* address = PyLong_AsVoidPtr(args[2]);
   if (address == NULL && PyErr_Occurred()) return NULL;
-  tfn_source kept = {0};
+  OpenSource kept = {0};
   if (args[4] != Py_None && !open_source_as(args[4], SOURCE_FROZEN, &kept)) return NULL;
-  return wrap_handle(args[0], CALL(tfn_borrow((int32_t)type, address, (uint32_t)flags, kept.release,
-                                              kept.context)));
+  return wrap_handle(args[0], CALL(tfn_borrow((int32_t)type, address, (uint32_t)flags,
+                                              kept.bytes.release, kept.bytes.context)));
 }
 
 PyMethodDef loan_methods[] = {GLUE_METHOD(borrow), {0}};

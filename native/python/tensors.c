@@ -1,5 +1,18 @@
 /* A tensor's elements, to and from buffers. */
 #include "binding.h"
+#include "tensor_values.h"
+
+/* Gives (dtype, shape, stored, Buffer), or raises the view's status. */
+static PyObject* elements_of(tfn_result view, const tfn_tensor* tensor) {
+  PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
+  if (buffer == NULL) return NULL;
+  PyObject* shape = PyTuple_New(tensor->rank);
+  for (int i = 0; shape != NULL && i < tensor->rank; ++i) {
+    PyObject* dim = PyLong_FromLongLong(tensor->dims[i]);
+    if (dim == NULL || PyTuple_SetItem(shape, i, dim) < 0) Py_CLEAR(shape);
+  }
+  return Py_BuildValue("iNLN", tensor->dtype, shape, (long long)tensor->stored, buffer);
+}
 
 /* tensor_get(owner, flags, max_bytes, max_rank) -> (dtype, shape, stored, Buffer) */
 GLUE_FUNCTION(glue_tensor_get) {
@@ -14,14 +27,20 @@ GLUE_FUNCTION(glue_tensor_get) {
   tfn_tensor tensor;
   const tfn_result view =
       CALL(tfn_tensor_get(message, (uint32_t)flags, max_bytes, (int32_t)max_rank, &tensor));
-  PyObject* buffer = wrap_handle((PyObject*)buffer_type, view);
-  if (buffer == NULL) return NULL;
-  PyObject* shape = PyTuple_New(tensor.rank);
-  for (int i = 0; shape != NULL && i < tensor.rank; ++i) {
-    PyObject* dim = PyLong_FromLongLong(tensor.dims[i]);
-    if (dim == NULL || PyTuple_SetItem(shape, i, dim) < 0) Py_CLEAR(shape);
+  return elements_of(view, &tensor);
+}
+
+/* tensor_stored(owner, max_rank) gives the same, with only the stored elements. */
+GLUE_FUNCTION(glue_tensor_stored) {
+  tfn_handle message = 0;
+  int64_t max_rank = 0;
+  if (!check_count(count, 2, 2) || !read_handle(args[0], &message) ||
+      !read_int(args[1], &max_rank)) {
+    return NULL;
   }
-  return Py_BuildValue("iNLN", tensor.dtype, shape, (long long)tensor.stored, buffer);
+  tfn_tensor tensor;
+  const tfn_result view = CALL(tfn_private_tensor_stored(message, (int32_t)max_rank, &tensor));
+  return elements_of(view, &tensor);
 }
 
 typedef struct {
@@ -47,13 +66,14 @@ static int read_target(PyObject* const* args, Target* target) {
 GLUE_FUNCTION(glue_tensor_set) {
   Target to;
   if (!check_count(count, 5, 5) || !read_target(args, &to)) return NULL;
-  tfn_source source = {0};
+  OpenSource source = {0};
   if (Py_TYPE(args[3]) == buffer_type) {
-    source.view = ((Owner*)args[3])->handle;
+    source.bytes.view = ((Owner*)args[3])->handle;
   } else if (!open_source(args[3], args[4], &source)) {
     return NULL;
   }
-  const tfn_result status = CALL(tfn_tensor_set(to.message, to.dtype, to.dims, to.rank, &source));
+  const tfn_result status = CALL(
+      tfn_private_tensor_set(to.message, to.dtype, to.dims, to.rank, &source.bytes, source.origin));
   close_source(&source);
   return finish_void_call(status);
 }
@@ -66,5 +86,8 @@ GLUE_FUNCTION(glue_tensor_allocate) {
                      CALL(tfn_tensor_allocate(to.message, to.dtype, to.dims, to.rank)));
 }
 
-PyMethodDef tensor_methods[] = {
-    GLUE_METHOD(tensor_get), GLUE_METHOD(tensor_set), GLUE_METHOD(tensor_allocate), {0}};
+PyMethodDef tensor_methods[] = {GLUE_METHOD(tensor_get),
+                                GLUE_METHOD(tensor_stored),
+                                GLUE_METHOD(tensor_set),
+                                GLUE_METHOD(tensor_allocate),
+                                {0}};

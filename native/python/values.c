@@ -287,6 +287,14 @@ GLUE_FUNCTION(glue_view) {
   return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
 }
 
+/* view_frozen(owner, field[, key]) */
+GLUE_FUNCTION(glue_view_frozen) {
+  Call call;
+  if (!begin_call(&call, args, count, 2)) return NULL;
+  const tfn_result view = CALL(tfn_private_view_frozen(call.message, call.field, call.key));
+  return end_call(&call, wrap_handle((PyObject*)buffer_type, view));
+}
+
 PyMethodDef value_methods[] = {GLUE_METHOD(get),
                                GLUE_METHOD(get_all),
                                GLUE_METHOD(has),
@@ -294,6 +302,7 @@ PyMethodDef value_methods[] = {GLUE_METHOD(get),
                                GLUE_METHOD(put),
                                GLUE_METHOD(child),
                                GLUE_METHOD(view),
+                               GLUE_METHOD(view_frozen),
                                GLUE_METHOD(size),
                                GLUE_METHOD(string_size),
                                GLUE_METHOD(configure_memory),

@@ -11,8 +11,7 @@ from support import address_of, needs_module
 from support.cpp import ADDRESS, library
 from tfnative import interop
 
-ALIGNED, ALWAYS_COPY, NEVER_COPY, KEEP = 2, 4, 8, 16
-ABI_MISMATCH = -16
+ALIGNED, ALWAYS_COPY, NEVER_COPY = 2, 4, 8
 NAMES = [b"dltensor", b"dltensor_versioned"]
 USED_NAMES = [b"used_" + name for name in NAMES]
 VALUES = np.arange(1024, dtype=np.float32)
@@ -165,25 +164,16 @@ def test_pytorch_shares_memory_both_ways(versioned, name):
     assert torch.equal(back.float(), source.float())
 
 
-def get_as_0_2_did(tensor, flags=0):
-    """The elements' address and whether they are writable, after the view is released."""
-    found = (ctypes.c_int64 * 300)()
-    view = library.tfn_tensor_get(interop.handle(tensor), flags | ALIGNED | KEEP, 2**31, 254, found)
-    library.tfn_release(check(view))
-    return found[256], bool(found[258] & 1)
+@pytest.mark.parametrize("flag", [16, 64, 1 << 16, 1 << 31])
+def test_an_unknown_view_flag_is_refused(flag):
+    tensor, found = filled(), (ctypes.c_int64 * 300)()
+    handle, refusal = interop.handle(tensor), f"takes no view flag {flag}: compile the program"
+    with pytest.raises(CError, match=refusal):
+        check(library.tfn_tensor_get(handle, flag | ALIGNED, 2**31, 254, found))
+    with pytest.raises(CError, match=refusal):
+        check(library.tfn_view(handle, tensor.kTensorContentFieldNumber, None, flag))
 
 
-def test_0_2_s_flag_is_refused_only_where_a_copy_would_have_to_be_kept():
-    for tensor in filled(), filled(VALUES[:1]), filled(alias=True):
-        assert get_as_0_2_did(tensor) == (address_of(tfn.as_numpy(tensor)), False)
-    for tensor in filled(VALUES[:0]), filled(["a"]):
-        assert not get_as_0_2_did(tensor)[1]
-    for tensor in (
-        tfn.TensorProto(dtype=tfn.DT_FLOAT, float_val=[1]),
-        filled(np.frombuffer(bytes(4001), np.float32, offset=1), alias=True),
-        tfn.TensorProto.FromString(filled(np.uint8([1])).SerializeAsString()),
-    ):
-        with pytest.raises(CError, match=f"{ABI_MISMATCH}.*compile this program again"):
-            get_as_0_2_did(tensor)
-        assert get_as_0_2_did(tensor, ALWAYS_COPY)[1] and get_as_0_2_did(tensor, 1)[1]
-        assert get_as_0_2_did(tensor)[0] == address_of(tfn.as_numpy(tensor))
+def test_an_error_keeps_the_control_characters_of_a_name():
+    with pytest.raises(CError, match="a\x01b\x02c\x03d"):
+        check(library.tfn_type_find(b"a\x01b\x02c\x03d"))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, glue
+from tfnative._core import Buffer, Owner, glue
 from tfnative._tensors.arrays import MAX_RANK, string_array
 from tfnative._tensors.dtypes import DT_STRING, numpy_dtypes
 
@@ -25,7 +25,7 @@ class Stored(NamedTuple):
 
     @classmethod
     def of(cls, tensor: Owner) -> Stored:
-        return cls(*glue.tensor_get(tensor, abi.TFN_PRIVATE_STORED_ONLY, 0, MAX_RANK))
+        return cls(*glue.tensor_stored(tensor, MAX_RANK))
 
     @property
     def size(self) -> int:

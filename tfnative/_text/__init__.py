@@ -77,9 +77,9 @@ def to_text(
     """
     flags = (
         (0 if as_utf8 else abi.TFN_PRIVATE_ASCII)
-        | (abi.TFN_PRIVATE_ONE_LINE if as_one_line else 0)
+        | (abi.TFN_SINGLE_LINE if as_one_line else 0)
         | (abi.TFN_PRIVATE_SHORT_LISTS if use_short_repeated_primitives else 0)
-        | (abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0)
+        | (abi.TFN_KNOWN_FIELDS if discard_unknown else 0)
     )
     return str(printed(handle_of(msg, "to_text()"), "text", flags), "utf-8")
 
@@ -102,11 +102,11 @@ def to_json(
     if indent is not None and not 0 <= operator.index(indent) <= _WIDEST_INDENT:
         raise ValueError(f"indent must be None or from 0 to {_WIDEST_INDENT}, not {indent}")
     flags = (
-        (abi.TFN_PRIVATE_PROTO_NAMES if preserving_proto_field_name else 0)
+        (abi.TFN_PROTO_NAMES if preserving_proto_field_name else 0)
         | (abi.TFN_PRIVATE_DEFAULTS if always_print_fields_with_no_presence else 0)
         | (abi.TFN_PRIVATE_ENUM_NUMBERS if use_integers_for_enums else 0)
         | (abi.TFN_PRIVATE_SORT_KEYS if sort_keys else 0)
-        | (abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0)
+        | (abi.TFN_KNOWN_FIELDS if discard_unknown else 0)
     )
     handle, width = handle_of(msg, "to_json()"), -1 if indent is None else indent
     return str(printed(handle, "json", flags, width), "utf-8")

@@ -24,9 +24,9 @@ def printed(handle: Handle, form: str, flags: int, indent: int = 2, way_past: st
         return _view(handle, form, flags, indent)
     except EncodeError as error:
         reason = str(error)
-    if not flags & abi.TFN_PRIVATE_DISCARD_UNKNOWN:
+    if not flags & abi.TFN_KNOWN_FIELDS:
         with suppress(EncodeError):  # if it prints without its unknown fields, those are the cause
-            _view(handle, form, flags | abi.TFN_PRIVATE_DISCARD_UNKNOWN, indent)
+            _view(handle, form, flags | abi.TFN_KNOWN_FIELDS, indent)
             way_past = way_past or spelled("discard_unknown")
             reason += f"; keep such fields in binary, or drop them with {way_past}"
     raise EncodeError(reason)

@@ -68,7 +68,7 @@ def _bytes_reader(field: FieldInfo) -> Reader:
         return shared_bytes(view) if memoryview(view).nbytes >= _WORTH_SHARING else own_bytes(view)
 
     def read_element(owner: Any, index: object) -> ByteString:
-        view = glue.view(owner, number, abi.TFN_PRIVATE_FROZEN, index)
+        view = glue.view_frozen(owner, number, index)
         return (
             shared_bytes(view) if memoryview(view).nbytes > _LARGEST_UNSHARED else own_bytes(view)
         )

@@ -299,7 +299,7 @@ typedef enum {
   TFN_ALIGNED = 2, /* to the tensor's element type */
   TFN_ALWAYS_COPY = 4,
   TFN_NEVER_COPY = 8,
-  /* 16 is reserved: see tfn_tensor_get. */
+  /* 16 is reserved. It is refused, as is any other flag that is not named here. */
   TFN_ALIGNED_64 = 32 /* a tensor's elements start at a multiple of 64 bytes */
 } tfn_view_flags;
 
@@ -428,9 +428,7 @@ typedef struct {
 
 /* Decodes a TensorProto as TensorFlow does, and returns the view that keeps `tensor->span` valid.
  * That is a read-only view of tensor_content where possible, else a writable copy. TFN_WRITABLE
- * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`.
- * Flag 16, by which version 0.2 asked for numbers that outlive the view, gives TFN_ABI_MISMATCH
- * unless they are the message's own. */
+ * gives the tensor storage of its own and pins it. Stored values never expand past `max_bytes`. */
 TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                                   int32_t max_rank, tfn_tensor* tensor);
 /* Replaces a TensorProto's dtype, shape and values. For DT_STRING, every string is stored. A copy

@@ -41,7 +41,7 @@ void RequireUnder(int64_t cap, const char* cap_name, int64_t held, size_t bytes)
 
 void CheckBudget(size_t bytes) {
   if (const int64_t cap = max_tracked_bytes.load(std::memory_order_relaxed)) {
-    RequireUnder(cap, TFN_WORDS("maxBytes", "TFN_MAX_BYTES"), Total(kTrackedBytes), bytes);
+    RequireUnder(cap, InCallersWords("maxBytes", "TFN_MAX_BYTES"), Total(kTrackedBytes), bytes);
   }
   if (const int64_t cap = max_physical_bytes.load(std::memory_order_relaxed)) {
     RequireUnder(cap, "maxPhysicalBytes", PhysicalBytes(), bytes);
@@ -83,7 +83,8 @@ tfn_result tfn_live_objects(void) { return Total(kLiveObjects); }
 tfn_result tfn_set_max_bytes(int64_t max_bytes) {
   return Guarded([&] {
     if (max_bytes < 0)
-      Fail(TFN_BAD_VALUE, TFN_WORDS("maxBytes", "the cap") " cannot be negative: ", max_bytes);
+      Fail(TFN_BAD_VALUE, InCallersWords("maxBytes", "the cap"),
+           " cannot be negative: ", max_bytes);
     max_tracked_bytes = max_bytes;
     return TFN_OK;
   });

@@ -15,18 +15,12 @@ thread_local char last_error[1024];
 
 }  // namespace
 
+const char* InCallersWords(const char* python, const char* cpp) {
+  return ThisThread().caller != nullptr ? python : cpp;
+}
+
 tfn_result SetError(tfn_status status, absl::string_view message) {
-  const char other_language = ThisThread().caller != nullptr ? '\2' : '\1';
-  size_t size = 0;
-  bool skipping = false;
-  for (const char letter : message) {
-    if (letter >= '\1' && letter <= '\3') {  // see TFN_WORDS
-      skipping = letter == other_language;
-    } else if (!skipping && size + 1 < sizeof last_error) {
-      last_error[size++] = letter;
-    }
-  }
-  last_error[size] = '\0';
+  last_error[message.copy(last_error, sizeof last_error - 1)] = '\0';
   return status;
 }
 

@@ -9,10 +9,19 @@
 #include "base/watch.h"
 #include "tfnative/tfnative.h"
 
-// A part of an error's text that differs by the language of the caller who gets it.
-#define TFN_WORDS(python, cpp) "\1" python "\2" cpp "\3"
-
 namespace tfn {
+
+// Gives whichever text suits the language of this thread's caller, for an error that is made now.
+const char* InCallersWords(const char* python, const char* cpp);
+
+// A call's name in both languages, for an error that may be made later and for another caller.
+struct CallName {
+  constexpr CallName(const char* in_both = nullptr) : python(in_both), cpp(in_both) {}
+  constexpr CallName(const char* in_python, const char* in_cpp) : python(in_python), cpp(in_cpp) {}
+
+  const char* python;
+  const char* cpp;
+};
 
 struct Error {
   tfn_status status;
@@ -30,7 +39,7 @@ Pointee& Required(Pointee* pointer, const char* name) {
   return *pointer;
 }
 
-// Makes the text this thread's error, in its caller's language, and returns the status.
+// Makes the text this thread's error, and returns the status.
 tfn_result SetError(tfn_status status, absl::string_view message);
 // Records the exception being handled as this thread's error, and returns its status.
 tfn_result ReportException();

@@ -33,11 +33,11 @@ Tree& TakeUnheldTree(Thread& thread) {
 
 }  // namespace
 
-Tree& NewTree(size_t bulk) {
+Tree& NewTree(size_t size_estimate) {
   Tree& tree = TakeUnheldTree(ThisThread());
   tree.in_use = true;
   tree.has_writers = tree.is_exposed = tree.lends_text = false;
-  tree.Reweigh(bulk);
+  tree.Reweigh(size_estimate);
   return tree;
 }
 

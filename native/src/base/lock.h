@@ -20,18 +20,20 @@ void DropFacades(Tree& tree);
 
 // What a root shares with everything beneath it. Guarded by its lock, apart from the atomics.
 struct alignas(kCacheLine) Tree {
-  static constexpr uint32_t kUnknownBulk = UINT32_MAX;
+  static constexpr uint32_t kUnknownSize = UINT32_MAX;
 
   void Grow(size_t bytes) {
-    bulk = bytes < kUnknownBulk - bulk ? bulk + static_cast<uint32_t>(bytes) : kUnknownBulk;
+    size_estimate = bytes < kUnknownSize - size_estimate
+                        ? size_estimate + static_cast<uint32_t>(bytes)
+                        : kUnknownSize;
   }
   void Reweigh(size_t bytes) {
-    bulk = 0;
+    size_estimate = 0;
     Grow(bytes);
   }
   // Call when messages move here from another tree.
   void Absorb(const Tree& other) {
-    bulk = kUnknownBulk;
+    size_estimate = kUnknownSize;
     has_writers = has_writers || other.has_writers;
     is_exposed = is_exposed || other.is_exposed;
     lends_text = lends_text || other.lends_text;
@@ -45,7 +47,8 @@ struct alignas(kCacheLine) Tree {
   Tree* next_free = nullptr;
   int64_t objects = 0;
   int64_t handles = 0;  // but for those of the facades that it keeps
-  uint32_t bulk = 0;    // about how many bytes it holds at most, to tell long work from short
+  uint32_t size_estimate =
+      0;  // about how many bytes it holds at most, to tell long work from short
   uint32_t lendings = 0;
   bool in_use = false;       // it goes back to the pool with its last object
   bool has_writers = false;  // a view or a mutable payload may change it, with no call
@@ -86,7 +89,7 @@ inline void ReleaseLast(Thread& thread) {
   tree.mutex.Unlock();
 }
 // An empty tree, which this call holds.
-Tree& NewTree(size_t bulk = Tree::kUnknownBulk);
+Tree& NewTree(size_t size_estimate = Tree::kUnknownSize);
 
 inline void RequireNoReaders(Tree& tree) {
   if (tree.readers.load(std::memory_order_relaxed) > 0) throw Busy{&tree, true};

@@ -2,11 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace tfn {
 
 enum WireType : uint8_t { kVarint, kFixed64, kDelimited, kStartGroup, kEndGroup, kFixed32 };
+
+// Reads a value from an address that need not be aligned.
+template <class Value>
+[[gnu::always_inline]] inline Value LoadAt(const void* at) {
+  Value value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
 
 struct Malformed {
   const char* cause;

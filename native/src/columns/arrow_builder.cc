@@ -73,7 +73,7 @@ class ArrowBuilder {
   std::string Reserialized(absl::string_view bytes) const {
     const Type& type = *type_;
     const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
-    Source source(&borrowed);
+    SourceBytes source(&borrowed);
     const MessagePtr message = Parse(type, source, nullptr);
     RequireWhole(type, *message, TFN_DECODE_FAILED, 0);
     discards_unknown_ ? DiscardUnknown(type, *message) : RequireKnownFields(type, *message, false);

@@ -9,7 +9,7 @@
 #include <limits>
 #include <vector>
 
-#include "files.h"
+#include "formats.h"
 #include "formats/well_known.h"
 #include "values/required.h"
 #include "values/value.h"
@@ -149,7 +149,8 @@ void RequireKnownFields(const Type& type, const proto::Message& message, bool op
   try {
     Audit(type, UnknownField, TFN_ENCODE_FAILED, open_anys).Message(type, message);
   } catch (const Error& error) {
-    Fail(error.status, error.message, TFN_WORDS("", "; TFN_KNOWN_FIELDS leaves such fields out"));
+    Fail(error.status, error.message,
+         InCallersWords("", "; TFN_KNOWN_FIELDS leaves such fields out"));
   }
 }
 

@@ -10,7 +10,7 @@
 #include <limits>
 #include <utility>
 
-#include "files.h"
+#include "formats.h"
 #include "values/java_spelling.h"
 
 namespace tfn {
@@ -44,7 +44,7 @@ constexpr std::array<bool, 256> kMayNeedEscape = [] {
 
 JsonOutput::JsonOutput(uint32_t flags, int indent)
     : as_java_((flags & TFN_PRIVATE_AS_JAVA) != 0),
-      has_blanks_(!as_java_ || (flags & TFN_PRIVATE_ONE_LINE) == 0),
+      has_blanks_(!as_java_ || (flags & TFN_SINGLE_LINE) == 0),
       indent_(has_blanks_ ? indent : -1) {}
 
 // Java keeps an array on the line where it starts, and gives an empty object two lines.

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "files.h"
+#include "formats.h"
 #include "formats/audit.h"
 #include "formats/json_keys.h"
 #include "formats/json_lexer.h"

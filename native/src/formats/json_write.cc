@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/accounting.h"
-#include "files.h"
+#include "formats.h"
 #include "formats/audit.h"
 #include "formats/json_keys.h"
 #include "formats/json_output.h"
@@ -44,7 +44,7 @@ class JsonWriter {
 
   std::string Write(const proto::Message& message) {
     Message(top_, message, 0);
-    if (met_unknown_ && !Has(TFN_PRIVATE_DISCARD_UNKNOWN)) RequireKnownFields(top_, message, true);
+    if (met_unknown_ && !Has(TFN_KNOWN_FIELDS)) RequireKnownFields(top_, message, true);
     return out_.Take();
   }
 
@@ -124,7 +124,7 @@ class JsonWriter {
   }
 
   const std::string& KeyOf(const Field& field) const {
-    return Has(TFN_PRIVATE_PROTO_NAMES) ? field.name : field.json_name;
+    return Has(TFN_PROTO_NAMES) ? field.name : field.json_name;
   }
 
   [[gnu::noinline]] FieldList FieldsToWrite(const Type& type, const proto::Message& message) {
@@ -162,8 +162,8 @@ class JsonWriter {
     Fail(TFN_ENCODE_FAILED, "the key ", Quoted(KeyOf(field)), " of ", field.label,
          " is also the JSON name of ", (meant == &field ? rival : meant)->label,
          ", so it would not be read back; write ",
-         Has(TFN_PRIVATE_PROTO_NAMES) ? "JSON names" : "the names of the .proto file",
-         TFN_WORDS(" (see preserving_proto_field_name)", " (see TFN_PROTO_NAMES)"));
+         Has(TFN_PROTO_NAMES) ? "JSON names" : "the names of the .proto file",
+         InCallersWords(" (see preserving_proto_field_name)", " (see TFN_PROTO_NAMES)"));
   }
 
   void TypeMember(absl::string_view url) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "files.h"
+#include "formats.h"
 #include "formats/text_write.h"
 #include "wire/parse.h"
 
@@ -12,12 +12,7 @@ namespace tfn {
 namespace {
 
 constexpr int32_t kWidestIndent = 64;
-
-uint32_t PrintFlags(uint32_t flags) {
-  return ((flags & TFN_KNOWN_FIELDS) != 0 ? TFN_PRIVATE_DISCARD_UNKNOWN : 0) |
-         ((flags & TFN_SINGLE_LINE) != 0 ? TFN_PRIVATE_ONE_LINE : 0) |
-         ((flags & TFN_PROTO_NAMES) != 0 ? TFN_PRIVATE_PROTO_NAMES : 0);
-}
+constexpr uint32_t kPrintFlags = TFN_KNOWN_FIELDS | TFN_SINGLE_LINE | TFN_PROTO_NAMES;
 
 template <class Parser>
 tfn_handle ParseAsSaved(Parser parse, int32_t type, const char* text, size_t size,
@@ -50,8 +45,8 @@ tfn_handle tfn_from_json(int32_t type, const char* text, size_t size) {
 
 tfn_handle tfn_to_text(tfn_handle message, uint32_t flags) {
   return Guarded([&] {
-    if ((flags & TFN_FOR_FILE) != 0) return tfn_private_to_text(message, PrintFlags(flags));
-    return DebugText(message, PrintFlags(flags));
+    if ((flags & TFN_FOR_FILE) != 0) return tfn_private_to_text(message, flags & kPrintFlags);
+    return DebugText(message, flags & kPrintFlags);
   });
 }
 
@@ -59,6 +54,6 @@ tfn_handle tfn_to_json(tfn_handle message, uint32_t flags, int32_t indent) {
   return Guarded([&] {
     if (indent > kWidestIndent)
       Fail(TFN_BAD_VALUE, "an indent is at most ", kWidestIndent, ", not ", indent);
-    return tfn_private_to_json(message, PrintFlags(flags), indent);
+    return tfn_private_to_json(message, flags & kPrintFlags, indent);
   });
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/accounting.h"
-#include "files.h"
+#include "formats.h"
 #include "formats/audit.h"
 #include "formats/position.h"
 #include "formats/text_scan.h"

@@ -9,7 +9,7 @@
 #include <charconv>
 #include <optional>
 
-#include "files.h"
+#include "formats.h"
 #include "formats/position.h"
 
 namespace tfn {
@@ -19,9 +19,9 @@ constexpr size_t kNowhere = absl::string_view::npos;
 
 // A string as in TensorFlow's ApiDef files: the lines after `name: <<END`, up to the first that
 // starts with END. Any word will do for END, and more tokens may follow the second one.
-struct Block {
+struct HereString {
   // `at` is the offset of the <<.
-  Block(absl::string_view text, size_t at) : start(at) {
+  HereString(absl::string_view text, size_t at) : start(at) {
     const size_t line_end = std::min(text.find_first_of("\r\n", at), text.size());
     word = absl::StripTrailingAsciiWhitespace(text.substr(at + 2, line_end - at - 2));
     newline = text.substr(line_end, absl::StartsWith(text.substr(line_end), "\r\n") ? 2 : 1);
@@ -46,7 +46,7 @@ struct TextVisitor {
   void OnReturn(size_t) {}  // outside any string
   void OnEscape(size_t) {}
   void OnComment(size_t /*start*/, size_t /*end*/) {}
-  void OnBlock(const Block&) {}
+  void OnHereString(const HereString&) {}
   void OnOther(size_t) {}
 };
 
@@ -76,10 +76,10 @@ void ScanText(absl::string_view text, Visitor&& visitor) {
       size_t next = at + 1;
       while (next < text.size() && absl::ascii_isblank(text[next])) ++next;
       if (text.substr(next, 2) != "<<") continue;
-      const Block block(text, next);
-      visitor.OnBlock(block);
-      if (block.last_line == kNowhere) return;
-      at = block.last_line + block.word.size() - 1;
+      const HereString here_string(text, next);
+      visitor.OnHereString(here_string);
+      if (here_string.last_line == kNowhere) return;
+      at = here_string.last_line + here_string.word.size() - 1;
     } else {
       visitor.OnOther(at);
     }
@@ -117,22 +117,23 @@ void CheckEscape(absl::string_view text, size_t at) {
 }
 
 // Each line becomes a string of its own, and the parser joins them.
-void AppendQuoted(absl::string_view text, const Block& block, std::string& output) {
+void AppendQuoted(absl::string_view text, const HereString& here_string, std::string& output) {
   output += "\"\"\n";
-  for (size_t line = block.body; line < block.last_line;) {
-    const size_t next = text.find(block.newline.back(), line) + 1;
+  for (size_t line = here_string.body; line < here_string.last_line;) {
+    const size_t next = text.find(here_string.newline.back(), line) + 1;
     absl::string_view content = text.substr(line, next - 1 - line);
-    if (block.newline == "\r\n" && absl::EndsWith(content, "\r")) content.remove_suffix(1);
+    if (here_string.newline == "\r\n" && absl::EndsWith(content, "\r")) content.remove_suffix(1);
     output += '"';
     for (const char c : content) {
       if (c == '"' || c == '\\' || c == '\n') output += '\\';
       output += c == '\n' ? 'n' : c;
     }
-    output += next < block.last_line ? "\\n\"\n" : "\"\n";
+    output += next < here_string.last_line ? "\\n\"\n" : "\"\n";
     line = next;
   }
   const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
-  output.append(std::count_if(block.word.begin(), block.word.end(), starts_character), ' ');
+  output.append(std::count_if(here_string.word.begin(), here_string.word.end(), starts_character),
+                ' ');
 }
 
 size_t NextToken(absl::string_view text, size_t at) {
@@ -193,14 +194,14 @@ void StandardText::BlankComments() {
 
 void StandardText::QuoteBlocks() {
   struct Quoter : TextVisitor {
-    void OnBlock(const Block& block) {
-      absl::StrAppend(&output, text.substr(copied, block.start - copied));
-      copied = block.start;
-      if (block.last_line == kNowhere) {
+    void OnHereString(const HereString& here_string) {
+      absl::StrAppend(&output, text.substr(copied, here_string.start - copied));
+      copied = here_string.start;
+      if (here_string.last_line == kNowhere) {
         unended = output.size();
       } else {
-        AppendQuoted(text, block, output);
-        copied = block.last_line + block.word.size();
+        AppendQuoted(text, here_string, output);
+        copied = here_string.last_line + here_string.word.size();
       }
     }
     absl::string_view text;
@@ -219,10 +220,12 @@ void StandardText::QuoteBlocks() {
 
 void StandardText::RequireEndedBefore(size_t offset) const {
   if (unended_ == kNowhere || offset < unended_) return;
-  const Block block(text_, unended_);
-  if (block.word.empty()) FailAt(text_, unended_, "<< needs the word that ends it, as in <<END");
-  FailAt(text_, unended_,
-         absl::StrCat("this string has no end: no later line starts with ", Quoted(block.word)));
+  const HereString here_string(text_, unended_);
+  if (here_string.word.empty())
+    FailAt(text_, unended_, "<< needs the word that ends it, as in <<END");
+  FailAt(
+      text_, unended_,
+      absl::StrCat("this string has no end: no later line starts with ", Quoted(here_string.word)));
 }
 
 std::vector<ExpandedAny> FindExpandedAnys(absl::string_view text) {
@@ -270,9 +273,9 @@ tfn_result tfn_private_end_lines(char* text, size_t size) {
     void OnReturn(size_t at) {
       if (at + 1 == size || text[at + 1] != '\n') text[at] = '\n';
     }
-    void OnBlock(const tfn::Block& block) {
-      if (block.newline != "\r") return;
-      for (size_t at = block.start; at < std::min(block.last_line, size); ++at) {
+    void OnHereString(const tfn::HereString& here_string) {
+      if (here_string.newline != "\r") return;
+      for (size_t at = here_string.start; at < std::min(here_string.last_line, size); ++at) {
         if (text[at] == '\r') OnReturn(at);
       }
     }

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "base/accounting.h"
-#include "files.h"
+#include "formats.h"
 #include "formats/audit.h"
 #include "formats/text_any.h"
 #include "ownership/handle.h"
@@ -86,7 +86,7 @@ class AnyPrinter final : public proto::TextFormat::MessagePrinter {
 
 std::string Printed(TextPrinter& printer, const Type& type, const proto::Message& message,
                     uint32_t flags) {
-  printer.SetSingleLineMode((flags & TFN_PRIVATE_ONE_LINE) != 0);
+  printer.SetSingleLineMode((flags & TFN_SINGLE_LINE) != 0);
   std::string text;
   if (!printer.PrintToString(message, &text))
     Fail(TFN_ENCODE_FAILED, "the text of this ", type.name, " is too large");
@@ -96,7 +96,7 @@ std::string Printed(TextPrinter& printer, const Type& type, const proto::Message
 
 std::string TextToShow(const Type& type, const proto::Message& message, uint32_t flags) {
   TextPrinter printer;
-  printer.SetHideUnknownFields((flags & TFN_PRIVATE_DISCARD_UNKNOWN) != 0);
+  printer.SetHideUnknownFields((flags & TFN_KNOWN_FIELDS) != 0);
   return Printed(printer, type, message, flags);
 }
 
@@ -111,8 +111,7 @@ std::string TextForFile(const Type& type, const proto::Message& message, uint32_
   printer.RegisterMessagePrinter(any_type.prototype->GetDescriptor(),
                                  new AnyPrinter(printer, type, any_type));
   std::string text = Printed(printer, type, message, flags);
-  if (met_unknown && (flags & TFN_PRIVATE_DISCARD_UNKNOWN) == 0)
-    RequireKnownFields(type, message, false);
+  if (met_unknown && (flags & TFN_KNOWN_FIELDS) == 0) RequireKnownFields(type, message, false);
   return text;
 }
 

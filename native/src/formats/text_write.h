@@ -6,7 +6,7 @@
 namespace tfn {
 
 // A view of any message in ASCII, with its unknown fields by number and each Any as its bytes.
-// `print_flags` may have TFN_PRIVATE_ONE_LINE and TFN_PRIVATE_DISCARD_UNKNOWN.
+// `print_flags` may have TFN_SINGLE_LINE and TFN_KNOWN_FIELDS.
 tfn_handle DebugText(tfn_handle message, uint32_t print_flags);
 
 }  // namespace tfn

@@ -53,7 +53,7 @@ MessagePtr Unpack(const Type& any_type, const proto::Message& any, const Type& p
   const std::string& bytes =
       any_type.reflection->GetStringReference(any, any_type.field(kAnyValue).descriptor, &scratch);
   const tfn_source copied{bytes.data(), bytes.size(), nullptr, nullptr, 0, 0};
-  Source source(&copied);
+  SourceBytes source(&copied);
   return Parse(packed, source, nullptr);
 }
 

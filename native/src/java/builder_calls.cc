@@ -1,7 +1,7 @@
 // Calls of Java's builders that have no counterpart among the pointers.
 #include "java.h"
 #include "ownership/handle.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 using namespace tfn;
 
@@ -19,7 +19,7 @@ tfn_result tfn_private_revision(tfn_handle message, tfn_handle earlier) {
     const Node& node = Readable(message);
     if (!kSeesEveryChange || node.tree().has_writers || node.tree().is_exposed) return 0;
     const bool counts = earlier != 0 ? &ObjectOf(earlier) == &node
-                                     : BulkOf(*node.type, *node.message) > kQuickToCopy;
+                                     : EstimateSize(*node.type, *node.message) > kQuickToCopy;
     return counts ? static_cast<tfn_result>(node.revision) : 0;
   });
 }

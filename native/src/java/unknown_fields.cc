@@ -56,7 +56,7 @@ tfn_handle tfn_private_build(tfn_handle message) {
     const Node& source = Readable(message);
     MessagePtr copy = IndependentCopy(source, nullptr);
     SortAllUnknown(*source.type, *copy);
-    return NewHandle(*TopNode(*source.type, std::move(copy), nullptr, KnownBulk(source)),
+    return NewHandle(*TopNode(*source.type, std::move(copy), nullptr, KnownSizeEstimate(source)),
                      TFN_CONST | TFN_BUILDER);
   });
 }

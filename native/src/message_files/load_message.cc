@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "census.h"
 #include "copies.h"
-#include "files.h"
 #include "record_files/open_file.h"
 #include "records/framing.h"
 #include "values/mapped_file.h"
@@ -114,9 +114,9 @@ tfn_handle ParseContents(const Type& type, tfn_handle arena, const FileContents&
                           contents.bytes.size(),
                           [](void* held) { delete static_cast<absl::Cord*>(held); },
                           new absl::Cord(contents.memory),
-                          is_mapped ? 0 : TFN_PRIVATE_UNASKED,
+                          0,
                           0};
-  Source input(&source);
+  SourceBytes input(&source, is_mapped ? TFN_PRIVATE_AS_ASKED : TFN_PRIVATE_IMMUTABLE);
   if (is_mapped) ReadSparsely(contents.memory, true);
   RequireLikeType(type, contents.bytes);
   const tfn_handle message =

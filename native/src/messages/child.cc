@@ -7,7 +7,7 @@
 #include "ownership/handle.h"
 #include "ownership/idle_node.h"
 #include "ownership/quick.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -205,7 +205,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
                                            uint32_t flags) {
   const auto body = [&] {
     const bool is_const = (flags & TFN_CONST) != 0;
-    Node& node = is_const ? Readable(message) : Writable(message, kMessageBulk);
+    Node& node = is_const ? Readable(message) : Writable(message, kMessageOverhead);
     const Field& found = node.type->field(field);
     found.RequireMessages();
     const Place place = CheckedPlace(*node.message, found, key);
@@ -225,7 +225,7 @@ void SetAllocated(Node& node, const Field& field, tfn_handle handle, bool unsafe
 [[gnu::noinline]] tfn_handle NextChild(tfn_handle message, int32_t field, int64_t index,
                                        uint32_t flags) {
   const auto body = [&]() -> tfn_handle {
-    Node& node = (flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, kMessageBulk);
+    Node& node = (flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, kMessageOverhead);
     const Field& found = node.type->field(field);
     found.RequireMessages();
     found.Require(TFN_REPEATED);

@@ -6,9 +6,9 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
-#include "values/bulk.h"
 #include "values/elements.h"
 #include "values/payload_places.h"
+#include "values/size_estimate.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -18,7 +18,7 @@ class Filler {
  public:
   Filler(absl::Span<const tfn_value> values, MessagePtr& top) : values_(values), top_(top) {}
 
-  size_t bulk() const { return bulk_; }
+  size_t size_estimate() const { return size_estimate_; }
 
   void Fill(const Type& type, proto::Message& message, int depth) {
     RequireDepth(depth, type.name);
@@ -55,8 +55,8 @@ class Filler {
   const tfn_value& Next() {
     const tfn_value& value = Peek();
     values_.remove_prefix(1);
-    bulk_ += kStringBulk + value.size;
-    NoteWork(kStringBulk);
+    size_estimate_ += kStringOverhead + value.size;
+    NoteWork(kStringOverhead);
     return value;
   }
   int CountOf(int32_t kind) {
@@ -75,7 +75,7 @@ class Filler {
   void Copy(const Type& type, const Node& source, proto::Message& target, int depth) {
     RequireType(source, type, type.name);
     RequireFits(source, depth, type.name);
-    bulk_ += KnownBulk(source);
+    size_estimate_ += KnownSizeEstimate(source);
     ReplaceContents(type, target, IndependentCopy(source, nullptr));
   }
 
@@ -131,7 +131,7 @@ class Filler {
 
   absl::Span<const tfn_value> values_;
   MessagePtr& top_;
-  size_t bulk_ = kMessageBulk;
+  size_t size_estimate_ = kMessageOverhead;
 };
 
 }  // namespace
@@ -146,7 +146,7 @@ tfn_handle tfn_private_construct(int32_t type, const tfn_value* values, size_t c
     MessagePtr message(found.prototype->New());
     Filler filler({values, count}, message);
     filler.Fill(found, *message, 0);
-    return NewHandle(*TopNode(found, std::move(message), nullptr, filler.bulk()),
+    return NewHandle(*TopNode(found, std::move(message), nullptr, filler.size_estimate()),
                      handle_flags & kPublicFlags);
   });
   return result < 0 && result != TFN_NO_MEMORY ? 0 : result;

@@ -7,7 +7,7 @@
 #include "messages/compare.h"
 #include "messages/repeated.h"
 #include "ownership/handle.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 namespace {
@@ -174,7 +174,7 @@ tfn_result tfn_private_get_slice(tfn_handle message, int32_t field, const tfn_pr
       Node& node = (handle_flags & TFN_CONST) != 0 ? Readable(message) : Writable(message, 0);
       const Field& found = ListField(node, field);
       const Indexes indexes(Required(slice, "slice"), found, ValueCount(*node.message, found));
-      NoteWork(indexes.count * kStringBulk);
+      NoteWork(indexes.count * kStringOverhead);
       if (found.child != nullptr)
         return children.Add(node, found, indexes, handle_flags & kPublicFlags);
       for (int i = 0; i < indexes.count; ++i)
@@ -242,7 +242,7 @@ tfn_result tfn_private_reorder(tfn_handle message, int32_t field, const tfn_valu
     if (count != static_cast<size_t>(elements.size)) return 0;
     if (count == 0) return 1;
     Required(seen, "seen");
-    NoteWork(count * kStringBulk);
+    NoteWork(count * kStringOverhead);
     for (int index = 0; index < elements.size; ++index) {
       if (!IsAt(elements.node, {elements.field, {index, {}}}, seen[index])) return 0;
     }

@@ -7,8 +7,8 @@
 #include "ownership/lent_text.h"
 #include "ownership/view.h"
 #include "pointers.h"
-#include "values/bulk.h"
 #include "values/required.h"
+#include "values/size_estimate.h"
 
 using namespace tfn;
 
@@ -16,8 +16,8 @@ tfn_handle tfn_new(int32_t type, tfn_handle arena) {
   return Locked([&] {
     const Type& found = TypeById(type);
     const Allocation where = AllocationFor(arena);
-    return NewHandle(
-        *TopNode(found, MessagePtr(found.prototype->New(where.arena)), where.node, kMessageBulk));
+    return NewHandle(*TopNode(found, MessagePtr(found.prototype->New(where.arena)), where.node,
+                              kMessageOverhead));
   });
 }
 
@@ -26,7 +26,7 @@ tfn_handle tfn_clone(tfn_handle message, tfn_handle arena, uint32_t handle_flags
     const Node& source = Readable(message);
     const Allocation where = AllocationFor(arena);
     MessagePtr copy = IndependentCopy(source, where.arena);
-    return NewHandle(*TopNode(*source.type, std::move(copy), where.node, KnownBulk(source)),
+    return NewHandle(*TopNode(*source.type, std::move(copy), where.node, KnownSizeEstimate(source)),
                      handle_flags & kPublicFlags);
   });
 }

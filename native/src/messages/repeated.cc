@@ -8,13 +8,13 @@
 #include "messages/new_child.h"
 #include "ownership/quick.h"
 #include "ownership/reordering.h"
-#include "values/bulk.h"
 #include "values/elements.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 
 Elements::Elements(tfn_handle message, int32_t number, int64_t first)
-    : node(Writable(message, kMessageBulk)), field(node.FieldToChange(number)) {
+    : node(Writable(message, kMessageOverhead)), field(node.FieldToChange(number)) {
   field.Require(TFN_REPEATED);
   size = ValueCount(*node.message, field);
   if (first >= 0 && first < size) node.RaiseChildren(&field, static_cast<int>(first));
@@ -160,7 +160,7 @@ TFN_HOT tfn_handle AppendChildQuickly(Node& node, const Field& field, uint32_t f
     return 0;
   NewChild added(node, field);
   node.MarkChanged();
-  node.tree().Grow(kMessageBulk);
+  node.tree().Grow(kMessageOverhead);
   const proto::Message* child = field.add_child(*node.message);
   return child != nullptr ? added.HandleTo(*child, flags) : 0;
 } catch (...) {
@@ -239,13 +239,13 @@ tfn_result tfn_append_numbers(tfn_handle message, int32_t field, const void* dat
     if (size % item != 0)
       Fail(TFN_BAD_VALUE, found.label, ": ", size, " bytes are not whole elements");
     const int grown = elements.GrownSize(size / item);
-    Edit(TFN_WORDS("mutable_%().extend()", "mutable_%()->Add()"), &found)
+    Edit(CallName("mutable_%().extend()", "mutable_%()->Add()"), &found)
         .Resizes(elements.node, found);
     if (size == 0) return TFN_OK;
     elements.node.tree().Grow(size);
     NoteWork(size);
     const auto* bytes = &Required(static_cast<const char*>(data), "data");
-    if (found.value->legacy_enum_field_treated_as_closed()) {
+    if (found.value_form.is_closed_enum) {
       for (size_t at = 0; at < size; at += item) {
         int32_t number = 0;
         std::memcpy(&number, bytes + at, item);

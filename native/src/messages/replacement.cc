@@ -5,16 +5,16 @@
 #include "ownership/copy.h"
 #include "ownership/exhaustion.h"
 #include "ownership/handle.h"
-#include "values/bulk.h"
 #include "values/payload_places.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 
 NewValue::NewValue(const Node& parent, const Field& field, const tfn_value& given,
                    Assignment assignment)
     : checked(CheckedValue(field, &given)) {
-  parent.tree().Grow(kStringBulk + checked.size);
-  NoteWork(kStringBulk);
+  parent.tree().Grow(kStringOverhead + checked.size);
+  NoteWork(kStringOverhead);
   if (field.is_cord) {
     payload = CopyToElement(TextOf(checked));
   } else if (field.value_type == Descriptor::CPPTYPE_STRING) {
@@ -30,30 +30,31 @@ ElementEdit::ElementEdit(Node& node, const Field& field, const char* call, Assig
     : node_(node), field_(field), assignment_(assignment), edit_(call, &field) {}
 
 void ElementEdit::Ends(const MapKey& key) {
-  NoteWork(kStringBulk);
+  NoteWork(kStringOverhead);
   if (field_.child == nullptr) return;
-  const bool may_be_long = node_.tree().bulk >= kLongWork && HoldsInterpreter();
+  const bool may_be_long = node_.tree().size_estimate >= kLongWork && HoldsInterpreter();
   if (node_.children.empty() && !may_be_long) return;
   const proto::Message* element = FindChild(*node_.message, {field_, key});
-  if (may_be_long && element != nullptr) NoteWork(BulkOf(*field_.child, *element));
+  if (may_be_long && element != nullptr) NoteWork(EstimateSize(*field_.child, *element));
   Node* held = node_.FindChild(&field_, element);
   edit_.Ends(held);
   if (held == nullptr || assignment_ != Assignment::kByItem) return;
   // Heap contents move, once nothing can fail. An arena's are copied, as the arena may end first.
   const bool moves = held->arena() == nullptr;
-  Ref<Node> remains =
+  Ref<Node> replaced_value =
       StandIn(node_.tree(), *held->type,
               moves ? MessagePtr(held->message->New()) : SharingCopy(*held, nullptr));
-  remains->StopCounting();
-  replaced_.push_back({Ref<Node>(held), std::move(remains), moves ? held->message : nullptr});
+  replaced_value->StopCounting();
+  replaced_.push_back(
+      {Ref<Node>(held), std::move(replaced_value), moves ? held->message : nullptr});
 }
 
 void ElementEdit::Commit() {
   edit_.Resizes(node_, field_).Commit();
-  for (auto& [held, remains, contents] : replaced_) {
-    if (held->remains) continue;  // one key was given twice
-    if (contents != nullptr) remains->reflection().Swap(remains->message, contents);
-    held->remains = std::move(remains);
+  for (auto& [held, replaced_value, contents] : replaced_) {
+    if (held->replaced_value) continue;  // one key was given twice
+    if (contents != nullptr) replaced_value->reflection().Swap(replaced_value->message, contents);
+    held->replaced_value = std::move(replaced_value);
   }
 }
 

@@ -36,8 +36,8 @@ class ElementEdit {
  private:
   struct Replaced {
     Ref<Node> held;
-    Ref<Node> remains;
-    proto::Message* contents;  // null if `remains` is a copy already
+    Ref<Node> replaced_value;
+    proto::Message* contents;  // null if `replaced_value` is a copy already
   };
 
   Node& node_;

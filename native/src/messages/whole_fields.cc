@@ -47,8 +47,8 @@ void RequireRoom(const Container& to, const Container& from, const char* call) {
   const int depth = to.node.Depth() + ours.levels();
   const bool is_deeper = depth > from.node.Depth() + theirs.levels();
   const bool is_stricter =
-      &ours != &theirs && (ours.value_form.checks_utf8 || ours.key_form.checks_utf8 ||
-                           ours.value->legacy_enum_field_treated_as_closed());
+      &ours != &theirs &&
+      (ours.value_form.checks_utf8 || ours.key_form.checks_utf8 || ours.value_form.is_closed_enum);
   if (!is_deeper && !is_stricter) return;
   NoteContents(from.node, theirs);
   std::string scratch;

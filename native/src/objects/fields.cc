@@ -124,10 +124,10 @@ bool IsLike(const Field& field, const tfn_field_info& wanted) {
                                   Descriptor::TypeToCppType(static_cast<Descriptor::Type>(type));
   };
   // A container by itself holds any bytes and any number, as libprotobuf's does.
-  const bool is_picky = field.value->legacy_enum_field_treated_as_closed() ||
-                        (field.map == nullptr && field.value_form.checks_utf8);
+  const bool checks_values =
+      field.value_form.is_closed_enum || (field.map == nullptr && field.value_form.checks_utf8);
   return field.cardinality == wanted.cardinality && has_type(field.value, wanted.value_type) &&
-         (wanted.key_type == 0 || has_type(field.key, wanted.key_type)) && !is_picky &&
+         (wanted.key_type == 0 || has_type(field.key, wanted.key_type)) && !checks_values &&
          field.is_cord == (wanted.value_type == Descriptor::TYPE_BYTES) &&
          (field.child == nullptr || field.child->id == wanted.value_id);
 }

@@ -6,7 +6,7 @@
 #include "ownership/edit.h"
 #include "ownership/handle.h"
 #include "ownership/lent_text.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 namespace {
@@ -23,8 +23,8 @@ void FreeOwned(Facade& facade) {
 
 Facade& SwappedOut(Facade& source, tfn_object* object) {
   const Type& type = *source.type;
-  Facade& made =
-      OwnedFacade(*TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageBulk), object);
+  Facade& made = OwnedFacade(
+      *TopNode(type, MessagePtr(type.prototype->New()), nullptr, kMessageOverhead), object);
   made.node->NoteFits(kMaxDepth);  // it is empty
   try {
     *object = &made;
@@ -50,7 +50,8 @@ Facade& Moved(Facade& from, tfn_object* object, tfn_object* source) {
   if (!is_programs) {
     const Node& node = Readable(from.Raised());
     return OwnedFacade(
-        *TopNode(*node.type, IndependentCopy(node, nullptr), nullptr, KnownBulk(node)), object);
+        *TopNode(*node.type, IndependentCopy(node, nullptr), nullptr, KnownSizeEstimate(node)),
+        object);
   }
   *source = nullptr;
   from.SetObject(object);

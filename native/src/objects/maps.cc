@@ -2,7 +2,7 @@
 #include "messages/replacement.h"
 #include "objects/lives.h"
 #include "ownership/handle.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 #include "values/value.h"
 
 namespace tfn {
@@ -87,7 +87,7 @@ tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flag
     const Place place = CheckedPlace(message, found, key);
     const void* value = found.map->find(message, place.key);
     if (value == nullptr) {
-      Node& node = Writable(map.facade().Raised(), kMessageBulk + place.key.text.size());
+      Node& node = Writable(map.facade().Raised(), kMessageOverhead + place.key.text.size());
       RequireDepth(node.Depth() + found.levels(), found.label);
       value = InsertKey(node, place);
     }

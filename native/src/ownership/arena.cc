@@ -85,7 +85,7 @@ tfn_result tfn_arena_reset(tfn_handle arena) {
     Node& node = IdleArena(arena);
     RequireNotLent(node, Access::kWrite);
     Edit("Arena.Reset()").Replaces(node).Commit();
-    node.tree().bulk = 0;
+    node.tree().size_estimate = 0;
     return static_cast<tfn_result>(ArenaOf(node).Reset());
   });
 }

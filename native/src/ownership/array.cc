@@ -5,7 +5,7 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "pointers.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 namespace {
@@ -82,7 +82,7 @@ tfn_handle tfn_array_new(int32_t type, int64_t count) {
     const proto::Message* first = storage->At(0);
     return WithLock([&] {
       const auto array =
-          MakeRef<Node>(NewTree(count * kMessageBulk), Node::kArray, std::move(storage));
+          MakeRef<Node>(NewTree(count * kMessageOverhead), Node::kArray, std::move(storage));
       return NewHandle(*array->Child(element, nullptr, first), kOwnsArray);
     });
   });

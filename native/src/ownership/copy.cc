@@ -71,7 +71,7 @@ void RequireFits(const Node& source, int depth, absl::string_view what) {
 MessagePtr CopyForField(const Node& parent, const Field& field, const Node& source) {
   RequireType(source, *field.child, field.label);
   RequireFits(source, parent.Depth() + field.levels(), field.label);
-  parent.tree().Grow(KnownBulk(source));
+  parent.tree().Grow(KnownSizeEstimate(source));
   return IndependentCopy(source, parent.arena());
 }
 

@@ -42,7 +42,7 @@ Edit& Edit::MovesFields(Node& node) {
 }
 
 Edit& Edit::Replaces(Node& node) {
-  node.kind == Node::kMessage ? NoteContents(node) : NoteWork(node.tree().bulk);
+  node.kind == Node::kMessage ? NoteContents(node) : NoteWork(node.tree().size_estimate);
   MovesFields(node);
   for (const auto& [place, child] : node.children) Ends(child);
   return *this;
@@ -91,9 +91,9 @@ void Edit::RequireNoPinsBeneath(Node& node) {
 }
 
 void Edit::FailPinned(const Field& field) const {
-  Fail(TFN_PINNED, cause_.Describe(), " is refused while a view of ", field.label,
-       " exists: " TFN_WORDS("delete the array or memoryview",
-                             "let the Span, Tensor or View go") " first");
+  Fail(TFN_PINNED, cause_.Describe(), " is refused while a view of ", field.label, " exists: ",
+       InCallersWords("delete the array or memoryview", "let the Span, Tensor or View go"),
+       " first");
 }
 
 }  // namespace tfn

@@ -9,7 +9,7 @@ namespace tfn {
 
 class Edit {
  public:
-  explicit Edit(const char* call, const Field* field = nullptr) : cause_{call, field} {}
+  explicit Edit(CallName call, const Field* field = nullptr) : cause_{call, field} {}
 
   // The node, if anyone holds it, and all beneath it.
   Edit& Ends(Node* node);

@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "base/half_made.h"
 #include "ownership/node.h"
 
 namespace tfn {
@@ -25,17 +26,6 @@ void GrowOrAbandon(Node& node, Calls&& calls) {
     calls();
   } catch (const std::bad_alloc&) {
     Abandon(node);
-    throw;
-  }
-}
-
-// The same for a message that has no node yet.
-template <class Calls>
-void GrowOrAbandon(MessagePtr& message, Calls&& calls) {
-  try {
-    calls();
-  } catch (const std::bad_alloc&) {
-    [[maybe_unused]] const proto::Message* lost = message.release();
     throw;
   }
 }

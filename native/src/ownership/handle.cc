@@ -9,7 +9,7 @@
 namespace tfn {
 namespace {
 
-constexpr const char* kClose = TFN_WORDS("close()", "tfn_close()");
+constexpr CallName kClose("close()", "tfn_close()");
 
 Node* AsNode(Object& object) {
   return object.family() == Object::kNode ? static_cast<Node*>(&object) : nullptr;
@@ -37,7 +37,7 @@ Node* OwnedBy(Node& node, uint32_t flags) {
   return top && (flags & TFN_CONST) == 0 ? &node : nullptr;
 }
 
-void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
+void MakeStaleAlone(tfn_handle handle, const Node& node, CallName call) {
   const auto ended = MakeRef<Node>(node.tree(), node.kind, nullptr);
   ended->type = node.type;
   if (node.type != nullptr) ended->type_hold = UnitHold(node.type->unit);
@@ -62,12 +62,12 @@ void MakeStaleAlone(tfn_handle handle, const Node& node, const char* call) {
 
 const Node& Assignable(tfn_handle message) {
   const Node& node = NodeOf(message);
-  if (!node.remains) return Readable(message);
-  if (!HasSeenAllExtensions(*node.remains)) AdoptLateExtensions(*node.remains);
-  return *node.remains;
+  if (!node.replaced_value) return Readable(message);
+  if (!HasSeenAllExtensions(*node.replaced_value)) AdoptLateExtensions(*node.replaced_value);
+  return *node.replaced_value;
 }
 
-Node& Writable(tfn_handle message, size_t added_bulk) {
+Node& Writable(tfn_handle message, size_t added_size) {
   const Slot& slot = SlotOf(message);
   Node& node = Readable(slot);
   if ((slot.flags & TFN_CONST) != 0) {
@@ -85,7 +85,7 @@ Node& Writable(tfn_handle message, size_t added_bulk) {
   }
 #endif
   node.MarkChanged();
-  tree.Grow(added_bulk);
+  tree.Grow(added_size);
   return node;
 }
 
@@ -174,7 +174,7 @@ tfn_result tfn_close(tfn_handle handle) {
   return Locked([&] {
     Node& node = NodeOf(handle);
     RequireNotOfObject(SlotOf(handle));
-    if (node.remains) MakeStaleAlone(handle, node, kClose);
+    if (node.replaced_value) MakeStaleAlone(handle, node, kClose);
     if (NodeOf(handle).stale()) return TFN_OK;
     if (Node* owned = OwnedBy(node, FlagsOf(handle))) {
       RequireNoReaders(owned->tree());
@@ -182,7 +182,7 @@ tfn_result tfn_close(tfn_handle handle) {
         EndLoan(*owned);
       } else if (!IsLent(*owned, Access::kRead)) {  // else it goes with its last handle
         owned->End(
-            {owned->kind == Node::kArena ? TFN_WORDS("Arena.close()", "tfn_close()") : kClose});
+            {owned->kind == Node::kArena ? CallName("Arena.close()", "tfn_close()") : kClose});
       }
     }
     // A builder has just moved to a copy, and other handles have nothing to free.
@@ -200,8 +200,8 @@ tfn_result tfn_set_null(tfn_handle handle) {
       RequireNoReaders(node.tree());
       EndLoan(*node.parent);
     }
-    if (!node.stale() || node.remains)
-      MakeStaleAlone(handle, node, TFN_WORDS("setNull()", "tfn_set_null()"));
+    if (!node.stale() || node.replaced_value)
+      MakeStaleAlone(handle, node, CallName("setNull()", "tfn_set_null()"));
     return TFN_OK;
   });
 }

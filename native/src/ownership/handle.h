@@ -34,7 +34,7 @@ inline Node& Readable(tfn_handle message) { return Readable(SlotOf(message)); }
 // As Readable, but the stale pointer of a replaced element gives what that element held.
 const Node& Assignable(tfn_handle message);
 // Call before changing anything: it throws Busy while the tree is being read.
-Node& Writable(tfn_handle message, size_t added_bulk = Tree::kUnknownBulk);
+Node& Writable(tfn_handle message, size_t added_size = Tree::kUnknownSize);
 void RequireType(const Node& node, const Type& type, absl::string_view user);
 
 }  // namespace tfn

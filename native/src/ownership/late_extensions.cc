@@ -81,7 +81,7 @@ void AdoptLateExtensions(Node& node) {
   if (!found.empty()) {
     RequireNoReaders(node.tree());
     node.MarkChanged();
-    node.tree().Grow(Tree::kUnknownBulk);
+    node.tree().Grow(Tree::kUnknownSize);
   }
   for (const Adoption& one : found) {
     one.message->GetReflection()->MutableUnknownFields(one.message)->DeleteByNumber(one.number);

@@ -120,7 +120,8 @@ Lending* RequireBorrowable(const Type& type, const void* object, bool is_const) 
     if (loan != nullptr && loan->is_const && is_const) continue;
     outer = LendingOf(*holder, is_const);
     if (outer == nullptr || ViewTermsOf(*holder) != Terms::kPins) {
-      Fail(TFN_BAD_OWNERSHIP, TFN_WORDS("borrow()", "a loan") " cannot take this ", type.name, ": ",
+      Fail(TFN_BAD_OWNERSHIP, InCallersWords("borrow()", "a loan"), " cannot take this ", type.name,
+           ": ",
            loan != nullptr ? "it is borrowed already" : "tfnative holds it, so pass its handle");
     }
   }
@@ -146,9 +147,8 @@ bool IsLent(const Node& node, Access access) {
 void RequireNotLent(const Node& node, Access access) {
   if (!IsLent(node, access)) return;
   Fail(TFN_BAD_OWNERSHIP, "this ", node.name(), " cannot be ",
-       access == Access::kWrite ? "changed" : "used",
-       " until " TFN_WORDS("lend()",
-                           "the Lent") " ends: C++ has it, or a message above or beneath it");
+       access == Access::kWrite ? "changed" : "used", " until ",
+       InCallersWords("lend()", "the Lent"), " ends: C++ has it, or a message above or beneath it");
 }
 
 Terms ViewTermsOf(Node& node) {
@@ -189,7 +189,7 @@ tfn_handle tfn_lend(tfn_handle message, uint32_t flags) {
     Node& node = is_const ? Readable(message) : Writable(message);
     PublishAddress(node);
     // C++ may free or reuse any child at once, so handles to them end now and not afterwards.
-    Edit edit(TFN_WORDS("lend()", "lending"));
+    Edit edit(CallName("lend()", "lending"));
     if (!is_const) {
       edit.Replaces(node);
       node.tree().has_writers = true;  // C++ may put any payload in it
@@ -205,7 +205,7 @@ tfn_handle tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release
                       void* context) {
   const tfn_result result = Locked([&] {
     const bool is_const = (flags & TFN_CONST) != 0;
-    const Type& found = CheckedType(type, object, TFN_WORDS("borrow()", "a loan"));
+    const Type& found = CheckedType(type, object, InCallersWords("borrow()", "a loan"));
     Lending* outer = RequireBorrowable(found, object, is_const);
     const auto root =
         MakeRef<Node>(ForeignTree(), Node::kLoan, std::make_unique<Loan>(object, is_const));
@@ -225,10 +225,10 @@ tfn_handle tfn_borrow(int32_t type, void* object, uint32_t flags, void (*release
 tfn_handle tfn_adopt(int32_t type, void* object) {
   return Locked([&] {
     const auto refuse = [](const char* reason) {
-      Fail(TFN_BAD_OWNERSHIP, TFN_WORDS("adopt()", "Adopt()") " cannot take ", reason);
+      Fail(TFN_BAD_OWNERSHIP, InCallersWords("adopt()", "Adopt()"), " cannot take ", reason);
     };
     if (!NodesAt(object).empty()) refuse("a message that tfnative owns or holds already");
-    const Type& found = CheckedType(type, object, TFN_WORDS("adopt()", "Adopt()"));
+    const Type& found = CheckedType(type, object, InCallersWords("adopt()", "Adopt()"));
     auto* message = static_cast<proto::Message*>(object);
     if (message == found.prototype) refuse("a default instance");
     if (message->GetArena() != nullptr) refuse("a message that an arena owns: borrow it instead");
@@ -245,12 +245,11 @@ tfn_result tfn_disown(tfn_handle message) {
   return Locked([&] {
     const Ref<Node> node(&Writable(message));
     if (!node->owns_message) {
-      Fail(TFN_BAD_OWNERSHIP,
-           TFN_WORDS("disown()",
-                     "Disown()") " takes a top-level heap message that tfnative owns; lend this ",
-           node->name(), " instead");
+      Fail(TFN_BAD_OWNERSHIP, InCallersWords("disown()", "Disown()"),
+           " takes a top-level heap message that tfnative owns; lend this ", node->name(),
+           " instead");
     }
-    Edit edit(TFN_WORDS("disown()", "Disown()"));
+    Edit edit(CallName("disown()", "Disown()"));
     edit.Ends(node.get());
     const auto address = static_cast<tfn_result>(reinterpret_cast<uintptr_t>(node->message));
     DetachBuilders(*node);  // may fail, so it comes while the message still has an owner

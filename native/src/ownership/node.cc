@@ -13,21 +13,22 @@
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/pin.h"
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 
 std::string Cause::Describe() const {
-  if (field == nullptr) return call;
+  const char* name = InCallersWords(call.python, call.cpp);
+  if (field == nullptr) return name;
   const absl::string_view owner(field->label.data(), field->label.size() - field->name.size());
-  const std::vector<absl::string_view> around = absl::StrSplit(call, "_%()");
+  const std::vector<absl::string_view> around = absl::StrSplit(name, "_%()");
   if (field->is_extension && around.size() == 2) {  // as in "SetAllocatedExtension(pkg.name)"
     std::string described(owner);
     for (const absl::string_view word : absl::StrSplit(around[0], '_'))
       absl::StrAppend(&described, absl::AsciiStrToUpper(word.substr(0, 1)), word.substr(1));
     return absl::StrCat(described, "Extension(", field->descriptor->full_name(), ")", around[1]);
   }
-  return absl::StrCat(owner, absl::StrReplaceAll(call, {{"%", field->name}}));
+  return absl::StrCat(owner, absl::StrReplaceAll(name, {{"%", field->name}}));
 }
 
 TFN_HOT Node::~Node() { Dispose(); }
@@ -213,7 +214,7 @@ void Node::Dispose() {
   }
   message = nullptr;
   if (storage) {
-    if (kind != kLoan) NoteWork(tree().bulk);
+    if (kind != kLoan) NoteWork(tree().size_estimate);
     storage->Close();
     RunUnlocked([](void* old) { delete static_cast<Storage*>(old); }, storage.release());
   }
@@ -225,10 +226,10 @@ void DiscardMessage::operator()(proto::Message* message) const {
   RunUnlocked([](void* old) { delete static_cast<proto::Message*>(old); }, message);
 }
 
-Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t bulk) {
+Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node, size_t size_estimate) {
   CheckBudget(arena_node != nullptr ? 0 : type.object_size);
   Tree& tree = arena_node != nullptr ? arena_node->tree() : NewTree(0);
-  tree.Grow(bulk);
+  tree.Grow(size_estimate);
   auto node = MakeRef<Node>(tree, type, message.get());
   node->extensions_seen = KnownExtensions::LoadsSeenBy(type);
   if (arena_node != nullptr) {
@@ -255,23 +256,24 @@ Ref<Node> DefaultNode(Tree& tree, const Type& type) {
   return node;
 }
 
-size_t KnownBulk(const Node& node) {
-  const uint32_t bulk = node.tree().bulk;
-  return bulk < kLongWork || node.owns_message ? bulk : Tree::kUnknownBulk;
+size_t KnownSizeEstimate(const Node& node) {
+  const uint32_t size_estimate = node.tree().size_estimate;
+  return size_estimate < kLongWork || node.owns_message ? size_estimate : Tree::kUnknownSize;
 }
 
 void NoteContents(const Node& node) {
   if (!HoldsInterpreter()) return;
-  const size_t known = KnownBulk(node);
-  NoteWork(known != Tree::kUnknownBulk ? known : BulkOf(*node.type, *node.message));
+  const size_t known = KnownSizeEstimate(node);
+  NoteWork(known != Tree::kUnknownSize ? known : EstimateSize(*node.type, *node.message));
 }
 
 void NoteContents(const Node& node, const Field& field) {
-  if (node.tree().bulk >= kLongWork && HoldsInterpreter()) NoteWork(BulkOf(*node.message, field));
+  if (node.tree().size_estimate >= kLongWork && HoldsInterpreter())
+    NoteWork(EstimateSize(*node.message, field));
 }
 
-UnlockedRead::UnlockedRead(Node& node, size_t bulk)
-    : node_(&node), unlocked_(bulk >= kLongWork && BeginUnlockedRead(node.tree())) {}
+UnlockedRead::UnlockedRead(Node& node, size_t size_estimate)
+    : node_(&node), unlocked_(size_estimate >= kLongWork && BeginUnlockedRead(node.tree())) {}
 
 UnlockedRead::~UnlockedRead() {
   if (unlocked_) EndUnlockedRead(node_->tree());

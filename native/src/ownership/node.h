@@ -24,7 +24,7 @@ constexpr bool kSeesEveryChange = true;
 
 // The call that ended a node. A "%" in `call` stands for the field's name.
 struct Cause {
-  const char* call = nullptr;
+  CallName call;
   const Field* field = nullptr;
 
   std::string Describe() const;
@@ -62,7 +62,7 @@ struct Node final : Object {
       : Object(kNode, tree), kind(kind), storage(std::move(storage)) {}
   ~Node() override;
 
-  bool stale() const { return ended_by.call != nullptr; }
+  bool stale() const { return ended_by.call.cpp != nullptr; }
   bool has_parent(Kind parent_kind) const { return parent && parent->kind == parent_kind; }
   const proto::Reflection& reflection() const { return *type->reflection; }
   proto::Arena* arena() const { return message->GetArena(); }
@@ -159,7 +159,7 @@ struct Node final : Object {
   UnitHold type_hold;   // a node with no parent needs it
   UnitHold cause_hold;  // for the field that `ended_by` names
   // What an element held when it was replaced, so that its stale pointers can still be assigned.
-  Ref<Node> remains;
+  Ref<Node> replaced_value;
   // Grows before every change to this message or to one beneath it.
   uint64_t revision = 1;
   // The revision at which the message's cached sizes were last computed.
@@ -186,7 +186,7 @@ using MessagePtr = std::unique_ptr<proto::Message, DiscardMessage>;
 
 // The node of a new top-level message: owning it, or under `arena_node` if it is on an arena.
 Ref<Node> TopNode(const Type& type, MessagePtr message, Node* arena_node = nullptr,
-                  size_t bulk = Tree::kUnknownBulk);
+                  size_t size_estimate = Tree::kUnknownSize);
 // The node of a copy that stands in for an ended message. The memory cap does not refuse it.
 Ref<Node> StandIn(Tree& tree, const Type& type, MessagePtr heap_message);
 // Each use gets a node of its own, so that threads do not meet at one.
@@ -195,15 +195,15 @@ Ref<Node> DefaultNode(Tree& tree, const Type& type);
 // Call before work in proportion to a message's contents, or to one field's.
 void NoteContents(const Node& node);
 void NoteContents(const Node& node, const Field& field);
-// What the node's contents add to the bulk of a tree that they are copied into.
-size_t KnownBulk(const Node& node);
+// What the node's contents add to the size estimate of a tree that they are copied into.
+size_t KnownSizeEstimate(const Node& node);
 
 // Gives up the lock for a scope, during which nothing in the node's tree can change. The scope
 // may read those messages, and must not touch nodes or handles.
 class UnlockedRead {
  public:
   // A read that is known to be short keeps the lock.
-  explicit UnlockedRead(Node& node, size_t bulk = kLongWork);
+  explicit UnlockedRead(Node& node, size_t size_estimate = kLongWork);
   UnlockedRead(const UnlockedRead&) = delete;
   UnlockedRead& operator=(const UnlockedRead&) = delete;
   ~UnlockedRead();

@@ -135,8 +135,8 @@ void View::Hold(Node& node, const Place& place) {
     if (terms == Terms::kCopies || field.numbers != nullptr) {
       if (span_.writable != 0) {
         Fail(TFN_PINNED, "a writable view of ", field.label,
-             " could outlive the host's loan: set its values, or " TFN_WORDS(
-                 "borrow with an owner", "Borrow() a shared_ptr"));
+             " could outlive the host's loan: set its values, or ",
+             InCallersWords("borrow with an owner", "Borrow() a shared_ptr"));
       }
       payload_ = CopyToPayload(absl::string_view(static_cast<char*>(span_.data), span_.size));
       span_.data = const_cast<char*>(payload_.Flatten().data());
@@ -203,6 +203,15 @@ absl::Cord Adopt(std::string bytes) {
   return absl::MakeCordFromExternal(data, [owned = std::move(owned)] {});
 }
 
+void RequireViewFlags(uint32_t flags, uint32_t allowed, const char* user) {
+  if ((flags & ~allowed) != 0) {
+    Fail(TFN_BAD_VALUE, user, " takes no view flag ", flags & ~allowed,
+         (flags & ~kViewFlags) != 0 ? ": compile the program with this library's headers" : "");
+  }
+  if ((flags & TFN_ALWAYS_COPY) != 0 && (flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0)
+    Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
+}
+
 Ref<View> ViewBytes(Node& node, const Place& place) {
   const Field& field = place.field;
   if (field.value_type != Descriptor::CPPTYPE_STRING || field.map != nullptr) {
@@ -231,15 +240,22 @@ using namespace tfn;
 
 tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key, uint32_t flags) {
   return Locked([&] {
+    RequireViewFlags(flags, kViewFlags, "tfn_view()");
     const bool writable = (flags & TFN_WRITABLE) != 0;
     Node& node = writable ? Writable(message) : Readable(message);
     const Field& found = writable ? node.FieldToChange(field) : node.type->field(field);
     if (found.numbers != nullptr && key == nullptr)
       return NewHandle(*ViewNumbers(node, found, writable));
     if (writable) Fail(TFN_READ_ONLY, "views of ", found.label, " are read-only");
-    Ref<View> view = ViewBytes(node, CheckedPlace(*node.message, found, key));
-    if ((flags & TFN_PRIVATE_FROZEN) != 0 && IsMutable(view->payload()))
-      view = MakeRef<View>(CopyToPayload(view->payload()), false);
+    return NewHandle(*ViewBytes(node, CheckedPlace(*node.message, found, key)));
+  });
+}
+
+tfn_handle tfn_private_view_frozen(tfn_handle message, int32_t field, const tfn_value* key) {
+  return Locked([&] {
+    Node& node = Readable(message);
+    Ref<View> view = ViewBytes(node, CheckedPlace(*node.message, node.type->field(field), key));
+    if (IsMutable(view->payload())) view = MakeRef<View>(CopyToPayload(view->payload()), false);
     return NewHandle(*view);
   });
 }

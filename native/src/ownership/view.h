@@ -42,4 +42,9 @@ absl::Cord Adopt(std::string bytes);
 // A read-only view of a string or bytes value.
 Ref<View> ViewBytes(Node& node, const Place& place);
 
+constexpr uint32_t kViewFlags =
+    TFN_WRITABLE | TFN_ALIGNED | TFN_ALWAYS_COPY | TFN_NEVER_COPY | TFN_ALIGNED_64;
+// Refuses flags that `user` does not take, or that contradict each other.
+void RequireViewFlags(uint32_t flags, uint32_t allowed, const char* user);
+
 }  // namespace tfn

@@ -27,13 +27,6 @@ struct State {
 bool IsUtf8(std::string_view bytes);
 
 template <class Value>
-Value LoadAt(const char* bytes) {
-  Value value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-template <class Value>
 Value Load(std::string_view bytes) {
   return LoadAt<Value>(&bytes[0]);
 }

@@ -58,6 +58,11 @@ tfn_result tfn_private_find_header(const char* data, size_t size, size_t positio
       [&] { return static_cast<tfn_result>(records::FindHeader({data, size}, position)); });
 }
 
+tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size) {
+  NoteWork(size);
+  return ExtendCrc32c(crc, {data, size});
+}
+
 tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable) {
   const auto crc = portable != 0 ? PortableCrc32c : Crc32c;
   return Guarded([&] { return Masked(crc({data, size})); });

@@ -10,7 +10,7 @@ namespace {
 
 template <class Use>
 void WithContents(const proto::FileDescriptor& file, Use&& use) {
-  WithAbandonable(std::make_unique<proto::FileDescriptorProto>(), [&](auto& contents) {
+  GrowOrAbandon(std::make_unique<proto::FileDescriptorProto>(), [&](auto& contents) {
     file.CopyTo(&contents);
     file.CopyJsonNameTo(&contents);
     use(contents);
@@ -59,7 +59,7 @@ void SchemaDraft::Build(const std::list<ProtoFile>& given) {
 // Two descriptor sets often hold the same import.
 void SchemaDraft::RequireSameFile(const ProtoFile& first, const ProtoFile& second) const {
   const std::string& name = first.contents.name();
-  WithAbandonable(std::make_unique<proto::DescriptorPool>(&pool_), [&](auto& beside) {
+  GrowOrAbandon(std::make_unique<proto::DescriptorPool>(&pool_), [&](auto& beside) {
     if (Serialized(second.BuildInto(beside)) == Serialized(*FileNamed(name)->descriptor)) return;
     Fail(TFN_DECODE_FAILED, second.path, ": two different files have the name ", name,
          ", and the other is from ", first.path);

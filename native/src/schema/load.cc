@@ -146,7 +146,7 @@ void MakeUnit(const SchemaDraft& draft, DraftFile& file, NewUnits& made) {
   unit.contents = std::move(file.contents);
   for (const DraftFile* imported : file.imports) unit.imports.push_back(imported->unit);
   Declarations declared;
-  WithAbandonable(std::make_unique<ProtoFile>(), [&](ProtoFile& copy) {
+  GrowOrAbandon(std::make_unique<ProtoFile>(), [&](ProtoFile& copy) {
     copy.path = unit.name;
     if (!copy.contents.ParseFromString(unit.contents))
       Fail(TFN_DECODE_FAILED, copy.path, ": its types nest too deep");
@@ -164,7 +164,7 @@ Schema& MakeSchema(SchemaDraft& draft) {
   auto schema = std::make_unique<Schema>();
   schema->descriptor_set = std::move(draft.schema.descriptor_set);
   schema->imports_any = draft.schema.imports_any;
-  return *WithAbandonable(std::make_unique<NewUnits>(), [&](NewUnits& made) {
+  return *GrowOrAbandon(std::make_unique<NewUnits>(), [&](NewUnits& made) {
     for (DraftFile& file : draft.files) {
       if (file.unit == nullptr) MakeUnit(draft, file, made);
       schema->units.push_back(file.unit);
@@ -196,7 +196,7 @@ void ListGoogleFiles(FileList& files) {
 const proto::DescriptorPool& GooglePool() {
   if (const Unit* google = GoogleUnit()) return *google->pool;
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
-  WithAbandonable(std::make_unique<std::pair<FileList, NewUnits>>(), [](auto& work) {
+  GrowOrAbandon(std::make_unique<std::pair<FileList, NewUnits>>(), [](auto& work) {
     auto& [files, made] = work;
     ListGoogleFiles(files);
     UnitPool& pool = made.Add(*proto::DescriptorPool::generated_pool(), nullptr);
@@ -222,8 +222,8 @@ Schema& Load(absl::Span<const tfn_private_schema_source> sources, bool is_stored
   Schema* loaded = nullptr;
   RunWithRoom(size, [&] {
     const proto::DescriptorPool& google = GooglePool();
-    WithAbandonable(std::make_unique<SchemaDraft>(google, is_stored), [&](SchemaDraft& draft) {
-      WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+    GrowOrAbandon(std::make_unique<SchemaDraft>(google, is_stored), [&](SchemaDraft& draft) {
+      GrowOrAbandon(std::make_unique<FileList>(), [&](FileList& files) {
         for (const auto& source : sources) ReadSource(source, files);
         draft.Build(files);
       });
@@ -284,7 +284,7 @@ tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source,
   return WithSchema([&] {
     RunWithRoom(source->size, [&] {
       GooglePool();
-      WithAbandonable(std::make_unique<FileList>(), [&](FileList& files) {
+      GrowOrAbandon(std::make_unique<FileList>(), [&](FileList& files) {
         ReadSource(*source, files);
         KeepText(*kept, OutsideImports(files));
       });

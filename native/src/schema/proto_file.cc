@@ -127,17 +127,16 @@ void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& f
     file.contents.set_name(source.name);
     return Prune(file.contents);
   }
-  WithAbandonable(std::make_unique<proto::FileDescriptorSet>(), [&](proto::FileDescriptorSet& set) {
+  GrowOrAbandon(std::make_unique<proto::FileDescriptorSet>(), [&](proto::FileDescriptorSet& set) {
     const auto has_name = [](const proto::FileDescriptorProto& file) {
       return IsName(file.name());
     };
     if (!set.ParseFromString(data) ||
         !std::all_of(set.file().begin(), set.file().end(), has_name) ||
         !set.GetReflection()->GetUnknownFields(set).empty())
-      Fail(TFN_DECODE_FAILED, source.path,
-           ": it is not a FileDescriptorSet" TFN_WORDS(
-               ", nor a file whose name ends in .proto",
-               ": write one with `protoc --include_imports -o`"));
+      Fail(TFN_DECODE_FAILED, source.path, ": it is not a FileDescriptorSet",
+           InCallersWords(", nor a file whose name ends in .proto",
+                          ": write one with `protoc --include_imports -o`"));
     for (proto::FileDescriptorProto& contents : *set.mutable_file()) {
       ProtoFile& file = files.emplace_back();
       file.path = source.path;

@@ -10,6 +10,7 @@
 #include <new>
 #include <string>
 
+#include "base/half_made.h"
 #include "schema/schema.h"
 #include "schemas.h"
 
@@ -28,17 +29,6 @@ struct ProtoFile {
   proto::FileDescriptorProto contents;
   proto::compiler::SourceLocationTable places;  // by the addresses of the parts of `contents`
 };
-
-// Makes an object for `use`. One that a refusal of memory leaves half made cannot be destroyed.
-template <class Made, class Use>
-auto WithAbandonable(std::unique_ptr<Made> made, Use&& use) {
-  try {
-    return use(*made);
-  } catch (const std::bad_alloc&) {
-    [[maybe_unused]] const Made* lost = made.release();
-    throw;
-  }
-}
 
 // A list, so that those addresses stay.
 void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& files);

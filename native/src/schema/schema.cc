@@ -296,7 +296,7 @@ void DescribeType(Type& type, TypeFinder child_of) {
   type.package = descriptor.file()->package();
   type.file = descriptor.file()->name();
   type.name = absl::StripPrefix(descriptor.full_name(), type.package + ".");
-  type.is_picky = descriptor.extension_range_count() > 0;
+  type.needs_full_parser = descriptor.extension_range_count() > 0;
   type.is_message_set = descriptor.options().message_set_wire_format();
   type.reaches_any = descriptor.full_name() == "google.protobuf.Any";
   type.reaches_extendable = type.is_extendable =
@@ -305,7 +305,7 @@ void DescribeType(Type& type, TypeFinder child_of) {
   for (int i = 0; i < descriptor.field_count(); ++i) {
     Field& field = type.fields[i];
     DescribeField(type, *descriptor.field(i), field, child_of);
-    type.is_picky = type.is_picky || field.value_form.is_closed_enum;
+    type.needs_full_parser = type.needs_full_parser || field.value_form.is_closed_enum;
     type.required_count += field.descriptor->is_required() ? 1 : 0;
     const int number = field.descriptor->number();
     if (number >= kDirectlyIndexedNumbers) continue;
@@ -321,7 +321,7 @@ void MarkWhatTypesReach(const std::vector<Type*>& types) {
   for (const auto mark : {&Type::reaches_any, &Type::reaches_extendable})
     MarkPaths(types, mark, [](const Field&) { return false; });
   for (Type* type : types) {
-    type->is_picky = type->is_picky || type->declares_required;
+    type->needs_full_parser = type->needs_full_parser || type->declares_required;
     type->reaches_required = type->declares_required || type->reaches_extendable;
     type->reaches_payload = type->reaches_payload || type->reaches_extendable;
   }

@@ -111,7 +111,7 @@ struct Type {
   std::string package, file;
   std::vector<Field> fields;  // without its extensions
   // It has extensions, a closed enum or a required field, so sound bytes may still not fit it.
-  bool is_picky = false;
+  bool needs_full_parser = false;
   int32_t required_count = 0;  // of its own fields
   bool is_extendable = false, is_message_set = false;
   // Each holds of the type or of one at any depth. A type that can be extended may come to have a

@@ -20,7 +20,7 @@ bool HasImportsOf(const Unit& unit, const DraftFile& file) {
 // A pickle of version 1 has its files without their extensions.
 bool WasStoredAs(const Unit& unit, const DraftFile& file) {
   if (unit.extendable.empty() && unit.extensions.empty()) return false;
-  return WithAbandonable(std::make_unique<proto::FileDescriptorProto>(), [&](auto& contents) {
+  return GrowOrAbandon(std::make_unique<proto::FileDescriptorProto>(), [&](auto& contents) {
     if (!contents.ParseFromString(unit.contents)) return false;
     DropExtensions(contents);
     return contents.SerializeAsString() == file.contents;

@@ -17,11 +17,6 @@ namespace {
 
 constexpr int64_t kMostExpanded = int64_t{1} << 31;
 
-void RequireFlags(uint32_t flags, uint32_t known) {
-  if ((flags & ~known) != 0) Fail(TFN_BAD_VALUE, "DLPack takes no view flag ", flags & ~known);
-  RequireOneCopyRule(flags);
-}
-
 struct Export {
   Versioned versioned{};
   Unversioned unversioned{};
@@ -48,7 +43,7 @@ const ElementType& ElementTypeOf(const Node& node) {
 Ref<View> ElementsToExport(tfn_handle message, uint32_t flags, tfn_tensor& tensor,
                            uint64_t& dlpack_flags) {
   const auto view = [&](Node& node, uint32_t more) {
-    return ViewElements(node, flags | more | TFN_ALIGNED, kMostExpanded, TFN_MAX_RANK, tensor);
+    return ViewElements(node, flags | more | TFN_ALIGNED, {kMostExpanded}, TFN_MAX_RANK, tensor);
   };
   if ((flags & TFN_ALWAYS_COPY) == 0 && (FlagsOf(message) & TFN_CONST) == 0) {
     Node& node = Writable(message);
@@ -67,7 +62,8 @@ Ref<View> ElementsToExport(tfn_handle message, uint32_t flags, tfn_tensor& tenso
 }
 
 void* ExportTensor(tfn_handle message, uint32_t flags, bool is_versioned) {
-  RequireFlags(flags, TFN_ALWAYS_COPY | TFN_NEVER_COPY | TFN_ALIGNED | TFN_ALIGNED_64);
+  RequireViewFlags(flags, TFN_ALWAYS_COPY | TFN_NEVER_COPY | TFN_ALIGNED | TFN_ALIGNED_64,
+                   "DLPack");
   RequireType(Readable(message), TensorType(), "ToDLPack()");
   const ElementType& type = ElementTypeOf(Readable(message));
   tfn_tensor elements;
@@ -175,13 +171,13 @@ void ImportTensor(tfn_handle message, uint32_t flags, Managed* given) {
   if constexpr (kIsVersioned)
     may_change = given == nullptr || given->major != 1 || (given->flags & kIsCopied) == 0;
   const tfn_source source{nullptr, 0, CallDeleter<Managed>, given, may_change ? 1 : 0, 0};
-  std::optional<Source> owner(&source);
+  std::optional<SourceBytes> owner(&source);
   const Managed& managed = Required(given, "managed");
   if constexpr (kIsVersioned) {
     if (managed.major != 1)
       Fail(TFN_BAD_TENSOR, "the tensor is of DLPack ", managed.major, ", not of DLPack 1");
   }
-  RequireFlags(flags, TFN_ALWAYS_COPY | TFN_NEVER_COPY);
+  RequireViewFlags(flags, TFN_ALWAYS_COPY | TFN_NEVER_COPY, "DLPack");
   Layout layout = LayoutOf(managed.tensor);
   const absl::InlinedVector<int64_t, 8> dims(layout.dims.begin(), layout.dims.end());
   layout.dims = dims;  // the producer's go with its tensor

@@ -7,15 +7,19 @@
 
 namespace tfn {
 
+// How far a tensor's last stored value is repeated to fill its shape.
+struct Expansion {
+  int64_t max_bytes = 0;     // a tensor that would grow past this size is refused
+  bool stored_only = false;  // give only the stored elements, or one zero, and repeat none
+};
+
 // From checked tensor_content, with the unused bits of sub-byte integers cleared.
 absl::Cord DecodeContent(const Layout& layout, absl::string_view content);
-// As `max_bytes`: nothing is expanded, and the result has only the stored elements, or one zero.
-constexpr int64_t kStoredOnly = INT64_MIN;
 
 // From the dtype's *_val field: too few values repeat the last, and too many are cut.
-absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, int64_t max_bytes);
+absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expansion expansion);
 // In the form that tfn_tensor describes.
-absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, int64_t max_bytes,
+absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, Expansion expansion,
                          int64_t& stored);
 
 }  // namespace tfn

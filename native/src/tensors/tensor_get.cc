@@ -3,19 +3,16 @@
 
 #include <algorithm>
 
-#include "files.h"
 #include "ownership/edit.h"
 #include "ownership/handle.h"
 #include "ownership/loan.h"
 #include "ownership/view.h"
+#include "tensor_values.h"
 #include "tensors/tensor_decode.h"
 #include "values/payload.h"
 
 namespace tfn {
 namespace {
-
-// Binaries that were built on 0.2 pass this, and may use the numbers after releasing the view.
-constexpr uint32_t kOutlivesView = 16;
 
 Layout ReadLayout(const Node& node, int32_t max_rank, tfn_tensor& tensor) {
   const Field& shape_field = node.type->field(kTensorShape);
@@ -32,25 +29,28 @@ Layout ReadLayout(const Node& node, int32_t max_rank, tfn_tensor& tensor) {
   return {tensor.dtype, absl::MakeConstSpan(tensor.dims, tensor.rank)};
 }
 
+void RequireTensor(const Node& node) {
+  RequireType(node, TensorType(), InCallersWords("as_numpy()", "GetTensor()"));
+}
+
 absl::string_view BytesOf(const View& view) {
   return {static_cast<const char*>(view.span().data), view.span().size};
 }
 
 class TensorReader {
  public:
-  TensorReader(Node& node, const Layout& layout, uint32_t flags, int64_t max_bytes)
+  TensorReader(Node& node, const Layout& layout, uint32_t flags, Expansion expansion)
       : node_(node),
         layout_(layout),
         field_(node.type->field(kTensorContent)),
         flags_(flags),
-        max_bytes_(max_bytes) {}
+        expansion_(expansion) {}
 
   Ref<View> Strings(int64_t& stored) const {
     if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
     NoteContents(node_);
-    return MakeRef<View>(DecodeStrings(layout_, *node_.message, max_bytes_, stored),
-                         !Wants(kOutlivesView) || Wants(TFN_ALWAYS_COPY));
+    return MakeRef<View>(DecodeStrings(layout_, *node_.message, expansion_, stored), true);
   }
 
   Ref<View> Numbers() const {
@@ -63,14 +63,9 @@ class TensorReader {
     const absl::string_view bytes = BytesOf(*content);
     if (!bytes.empty()) layout_.RequireContent(bytes);
     const char* obstacle = ObstacleToView(bytes, exclusive);
-    if (obstacle == nullptr && Wants(TFN_WRITABLE)) return ViewInPlace(node_);
-    if (obstacle == nullptr) {
-      if (MayOutliveView() && !IsInMessage(*content)) RefuseToKeep("it cannot be viewed in place");
-      return content;
-    }
+    if (obstacle == nullptr) return Wants(TFN_WRITABLE) ? ViewInPlace(node_) : std::move(content);
 
     RequireCopyAllowed(obstacle);
-    if (MayOutliveView()) RefuseToKeep(obstacle);
     if (Wants(TFN_WRITABLE) && Wants(TFN_ALIGNED_64) && !field_.is_cord) {
       Fail(TFN_COPY_NEEDED, "cannot align ", layout_.Describe(),
            " to 64 bytes: the host's class holds it in a std::string");
@@ -78,13 +73,13 @@ class TensorReader {
     if (Wants(TFN_WRITABLE) && AllowsWrites(content->payload())) {
       Fail(TFN_COPY_NEEDED, "cannot write to ", layout_.Describe(), " in its buffer: ", obstacle);
     }
-    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, max_bytes_)
+    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, expansion_)
                                     : DecodeContent(layout_, bytes);
     if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
     const bool decoded = bytes.empty();
     content = {};
     // Other fields change only when their values move, never because a payload was shared.
-    Edit edit(TFN_WORDS("as_numpy(writable=True)", "making a tensor writable"));
+    Edit edit(CallName("as_numpy(writable=True)", "making a tensor writable"));
     (decoded ? EndTensorValues(edit, node_) : edit.Resizes(node_, field_)).Commit();
     if (decoded) ClearTensorValues(*node_.message);
     node_.reflection().SetString(node_.message, field_.descriptor, copy);
@@ -97,23 +92,6 @@ class TensorReader {
   void RequireCopyAllowed(const char* reason) const {
     if (Wants(TFN_NEVER_COPY))
       Fail(TFN_COPY_NEEDED, "cannot view ", layout_.Describe(), " without a copy: ", reason);
-  }
-
-  bool MayOutliveView() const {
-    return Wants(kOutlivesView) && !Wants(TFN_WRITABLE | TFN_ALWAYS_COPY);
-  }
-
-  // A short Cord has its bytes inside itself, and so inside the view.
-  bool IsInMessage(const View& view) const {
-    if (!field_.is_cord) return view.span().pins != 0;
-    const absl::Cord content = node_.reflection().GetCord(*node_.message, field_.descriptor);
-    return content.TryFlat().value_or("").data() == view.span().data;
-  }
-
-  [[noreturn]] void RefuseToKeep(const char* reason) const {
-    Fail(TFN_ABI_MISMATCH, layout_.Describe(), " needs a copy, because ", reason,
-         ", and tensors no longer keep one for GetTensor() or TFN_KEEP of tfnative 0.2: compile "
-         "this program again with today's headers, and hold the Tensor or view while it is used");
   }
 
   bool IsExclusive() const {
@@ -143,7 +121,7 @@ class TensorReader {
   const Layout& layout_;
   const Field& field_;
   uint32_t flags_;
-  int64_t max_bytes_;
+  Expansion expansion_;
 };
 
 }  // namespace
@@ -158,21 +136,14 @@ Ref<View> ViewInPlace(Node& tensor) {
   return view;
 }
 
-void RequireOneCopyRule(uint32_t flags) {
-  if ((flags & TFN_ALWAYS_COPY) != 0 && (flags & (TFN_WRITABLE | TFN_NEVER_COPY)) != 0)
-    Fail(TFN_BAD_VALUE, "a copy cannot also be a view of the tensor's own storage");
-}
-
-Ref<View> ViewElements(Node& node, uint32_t flags, int64_t max_bytes, int32_t max_rank,
+Ref<View> ViewElements(Node& node, uint32_t flags, Expansion expansion, int32_t max_rank,
                        tfn_tensor& tensor) {
   const Layout layout = ReadLayout(node, max_rank, tensor);
-  const bool stored_only = flags == TFN_PRIVATE_STORED_ONLY;
-  const TensorReader reader(node, layout, flags,
-                            stored_only ? kStoredOnly : std::max<int64_t>(max_bytes, -1));
+  const TensorReader reader(node, layout, flags, expansion);
   tensor.stored = layout.count;
   Ref<View> view = layout.is_string() ? reader.Strings(tensor.stored) : reader.Numbers();
   tensor.span = view->span();
-  if (stored_only && !layout.is_string())
+  if (expansion.stored_only && !layout.is_string())
     tensor.stored = static_cast<int64_t>(view->span().size / layout.dtype.size);
   return view;
 }
@@ -184,10 +155,20 @@ using namespace tfn;
 tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64_t max_bytes,
                           int32_t max_rank, tfn_tensor* tensor) {
   return Locked([&] {
-    RequireOneCopyRule(view_flags);
+    RequireViewFlags(view_flags, kViewFlags, "tfn_tensor_get()");
     Node& node = (view_flags & TFN_WRITABLE) != 0 ? Writable(message) : Readable(message);
-    RequireType(node, TensorType(), TFN_WORDS("as_numpy()", "GetTensor()"));
+    RequireTensor(node);
     return NewHandle(
-        *ViewElements(node, view_flags, max_bytes, max_rank, Required(tensor, "tensor")));
+        *ViewElements(node, view_flags, {max_bytes}, max_rank, Required(tensor, "tensor")));
+  });
+}
+
+tfn_handle tfn_private_tensor_stored(tfn_handle message, int32_t max_rank, tfn_tensor* tensor) {
+  return Locked([&] {
+    Node& node = Readable(message);
+    RequireTensor(node);
+    Expansion none;
+    none.stored_only = true;
+    return NewHandle(*ViewElements(node, 0, none, max_rank, Required(tensor, "tensor")));
   });
 }

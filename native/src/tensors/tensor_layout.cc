@@ -6,7 +6,7 @@
 #include <cstring>
 #include <optional>
 
-#include "files.h"
+#include "tensor_values.h"
 
 namespace tfn {
 namespace {
@@ -153,7 +153,7 @@ Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank) {
 
 Edit& EndTensorValues(Edit& edit, Node& tensor) {
   if (tensor.pins.empty() && tensor.children.empty() && tensor.facades[0] == nullptr &&
-      tensor.tree().bulk < kLongWork)
+      tensor.tree().size_estimate < kLongWork)
     return edit;
   for (const Field& field : TensorType().fields) {
     if (HoldsValues(field)) edit.Clears(tensor, field);

@@ -12,14 +12,14 @@
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "tensors/tensor_get.h"
-#include "values/bulk.h"
 #include "values/elements.h"
 #include "values/payload.h"
+#include "values/size_estimate.h"
 
 namespace tfn {
 namespace {
 
-constexpr const char* kSetTensor = TFN_WORDS("set_numpy()", "SetTensor()");
+constexpr CallName kSetTensor("set_numpy()", "SetTensor()");
 
 // The strings of DT_STRING data, whose offsets it has checked.
 class Strings {
@@ -32,7 +32,7 @@ class Strings {
     require(layout.count <= INT32_MAX &&
             bytes.size() / sizeof(int64_t) > static_cast<size_t>(layout.count));
     count_ = static_cast<int>(layout.count);
-    NoteWork(count_ * kStringBulk + bytes.size());
+    NoteWork(count_ * kStringOverhead + bytes.size());
     text_ = bytes.substr((layout.count + 1) * sizeof(int64_t));
     for (int i = 0; i < count_; ++i)
       require(Offset(i) <= Offset(i + 1) && Offset(i + 1) <= text_.size());
@@ -89,7 +89,7 @@ void WriteLayout(proto::Message& tensor, const Layout& layout) {
 
 // Gives a tensor its dtype, shape and content. If memory is refused in `finish`, it goes stale too.
 template <class Finish>
-tfn_result Refill(Node& node, const char* call, const Layout& layout, const absl::Cord& content,
+tfn_result Refill(Node& node, CallName call, const Layout& layout, const absl::Cord& content,
                   Finish&& finish) {
   const Type& type = TensorType();
   RequireDepth(node.Depth() + (layout.dims.empty() ? 1 : 2), type.field(kTensorShape).label);
@@ -105,9 +105,9 @@ tfn_result Refill(Node& node, const char* call, const Layout& layout, const absl
   return result;
 }
 
-Node& TensorToFill(tfn_handle message, const char* call, const Layout& layout, size_t bulk) {
-  Node& node = Writable(message, kMessageBulk * layout.dims.size() + bulk);
-  RequireType(node, TensorType(), call);
+Node& TensorToFill(tfn_handle message, CallName call, const Layout& layout, size_t size_estimate) {
+  Node& node = Writable(message, kMessageOverhead * layout.dims.size() + size_estimate);
+  RequireType(node, TensorType(), InCallersWords(call.python, call.cpp));
   return node;
 }
 
@@ -124,7 +124,7 @@ absl::Cord ReusablePayload(const Node& node, size_t size) {
 
 // As Refill, where `write` gets the node and its payload's bytes. Nothing if they cannot be reused.
 template <class Write>
-std::optional<tfn_result> TryInPlace(tfn_handle message, const char* call, const Layout& layout,
+std::optional<tfn_result> TryInPlace(tfn_handle message, CallName call, const Layout& layout,
                                      Write&& write) {
   return WithLock([&]() -> std::optional<tfn_result> {
     Node& node = TensorToFill(message, call, layout, 0);
@@ -137,7 +137,7 @@ std::optional<tfn_result> TryInPlace(tfn_handle message, const char* call, const
 }
 
 // The slow part, copying into new memory, needs no lock.
-void SetFromSource(tfn_handle message, const Layout& layout, Source& source, bool is_copied) {
+void SetFromSource(tfn_handle message, const Layout& layout, SourceBytes& source, bool is_copied) {
   if (source.view() != 0) {
     absl::Cord filled = WithLock([&] { return ViewOf(source.view()).payload(); });
     layout.RequireContent(filled.Flatten());
@@ -159,8 +159,8 @@ void SetStrings(tfn_handle message, const Layout& layout, absl::string_view byte
   if (strings.count() > 0 && WithLock([&] { return Readable(message).arena() == nullptr; }))
     strings.Allocate();
   WithLock([&] {
-    Node& node =
-        TensorToFill(message, kSetTensor, layout, kMessageBulk * strings.count() + bytes.size());
+    Node& node = TensorToFill(message, kSetTensor, layout,
+                              kMessageOverhead * strings.count() + bytes.size());
     Refill(node, kSetTensor, layout, {}, [&] {
       if (strings.count() > 0) strings.AddTo(*node.message);
       return TFN_OK;
@@ -170,10 +170,10 @@ void SetStrings(tfn_handle message, const Layout& layout, absl::string_view byte
 
 }  // namespace
 
-void SetNumbers(tfn_handle message, const char* call, const Layout& layout,
-                const absl::Cord& content, bool has_writers) {
+void SetNumbers(tfn_handle message, CallName call, const Layout& layout, const absl::Cord& content,
+                bool has_writers) {
   WithLock([&] {
-    Node& node = TensorToFill(message, call, layout, content.size() / kMessageBulk);
+    Node& node = TensorToFill(message, call, layout, content.size() / kMessageOverhead);
     Refill(node, call, layout, content, [&] {
       if (has_writers) node.tree().has_writers = true;
       return TFN_OK;
@@ -185,21 +185,27 @@ void SetNumbers(tfn_handle message, const char* call, const Layout& layout,
 
 using namespace tfn;
 
-tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims, int32_t rank,
-                          const tfn_source* source) {
-  Source input(source);
-  return Guarded([&] {
+tfn_result tfn_private_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
+                                  int32_t rank, const tfn_source* source, int32_t origin) {
+  SourceBytes input(source, origin);
+  const auto body = [&] {
     const Layout layout = CheckedLayout(dtype, dims, rank);
     const bool is_copied = source != nullptr && source->release == nullptr;
     layout.is_string() ? SetStrings(message, layout, input.bytes())
                        : SetFromSource(message, layout, input, is_copied);
     return TFN_OK;
-  });
+  };
+  return Guarded(body, "tfn_tensor_set");
+}
+
+tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims, int32_t rank,
+                          const tfn_source* source) {
+  return tfn_private_tensor_set(message, dtype, dims, rank, source, TFN_PRIVATE_AS_ASKED);
 }
 
 tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* dims, int32_t rank,
                             const tfn_source* source) {
-  Source input(source);
+  SourceBytes input(source);
   return Guarded([&] {
     const Layout layout = CheckedLayout(dtype, dims, rank);
     if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor cannot take bytes over");
@@ -215,7 +221,7 @@ tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t*
     const Layout layout = CheckedLayout(dtype, dims, rank);
     if (layout.is_string()) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     layout.RequireSize();
-    constexpr const char* kCall = TFN_WORDS("allocate()", "AllocateTensor()");
+    static constexpr CallName kCall("allocate()", "AllocateTensor()");
     const auto view_of = [&](Node& node) {
       return NewHandle(*(layout.bytes == 0 ? MakeRef<View>(nullptr, 0, true) : ViewInPlace(node)));
     };
@@ -226,7 +232,7 @@ tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t*
     if (const auto view = TryInPlace(message, kCall, layout, clear)) return *view;
     const absl::Cord content = ZeroedPayload(layout.bytes);
     return WithLock([&] {
-      Node& node = TensorToFill(message, kCall, layout, content.size() / kMessageBulk);
+      Node& node = TensorToFill(message, kCall, layout, content.size() / kMessageOverhead);
       return Refill(node, kCall, layout, content, [&] { return view_of(node); });
     });
   });

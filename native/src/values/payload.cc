@@ -75,14 +75,14 @@ void Free(const FreedPayload& payload) {
   RunUnlocked(payload.release, payload.context);
 }
 
-struct Block {
+struct PayloadMemory {
   void* allocation;  // null if memory was refused
   char* data;
   Extent extent;
 };
 
 // `extent` has the least margins, of which the first ends on a multiple of `boundary`, less `lead`.
-Block BlockWithMargins(const Extent& extent, size_t boundary, size_t lead, bool zeroed) {
+PayloadMemory BlockWithMargins(const Extent& extent, size_t boundary, size_t lead, bool zeroed) {
   // Aligning by hand is several times faster than aligned_alloc for small sizes.
   const size_t total = extent.before + boundary + extent.size + extent.after;
   char* allocation = static_cast<char*>(zeroed ? std::calloc(1, total) : std::malloc(total));
@@ -94,7 +94,7 @@ Block BlockWithMargins(const Extent& extent, size_t boundary, size_t lead, bool 
 
 // A watch can catch a use only on pages that a payload has to itself. This one ends as near to the
 // end of a page as its alignment allows, and has whole pages on either side.
-Block PagedBlock(size_t size, bool zeroed) {
+PayloadMemory PagedBlock(size_t size, bool zeroed) {
   constexpr size_t kWidestFence = 1 << 20;
   const size_t page = getpagesize();
   const size_t slack = -size & (kAlignment - 1), lead = -(size + slack) & (page - 1);
@@ -105,7 +105,7 @@ Block PagedBlock(size_t size, bool zeroed) {
 }
 
 // ASan guards the very ends of a block, so it gets no margins.
-Block ExactBlock(size_t size, bool zeroed) {
+PayloadMemory ExactBlock(size_t size, bool zeroed) {
   // Its large blocks are aligned anyway, and calloc leaves their pages untouched.
   void* allocation = zeroed ? std::calloc(1, size) : std::malloc(size);
   if (reinterpret_cast<uintptr_t>(allocation) % kAlignment != 0) {
@@ -122,10 +122,10 @@ absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
   CheckBudget(size);
   NoteWork(size);  // the caller is about to fill it
   const bool is_paged = Watching(TFN_WATCH_FREED_READS) && paged_payloads < kMostPagedPayloads;
-  const Block block = size > SIZE_MAX / 2 ? Block{}
-                      : is_paged          ? PagedBlock(size, zeroed)
-                      : UnderAsan()
-                          ? ExactBlock(size, zeroed)
+  const PayloadMemory block =
+      size > SIZE_MAX / 2 ? PayloadMemory{}
+      : is_paged          ? PagedBlock(size, zeroed)
+      : UnderAsan()       ? ExactBlock(size, zeroed)
                           : BlockWithMargins({size, kMargin, kMargin}, kAlignment, 0, zeroed);
   if (block.allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
   *data = block.data;
@@ -275,18 +275,17 @@ void AllowWrites(absl::Cord& payload) { payload.SetExpectedChecksum(kAllowsWrite
 
 bool AllowsWrites(const absl::Cord& payload) { return payload.ExpectedChecksum() == kAllowsWrites; }
 
-Source::Source(const tfn_source* source)
+SourceBytes::SourceBytes(const tfn_source* source, int32_t origin)
     : source_(source != nullptr ? *source : tfn_source{}),
       given_(source != nullptr),
-      is_copy_(source_.may_change == TFN_PRIVATE_A_COPY) {
-  if (!is_copy_ && source_.may_change != TFN_PRIVATE_UNASKED) return;
-  source_.may_change = 0;
+      is_copy_(origin == TFN_PRIVATE_BINDING_COPY) {
+  if (origin == TFN_PRIVATE_AS_ASKED) return;
   // A kept payload keeps all of the input, so one under a hundredth of it gets memory of its own.
   constexpr size_t kSmall = 64 << 10, kShare = 100;
   least_shared_ = std::min(kSmall, (source_.size + kShare - 1) / kShare);
 }
 
-Source::Source(Source& whole, absl::string_view part, bool may_alias)
+SourceBytes::SourceBytes(SourceBytes& whole, absl::string_view part, bool may_alias)
     : source_{part.data(),
               part.size(),
               may_alias ? whole.source_.release : nullptr,
@@ -298,21 +297,21 @@ Source::Source(Source& whole, absl::string_view part, bool may_alias)
       least_shared_(whole.least_shared_),
       keeper_(whole.Keeper()) {}
 
-Source::~Source() {
+SourceBytes::~SourceBytes() {
   if (source_.release != nullptr && !keeper_) RunUnlocked(source_.release, source_.context);
 }
 
-absl::string_view Source::bytes() const {
+absl::string_view SourceBytes::bytes() const {
   if (!given_) Fail(TFN_BAD_VALUE, "`source` is NULL");
   if (source_.size == 0) return "";
   return {&Required(static_cast<const char*>(source_.data), "source->data"), source_.size};
 }
 
-void Source::CheckBudgetForCopies() const {
+void SourceBytes::CheckBudgetForCopies() const {
   if (source_.release == nullptr) CheckBudget(source_.size);
 }
 
-const std::shared_ptr<void>& Source::Keeper() {
+const std::shared_ptr<void>& SourceBytes::Keeper() {
   if (keeper_ || source_.release == nullptr) return keeper_;
   // If this fails to allocate, shared_ptr calls `release`, so the destructor must not.
   const auto release = std::exchange(source_.release, nullptr);
@@ -326,7 +325,7 @@ const std::shared_ptr<void>& Source::Keeper() {
   return keeper_;
 }
 
-absl::Cord Source::GiveAway() {
+absl::Cord SourceBytes::GiveAway() {
   const absl::string_view all = bytes();
   if (source_.release == nullptr) Fail(TFN_BAD_VALUE, "bytes that are given away need a `release`");
   if (all.empty()) return {};
@@ -337,7 +336,7 @@ absl::Cord Source::GiveAway() {
   return payload;
 }
 
-absl::Cord Source::Payload(absl::string_view part) {
+absl::Cord SourceBytes::Payload(absl::string_view part) {
   if (source_.release == nullptr || part.empty()) return CopyToPayload(part);
   if (is_copy_) CountCopy(part.size());
   if (part.size() < least_shared_ && HasBudget(part.size())) {

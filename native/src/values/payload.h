@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "copies.h"
 
 namespace tfn {
 
@@ -54,14 +55,15 @@ void AllowWrites(absl::Cord& payload);
 bool AllowsWrites(const absl::Cord& payload);
 
 // Takes over a tfn_source, and calls its `release` once no payload points into it.
-class Source {
+class SourceBytes {
  public:
-  explicit Source(const tfn_source* source);
+  // `origin` is a tfn_private_origin.
+  explicit SourceBytes(const tfn_source* source, int32_t origin = TFN_PRIVATE_AS_ASKED);
   // A part of another source's bytes, which both keep valid.
-  Source(Source& whole, absl::string_view part, bool may_alias);
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  ~Source();
+  SourceBytes(SourceBytes& whole, absl::string_view part, bool may_alias);
+  SourceBytes(const SourceBytes&) = delete;
+  SourceBytes& operator=(const SourceBytes&) = delete;
+  ~SourceBytes();
 
   absl::string_view bytes() const;
   tfn_handle view() const { return source_.view; }

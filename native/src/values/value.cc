@@ -19,8 +19,9 @@ tfn_value Text(const Descriptor& descriptor, absl::string_view text) {
 }
 
 absl::string_view KindName(const tfn_value& value) {
-  static constexpr const char* kNames[] = {
-      "int", "int", "bool", "float", TFN_WORDS("str", "a string"), "bytes", "a message", "int"};
+  static constexpr const char* kNames[] = {"int", "int",   "bool",      "float",
+                                           "str", "bytes", "a message", "int"};
+  if (value.kind == TFN_STRING) return InCallersWords(kNames[TFN_STRING], "a string");
   if (value.kind == TFN_FOREIGN && value.data != nullptr) return TextOf(value);
   return value.kind >= 0 && value.kind < TFN_FOREIGN ? kNames[value.kind] : "an unknown kind";
 }
@@ -57,7 +58,7 @@ tfn_value CheckedReal(const Field& field, const tfn_value& value) {
 tfn_value CheckedText(const Field& field, const Descriptor& descriptor, const tfn_value& value) {
   const bool is_string = descriptor.type() == Descriptor::TYPE_STRING;
   if (value.kind != TFN_BYTES && (value.kind != TFN_STRING || !is_string)) {
-    FailWrongKind(field, is_string ? TFN_WORDS("a str", "a string") : "bytes", value);
+    FailWrongKind(field, is_string ? InCallersWords("a str", "a string") : "bytes", value);
   }
   if (value.size > 0) Required(value.data, "value->data");
   NoteWork(value.size);
@@ -79,7 +80,7 @@ tfn_value CheckedEnum(const Field& field, const tfn_value& value) {
     return Integer(TFN_INT, named->number());
   }
   const tfn_value number = CheckedInteger<int32_t>(field, value);
-  if (field.value->legacy_enum_field_treated_as_closed() &&
+  if (field.value_form.is_closed_enum &&
       type.FindValueByNumber(static_cast<int>(number.integer)) == nullptr) {
     Fail(TFN_BAD_VALUE, field.label, ": ", type.name(), " has no value ", number.integer);
   }
@@ -336,7 +337,7 @@ void ValueList::Add(const tfn_value& value) {
 void ValueList::AddElement(const proto::Message& message, const Place& place) {
   const tfn_value value = ReadValue(message, place, scratch_);
   if (place.field.is_cord) {
-    NoteWork(value.size);  // a tree's bulk leaves payloads out
+    NoteWork(value.size);  // a tree's size estimate leaves payloads out
     CountCopy(value.size);
   }
   Add(value);

@@ -103,7 +103,7 @@ class CodedInput final : public Storage {
   void* address() override { return coded_; }
 
   // Gives the bytes up to the limit or the end, and returns the recursion budget.
-  int BeginMessage(bool at_end, std::optional<Source>& message) const {
+  int BeginMessage(bool at_end, std::optional<SourceBytes>& message) const {
     const absl::string_view bytes = Ahead(at_end).Peek(INT64_MAX);
     constexpr tfn_source kNothing{};
     bytes.empty() ? message.emplace(&kNothing)
@@ -280,7 +280,7 @@ size_t FindEndTag(absl::string_view bytes) {
   }
 }
 
-void RequireBudget(tfn_handle message, Source& source, int budget) {
+void RequireBudget(tfn_handle message, SourceBytes& source, int budget) {
   if (budget >= kMaxDepth) return;
   const HeldType held = WithLock([&] { return HeldType(*Readable(message).type); });
   const Type& type = *held;
@@ -294,16 +294,16 @@ void RequireBudget(tfn_handle message, Source& source, int budget) {
 
 // The stream is not locked during the parse, so Python keeps other threads from it.
 void ReadMessage(tfn_handle coded, bool at_end, tfn_handle message, bool merge) {
-  std::optional<Source> whole;
+  std::optional<SourceBytes> whole;
   const int budget =
       WithLock([&] { return StreamOf<CodedInput>(coded).BeginMessage(at_end, whole); });
-  const auto read = [&](Source& source) {
+  const auto read = [&](SourceBytes& source) {
     RequireBudget(message, source, budget);
     merge ? MergeBytes(message, source) : ParseInto(message, source);
     return source.bytes().size();
   };
   if (!whole) Fail(TFN_INTERNAL, "the stream gave no message");
-  Source& source = *whole;
+  SourceBytes& source = *whole;
   size_t size = 0;
   try {
     size = read(source);
@@ -311,7 +311,7 @@ void ReadMessage(tfn_handle coded, bool at_end, tfn_handle message, bool merge) 
     if (error.status != TFN_DECODE_FAILED) throw;
     size = FindEndTag(source.bytes());
     if (size == source.bytes().size()) throw;
-    Source before_tag(source, source.bytes().substr(0, size), true);
+    SourceBytes before_tag(source, source.bytes().substr(0, size), true);
     read(before_tag);
   }
   WithLock([&] { StreamOf<CodedInput>(coded).EndMessage(size); });

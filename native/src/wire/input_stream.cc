@@ -24,9 +24,9 @@ int CheckedCount(int64_t count) {
 
 using namespace tfn;
 
-tfn_handle tfn_private_array_input(const tfn_source* source, int32_t may_alias,
+tfn_handle tfn_private_array_input(const tfn_source* source, int32_t origin, int32_t may_alias,
                                    int32_t block_size) {
-  Source given(source);
+  SourceBytes given(source, origin);
   return Locked([&] {
     const absl::string_view bytes = given.bytes();
     const auto state = std::make_shared<InputState>();
@@ -48,8 +48,8 @@ tfn_handle tfn_private_fed_input(int32_t block_size) {
   });
 }
 
-tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source) {
-  Source given(source);
+tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source, int32_t origin) {
+  SourceBytes given(source, origin);
   return Locked([&] {
     InputState& state = *StreamOf<Input>(input).state;
     if (state.feed == nullptr) Fail(TFN_BAD_TYPE, "a stream over an array holds nothing else");

@@ -63,8 +63,8 @@ struct InputState : StreamState<proto::io::ZeroCopyInputStream> {
   int64_t Position() const {
     return coded ? coded_start + coded->CurrentPosition() : raw->ByteCount();
   }
-  void Hold(Source& given) {
-    auto source = std::make_unique<Source>(given, given.bytes(), true);
+  void Hold(SourceBytes& given) {
+    auto source = std::make_unique<SourceBytes>(given, given.bytes(), true);
     if (feed != nullptr) feed->Set(source->bytes(), Position());
     held_start = Position();
     held = std::move(source);
@@ -77,7 +77,7 @@ struct InputState : StreamState<proto::io::ZeroCopyInputStream> {
     held.reset();
   }
 
-  std::unique_ptr<Source> held;
+  std::unique_ptr<SourceBytes> held;
   int64_t held_start = 0;
   bool may_alias = true;
   Feed* feed = nullptr;  // `raw`, for a file

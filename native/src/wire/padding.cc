@@ -29,13 +29,14 @@ bool IsFixed(const Field& field) {
 // A reader may lack an extension, and a closed enum may lack zero.
 bool CanBeEmpty(const Field& field) {
   return !field.descriptor->is_extension() && field.value_form.type != kStartGroup &&
-         !field.value->legacy_enum_field_treated_as_closed();
+         !field.value_form.is_closed_enum;
 }
 
 Choice ChoiceOfPresent(const Field& field, bool is_later) {
   if (!CanBeEmpty(field)) return Choice::kNone;
   // Some parsers look for required fields after each part of a child.
-  if (field.child != nullptr) return field.child->is_picky ? Choice::kNone : Choice::kMergedChild;
+  if (field.child != nullptr)
+    return field.child->needs_full_parser ? Choice::kNone : Choice::kMergedChild;
   if (IsFixed(field)) return is_later ? Choice::kFixedBeforeItsValue : Choice::kFixedMoved;
   return is_later ? Choice::kBeforeItsValue : Choice::kValueMoved;
 }

@@ -20,7 +20,7 @@ namespace {
 // Gives each Cord field one contiguous payload from the source.
 class SourceStream final : public proto::io::ZeroCopyInputStream {
  public:
-  explicit SourceStream(Source& source) : source_(source), bytes_(source.bytes()) {}
+  explicit SourceStream(SourceBytes& source) : source_(source), bytes_(source.bytes()) {}
 
   bool Next(const void** data, int* size) override {
     *data = bytes_.data() + position_;
@@ -53,13 +53,13 @@ class SourceStream final : public proto::io::ZeroCopyInputStream {
  private:
   int Remaining() const { return static_cast<int>(bytes_.size() - position_); }
 
-  Source& source_;
+  SourceBytes& source_;
   absl::string_view bytes_;
   size_t position_ = 0;
   std::exception_ptr failure_;
 };
 
-void MergeInto(const Type& type, proto::Message& message, Source& source) {
+void MergeInto(const Type& type, proto::Message& message, SourceBytes& source) {
   const absl::string_view bytes = source.bytes();
   RequireParsableSize(type, bytes.size());
   const KnownExtensions known(type);
@@ -82,12 +82,13 @@ void RequireParsedFits(const Node& node, const proto::Message& parsed) {
   }
 }
 
-void NoteParsed(Node& node, const Source& source) {
+void NoteParsed(Node& node, const SourceBytes& source) {
   node.tree().Grow(source.bytes().size());
   if (source.has_writers()) node.tree().has_writers = true;
 }
 
-void ReplaceWithParsed(Node& node, tfn_handle handle, MessagePtr parsed, const Source& source) {
+void ReplaceWithParsed(Node& node, tfn_handle handle, MessagePtr parsed,
+                       const SourceBytes& source) {
   if (node.type->reaches_required)
     RequireWhole(*node.type, *parsed, TFN_DECODE_FAILED, PartialFlagOf(handle));
   RequireParsedFits(node, *parsed);
@@ -99,7 +100,7 @@ void ReplaceWithParsed(Node& node, tfn_handle handle, MessagePtr parsed, const S
 }
 
 // False, with nothing changed, if the message got an extension after the bytes were tried.
-bool TryMergeBytes(tfn_handle message, Source& source) {
+bool TryMergeBytes(tfn_handle message, SourceBytes& source) {
   uint32_t loads = 0;
   const HeldType held = WithLock([&] {
     const Node& node = Writable(message, 0);
@@ -117,7 +118,7 @@ bool TryMergeBytes(tfn_handle message, Source& source) {
   MessagePtr trial;
   const auto tried = [&]() -> const proto::Message& {
     const tfn_source borrowed{bytes.data(), bytes.size(), [](void*) {}, nullptr, 0, 0};
-    Source input(&borrowed);
+    SourceBytes input(&borrowed);
     if (!trial) trial = Parse(type, input, nullptr);
     return *trial;
   };
@@ -146,7 +147,7 @@ void RequireParsableSize(const Type& type, size_t size) {
   }
 }
 
-MessagePtr Parse(const Type& type, Source& source, proto::Arena* arena) {
+MessagePtr Parse(const Type& type, SourceBytes& source, proto::Arena* arena) {
   NoteWork(source.bytes().size());
   MessagePtr message(type.prototype->New(arena));
   GrowOrAbandon(message, [&] { MergeInto(type, *message, source); });
@@ -176,7 +177,7 @@ tfn_handle NewParsed(const Type& type, tfn_handle arena, size_t size, bool has_w
   });
 }
 
-void ParseInto(tfn_handle message, Source& source) {
+void ParseInto(tfn_handle message, SourceBytes& source) {
   // A long parse for the heap needs no lock. One for an arena does, or the arena could end.
   const auto unparsed = WithLock([&]() -> std::optional<HeldType> {
     Node& node = Writable(message, 0);
@@ -197,7 +198,7 @@ void ParseInto(tfn_handle message, Source& source) {
   });
 }
 
-void MergeBytes(tfn_handle message, Source& source) {
+void MergeBytes(tfn_handle message, SourceBytes& source) {
   while (!TryMergeBytes(message, source)) {
   }
 }
@@ -206,28 +207,44 @@ void MergeBytes(tfn_handle message, Source& source) {
 
 using namespace tfn;
 
-tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
-                     uint32_t handle_flags) {
-  Source input(source);
-  return Guarded([&] {
+tfn_handle tfn_private_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+                             int32_t origin, uint32_t handle_flags) {
+  SourceBytes input(source, origin);
+  const auto body = [&] {
     const Type& found = TypeById(type);
     return NewParsed(found, arena, input.bytes().size(), input.has_writers(), handle_flags,
                      [&](proto::Arena* where) { return Parse(found, input, where); });
-  });
+  };
+  return Guarded(body, "tfn_parse");
+}
+
+tfn_result tfn_private_parse_into(tfn_handle message, const tfn_source* source, int32_t origin) {
+  SourceBytes input(source, origin);
+  const auto body = [&] {
+    ParseInto(message, input);
+    return TFN_OK;
+  };
+  return Guarded(body, "tfn_parse_into");
+}
+
+tfn_result tfn_private_merge_bytes(tfn_handle message, const tfn_source* source, int32_t origin) {
+  SourceBytes input(source, origin);
+  const auto body = [&] {
+    MergeBytes(message, input);
+    return TFN_OK;
+  };
+  return Guarded(body, "tfn_merge_bytes");
+}
+
+tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
+                     uint32_t handle_flags) {
+  return tfn_private_parse(type, arena, source, TFN_PRIVATE_AS_ASKED, handle_flags);
 }
 
 tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source) {
-  Source input(source);
-  return Guarded([&] {
-    ParseInto(message, input);
-    return TFN_OK;
-  });
+  return tfn_private_parse_into(message, source, TFN_PRIVATE_AS_ASKED);
 }
 
 tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source) {
-  Source input(source);
-  return Guarded([&] {
-    MergeBytes(message, input);
-    return TFN_OK;
-  });
+  return tfn_private_merge_bytes(message, source, TFN_PRIVATE_AS_ASKED);
 }

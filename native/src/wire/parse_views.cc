@@ -143,8 +143,8 @@ MessagePtr ParseParts(const Type& type, const std::vector<Part>& parts, Sharer s
 
 using namespace tfn;
 
-tfn_handle tfn_private_view_source(const tfn_source* source) {
-  Source input(source);
+tfn_handle tfn_private_view_source(const tfn_source* source, int32_t origin) {
+  SourceBytes input(source, origin);
   return Locked([&] { return NewHandle(*MakeRef<View>(input.Payload(input.bytes()), false)); });
 }
 
@@ -169,7 +169,7 @@ tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, size_t co
 tfn_handle tfn_parse_chunks(int32_t type, tfn_handle arena, const tfn_chunk* chunks, size_t count,
                             void (*release)(void* context), void* context) {
   const tfn_source owner{nullptr, 0, release, context, 0, 0};
-  Source input(&owner);
+  SourceBytes input(&owner);
   return Guarded([&] {
     const Type& found = TypeById(type);
     if (count > 0) Required(chunks, "chunks");

@@ -60,7 +60,7 @@ class Outline {
   std::string bytes_;
 };
 
-void AliasExtents(const Type& type, const proto::Message& message, Source& source) {
+void AliasExtents(const Type& type, const proto::Message& message, SourceBytes& source) {
   if (!type.reaches_payload) return;
   for (const Field& field : type.fields) {
     if (field.is_payload && !field.is_cord && ValueCount(message, field) > 0) {
@@ -82,13 +82,13 @@ void AliasExtents(const Type& type, const proto::Message& message, Source& sourc
 }
 
 // Null if the bytes are at fault.
-MessagePtr TryParseWritable(const Type& type, Source& source, proto::Arena* arena) {
+MessagePtr TryParseWritable(const Type& type, SourceBytes& source, proto::Arena* arena) {
   if (source.bytes().size() > kMaxWireSize) return nullptr;
   NoteWork(source.bytes().size());
   try {
     const Outline outline(type, source.bytes());
     const tfn_source plain{outline.bytes().data(), outline.bytes().size(), nullptr, nullptr, 0, 0};
-    Source input(&plain);
+    SourceBytes input(&plain);
     MessagePtr message = Parse(type, input, arena);
     AliasExtents(type, *message, source);
     return message;
@@ -108,7 +108,7 @@ using namespace tfn;
 tfn_handle tfn_parse_writable(int32_t type, tfn_handle arena, const tfn_source* source) {
   tfn_source changing = source != nullptr ? *source : tfn_source{};
   changing.may_change = 1;
-  Source input(source != nullptr ? &changing : nullptr);
+  SourceBytes input(source != nullptr ? &changing : nullptr);
   return Guarded([&] {
     const Type& found = TypeById(type);
     const size_t size = input.bytes().size();

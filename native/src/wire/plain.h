@@ -13,13 +13,6 @@ namespace tfn {
 
 using Byte = const uint8_t;
 
-template <class Number>
-[[gnu::always_inline]] inline Number LoadAt(const void* at) {
-  Number number;
-  std::memcpy(&number, at, sizeof number);
-  return number;
-}
-
 inline absl::string_view Between(Byte* at, Byte* end) {
   return {reinterpret_cast<const char*>(at), static_cast<size_t>(end - at)};
 }

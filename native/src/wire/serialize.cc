@@ -50,7 +50,7 @@ class Serialized {
       const Ref<Node> node(&Readable(message));
       SerializableSize(*node, message);
       NoteContents(*node);
-      const UnlockedRead unlocked(*node, KnownBulk(*node));
+      const UnlockedRead unlocked(*node, KnownSizeEstimate(*node));
       // The padding depends on the order of a map, and so would the size.
       pieces_ = Pieces::Of(*node->message, (flags & TFN_DETERMINISTIC) != 0 || align > 0);
       small_payloads_ = WatchedBytes(*node->type, *node->message, 1, kLargestUnshared);
@@ -117,7 +117,7 @@ size_t ByteSize(Node& node) {
   NoteContents(node);
   size_t size = 0;
   {
-    const UnlockedRead unlocked(node, node.tree().bulk);
+    const UnlockedRead unlocked(node, node.tree().size_estimate);
     size = node.message->ByteSizeLong();
   }
   if (node.owns_message) node.tree().Reweigh(size);

@@ -9,28 +9,29 @@
 namespace tfn {
 
 // A coded stream goes in the tree of the stream that it is over.
-template <class Stream, class... Arguments>
+template <class StreamClass, class... Arguments>
 tfn_handle NewStream(Tree& tree, Arguments&&... arguments) {
-  auto stream = std::make_unique<Stream>(std::forward<Arguments>(arguments)...);
+  auto stream = std::make_unique<StreamClass>(std::forward<Arguments>(arguments)...);
   return NewHandle(*MakeRef<Node>(tree, Node::kArray, std::move(stream)));
 }
 
 [[noreturn]] inline void FailClosed() { Fail(TFN_STALE, "the stream is closed"); }
 
 // Null if the handle names anything else. Stream classes are final.
-template <class Stream>
-Stream* FindStream(const Object& object) {
+template <class StreamClass>
+StreamClass* FindStream(const Object& object) {
   if (object.family() != Object::kNode) return nullptr;
   const auto& node = static_cast<const Node&>(object);
   if (node.stale()) FailClosed();
   Storage* storage = node.storage.get();
-  return storage != nullptr && typeid(*storage) == typeid(Stream) ? static_cast<Stream*>(storage)
-                                                                  : nullptr;
+  return storage != nullptr && typeid(*storage) == typeid(StreamClass)
+             ? static_cast<StreamClass*>(storage)
+             : nullptr;
 }
 
-template <class Stream>
-Stream& StreamOf(tfn_handle handle) {
-  auto* stream = FindStream<Stream>(ObjectOf(handle));
+template <class StreamClass>
+StreamClass& StreamOf(tfn_handle handle) {
+  auto* stream = FindStream<StreamClass>(ObjectOf(handle));
   if (stream == nullptr) Fail(TFN_BAD_TYPE, "the handle does not name that kind of stream");
   return *stream;
 }

@@ -1,18 +1,14 @@
 #include "wire/wire_fault.h"
 
 #include <absl/container/inlined_vector.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
-#include <google/protobuf/descriptor.pb.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "base/wire.h"
-#include "files.h"
 #include "values/walk.h"
-#include "wire/padding.h"
 
 namespace tfn::wire_scan {
 namespace {
@@ -33,46 +29,15 @@ size_t FixedWidth(const Descriptor& field) {
   }
 }
 
-bool HasWireType(const Descriptor& field, uint64_t wire_type) {
-  if (field.type() == Descriptor::TYPE_GROUP) return wire_type == kStartGroup;
-  if (wire_type == kDelimited && field.is_repeated()) return true;
-  if (field.cpp_type() == Descriptor::CPPTYPE_STRING || field.message_type() != nullptr) {
-    return wire_type == kDelimited;
-  }
-  const size_t width = FixedWidth(field);
-  return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
-}
-
 bool IsUnusedRoom(absl::string_view bytes) {
   constexpr size_t kChecked = 4096;
   return bytes.size() > 1 && bytes.substr(0, kChecked).find_first_not_of('\0') == bytes.npos;
-}
-
-bool IsPayload(const Descriptor* field, uint64_t tag) {
-  return field != nullptr && (tag & 7) == kDelimited && field->type() == Descriptor::TYPE_BYTES &&
-         (field->cpp_string_type() == Descriptor::CppStringType::kCord ||
-          field->name() == "tensor_content");
-}
-
-// A message that is misread as a string shows its tags and lengths. Field 1's tag is a newline.
-bool LooksLikeText(absl::string_view text) {
-  constexpr size_t kChecked = 64;
-  text = text.substr(0, kChecked);
-  return text.substr(0, 1) != "\n" && std::none_of(text.begin(), text.end(), [](char c) {
-           return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
-         });
 }
 
 const Descriptor* FindField(const proto::Descriptor* type, int number) {
   if (type == nullptr) return nullptr;
   const Descriptor* field = type->FindFieldByNumber(number);
   return field != nullptr ? field : type->file()->pool()->FindExtensionByNumber(type, number);
-}
-
-bool IsExtension(const proto::Descriptor* type, uint64_t tag) {
-  constexpr uint64_t kItemTag = 1 << 3 | kStartGroup;
-  return type != nullptr && (type->IsExtensionNumber(static_cast<int>(tag >> 3)) ||
-                             (tag == kItemTag && type->options().message_set_wire_format()));
 }
 
 // How often each field has come in one message, by the field's index.
@@ -85,14 +50,11 @@ int CountOne(Tally& seen, const Descriptor& field) {
   return seen[index]++;
 }
 
-// Thrown when a census has seen enough.
-struct Counted {};
-
-// Fails at the first fault. With a census, it also counts fields, and passes over large values.
+// Fails at the first fault.
 class FaultFinder {
  public:
-  explicit FaultFinder(absl::string_view input, tfn_private_census* census = nullptr)
-      : start_(input.data()), census_(census) {}
+  FaultFinder(absl::string_view input, WireObserver* observer)
+      : start_(input.data()), observer_(observer) {}
 
   // `type` is null inside an unknown group, which `group` then numbers.
   void Message(const proto::Descriptor* type, absl::string_view& bytes, uint64_t group = 0) {
@@ -113,20 +75,16 @@ class FaultFinder {
         return;
       }
       const Descriptor* field = FindField(type, static_cast<int>(number));
-      if (census_ != nullptr && IsPayload(field, tag) && PaddingAt(at_tag) > 0) {
-        bytes = at_tag.substr(PaddingAt(at_tag));
+      if (const size_t skipped = observer_ != nullptr ? observer_->Skips(field, tag, at_tag) : 0) {
+        bytes = at_tag.substr(skipped);
         continue;
       }
-      path_.push_back({field, number, field != nullptr ? CountOne(seen, *field) : 0});
-      if (census_ != nullptr && field == nullptr && IsExtension(type, tag)) {
-        ++census_->known;  // whether or not it is loaded, and with all that is in it
-        tfn_private_census* census = std::exchange(census_, nullptr);
-        Value(field, tag, bytes);
-        census_ = census;
-      } else {
-        if (census_ != nullptr) Count(path_.back(), tag & 7);
-        Value(field, tag, bytes);
-      }
+      const int index = field != nullptr ? CountOne(seen, *field) : 0;
+      path_.push_back({field, number, index});
+      WireObserver* const observer = observer_;
+      if (observer != nullptr && !observer->OnField(type, field, tag, index)) observer_ = nullptr;
+      Value(field, tag, bytes);
+      observer_ = observer;
       path_.pop_back();
     }
     if (group != 0) Fault(bytes, "the data is truncated inside a group");
@@ -138,21 +96,6 @@ class FaultFinder {
     uint64_t number;
     int index;
   };
-
-  void Count(const Step& step, uint64_t wire_type) {
-    constexpr int kEnough = 20000;
-    if (census_->known + census_->unknown + census_->mismatched >= kEnough) throw Counted{};
-    if (step.field == nullptr) {
-      ++census_->unknown;
-    } else if (!HasWireType(*step.field, wire_type)) {
-      ++census_->mismatched;
-    } else {
-      ++census_->known;
-      if (step.index == 0 || step.field->is_repeated()) return;
-      ++census_->odd;
-      ++census_->repeats;
-    }
-  }
 
   void Value(const Descriptor* field, uint64_t tag, absl::string_view& bytes) {
     switch (tag & 7) {
@@ -188,12 +131,8 @@ class FaultFinder {
       Message(child, available);
     }
     absl::string_view contents = Take(bytes, size);
-    if (field == nullptr) return;
-    if (census_ != nullptr) {
-      constexpr size_t kLargeValue = 4096;
-      if (field->type() == Descriptor::TYPE_STRING && !LooksLikeText(contents)) ++census_->odd;
-      if (size > kLargeValue) return;
-    }
+    if (field == nullptr || (observer_ != nullptr && !observer_->OnContents(*field, contents)))
+      return;
     if (field->type() == Descriptor::TYPE_STRING && field->requires_utf8_validation()) {
       const size_t valid = utf8_range::SpanStructurallyValid(contents);
       if (valid < size) Fault(contents.substr(valid), "invalid UTF-8");
@@ -249,7 +188,7 @@ class FaultFinder {
   }
 
   const char* start_;
-  tfn_private_census* census_;
+  WireObserver* observer_;
   std::vector<Step> path_;
 };
 
@@ -258,9 +197,23 @@ class FaultFinder {
 
 namespace tfn {
 
+bool HasWireType(const Descriptor& field, uint64_t wire_type) {
+  if (field.type() == Descriptor::TYPE_GROUP) return wire_type == kStartGroup;
+  if (wire_type == kDelimited && field.is_repeated()) return true;
+  if (field.cpp_type() == Descriptor::CPPTYPE_STRING || field.message_type() != nullptr) {
+    return wire_type == kDelimited;
+  }
+  const size_t width = wire_scan::FixedWidth(field);
+  return wire_type == (width == 0 ? kVarint : width == 4 ? kFixed32 : kFixed64);
+}
+
+void CheckWire(const Type& type, absl::string_view bytes, WireObserver* observer) {
+  wire_scan::FaultFinder(bytes, observer).Message(type.prototype->GetDescriptor(), bytes);
+}
+
 std::string FindWireFault(const Type& type, absl::string_view bytes) {
   try {
-    wire_scan::FaultFinder(bytes).Message(type.prototype->GetDescriptor(), bytes);
+    CheckWire(type, bytes, nullptr);
   } catch (const Error& fault) {
     return fault.message;
   }
@@ -268,22 +221,3 @@ std::string FindWireFault(const Type& type, absl::string_view bytes) {
 }
 
 }  // namespace tfn
-
-using namespace tfn;
-
-tfn_result tfn_private_take_census(int32_t type, const char* data, size_t size,
-                                   tfn_private_census* census) {
-  return Guarded([&] {
-    const proto::Descriptor* descriptor = TypeById(type).prototype->GetDescriptor();
-    absl::string_view bytes(size == 0 ? "" : &Required(data, "data"), size);
-    Required(census, "census") = {};
-    try {
-      wire_scan::FaultFinder(bytes, census).Message(descriptor, bytes);
-    } catch (const wire_scan::Counted&) {
-      return TFN_OK;
-    } catch (const Error&) {
-      census->malformed = 1;
-    }
-    return TFN_OK;
-  });
-}

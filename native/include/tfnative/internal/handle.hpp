@@ -70,15 +70,21 @@ constexpr bool Fits(Given given) {
   }
 }
 
+template <class Number>
+std::string Decimal(Number number) {
+  if constexpr (std::is_floating_point_v<Number> || sizeof(Number) <= sizeof(int64_t)) {
+    return std::to_string(number).substr(0, 40);
+  } else {  // std::to_string takes no 128-bit integer, and no float holds one exactly
+    const int last = static_cast<int>(number % 10);
+    if (number / 10 == 0) return std::to_string(last);
+    return Decimal(number / 10) + std::to_string(last < 0 ? -last : last);
+  }
+}
+
 template <class Result, class Given>
 Result Narrowed(Given given) {
-  if (!Fits<Result>(given)) {
-    Throw(TFN_OVERFLOW,
-          std::to_string(
-              static_cast<std::conditional_t<(sizeof(Given) > 8), long double, Given>>(given))
-                  .substr(0, 40) +
-              " does not fit the C++ type that was asked for");
-  }
+  if (!Fits<Result>(given))
+    Throw(TFN_OVERFLOW, Decimal(given) + " does not fit the C++ type that was asked for");
   return static_cast<Result>(given);
 }
 

@@ -38,8 +38,8 @@ inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), tfn_ha
 }
 
 // False if the stream fails before its end, or has more than a message can.
-template <class Stream>
-bool ReadToEnd(Stream& input, std::string& bytes) {
+template <class StdStream>
+bool ReadToEnd(StdStream& input, std::string& bytes) {
   constexpr size_t kLeastStep = 4096, kLongestStep = size_t{1} << 24;
   while (input.good() && bytes.size() <= INT32_MAX) {
     const size_t start = bytes.size();
@@ -108,8 +108,8 @@ class Reader : public Base {
     return size >= 0 &&
            Check(tfn_serialize_aligned(Named(), 0, 0, buffer, static_cast<size_t>(size))) <= size;
   }
-  template <class Stream>
-  bool SerializeToOstream(Stream* output) const {
+  template <class StdStream>
+  bool SerializeToOstream(StdStream* output) const {
     const std::string bytes = SerializeAsString();
     return output->write(bytes.data(), static_cast<std::ptrdiff_t>(bytes.size())).good();
   }
@@ -203,8 +203,8 @@ class Writer : public Base {
   bool ParseFromArray(const void* data, int64_t size) {
     return size >= 0 && ParseFromString({data, static_cast<size_t>(size)});
   }
-  template <class Stream>
-  bool ParseFromIstream(Stream* input) {
+  template <class StdStream>
+  bool ParseFromIstream(StdStream* input) {
     std::string bytes;
     return ReadToEnd(*input, bytes) && ParseFromString(bytes);
   }

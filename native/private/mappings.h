@@ -1,4 +1,4 @@
-/* What tfnative.checkpoints needs of the library: mappings and CRCs. */
+/* Views of mapped files. */
 #pragma once
 
 #include "tfnative/tfnative.h"
@@ -14,8 +14,6 @@ TFN_API tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t
 /* Tells the kernel that reads of such a view will hop over most of it, or that this has ended. The
  * pages that were read then leave the process's memory, until they are read again. */
 TFN_SLOW tfn_result tfn_private_read_sparsely(tfn_handle mapping, int32_t is_sparse);
-/* The CRC32C, not masked, of what gave `crc` and then these bytes. */
-TFN_API tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,5 @@
-// The C functions of private/checkpoints.h.
-#include "base/crc32c.h"
-#include "checkpoints.h"
+// The C functions of private/mappings.h.
+#include "mappings.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "values/mapped_file.h"
@@ -19,9 +18,4 @@ tfn_result tfn_private_read_sparsely(tfn_handle mapping, int32_t is_sparse) {
     ReadSparsely(WithLock([&] { return ViewOf(mapping).payload(); }), is_sparse != 0);
     return TFN_OK;
   });
-}
-
-tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size) {
-  NoteWork(size);
-  return ExtendCrc32c(crc, {data, size});
 }

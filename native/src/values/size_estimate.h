@@ -6,10 +6,10 @@
 namespace tfn {
 
 // What a message and a string count for, beside their contents.
-constexpr size_t kMessageBulk = 64;
-constexpr size_t kStringBulk = 16;
+constexpr size_t kMessageOverhead = 64;
+constexpr size_t kStringOverhead = 16;
 
-size_t BulkOf(const Type& type, const proto::Message& message);
-size_t BulkOf(const proto::Message& message, const Field& field);
+size_t EstimateSize(const Type& type, const proto::Message& message);
+size_t EstimateSize(const proto::Message& message, const Field& field);
 
 }  // namespace tfn

@@ -1,4 +1,4 @@
-#include "values/bulk.h"
+#include "values/size_estimate.h"
 
 #include <google/protobuf/unknown_field_set.h>
 
@@ -14,7 +14,7 @@ class Scales {
 
   void Add(const Type& type, const proto::Message& message) {
     const proto::UnknownFieldSet& unknown = type.reflection->GetUnknownFields(message);
-    total_ += kMessageBulk + unknown.field_count() * kStringBulk;
+    total_ += kMessageOverhead + unknown.field_count() * kStringOverhead;
     if (!unknown.empty() && !full()) total_ += unknown.SpaceUsedExcludingSelfLong();
     for (auto field = type.fields.begin(); field != type.fields.end() && !full(); ++field) {
       Add(message, *field);
@@ -27,11 +27,11 @@ class Scales {
     const bool is_text = field.value_type == Descriptor::CPPTYPE_STRING;
     if (field.cardinality == TFN_SINGULAR && field.child == nullptr && !is_text) return;
     const int count = ValueCount(message, field);
-    total_ += count * (field.numbers != nullptr ? field.numbers->item_size : kStringBulk);
+    total_ += count * (field.numbers != nullptr ? field.numbers->item_size : kStringOverhead);
     if (count == 0 || full() || field.numbers != nullptr) return;
     if (field.is_cord) {  // it is shared and not copied, and quick to free
       for (int index = 0; index < count && !full(); ++index)
-        total_ += PayloadAt(message, {field, {index, {}}}).size() / kMessageBulk;
+        total_ += PayloadAt(message, {field, {index, {}}}).size() / kMessageOverhead;
     } else if (field.map != nullptr) {
       field.map->for_each(message, [&](const MapKey& key, const void* value) {
         total_ += key.text.size() + (is_text ? LoadValue(field, value).size : 0);
@@ -64,13 +64,13 @@ class Scales {
 
 }  // namespace
 
-size_t BulkOf(const Type& type, const proto::Message& message) {
+size_t EstimateSize(const Type& type, const proto::Message& message) {
   Scales scales;
   scales.Add(type, message);
   return scales.total();
 }
 
-size_t BulkOf(const proto::Message& message, const Field& field) {
+size_t EstimateSize(const proto::Message& message, const Field& field) {
   Scales scales;
   scales.Add(message, field);
   return scales.total();
