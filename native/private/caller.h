@@ -18,9 +18,10 @@ typedef struct {
 /* Below this many bytes, work is quicker than handing the lock to another thread and back. */
 #define TFN_PRIVATE_LONG_WORK (32 << 10)
 
-/* Where this thread's caller goes for the length of one call. It is NULL during callbacks. */
+/* Gives the slot that holds this thread's caller for the length of one call. The slot is NULL
+ * during callbacks. */
 TFN_API tfn_private_caller** tfn_private_caller_slot(void);
-/* Tells the watches where in Python that was. `call` may be NULL. */
+/* Tells the watches where in Python the call with this finding was made. `call` may be NULL. */
 TFN_API void tfn_private_place_call(uint64_t finding, const char* call, const char* place);
 
 #ifdef __cplusplus

@@ -17,7 +17,8 @@ typedef struct {
   int32_t malformed;  /* 1 if the count ended at bytes that cannot be parsed */
 } tfn_private_census;
 
-/* Reads a bounded number of fields, and neither copies nor touches large values. */
+/* Counts the fields in the bytes. It reads a bounded number of them, and neither copies nor touches
+ * large values. */
 TFN_SLOW tfn_result tfn_private_take_census(int32_t type, const char* data, size_t size,
                                             tfn_private_census* census);
 

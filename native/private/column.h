@@ -22,24 +22,25 @@ typedef struct {
   size_t text_size;
 } tfn_private_step;
 
-/* A view of the values at the end of the path. Numbers are in their own C type. Messages are const
- * handles, which the caller owns. Strings are their bytes, then an int64 start and size for each,
- * then their int64 count. */
+/* Gives a view of the values at the end of the path. Numbers are in their own C type. Messages are
+ * const handles, which the caller owns. Strings are their bytes, then an int64 start and size for
+ * each, then their int64 count. */
 TFN_SLOW tfn_handle tfn_private_column(tfn_handle message, const tfn_private_step* steps,
                                        size_t count);
-/* The same from a message's wire bytes. It gives the null handle if the caller has to parse them
- * first: they are damaged or unusual, or the path ends in messages. */
+/* Gives that view straight from a message's wire bytes. It gives the null handle if the caller has
+ * to parse them first: they are damaged or unusual, or the path ends in messages. */
 TFN_SLOW tfn_handle tfn_private_wire_column(int32_t type, const char* data, size_t size,
                                             const tfn_private_step* steps, size_t count);
 
 /* ---- Arrow: a builder gathers a row for each message. One thread uses it at a time. ---- */
 
-/* The paths' steps follow one another, and `lengths` counts each one's. With no path, the builder
- * takes every field. */
+/* Makes a builder with a column for each path. The paths' steps follow one another, and `lengths`
+ * counts each one's. With no path, the builder takes every field. */
 TFN_SLOW tfn_handle tfn_private_arrow_builder(int32_t type, const tfn_private_step* steps,
                                               const int64_t* lengths, size_t path_count,
                                               int32_t discard_unknown);
-/* `spans` has a start and a size for each message. If one fails, the rows before it are kept. */
+/* Adds a row for each message in `data`. `spans` has a start and a size for each message. If one
+ * fails, the rows before it are kept. */
 TFN_SLOW tfn_result tfn_private_arrow_append(tfn_handle builder, const char* data, size_t size,
                                              const int64_t* spans, size_t count);
 TFN_API tfn_result tfn_private_arrow_rows(tfn_handle builder);

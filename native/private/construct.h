@@ -17,8 +17,9 @@ enum tfn_private_value_kind {
   TFN_PRIVATE_ARRAY = 19
 };
 
-/* `values` starts with the dict of the message's fields by name. It gives the null handle if any
- * value does not suit its field; setting the fields one by one then says why. */
+/* Makes a message with its fields set. `values` starts with the dict of the message's fields by
+ * name. It gives the null handle if any value does not suit its field; setting the fields one by
+ * one then says why. */
 TFN_API tfn_handle tfn_private_construct(int32_t type, const tfn_value* values, size_t count,
                                          uint32_t handle_flags);
 

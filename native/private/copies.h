@@ -7,7 +7,8 @@
 extern "C" {
 #endif
 
-/* As tfn_serialize_aligned, into memory that `allocate` gives for the exact size, or refuses. */
+/* Serializes as tfn_serialize_aligned does, into memory of the exact size from `allocate`, which
+ * may refuse. */
 TFN_API tfn_result tfn_private_serialize_new(tfn_handle message, uint32_t flags, size_t align,
                                              void* (*allocate)(void* context, size_t size),
                                              void* context);
@@ -40,7 +41,7 @@ TFN_API tfn_handle tfn_private_parse_views(int32_t type, const int64_t* views, s
 
 /* Adds a copy that Python made to TFN_COPIED_BYTES. */
 TFN_API tfn_result tfn_private_count_copy(size_t bytes);
-/* The tfn_watch_flags of all open watches. */
+/* Gives the tfn_watch_flags of all open watches. */
 TFN_API tfn_result tfn_private_watching(void);
 /* Leaves a handle out of the watches' leaks, because the binding follows it itself. */
 TFN_API tfn_result tfn_private_unwatch_handle(int64_t any_handle);

@@ -62,7 +62,7 @@ TFN_API tfn_result tfn_private_describe_file(const char* name, tfn_private_file*
 TFN_API tfn_result tfn_private_describe_type(const char* name, tfn_private_type* type);
 TFN_API tfn_result tfn_private_describe_field(const char* type, int32_t index,
                                               tfn_private_field* field);
-/* The place has the type that it extends, and that type's id. */
+/* Describes an extension. `place` gets the type that it extends, and that type's id. */
 TFN_API tfn_result tfn_private_describe_extension(const char* name, tfn_private_field* field,
                                                   tfn_private_place* place);
 TFN_API tfn_result tfn_private_describe_enum(const char* name, tfn_private_place* place);

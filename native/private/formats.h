@@ -21,7 +21,8 @@ typedef enum {
   TFN_PRIVATE_AS_JAVA = 1 << 21       /* JSON: use protobuf-java's layout, numbers and defaults */
 } tfn_private_print_flags;
 
-/* Each gives a view. A negative `indent` puts the JSON on one line. */
+/* These print a message, and give a view of the text. A negative `indent` puts the JSON on one
+ * line. */
 TFN_SLOW tfn_handle tfn_private_to_text(tfn_handle message, uint32_t flags);
 TFN_SLOW tfn_handle tfn_private_to_json(tfn_handle message, uint32_t flags, int32_t indent);
 
@@ -30,17 +31,18 @@ typedef enum {
   TFN_PRIVATE_LENIENT = 2       /* a required field may be missing, and text may set one again */
 } tfn_private_read_flags;
 
-/* Each gives a new heap message. An error with a place starts "line 1, column 1: ". `skipped` may
- * be NULL, or gets the count of the fields that were passed over. */
+/* These parse text, and give a new heap message. An error with a place starts "line 1, column 1: ".
+ * `skipped` may be NULL, or gets the count of the fields that were passed over. */
 TFN_SLOW tfn_handle tfn_private_from_text(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags, uint32_t flags, int32_t* skipped);
 TFN_SLOW tfn_handle tfn_private_from_json(int32_t type, const char* text, size_t size,
                                           uint32_t handle_flags, uint32_t flags, int32_t* skipped);
 
-/* A new message to merge into `builder`. As in Java, the JSON may not name what that has set. */
+/* Parses JSON into a new message, which the caller then merges into `builder`. As in Java, the JSON
+ * may not name a field that the builder has set. */
 TFN_SLOW tfn_handle tfn_private_json_to_merge(tfn_handle builder, const char* text, size_t size,
                                               uint32_t flags);
-/* A copy of `message`, into which the text is merged. */
+/* Gives a copy of `message`, into which the text is merged. */
 TFN_SLOW tfn_handle tfn_private_merged_text(tfn_handle message, const char* text, size_t size);
 
 /* Turns each CR that ends a line by itself into LF. One inside quotes is data. */

@@ -8,11 +8,12 @@
 extern "C" {
 #endif
 
-/* A view of the keys of the files whose headers this one's includes, one on each line. */
+/* Gives a view of the keys of the files whose headers this one's includes, one on each line. */
 TFN_SLOW tfn_handle tfn_private_header_imports(const char* file);
-/* A view of the header. That of a loaded file embeds the FileDescriptorSet that it loads. */
+/* Gives a view of a file's header. A loaded file's header embeds the FileDescriptorSet that it
+ * loads. */
 TFN_SLOW tfn_handle tfn_private_header(const char* file, const char* set, size_t size);
-/* A view of the header that names each built-in enum to a Python binding. */
+/* Gives a view of the header that names each built-in enum to a Python binding. */
 TFN_SLOW tfn_handle tfn_private_enums_header(void);
 
 #ifdef __cplusplus

@@ -8,18 +8,20 @@
 extern "C" {
 #endif
 
-/* A const copy, with its unknown fields in Java's order. */
+/* Gives a const copy of the message, with its unknown fields in Java's order. */
 TFN_SLOW tfn_handle tfn_private_build(tfn_handle message);
-/* The number of another mutable builder handle to the same message, or 0. It is not a new one. */
+/* Gives an existing mutable builder handle to the same message, other than this one, or 0. The
+ * caller must not release it. */
 TFN_API tfn_result tfn_private_other_builder(tfn_handle message);
-/* A number that changes whenever the message may have. It is 0 if there is no telling, and also if
- * `earlier` names another message or, with the null handle, if this one is quick to copy. */
+/* Gives a number that changes whenever the message may have changed. It is 0 if changes cannot be
+ * followed, and also if `earlier` names another message or, with the null handle, if this one is
+ * quick to copy. */
 TFN_API tfn_result tfn_private_revision(tfn_handle message, tfn_handle earlier);
-/* Messages that tfn_equal calls equal have one hash, within a process. */
+/* Gives a hash. Within a process, it is the same for messages that tfn_equal calls equal. */
 TFN_SLOW tfn_result tfn_private_hash(tfn_handle message);
-/* A view of the text format, with floats spelled as Java spells them. */
+/* Gives a view of the text format, with floats spelled as Java spells them. */
 TFN_SLOW tfn_handle tfn_private_java_text(tfn_handle message);
-/* A view of a message's own unknown fields, in the wire format. */
+/* Gives a view of a message's own unknown fields, in the wire format. */
 TFN_API tfn_handle tfn_private_unknown_fields(tfn_handle message);
 TFN_API tfn_result tfn_private_add_unknown_fields(tfn_handle message, const char* data, size_t size,
                                                   int32_t clear_first);

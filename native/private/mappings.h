@@ -7,9 +7,9 @@
 extern "C" {
 #endif
 
-/* A read-only view of a file's first `size` bytes. Unlike Python's mmap, it keeps no descriptor
- * open, and a checkpoint may have more shards than a process has descriptors. `at_random` turns
- * reading ahead off. */
+/* Gives a read-only view of a file's first `size` bytes. Unlike Python's mmap, it keeps no
+ * descriptor open, and a checkpoint may have more shards than a process has descriptors.
+ * `at_random` turns reading ahead off. */
 TFN_API tfn_handle tfn_private_map_file(int32_t descriptor, size_t size, int32_t at_random);
 /* Tells the kernel that reads of such a view will hop over most of it, or that this has ended. The
  * pages that were read then leave the process's memory, until they are read again. */

@@ -43,7 +43,7 @@ TFN_SLOW tfn_result tfn_private_scan_records(const char* data, size_t size, size
  * past the piece. */
 TFN_API tfn_result tfn_private_walk_headers(const char* data, size_t size, int64_t* ends,
                                             size_t capacity, tfn_private_scan_stop* stop);
-/* The first position from `position` on that has a sound header, or too few bytes for one. */
+/* Gives the first position from `position` on that has a sound header, or too few bytes for one. */
 TFN_SLOW tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
 /* Gives the CRC32C, not masked, of the bytes that gave `crc` followed by these. */
 TFN_API tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size);
@@ -52,7 +52,7 @@ TFN_API tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t
 
 /* ---- The messages in records ---- */
 
-/* A call that takes one reads its records until one has a fault. */
+/* A run of records in one buffer. A call that takes a run reads it until a record has a fault. */
 typedef struct {
   const char* data;
   const tfn_private_slice* records;
@@ -61,7 +61,7 @@ typedef struct {
   const char* malformed; /* out: what is wrong with the next one's bytes, else NULL */
 } tfn_private_run;
 
-/* As Feature numbers its fields. */
+/* The kind of a feature's list, numbered as the fields of Feature are. */
 typedef enum {
   TFN_NO_LIST = 0,
   TFN_BYTES_LIST = 1,
@@ -139,7 +139,7 @@ typedef struct {
 TFN_SLOW tfn_handle tfn_private_survey_examples(tfn_private_run* run, tfn_private_state* survey,
                                                 int32_t flags);
 
-/* Only lists of the name's first kind count. */
+/* How the surveyed records use one name. Only lists of the first kind that was seen count. */
 typedef struct {
   tfn_private_slice name; /* in the names */
   int64_t is_feature_list;
@@ -202,7 +202,7 @@ typedef struct {
   const char* failure; /* out: what is wrong with that row, else NULL */
 } tfn_private_table;
 
-/* The size of the rows as framed records. */
+/* Gives the size of the rows as framed records. */
 TFN_SLOW tfn_result tfn_private_encoded_size(tfn_private_table* table);
 /* Fills `target`, which has that size. It is safe against another thread that changes a column. */
 TFN_SLOW tfn_result tfn_private_encode_examples(tfn_private_table* table, char* target,
@@ -210,7 +210,7 @@ TFN_SLOW tfn_result tfn_private_encode_examples(tfn_private_table* table, char* 
 
 /* ---- Records by index ---- */
 
-/* Up to this size, a system call costs more than the copy, and a mapping pays. */
+/* For a record of up to this size, a system call costs more than the copy, so files are mapped. */
 #define TFN_SMALL_RECORD 4096
 
 typedef struct {

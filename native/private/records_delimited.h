@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/* As tfn_private_scan_records. Where a length is cut off, `needed` is one more than there is. */
+/* Finds messages as tfn_private_scan_records finds records. Where a length is cut off, `needed` is
+ * one more than the bytes that are left. */
 TFN_SLOW tfn_result tfn_private_scan_delimited(const char* data, size_t size, size_t position,
                                                tfn_private_slice* found, size_t capacity,
                                                tfn_private_scan_stop* stop);

@@ -33,7 +33,7 @@ typedef struct {
 /* Frees the units and schemas that nothing refers to any longer. */
 TFN_API tfn_result tfn_private_let_go(tfn_private_kept* kept);
 
-/* The text is the files that a source imports and does not hold, one on each line. */
+/* Lists the files that a source imports and does not hold, one on each line of `kept`'s text. */
 TFN_SLOW tfn_result tfn_private_schema_imports(const tfn_private_schema_source* source,
                                                tfn_private_kept* kept);
 /* Whether an import of this name needs no file. */
@@ -44,25 +44,27 @@ TFN_SLOW tfn_result tfn_private_schema_load(const tfn_private_schema_source* sou
                                             int32_t is_stored, tfn_private_kept* kept);
 /* Gives a FileDescriptorSet that loads as this schema, and returns its size. */
 TFN_API tfn_result tfn_private_schema_set(int32_t schema, const char** set);
-/* The unit in which a schema declares a message type, an enum or an extension, or else 0. If a
- * message of that unit can hold an Any, the unit keeps the schema from now on. */
+/* Gives the unit in which a schema declares a message type, an enum or an extension, or else 0. If
+ * a message of that unit can hold an Any, the unit keeps the schema from now on. */
 TFN_API tfn_result tfn_private_schema_take(int32_t schema, const char* full_name);
-/* The size of the descriptors of all the units that have not been freed. */
+/* Gives the size of the descriptors of all the units that have not been freed. */
 TFN_API tfn_result tfn_private_loaded_bytes(void);
 
 /* Keeps a unit. The text is the ids of the loaded units that it imports. */
 TFN_API tfn_result tfn_private_keep_unit(int32_t unit, tfn_private_kept* kept);
-/* The first text is a FileDescriptorSet of all that gives the unit's messages their meaning. The
- * second is the ids of the extending units that a clash of names keeps out of that set. */
+/* Serializes a unit. `set` gets a FileDescriptorSet of all that gives the unit's messages their
+ * meaning. `left_out` gets the ids of the extending units that a clash of names keeps out of that
+ * set. */
 TFN_API tfn_result tfn_private_unit_set(int32_t unit, tfn_private_kept* set,
                                         tfn_private_kept* left_out);
-/* Grows whenever that set may have changed. */
+/* Gives a count that grows whenever such a set may have changed. */
 TFN_API tfn_result tfn_private_schema_changes(void);
-/* Returns the id of the type that a message of `unit`, or -1, means by a name, and keeps it. For
- * an Any, it must be sure: the earliest loaded of several different types will not do. */
+/* Returns the id of the type that a message of `unit`, or -1, means by a name, and keeps it. With
+ * `must_be_sure`, as for an Any, a name that several different types have is refused. Otherwise it
+ * means the earliest loaded. */
 TFN_API tfn_result tfn_private_type_named(int32_t unit, const char* full_name, int32_t must_be_sure,
                                           tfn_private_kept* kept);
-/* The text is the keys of a type's extensions, by number. */
+/* Lists the keys of a type's extensions in `kept`'s text, in the order of their numbers. */
 TFN_API tfn_result tfn_private_extensions_of(int32_t type, tfn_private_kept* kept);
 
 #ifdef __cplusplus

@@ -8,27 +8,28 @@
 extern "C" {
 #endif
 
-/* An ArrayInputStream. It keeps the source, as tfn_private_input_hold does. */
+/* Makes an ArrayInputStream. It keeps the source, as tfn_private_input_hold does. */
 TFN_API tfn_handle tfn_private_array_input(const tfn_source* source, int32_t origin,
                                            int32_t may_alias, int32_t block_size);
-/* A stream over what it is given to hold. */
+/* Makes a stream that reads whatever tfn_private_input_hold gives it. */
 TFN_API tfn_handle tfn_private_fed_input(int32_t block_size);
 /* Keeps the stream's bytes from its position on, in place of those that it held. */
 TFN_API tfn_result tfn_private_input_hold(tfn_handle input, const tfn_source* source,
                                           int32_t origin);
-/* How many of the bytes that it holds have been read. */
+/* Gives how many of the bytes that the stream holds have been read. */
 TFN_API tfn_result tfn_private_input_used(tfn_handle input);
-/* How many bytes have been read, by the stream itself or by its CodedInputStream. */
+/* Gives how many bytes have been read, by the stream itself or by its CodedInputStream. */
 TFN_API tfn_result tfn_private_input_position(tfn_handle input);
-/* Fails while a CodedInputStream reads it, as the next four do. */
+/* Fails while a CodedInputStream reads the stream. The next four functions check that too. */
 TFN_API tfn_result tfn_private_input_require_idle(tfn_handle input);
-/* Gives the block's size, or 0. */
+/* Moves to the next block and gives its size, or 0 at the end. */
 TFN_API tfn_result tfn_private_input_next(tfn_handle input);
 TFN_API tfn_result tfn_private_input_back_up(tfn_handle input, int32_t count);
 TFN_API tfn_result tfn_private_input_skip(tfn_handle input, int32_t count);
 TFN_API tfn_handle tfn_private_coded_input(tfn_handle input);
 
-/* Most are the CodedInputStream method of that name. One that fails changes nothing. */
+/* Most of these stand for the CodedInputStream method of that name. A read that fails changes
+ * nothing. */
 typedef enum {
   TFN_READ_TAG,
   TFN_EXPECT_TAG,
@@ -60,14 +61,14 @@ typedef enum {
   TFN_DIRECT_SIZE    /* how many are held and within the limits; 0 only at the limit or the end */
 } tfn_private_read;
 
-/* Gives 0 and sets `value`, or else does nothing and gives how many unread bytes have to be held.
- * `at_end` says that there are no more. */
+/* Runs a tfn_private_read, sets `value` and gives 0. If the stream holds too few bytes, it does
+ * nothing, and gives how many unread ones it needs. `at_end` says that no more will come. */
 TFN_API tfn_result tfn_private_coded_read(tfn_handle coded, int32_t at_end, int32_t method,
                                           int64_t argument, int64_t* value);
 
-/* An ArrayOutputStream. It never touches the array. */
+/* Makes an ArrayOutputStream. It only counts bytes, and never touches the array. */
 TFN_API tfn_handle tfn_private_array_output(void* data, int32_t size, int32_t block_size);
-/* A stream with no end, of which `position` bytes are written already. */
+/* Makes a stream with no end, of which `position` bytes are written already. */
 TFN_API tfn_handle tfn_private_sent_output(int64_t position);
 TFN_API tfn_handle tfn_private_coded_output(tfn_handle output);
 TFN_API tfn_result tfn_private_output_next(tfn_handle output); /* the block's size, or 0 */

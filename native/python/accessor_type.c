@@ -139,7 +139,7 @@ static PyObject* accessor_new(PyTypeObject* type, PyObject* args, PyObject* keyw
   EACH_REFERENCE(Py_IncRef, &given);
   memcpy(self + 1, (PyObject*)&given + 1, sizeof given - sizeof *self);
 #ifdef Py_GIL_DISABLED
-  /* Else every thread that calls it would write to its count. */
+  /* Deferred counting spares each thread that calls the accessor a write to its reference count. */
   PyUnstable_Object_EnableDeferredRefcount(self);
 #endif
   return self;

@@ -89,7 +89,8 @@ extern PyObject *coerce_hook, *naming_hook, *write_name;
 /* Ends every call into the library: raises if `result` is a status, else returns `value`, which it
  * steals. */
 PyObject* finish_call(tfn_result result, PyObject* value);
-/* The same for a new handle, which it releases if `value`, its number, could not be made. */
+/* Finishes a call that made a handle. It releases the handle if `value`, its number, could not be
+ * made. */
 PyObject* finish_new_handle(tfn_handle handle, PyObject* value);
 PyObject* finish_void_call(tfn_result result);
 int check_count(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most);
@@ -112,7 +113,7 @@ typedef struct {
 int add_owner_types(PyObject* module);
 /* An instance of `cls` that owns the handle, None for the null handle, or the status raised. */
 PyObject* wrap_handle(PyObject* cls, tfn_result handle);
-/* The same where `cls` is known to be a class of Owners, and not of Buffers. */
+/* Wraps a handle where `cls` is known to be a class of Owners, and not of Buffers. */
 PyObject* new_owner(PyTypeObject* cls, tfn_result handle);
 void release_handle(tfn_handle handle);
 int is_tracking(void);

@@ -20,7 +20,7 @@ typedef struct {
 int is_plain(PyObject* object);
 int read_value(PyObject* object, Argument* argument);
 extern PyObject* array_type; /* NumPy's */
-/* The same for what is to go into a field, where an array may stand for its bytes. */
+/* Reads a value that is to go into a field, where an array may stand for its bytes. */
 int read_value_for(tfn_handle message, int32_t field, PyObject* object, Argument* argument);
 PyObject* make_value(const tfn_value* value);
 PyObject* read_scalar(tfn_handle message, int32_t field, const tfn_value* key);

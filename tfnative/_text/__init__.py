@@ -26,9 +26,17 @@ _WIDEST_INDENT = 64
 def from_text(
     text: str | BytesLike, cls: type[M], *, allow_unknown_field: bool = False, lenient: bool = False
 ) -> M:
-    """Parse a new message from the text format. Bytes may be UTF-8, UTF-16 or UTF-32.
+    """Parse a new message from the text format.
 
-    `allow_unknown_field` drops the fields that the type lacks. `lenient` is as in `load`.
+    Args:
+        text: The text, as a `str` or as bytes in UTF-8, UTF-16 or UTF-32.
+        cls: The class of the message, such as `tfn.GraphDef`.
+        allow_unknown_field: Drop the fields that the type lacks, which are otherwise an error.
+        lenient: Let a required field be missing, and let a field be set twice. The last value
+            then counts, and messages are merged.
+
+    Raises:
+        DecodeError: The text is not a message of that type. The error says where.
     """
     reading = Reading(lenient, allow_unknown_field, "allow_unknown_field")
     return parse_utf8(utf8_of(text), "text", cls, type_id_of(cls, "from_text()"), reading)
@@ -43,8 +51,15 @@ def from_json(
 ) -> M:
     """Parse a new message from JSON, with field names in lowerCamelCase or as in the .proto.
 
-    `ignore_unknown_fields` drops the keys and the enum names that the schema lacks. With `lenient`,
-    a required field may be missing.
+    Args:
+        text: The JSON, as a `str` or as bytes in UTF-8, UTF-16 or UTF-32.
+        cls: The class of the message, such as `tfn.GraphDef`.
+        ignore_unknown_fields: Drop the keys and the enum names that the schema lacks, which are
+            otherwise an error.
+        lenient: Let a required field be missing.
+
+    Raises:
+        DecodeError: The JSON is not a message of that type. The error says where.
     """
     reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
     return parse_utf8(utf8_of(text), "json", cls, type_id_of(cls, "from_json()"), reading)
@@ -53,7 +68,18 @@ def from_json(
 def from_dict(
     value: object, cls: type[M], *, ignore_unknown_fields: bool = False, lenient: bool = False
 ) -> M:
-    """Make a new message from what `to_dict` gives. The options are those of `from_json`."""
+    """Make a new message from its JSON form as Python values.
+
+    Args:
+        value: Dicts, lists and scalars, as `to_dict` or `json.loads` gives them.
+        cls: The class of the message, such as `tfn.GraphDef`.
+        ignore_unknown_fields: Drop the keys and the enum names that the schema lacks, which are
+            otherwise an error.
+        lenient: Let a required field be missing.
+
+    Raises:
+        DecodeError: The value is not a message of that type.
+    """
     type_id, text = type_id_of(cls, "from_dict()"), dicts.json_of(value)
     reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
     if not isinstance(message := try_utf8(text, "json", cls, type_id, reading), str):
@@ -73,7 +99,15 @@ def to_text(
 ) -> str:
     """Give a message in the text format, with the options of Google's `MessageToString`.
 
-    An unknown field raises EncodeError, unless `discard_unknown` is true.
+    Args:
+        msg: The message.
+        as_utf8: Write the non-ASCII characters of strings as they are. False escapes them.
+        as_one_line: Put spaces between the fields, in place of line breaks.
+        use_short_repeated_primitives: Write repeated numbers as one list, as in `i: [1, 2]`.
+        discard_unknown: Leave out unknown fields, which are otherwise an error.
+
+    Raises:
+        EncodeError: The message holds something that text cannot, such as an unknown field.
     """
     flags = (
         (0 if as_utf8 else abi.TFN_PRIVATE_ASCII)
@@ -96,8 +130,18 @@ def to_json(
 ) -> str:
     """Give a message as JSON, with the options of Google's `MessageToJson`.
 
-    `indent=None` makes it one line. An unknown field raises EncodeError, unless `discard_unknown`
-    is true.
+    Args:
+        msg: The message.
+        indent: The spaces for each level, from 0 to 64. `None` puts it all on one line.
+        preserving_proto_field_name: Name fields as the .proto does, and not in lowerCamelCase.
+        always_print_fields_with_no_presence: Also give the empty lists and maps, and the scalars
+            that have no presence and are at their default.
+        use_integers_for_enums: Give an enum value's number, and not its name.
+        sort_keys: Sort the keys of every object.
+        discard_unknown: Leave out unknown fields, which are otherwise an error.
+
+    Raises:
+        EncodeError: The message holds something that JSON cannot, such as an unknown field.
     """
     if indent is not None and not 0 <= operator.index(indent) <= _WIDEST_INDENT:
         raise ValueError(f"indent must be None or from 0 to {_WIDEST_INDENT}, not {indent}")
@@ -120,7 +164,19 @@ def to_dict(
     use_integers_for_enums: bool = False,
     discard_unknown: bool = False,
 ) -> Any:
-    """Give a message's JSON as dicts and lists: 64-bit integers are strings, and bytes base64."""
+    """Give a message's JSON as dicts and lists: 64-bit integers are strings, and bytes base64.
+
+    Args:
+        msg: The message.
+        preserving_proto_field_name: Name fields as the .proto does, and not in lowerCamelCase.
+        always_print_fields_with_no_presence: Also give the empty lists and maps, and the scalars
+            that have no presence and are at their default.
+        use_integers_for_enums: Give an enum value's number, and not its name.
+        discard_unknown: Leave out unknown fields, which are otherwise an error.
+
+    Raises:
+        EncodeError: The message holds something that JSON cannot, such as an unknown field.
+    """
     handle_of(msg, "to_dict()")
     text = to_json(
         msg,

@@ -28,7 +28,7 @@ class Bytes {
     return *this;
   }
 
-  // It is valid until the field changes.
+  // The view is valid until the field changes.
   operator std::string_view() const {
     if (Own() != nullptr) return *Own();
     const internal::Index index(place_.index);
@@ -37,7 +37,8 @@ class Bytes {
     return {value.data, value.size};
   }
   operator std::string() const { return Copy(); }
-  // That string would be a hidden copy, which no later change reaches. Use a std::string_view.
+  // A `const std::string&` would bind to a hidden copy, which no later change reaches. Use a
+  // std::string_view.
   template <class Wanted, std::enable_if_t<std::is_same_v<Wanted, const std::string>, int> = 0>
   operator Wanted&() const = delete;
 

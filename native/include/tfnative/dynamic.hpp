@@ -35,7 +35,7 @@ class Value {
       value_.integer = static_cast<int64_t>(number);
     }
   }
-  // For a string field, or an enum value's name.
+  // Text is a string field's value, or the name of an enum value.
   Value(std::string_view text) : value_{TFN_STRING, 0, 0, text.data(), text.size()}, given_(true) {}
   Value(const char* text) : Value(std::string_view(text)) {}
   Value(const std::string& text) : Value(std::string_view(text)) {}
@@ -85,13 +85,13 @@ class MessageType {
 // A schema of your own, which stays loaded for good. See tfn_schema_load.
 class Schema {
  public:
-  // From a serialized FileDescriptorSet, as `protoc --include_imports -o` writes.
+  // Loads a serialized FileDescriptorSet, as `protoc --include_imports -o` writes.
   static Schema Load(std::string_view descriptor_set) {
     return Schema(tfn_schema_load(descriptor_set.data(), descriptor_set.size()));
   }
 
   int32_t id() const { return id_; }
-  // What this schema means by a name, even if another has that name too.
+  // These give the id that this schema means by a name, even if another schema has that name too.
   int32_t TypeId(const char* full_name) const {
     return static_cast<int32_t>(Check(tfn_schema_find_type(id_, full_name)));
   }
@@ -114,36 +114,39 @@ class Message : public Handle {
   static Message New(MessageType type, tfn_handle arena = 0) {
     return Message(tfn_new(type.id(), arena));
   }
-  // Copies the bytes.
+  // Parses a message, which keeps no pointer into the bytes.
   static Message Parse(MessageType type, std::string_view bytes, tfn_handle arena = 0) {
     const tfn_source source = internal::Borrowed(bytes.data(), bytes.size());
     return Message(tfn_parse(type.id(), arena, &source, 0));
   }
-  // Tensors point into the caller's bytes, and their writable views write there. `owner` keeps the
-  // bytes valid, and is held while anything points into them.
+  // Parses with no copy. Tensors point into the caller's bytes, and their writable views write
+  // there. `owner` keeps the bytes valid, and is held while anything points into them.
   static Message ParseWritable(MessageType type, void* data, size_t size,
                                std::shared_ptr<void> owner, tfn_handle arena = 0) {
     const tfn_source source = internal::Aliased(data, size, std::move(owner));
     return Message(tfn_parse_writable(type.id(), arena, &source));
   }
-  // The same for bytes that do not change, of which only tensors of over 512 bytes are shared.
+  // Parses bytes that do not change, and that `owner` keeps valid. Only tensors of over 512 bytes
+  // point into them.
   static Message ParseAliased(MessageType type, std::string_view bytes,
                               std::shared_ptr<const void> owner, tfn_handle arena = 0) {
     const tfn_source source = internal::Aliased(bytes.data(), bytes.size(), std::move(owner));
     return Message(tfn_parse(type.id(), arena, &source, 0));
   }
-  // The same for bytes that come in pieces: a range of iovec, of string_view, or of anything with
-  // size() and a pointer from data() or begin(). With no owner, the tensors are copied.
+  // Works as ParseAliased, for bytes that come in pieces: a range of iovec, of string_view, or of
+  // anything with size() and a pointer from data() or begin(). With no owner, the tensors are
+  // copied.
   template <class Pieces = internal::ListedPieces>
   static Message ParseChunks(MessageType type, const Pieces& pieces,
                              std::shared_ptr<const void> owner, tfn_handle arena = 0) {
     return Message(internal::ParseChunks(type.id(), pieces, std::move(owner), arena));
   }
-  // The binary message in a file or a pipe.
+  // Parses the binary message in a file or a pipe.
   static Message Load(MessageType type, const std::string& path, tfn_handle arena = 0) {
     return Message(tfn_load(type.id(), arena, internal::PathOf(path), 0));
   }
-  // Tensors point into a mapping of the file, which must not change while they do.
+  // Loads a file with no copy. Tensors point into a mapping of it, which must not change while they
+  // do.
   static Message LoadMapped(MessageType type, const std::string& path, tfn_handle arena = 0) {
     return Message(tfn_load(type.id(), arena, internal::PathOf(path), TFN_MAPPED));
   }
@@ -153,7 +156,7 @@ class Message : public Handle {
   static Message FromJson(MessageType type, std::string_view json) {
     return Message(tfn_from_json(type.id(), json.data(), json.size()));
   }
-  // A handle of our own, from one that stays its owner's, such as Python's interop.handle().
+  // Makes a handle of our own from one that its owner keeps, such as Python's interop.handle().
   // Throws unless it names a live message, of `type` if that is given.
   static Message Share(tfn_handle handle, const char* type = nullptr) {
     const auto found = static_cast<int32_t>(Check(tfn_type_of(handle)));
@@ -163,7 +166,7 @@ class Message : public Handle {
     }
     return Message(tfn_share(handle, static_cast<uint32_t>(Check(tfn_flags(handle)) & TFN_CONST)));
   }
-  // The same, where the type is an id, and so one schema's.
+  // Shares a handle whose type must have this id, so another schema's type of that name throws.
   static Message Share(tfn_handle handle, MessageType type) {
     Message shared = Share(handle, tfn_type_name(type.id()));
     if (Check(tfn_type_of(shared.get())) == type.id()) return shared;
@@ -198,11 +201,11 @@ class Message : public Handle {
                       std::to_string(capacity);
     throw Error(TFN_ENCODE_FAILED, text.c_str());
   }
-  // For writev: the bytes, with the big payloads where they are.
+  // Gives the serialized bytes in pieces, for writev. Big payloads are not copied.
   Chunks SerializeChunks(size_t align = 0, uint32_t flags = 0) const {
     return {get(), align, flags};
   }
-  // It shows unknown fields by number.
+  // Gives the text format, in which unknown fields are shown by number.
   std::string DebugString() const { return std::string(View(tfn_to_text(get(), 0)).bytes()); }
   // This and ToJson() throw for an unknown field, unless `flags` has TFN_KNOWN_FIELDS.
   std::string ToText(uint32_t flags = 0) const {
@@ -268,8 +271,8 @@ class Message : public Handle {
 
   // The rest is for a TensorProto. A shape is a braced list or a std::vector<int64_t>.
 
-  // The elements are aligned, which may take a copy: see tfn_tensor_get. They can be written to
-  // only with TFN_WRITABLE or TFN_ALWAYS_COPY.
+  // Gives the tensor's elements. They are aligned, which may take a copy: see tfn_tensor_get. They
+  // can be written to only with TFN_WRITABLE or TFN_ALWAYS_COPY.
   Tensor GetTensor(uint32_t view_flags = 0, int64_t max_bytes = internal::kMostExpanded) const {
     return internal::GetTensor(get(), view_flags, max_bytes);
   }
@@ -278,7 +281,7 @@ class Message : public Handle {
   Tensor AllocateTensor(const internal::Dims& shape) const {
     return internal::AllocateTensor(get(), DataTypeOf<Element>(), shape);
   }
-  // These two copy.
+  // These two set the tensor to a copy of the values.
   void SetTensor(int32_t dtype, const internal::Dims& shape, std::string_view bytes) const {
     internal::CopyBytes(get(), dtype, shape, bytes);
   }
@@ -298,7 +301,7 @@ class Message : public Handle {
                  std::shared_ptr<const void> owner) const {
     internal::AliasBytes(get(), dtype, shape, data, size, std::move(owner));
   }
-  // Whoever gets the result calls its deleter. See tfn_tensor_to_dlpack.
+  // Exports the tensor. Whoever gets the result must call its deleter. See tfn_tensor_to_dlpack.
   template <class Managed = DLManagedTensorVersioned>
   [[nodiscard]] Managed* ToDLPack(uint32_t view_flags = 0) const {
     return internal::ToDLPack<Managed>(get(), view_flags);

@@ -44,7 +44,7 @@ tfn_result Borrow(Class* object, void (*release)(void*), void* context) {
 
 }  // namespace internal
 
-// tfnative's message as the host's class, for a scope.
+// Lends tfnative's message to C++ as the host's class, for a scope.
 template <class Class>
 class Lent {
  public:
@@ -61,7 +61,7 @@ class Lent {
   Class* object_;
 };
 
-// The host's message as tfnative's, for a scope. Afterwards every handle into it is stale.
+// Lends the host's message to tfnative, for a scope. Afterwards every handle into it is stale.
 class Loan {
  public:
   template <class Class>
@@ -76,7 +76,8 @@ class Loan {
   Message message_;
 };
 
-// The host's message as tfnative's, which keeps a share of it while any handle or view needs it.
+// Lends the host's message to tfnative, which keeps a share of it while any handle or view needs
+// it.
 template <class Class>
 Message Borrow(std::shared_ptr<Class> object) {
   internal::TypeOf<Class>();  // may throw, so it comes before the allocation
@@ -85,7 +86,7 @@ Message Borrow(std::shared_ptr<Class> object) {
   return Message(internal::Borrow(kept->get(), release, kept));
 }
 
-// If this throws, `object` still has its message.
+// Gives the host's message to tfnative. If this throws, `object` still has its message.
 template <class Class>
 Message Adopt(std::unique_ptr<Class>&& object) {
   Message message(tfn_adopt(internal::TypeOf<Class>(), object.get()));

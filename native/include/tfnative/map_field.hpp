@@ -34,7 +34,8 @@ std::vector<Key> KeysOf(const Handle& message, int32_t field) {
   return std::move(found.keys);
 }
 
-// It goes through the keys that the map had when it first moved, less those erased since.
+// An iterator over a map. It goes through the keys that the map had when it first moved, less those
+// erased since.
 template <class Key, class Stored, bool kMutable>
 class EntryIterator {
  public:

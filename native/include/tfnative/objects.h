@@ -83,23 +83,24 @@ TFN_API void tfn_object_move(tfn_object* object, tfn_object* source);
 /* Call it after the destructor in `delete`. It gives 1 if the memory came from the program's `new`.
  */
 TFN_API tfn_result tfn_object_delete(void* object);
-/* The handle belongs to the facade, so tfn_release refuses it. Unless it came from this call, a
- * move or a swap may pass the facade, and so the handle, to another object. */
+/* Gives an object's handle. It belongs to the facade, so tfn_release refuses it. Unless it came
+ * from this call, a move or a swap may pass the facade, and so the handle, to another object. */
 TFN_API tfn_handle tfn_object_handle(tfn_facade* facade);
 
-/* The object of a message. With TFN_CONST the caller promises only to read it. Without, a const
- * handle gives a second object, which refuses changes. */
+/* Gives the object of a message. With TFN_CONST the caller promises only to read it. Without, a
+ * const handle gives a second object, which refuses changes. */
 TFN_API tfn_result tfn_object_of(tfn_handle message, uint32_t flags, int32_t string_layout);
 TFN_API tfn_result tfn_object_default(int32_t type, int32_t string_layout);
-/* The object of a message that was just released. On the heap, the caller must `delete` it. */
+/* Gives the object of a message that was just released. On the heap, the caller must `delete`
+ * it. */
 TFN_API tfn_result tfn_object_take(tfn_handle message);
 /* Takes over an object from `new`, whose message was just given to a parent. */
 TFN_API tfn_result tfn_object_keep(tfn_facade* facade);
 
-/* As tfn_copy_from, but the message's own strings stay where they are. If memory is refused, the
- * whole top-level message may go stale. */
+/* Copies as tfn_copy_from does, but the message's own strings stay where they are. If memory is
+ * refused, the whole top-level message may go stale. */
 TFN_API tfn_result tfn_object_assign(tfn_handle message, tfn_handle source);
-/* A swap if both are on the heap or on one arena, and else an assignment. */
+/* Swaps the messages if both are on the heap or on one arena, and else assigns. */
 TFN_API tfn_result tfn_object_move_assign(tfn_facade* facade, tfn_facade* source);
 TFN_API tfn_result tfn_object_swap(tfn_facade* first, tfn_facade* second);
 
@@ -117,7 +118,7 @@ TFN_OFTEN tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t
 TFN_OFTEN tfn_result tfn_object_field(tfn_facade* facade, int32_t field, uint32_t flags);
 /* Takes a singular std::string out, for the caller to `delete`, or gives 0 if there is none. */
 TFN_API tfn_result tfn_object_release_text(tfn_facade* facade, int32_t field);
-/* Sets one to a std::string from `new`, which stays the caller's if the call fails. */
+/* Sets a singular field to a std::string from `new`, which stays the caller's if the call fails. */
 TFN_API tfn_result tfn_object_adopt_text(tfn_facade* facade, int32_t field, void* string);
 /* Appends an empty message, and gives its object. */
 TFN_API tfn_result tfn_object_add(tfn_facade* facade, int32_t field);
@@ -125,10 +126,11 @@ TFN_OFTEN tfn_result tfn_object_number(tfn_facade* facade, int32_t field, tfn_va
 /* How many values a field has: for a singular one, 1 or 0. */
 TFN_OFTEN tfn_result tfn_object_count(tfn_facade* facade, int32_t field);
 TFN_OFTEN tfn_result tfn_object_case(tfn_facade* facade, int32_t member);
-/* The address of a repeated field's number, std::string, object or tfn_bytes. */
+/* Gives the address of a repeated field's number, std::string, object or tfn_bytes. */
 TFN_OFTEN tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index);
 
-/* The same. A singular payload is its field's element 0, or TFN_BYTES_UNSET if it is only read. */
+/* Gives that address from a tfn_field. A singular payload is its field's element 0, or
+ * TFN_BYTES_UNSET if it is only read. */
 TFN_OFTEN tfn_result tfn_field_element(tfn_field* field, int64_t index);
 /* Brings a message of a repeated field to `index`, by a swap with the one that is there. */
 TFN_API tfn_result tfn_field_place(tfn_field* field, int64_t index, tfn_facade* element);
@@ -137,13 +139,13 @@ TFN_API tfn_result tfn_field_release(tfn_field* field, int64_t start, int64_t co
                                      void* released);
 /* Appends a std::string from `new`, which stays the caller's if the call fails. */
 TFN_API tfn_result tfn_field_adopt(tfn_field* field, void* string);
-/* The array of a repeated number field. */
+/* Gives the array of a repeated number field. */
 TFN_OFTEN tfn_result tfn_field_numbers(tfn_field* field, size_t* count);
 /* A map's entry is a std::pair of its key and its number, std::string or object. This finds one,
  * or gives 0. With TFN_CREATE, it inserts a missing key. */
 TFN_API tfn_result tfn_field_entry(tfn_field* field, const tfn_value* key, uint32_t flags);
-/* The entry with the next greater key, or 0. After NULL comes the first. Pass `hint` as the
- * call that gave `entry` left it, or as 0: it may record that no entry follows. */
+/* Gives the entry with the next greater key, or 0. A NULL `entry` asks for the first. Pass `hint`
+ * as the call that gave `entry` left it, or as 0: it may record that no entry follows. */
 TFN_OFTEN tfn_result tfn_field_next(tfn_field* field, const void* entry, size_t* hint);
 
 TFN_API tfn_result tfn_bytes_size(const tfn_bytes* bytes);
@@ -156,7 +158,7 @@ TFN_API tfn_result tfn_bytes_open(const tfn_bytes* bytes, size_t size, char fill
  * with a field like `wanted`, and gives its id times 2^32 plus the field's number. */
 TFN_API tfn_result tfn_field_carrier(const tfn_field_info* wanted);
 TFN_API tfn_result tfn_field_new(int32_t type, int32_t field, int32_t string_layout);
-/* As tfn_object_move_assign. */
+/* Moves a container as tfn_object_move_assign moves a message. */
 TFN_API tfn_result tfn_field_move_assign(tfn_field* field, tfn_field* source);
 TFN_API void tfn_field_drop(tfn_field* field);
 

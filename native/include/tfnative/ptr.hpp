@@ -22,7 +22,7 @@ struct Pointee : Class {
   }
 };
 
-// The same for a field of messages, or a map of them.
+// What `*pointer` gives for a repeated field of messages, or for a map of them.
 template <class Container, class Class>
 struct PointeeOfMany : Container {
   using Container::at;

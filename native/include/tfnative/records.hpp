@@ -13,7 +13,8 @@ namespace tfnative {
 inline namespace v3 {
 namespace internal {
 
-// It reads the stream's buffer, so the end is no failure, whatever the stream's exceptions() are.
+// Feeds a std::istream to a reader. It reads the stream's buffer, so the end is no failure,
+// whatever the stream's exceptions() are.
 class RecordStream {
  public:
   explicit RecordStream(std::istream& stream) : stream_(stream) {
@@ -65,20 +66,20 @@ class RecordReader : public Handle {
   explicit RecordReader(std::istream& stream)
       : RecordReader(std::make_shared<internal::RecordStream>(stream)) {}
 
-  // The next record's bytes, or nothing at the end.
+  // Gives the next record's bytes, or nothing at the end.
   std::optional<View> Next() const {
     const tfn_result view = tfn_records_read(get());
     if (view == TFN_IO_FAILED && stream_) stream_->RethrowFailure();
     return Check(view) != 0 ? std::optional<View>(view) : std::nullopt;
   }
-  // The next record as a typed message, whose tensors point into it; null at the end.
+  // Parses the next record as a typed message, whose tensors point into it. Gives null at the end.
   template <class Class>
   auto Next() const -> decltype(Class::New()) {
     const auto record = SharedNext();
     if (!record) return nullptr;
     return Class::ParseAliased(record->bytes(), record);
   }
-  // The same for a type that is known only at run time.
+  // Parses the next record as a type that is known only at run time.
   Message Next(MessageType type) const {
     const auto record = SharedNext();
     return record ? Message::ParseAliased(type, record->bytes(), record) : Message();
@@ -104,7 +105,7 @@ class RecordWriter : public Handle {
   void Write(std::string_view record) const {
     Check(tfn_records_write(get(), record.data(), record.size()));
   }
-  // A Message, or a typed one.
+  // Writes a Message, or a typed message, as one record.
   template <class Class, class = decltype(tfn_handle{std::declval<const Class&>().get()})>
   void Write(const Class& message) const {
     Write(Message::Share(message.get()).Serialize());

@@ -54,7 +54,8 @@ class RepeatedField {
   Span<const Stored> AsSpan() const {
     return internal::SpanOfField<const Stored>(message_, field_);
   }
-  // The same with no such guard, so it is valid only until the field changes its size.
+  // Gives that array without pinning it, so the pointer is valid only until the field changes its
+  // size.
   auto data() const { return (**this).data(); }
 
  protected:
@@ -106,7 +107,7 @@ class MutableRepeatedField : public RepeatedField<Stored> {
 
   internal::Mutable<Stored> Add() { return internal::AddEmpty<Stored>(message_, field_); }
   void Add(internal::In<Stored> given) { internal::Append(message_, field_, given.value); }
-  // In one call: if a value is refused, none is added.
+  // Appends a range in one call. If a value is refused, none is added.
   template <class Iterator, class Given = typename std::iterator_traits<Iterator>::value_type>
   void Add(Iterator first, Iterator last) {
     if constexpr (std::is_class_v<Stored>) {
@@ -199,7 +200,7 @@ class MutableRepeatedField : public RepeatedField<Stored> {
   }
   void Swap(Container* other) { (**this).Swap(other); }
 
-  // For float, double and the fixed-width integers.
+  // Gives a writable span, which only float, double and the fixed-width integers have.
   Span<Stored> AsMutableSpan() { return internal::SpanOfField<Stored>(message_, field_); }
   auto mutable_data() { return (**this).mutable_data(); }
 

@@ -52,12 +52,12 @@ class Span {
     }
     view_ = std::move(view);
   }
-  // For memory that is not the library's, such as a NumPy array's.
+  // Makes a span over memory that is not the library's, such as a NumPy array's.
   Span(Element* elements, internal::Shape shape, std::shared_ptr<const void> owner)
       : owner_(std::move(owner)), shape_(std::move(shape)), size_(1), data_(elements) {
     for (const int64_t dim : shape_.dims()) size_ *= static_cast<size_t>(dim);
   }
-  // For strings, which point into the view.
+  // Makes a span of strings, which point into the view.
   Span(View view, internal::Shape shape, std::vector<std::string_view> strings)
       : view_(std::move(view)),
         shape_(std::move(shape)),
@@ -90,9 +90,9 @@ class Span {
   Element* data() const& { return data_; }
   Element* begin() const& { return data_; }
   Element* end() const& { return data_ + size_; }
-  // In C order, and not checked.
+  // Gives the element at a position in C order, which is not checked.
   Element& operator[](size_t index) const& { return data_[index]; }
-  // One index for each dimension, and checked.
+  // Gives the element at one index for each dimension. The indexes are checked.
   template <class... Indexes>
   Element& at(Indexes... indexes) const& {
     static_assert((std::is_integral_v<Indexes> && ...), "an index is an integer");
@@ -122,7 +122,7 @@ class Span {
     return at(indexes...);
   }
 
-  // It keeps the elements valid, as the span does.
+  // Gives an owner that keeps the elements valid, as the span does.
   std::shared_ptr<const void> TfnativeOwner() const {
     return view_ ? std::make_shared<Handle>(tfn_share(view_.get(), 0)) : owner_;
   }

@@ -41,7 +41,7 @@ inline constexpr bool kGivesHandle<
     std::enable_if_t<std::is_same_v<decltype(std::declval<const Given&>().get()), tfn_handle>>> =
     true;
 
-// Of a message, or of anything that points to one. Zero for a null pointer.
+// Gives the handle of a message, or of anything that points to one. It is zero for a null pointer.
 template <class Given>
 tfn_handle HandleIn(const Given& given) {
   if constexpr (std::is_same_v<Given, tfn_handle>) {
@@ -65,7 +65,7 @@ class Failure : public std::logic_error {
 template <uint32_t kWatchFlags>
 class Guard {
  public:
-  // It must not throw.
+  // A reporter must not throw.
   using Reporter = std::function<void(const std::string& report)>;
 
   Guard() = default;
@@ -77,7 +77,7 @@ class Guard {
     if (!report.empty()) reporter_ ? reporter_(report) : internal::report_by_default(report);
   }
 
-  // What it has seen so far; empty if all is well.
+  // Describes what the guard has seen so far. The text is empty if all is well.
   std::string Report() const { return std::string(View(tfn_watch_report(watch_.get())).bytes()); }
 
  protected:
@@ -116,7 +116,8 @@ class Throwing : private Checks {
   using Checks::Report;
 };
 
-// A line for each field in which two messages differ, with its path; empty if they are equal.
+// Gives a line for each field in which two messages differ, with its path, or nothing if they are
+// equal.
 template <class Actual, class Expected>
 std::string Differences(const Actual& actual, const Expected& expected) {
   return internal::Differences::Between(internal::HandleIn(actual), internal::HandleIn(expected));
@@ -128,7 +129,7 @@ class EqualsMessage {
  public:
   using is_gtest_matcher = void;
 
-  // It keeps a copy.
+  // The matcher keeps a copy of what is expected.
   template <class Expected>
   explicit EqualsMessage(const Expected& expected) {
     if constexpr (std::is_convertible_v<const Expected&, std::string_view>) {

@@ -69,7 +69,7 @@ typedef enum {
 
 /* Pass TFN_ABI_VERSION: fails if the loaded library does not serve the header you compiled with. */
 TFN_API tfn_result tfn_check_abi(int32_t version);
-/* The cause of this thread's last failure. Valid until its next one. */
+/* Gives the cause of this thread's last failure. The text is valid until the next failure. */
 TFN_API const char* tfn_error_message(void);
 
 /* ---- Schema ---- */
@@ -81,7 +81,7 @@ TFN_API const char* tfn_error_message(void);
 TFN_API tfn_result tfn_type_count(void);
 TFN_API tfn_result tfn_type_find(const char* full_name);
 TFN_API const char* tfn_type_name(int32_t type); /* NULL for a bad id */
-/* The number of a field, or of an extension that is named as in "[its.full.name]". */
+/* Gives the number of a field, or of an extension that is named as in "[its.full.name]". */
 TFN_API tfn_result tfn_field_find(int32_t type, const char* name);
 TFN_API tfn_result tfn_enum_count(void);
 TFN_API const char* tfn_enum_name(int32_t id); /* NULL for a bad id */
@@ -109,7 +109,7 @@ typedef struct {
 } tfn_field_info;
 
 TFN_API tfn_result tfn_type_describe(int32_t type, tfn_type_info* info);
-/* `index` counts fields in the order of their declaration. */
+/* Describes one field. `index` counts fields in the order of their declaration. */
 TFN_API tfn_result tfn_field_describe(int32_t type, int32_t index, tfn_field_info* info);
 /* Gives the enum's value at `index` and returns how many values it has. */
 TFN_API tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** name, int32_t* number);
@@ -119,8 +119,8 @@ TFN_API tfn_result tfn_enum_describe(int32_t id, int32_t index, const char** nam
  * lookup. Files that are loaded already, also by Python, keep their types. A host build gives
  * TFN_ABI_MISMATCH. */
 TFN_SLOW tfn_result tfn_schema_load(const void* descriptor_set, size_t size);
-/* The id of the type, or of the enum, that this schema means by a name: its own, or else a built-in
- * one or one of Google's. It is never another schema's. */
+/* These give the id of the type, or of the enum, that this schema means by a name: its own, or else
+ * a built-in one or one of Google's. It is never another schema's. */
 TFN_API tfn_result tfn_schema_find_type(int32_t schema, const char* full_name);
 TFN_API tfn_result tfn_schema_find_enum(int32_t schema, const char* full_name);
 
@@ -143,7 +143,7 @@ typedef enum {
 } tfn_handle_flags;
 
 TFN_API tfn_result tfn_release(tfn_handle handle);
-/* Another handle to the same object. Only a TFN_CONST one can be made from a const one. */
+/* Gives another handle to the same object. A const handle can only be shared with TFN_CONST. */
 TFN_API tfn_handle tfn_share(tfn_handle handle, uint32_t flags);
 TFN_API tfn_result tfn_flags(tfn_handle handle);
 /* Frees an owned message, an array or an arena now, or with its last pinning view; all handles into
@@ -153,9 +153,10 @@ TFN_API tfn_result tfn_close(tfn_handle handle);
 TFN_API tfn_result tfn_set_null(tfn_handle handle);
 TFN_API tfn_result tfn_ownership(tfn_handle handle);
 TFN_API tfn_result tfn_address(tfn_handle handle);
-/* A number that all handles to one message share, and keep when they go stale. */
+/* Gives a number that all handles to one message share, and keep when they go stale. */
 TFN_API tfn_result tfn_identity(tfn_handle handle);
-/* Messages, arrays, arenas and views that handles keep alive. Default instances do not count. */
+/* Counts the messages, arrays, arenas and views that handles keep alive. Default instances do not
+ * count. */
 TFN_API tfn_result tfn_live_objects(void);
 
 /* ---- Arenas ---- */
@@ -169,7 +170,7 @@ TFN_API tfn_result tfn_arena_reset(tfn_handle arena);
 
 /* ---- Native arrays ---- */
 
-/* `count` contiguous messages. The handle owns them all and points at the first. */
+/* Makes `count` contiguous messages. The handle owns them all and points at the first. */
 TFN_SLOW tfn_handle tfn_array_new(int32_t type, int64_t count);
 /* A message outside an array counts as an array of one. */
 TFN_API tfn_result tfn_array_length(tfn_handle message);
@@ -214,7 +215,8 @@ typedef struct {
   size_t size;
 } tfn_value;
 
-/* Return nonzero to stop. The value is valid during the call. */
+/* A callback that is given each value, and returns nonzero to stop. The value is valid during the
+ * call. */
 typedef int32_t (*tfn_visitor)(void* context, const tfn_value* value);
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): cffi reads only a bare number */
@@ -223,10 +225,11 @@ typedef int32_t (*tfn_visitor)(void* context, const tfn_value* value);
 TFN_API tfn_result tfn_size(tfn_handle message, int32_t field);
 /* Whether a map has the key, or a singular field is set (without presence: is not the default). */
 TFN_API tfn_result tfn_has(tfn_handle message, int32_t field, const tfn_value* key);
-/* A string is copied to `buffer` if it fits; if not, `value` gets its size and a NULL `data`. */
+/* Reads one value. A string is copied to `buffer` if it fits; if not, `value` gets its size and a
+ * NULL `data`. */
 TFN_API tfn_result tfn_get(tfn_handle message, int32_t field, const tfn_value* key,
                            tfn_value* value, char* buffer, size_t capacity);
-/* As tfn_get, but a string's `data` points into the message, and is valid until that changes. */
+/* Reads as tfn_get does, but a string's `data` points into the message until that changes. */
 TFN_API tfn_result tfn_locate(tfn_handle message, int32_t field, const tfn_value* key,
                               tfn_value* value);
 /* Visits a snapshot of a repeated field's scalars, or of a map's keys in ascending order. */
@@ -236,14 +239,14 @@ TFN_API tfn_result tfn_set(tfn_handle message, int32_t field, const tfn_value* k
 /* Sets a singular string or bytes field that is not set yet to its default. Appends an empty one to
  * a repeated field, and returns its index. */
 TFN_API tfn_result tfn_add_string(tfn_handle message, int32_t field);
-/* Clears a singular one, and gives a writable copy of it; null if it has presence and was not set.
- */
+/* Clears a singular string or bytes field, and gives a writable view of a copy of it. Gives the
+ * null handle if the field has presence and was not set. */
 TFN_API tfn_handle tfn_release_string(tfn_handle message, int32_t field);
 TFN_API tfn_result tfn_clear_field(tfn_handle message, int32_t field);
 /* `member` is any field of the oneof. The case is the number of the one that is set, or 0. */
 TFN_API tfn_result tfn_oneof_case(tfn_handle message, int32_t member);
 TFN_API tfn_result tfn_clear_oneof(tfn_handle message, int32_t member);
-/* Returns whether the map had the key. */
+/* Removes a key from a map, and returns whether the map had it. */
 TFN_API tfn_result tfn_erase(tfn_handle message, int32_t field, const tfn_value* key);
 /* Replaces `removed` elements at `start` (or TFN_END) of a repeated field with `values`. */
 TFN_API tfn_result tfn_splice(tfn_handle message, int32_t field, int64_t start, int64_t removed,
@@ -269,17 +272,20 @@ TFN_API tfn_result tfn_copy_field(tfn_handle message, int32_t field, tfn_handle 
 
 typedef enum { TFN_CREATE = 4 /* insert a missing map key */ } tfn_child_flags;
 
-/* With TFN_CONST, an unset field gives the default instance; without it, the field is set. */
+/* Gives a handle to a child message. With TFN_CONST, an unset field gives the default instance;
+ * without it, the field is set. */
 TFN_API tfn_handle tfn_child(tfn_handle message, int32_t field, const tfn_value* key,
                              uint32_t flags);
 /* Inserts an empty message at `index` (or TFN_END) of a repeated field. */
 TFN_API tfn_handle tfn_add_child(tfn_handle message, int32_t field, int64_t index,
                                  uint32_t handle_flags);
-/* release_x and set_allocated_x, or their unsafe_arena_ forms. The null handle is nullptr. */
+/* These are generated code's release_x and set_allocated_x, or their unsafe_arena_ forms. The null
+ * handle is nullptr. */
 TFN_API tfn_handle tfn_release_child(tfn_handle message, int32_t field, int32_t unsafe_arena);
 TFN_API tfn_result tfn_set_allocated(tfn_handle message, int32_t field, tfn_handle child,
                                      int32_t unsafe_arena);
-/* The same for a repeated field: AddAllocated, and ExtractSubrange, which gives `count` handles. */
+/* These are a repeated field's AddAllocated, and its ExtractSubrange, which gives `count`
+ * handles. */
 TFN_API tfn_result tfn_add_allocated(tfn_handle message, int32_t field, tfn_handle child,
                                      int32_t unsafe_arena);
 TFN_API tfn_result tfn_release_elements(tfn_handle message, int32_t field, int64_t start,
@@ -303,11 +309,11 @@ typedef enum {
   TFN_ALIGNED_64 = 32 /* a tensor's elements start at a multiple of 64 bytes */
 } tfn_view_flags;
 
-/* The bytes of a string or, with a NULL key, the array of a repeated number field. Only fixed-width
- * numbers can be TFN_WRITABLE. The bytes stay valid until the view is released. */
+/* Gives a view of a string's bytes or, with a NULL key, the array of a repeated number field. Only
+ * fixed-width numbers can be TFN_WRITABLE. The bytes stay valid until the view is released. */
 TFN_API tfn_handle tfn_view(tfn_handle message, int32_t field, const tfn_value* key,
                             uint32_t flags);
-/* A writable view of new, uninitialized, 64-byte-aligned memory. */
+/* Gives a writable view of new, uninitialized, 64-byte-aligned memory. */
 TFN_API tfn_handle tfn_view_new(size_t size);
 TFN_API tfn_result tfn_view_span(tfn_handle view, tfn_span* span);
 
@@ -334,8 +340,9 @@ typedef enum {
 
 TFN_SLOW tfn_handle tfn_parse(int32_t type, tfn_handle arena, const tfn_source* source,
                               uint32_t handle_flags);
-/* Every payload points into the source, which needs a `release`, and TFN_WRITABLE views of those
- * tensors write to it. A host's classes cannot do that, and give TFN_COPY_NEEDED. */
+/* Parses with no copy. Every payload points into the source, which needs a `release`, and
+ * TFN_WRITABLE views of those tensors write to it. A host's classes cannot do that, and give
+ * TFN_COPY_NEEDED. */
 TFN_SLOW tfn_handle tfn_parse_writable(int32_t type, tfn_handle arena, const tfn_source* source);
 
 typedef struct {
@@ -352,7 +359,8 @@ typedef enum {
   TFN_MAPPED = 1 /* payloads point into a mapping of the file, which must not change meanwhile */
 } tfn_load_flags;
 
-/* The binary message in a file or a pipe. Bytes that are plainly of another type are refused. */
+/* Parses the binary message in a file or a pipe. Bytes that are plainly of another type are
+ * refused. */
 TFN_SLOW tfn_handle tfn_load(int32_t type, tfn_handle arena, const char* path, uint32_t flags);
 TFN_SLOW tfn_result tfn_parse_into(tfn_handle message, const tfn_source* source);
 TFN_SLOW tfn_result tfn_merge_bytes(tfn_handle message, const tfn_source* source);
@@ -368,11 +376,11 @@ TFN_SLOW tfn_result tfn_serialize_chunks(tfn_handle message, uint32_t flags,
 
 #define TFN_MAX_ALIGN 4096
 
-/* As the two above, but each payload of over 512 bytes starts at a multiple of `align`, counted
- * from the first byte, after padding that every parser discards; maps are then sorted. `align` is a
- * power of two, or 0 for neither. A capacity of 0 gives the size alone. The buffer may be the one
- * that the message's payloads point into. An element of repeated bytes stays unaligned if its
- * message has no other field that can pad it. */
+/* These serialize as the two functions above do, but each payload of over 512 bytes starts at a
+ * multiple of `align`, counted from the first byte, after padding that every parser discards; maps
+ * are then sorted. `align` is a power of two, or 0 for neither. A capacity of 0 gives the size
+ * alone. The buffer may be the one that the message's payloads point into. An element of repeated
+ * bytes stays unaligned if its message has no other field that can pad it. */
 TFN_SLOW tfn_result tfn_serialize_aligned(tfn_handle message, uint32_t flags, size_t align,
                                           void* buffer, size_t capacity);
 TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t flags, size_t align,
@@ -381,11 +389,12 @@ TFN_SLOW tfn_result tfn_serialize_chunks_aligned(tfn_handle message, uint32_t fl
 
 /* ---- Text and JSON ---- */
 
-/* A view of the message in text format. With no flags, unknown fields are shown by number. */
+/* Gives a view of the message in text format. With no flags, unknown fields are shown by number. */
 TFN_SLOW tfn_handle tfn_to_text(tfn_handle message, uint32_t flags);
-/* The same in JSON, where an unknown field fails. A negative `indent` puts it on one line. */
+/* Gives a view of it in JSON, where an unknown field fails. A negative `indent` puts it on one
+ * line. */
 TFN_SLOW tfn_handle tfn_to_json(tfn_handle message, uint32_t flags, int32_t indent);
-/* A new heap message from UTF-8, with or without a BOM, and with any line endings. */
+/* These parse a new heap message from UTF-8, with or without a BOM, and with any line endings. */
 TFN_SLOW tfn_handle tfn_from_text(int32_t type, const char* text, size_t size);
 TFN_SLOW tfn_handle tfn_from_json(int32_t type, const char* text, size_t size);
 
@@ -394,21 +403,22 @@ TFN_SLOW tfn_handle tfn_from_json(int32_t type, const char* text, size_t size);
 /* These are plain TFRecord files, not compressed ones. A path may name a pipe. Threads that share a
  * file take turns, and a forked child must open its own. Releasing the handle closes the file. */
 TFN_SLOW tfn_handle tfn_records_open(const char* path);
-/* A reader of whatever `read` gives. That returns how many bytes it wrote, 0 at the end, or less if
- * it failed and consumed nothing. It is never asked for a byte past the record under way, and must
- * not use this reader. `release` may be NULL, or is called once, even if this call fails. */
+/* Makes a reader of whatever `read` gives. That function returns how many bytes it wrote, 0 at the
+ * end, or less if it failed and consumed nothing. It is never asked for a byte past the record
+ * under way, and must not use this reader. `release` may be NULL, or is called once, even if this
+ * call fails. */
 TFN_API tfn_handle tfn_records_open_stream(int64_t (*read)(void* context, void* buffer,
                                                            size_t size),
                                            void (*release)(void* context), void* context);
-/* A view of the next record, whose CRCs are sound, or the null handle at the end. A failure
+/* Gives a view of the next record, whose CRCs are sound, or the null handle at the end. A failure
  * consumes nothing, so a file that is still being written can be tried again. One that has been
  * written over gives TFN_IO_FAILED. */
 TFN_SLOW tfn_handle tfn_records_read(tfn_handle reader);
-/* A file that is there stays until the first record is written, or until the handle is released
- * with no write tried. It is then replaced, so its readers go on with its old records. */
+/* Makes a writer. An existing file stays until the first record is written, or until the handle is
+ * released with no write tried. It is then replaced, so its readers go on with its old records. */
 TFN_SLOW tfn_handle tfn_records_create(const char* path);
-/* Nothing is buffered. After a failure, such as a full disk, a file ends with its last whole
- * record. */
+/* Appends one record, with no buffering. After a failure, such as a full disk, a file ends with its
+ * last whole record. */
 TFN_SLOW tfn_result tfn_records_write(tfn_handle writer, const void* data, size_t size);
 
 /* ---- Tensors ---- */
@@ -435,11 +445,11 @@ TFN_API tfn_handle tfn_tensor_get(tfn_handle message, uint32_t view_flags, int64
  * goes into the tensor's own payload, if that has the right size and nothing else holds it. */
 TFN_SLOW tfn_result tfn_tensor_set(tfn_handle message, int32_t dtype, const int64_t* dims,
                                    int32_t rank, const tfn_source* source);
-/* The same for numbers, but the source is given away: nothing else reads or writes its bytes until
- * `release`, so the tensor may edit them in place. */
+/* Sets a tensor of numbers as tfn_tensor_set does, but the source is given away: nothing else reads
+ * or writes its bytes until `release`, so the tensor may edit them in place. */
 TFN_SLOW tfn_result tfn_tensor_adopt(tfn_handle message, int32_t dtype, const int64_t* dims,
                                      int32_t rank, const tfn_source* source);
-/* The same with zeros in 64-byte-aligned memory. Returns a writable view that pins them. */
+/* Sets a tensor to zeros in 64-byte-aligned memory, and returns a writable view that pins them. */
 TFN_API tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const int64_t* dims,
                                        int32_t rank);
 
@@ -452,7 +462,8 @@ TFN_API tfn_handle tfn_tensor_allocate(tfn_handle message, int32_t dtype, const 
 TFN_API tfn_result tfn_tensor_to_dlpack(tfn_handle message, uint32_t view_flags, int32_t versioned,
                                         void** managed);
 /* Takes `managed` over, and calls its deleter once, even if this call fails. The tensor points into
- * elements that are in C order, and copies others. The two flags above force or forbid a copy. */
+ * elements that are in C order, and copies others. TFN_ALWAYS_COPY forces a copy, and
+ * TFN_NEVER_COPY forbids one. */
 TFN_SLOW tfn_result tfn_tensor_from_dlpack(tfn_handle message, uint32_t view_flags,
                                            int32_t versioned, void* managed);
 
@@ -468,8 +479,9 @@ TFN_API tfn_result tfn_type_of_object(const void* object);
  * its children go stale, and it and its ancestors refuse every use. With TFN_CONST, C++ only reads:
  * nothing goes stale, and only changes are refused. */
 TFN_API tfn_handle tfn_lend(tfn_handle message, uint32_t flags);
-/* A handle to the caller's heap or arena message, which the caller leaves alone during the loan (or
- * only reads, with TFN_CONST). tfn_close on this very handle makes all handles into it stale.
+/* Gives a handle to the caller's heap or arena message, which the caller leaves alone during the
+ * loan (or only reads, with TFN_CONST). tfn_close on this very handle makes all handles into it
+ * stale.
  *
  * With `release`, the loan lasts until that is called: exactly once, when no handle or view needs
  * the message, even if this call fails. With NULL, it lasts until tfn_close. A view of bytes then
@@ -507,8 +519,8 @@ typedef enum {
 
 /* Watches every thread, until the handle is released. */
 TFN_API tfn_handle tfn_watch_begin(uint32_t flags);
-/* A view of text that names what was seen so far, and where; empty if there is nothing. A place is
- * a line if the code was built with -g, and addr2line is installed. */
+/* Gives a view of text that names what was seen so far, and where; empty if there is nothing. A
+ * place is a line if the code was built with -g, and addr2line is installed. */
 TFN_SLOW tfn_handle tfn_watch_report(tfn_handle watch);
 
 #ifdef __cplusplus

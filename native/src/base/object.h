@@ -42,7 +42,7 @@ class Object {
   }
   void ReleaseOneOfSeveral() { --references_; }
   bool is_counted() const { return counted_; }
-  // For an object that holds no native memory, or none any longer.
+  // Takes an object that holds no native memory out of the count of live ones.
   void StopCounting() {
     if (std::exchange(counted_, false)) Count(kLiveObjects, -1);
   }

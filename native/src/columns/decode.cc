@@ -213,7 +213,7 @@ Byte* Decoder::OtherField(Column& message, size_t row, uint32_t tag, Byte* at, B
   return EndOfField(tag, at, end);
 }
 
-// One that is a group on the wire, or no struct in Arrow.
+// Decodes a message that is a group on the wire, or that is not a struct in Arrow.
 Byte* Decoder::OtherMessage(Column& column, size_t row, Byte* at, Byte* end) {
   Byte* stop = nullptr;
   Byte* next = nullptr;

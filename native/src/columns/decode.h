@@ -1,4 +1,4 @@
-// From wire bytes to a row of columns, in one pass.
+// Decodes wire bytes into a row of columns, in one pass.
 #pragma once
 
 #include "columns/table.h"
@@ -13,8 +13,8 @@ class Decoder {
   // Checks all the bytes, whether or not a column takes them. Unless they are plain, and a row can
   // hold them as they stand, it adds nothing and gives false: the parser must then judge them.
   bool TryAppend(absl::string_view bytes) { return Append(bytes, false); }
-  // For what libprotobuf has written of a whole message with no unknown field. This fails, and
-  // adds nothing, if a value has no Arrow counterpart.
+  // Appends a whole message that libprotobuf has written, and that has no unknown field. This
+  // fails, and adds nothing, if a value has no Arrow counterpart.
   void AppendReserialized(absl::string_view bytes);
 
  private:

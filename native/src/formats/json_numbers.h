@@ -8,7 +8,8 @@
 namespace tfn {
 
 std::optional<double> ParseReal(absl::string_view text);
-// Also takes the forms 1.0 and 1e3. Checking the result against a field finds it if it is too big.
+// Parses an integer, also in the forms 1.0 and 1e3. One that is too big is refused later, when it
+// is checked against its field.
 std::optional<tfn_value> ParseInteger(absl::string_view text);
 
 }  // namespace tfn

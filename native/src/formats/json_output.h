@@ -9,7 +9,7 @@ namespace tfn {
 
 class JsonOutput {
  public:
-  // Of the tfn_private_print_flags, it heeds AS_JAVA and with that ONE_LINE.
+  // The only flags that count here are TFN_PRIVATE_AS_JAVA and, with that, TFN_SINGLE_LINE.
   JsonOutput(uint32_t flags, int indent);
 
   void Open(char bracket);

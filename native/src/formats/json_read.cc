@@ -27,7 +27,7 @@ tfn_value TextValue(tfn_value_kind kind, absl::string_view text) {
   return {kind, 0, 0, text.empty() ? "" : text.data(), text.size()};
 }
 
-// For these, null is a value and not the lack of one.
+// Whether JSON's null is a value of the field's type, and not the lack of one.
 bool TakesNull(const Field& field) {
   return field.cardinality == TFN_SINGULAR &&
          (field.child != nullptr ? JsonFormOf(*field.child) == JsonForm::kValue

@@ -24,12 +24,14 @@ enum class JsonForm : uint8_t {
 JsonForm JsonFormOf(const Type& type);
 inline bool IsAny(const Type& type) { return JsonFormOf(type) == JsonForm::kAny; }
 bool HoldsNullValue(const Field& field);
-// Null unless the URL names just one type of ours. `top` is the type of the whole message, whose
-// schema's own types come first. A loaded type lasts as long as the call's NamedTypes does.
+// Gives the type that a URL names, or null unless there is just one. `top` is the type of the whole
+// message, whose schema's own types come first. A loaded type lasts as long as the call's
+// NamedTypes does.
 const Type* TypeOfUrl(absl::string_view url, const Type& top);
 // What to do about a URL that has none.
 absl::string_view AdviceOnUrl(absl::string_view url, const Type& top);
-// Of the node's own type, or else of the nearest loaded one that holds it. It may be null.
+// Gives the unit of the node's own type, or else of the nearest loaded one that holds it. It may be
+// null.
 const Unit* UnitAround(const Node& node);
 std::string TypeUrl(const Type& any_type, const proto::Message& any);
 // Fails if the Any's bytes are not a valid `packed`.

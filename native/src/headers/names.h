@@ -55,7 +55,7 @@ struct Definition {
 // All of a file's, each after the one that it is declared in.
 std::vector<Definition> TypesIn(const File& file);
 std::vector<Definition> EnumsIn(const File& file);
-// For the name of a type or an enum's value that is declared straight in a namespace.
+// Gives the C++ name of a type or an enum's value that is declared straight in a namespace.
 string NameIn(const string& space, absl::string_view name);
 
 }  // namespace tfn::headers

@@ -243,7 +243,7 @@ const proto::Message* FindElement(const proto::Message& message, const Field& fi
   return has_it ? &children->Get(static_cast<int>(index)) : nullptr;
 }
 
-// Null unless the key needs no check, and the child is there.
+// Finds a child quickly. Gives null if the key needs a check, or if the child is not there.
 const proto::Message* FindPlainly(const proto::Message& message, const Field& field,
                                   const tfn_value* key) {
   if (key == nullptr)

@@ -66,7 +66,7 @@ class Filler {
     return static_cast<int>(value.integer);
   }
 
-  // For the calls that a refusal of memory leaves half done. See exhaustion.h.
+  // Runs calls that a refusal of memory may leave half done. See exhaustion.h.
   template <class Calls>
   void Risk(bool is_risky, Calls&& calls) {
     is_risky ? GrowOrAbandon(top_, calls) : calls();

@@ -118,7 +118,7 @@ void SwapNumbers(proto::Message& first, const Field& ours, proto::Message& secon
   NumbersOf<Number>(first, ours).Swap(&NumbersOf<Number>(second, theirs));
 }
 
-// Both have one owner, so no element moves.
+// Swaps two fields of messages with the same owner, so no element moves.
 void SwapStorage(proto::Message& first, const Field& ours, proto::Message& second,
                  const Field& theirs) {
   if (ours.map != nullptr) return SwapMaps(first, ours, second, theirs);

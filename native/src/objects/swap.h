@@ -12,7 +12,7 @@ bool CanChangeObject(const Facade& facade);
 // Call when the program is given the facade's handle, which must then stay with its object.
 void NoteHandleShown(const Facade& facade);
 
-// It raises neither facade, and gives false, with nothing changed, wherever that would be needed.
+// Swaps two facades without raising either. Gives false, with nothing changed, if it cannot.
 bool SwapLightly(Facade& first, Facade& second);
 
 inline void SwapObjects(Facade& first, Facade& second, const char* call) {

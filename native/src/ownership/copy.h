@@ -5,7 +5,7 @@
 
 namespace tfn {
 
-// For a move: the copy shares every payload, mutable ones too.
+// Makes the copy for a move, which shares every payload, mutable ones too.
 MessagePtr SharingCopy(const Node& source, proto::Arena* arena);
 MessagePtr SharingCopy(const proto::Message& source, proto::Arena* arena = nullptr);
 // The copy shares frozen payloads only, so it never changes with its source.
@@ -13,7 +13,7 @@ MessagePtr IndependentCopy(const Node& source, proto::Arena* arena);
 // Whether libprotobuf's own copy or merge would share a mutable payload.
 void CopyMutablePayloads(const Type& type, proto::Message& message);
 bool HasMutablePayload(const Node& node);
-// Both have one owner.
+// Swaps two messages, which must have the same owner.
 void SwapContents(const Type& type, proto::Message& first, proto::Message& second);
 
 // Gives `target` the contents of a message from the same arena, and discards its old ones.

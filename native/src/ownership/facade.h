@@ -66,7 +66,7 @@ struct alignas(kCacheLine) Facade final : tfn_facade {
 
   Facade() : tfn_facade{0} {}
 
-  // Zero while it is light.
+  // Gives the facade's handle, which is zero while the facade is light.
   tfn_handle known_handle() const { return __atomic_load_n(&handle, __ATOMIC_ACQUIRE); }
   // Whether it is the facade for a child of `holder` at that address.
   bool StandsFor(const void* child, const Facade& holder) const {
@@ -95,7 +95,7 @@ struct alignas(kCacheLine) Facade final : tfn_facade {
     return key_kind == kTextKey ? key : key + sizeof key - sizeof(int64_t);
   }
 
-  // Its cell, or an object that the program made.
+  // Gives the facade's own cell, or an object that the program made.
   tfn_object* object() { return has_other_object ? other_object : &cell; }
   void SetObject(tfn_object* given) {
     has_other_object = given != &cell;
@@ -106,12 +106,12 @@ struct alignas(kCacheLine) Facade final : tfn_facade {
   const Facade& Anchor() const;
   // Takes its tree's lock, and fails if the message has ended.
   const proto::Message& Hold() const;
-  // The same, and gives its handle.
+  // Raises the facade, and gives its handle.
   tfn_handle Raised();
   FieldFacade& FieldFor(const Field& field);
   // Passes the object from the program to the tree, or back.
   void SetKept(bool kept);
-  // It leaves an object that the program owns.
+  // Frees the facade, but not an object that the program owns.
   void Free();
 
   // These follow their namesakes in Node.
@@ -155,10 +155,10 @@ inline Facade& FieldFacade::facade() const { return static_cast<Facade&>(*owner)
 
 // The node's facade, which its tree keeps if it has to be made.
 Facade& FacadeOf(Node& node, bool read_only);
-// The same for a singular child or a map's value, and for an element.
+// These give the facade of a singular child or a map's value, and of an element.
 Facade& FacadeOf(Facade& parent, const Field& field, const proto::Message& child);
 Facade& FacadeOf(FieldFacade& elements, int64_t index);
-// For a new top-level message, with an object of the program's or none.
+// Makes the facade of a new top-level message, with an object of the program's or none.
 Facade& OwnedFacade(Node& node, tfn_object* object);
 Facade& DefaultFacade(const Type& type);
 

@@ -30,7 +30,7 @@ inline bool CanIdle(const Thread& thread, const Node& node) {
          node.is_counted() && !node.key_order && !node.type_hold;
 }
 
-// In place of releasing its last reference.
+// Keeps a node for reuse, in place of releasing its last reference.
 inline void MakeIdle(Thread& thread, Node& node) {
   Node::Children& siblings = node.parent->children;
   const auto first = siblings.begin();

@@ -20,7 +20,8 @@ struct Adoption {
   MessagePtr parsed;  // it has the extension, and what the extension could not take
 };
 
-// Null if the bytes are not valid for the extension. They then stay as they are.
+// Parses an extension's unknown fields. Gives null if their bytes are not valid, and they then stay
+// as they are.
 MessagePtr Parsed(const Type& type, const proto::UnknownFieldSet& unknown, int number, int depth) {
   proto::UnknownFieldSet wanted;
   for (int i = 0; i < unknown.field_count(); ++i) {

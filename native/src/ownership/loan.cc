@@ -84,7 +84,7 @@ const Loan* LoanOver(Node& node) {
   return root.kind == Node::kLoan ? static_cast<const Loan*>(root.storage.get()) : nullptr;
 }
 
-// For a message from C++, of whose payloads nothing is known.
+// Makes the tree for a message from C++, of whose payloads nothing is known.
 Tree& ForeignTree() {
   Tree& tree = NewTree();
   tree.has_writers = true;

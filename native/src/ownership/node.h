@@ -45,14 +45,16 @@ class Pin;
 // A root is a heap message, or a node with Storage whose children are its top-level messages.
 struct Node final : Object {
   enum Kind : uint8_t { kMessage, kArena, kArray, kLoan };
-  // Not one of abseil's hash tables: a refusal of memory while one grows corrupts it.
+  // Children are not kept in one of abseil's hash tables: a refusal of memory while one grows
+  // corrupts it.
   using ChildKey = std::pair<const Field*, const proto::Message*>;
   using Children = std::map<ChildKey, Node*>;
   using Link = Children::node_type;
 
   Node(Tree& tree, const Type& type, proto::Message* message)
       : Object(kNode, tree), type(&type), message(message), type_hold(type.unit) {}
-  // For a message in a field of `parent`, whose type keeps this one. It is not linked yet.
+  // Makes the node of a message in a field of `parent`, whose type keeps this one. It is not linked
+  // yet.
   Node(const Node& parent, const Field& field, proto::Message* message)
       : Object(kNode, parent.tree()),
         extensions_seen(parent.extensions_seen),
@@ -98,7 +100,8 @@ struct Node final : Object {
   }
   // The node of a message in `field`, or of a top-level message in this node's storage.
   Ref<Node> Child(const Type& child_type, const Field* field, const proto::Message* child);
-  // The same, for a child that is known to have no light facade, or whose facade is being raised.
+  // Works as Child, for a child that is known to have no light facade, or whose facade is being
+  // raised.
   Ref<Node> HeldChild(const Type& child_type, const Field* field, const proto::Message* child);
   // Gives nodes to the children that C++ only refers to: in one field from an index on, or with
   // null in all. Call it before looking in `children`, and before elements change their places.

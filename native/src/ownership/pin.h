@@ -10,14 +10,14 @@ class Pin : public Object {
   using Object::Object;
   ~Pin() override { Detach(); }
 
-  // Of the same node.
+  // Gives the next pin of the same node.
   Pin* next() const { return next_; }
-  // Null unless it is attached.
+  // Gives the pinned node, or null if the pin is not attached.
   Node* node() const { return node_.get(); }
   const Field& field() const { return *field_; }
 
  protected:
-  // Also joins the node's tree.
+  // Pins the field, and joins the node's tree.
   void Attach(Node& pinned, const Field& pinned_field);
   void Detach();
 

@@ -34,7 +34,7 @@ inline bool CanWriteQuickly(const Slot& slot, const Node& node) {
   return (slot.flags & TFN_CONST) == 0 && node.tree().readers.load(std::memory_order_relaxed) == 0;
 }
 
-// The same, where `body` gets the node and one of its fields.
+// In this form, `body` gets the node and one of its fields.
 template <class Body>
 [[gnu::always_inline]] inline bool Quickly(Thread& thread, tfn_handle message, int32_t number,
                                            bool writes, Body&& body) {

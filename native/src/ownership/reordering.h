@@ -11,7 +11,7 @@ void NoteSwap(Facade& first, Facade& second);
 void NoteSwap(Node& first, Node& second);
 void NoteSwap(Node& first, const Field& ours, Node& second, const Field& theirs);
 
-// The same where the contents are copied, and it cannot fail. As in generated code, references into
+// Notes a swap that copies the contents. It cannot fail. As in generated code, references into
 // `refilled` see its new contents. Those into `replaced` would keep the old, so its payloads throw.
 void NoteCopyingSwap(const Node& refilled, const Node& replaced);
 void NoteCopyingSwap(const Node& refilled, const Field& ours, const Node& replaced,

@@ -15,7 +15,7 @@ class NameTable {
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
   size_t size() const { return entries_.size(); }
-  // In the order that they were added.
+  // Gives a name by its index, which counts in the order of adding.
   std::string_view name(size_t index) const {
     return {names_.data() + entries_[index].start, entries_[index].size};
   }
@@ -47,7 +47,8 @@ class NameTable {
   static constexpr size_t kMedium = 4 * kWord;
   static constexpr size_t kLong = SIZE_MAX;
 
-  // From the ends of a name inwards. They may overlap, and they cover all but a long one.
+  // Words of a name, read from its ends inwards. They may overlap, and they cover all but a long
+  // one.
   struct Words {
     uint64_t first, last, second, second_last;
   };

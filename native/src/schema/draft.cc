@@ -38,7 +38,8 @@ void Declarations::Add(const proto::Descriptor& type) {
   types.push_back(&type);
 }
 
-// In an order that depends on their names alone, so that equal schemas give equal bytes.
+// Builds the files in an order that depends on their names alone, so that equal schemas give equal
+// bytes.
 void SchemaDraft::Build(const std::list<ProtoFile>& given) {
   if (!is_stored_) RequireWithinLimits(given);
   const SuppliedTypes supplied(given);

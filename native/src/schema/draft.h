@@ -40,10 +40,11 @@ class SchemaDraft {
 
   // Fails with the place of the first fault.
   void Build(const std::list<ProtoFile>& given);
-  // Null for a file that is built in, or Google's.
+  // Gives null for a file that is built in, or Google's.
   const DraftFile* FileNamed(absl::string_view name) const;
   const DraftFile* FileOfSymbol(absl::string_view full_name) const;
-  // It comes from a pickle, so it was once accepted, and may be in an older form.
+  // Whether the schema comes from a pickle, so that it was once accepted, and may be in an older
+  // form.
   bool is_stored() const { return is_stored_; }
 
   std::list<DraftFile> files;  // each after those that it imports

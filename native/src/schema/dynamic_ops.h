@@ -22,7 +22,7 @@ void ChooseStringForms(const proto::Descriptor& type);
 // Once it is frozen, it takes no lock: libprotobuf asks it for prototypes while it makes messages.
 class DynamicFactory final : public proto::DynamicMessageFactory {
  public:
-  // It is for these types, and shares the prototypes of those that they import.
+  // Makes a factory for these types, which shares the prototypes of those that they import.
   explicit DynamicFactory(const std::vector<const proto::Descriptor*>& types);
   DynamicFactory(const DynamicFactory&) = delete;
   DynamicFactory& operator=(const DynamicFactory&) = delete;
@@ -47,7 +47,8 @@ proto::Message* ConstructDynamic(const proto::Message& prototype, void* address)
 
 // These are for a singular std::string of any type. The first is a generated class's release_x().
 std::string* ReleaseString(proto::Message& message, const Field& field);
-// It cannot fail. The message's arena, if it has one, must own the string already.
+// Makes `text` the field's string, and cannot fail. The message's arena, if it has one, must own
+// the string already.
 void AdoptString(proto::Message& message, const Field& field, std::string* text);
 
 }  // namespace tfn

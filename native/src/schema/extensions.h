@@ -11,7 +11,7 @@
 
 namespace tfn {
 
-// It never changes: a load that adds to it makes another.
+// A type's extensions. A table never changes: a load that adds to it makes another.
 struct ExtensionTable {
   std::vector<const Field*> by_number, by_name;
 };
@@ -66,7 +66,7 @@ class NewExtensions {
   bool is_late_ = false;
 };
 
-// Null unless the type is a loaded one that has a range of extensions.
+// Gives the Type of a loaded descriptor that has a range of extensions, and otherwise null.
 const Type* ExtendableType(const proto::Descriptor& type);
 
 }  // namespace tfn

@@ -173,7 +173,8 @@ Schema& MakeSchema(SchemaDraft& draft) {
   });
 }
 
-// They stand in for the generated ones, which have no table. Each is after those that it imports.
+// Lists Google's files. They stand in for the generated ones, which have no table. Each is after
+// those that it imports.
 void ListGoogleFiles(FileList& files) {
   for (const proto::Descriptor* type :
        {proto::SourceContext::descriptor(), proto::Type::descriptor(), proto::Api::descriptor(),

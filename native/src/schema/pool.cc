@@ -124,7 +124,7 @@ void GiveIds(const std::vector<std::unique_ptr<Unit>>& made) {
 // Marks what is held, and all that it leads to. This runs in destructors, so it allocates nothing.
 class Reach {
  public:
-  // False if a hold moved meanwhile, from a unit that had been counted to one that had not.
+  // Gives false if a hold moved meanwhile, from a unit that had been counted to one that had not.
   bool MarkAll() {
     const uint64_t before = first_holds;
     for (const auto& [id, unit] : registry->units) unit->is_reached = false;

@@ -11,7 +11,8 @@ namespace tfn {
 // These need no lock. A count includes the ids that are free.
 int32_t LoadedTypeCount();
 int32_t LoadedEnumCount();
-// Null for any other id. If the caller is not Python, which holds what it uses, it stays for good.
+// Gives a loaded type, or null for any other id. The type then stays for good, unless the caller is
+// Python, which holds what it uses.
 const Type* LoadedType(int32_t id);
 const proto::EnumDescriptor* LoadedEnum(int32_t id);
 const Unit* GoogleUnit();  // null until the first load

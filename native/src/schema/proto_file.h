@@ -32,7 +32,7 @@ struct ProtoFile {
 
 // A list, so that those addresses stay.
 void ReadSource(const tfn_private_schema_source& source, std::list<ProtoFile>& files);
-// It passes over faults, which the parser reports.
+// Visits a .proto file's tokens. It passes over faults, which the parser reports.
 void ForEachToken(absl::string_view text,
                   absl::FunctionRef<void(const proto::io::Tokenizer::Token&)> visit);
 

@@ -23,7 +23,8 @@ bool IsIgnoredOption(absl::string_view name) {
          name == "optimize_for";
 }
 
-// Of an option that is given in braces, as in `features = { [pb.cpp] { ... } }`.
+// Drops the extensions from an option that is given in braces, as in `features = { [pb.cpp] { ... }
+// }`.
 std::string WithoutExtensions(absl::string_view fields) {
   std::string kept;
   int depth = 0;

@@ -79,14 +79,15 @@ struct Field {
   int levels() const {
     return (map != nullptr || is_set_item ? 1 : 0) + (child != nullptr ? 1 : 0);
   }
-  // Null if only reflection can find them. `Element` is proto::Message or std::string.
+  // Gives the field's elements, or null if only reflection can find them. `Element` is
+  // proto::Message or std::string.
   template <class Element>
   const proto::RepeatedPtrField<Element>* FindPointers(const proto::Message& message) const {
     if (pointers_at == 0) return nullptr;
     const char* address = reinterpret_cast<const char*>(&message) + pointers_at;
     return reinterpret_cast<const proto::RepeatedPtrField<Element>*>(address);
   }
-  // Null unless it is a repeated field of Cords.
+  // Gives the field's Cords, or null unless it is a repeated field of them.
   const Cords* FindCords(const proto::Message& message) const {
     if (cords_at == 0) return nullptr;
     return reinterpret_cast<const Cords*>(reinterpret_cast<const char*>(&message) + cords_at);
@@ -110,7 +111,8 @@ struct Type {
   std::string name;  // without the package
   std::string package, file;
   std::vector<Field> fields;  // without its extensions
-  // It has extensions, a closed enum or a required field, so sound bytes may still not fit it.
+  // The type has extensions, a closed enum or a required field, so sound bytes may still not fit
+  // it.
   bool needs_full_parser = false;
   int32_t required_count = 0;  // of its own fields
   bool is_extendable = false, is_message_set = false;
@@ -123,7 +125,7 @@ struct Type {
   mutable std::atomic<const ExtensionTable*> extension_table{nullptr};
   mutable std::atomic<Facade*> default_facade{nullptr};
 
-  // Null while it has none.
+  // Gives null while the type has no extension.
   const ExtensionTable* extensions() const {
     return extension_table.load(std::memory_order_acquire);
   }

@@ -69,7 +69,7 @@ struct Schema : Collected {
   bool imports_any = false;
 };
 
-// Null for a file that is built in.
+// Gives a loaded file's unit, or null for a file that is built in.
 Unit* UnitOf(const proto::FileDescriptor& file);
 
 // Grows whenever a first hold is taken, so that a collection knows that its counts are out of date.

@@ -13,12 +13,12 @@ struct Expansion {
   bool stored_only = false;  // give only the stored elements, or one zero, and repeat none
 };
 
-// From checked tensor_content, with the unused bits of sub-byte integers cleared.
+// Copies checked tensor_content, with the unused bits of sub-byte integers cleared.
 absl::Cord DecodeContent(const Layout& layout, absl::string_view content);
 
-// From the dtype's *_val field: too few values repeat the last, and too many are cut.
+// Decodes the dtype's *_val field: too few values repeat the last, and too many are cut.
 absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expansion expansion);
-// In the form that tfn_tensor describes.
+// Decodes strings into the form that tfn_tensor describes.
 absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, Expansion expansion,
                          int64_t& stored);
 

@@ -57,7 +57,7 @@ class TensorReader {
     if (layout_.count == 0) return MakeRef<View>(nullptr, 0, Wants(TFN_WRITABLE | TFN_ALWAYS_COPY));
     if (!field_.is_cord && ViewTermsOf(node_) == Terms::kCopies)
       RequireCopyAllowed("the host lent it as const, with no owner");
-    // Asked before the view adds a reference.
+    // This comes first, because the view adds a reference to the payload.
     const bool exclusive = Wants(TFN_WRITABLE) && IsExclusive();
     Ref<View> content = ViewBytes(node_, {field_, {}});
     const absl::string_view bytes = BytesOf(*content);

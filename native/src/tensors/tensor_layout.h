@@ -57,7 +57,7 @@ uint8_t BitsSetIn(absl::string_view bytes);
 const Type& TensorType();
 std::string DtypeName(int32_t number);
 void RequireRank(int32_t rank, int32_t limit);
-// For a caller's own shape.
+// Checks a dtype and a shape that a caller gave.
 Layout CheckedLayout(int32_t dtype, const int64_t* dims, int32_t rank);
 // Both cover tensor_content and all the *_val fields.
 Edit& EndTensorValues(Edit& edit, Node& tensor);

@@ -14,7 +14,7 @@ class KeyOrder {
   KeyOrder(const proto::Message& message, const Field& field);
 
   const Field& field() const { return field_; }
-  // Valid until the next change.
+  // Gives the key at an index. Its text is valid until the next change.
   MapKey At(size_t index);
   void Insert(const MapKey& key);
   void Erase(const MapKey& key);

@@ -14,7 +14,7 @@ namespace tfn {
 
 // libprotobuf's parser copies a payload of up to this many bytes, and shares a longer one.
 constexpr size_t kLargestUnshared = 512;
-// Of the payloads that the library allocates.
+// The alignment of the payloads that the library allocates.
 constexpr size_t kPayloadAlignment = 64;
 
 // Asks for huge pages, which make the first write to a large new buffer several times faster.
@@ -28,7 +28,7 @@ struct Extent {
   size_t size;
   uint32_t before, after;
 };
-// For the first byte of one that IsOwnPayload, or for NoBytes().
+// Gives the extent if `data` is the first byte of a payload that IsOwnPayload, or is NoBytes().
 std::optional<Extent> OwnExtent(const void* data);
 
 // A flat Cord over new, uninitialized, 64-byte-aligned memory, which `data` is set to.

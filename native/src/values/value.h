@@ -21,7 +21,7 @@ inline absl::string_view TextOf(const tfn_value& value) { return {value.data, va
 
 // A string points into the message, or into `scratch`. A map must have the key.
 tfn_value ReadValue(const proto::Message& message, const Place& place, std::string& scratch);
-// From the address of a number or std::string in a map or a repeated field.
+// Reads a value from the address of a number or std::string in a map or a repeated field.
 tfn_value LoadValue(const Field& field, const void* address);
 void StoreValue(const Field& field, void* address, const tfn_value& checked);
 void WriteValue(proto::Message& message, const Place& place, const tfn_value& checked);

@@ -20,7 +20,7 @@ struct Place {
 
 // The count of a repeated field's or a map's values, or 1 or 0 for a singular field.
 int ValueCount(const proto::Message& message, const Field& field);
-// Null if the field is unset or the key is missing.
+// Gives a child, or null if the field is unset or the key is missing.
 const proto::Message* FindChild(const proto::Message& message, const Place& place);
 // Sets the field or inserts the key if need be.
 proto::Message& MutableChild(proto::Message& message, const Place& place);

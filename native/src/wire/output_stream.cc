@@ -49,7 +49,7 @@ struct CodedOutput final : Storage {
   int64_t start;
 };
 
-// Of a zero-copy stream or a coded one: its state, and where its ByteCount starts.
+// Gives the state of a zero-copy stream or a coded one, and where its ByteCount starts.
 std::pair<OutputState&, int64_t> EitherOutput(tfn_handle output) {
   const auto* coded = FindStream<CodedOutput>(ObjectOf(output));
   if (coded == nullptr) return {*StreamOf<Output>(output).state, 0};

@@ -7,7 +7,7 @@
 namespace tfn {
 namespace {
 
-// So that the length before them is one byte.
+// With no more zeros than this, the length before them is one byte.
 constexpr size_t kMostZeros = 127;
 
 // The best comes first. A fixed width comes last, because it may take several times the alignment

@@ -81,7 +81,7 @@ void AliasExtents(const Type& type, const proto::Message& message, SourceBytes& 
   });
 }
 
-// Null if the bytes are at fault.
+// Gives null if the bytes are at fault.
 MessagePtr TryParseWritable(const Type& type, SourceBytes& source, proto::Arena* arena) {
   if (source.bytes().size() > kMaxWireSize) return nullptr;
   NoteWork(source.bytes().size());

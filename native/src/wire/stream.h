@@ -17,7 +17,7 @@ tfn_handle NewStream(Tree& tree, Arguments&&... arguments) {
 
 [[noreturn]] inline void FailClosed() { Fail(TFN_STALE, "the stream is closed"); }
 
-// Null if the handle names anything else. Stream classes are final.
+// Gives the object's stream, or null if it is of any other class. Stream classes are final.
 template <class StreamClass>
 StreamClass* FindStream(const Object& object) {
   if (object.family() != Object::kNode) return nullptr;

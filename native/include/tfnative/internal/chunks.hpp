@@ -111,7 +111,7 @@ template <class Piece>
 auto ChunkOf(const Piece& piece, int) -> decltype(ChunkAt(piece.data(), size_t{})) {
   return ChunkAt(piece.data(), static_cast<size_t>(piece.size()));
 }
-// Such as grpc::Slice.
+// This overload takes a piece with begin() and size(), such as grpc::Slice.
 template <class Piece>
 auto ChunkOf(const Piece& piece, long) -> decltype(ChunkAt(piece.begin(), size_t{})) {
   return ChunkAt(piece.begin(), static_cast<size_t>(piece.size()));

@@ -6,7 +6,7 @@
 
 namespace tfnative::internal {
 
-// As FieldDescriptorProto.Type numbers it.
+// Gives an element type's number in FieldDescriptorProto.Type.
 template <class Stored>
 constexpr int32_t TypeNumberOf() {
   using std::is_same_v;

@@ -20,7 +20,7 @@ class EnumNames {
     }
   }
 
-  // Empty for an unknown number.
+  // Gives a value's name, which is empty for an unknown number.
   const std::string& Name(int number) const {
     for (const Named& value : values_) {
       if (value.number == number) return value.name;

@@ -100,7 +100,8 @@ inline tfn_source Aliased(const void* data, size_t size, std::shared_ptr<const v
   return {data, size, release, new Owner(std::move(owner)), 0, 0};
 }
 
-// The same, but with no owner, nothing would keep the bytes, so the library copies them.
+// Works as Aliased if there is an owner. With none, nothing would keep the bytes, so the library
+// copies them.
 inline tfn_source AliasedIfOwned(const void* data, size_t size, std::shared_ptr<const void> owner) {
   if (!owner && owner.use_count() == 0) return Borrowed(data, size);
   return Aliased(data, size, std::move(owner));
@@ -177,7 +178,7 @@ class Arena : public Handle {
   uint64_t SpaceAllocated() const {
     return static_cast<uint64_t>(Check(tfn_arena_space_allocated(get())));
   }
-  // Pointers to its messages go stale.
+  // Frees the arena's messages, so that pointers to them go stale.
   uint64_t Reset() const { return static_cast<uint64_t>(Check(tfn_arena_reset(get()))); }
 };
 

@@ -37,7 +37,7 @@ inline bool ParseWith(tfn_result (*parse)(tfn_handle, const tfn_source*), tfn_ha
   return status != TFN_DECODE_FAILED && Check(status) == TFN_OK;
 }
 
-// False if the stream fails before its end, or has more than a message can.
+// Gives false if the stream fails before its end, or has more bytes than a message can have.
 template <class StdStream>
 bool ReadToEnd(StdStream& input, std::string& bytes) {
   constexpr size_t kLeastStep = 4096, kLongestStep = size_t{1} << 24;
@@ -78,13 +78,13 @@ class Reader : public Base {
     return *At<Class>(tfn_object_default(Id(), TFN_STRING_LAYOUT));
   }
 
-  // For the calls that name a field at run time.
+  // Gives a Message, for the calls that name a field at run time.
   Message Untyped() const { return Message(tfn_share(Named(), TFN_CONST)); }
   Ptr<Class> Clone(Where arena = {}) const { return Made(tfn_clone(Named(), arena.handle, 0)); }
   Arena GetArena() const { return Arena(Handle(tfn_arena_of(Named()))); }
   std::string GetTypeName() const { return Class::kTypeName; }
   bool IsInitialized() const { return Check(tfn_is_initialized(Named())) != 0; }
-  // By value, where == compares pointers.
+  // Compares the messages by value, while == compares pointers.
   bool Equals(Child<Class> other) const {
     return Check(tfn_equal(Named(), other.value.integer)) != 0;
   }
@@ -103,7 +103,7 @@ class Reader : public Base {
     if (!AppendsInPlace(bytes)) *bytes += Serialized(Named(), 0);
     return true;
   }
-  // False, with nothing written, if the bytes do not fit.
+  // Gives false, with nothing written, if the bytes do not fit.
   bool SerializeToArray(void* buffer, int64_t size) const {
     return size >= 0 &&
            Check(tfn_serialize_aligned(Named(), 0, 0, buffer, static_cast<size_t>(size))) <= size;
@@ -147,7 +147,7 @@ template <class Class, class Base>
 class Writer : public Base {
  public:
   static Ptr<Class> New(Where arena = {}) { return Base::Made(tfn_new(Base::Id(), arena.handle)); }
-  // A pointer of our own, from a handle that stays its owner's. Writes throw if that one is const.
+  // Makes a pointer from a handle that its owner keeps. Writes throw if that handle is const.
   static Ptr<Class> Share(tfn_handle handle) {
     return From(Message::Share(handle, MessageType(Base::Id())));
   }

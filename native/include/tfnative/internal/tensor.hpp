@@ -109,9 +109,9 @@ void SetFromVector(tfn_handle message, const Dims& shape, Vector&& elements) {
 template <class Class, class Base>
 class TensorReader : public Reader<Class, Base> {
  public:
-  // The elements as TensorFlow decodes them: the payload itself if it is aligned, else a copy.
-  // TFN_ALIGNED_64 asks for 64 bytes of alignment, and TFN_NEVER_COPY throws instead of copying.
-  // Strings are std::string_view.
+  // Gives the elements as TensorFlow decodes them: the payload itself if it is aligned, else a
+  // copy. TFN_ALIGNED_64 asks for 64 bytes of alignment, and TFN_NEVER_COPY throws instead of
+  // copying. Strings are std::string_view.
   template <class Element>
   Span<const Element> AsSpan(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) const {
     return SpanOf<const Element>(this->TfnativeHandle(), this->TfnativeDtype(), view_flags,
@@ -136,13 +136,13 @@ class TensorReader : public Reader<Class, Base> {
 template <class Class, class Base>
 class TensorWriter : public Writer<Class, Base> {
  public:
-  // The tensor's own storage, which cannot be replaced while the span lives. A payload that is
-  // shared is first copied, and the values of a *_val field move to tensor_content.
+  // Gives the tensor's own storage, which cannot be replaced while the span lives. A payload that
+  // is shared is first copied, and the values of a *_val field move to tensor_content.
   template <class Element>
   Span<Element> AsMutableSpan(uint32_t view_flags = 0, int64_t max_bytes = kMostExpanded) {
     return SpanOf<Element>(this->TfnativeHandle(), this->TfnativeDtype(), view_flags, max_bytes);
   }
-  // The same, of zeros that are aligned to 64 bytes.
+  // Sets the tensor to zeros that are aligned to 64 bytes, and gives a mutable span of them.
   template <class Element>
   Span<Element> AllocateTensor(const Dims& shape) {
     return AllocateSpan<Element>(this->TfnativeHandle(), shape);

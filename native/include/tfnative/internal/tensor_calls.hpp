@@ -68,7 +68,7 @@ class Tensor : public View {
     return static_cast<Element*>(View::mutable_data());
   }
 
-  // For these, give the Tensor a name first.
+  // A temporary's pointer would dangle, so give the Tensor a name before you call these.
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a temporary gives none
   std::string_view bytes() const&& = delete;
   template <class Element>

@@ -17,7 +17,7 @@ struct TypeRef {
   int32_t id = -1;
 };
 
-// Of a built-in enum.
+// Gives the id of a built-in enum.
 inline int32_t EnumId(const char* full_name) {
   for (int32_t id = 0; const char* name = tfn_enum_name(id); ++id) {
     if (std::string_view(name) == full_name) return id;

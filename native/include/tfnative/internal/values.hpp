@@ -242,7 +242,7 @@ inline std::vector<Handle> ReleaseElements(Subject message, int32_t field, int64
   return released;
 }
 
-// In one call: if a number is refused, none is added.
+// Appends a range in one call. If a number is refused, none is added.
 template <class Stored, class Iterator>
 void AppendNumbers(Subject message, int32_t field, Iterator first, Iterator last) {
   using Element = std::conditional_t<std::is_same_v<Stored, bool>, char, Stored>;
