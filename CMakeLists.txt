@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.26)
 include(native/cmake/requirements.cmake)
-tfn_require_linux()
-project(tfnative VERSION 0.2.0 LANGUAGES C CXX)
+tfn_require_system()
+# std::to_chars takes floats from this version on. project() would choose the SDK's own.
+if(NOT DEFINED ENV{MACOSX_DEPLOYMENT_TARGET})
+  set(CMAKE_OSX_DEPLOYMENT_TARGET 13.3 CACHE STRING "The oldest macOS to build for")
+endif()
+project(tfnative VERSION 0.3.0 LANGUAGES C CXX)
 
 set(under_pip OFF)
 if(SKBUILD)
@@ -9,12 +13,14 @@ if(SKBUILD)
 endif()
 option(TFNATIVE_PYTHON "Build the Python binding as well as the library" ${under_pip})
 option(TFNATIVE_UNITY "Compile the shim in large units: faster when clean, slower after an edit" ON)
+option(TFNATIVE_POSIX "Use the plain POSIX form of each system call on Linux too" OFF)
 set(TFNATIVE_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with UBSan) or thread")
 set(TFNATIVE_HOST_PROTOBUF "" CACHE STRING
     "Use a host's libprotobuf and classes: a CMake target, a CMake file or `tensorflow`")
-# Writing them imports the build, which a sanitizer's or a host's cannot always be by itself.
+# Writing them imports the build, which a sanitizer's or a host's cannot always be by itself,
+# and a cross build's cannot be at all.
 set(importable OFF)
-if(under_pip OR NOT TFNATIVE_HOST_PROTOBUF)
+if(NOT CMAKE_CROSSCOMPILING AND (under_pip OR NOT TFNATIVE_HOST_PROTOBUF))
   set(importable ON)
 endif()
 include(CMakeDependentOption)

@@ -42,7 +42,7 @@ from tfnative._schema.descriptors import (
 from tfnative._tensors.arrays import allocate, as_numpy, set_numpy
 from tfnative._wire.codec import parse, serialize, serialize_chunks, serialize_into, serialized_size
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Arena",

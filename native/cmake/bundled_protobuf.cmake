@@ -25,9 +25,15 @@ tfn_cached_stage(runtime plain_runtime TITLE "libprotobuf (stage 1 of 5)" FLAGS 
                  KEY "${protobuf_key}" ${shared})
 tfn_cached_stage(runtime runtime TITLE "libprotobuf with the sanitizer" FLAGS "${flags}"
                  KEY "${protobuf_key}" ${shared})
-tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 5)"
-                 FLAGS "${plain_flags}" KEY "${plain_runtime_key}" INPUTS "${driver}" ${shared}
-                 "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
+if(CMAKE_CROSSCOMPILING)
+  include("${CMAKE_CURRENT_LIST_DIR}/cross.cmake")
+  tfn_use_native_generator()
+else()
+  tfn_cached_stage(generator generator TITLE "the class generator (stage 2 of 5)"
+                   FLAGS "${plain_flags}" KEY "${plain_runtime_key}" INPUTS "${driver}" ${shared}
+                   "DRIVER=${driver}" "RUNTIME=${plain_runtime}/libruntime.a")
+  set(TFNATIVE_GENERATOR "${generator}" CACHE INTERNAL "For a cross build to read")
+endif()
 tfn_cached_stage(classes classes TITLE "the message classes (stage 3 of 5)" FLAGS "${flags}"
                  KEY "${generator_key} ${proto_names}" INPUTS ${proto_files} ${shared}
                  "PROTOS=${proto_root}" "GENERATOR=${generator}/generate_classes")

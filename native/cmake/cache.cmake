@@ -20,12 +20,25 @@ function(tfn_announce text)
 endfunction()
 
 # Builds stages/<stage> unless the cache has it, and sets <result> to the folder of its products.
-# The cache key covers the compiler, FLAGS, KEY, the stage's CMake files and the contents of INPUTS.
+# The cache key covers the compiler, its target,
+# FLAGS, KEY, the stage's CMake files and the contents of INPUTS.
 function(tfn_cached_stage stage result)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "TITLE;FLAGS;KEY" "INPUTS;DEFINE;INCLUDES")
   set(stages "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/stages")
   set(project "${stages}/${stage}")
   set(key "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  set(target "")
+  if(CMAKE_TOOLCHAIN_FILE)
+    list(APPEND target "-DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE}")
+  else()
+    list(APPEND target "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
+  endif()
+  if(APPLE)
+    foreach(name CMAKE_OSX_ARCHITECTURES CMAKE_OSX_DEPLOYMENT_TARGET CMAKE_OSX_SYSROOT)
+      list(APPEND target "-D${name}=${${name}}")
+      string(APPEND key " ${${name}}")
+    endforeach()
+  endif()
   string(APPEND key " ${arg_FLAGS} ${arg_KEY}")
   # A stopped or failed build resumes in this folder.
   string(MD5 work "${key} ${project} ${CMAKE_GENERATOR}")
@@ -59,8 +72,7 @@ function(tfn_cached_stage stage result)
   execute_process(
     COMMAND "${CMAKE_COMMAND}" -S "${project}" -B "${work}" -G "${CMAKE_GENERATOR}"
             --no-warn-unused-cli "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
-            "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
-            "-DCMAKE_C_FLAGS=${arg_FLAGS}" "-DCMAKE_CXX_FLAGS=${arg_FLAGS} -w"
+            ${target} "-DCMAKE_C_FLAGS=${arg_FLAGS}" "-DCMAKE_CXX_FLAGS=${arg_FLAGS} -w"
             -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_STANDARD=17 "-DCMAKE_INSTALL_PREFIX=${work}/products"
             "-DINCLUDES=${arg_INCLUDES}" ${arg_DEFINE}
     COMMAND_ERROR_IS_FATAL ANY)

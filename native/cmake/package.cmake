@@ -3,6 +3,9 @@
 include(CMakePackageConfigHelpers)
 
 set(prefix .)
+if(POLICY CMP0177)
+  cmake_policy(SET CMP0177 NEW)
+endif()
 if(TFNATIVE_PYTHON)
   set(prefix _tfnative)
 endif()

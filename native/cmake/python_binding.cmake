@@ -1,4 +1,4 @@
-# The `_tfnative` package: the cffi module beside libtfnative.so. It is apart from `tfnative`, so a
+# The `_tfnative` package: the cffi module beside libtfnative. It is apart from `tfnative`, so a
 # checkout's Python sources run against an installed build, or against <build folder>/site.
 
 set(package "${PROJECT_BINARY_DIR}/site/_tfnative")
@@ -12,13 +12,17 @@ add_custom_command(
 
 Python_add_library(tfnative_binding MODULE ${stable_abi} WITH_SOABI
                    "${PROJECT_BINARY_DIR}/cffi_module.c" ${glue})
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-fno-plt")
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;${direct_calls}")
 target_include_directories(tfnative_binding PRIVATE native/python native/private)
 if(can_inline_across_files)
   set_target_properties(tfnative_binding PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 target_link_libraries(tfnative_binding PRIVATE tfnative)
-set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RPATH "$ORIGIN/lib"
+set(origin "$ORIGIN")
+if(APPLE)
+  set(origin "@loader_path")
+endif()
+set_target_properties(tfnative_binding PROPERTIES OUTPUT_NAME binding INSTALL_RPATH "${origin}/lib"
                       LIBRARY_OUTPUT_DIRECTORY "${package}" LINK_DEPENDS_NO_SHARED ON)
 set_target_properties(tfnative PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/lib")
 file(CONFIGURE OUTPUT "${package}/__init__.py" CONTENT "\"\"\"The compiled parts of tfnative.\"\"\"\n")

@@ -19,6 +19,7 @@ TFN_API tfn_handle tfn_private_view_part(tfn_handle view, uintptr_t address, siz
 TFN_API tfn_result tfn_private_cached_size(tfn_handle message);
 
 TFN_API tfn_result tfn_private_physical_bytes(void);
+TFN_API tfn_result tfn_private_available_bytes(void);
 TFN_API tfn_result tfn_private_max_physical_bytes(void);
 TFN_API tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes);
 TFN_SLOW tfn_result tfn_private_trim_memory(void);

@@ -154,8 +154,8 @@ int add_feature_column_types(PyObject* module);
 
 /* locks.c */
 int add_lock_types(PyObject* module);
-int take_turn(PyObject* turn);
-void end_turn(PyObject* turn);
+int lock_stream(PyObject* lock);
+void unlock_stream(PyObject* lock);
 
 /* accessor_type.c, uncalled.c and fields.c */
 int add_accessor_type(PyObject* module);

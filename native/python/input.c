@@ -38,7 +38,7 @@ static PyObject* read_coded(PyObject* stream, tfn_handle coded, int32_t method, 
   }
 }
 
-/* coded_read(coded, a turn to take or None, method[, an int or a message]): it calls
+/* coded_read(coded, a lock to take or None, method[, an int or a message]): it calls
  * `coded._runs_short(bytes)` to read on. */
 GLUE_FUNCTION(glue_coded_read) {
   tfn_handle coded = 0;
@@ -48,9 +48,9 @@ GLUE_FUNCTION(glue_coded_read) {
     return NULL;
   const int takes_message = method == TFN_PARSE_MESSAGE || method == TFN_MERGE_MESSAGE;
   if (count == 4 && !(takes_message ? read_handle : read_int)(args[3], &argument)) return NULL;
-  if (args[1] != Py_None && !take_turn(args[1])) return NULL;
+  if (args[1] != Py_None && !lock_stream(args[1])) return NULL;
   PyObject* value = read_coded(args[0], coded, (int32_t)method, argument);
-  if (args[1] != Py_None) end_turn(args[1]);
+  if (args[1] != Py_None) unlock_stream(args[1]);
   return value;
 }
 

@@ -156,11 +156,11 @@ class WireMethods(Pointer):
 
     def ParseFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
         """Read up to the stream's limit or end or, as in C++, up to a zero or end-group tag."""
-        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _PARSE_MESSAGE, self)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._lock, _PARSE_MESSAGE, self)
         return True
 
     def MergeFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
-        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _MERGE_MESSAGE, self)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._lock, _MERGE_MESSAGE, self)
         return True
 
     def ParseFromZeroCopyStream(self, input: ZeroCopyInputStream) -> Literal[True]:

@@ -61,7 +61,7 @@ class Accounting(glue.PointerState):
     @staticmethod
     def availablePhysicalBytes() -> int:
         """The machine's free memory."""
-        return os.sysconf("SC_AVPHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        return lib.tfn_private_available_bytes()
 
     @staticmethod
     def trimMemory() -> bool:

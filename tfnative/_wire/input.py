@@ -48,7 +48,7 @@ class ZeroCopyInputStream(Stream):
         raise TypeError("ZeroCopyInputStream is abstract: use ArrayInputStream or FileInputStream")
 
     def _open(self, data: memoryview, mode: int) -> Self:
-        self._turn, self._held, self._mode = glue.Turn(), data, mode
+        self._lock, self._held, self._mode = glue.StreamLock(), data, mode
         return self
 
     def _free(self) -> None:
@@ -69,7 +69,7 @@ class ZeroCopyInputStream(Stream):
 
     def _read_message(self, size: int | None, parse: Callable[[memoryview, int], None]) -> None:
         """Give a C function the next `size` bytes, or all that are left, and pass over them."""
-        with locked(self._turn):
+        with locked(self._lock):
             lib.tfn_private_input_require_idle(self._handle)
             wanted = MAX_SIZE + 1 if size is None else checked_count("size", size)
             data = self._peek(wanted)[:wanted]
@@ -80,18 +80,18 @@ class ZeroCopyInputStream(Stream):
 
     def Next(self) -> memoryview | None:
         """The next block of bytes, without a copy; or None at the end."""
-        with locked(self._turn):
+        with locked(self._lock):
             ahead = self._peek(1).toreadonly()
             size = lib.tfn_private_input_next(self._handle)
             return ahead[:size] if size else None
 
     def BackUp(self, count: int) -> None:
         """Put back the last bytes of the block that `Next` has just given."""
-        with locked(self._turn):
+        with locked(self._lock):
             lib.tfn_private_input_back_up(self._handle, count)
 
     def Skip(self, count: int) -> Literal[True]:
-        with locked(self._turn):
+        with locked(self._lock):
             lib.tfn_private_input_require_idle(self._handle)
             self._skip(checked_count("count", count), self._advance)
         return True
@@ -202,9 +202,9 @@ class CodedInputStream(Stream):
             raise TypeError("CodedInputStream() takes a size only with a buffer: use PushLimit()")
         else:
             raw = source if isinstance(source, ZeroCopyInputStream) else FileInputStream(given)
-        with locked(raw._turn):
+        with locked(raw._lock):
             stream = own(cls, lib.tfn_private_coded_input, raw._handle)
-        stream._turn, stream._input, stream._owns_input = raw._turn, raw, raw is not source
+        stream._lock, stream._input, stream._owns_input = raw._lock, raw, raw is not source
         return stream
 
     def _free(self) -> None:
@@ -218,42 +218,42 @@ class CodedInputStream(Stream):
 
     def ReadTag(self) -> int:
         """The next tag, or 0 at the limit or the end."""
-        return coded_read(self, self._turn, abi.TFN_READ_TAG)
+        return coded_read(self, self._lock, abi.TFN_READ_TAG)
 
     def ExpectTag(self, expected: int) -> bool:
         """Pass over the next tag if it is this one."""
         fits = 0 <= operator.index(expected) < 2**63
-        return bool(coded_read(self, self._turn, abi.TFN_EXPECT_TAG, expected if fits else -1))
+        return bool(coded_read(self, self._lock, abi.TFN_EXPECT_TAG, expected if fits else -1))
 
     def ExpectAtEnd(self) -> bool:
         """Whether the stream is at the limit or the end."""
-        return bool(coded_read(self, self._turn, abi.TFN_EXPECT_AT_END))
+        return bool(coded_read(self, self._lock, abi.TFN_EXPECT_AT_END))
 
     def LastTagWas(self, expected: int) -> bool:
-        return bool(coded_read(self, self._turn, abi.TFN_LAST_TAG_WAS, expected))
+        return bool(coded_read(self, self._lock, abi.TFN_LAST_TAG_WAS, expected))
 
     def ConsumedEntireMessage(self) -> bool:
         """Whether the last message or tag that was read ended at the limit or the end."""
-        return bool(coded_read(self, self._turn, abi.TFN_CONSUMED_ENTIRE_MESSAGE))
+        return bool(coded_read(self, self._lock, abi.TFN_CONSUMED_ENTIRE_MESSAGE))
 
     def ReadVarint32(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_VARINT32)
+        return coded_read(self, self._lock, abi.TFN_READ_VARINT32)
 
     def ReadVarint64(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_VARINT64) % 2**64
+        return coded_read(self, self._lock, abi.TFN_READ_VARINT64) % 2**64
 
     def ReadVarintSizeAsInt(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_SIZE)
+        return coded_read(self, self._lock, abi.TFN_READ_SIZE)
 
     def ReadLittleEndian32(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_LITTLE_ENDIAN32)
+        return coded_read(self, self._lock, abi.TFN_READ_LITTLE_ENDIAN32)
 
     def ReadLittleEndian64(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_LITTLE_ENDIAN64) % 2**64
+        return coded_read(self, self._lock, abi.TFN_READ_LITTLE_ENDIAN64) % 2**64
 
     def ReadRaw(self, size: int) -> bytes:
         size = checked_count("size", size)
-        with locked(self._turn):
+        with locked(self._lock):
             coded_read(self, None, abi.TFN_REQUIRE_BYTES, size)
             copy = self._input._peek(0)[:size].tobytes()
             coded_read(self, None, abi.TFN_SKIP, size)
@@ -263,54 +263,54 @@ class CodedInputStream(Stream):
 
     def GetDirectBufferPointer(self) -> memoryview | None:
         """Some of the next bytes, without passing over them; or None at the limit or the end."""
-        with locked(self._turn):
+        with locked(self._lock):
             size = coded_read(self, None, abi.TFN_DIRECT_SIZE)
             return self._input._peek(0)[:size].toreadonly() if size else None
 
     def Skip(self, count: int) -> Literal[True]:
         count = checked_count("count", count)
-        with locked(self._turn):
+        with locked(self._lock):
             coded_read(self, None, abi.TFN_REQUIRE_ROOM, count)
             self._input._skip(count, partial(coded_read, self, None, abi.TFN_SKIP))
         return True
 
     def PushLimit(self, byte_limit: int) -> int:
         """End the stream after this many more bytes, and return what `PopLimit` takes."""
-        return coded_read(self, self._turn, abi.TFN_PUSH_LIMIT, byte_limit)
+        return coded_read(self, self._lock, abi.TFN_PUSH_LIMIT, byte_limit)
 
     def ReadLengthAndPushLimit(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_READ_LENGTH_AND_PUSH_LIMIT)
+        return coded_read(self, self._lock, abi.TFN_READ_LENGTH_AND_PUSH_LIMIT)
 
     def PopLimit(self, limit: int) -> None:
-        coded_read(self, self._turn, abi.TFN_POP_LIMIT, limit)
+        coded_read(self, self._lock, abi.TFN_POP_LIMIT, limit)
 
     def CheckEntireMessageConsumedAndPopLimit(self, limit: int) -> bool:
-        return bool(coded_read(self, self._turn, abi.TFN_POP_LIMIT, limit))
+        return bool(coded_read(self, self._lock, abi.TFN_POP_LIMIT, limit))
 
     def BytesUntilLimit(self) -> int:
         """-1 if no limit is pushed."""
-        return coded_read(self, self._turn, abi.TFN_BYTES_UNTIL_LIMIT)
+        return coded_read(self, self._lock, abi.TFN_BYTES_UNTIL_LIMIT)
 
     def SetTotalBytesLimit(self, total_bytes_limit: int) -> None:
-        coded_read(self, self._turn, abi.TFN_SET_TOTAL_BYTES_LIMIT, total_bytes_limit)
+        coded_read(self, self._lock, abi.TFN_SET_TOTAL_BYTES_LIMIT, total_bytes_limit)
 
     def BytesUntilTotalBytesLimit(self) -> int:
         """-1 if no total limit is set."""
-        return coded_read(self, self._turn, abi.TFN_BYTES_UNTIL_TOTAL_BYTES_LIMIT)
+        return coded_read(self, self._lock, abi.TFN_BYTES_UNTIL_TOTAL_BYTES_LIMIT)
 
     def CurrentPosition(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_CURRENT_POSITION)
+        return coded_read(self, self._lock, abi.TFN_CURRENT_POSITION)
 
     def SetRecursionLimit(self, limit: int) -> None:
         """Lower the depth that messages may have. No limit lifts it over 100."""
-        coded_read(self, self._turn, abi.TFN_SET_RECURSION_LIMIT, limit)
+        coded_read(self, self._lock, abi.TFN_SET_RECURSION_LIMIT, limit)
 
     def RecursionBudget(self) -> int:
-        return coded_read(self, self._turn, abi.TFN_RECURSION_BUDGET)
+        return coded_read(self, self._lock, abi.TFN_RECURSION_BUDGET)
 
     def IncrementRecursionDepth(self) -> Literal[True]:
-        coded_read(self, self._turn, abi.TFN_INCREMENT_RECURSION_DEPTH)
+        coded_read(self, self._lock, abi.TFN_INCREMENT_RECURSION_DEPTH)
         return True
 
     def DecrementRecursionDepth(self) -> None:
-        coded_read(self, self._turn, abi.TFN_DECREMENT_RECURSION_DEPTH)
+        coded_read(self, self._lock, abi.TFN_DECREMENT_RECURSION_DEPTH)

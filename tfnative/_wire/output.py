@@ -55,10 +55,15 @@ class ZeroCopyOutputStream(Stream):
         raise TypeError("ZeroCopyOutputStream is abstract: use ArrayOutputStream or another")
 
     def _open(self, target: object, failed: list[bool] | None = None) -> Self:
-        self._turn, self._target, self._block, self._failed = glue.Turn(), target, None, failed
+        self._lock, self._target, self._block, self._failed = (
+            glue.StreamLock(),
+            target,
+            None,
+            failed,
+        )
         return self
 
-    # These three are called during a turn. An interrupt leaves all of the bytes written, or none.
+    # These three run under the lock. An interrupt leaves all of the bytes written, or none.
     # `writer` is this stream, or a coded one over it.
 
     def _send_block(self, unused: int = 0) -> None:
@@ -86,7 +91,7 @@ class ZeroCopyOutputStream(Stream):
         self._put(writer, tuple(map(memoryview, glue.serialize_chunks(message, flags, 0))))
 
     def _write_message(self, message: Owner) -> None:
-        with locked(self._turn):
+        with locked(self._lock):
             self._put_message(self, message, 0)
 
     def Next(self) -> memoryview | None:
@@ -131,13 +136,13 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         chained(write, partial(lib.tfn_private_output_claim, writer._handle))
 
     def Next(self) -> memoryview | None:
-        with locked(self._turn):
+        with locked(self._lock):
             room = self._room()
             size = lib.tfn_private_output_next(self._handle)
             return room[:size] if size else None
 
     def BackUp(self, count: int) -> None:
-        with locked(self._turn):
+        with locked(self._lock):
             lib.tfn_private_output_back_up(self._handle, count)
 
 
@@ -157,7 +162,7 @@ class _GrowingStream(ZeroCopyOutputStream):
     def _free(self) -> None:
         try:
             if self._block is not None and not self.isNull():
-                with locked(self._turn):
+                with locked(self._lock):
                     self._send_block()
         finally:
             super()._free()
@@ -167,14 +172,14 @@ class _GrowingStream(ZeroCopyOutputStream):
             self._free()
 
     def Next(self) -> memoryview:
-        with locked(self._turn):
+        with locked(self._lock):
             self._send_block()
             self._block = bytearray(self._block_size)
             return memoryview(self._block)
 
     def BackUp(self, count: int) -> None:
         count = checked_count("count", count)
-        with locked(self._turn):
+        with locked(self._lock):
             lib.tfn_private_output_count(self._handle)  # raises if it is closed
             if self._block is None:
                 raise ValueError("BackUp() must directly follow Next()")
@@ -206,7 +211,7 @@ class FileOutputStream(_GrowingStream):
 
     def Flush(self) -> Literal[True]:
         """Write the block from `Next`, if there is one, and flush the file."""
-        with locked(self._turn):
+        with locked(self._lock):
             self._send_block()
             if hasattr(self._target, "flush"):
                 self._target.flush()
@@ -232,10 +237,10 @@ class CodedOutputStream(Stream):
             raw = target
         else:
             raw = ArrayOutputStream(given) if has_bytes(target) else FileOutputStream(given)
-        with locked(raw._turn):
+        with locked(raw._lock):
             raw._send_block()
             stream = own(cls, lib.tfn_private_coded_output, raw._handle)
-        stream._turn, stream._output, stream._owns_output = raw._turn, raw, raw is not target
+        stream._lock, stream._output, stream._owns_output = raw._lock, raw, raw is not target
         stream._flags, stream._had_error = 0, False
         return stream
 
@@ -245,7 +250,7 @@ class CodedOutputStream(Stream):
             self._output._free()
 
     def _write(self, what: Parts | Owner) -> None:
-        with locked(self._turn):
+        with locked(self._lock):
             try:
                 if isinstance(what, tuple):
                     self._output._put(self, what)

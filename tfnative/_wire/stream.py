@@ -5,16 +5,16 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from tfnative._core.glue import Turn
+from tfnative._core.glue import StreamLock
 from tfnative._pointer import Pointer, share
 
 MAX_SIZE = 2**31 - 1  # libprotobuf counts a stream's bytes in an int
 
 
 class Stream(Pointer):
-    __slots__ = ("_turn",)
+    __slots__ = ("_lock",)
 
-    _turn: Turn
+    _lock: StreamLock
 
     def _alias(self) -> Any:
         return share(Pointer, self)  # a stream's buffer and file belong to this object alone

@@ -45,7 +45,7 @@ class CodedInputStream(streams.CodedInputStream):
 
     def readTag(self) -> int:
         """The next tag, or 0 at the limit or the end. Field number 0 raises DecodeError."""
-        with locked(self._turn):
+        with locked(self._lock):
             tag = self._noted_tag = coded_read(self, None, abi.TFN_READ_TAG)
             if tag >> 3 == 0 and not coded_read(self, None, abi.TFN_CONSUMED_ENTIRE_MESSAGE):
                 raise _field_zero()
@@ -53,7 +53,7 @@ class CodedInputStream(streams.CodedInputStream):
 
     def getLastTag(self) -> int:
         """What `readTag` last gave, or the end-group tag that ended the last message, or else 0."""
-        with locked(self._turn):
+        with locked(self._lock):
             return signed(self._last_tag(), 32)
 
     def _last_tag(self) -> int:
@@ -121,7 +121,7 @@ def _bytes_ahead(stream: streams.CodedInputStream) -> memoryview:
 
 
 def parse_coded(stream: streams.CodedInputStream, target: Owner) -> None:
-    with locked(stream._turn):
+    with locked(stream._lock):
         coded_read(stream, None, abi.TFN_PARSE_MESSAGE, target)
         _refuse_field_zero(stream)
         _note_last_tag(stream)
@@ -129,7 +129,7 @@ def parse_coded(stream: streams.CodedInputStream, target: Owner) -> None:
 
 def merge_coded(stream: streams.CodedInputStream, builder: Owner) -> None:
     """A merge cannot be undone, so a trial on another stream finds where the message ends."""
-    with locked(stream._turn):
+    with locked(stream._lock):
         ahead = streams.ArrayInputStream(_bytes_ahead(stream), alias=True)
         with ahead, streams.CodedInputStream(ahead) as trial:
             try:

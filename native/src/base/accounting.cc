@@ -1,13 +1,9 @@
 #include "base/accounting.h"
 
-#include <fcntl.h>
-#include <malloc.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <cstdlib>
 
 #include "base/error.h"
+#include "base/platform.h"
 #include "base/thread.h"
 #include "pointers.h"
 
@@ -17,18 +13,12 @@ namespace {
 std::atomic<int64_t> max_tracked_bytes;
 std::atomic<int64_t> max_physical_bytes;
 
-// Resident pages less those that files back, which the system can take away again.
-int64_t PhysicalBytes() {
-  char text[128] = {};
-  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  const bool has_text = file >= 0 && read(file, text, sizeof text - 1) > 0;
-  if (file >= 0) close(file);
-  if (!has_text) Fail(TFN_INTERNAL, "cannot read /proc/self/statm");
-  char* next = text;
-  (void)std::strtoll(next, &next, 10);  // the virtual size
-  const int64_t resident = std::strtoll(next, &next, 10);
-  return (resident - std::strtoll(next, &next, 10)) * sysconf(_SC_PAGESIZE);
+int64_t Known(std::optional<int64_t> bytes, const char* what) {
+  if (!bytes) Fail(TFN_INTERNAL, "this system does not tell how much memory ", what);
+  return *bytes;
 }
+
+int64_t PhysicalBytes() { return Known(platform::ResidentBytes(), "the process holds"); }
 
 void RequireUnder(int64_t cap, const char* cap_name, int64_t held, size_t bytes) {
   if (held > cap || bytes > static_cast<size_t>(cap - held)) {
@@ -91,11 +81,16 @@ tfn_result tfn_set_max_bytes(int64_t max_bytes) {
 
 tfn_result tfn_private_physical_bytes(void) { return Guarded(PhysicalBytes); }
 
+tfn_result tfn_private_available_bytes(void) {
+  return Guarded([] { return Known(platform::FreeBytes(), "is free"); });
+}
+
 tfn_result tfn_private_max_physical_bytes(void) { return max_physical_bytes; }
 
 tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes) {
   return Guarded([&] {
     if (max_bytes < 0) Fail(TFN_BAD_VALUE, "maxPhysicalBytes cannot be negative: ", max_bytes);
+    if (max_bytes > 0) PhysicalBytes();  // a cap that cannot be checked is refused now
     max_physical_bytes = max_bytes;
     return TFN_OK;
   });
@@ -103,9 +98,5 @@ tfn_result tfn_private_set_max_physical_bytes(int64_t max_bytes) {
 
 tfn_result tfn_private_trim_memory(void) {
   ThisThread().blocks.Empty();
-#ifdef __GLIBC__
-  return malloc_trim(0);
-#else
-  return 0;
-#endif
+  return platform::TrimHeap() ? 1 : 0;
 }

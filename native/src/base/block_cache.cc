@@ -30,7 +30,7 @@ void BlockCache::Empty() {
   is_full_ = false;
   // While other threads have all of the process's limit, each allocation comes here.
   if (granted_ == 0) return;
-  for (Block*& list : lists_) {
+  for (FreeBlock*& list : lists_) {
     while (list != nullptr) ::operator delete(std::exchange(list, list->next), std::nothrow);
   }
   Forget();

@@ -19,7 +19,7 @@ class BlockCache {
 
   // Null if there is none of that size, or if the cache should be emptied first.
   void* Take(size_t size) {
-    Block* block = lists_[size];
+    FreeBlock* block = lists_[size];
     if (block == nullptr || is_scattered()) return nullptr;
     lists_[size] = block->next;
     room_ += Weight(size);
@@ -29,7 +29,7 @@ class BlockCache {
   bool Keep(void* memory, size_t size) {
     if (room_ < Weight(size) && (is_full_ || !Grow())) return false;
     room_ -= Weight(size);
-    auto* block = static_cast<Block*>(memory);
+    auto* block = static_cast<FreeBlock*>(memory);
     block->next = lists_[size];
     if (granted_ > kFitsInProcessor) scatter_ += Distance(block, block->next);
     lists_[size] = block;
@@ -48,17 +48,17 @@ class BlockCache {
   // The processor's own cache holds this much, in any order.
   static constexpr size_t kFitsInProcessor = 1 << 20;
 
-  struct Block {
-    Block* next;
+  struct FreeBlock {
+    FreeBlock* next;
   };
 
   // With about what an allocator adds to each block.
   static size_t Weight(size_t size) { return size + 16; }
   // About what the processor pays to go from one block to the next: a new line, or a new page.
-  static size_t Distance(const Block* block, const Block* next) {
-    constexpr uintptr_t kLine = 64, kPage = 4096;
+  static size_t Distance(const FreeBlock* block, const FreeBlock* next) {
+    constexpr uintptr_t kLine = 64, kFar = 4096;
     const uintptr_t apart = reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(next);
-    return (apart + kLine > 2 * kLine ? 2 : 0) + (apart + kPage > 2 * kPage ? 32 : 0);
+    return (apart + kLine > 2 * kLine ? 2 : 0) + (apart + kFar > 2 * kFar ? 32 : 0);
   }
   // Blocks come back in the order of their frees. A long list that jumps about in memory is slower
   // than the system's allocator, which joins neighbours and hands them out in order again. So the
@@ -70,7 +70,7 @@ class BlockCache {
   size_t granted_ = 0;  // its share of the process's limit
   size_t scatter_ = 0;
   bool is_full_ = false;
-  std::array<Block*, kLargest + 1> lists_{};
+  std::array<FreeBlock*, kLargest + 1> lists_{};
 };
 
 }  // namespace tfn

@@ -57,7 +57,7 @@ bool BeginUnlockedRead(Tree& tree) {
 void EndUnlockedRead(Tree& tree) {
   tree.mutex.Lock();
   Hold(ThisThread(), tree);
-  if (--tree.readers == 0 && tree.waiting_changes > 0) Wake(tree.readers, INT_MAX);
+  if (--tree.readers == 0 && tree.waiting_changes > 0) platform::Wake(tree.readers, INT_MAX);
 }
 
 struct Call::Waits {
@@ -67,7 +67,7 @@ struct Call::Waits {
 };
 
 [[gnu::noinline]] void Call::Await(const Busy& busy) {
-  Thread& thread = inside_.thread();
+  Thread& thread = fork_guard_.thread();
   if (waits_ == nullptr) waits_ = new Waits;
   auto& [wanted, claimed] = *waits_;
   wanted.assign(1, busy.tree);

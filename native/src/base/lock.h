@@ -103,13 +103,13 @@ void RunDeferred(Thread& thread);
 // The scope in which a thread holds trees. Calls do not nest.
 class Call {
  public:
-  Call() { inside_.thread().in_call = true; }
+  Call() { fork_guard_.thread().in_call = true; }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
     ReleaseAll();
     if (waits_ != nullptr) EndWaits();
-    inside_.thread().in_call = false;
+    fork_guard_.thread().in_call = false;
   }
 
   // Ends up holding what it held and the busy tree.
@@ -125,12 +125,12 @@ class Call {
   };
 
   void ReleaseAll() {
-    while (inside_.thread().held != nullptr) ReleaseLast(inside_.thread());
+    while (fork_guard_.thread().held != nullptr) ReleaseLast(fork_guard_.thread());
   }
   void EndWaits();
 
   RunsDeferred last_;
-  Inside inside_{last_.thread};
+  ForkGuard fork_guard_{last_.thread};
   Waits* waits_ = nullptr;
 };
 

@@ -1,21 +1,10 @@
 #include "base/mutex.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <ctime>
-
 namespace tfn {
 
 void SleepWhile(std::atomic<uint32_t>& word, uint32_t value) {
   LetGoOfInterpreter();
-  constexpr timespec kLongest{0, 5'000'000};
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &kLongest, nullptr, 0);
-}
-
-void Wake(std::atomic<uint32_t>& word, int sleepers) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, sleepers, nullptr, nullptr, 0);
+  platform::SleepWhile(word, value);
 }
 
 void Mutex::Wait() {
@@ -30,7 +19,7 @@ void Mutex::Wait() {
 
 void Mutex::WakeOne() {
   awaited_ = false;
-  Wake(held_, 1);
+  platform::Wake(held_, 1);
 }
 
 }  // namespace tfn

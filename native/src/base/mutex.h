@@ -7,9 +7,8 @@
 
 namespace tfn {
 
-// Sleeps while `word` is `value`, for a few milliseconds at most.
+// Gives up the caller's interpreter lock, and sleeps for a moment at most.
 void SleepWhile(std::atomic<uint32_t>& word, uint32_t value);
-void Wake(std::atomic<uint32_t>& word, int sleepers);
 
 class Mutex {
  public:
@@ -47,7 +46,7 @@ class TableLock {
   ~TableLock() { mutex_.Unlock(); }
 
  private:
-  Inside inside_;
+  ForkGuard fork_guard_;
   tsan::Scope sight_{tsan::kOverlooked};
   Mutex& mutex_;
 };

@@ -17,9 +17,6 @@
 #endif
 #endif
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void* address);
-
 namespace tfn {
 
 bool UnderAsan();
@@ -28,11 +25,14 @@ void ForbidUnderAsan(const void* data, size_t size);
 
 namespace tsan {
 
+// Null unless the program has TSan.
+extern void (*const acquire)(void* address);
+
 [[gnu::always_inline]] inline bool IsPresent() {
 #ifdef TFN_BUILT_WITH_TSAN
   return false;
 #else
-  return __builtin_expect(&__tsan_acquire != nullptr, 0) != 0;
+  return __builtin_expect(acquire != nullptr, 0) != 0;
 #endif
 }
 

@@ -7,21 +7,14 @@
 #include <exception>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace tfn {
 namespace {
 
 size_t StackLeft() {
-  // For the main thread, glibc reads all of the process's mappings, which takes a millisecond.
-  thread_local void* lowest = nullptr;
-  thread_local size_t size = 0;
-  if (pthread_attr_t attributes;
-      size == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-  }
-  const size_t left =
-      reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(lowest);
+  const auto [lowest, size] = platform::ThisStack();
+  const size_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - lowest;
   return left <= size ? left : 0;  // a coroutine has a stack elsewhere
 }
 
@@ -45,7 +38,7 @@ struct StackJob {
 void RunWithStack(size_t stack, size_t heap, absl::FunctionRef<void()> work) {
   if (stack <= StackLeft()) return work();
   // glibc reserves this much for a new thread's heap, and aborts if its first throw finds no
-  // memory.
+  // memory. The probe makes that unlikely, though it reserves nothing.
   constexpr size_t kThreadHeap = size_t{128} << 20;
   void* volatile room = std::malloc(stack + heap + kThreadHeap);
   if (room == nullptr) throw std::bad_alloc();
@@ -53,7 +46,8 @@ void RunWithStack(size_t stack, size_t heap, absl::FunctionRef<void()> work) {
   StackJob job{work, nullptr};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack);
+  const size_t page = platform::PageSize();  // macOS refuses a size that is not in whole pages
+  pthread_attr_setstacksize(&attributes, (stack + page - 1) / page * page);
   pthread_t thread{};
   const bool started = pthread_create(&thread, &attributes, StackJob::Run, &job) == 0;
   pthread_attr_destroy(&attributes);

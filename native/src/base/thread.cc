@@ -1,8 +1,6 @@
 #include "base/thread.h"
 
-#include <linux/membarrier.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,7 +13,6 @@ namespace {
 
 constexpr useconds_t kPause = 100;
 
-thread_local Thread* current_thread = nullptr;
 std::atomic<Thread*> first_thread{nullptr};
 pthread_mutex_t fork_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,27 +33,17 @@ Thread* TakeThread() {
 }
 
 void GiveUp(Thread& thread) {
-  thread.owner.store(nullptr);
   thread.caller = nullptr;
   thread.depth = 0;
   thread.inside.store(false);
   thread.taken.store(false);
 }
 
-// After this, each thread has either seen `forking`, or shown that it is inside.
-void FenceEveryThread() {
-  if (first_thread.load()->next == nullptr) return;
-  const auto ask = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
-  if (ask(MEMBARRIER_CMD_PRIVATE_EXPEDITED) ||
-      (ask(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && ask(MEMBARRIER_CMD_PRIVATE_EXPEDITED)))
-    return;
-  usleep(10 * kPause);  // a sandbox has refused, but no processor holds a store back this long
-}
-
 void BeforeFork() {
   pthread_mutex_lock(&fork_mutex);
   forking.store(true);
-  FenceEveryThread();
+  // After the fence, each other thread has either seen `forking`, or shown that it is inside.
+  if (first_thread.load()->next != nullptr) platform::RareFence();
   for (const Thread* thread = first_thread.load(); thread != nullptr; thread = thread->next) {
     while (thread != current_thread && thread->inside.load()) usleep(kPause);
   }
@@ -95,7 +82,9 @@ pthread_key_t ThreadExitKey() {
   return key;
 }
 
-Thread& RegisterThread() {
+}  // namespace
+
+[[gnu::noinline]] Thread& RegisterThread() {
   const pthread_key_t at_thread_exit = ThreadExitKey();
   // The C++ runtime allocates its thread-local storage on first use, and aborts if that fails. So
   // use it now, and not first to report that memory has run out.
@@ -103,28 +92,13 @@ Thread& RegisterThread() {
   // Destructors call this, so it cannot fail.
   while ((current_thread = TakeThread()) == nullptr) usleep(kPause);
   pthread_setspecific(at_thread_exit, current_thread);
-  current_thread->owner.store(__builtin_thread_pointer());
   return *current_thread;
 }
 
-}  // namespace
-
-[[gnu::noinline]] Thread& CacheThisThread() {
-  Thread& thread = current_thread != nullptr ? *current_thread : RegisterThread();
-  // Two busy threads with one entry would pass its cache line back and forth, so the first keeps
-  // it.
-  std::atomic<Thread*>& entry = CacheEntryOf(__builtin_thread_pointer());
-  const Thread* holder = entry.load(std::memory_order_acquire);
-  const void* owner = holder != nullptr ? holder->owner.load(std::memory_order_relaxed) : nullptr;
-  if (owner == nullptr || &CacheEntryOf(owner) != &entry)
-    entry.store(&thread, std::memory_order_release);
-  return thread;
-}
-
-// The system gives out keys from zero up, and ours is never given back.
+// Each loaded copy of the library has its own pthread key, so the key identifies the copy.
 uint8_t LibraryMark() { return ThreadExitKey() % UINT8_MAX + 1; }
 
-// Before a second thread, or a fork, can come in the middle of WatchThreads.
+// The loading thread registers first, so that no other thread or fork can interrupt WatchThreads.
 [[maybe_unused]] const Thread& loading_thread = ThisThread();
 
 int64_t Total(Counter counter) {

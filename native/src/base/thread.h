@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/block_cache.h"
+#include "base/platform.h"
 #include "base/sanitizers.h"
 #include "caller.h"
 
@@ -43,7 +44,7 @@ constexpr size_t kMostSpares = 32;
 // Never freed. When its thread ends, the next new thread takes it over.
 struct alignas(2 * kCacheLine) Thread {
   std::atomic<bool> inside{false};  // it may hold a lock, so fork waits for it
-  int depth = 0;                    // of Inside scopes
+  int depth = 0;                    // of ForkGuard scopes
   bool in_call = false;
   Tree* held = nullptr;
   tfn_private_caller* caller = nullptr;
@@ -63,25 +64,17 @@ struct alignas(2 * kCacheLine) Thread {
   absl::InlinedVector<Node*, kMostSpares> more_idle_nodes;
   absl::InlinedVector<void*, kMostSpares> spare_views;
   std::array<std::string, 2> spare_texts;
-  // Other threads read these three, and seldom see them change.
-  alignas(kCacheLine) std::atomic<const void*> owner{nullptr};  // its thread's thread pointer
-  std::atomic<bool> taken{true};
+  // Other threads read these two, and seldom see them change.
+  alignas(kCacheLine) std::atomic<bool> taken{true};
   Thread* next = nullptr;
   alignas(kCacheLine) BlockCache blocks;
 };
 
-// In a shared library, each use of a thread_local is a call. This cache, by the processor's thread
-// pointer, is quicker. A miss only takes that call.
-inline std::atomic<Thread*> thread_cache[1024];
-inline std::atomic<Thread*>& CacheEntryOf(const void* owner) {
-  return thread_cache[reinterpret_cast<uintptr_t>(owner) * 0x9e3779b97f4a7c15 >> 54];
-}
-Thread& CacheThisThread();
+inline thread_local Thread* current_thread = nullptr;
+Thread& RegisterThread();
 inline Thread& ThisThread() {
-  const void* self = __builtin_thread_pointer();
-  Thread* thread = CacheEntryOf(self).load(std::memory_order_acquire);
-  const bool is_ours = thread != nullptr && thread->owner.load(std::memory_order_relaxed) == self;
-  return __builtin_expect(is_ours, true) ? *thread : CacheThisThread();
+  Thread* thread = current_thread;
+  return __builtin_expect(thread != nullptr, true) ? *thread : RegisterThread();
 }
 
 inline void Count(Counter counter, int64_t change, Thread& thread = ThisThread()) {
@@ -100,19 +93,23 @@ struct alignas(kCacheLine) ForkFlag : std::atomic<bool> {};
 inline ForkFlag forking{false};
 void WaitOutFork(Thread& thread);
 
+// Makes a fork wait for this thread. Returns false if one has begun already.
+[[gnu::always_inline]] inline bool HoldOffForks(Thread& thread) {
+  thread.inside.store(true, std::memory_order_relaxed);
+  platform::FrequentFence();
+  return !forking.load(std::memory_order_acquire);
+}
+
 // Every lock is held inside one of these scopes, and the process forks only while none is open.
-class Inside {
+class ForkGuard {
  public:
-  explicit Inside(Thread& thread = ThisThread()) : thread_(thread) {
+  explicit ForkGuard(Thread& thread = ThisThread()) : thread_(thread) {
     if (thread_.depth++ > 0) return;
-    // The fence that belongs between these two is paid for by the thread that forks.
-    thread_.inside.store(true, std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (forking.load(std::memory_order_acquire)) WaitOutFork(thread_);
+    if (!HoldOffForks(thread_)) WaitOutFork(thread_);
   }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-  ~Inside() {
+  ForkGuard(const ForkGuard&) = delete;
+  ForkGuard& operator=(const ForkGuard&) = delete;
+  ~ForkGuard() {
     if (--thread_.depth == 0) thread_.inside.store(false, std::memory_order_release);
   }
 

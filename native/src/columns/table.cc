@@ -1,11 +1,10 @@
 #include "columns/table.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <new>
 #include <numeric>
+
+#include "base/platform.h"
 
 namespace tfn::columns {
 namespace {
@@ -15,13 +14,6 @@ void Resize(Memory& memory, size_t size) {
   char* const moved = static_cast<char*>(std::realloc(old, size));
   memory.reset(moved != nullptr ? moved : old);
   if (moved == nullptr) throw std::bad_alloc();
-}
-
-// It covers each page that the bytes touch. realloc cannot move a mapping that advice has split.
-[[maybe_unused]] void Advise(char* data, size_t size, int advice) {
-  static const auto page = static_cast<size_t>(getpagesize());
-  const size_t before = reinterpret_cast<uintptr_t>(data) % page;
-  madvise(data - before, before + size, advice);
 }
 
 void ZeroRows(const Column& column, size_t first, size_t last) {
@@ -45,23 +37,19 @@ void Buffer::Grow(size_t size) {
   // realloc may copy a buffer of up to kRemapped, so those grow in few steps. Room that is never
   // written takes no page.
   constexpr size_t kLeast = 64, kRemapped = 32 << 20, kMostAhead = 128 << 10;
-  [[maybe_unused]] constexpr size_t kLeastPopulated = 16 << 10, kLeastHuge = 4 << 20;
+  constexpr size_t kLeastPopulated = 16 << 10;
   if (size > capacity_) {
     const size_t larger = std::max(std::min(8 * capacity_, kRemapped), capacity_ + capacity_ / 2);
     const size_t capacity = std::max({size, larger, kLeast});
     Resize(memory_, capacity);
     capacity_ = capacity;
-#ifdef MADV_HUGEPAGE
-    if (capacity >= kLeastHuge) Advise(data(), capacity, MADV_HUGEPAGE);
-#endif
+    platform::AdviseHugePages(data(), capacity);
   }
   const size_t ahead = std::min(ready_ / 2 + kLeast, kMostAhead);
   const size_t ready = std::min(capacity_, std::max(size, ready_ + ahead));
-#ifdef MADV_POPULATE_WRITE
   // One call for many pages costs less than a fault for each.
   if (ready - ready_ >= kLeastPopulated)
-    Advise(data() + ready_, ready - ready_, MADV_POPULATE_WRITE);
-#endif
+    platform::Advise(data() + ready_, ready - ready_, platform::kPopulate);
   ready_ = ready;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/platform.h"
 #include "copies.h"
 #include "files.h"
 #include "record_files/open_file.h"
@@ -41,8 +42,8 @@ FileContents ReadWhole(const OpenFile& file, const Type& type, size_t expected_s
       so_far.copy(data, size);
       memory = std::move(larger);
     }
-    const auto count =
-        TEMP_FAILURE_RETRY(read(file.descriptor(), data + size, memory.size() - size));
+    const auto count = platform::Retrying(
+        [&] { return read(file.descriptor(), data + size, memory.size() - size); });
     if (count < 0) file.FailWith(errno, "read");
     size += count;
     RequireParsableSize(type, size);
@@ -70,8 +71,8 @@ FileContents ContentsOf(const OpenFile& file, const Type& type, bool is_mapped) 
   }
   FileContents contents = ReadWhole(file, type, size);
   const struct stat after = StatusOf(file);
-  if (after.st_size != before.st_size || after.st_mtim.tv_sec != before.st_mtim.tv_sec ||
-      after.st_mtim.tv_nsec != before.st_mtim.tv_nsec)
+  if (after.st_size != before.st_size ||
+      platform::ModifiedAt(after) != platform::ModifiedAt(before))
     Fail(TFN_IO_FAILED, file.name(), " changed while it was read");
   return contents;
 }

@@ -13,11 +13,9 @@ template <class Body>
   Slot* slot = FindSlot(message);
   Tree* tree = slot != nullptr ? slot->tree.load(std::memory_order_acquire) : nullptr;
   if (tree == nullptr || thread.depth != 0) return false;
-  thread.depth = 1;  // as in Inside
-  thread.inside.store(true, std::memory_order_relaxed);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.depth = 1;  // as in ForkGuard
   bool done = false;
-  if (!forking.load(std::memory_order_acquire) && tree->mutex.TryLock()) {
+  if (HoldOffForks(thread) && tree->mutex.TryLock()) {
     if (slot->tree.load(std::memory_order_acquire) == tree && slot->handle == message &&
         slot->object->family() == Object::kNode && tree->lendings == 0) {
       auto& node = static_cast<Node&>(*slot->object);

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <thread>
 
+#include "base/platform.h"
+
 namespace tfn {
 
 ChangeWatch::ChangeWatch(int descriptor) : descriptor_(descriptor) { fstat(descriptor, &seen_); }
@@ -26,8 +28,7 @@ bool ChangeWatch::HasOnlyGrown(struct stat& now) const {
 bool ChangeWatch::Accepts(std::string_view bytes) {
   struct stat now{};
   if (!is_intact_ || !S_ISREG(seen_.st_mode) || fstat(descriptor_, &now) != 0) return is_intact_;
-  const bool is_modified =
-      now.st_mtim.tv_sec != seen_.st_mtim.tv_sec || now.st_mtim.tv_nsec != seen_.st_mtim.tv_nsec;
+  const bool is_modified = platform::ModifiedAt(now) != platform::ModifiedAt(seen_);
   if (is_modified || now.st_size != seen_.st_size) is_intact_ = HasOnlyGrown(now);
   seen_ = now;
   if (!bytes.empty()) {

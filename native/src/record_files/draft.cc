@@ -14,6 +14,7 @@
 #include <tuple>
 
 #include "base/crc32c.h"
+#include "base/platform.h"
 
 namespace tfn {
 namespace {
@@ -41,11 +42,10 @@ int Draft::Open(const char* path) {
   // A name such as /dev/stdout stands for a stream, even where that leads to a file.
   const bool is_stream = absl::StartsWith(path, "/dev/std") || absl::StartsWith(path, "/dev/fd/") ||
                          absl::StartsWith(path, "/proc/self/fd/");
-  if (is_stream) return static_cast<int>(TEMP_FAILURE_RETRY(open(path, kAppending, 0666)));
+  if (is_stream) return platform::Retrying([&] { return open(path, kAppending, 0666); });
   const bool replaces = stat(path, &old) == 0 && S_ISREG(old.st_mode) && old.st_size > 0 &&
                         access(path, W_OK) == 0 && realpath(path, real) != nullptr;
-  if (!replaces)
-    return static_cast<int>(TEMP_FAILURE_RETRY(open(path, kAppending | O_TRUNC, 0666)));
+  if (!replaces) return platform::Retrying([&] { return open(path, kAppending | O_TRUNC, 0666); });
   target_ = real;
   const size_t name = target_.rfind('/') + 1;
   const std::string stem =
@@ -77,7 +77,7 @@ bool Draft::IsPending() const { return descriptor_ >= 0 && opener_ == getpid(); 
 int Draft::Publish() {
   if (!IsPending()) return 0;
   if (!IsNameOf(path_, descriptor_)) return ENOENT;
-  if (fsync(descriptor_) != 0 || rename(path_.c_str(), target_.c_str()) != 0) return errno;
+  if (!platform::SyncFile(descriptor_) || rename(path_.c_str(), target_.c_str()) != 0) return errno;
   flock(descriptor_, LOCK_UN);
   descriptor_ = -1;
   return 0;

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 
+#include "base/platform.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "records/framing.h"
@@ -37,17 +38,16 @@ struct FileStretch {
 };
 
 bool IsUnchanged(const tfn_private_indexed_file& file, const struct stat& status) {
-  const int64_t modified = status.st_mtim.tv_sec * int64_t{1000000000} + status.st_mtim.tv_nsec;
-  return status.st_size == file.size && modified == file.modified;
+  return status.st_size == file.size && platform::ModifiedAt(status) == file.modified;
 }
 
 class IndexedFile {
  public:
   // Without O_NONBLOCK, a pipe that has taken the file's place would be waited for.
   explicit IndexedFile(const tfn_private_indexed_file& file)
-      : file_(file),
-        descriptor_(static_cast<int>(
-            TEMP_FAILURE_RETRY(open(file.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)))) {}
+      : file_(file), descriptor_(platform::Retrying([&] {
+          return open(file.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        })) {}
   IndexedFile(const IndexedFile&) = delete;
   IndexedFile& operator=(const IndexedFile&) = delete;
   ~IndexedFile() {
@@ -65,8 +65,8 @@ class IndexedFile {
 
   int Read(char* target, int64_t offset, int64_t size) const {
     for (int64_t done = 0; done < size;) {
-      const auto count =
-          TEMP_FAILURE_RETRY(pread(descriptor_, target + done, size - done, offset + done));
+      const auto count = platform::Retrying(
+          [&] { return pread(descriptor_, target + done, size - done, offset + done); });
       if (count <= 0) return count < 0 ? errno : TFN_FILE_CHANGED;
       done += count;
     }
@@ -96,8 +96,8 @@ void ReadStretches(const std::vector<FileStretch>& stretches, char* target) {
   }
 }
 
-// Copies many stretches out of the mappings in one system call, which fails where memcpy would get
-// SIGBUS. Returns false if anything is amiss, or if a sandbox forbids the call.
+// Copies many stretches out of the mappings in one system call. Returns false if anything is amiss,
+// or if the system has no such call.
 bool GatherStretches(const std::vector<FileStretch>& stretches, char* target) {
   std::vector<iovec> sources;
   sources.reserve(stretches.size());
@@ -113,9 +113,8 @@ bool GatherStretches(const std::vector<FileStretch>& stretches, char* target) {
     const size_t count = std::min<size_t>(IOV_MAX, sources.size() - first);
     iovec whole = {target, 0};
     for (size_t i = first; i < first + count; ++i) whole.iov_len += sources[i].iov_len;
-    const ssize_t copied = process_vm_writev(getpid(), &sources[first], count, &whole, 1, 0);
-    if (static_cast<size_t>(copied) != whole.iov_len) return false;
-    target += copied;
+    if (!platform::CopyMapped(&sources[first], count, whole)) return false;
+    target += whole.iov_len;
   }
   // The check comes last, so that it sees a change during the copying.
   const tfn_private_indexed_file* checked = nullptr;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/platform.h"
 #include "base/thread.h"
 
 namespace tfn {
@@ -28,7 +29,7 @@ std::unique_lock<std::mutex> Turns::Take(absl::string_view name) {
 }
 
 int OpenToRead(const char* path) {
-  return static_cast<int>(TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC)));
+  return platform::Retrying([&] { return open(path, O_RDONLY | O_CLOEXEC); });
 }
 
 OpenFile::OpenFile(const char* path, absl::FunctionRef<int(const char*)> open)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/platform.h"
 #include "ownership/resource.h"
 #include "ownership/view.h"
 #include "record_files/change_watch.h"
@@ -32,7 +33,7 @@ class FileInput final : public RecordInput {
   absl::string_view name() const override { return file_.name(); }
   std::unique_lock<std::mutex> TakeTurn() override { return file_.TakeTurn(); }
   size_t Read(char* buffer, size_t room, size_t) override {
-    const auto count = TEMP_FAILURE_RETRY(read(file_.descriptor(), buffer, room));
+    const auto count = platform::Retrying([&] { return read(file_.descriptor(), buffer, room); });
     if (count < 0) file_.FailWith(errno, "read");
     if (!changes_.Accepts({buffer, static_cast<size_t>(count)}))
       Fail(TFN_IO_FAILED, name(), " has changed since it was opened: open it again");

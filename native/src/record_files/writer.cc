@@ -10,6 +10,7 @@
 #include <exception>
 
 #include "base/crc32c.h"
+#include "base/platform.h"
 #include "ownership/resource.h"
 #include "record_files/draft.h"
 #include "record_files/open_file.h"
@@ -45,7 +46,8 @@ class RecordWriter {
     if (is_torn_) Fail(TFN_IO_FAILED, file_.name(), " ends in half a record, after a failed write");
     int64_t written = 0;
     while (parts.back().iov_len > 0) {
-      auto count = TEMP_FAILURE_RETRY(writev(file_.descriptor(), parts.data(), parts.size()));
+      auto count = platform::Retrying(
+          [&] { return writev(file_.descriptor(), parts.data(), parts.size()); });
       if (count < 0) TakeBack(errno, written);
       written += count;
       for (iovec& part : parts) {
@@ -61,7 +63,8 @@ class RecordWriter {
  private:
   [[noreturn]] void TakeBack(int error, int64_t written) {
     has_failed_ = true;
-    is_torn_ = written > 0 && TEMP_FAILURE_RETRY(ftruncate(file_.descriptor(), size_)) != 0;
+    is_torn_ = written > 0 &&
+               platform::Retrying([&] { return ftruncate(file_.descriptor(), size_); }) != 0;
     file_.FailWith(error, "write");
   }
 

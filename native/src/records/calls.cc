@@ -2,6 +2,7 @@
 #include <utf8_validity.h>
 
 #include "base/crc32c.h"
+#include "base/platform.h"
 #include "ownership/handle.h"
 #include "ownership/view.h"
 #include "records/decode.h"
@@ -102,7 +103,7 @@ tfn_result tfn_private_encoded_size(tfn_private_table* table) {
 
 tfn_result tfn_private_encode_examples(tfn_private_table* table, char* target, size_t size) {
   return Guarded([&] {
-    AdviseHugePages(target, size);
+    platform::AdviseHugePages(target, size);
     records::EncodeExamples(*table, target, size);
     return TFN_OK;
   });

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace tfn {
 
@@ -19,7 +20,7 @@ absl::Cord MapFile(int descriptor, size_t size, bool at_random) {
     Fail(error == ENOMEM ? TFN_NO_MEMORY : TFN_IO_FAILED, "cannot map ", size,
          " bytes: ", std::generic_category().message(error));
   }
-  if (at_random) madvise(start, size, MADV_RANDOM);
+  if (at_random) platform::Advise(start, size, platform::kRandom);
   const auto unmap = [size](void* mapped) { munmap(mapped, size); };
   std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
   return absl::MakeCordFromExternal({static_cast<const char*>(start), size},
@@ -28,14 +29,12 @@ absl::Cord MapFile(int descriptor, size_t size, bool at_random) {
 
 void ReadSparsely(const absl::Cord& mapping, bool is_sparse) {
   const absl::string_view bytes = mapping.TryFlat().value_or("");
-  const auto advise = [&](int advice) {
-    if (!bytes.empty()) madvise(const_cast<char*>(bytes.data()), bytes.size(), advice);
+  const auto advise = [&](platform::Advice advice) {
+    if (!bytes.empty()) platform::Advise(bytes.data(), bytes.size(), advice);
   };
-  if (!is_sparse) advise(MADV_DONTNEED);
-  advise(is_sparse ? MADV_RANDOM : MADV_NORMAL);
-#ifdef MADV_HUGEPAGE
-  advise(is_sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);  // or each hop would map 2 MiB
-#endif
+  if (!is_sparse) advise(platform::kDiscard);
+  advise(is_sparse ? platform::kRandom : platform::kNormal);
+  advise(is_sparse ? platform::kSmallPages : platform::kHugePages);  // or each hop would map 2 MiB
 }
 
 }  // namespace tfn

@@ -1,8 +1,6 @@
 #include "values/payload.h"
 
 #include <absl/base/no_destructor.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,6 +13,7 @@
 
 #include "base/accounting.h"
 #include "base/lock.h"
+#include "base/platform.h"
 #include "copies.h"
 
 namespace tfn {
@@ -96,7 +95,7 @@ Block BlockWithMargins(const Extent& extent, size_t boundary, size_t lead, bool 
 // end of a page as its alignment allows, and has whole pages on either side.
 Block PagedBlock(size_t size, bool zeroed) {
   constexpr size_t kWidestFence = 1 << 20;
-  const size_t page = getpagesize();
+  const size_t page = platform::PageSize();
   const size_t slack = -size & (kAlignment - 1), lead = -(size + slack) & (page - 1);
   const size_t fence = std::min(lead + size + slack, kWidestFence);
   return BlockWithMargins(
@@ -129,7 +128,7 @@ absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
                           : BlockWithMargins({size, kMargin, kMargin}, kAlignment, 0, zeroed);
   if (block.allocation == nullptr) Fail(TFN_NO_MEMORY, "cannot allocate ", size, " bytes");
   *data = block.data;
-  AdviseHugePages(*data, size);
+  platform::AdviseHugePages(*data, size);
   TrackBytes(static_cast<int64_t>(size));
   if (is_paged) ++paged_payloads;
   absl::Cord payload = CountedPayload({*data, size}, [block, is_paged](absl::string_view) {
@@ -143,16 +142,6 @@ absl::Cord OwnPayload(size_t size, bool zeroed, char** data) {
 }
 
 }  // namespace
-
-void AdviseHugePages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr size_t kWorthwhile = 4 << 20;
-  constexpr size_t kPage = 4096;
-  if (size < kWorthwhile) return;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kPage;
-  madvise(static_cast<char*>(data) + skipped, (size - skipped) / kPage * kPage, MADV_HUGEPAGE);
-#endif
-}
 
 char* NoBytes() { return around_no_bytes + kEmptyMargin; }
 

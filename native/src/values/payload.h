@@ -16,9 +16,6 @@ constexpr size_t kLargestUnshared = 512;
 // Of the payloads that the library allocates.
 constexpr size_t kPayloadAlignment = 64;
 
-// Asks for huge pages, which make the first write to a large new buffer several times faster.
-void AdviseHugePages(void* data, size_t size);
-
 // Where an empty payload or view points.
 char* NoBytes();
 

@@ -2,7 +2,6 @@
 // fault on one is noted, and the program then goes on and reads the pattern.
 #include <absl/base/no_destructor.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -11,6 +10,7 @@
 #include <new>
 #include <vector>
 
+#include "base/platform.h"
 #include "watch/findings.h"
 
 namespace tfn {
@@ -45,8 +45,14 @@ struct Guard {
 Guard guards[kMostGuarded];
 size_t oldest_guard = 0, guard_count = 0, guarded_bytes = 0;
 absl::NoDestructor<std::vector<Freed>> earlier_reads;
-struct sigaction handler_before;
-bool has_handler = false;
+
+struct FaultSignal {
+  int number;
+  bool is_handled = false;
+  struct sigaction before{};
+};
+// A protected page raises the first on Linux, and the second on macOS.
+FaultSignal fault_signals[] = {{SIGSEGV}, {SIGBUS}};
 
 void OnFault(int number, siginfo_t* info, void* context) {
   const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
@@ -63,11 +69,12 @@ void OnFault(int number, siginfo_t* info, void* context) {
     return;
   }
   if (CatchStrayWrite(info->si_addr)) return;
+  const struct sigaction& handler_before = fault_signals[number == SIGSEGV ? 0 : 1].before;
   if ((handler_before.sa_flags & SA_SIGINFO) != 0)
     return handler_before.sa_sigaction(number, info, context);
   if (handler_before.sa_handler != SIG_DFL && handler_before.sa_handler != SIG_IGN)
     return handler_before.sa_handler(number);
-  sigaction(SIGSEGV, &handler_before, nullptr);
+  sigaction(number, &handler_before, nullptr);
   raise(number);
 }
 
@@ -96,7 +103,7 @@ bool TryToGuard(Freed& freed) {
   const FreedPayload& payload = freed.payload;
   char* const data = payload.data - payload.before;
   const size_t room = payload.before + payload.size + payload.after;
-  const size_t page = getpagesize();
+  const size_t page = platform::PageSize();
   const size_t head = std::min(-reinterpret_cast<uintptr_t>(data) % page, room);
   freed.pages = data + head;
   freed.pages_size = (room - head) / page * page;
@@ -110,7 +117,7 @@ bool TryToGuard(Freed& freed) {
   if (!Watching(TFN_WATCH_FREED_READS) || guard_count == kMostGuarded ||
       mprotect(freed.pages, freed.pages_size, PROT_NONE) != 0)
     return false;
-  madvise(freed.pages, freed.pages_size, MADV_DONTNEED);
+  platform::Advise(freed.pages, freed.pages_size, platform::kDiscard);
   Guard& guard = guards[(oldest_guard + guard_count++) % kMostGuarded];
   guarded_bytes += freed.pages_size;
   guard.freed = freed;
@@ -149,11 +156,12 @@ void PlaceFree(uint64_t serial, const char* call, const char* place) {
 
 void BeginFreedReads() {
   earlier_reads->reserve(kMostPlacesShown);
-  if (std::exchange(has_handler, true)) return;
   struct sigaction action{};
   action.sa_sigaction = OnFault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  sigaction(SIGSEGV, &action, &handler_before);
+  for (auto& [number, is_handled, before] : fault_signals) {
+    if (!std::exchange(is_handled, true)) sigaction(number, &action, &before);
+  }
 }
 
 std::string ReportFreedReads(uint64_t since) {
@@ -189,12 +197,14 @@ void EndFreedReads() {
   const TableLock lock(findings_mutex);
   if (!unwatched()) return;
   earlier_reads->clear();
-  // A handler that came after ours may pass faults on to it, so then it has to stay.
-  struct sigaction current{};
-  sigaction(SIGSEGV, nullptr, &current);
-  if (current.sa_sigaction != OnFault) return;
-  sigaction(SIGSEGV, &handler_before, nullptr);
-  has_handler = false;
+  for (auto& [number, is_handled, before] : fault_signals) {
+    // A handler that came after ours may pass faults on to it, so then it has to stay.
+    struct sigaction current{};
+    sigaction(number, nullptr, &current);
+    if (current.sa_sigaction != OnFault) continue;
+    sigaction(number, &before, nullptr);
+    is_handled = false;
+  }
 }
 
 }  // namespace tfn

@@ -5,7 +5,6 @@
 // are checked whenever a view begins or ends, so they show only which span it was.
 #include <absl/base/no_destructor.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "base/crc32c.h"
+#include "base/platform.h"
 #include "ownership/slots.h"
 #include "ownership/view.h"
 #include "values/payload.h"
@@ -59,7 +59,8 @@ void AddStray(const Stray& stray) {
   serial = ++last_serial;
 }
 
-size_t PageSize() { return getpagesize(); }
+using platform::PageSize;
+
 char* PageStart(char* address) {
   return address - reinterpret_cast<uintptr_t>(address) % PageSize();
 }

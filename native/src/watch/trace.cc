@@ -5,9 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <cxxabi.h>
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,33 +16,27 @@
 #include <memory>
 #include <vector>
 
+#include "base/platform.h"
 #include "base/thread.h"
 
 namespace tfn {
 namespace {
 
-struct Code {
-  const link_map* library = nullptr;
-  Dl_info info{};
-};
-
-Code CodeAt(uintptr_t address) {
-  Code code;
-  void* library = nullptr;
+platform::Binary BinaryAt(uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (dladdr1(reinterpret_cast<void*>(address), &code.info, &library, RTLD_DL_LINKMAP) != 0)
-    code.library = static_cast<const link_map*>(library);
-  return code;
+  return platform::BinaryAt(reinterpret_cast<const void*>(address));
 }
 
 absl::string_view BaseName(absl::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-bool IsRuntime(const Code& code) {
-  if (code.library == nullptr) return true;
-  if (code.library == CodeAt(reinterpret_cast<uintptr_t>(&CodeAt)).library) return true;
-  const absl::string_view name = BaseName(code.library->l_name);
-  return absl::StartsWith(name, "libc.so") || absl::StartsWith(name, "libstdc++") ||
-         absl::StrContains(name, "san.so");
+bool IsRuntime(const platform::Binary& binary) {
+  if (binary.start == nullptr) return true;
+  if (binary.start == BinaryAt(reinterpret_cast<uintptr_t>(&BinaryAt)).start) return true;
+  const absl::string_view name = BaseName(binary.path);
+  for (const char* start : {"libc.so", "libstdc++", "libc++", "libsystem_", "libclang_rt."}) {
+    if (absl::StartsWith(name, start)) return true;
+  }
+  return absl::StrContains(name, "san.so");
 }
 
 // Empty if the program cannot be run.
@@ -54,7 +46,7 @@ std::string OutputOf(std::vector<std::string> command) {
   constexpr size_t kAmple = 1 << 18;
   std::string output(kAmple, '\0');
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return "";
+  if (!platform::OpenPipe(ends)) return "";
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -67,9 +59,9 @@ std::string OutputOf(std::vector<std::string> command) {
   close(ends[1]);
   size_t size = 0;
   for (int64_t count = 1; count > 0 && size < kAmple; size += count > 0 ? count : 0)
-    count = TEMP_FAILURE_RETRY(read(ends[0], &output[size], kAmple - size));
+    count = platform::Retrying([&] { return read(ends[0], &output[size], kAmple - size); });
   close(ends[0]);
-  if (runs) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  if (runs) platform::Retrying([&] { return waitpid(child, nullptr, 0); });
   output.resize(size);
   return output;
 }
@@ -121,20 +113,19 @@ Trace Trace::Here() noexcept {
 Trace Trace::OfCaller() noexcept { return ThisThread().caller != nullptr ? Trace() : Here(); }
 
 Origin OriginOf(const Trace& trace) {
-  Code first;
+  platform::Binary first;
   std::vector<std::string> command = {"addr2line", "--functions", "--inlines"};
   std::string offset;
   for (const uintptr_t address : trace.addresses) {
-    const Code code = CodeAt(address);
-    if (first.library == nullptr && !IsRuntime(code)) first = code;
-    if (first.library == nullptr || code.library != first.library) continue;
-    command.push_back(absl::StrCat("0x", absl::Hex(address - code.library->l_addr)));
+    const platform::Binary binary = BinaryAt(address);
+    if (first.start == nullptr && !IsRuntime(binary)) first = binary;
+    if (first.start == nullptr || binary.start != first.start) continue;
+    command.push_back(absl::StrCat("0x", absl::Hex(address - binary.bias)));
     if (offset.empty()) offset = command.back();
   }
-  if (first.library == nullptr) return {"a place in Python", ""};
-  const std::string path = first.library->l_name;
-  command.push_back("--exe=" + (path.empty() ? absl::StrCat("/proc/", getpid(), "/exe") : path));
-  const absl::string_view library = BaseName(first.info.dli_fname);
+  if (first.start == nullptr) return {"a place in Python", ""};
+  command.push_back("--exe=" + first.path);
+  const absl::string_view library = BaseName(first.name);
 
   Origin origin{absl::StrCat(library, "+", offset), ""};
   const std::vector<std::string> lines = absl::StrSplit(OutputOf(command), '\n');

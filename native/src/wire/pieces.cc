@@ -76,8 +76,8 @@ bool Overlap(absl::string_view first, absl::string_view second) {
 }
 
 std::string TakeSpareText() {
-  const Inside inside;
-  auto& [first, second] = inside.thread().spare_texts;
+  const ForkGuard guard;
+  auto& [first, second] = guard.thread().spare_texts;
   return std::move(first.capacity() >= second.capacity() ? first : second);
 }
 
@@ -85,8 +85,8 @@ void GiveBackText(std::string text) {
   constexpr size_t kLargestKept = 128 << 10;
   if (text.capacity() > kLargestKept) return;
   text.clear();
-  const Inside inside;
-  auto& [first, second] = inside.thread().spare_texts;
+  const ForkGuard guard;
+  auto& [first, second] = guard.thread().spare_texts;
   (first.capacity() < second.capacity() ? first : second).swap(text);
 }
 

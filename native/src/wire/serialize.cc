@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/accounting.h"
+#include "base/platform.h"
 #include "copies.h"
 #include "ownership/handle.h"
 #include "ownership/lent_text.h"
@@ -27,7 +28,7 @@ void WriteDirectly(Node& node, uint32_t flags, int size, MakeRoom&& make_room) {
   NoteWork(size);
   const UnlockedRead unlocked(node, size);
   uint8_t* target = make_room();
-  AdviseHugePages(target, size);
+  platform::AdviseHugePages(target, size);
   if ((flags & TFN_DETERMINISTIC) == 0) {
     (void)node.message->SerializeWithCachedSizesToArray(target);
     return;
@@ -68,7 +69,7 @@ class Serialized {
   void CopyTo(void* buffer) {
     if (size() == 0) return;
     char* target = &Required(static_cast<char*>(buffer), "buffer");
-    AdviseHugePages(target, size());
+    platform::AdviseHugePages(target, size());
     pieces_.CopyTo(target);
     CountCopy(small_payloads_);
   }

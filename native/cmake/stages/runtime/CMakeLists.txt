@@ -33,6 +33,19 @@ tfn_take_unit(abseil_strings "absl/strings/.*")
 tfn_take_unit(abseil_crc crc_x86_arm_combined)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties("${CMAKE_BINARY_DIR}/abseil_crc.cc" PROPERTIES COMPILE_OPTIONS "-msse4.2;-mpclmul")
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")  # Apple's compilers have them by default
+  set_source_files_properties("${CMAKE_BINARY_DIR}/abseil_crc.cc" PROPERTIES COMPILE_OPTIONS -march=armv8-a+crc+crypto)
+endif()
+if(APPLE)
+  # This file would ask CoreFoundation for the time zone, which is unsafe after a fork. Only
+  # abseil's logging wants the zone, and /etc/localtime gives it too.
+  list(FILTER sources EXCLUDE REGEX "/time_zone_lookup\\.cc$")
+  file(CONFIGURE OUTPUT time_zone.cc CONTENT [[
+#include "absl/time/internal/cctz/src/time_zone_impl.h"
+#undef __APPLE__
+#include "absl/time/internal/cctz/src/time_zone_lookup.cc"
+]])
+  list(APPEND units "${CMAKE_BINARY_DIR}/time_zone.cc")
 endif()
 tfn_add_unit(abseil_rest ${sources})
 
