@@ -175,5 +175,5 @@ def test_an_unknown_view_flag_is_refused(flag):
 
 
 def test_an_error_keeps_the_control_characters_of_a_name():
-    with pytest.raises(CError, match="a\x01b\x02c\x03d"):
-        check(library.tfn_type_find(b"a\x01b\x02c\x03d"))
+    assert library.tfn_type_find(b"a\x01b\x02c\x03d") < 0
+    assert library.tfn_error_message().endswith(b"a\x01b\x02c\x03d")

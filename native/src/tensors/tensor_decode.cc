@@ -12,16 +12,16 @@
 namespace tfn {
 namespace {
 
-void RequireExpansion(const Layout& layout, int64_t stored, Expansion expansion) {
+void RequireExpansion(const Layout& layout, int64_t stored, FillLimit fill_limit) {
   constexpr int64_t kLargestWithoutValues = int64_t{1} << 31;
   if (stored >= layout.count) return;
   if (stored == 0 && layout.bytes > kLargestWithoutValues) {
     Fail(TFN_BAD_TENSOR, "TensorProto: ", layout.Describe(),
          " has no values, and is past the 2 GiB limit for that");
   }
-  if (!expansion.stored_only && layout.bytes > expansion.max_bytes) {
+  if (!fill_limit.stored_only && layout.bytes > fill_limit.max_bytes) {
     Fail(TFN_BAD_TENSOR, "TensorProto: ", stored, " stored values would expand to the ",
-         layout.bytes, " bytes of ", layout.Describe(), ", past max_bytes (", expansion.max_bytes,
+         layout.bytes, " bytes of ", layout.Describe(), ", past max_bytes (", fill_limit.max_bytes,
          ")");
   }
 }
@@ -94,7 +94,7 @@ absl::Cord DecodeContent(const Layout& layout, absl::string_view content) {
   return copy;
 }
 
-absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expansion expansion) {
+absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, FillLimit fill_limit) {
   const Field& field = TensorType().field(layout.dtype.values);
   const size_t item = layout.dtype.size;
   std::string scratch;
@@ -108,9 +108,9 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expa
     stride = std::max(item, field.numbers->item_size);
   }
   const auto stored = std::min(static_cast<int64_t>(values.size() / stride), layout.count);
-  RequireExpansion(layout, stored, expansion);
+  RequireExpansion(layout, stored, fill_limit);
 
-  const size_t size = expansion.stored_only ? std::max<int64_t>(stored, 1) * item : layout.bytes;
+  const size_t size = fill_limit.stored_only ? std::max<int64_t>(stored, 1) * item : layout.bytes;
   char* data = nullptr;
   absl::Cord decoded = NewPayload(size, &data);
   const size_t filled = stored * item;
@@ -130,7 +130,7 @@ absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expa
   return decoded;
 }
 
-absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, Expansion expansion,
+absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, FillLimit fill_limit,
                          int64_t& stored) {
   std::string scratch;
   const absl::string_view content =
@@ -141,7 +141,7 @@ absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, Exp
   } else {
     const Field& field = TensorType().field(kStringVal);
     const auto count = static_cast<int>(std::min<int64_t>(ValueCount(tensor, field), layout.count));
-    RequireExpansion(layout, count, expansion);
+    RequireExpansion(layout, count, fill_limit);
     const auto first = StringsOf(tensor, field).begin();
     strings.assign(first, first + count);
   }

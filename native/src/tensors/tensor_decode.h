@@ -8,7 +8,7 @@
 namespace tfn {
 
 // How far a tensor's last stored value is repeated to fill its shape.
-struct Expansion {
+struct FillLimit {
   int64_t max_bytes = 0;     // a tensor that would grow past this size is refused
   bool stored_only = false;  // give only the stored elements, or one zero, and repeat none
 };
@@ -17,9 +17,9 @@ struct Expansion {
 absl::Cord DecodeContent(const Layout& layout, absl::string_view content);
 
 // Decodes the dtype's *_val field: too few values repeat the last, and too many are cut.
-absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, Expansion expansion);
+absl::Cord DecodeValues(const Layout& layout, const proto::Message& tensor, FillLimit fill_limit);
 // Decodes strings into the form that tfn_tensor describes.
-absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, Expansion expansion,
+absl::Cord DecodeStrings(const Layout& layout, const proto::Message& tensor, FillLimit fill_limit,
                          int64_t& stored);
 
 }  // namespace tfn

@@ -39,18 +39,18 @@ absl::string_view BytesOf(const View& view) {
 
 class TensorReader {
  public:
-  TensorReader(Node& node, const Layout& layout, uint32_t flags, Expansion expansion)
+  TensorReader(Node& node, const Layout& layout, uint32_t flags, FillLimit fill_limit)
       : node_(node),
         layout_(layout),
         field_(node.type->field(kTensorContent)),
         flags_(flags),
-        expansion_(expansion) {}
+        fill_limit_(fill_limit) {}
 
   Ref<View> Strings(int64_t& stored) const {
     if (Wants(TFN_WRITABLE)) Fail(TFN_BAD_TENSOR, "a DT_STRING tensor has no writable view");
     if (layout_.count > 0) RequireCopyAllowed("strings are always copied");
     NoteContents(node_);
-    return MakeRef<View>(DecodeStrings(layout_, *node_.message, expansion_, stored), true);
+    return MakeRef<View>(DecodeStrings(layout_, *node_.message, fill_limit_, stored), true);
   }
 
   Ref<View> Numbers() const {
@@ -73,7 +73,7 @@ class TensorReader {
     if (Wants(TFN_WRITABLE) && AllowsWrites(content->payload())) {
       Fail(TFN_COPY_NEEDED, "cannot write to ", layout_.Describe(), " in its buffer: ", obstacle);
     }
-    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, expansion_)
+    absl::Cord copy = bytes.empty() ? DecodeValues(layout_, *node_.message, fill_limit_)
                                     : DecodeContent(layout_, bytes);
     if (!Wants(TFN_WRITABLE)) return MakeRef<View>(std::move(copy), true);
     const bool decoded = bytes.empty();
@@ -121,7 +121,7 @@ class TensorReader {
   const Layout& layout_;
   const Field& field_;
   uint32_t flags_;
-  Expansion expansion_;
+  FillLimit fill_limit_;
 };
 
 }  // namespace
@@ -136,14 +136,14 @@ Ref<View> ViewInPlace(Node& tensor) {
   return view;
 }
 
-Ref<View> ViewElements(Node& node, uint32_t flags, Expansion expansion, int32_t max_rank,
+Ref<View> ViewElements(Node& node, uint32_t flags, FillLimit fill_limit, int32_t max_rank,
                        tfn_tensor& tensor) {
   const Layout layout = ReadLayout(node, max_rank, tensor);
-  const TensorReader reader(node, layout, flags, expansion);
+  const TensorReader reader(node, layout, flags, fill_limit);
   tensor.stored = layout.count;
   Ref<View> view = layout.is_string() ? reader.Strings(tensor.stored) : reader.Numbers();
   tensor.span = view->span();
-  if (expansion.stored_only && !layout.is_string())
+  if (fill_limit.stored_only && !layout.is_string())
     tensor.stored = static_cast<int64_t>(view->span().size / layout.dtype.size);
   return view;
 }
@@ -167,8 +167,8 @@ tfn_handle tfn_private_tensor_stored(tfn_handle message, int32_t max_rank, tfn_t
   return Locked([&] {
     Node& node = Readable(message);
     RequireTensor(node);
-    Expansion none;
-    none.stored_only = true;
-    return NewHandle(*ViewElements(node, 0, none, max_rank, Required(tensor, "tensor")));
+    FillLimit limit;
+    limit.stored_only = true;
+    return NewHandle(*ViewElements(node, 0, limit, max_rank, Required(tensor, "tensor")));
   });
 }
