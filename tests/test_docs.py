@@ -1,4 +1,4 @@
-"""The Python examples in the README and the docs run, each page in one namespace."""
+"""The examples in the README and the docs run, and their links lead somewhere."""
 
 import doctest
 import re
@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from support import DATA, ROOT, needs_module, run_python
+from support.cpp import STRICT, compile_cpp, needs_compiler, run_program
 
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,11 +38,36 @@ def test_examples_run(page, tmp_path, monkeypatch):
     names.clear()
 
 
+@needs_compiler
+@pytest.mark.compiler
+def test_the_readme_s_cpp_lists_a_graph_s_nodes(tmp_path):
+    (source,) = re.findall(r"(?s)```cpp\n(.*?)```", (ROOT / "README.md").read_text())
+    (tmp_path / "main.cc").write_text(source)
+    program = compile_cpp(tmp_path / "main.cc", tmp_path / "main", *STRICT)
+    done = run_program(program, cwd=ROOT, text=True)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 1087), done.stderr
+
+
+def anchors_of(page):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / (path or page.name)
+    # The reference's anchors are generated, so only the site's build can check them.
+    if anchor and target.suffix == ".md" and "reference" not in path:
+        return target.exists() and anchor in anchors_of(target)
+    return target.exists()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)]+)", prose)
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 @pytest.mark.parametrize(
