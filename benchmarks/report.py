@@ -1,8 +1,8 @@
-"""Results as a Markdown table and as a chart."""
+"""Results as rows of a Markdown table: in full for the terminal, and in short for the manual."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import re
 
 from benchmarks.harness import Result
 
@@ -10,6 +10,12 @@ HEADER = (
     "| Work | tfnative | Peer | Ours / peer (spread) | Target | Floor | Peak MiB, ours / peer |\n"
     "|---|--:|---|--:|---|---|--:|"
 )
+PUBLISHED_HEADER = (
+    "| Work | tfnative | Peer | Ours / peer (spread) | Peak MiB, ours / peer |\n"
+    "|---|--:|---|--:|--:|"
+)
+# A peer whose name starts with one of these is tfnative itself.
+_OUR_OWN_NAMES = ("tfnative", "`batches`")
 # Resident memory can rise in steps of this size.
 _HUGE_PAGE = 2 * 2**20
 
@@ -25,56 +31,62 @@ def _ratio(ratio: float) -> str:
     return f"1/{1 / ratio:,.0f}" if ratio <= 0.1 else f"{ratio:.2f}"
 
 
-def _peaks(result: Result) -> str:
-    peaks = f"{result.our_peak / 2**20:.1f} / {result.peer_peak / 2**20:.1f}"
-    if result.peak_at_most is None:
-        return peaks
-    excess = result.our_peak - result.peak_at_most * result.peer_peak
-    verdict = "met" if excess <= 0 else "level" if excess <= _HUGE_PAGE else "**missed**"
-    return f"{peaks} (≤ {_ratio(result.peak_at_most)}, {verdict})"
-
-
-def table_row(result: Result) -> str:
-    target = ""
+def _comparison(result: Result) -> list[str]:
     least, greatest = result.spread
-    if result.at_most is not None:
-        verdict = (
-            "met"
-            if greatest <= result.at_most
-            else "**missed**"
-            if least > result.at_most
-            else "level"
-        )
-        target = f"≤ {_ratio(result.at_most)}, {verdict}"
-    cells = [
-        result.work,
+    return [
         _time(result.ours),
         f"{result.peer_name}: {_time(result.peer)}",
         f"{_ratio(result.ratio)} ({_ratio(least)} to {_ratio(greatest)})",
-        target,
+    ]
+
+
+def _peaks(result: Result) -> str:
+    return f"{result.our_peak / 2**20:.1f} / {result.peer_peak / 2**20:.1f}"
+
+
+def _time_verdict(result: Result) -> str:
+    if result.at_most is None:
+        return ""
+    least, greatest = result.spread
+    verdict = (
+        "met" if greatest <= result.at_most else "**missed**" if least > result.at_most else "level"
+    )
+    return f"≤ {_ratio(result.at_most)}, {verdict}"
+
+
+def _peak_verdict(result: Result) -> str:
+    if result.peak_at_most is None:
+        return ""
+    excess = result.our_peak - result.peak_at_most * result.peer_peak
+    verdict = "met" if excess <= 0 else "level" if excess <= _HUGE_PAGE else "**missed**"
+    return f" (≤ {_ratio(result.peak_at_most)}, {verdict})"
+
+
+def table_row(result: Result) -> str:
+    """A row under `HEADER`, with the result's targets and its floor."""
+    cells = [
+        result.work,
+        *_comparison(result),
+        _time_verdict(result),
         f"{result.floor_name}: {_time(result.floor)}" if result.floor else "",
-        _peaks(result),
+        _peaks(result) + _peak_verdict(result),
     ]
     return f"| {' | '.join(cells)} |"
 
 
-def write_chart(results: list[Result], path: Path) -> None:
-    from matplotlib import rcParams
-    from matplotlib.figure import Figure
+def published_rows(results: list[Result]) -> list[str]:
+    """A row under `PUBLISHED_HEADER` for each result whose peer is not tfnative itself."""
+    rows = []
+    for result in results:
+        if not result.peer_name.startswith(_OUR_OWN_NAMES):
+            work = re.sub(r" \(target: .*\)$", "", result.work)
+            rows.append(f"| {' | '.join([work, *_comparison(result), _peaks(result)])} |")
+    return rows
 
-    rcParams["svg.fonttype"] = "none"
-    shown = [result for result in results if not result.peer_name.startswith("tfnative")][::-1]
-    figure = Figure(figsize=(11, 1 + 0.24 * len(shown)), layout="constrained")
-    axes = figure.subplots()
-    axes.barh(
-        [f"{result.work}, beside {result.peer_name}".replace("`", "") for result in shown],
-        [1 / result.ratio - 1 for result in shown],
-        left=1,
-        color=["#2a7ab0" if result.ratio <= 1 else "#d1603d" for result in shown],
-    )
-    axes.set(xscale="log", xlabel="times faster than the peer (left of the line: slower)")
-    axes.set_xlim(left=min(1, *(1 / result.ratio for result in shown)) / 2)
-    axes.axvline(1, color="black", linewidth=0.8)
-    axes.tick_params(axis="y", labelsize=8)
-    axes.margins(y=0.01)
-    figure.savefig(path)
+
+def read_published_row(row: str) -> tuple[str, str, float]:
+    """The work, the peer's name and the ratio that a published row shows."""
+    work, _, peer, ratios, _ = row.strip("| ").split(" | ")
+    ratio = ratios.split()[0].replace(",", "")
+    value = 1 / float(ratio[2:]) if ratio.startswith("1/") else float(ratio)
+    return work, peer.rpartition(": ")[0], value
