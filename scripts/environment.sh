@@ -31,8 +31,8 @@ logged() {
 
 make_environment() {
   local python=${PYTHON:-python3}
-  if [ "$(uname -s)" != Linux ]; then
-    echo "tfnative runs only on Linux, and this system is $(uname -s). On Windows, use WSL."
+  if [[ ! $(uname -s) =~ ^(Linux|Darwin)$ ]]; then
+    echo "tfnative runs only on Linux and macOS, and this system is $(uname -s). On Windows, use WSL."
     return 1
   fi
   if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
@@ -45,8 +45,8 @@ make_environment() {
 # pip's isolated tools get a new path each time, which would make every build start again. So the
 # tools go into .venv, and the build keeps its folder there.
 install_checkout() {
-  local tools
-  mapfile -t tools < <(sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml)
+  local tool tools=()
+  while read -r tool; do tools+=("$tool"); done < <(sed -n '/^requires = \[/,/^\]/s/^ *"\(.*\)",$/\1/p' pyproject.toml)
   logged pip install cmake ninja "${tools[@]}"
   CMAKE_GENERATOR=Ninja logged python -m pip install --no-build-isolation \
     --config-settings=build-dir=.venv/build --editable ".${1:+[$1]}"
@@ -54,7 +54,8 @@ install_checkout() {
 
 update_checkout() {
   local stamp=.venv/build/installed-${1:-plain}
-  flock 9 # two scripts at once would write the same objects
+  # Two scripts at once would write the same objects. The lock lasts until descriptor 9 closes.
+  python -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
   if [ "$stamp" -nt pyproject.toml ]; then
     logged cmake --build .venv/build
   else

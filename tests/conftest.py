@@ -1,6 +1,7 @@
 import ctypes
 import gc
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -50,6 +51,11 @@ def native_state():
 
 
 held_by_modules = {}
+
+
+def pytest_runtest_setup(item):
+    if sys.platform != "linux" and any(map(item.get_closest_marker, ["linux", "linux_calls"])):
+        pytest.skip("needs Linux")
 
 
 def pytest_collection_finish():

@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        name: [asan, clang, ecosystem, free-threaded, hosts, installs, pythons, tidy, tsan]
+        name: [aarch64, asan, clang, ecosystem, free-threaded, hosts, installs, macos, posix, pythons, tidy, tsan]
     runs-on: ubuntu-latest
     container:
       image: python:3.11-bookworm

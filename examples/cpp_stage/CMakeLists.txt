@@ -2,7 +2,7 @@
 # python run.py build/libstage.so
 cmake_minimum_required(VERSION 3.18)
 project(cpp_stage CXX)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 
 add_library(stage SHARED stage.cc)
 target_compile_features(stage PRIVATE cxx_std_17)

@@ -2,7 +2,7 @@
 # build/pipeline
 cmake_minimum_required(VERSION 3.18)
 project(embed_python C CXX)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Embed)
 find_package(Threads REQUIRED)
 

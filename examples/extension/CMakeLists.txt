@@ -5,7 +5,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m tfnative config --cmake-dir
                 OUTPUT_VARIABLE tfnative_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 
 pybind11_add_module(_native stage.cc)
 target_compile_features(_native PRIVATE cxx_std_17)

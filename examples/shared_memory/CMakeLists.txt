@@ -2,7 +2,7 @@
 # python producer.py build/consumer
 cmake_minimum_required(VERSION 3.18)
 project(shared_memory CXX)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 
 add_executable(consumer consumer.cc)
 target_compile_features(consumer PRIVATE cxx_std_17)

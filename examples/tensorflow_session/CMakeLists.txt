@@ -3,7 +3,7 @@
 # python check.py build/run_callable
 cmake_minimum_required(VERSION 3.18)
 project(tensorflow_session CXX)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 
 if(NOT TENSORFLOW_DIR)
   find_package(Python REQUIRED COMPONENTS Interpreter)

@@ -36,11 +36,11 @@ def test_a_compiler_that_cannot_print_floats_is_refused_first(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("system", "words"), [("Darwin", "this system is Darwin."), ("Windows", "Use WSL.")]
+    ("system", "words"), [("FreeBSD", "this system is FreeBSD."), ("Windows", "Use WSL.")]
 )
 def test_another_system_is_refused_first(system, words, tmp_path):
     error = failed_configuration(tmp_path, f"-DCMAKE_SYSTEM_NAME={system}")
-    assert "only on Linux" in error and words in error
+    assert "only on Linux and macOS" in error and words in error
     assert not (tmp_path / "cache").exists()
 
 

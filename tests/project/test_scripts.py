@@ -48,8 +48,8 @@ def test_a_name_that_matches_nothing_is_an_error(checkout, script, names, known)
 
 @pytest.mark.parametrize("script", ["scripts/demo", "scripts/test", "scripts/lint"])
 def test_another_system_is_refused(checkout, script):
-    error = refusal(checkout, script, uname="echo Darwin")
-    assert "only on Linux, and this system is Darwin" in error
+    error = refusal(checkout, script, uname="echo MINGW64_NT")
+    assert "this system is MINGW64_NT. On Windows, use WSL." in error
 
 
 def test_an_old_python_is_refused(checkout):

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 
 from support import PLAIN, UNDER_ASAN, needs
 from tfnative._core.install_dirs import build_settings
@@ -42,7 +43,8 @@ def load_library(path):
     return loaded
 
 
-LIBRARY_FILE = f"{build_settings()['lib-dir']}/libtfnative.so"
+SUFFIX = "dylib" if sys.platform == "darwin" else "so"
+LIBRARY_FILE = f"{build_settings()['lib-dir']}/libtfnative.{SUFFIX}"
 library = load_library(LIBRARY_FILE)
 
 

@@ -1,7 +1,7 @@
 # Programs that know tfnative only as an installed CMake package.
 cmake_minimum_required(VERSION 3.18)
 project(consumer C CXX)
-find_package(tfnative 0.1 REQUIRED)
+find_package(tfnative 0.3 REQUIRED)
 add_compile_options(-Wall -Wextra -Wpedantic -Werror)
 # Warnings in tfnative's headers count too.
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)

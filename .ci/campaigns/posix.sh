@@ -1,0 +1,15 @@
+# A wheel with the plain POSIX form of each system call, as macOS gets them, and the tests on it.
+export SKBUILD_CMAKE_DEFINE=TFNATIVE_POSIX=ON
+pip_install -r .ci/pip/neighbours.txt
+make_sdist
+make_wheel
+install_wheel test
+
+linux_calls='syscall|madvise|malloc_trim|process_vm_writev|pthread_getattr_np|dladdr1|pipe2|getauxval'
+nm --dynamic --undefined-only "$(tfnative config --lib-dir)/libtfnative.so" >"$WORK/imports.txt"
+grep -w posix_madvise "$WORK/imports.txt"
+# abseil, inside the library, makes system calls of its own.
+if grep -wE "${linux_calls#syscall|}" "$WORK/imports.txt"; then exit 1; fi
+if git grep -nE "\b($linux_calls)\(|<linux/|TEMP_FAILURE_RETRY" native ':!*/platform_linux.cc'; then exit 1; fi
+
+scripts/test -q -rfE -m "not linux_calls"
