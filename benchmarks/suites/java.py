@@ -1,4 +1,4 @@
-"""The Java API: building shares a tensor, reading copies nothing, and adding scales linearly."""
+"""The Java API: building shares a tensor, and reading copies nothing."""
 
 from collections.abc import Iterator
 

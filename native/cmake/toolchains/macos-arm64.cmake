@@ -8,5 +8,7 @@ foreach(language C CXX)
   set(CMAKE_${language}_ARCHIVE_FINISH "")
   set(CMAKE_${language}_FLAGS_INIT -g0)
 endforeach()
+# zig makes no bundles, and `dlopen` takes a library as well.
+set(CMAKE_MODULE_LINKER_FLAGS_INIT -shared)
 # CMake insists on this tool, which only an installation runs.
 set(CMAKE_INSTALL_NAME_TOOL false CACHE FILEPATH "")
