@@ -109,7 +109,7 @@ def test_a_python_float_is_rounded_and_nothing_else_is():
     assert values_of(DoublePointer(2).put(1, 2.0)) == [0, 2]
     for call, error in [
         (lambda: pointer.put(1e39), OverflowError),
-        (lambda: DoublePointer([np.longdouble("1e400")]), OverflowError),
+        (lambda: FloatPointer([np.finfo(np.longdouble).max]), OverflowError),
         (lambda: pointer.put(2**200), OverflowError),
         (lambda: pointer.put(2**24 + 1), ValueError),
         (lambda: pointer.put(np.array([-(2**24) - 1])), ValueError),

@@ -7,9 +7,7 @@ import io
 import os
 import re
 import shutil
-import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
@@ -20,7 +18,8 @@ from tfnative._cli.progress import progress
 from tfnative._cli.terminal import CommandError
 from tfnative._files.classify import Content, Found
 from tfnative._files.loading import read_message
-from tfnative._io.paths import local_path
+from tfnative._io import system
+from tfnative._io.paths import descriptor_of, local_path
 from tfnative._text.options import STRICT, Reading
 
 STANDARD_STREAM = "-"
@@ -97,13 +96,13 @@ def _stream_at(path: str, stack: ExitStack) -> IO[bytes] | None:
         if sys.stdin is None:
             raise CommandError("standard input is closed")
         return sys.stdin.buffer
-    if not os.path.exists(path) or stat.S_IFMT(os.stat(path).st_mode) in (
-        stat.S_IFREG,
-        stat.S_IFDIR,
-    ):
+    if not os.path.exists(path) or os.path.isdir(path):
         return None
-    file = stack.enter_context(open(path, "rb"))  # noqa: SIM115
-    return None if file.seekable() else file
+    shares_position = system.descriptors_share_position() and descriptor_of(path) is not None
+    if os.path.isfile(path) and not shares_position:
+        return None
+    system.go_to_start(file := stack.enter_context(open(path, "rb")))  # noqa: SIM115
+    return None if file.seekable() and not shares_position else file
 
 
 @contextmanager
@@ -128,12 +127,12 @@ def open_input(given: str, reading: Reading = STRICT) -> Iterator[Input]:
     with ExitStack() as stack:
         if (stream := _stream_at(path, stack)) is not None:
             name = "standard input" if given == STANDARD_STREAM else given
-            copy = stack.enter_context(tempfile.TemporaryFile())
+            copy, path = stack.enter_context(system.temporary_file())
             try:
                 with progress(f"reading {name}", shown=not stream.isatty()):
                     shutil.copyfileobj(stream, copy)
                     copy.flush()
             except OSError as error:
                 raise OSError(error.errno, error.strerror, name) from None
-            stack.enter_context(_calling(path := f"/dev/fd/{copy.fileno()}", name))
+            stack.enter_context(_calling(path, name))
         yield Input(name, path, stack, reading)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from tfnative._io import system
 from tfnative._io.changes import open_regular, unchanging
 from tfnative._io.drafts import Draft, blaming, sync_folder
 from tfnative._io.saved_models import (
@@ -29,7 +30,7 @@ def _copy_part(source: str, target: str) -> None:
     with open_regular(source)[0] as original, open(target, "xb") as copy:
         shutil.copyfileobj(original, copy, _PIECE)
         copy.flush()
-        return os.fsync(copy.fileno())
+        return system.sync(copy.fileno())
 
 
 def _swap(folder: str, stage: str, leaving: list[str], arriving: list[str]) -> None:

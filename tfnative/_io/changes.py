@@ -9,10 +9,11 @@ import resource
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import IO, TYPE_CHECKING
 
 from tfnative._errors import ChangedError
+from tfnative._io import system
 from tfnative._io.inflate import BrokenStreamError
 from tfnative._io.paths import open_without_waiting
 
@@ -102,7 +103,7 @@ class StableFile:
         def read(descriptor: int) -> int:
             done = 0
             while done < len(target) and (
-                count := os.preadv(descriptor, [target[done:]], offset + done)
+                count := system.read_at(descriptor, target[done:], offset + done)
             ):
                 done += count
             return len(target) - done
@@ -113,9 +114,7 @@ class StableFile:
         """Append to a regular file. The kernel copies a long stretch itself, where it can."""
         if stop - start >= _PIECE and self._file is not None:
             file.flush()
-            with suppress(OSError):  # the loop below meets any real fault again
-                while count := os.sendfile(file.fileno(), self._file.fileno(), start, stop - start):
-                    start += count
+            start = system.copy_in_kernel(self._file.fileno(), file.fileno(), start, stop)
             file.seek(0, os.SEEK_END)
             self._using(lambda descriptor: 0)
         for offset in range(start, stop, _PIECE):

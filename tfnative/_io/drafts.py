@@ -21,6 +21,7 @@ from typing import IO, Any, TypeVar
 
 from tfnative._core import lib
 from tfnative._core.uninterruptible import chained
+from tfnative._io import system
 from tfnative._io.paths import descriptor_of, open_in_place
 from tfnative._io.places import Place
 from tfnative._io.saved_models import refuse_part
@@ -54,7 +55,7 @@ def sync_folder(folder: str) -> None:
         opened: list[int] = []
         try:
             chained(partial(os.open, folder, os.O_RDONLY), opened.append)
-            os.fsync(opened[0])
+            system.sync(opened[0])
         finally:
             if opened:
                 os.close(opened[0])
@@ -143,7 +144,7 @@ class Draft:
         self.open()
         with open(self.file.fileno(), "wb", closefd=False) as buffered:
             result = write(buffered)
-        os.fsync(self.file.fileno())
+        system.sync(self.file.fileno())
         return result
 
     def stage(self) -> str:
@@ -169,7 +170,7 @@ class Draft:
         if self.is_published:
             return
         if os.path.exists(self.target):
-            os.fsync(self.file.fileno())
+            system.sync(self.file.fileno())
         self._move_to(self.target)
         self.is_published = True
         with suppress(OSError):  # where locks are mandatory, it would keep readers out

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import IO
 
 from tfnative._core import Buffer, lib, own
 from tfnative._io.changes import open_regular
@@ -16,3 +17,21 @@ def map_file(path: str, *, at_random: bool = False) -> tuple[Buffer, os.stat_res
     file, status = open_regular(path)
     with file:
         return map_descriptor(file.fileno(), status.st_size, at_random=at_random), status
+
+
+class MappedFile:
+    """A mapped file, which is sliced as a StableFile is. Threads may share one."""
+
+    def __init__(self, path: str) -> None:
+        # This keeps no memoryview: with no GIL, two threads that slice one can release it.
+        self._mapping, status = map_file(path)
+        self._size = status.st_size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> memoryview:
+        return memoryview(self._mapping)[part]
+
+    def copy_to(self, file: IO[bytes], start: int, stop: int) -> None:
+        file.write(self[start:stop])

@@ -9,6 +9,8 @@ import re
 import sys
 from contextlib import suppress
 
+from tfnative._io import system
+
 Path = str | os.PathLike[str]
 
 _MOST_LINKS = 40
@@ -37,7 +39,7 @@ def descriptor_of(path: Path) -> int | None:
     for _ in range(_MOST_LINKS):
         folder, last = os.path.split(name)
         folder = os.path.realpath(folder)
-        if last.isdecimal() and re.fullmatch(rf"/proc/{os.getpid()}(/task/\d+)?/fd", folder):
+        if last.isdecimal() and system.is_descriptor_folder(folder):
             return int(last)
         if not os.path.islink(name):
             break

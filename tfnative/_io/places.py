@@ -11,6 +11,7 @@ from typing import IO, Any, Protocol
 from urllib.parse import unquote
 
 from tfnative._core.importing import import_late
+from tfnative._io import system
 from tfnative._io.paths import is_url, local_path
 
 
@@ -30,7 +31,8 @@ class _LocalFiles:
 
     @staticmethod
     def open(path: str, mode: str, compression: None = None) -> IO[bytes]:
-        return open(path, mode)
+        system.go_to_start(file := open(path, mode))  # noqa: SIM115
+        return file
 
 
 LOCAL: Any = _LocalFiles()

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfnative._core import Buffer, lib, own
+from tfnative._core import Buffer, glue, lib, own
 from tfnative._errors import StalePointerError
+from tfnative._pointer.exporters import address_of, exporter_of
 from tfnative._pointer.memory import MemoryMethods
 from tfnative._schema import info as schema
-
-
-def address_of(view: memoryview) -> int:
-    return int(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
 
 
 class Block:
     """Memory that raw pointers share. Freeing it drops this view; any other keeps it valid."""
 
     def __init__(self, memory: memoryview) -> None:
-        self._memory: memoryview | None = memory
+        self._memory: memoryview | glue.Window | None = exporter_of(memory)
         self.address, self.size = address_of(memory), len(memory)
 
     def is_live(self) -> bool:
@@ -28,7 +25,7 @@ class Block:
         memory = self._memory
         if memory is None:
             raise StalePointerError("this pointer is stale: its memory was freed")
-        return memory
+        return memoryview(memory)
 
     def free(self) -> None:
         self._memory = None

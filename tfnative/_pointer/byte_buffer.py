@@ -16,6 +16,7 @@ from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError
 from tfnative._pointer.elements import Destination, as_elements, converted, is_integer
+from tfnative._pointer.exporters import exporter_of
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -197,8 +198,12 @@ class ByteBuffer(_Cursor, glue.Window):
 
     __slots__ = ("_order",)
 
-    def __init__(self, whole: memoryview, /) -> None:
-        self._order = ByteOrder.BIG_ENDIAN
+    _order: ByteOrder
+
+    def __new__(cls, whole: memoryview, /) -> Self:
+        buffer = super().__new__(cls, exporter_of(memoryview(whole)))  # type: ignore[arg-type]
+        buffer._order = ByteOrder.BIG_ENDIAN
+        return buffer
 
     @staticmethod
     def allocate(capacity: int, /) -> ByteBuffer:
@@ -232,18 +237,16 @@ class ByteBuffer(_Cursor, glue.Window):
         return self
 
     def array(self) -> memoryview:
-        return self._whole[:]
-
-    # As in Java, these three are big-endian again.
+        return memoryview(self._whole)
 
     def slice(self) -> ByteBuffer:
-        return ByteBuffer(self._whole[self._position : self._limit])
+        return ByteBuffer(self.array()[self._position : self._limit])
 
     def duplicate(self) -> ByteBuffer:
-        return ByteBuffer(self._whole)._move(self._position, self._limit)
+        return ByteBuffer(self.array())._move(self._position, self._limit)
 
     def asReadOnlyBuffer(self) -> ByteBuffer:
-        return ByteBuffer(self._whole.toreadonly())._move(self._position, self._limit)
+        return ByteBuffer(self.array().toreadonly())._move(self._position, self._limit)
 
     getShort, putShort, asShortBuffer = _typed_methods("i2")
     getInt, putInt, asIntBuffer = _typed_methods("i4")

@@ -13,9 +13,9 @@ from tfnative._core.describe_value import kind_of
 from tfnative._core.getters import guard_getters
 from tfnative._errors import OwnershipError, StalePointerError
 from tfnative._pointer.base import share
-from tfnative._pointer.blocks import address_of
 from tfnative._pointer.byte_methods import ByteMethods
 from tfnative._pointer.elements import as_byte
+from tfnative._pointer.exporters import address_of
 from tfnative._pointer.memory import MemoryMethods
 from tfnative._pointer.raw import RawMethods
 from tfnative._pointer.regions import flat, leading, readable

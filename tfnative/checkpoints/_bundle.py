@@ -13,6 +13,7 @@ import numpy as np
 from tfnative._errors import DecodeError
 from tfnative._files.weight_paths import INDEX
 from tfnative._io.changes import StableFile
+from tfnative._io.mapped_file import MappedFile
 from tfnative._tensors.dtypes import DT_STRING
 from tfnative.checkpoints import _slices, _strings
 from tfnative.checkpoints._bytes import Damage, masked, storage_of
@@ -151,7 +152,7 @@ class Bundle(Source):
             else:
                 flat = np.ndarray(count, storage, data)
                 flat = flat.byteswap(inplace=not data.readonly) if self.order == "big" else flat
-        if isinstance(shard, memoryview):
+        if isinstance(shard, MappedFile):
             self._verified.add(entry)
         return flat.reshape(entry.shape)
 

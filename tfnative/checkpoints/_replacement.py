@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 from tfnative._files.weight_paths import INDEX, shard_path, shards_beside
+from tfnative._io import system
 from tfnative._io.drafts import Draft, sync_folder
 from tfnative._io.turns import in_turn
 from tfnative._messages.classes import message_class
@@ -19,7 +20,7 @@ from tfnative._wire.codec import serialize
 from tfnative.checkpoints import _strings
 from tfnative.checkpoints._bundle import VERSION, Bundle
 from tfnative.checkpoints._bytes import crc_of, masked
-from tfnative.checkpoints._source import ALIGN, Bytes, key_bytes, parsed
+from tfnative.checkpoints._source import ALIGN, key_bytes, parsed
 from tfnative.checkpoints._table import write_table
 
 if TYPE_CHECKING:
@@ -27,13 +28,6 @@ if TYPE_CHECKING:
 
 _WRITTEN_AHEAD = 8 << 20
 _PIECE = 1 << 20  # small enough to be in the cache still, after its CRC
-
-
-def copy_bytes(data: Bytes, start: int, stop: int, file: IO[bytes]) -> None:
-    if isinstance(data, memoryview):
-        file.write(data[start:stop])
-    else:
-        data.copy_to(file, start, stop)
 
 
 class DataFile:
@@ -46,11 +40,7 @@ class DataFile:
 
     def _next_offset(self) -> int:
         if (end := self._file.tell()) - self._queued >= _WRITTEN_AHEAD:
-            # This advice starts the disk on what is written, so that the last sync has little left.
-            with suppress(OSError):
-                os.posix_fadvise(
-                    self._file.fileno(), self._queued, end - self._queued, os.POSIX_FADV_DONTNEED
-                )
+            system.start_writing_out(self._file.fileno(), self._queued, end)
             self._queued = end
         return end + self._file.write(bytes(-end % ALIGN))
 
@@ -76,7 +66,7 @@ class DataFile:
                 (shard, old), entry = place, parsed(value, "BundleEntryProto")
                 entry.set_shard_id(0)
                 entry.set_offset(self._next_offset())
-                copy_bytes(shard, old.offset, old.offset + old.size, self._file)
+                shard.copy_to(self._file, old.offset, old.offset + old.size)
                 value = serialize(entry)
             self.entries.append((coded, value))
 

@@ -8,6 +8,7 @@ from tfnative._core.aside import Aside
 from tfnative._errors import DecodeError
 from tfnative._files.weight_paths import shard_path
 from tfnative._io.changes import StableFile
+from tfnative._io.mapped_file import MappedFile
 from tfnative._io.sniff import Kind, identify
 from tfnative.checkpoints._bytes import crc_of, joined_crc
 from tfnative.checkpoints._source import HUGE_PAGE, Bytes, aligned_bytes, open_bytes
@@ -65,7 +66,7 @@ class Shards:
 
 def read_part(data: Bytes, offset: int, size: int, summed: bool) -> tuple[memoryview, int]:
     """The bytes, in their mapping or in aligned memory of their own, and their CRC if `summed`."""
-    if isinstance(data, memoryview):
+    if isinstance(data, MappedFile):
         part = data[offset : offset + size]
         return part, crc_of(part) if summed else 0
     part = (memory := aligned_bytes(size)).data

@@ -14,7 +14,7 @@ import numpy as np
 from tfnative._core import abi, ffi
 from tfnative._errors import DecodeError, TensorError
 from tfnative._io.changes import StableFile
-from tfnative._io.mapped_file import map_file
+from tfnative._io.mapped_file import MappedFile
 from tfnative._messages.classes import message_class
 from tfnative._tensors.arrays import MAX_RANK
 from tfnative._tensors.dtypes import dtype_name
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # A file's bytes: read when they are sliced, or mapped.
-Bytes = StableFile | memoryview
+Bytes = StableFile | MappedFile
 
 ALIGN = 64
 HUGE_PAGE = 2 << 20
@@ -94,7 +94,7 @@ class Source(ABC):
 
 
 def open_bytes(path: str, mapped: bool) -> Bytes:
-    return memoryview(map_file(path)[0]) if mapped else StableFile(path)
+    return MappedFile(path) if mapped else StableFile(path)
 
 
 def aligned_bytes(size: int) -> NDArray[np.uint8]:

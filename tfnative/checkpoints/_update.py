@@ -34,7 +34,7 @@ from tfnative.checkpoints._names import LENGTHS, OBJECT_GRAPH, Stems, keys_for
 from tfnative.checkpoints._npz import Npz
 from tfnative.checkpoints._plain_arrays import plain_constant, plain_variable, restored
 from tfnative.checkpoints._reader import Checkpoint
-from tfnative.checkpoints._replacement import DataFile, Replacement, copy_bytes
+from tfnative.checkpoints._replacement import DataFile, Replacement
 from tfnative.checkpoints._safetensors import Safetensors
 
 if TYPE_CHECKING:
@@ -139,10 +139,10 @@ class Update:
         in_order = sorted(self.items, key=lambda k: (source.places[k].start, source.info(k).nbytes))
         for key in reporting(in_order, self._progress):
             info, start = source.places[key]
-            copy_bytes(source.data, done, start, file)
+            source.data.copy_to(file, done, start)
             file.write(self._value(key)[1].reshape(-1).view(np.uint8).data)
             done = start + info.nbytes
-        copy_bytes(source.data, done, len(source.data), file)
+        source.data.copy_to(file, done, len(source.data))
 
     def _write_npz(self, source: Npz, file: IO[bytes]) -> None:
         keys = {f"{source.stems[key]}.npy": key for key in self.items}

@@ -19,6 +19,7 @@ from tfnative._core import abi, ffi, lib
 from tfnative._errors import RecordError
 from tfnative._files.binary_type import RECORDS_JUDGED
 from tfnative._files.naming import true_nature
+from tfnative._io import system
 from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import (
     PIECE_SIZE,
@@ -201,6 +202,7 @@ def _scanner_of(file: File) -> Iterator[_Scanner]:
     """A file is compressed as its name says, and a file object never."""
     if isinstance(file, str):
         with open(file, "rb", buffering=0) as local:
+            system.go_to_start(local)
             yield _Scanner(file, local, compression_for(file))
     elif isinstance(file, Place):
         compression = None if file.compression else compression_for(file.path)

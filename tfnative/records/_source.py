@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tfnative._core.glue import Window
-from tfnative._io import snappy
+from tfnative._io import snappy, system
 from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
 from tfnative._io.paths import local_path
@@ -104,6 +104,7 @@ class Stream:
 def open_stream(file: File) -> Iterator[Stream]:
     if isinstance(file, str):
         with open(file, "rb", buffering=0) as local:
+            system.go_to_start(local)
             yield Stream(file, local, regular_descriptor(local))
     elif isinstance(file, Place):
         with file.open() as remote:
