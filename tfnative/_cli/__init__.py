@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _drop_output() -> None:
-    """What could not be written would fail again when Python exits."""
+    """Drop output that could not be written, which would fail again when Python exits."""
     try:
         sys.stdout.flush()
     except OSError:

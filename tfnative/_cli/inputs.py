@@ -67,7 +67,7 @@ class Input:
         return tfn.checkpoints.load(self.found.weights_path())
 
     def record_files(self) -> list[Any]:
-        """One file is given open and at its start, so that `fraction_read` can follow it."""
+        """Give the record files. One alone comes open, so that `fraction_read` can follow it."""
         if not os.path.isfile(self.found.path):
             return self.found.files(Content.RECORDS)
         if self._records is None:
@@ -77,7 +77,7 @@ class Input:
         return [self._records]
 
     def data_set(self) -> list[Any]:
-        """The same, but a folder is left to the reader, which takes only one whole data set."""
+        """Give `record_files`, but leave a folder to the reader, which takes one whole data set."""
         return [self.found.path] if self.found.is_folder else self.record_files()
 
     @property
@@ -91,7 +91,7 @@ class Input:
 
 
 def _stream_at(path: str, stack: ExitStack) -> IO[bytes] | None:
-    """The open file, if it can be read only once."""
+    """Open the file if it can be read only once, and must be copied. Otherwise give None."""
     if path == STANDARD_STREAM:
         if sys.stdin is None:
             raise CommandError("standard input is closed")
@@ -107,7 +107,7 @@ def _stream_at(path: str, stack: ExitStack) -> IO[bytes] | None:
 
 @contextmanager
 def _calling(path: str, name: str) -> Iterator[None]:
-    """Errors about a copy name what it is a copy of."""
+    """Make errors about the copy at `path` use `name`, which is what it is a copy of."""
     try:
         yield
     except OSError as error:

@@ -102,7 +102,7 @@ def has_several_messages(path: str) -> bool:
 
 
 def _on_line(number: int, line: bytes, reason: str) -> str:
-    """The parser was given one line, and so counts it as the first."""
+    """Put the true line number in an error of the parser, which was given only that line."""
     if line.strip() in (b"{", b"[") or line.startswith(b"[{"):
         return f"line {number} is not one whole message; JSON Lines have one on each line"
     placed, count = PLACE.subn(rf"line {number}, column \2: ", reason, 1)
@@ -110,7 +110,7 @@ def _on_line(number: int, line: bytes, reason: str) -> str:
 
 
 def _type_of(lines: Iterable[tuple[int, bytes]]) -> Any:
-    """The first line that only one of the usual types can read decides."""
+    """Give the type of the first line that only one of the usual types can read."""
     is_empty = True
     for number, line in lines:
         tried = {type_id: try_utf8(line, "json", Owner, type_id) for type_id in IN_RECORDS}

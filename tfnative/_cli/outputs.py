@@ -62,7 +62,10 @@ class Output:
                     raise CommandError(f"{self.path} is the input; name another file to write")
 
     def refuse_sibling(self, source: str, path: str = "") -> None:
-        """A shell pattern that fits two shards or two versions puts one where the output goes."""
+        """Raise if the output looks like another shard or version of the input.
+
+        A shell pattern that fits two of them puts one where the output goes.
+        """
         if self._force or self.is_stream or not os.path.exists(path := path or self.path):
             return
         is_another = os.path.exists(source) and not os.path.samefile(source, path)
@@ -74,7 +77,10 @@ class Output:
     def require_replaceable(
         self, what: str, is_one: Callable[[str], object], path: str = ""
     ) -> None:
-        """`is_one` says whether a file is `what` is being written."""
+        """Raise if a file of another kind would be replaced, unless --force is given.
+
+        `what` names the kind that is being written, and `is_one` says whether a file is of it.
+        """
         path = path or self.path
         is_at_stake = not self.is_stream and os.path.isfile(path) and os.path.getsize(path) > 0
         if is_at_stake and not self._force and not is_one(path):

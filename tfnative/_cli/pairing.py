@@ -15,7 +15,8 @@ from tfnative._cli.terminal import CommandError
 from tfnative._files.classify import Content
 from tfnative._files.model_diff import asset_differences, external_data, first_difference
 from tfnative._files.weight_paths import STATE, all_weights_in
-from tfnative._inspect.diff import ABSENT, Difference, differences, not_compared
+from tfnative._inspect.diff import differences
+from tfnative._inspect.difference import ABSENT, Difference, not_compared
 from tfnative._inspect.table_diff import rounded_columns, table_differences
 from tfnative._io.changes import StableFile
 from tfnative._io.parquet import ParquetTable
@@ -43,7 +44,7 @@ def _rows_of(side: Input) -> set[Content]:
 
 
 def _graphs_in(folder: str) -> list[str]:
-    """Those that are no part of a SavedModel, such as TensorFlow 1's .meta files."""
+    """Give a folder's graphs that are no part of a SavedModel, such as .meta files."""
     known = {*GRAPH_NAMES, FINGERPRINT, *PARTS}
     paths = (p for p in Place(folder).entries() if p.endswith((".meta", ".pb", ".pbtxt")))
     return [path for path in paths if os.path.basename(path) not in known and os.path.isfile(path)]

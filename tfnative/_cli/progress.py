@@ -22,8 +22,11 @@ _ERASE_LINE = "\r\x1b[K"
 def progress(
     label: str, fraction: Callable[[], float] | None = None, *, shown: bool = True
 ) -> Iterator[Progress]:
-    """Shows the seconds so far, and a percentage: `fraction`, or the last that was reported to
-    the function which this gives. A thread draws, as native calls do not return to Python."""
+    """Show the seconds so far, and a percentage, while the block runs.
+
+    The percentage is what `fraction` gives, or else the last that was reported to the function
+    which this yields. A thread draws it, because native calls do not return to Python.
+    """
     reported: deque[float] = deque(maxlen=1)
     stream = sys.stderr
     if not (shown and stream and stream.isatty()) or os.environ.get("TERM") == "dumb":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO, Any
@@ -20,10 +19,9 @@ from tfnative._files.classify import Content
 from tfnative._io.drafts import replace_file
 from tfnative._io.inflate import compression_for
 from tfnative._io.places import Place
+from tfnative._io.record_folders import is_record_name
 from tfnative._io.sniff import Kind
 from tfnative._wire.codec import serialize
-
-_RECORD_SUFFIX = re.compile(r"\.(tf_?records?|tfrec|tfevents)\b[^/]*$", re.IGNORECASE)
 
 
 def _write(output: Output, write: Callable[[IO[bytes]], None]) -> None:
@@ -126,9 +124,9 @@ def from_json_lines(
 
 
 def holds_json_lines(source: Input, output: Output, form: Any) -> bool:
-    """For a file with no mark. One line is also one message, so the names decide."""
+    """Whether a file with no mark is JSON Lines. One line is also one message, so names decide."""
     if not os.path.isfile(source.found.path):
         return False
-    wants_records = form == "records" or (form is None and bool(_RECORD_SUFFIX.search(output.path)))
+    wants_records = form == "records" or (form is None and is_record_name(output.path))
     is_named = json_lines.is_json_lines_name(source.name)
     return is_named or (wants_records and json_lines.starts_as_json(source.found.path))

@@ -18,7 +18,7 @@ from tfnative._io.record_folders import is_event_file, record_files
 
 
 def holds_no_records(source: Input) -> bool:
-    """A record file that has no records has no mark either."""
+    """Whether it may be a record file that has no records, and so has no mark either."""
     with suppress(tfn.RecordError):
         is_file = os.path.isfile(source.found.path)
         return is_file and next(tfn.records.read(source.data_set()), None) is None
@@ -39,7 +39,7 @@ def known_type(source: Input, given: Any) -> Any:
     if given is not None:
         return given
     first: list[bytes] = []
-    with suppress(tfn.RecordError):  # it is met again, after the records before it
+    with suppress(tfn.RecordError):  # the read meets it again, after the good records
         first += itertools.islice(filter(None, tfn.records.read(source.data_set())), RECORDS_JUDGED)
     cls = record_type(first) if first else tfn.Example
     # Many types start with a double and an integer, as an Event does.

@@ -18,7 +18,7 @@ _WIDEST_COLUMN = 120  # a longer cell sticks out, or every row would be padded t
 
 
 class CommandError(Exception):
-    """The one line to print."""
+    """A failure of a command, whose text is the one line to print."""
 
 
 def printable(text: str) -> str:
@@ -59,7 +59,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_escaped(lines: Iterable[str], form: str) -> None:
-    """Text and JSON leave the control characters above ASCII as they are. This escapes them."""
+    """Print text or JSON, and escape the control characters above ASCII that those leave alone."""
     for line in lines:
         safe = line.isprintable()
         print(line if safe else "".join(c if c.isprintable() else escaped(c, form) for c in line))

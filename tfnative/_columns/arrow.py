@@ -43,11 +43,11 @@ class ArrowBuilder:
         self._pa = pyarrow()
         self._cls = cls  # a loaded type lasts as long as its class does
         type_id = type_id_of(cls, "to_arrow()")
-        paths = _chosen_paths(type_id, columns)
+        self._paths = paths = _chosen_paths(type_id, columns)
         steps = ffi.new("tfn_private_step[]", [step for path in paths for step in path.listed])
         lengths = ffi.new("int64_t[]", [len(path.listed) for path in paths])
-        arguments = type_id, steps, lengths, len(paths), bool(discard_unknown)
-        self._native = own(Owner, lib.tfn_private_arrow_builder, *arguments)
+        self._plan = type_id, steps, lengths, len(paths)  # it points into `_paths`
+        self._native = own(Owner, lib.tfn_private_arrow_builder, *self._plan, bool(discard_unknown))
         address = lib.tfn_private_arrow_schema(self._native._handle)
         self.schema = self._pa.Schema._import_from_c(address)
 
@@ -73,11 +73,22 @@ class ArrowBuilder:
             try:
                 lib.tfn_private_arrow_append(self._native._handle, *arguments)
             except (DecodeError, EncodeError) as error:
-                reason = str(error)
-                if isinstance(error, EncodeError) and " has the unknown field " in reason:
+                reason, done = str(error), self.rows - before
+                if isinstance(error, EncodeError) and self._fits_if_discarding(
+                    start, numbers + 2 * done
+                ):
                     reason += f"; use a newer schema, or drop it with {spelled('discard_unknown')}"
-                return self.rows - before, type(error)(reason)
+                return done, type(error)(reason)
         return len(numbers) // 2, None
+
+    def _fits_if_discarding(self, data: Any, span: Any) -> bool:
+        """Whether a message would give a row if its unknown fields were dropped."""
+        trial = own(Owner, lib.tfn_private_arrow_builder, *self._plan, True)
+        try:
+            lib.tfn_private_arrow_append(trial._handle, data, len(data), span, 1)
+        except (DecodeError, EncodeError):
+            return False
+        return True
 
     def finish(self) -> Any:
         """Give the rows so far as a `pyarrow.RecordBatch`, and start again with none."""

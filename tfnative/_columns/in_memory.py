@@ -74,12 +74,13 @@ def to_arrow(
 ) -> RecordBatch:
     """Give a `pyarrow.RecordBatch` with a row for each message of type `cls`.
 
-    `messages` holds wire bytes or messages. A message is a struct, a repeated field a list, and a
-    map a map in the order of its keys. A field with presence is null when it is unset. `columns`
-    are paths such as "tracks.states.x", whose nesting is kept; by default every field is taken.
+    `messages` holds wire bytes or messages, whose values are copied. A message is a struct, a
+    repeated field a list, and a map a map in the order of its keys. A field with presence is null
+    when it is unset. `columns` are paths such as "tracks.states.x", whose nesting is kept. By
+    default every field is taken.
 
     Damage anywhere in a message raises DecodeError, and an unknown field raises EncodeError unless
-    `discard_unknown` is true. Each error gives the record's number.
+    `discard_unknown` is true. Each error gives the record's number. This needs pyarrow.
     """
     if isinstance(messages, type):
         raise TypeError("to_arrow() takes the messages first, and then their class")

@@ -22,7 +22,7 @@ _OPAQUE_VALUES = {20: 14, 21: 15}  # the fields of DT_RESOURCE and DT_VARIANT
 
 
 class Fit(NamedTuple):
-    """See tfn_private_census."""
+    """How well some bytes fit a type, in the counts of fields that tfn_private_census defines."""
 
     type_id: int
     known: int
@@ -38,7 +38,10 @@ class Fit(NamedTuple):
 
     @property
     def plausible(self) -> bool:
-        """A newer writer adds a few fields, but does not change the wire types of old ones."""
+        """Whether the bytes may be of this type, from a newer writer.
+
+        Such a writer adds a few fields, but does not change the wire types of old ones.
+        """
         return self.known >= max(3 * self.unknown, 1) and not self.mismatched
 
     @property
@@ -47,7 +50,7 @@ class Fit(NamedTuple):
 
 
 def parse_in_place(data: Contents, cls: Any, arena: Arena | None = None) -> Any:
-    """A mapping's tensors share it in the library, so it goes with the last of them."""
+    """Parse bytes or a mapping. A mapping then lasts as long as any tensor that points into it."""
     if isinstance(data, bytes):
         return parse(data, cls, arena=arena)
     mapping: Any = data.obj
@@ -64,14 +67,14 @@ def fit_of(data: Contents, type_id: int) -> Fit:
 
 
 def exact_types(data: Contents, types: Iterable[int]) -> list[int]:
-    """Those that explain the most fields, among the types that explain them all."""
+    """Of the types that explain every field in the bytes, give those that find the most fields."""
     fits = [fit for type_id in types if (fit := fit_of(data, type_id)).exact and not fit.odd]
     most = max((fit.known for fit in fits), default=0)
     return [fit.type_id for fit in fits if fit.known == most]
 
 
 def _outer_fields(data: Contents) -> dict[int, bytes]:
-    """By tag, the start of each of the first few fields, while they are varints or delimited."""
+    """Give the start of the first few fields by tag, while they are varints or delimited."""
     fields, at = {}, 0
     for _ in range(_MOST_FIELDS):
         number = varint.decode(bytes(data[at + 1 : at + 1 + varint.LONGEST]))
@@ -84,7 +87,10 @@ def _outer_fields(data: Contents) -> dict[int, bytes]:
 
 
 def _refuse_onnx(data: Contents) -> None:
-    """A ModelProto has a version in field 1, a producer in 2, a graph in 7 and opsets in 8."""
+    """Raise for an ONNX model.
+
+    That has a version in field 1, a producer in 2, a graph in 7 and opsets in 8.
+    """
     fields = _outer_fields(data)
     names_producer = fields.get(0x12, b"")[:1].isalpha()
     if 0x08 in fields and 0x3A in fields and (0x42 in fields or names_producer):
@@ -95,7 +101,7 @@ def _refuse_onnx(data: Contents) -> None:
 
 
 def _is_model_config(data: Contents, type_id: int) -> bool:
-    """Serving needs each model's name and path."""
+    """Whether the bytes are a ModelServerConfig in which each model has a name and a path."""
     if candidates.type_name(type_id) != "serving.ModelServerConfig":
         return False
     config: Any = parse_in_place(data, message_classes[type_id])
@@ -104,7 +110,7 @@ def _is_model_config(data: Contents, type_id: int) -> bool:
 
 
 def _is_trace(data: Contents, type_id: int) -> bool:
-    """The profiler names each plane, and the host's like a device: "/host:CPU"."""
+    """Whether the bytes are a profiler's trace, which names a plane like a device: "/host:CPU"."""
     if candidates.type_name(type_id) != "profiler.XSpace":
         return False
     trace: Any = parse_in_place(data, message_classes[type_id])
@@ -129,7 +135,7 @@ def _recognize(data: Contents) -> int:
                 return other
         if others or likeliest is None or likeliest.known < 3:
             has_length = data[3:8] == bytes(5) and data[:3] != bytes(3)
-            hint = "it may be a record file whose first header is damaged" * has_length
+            hint = "it may be a record file whose first header is damaged" if has_length else ""
             raise candidates.unrecognized(others, hint)
         if likeliest.malformed:
             return likeliest.type_id
@@ -139,7 +145,7 @@ def _recognize(data: Contents) -> int:
 
 
 def _is_sensible(tensor: Any) -> bool:
-    """It has a dtype, and no values of another. Almost any bytes fit a tensor's fields."""
+    """Whether a tensor has a dtype, and no values of another. Almost any bytes parse as one."""
     dtype = tensor.dtype()
     values = _OPAQUE_VALUES.get(dtype) or lib.tfn_private_values_field(dtype)
     return values != 0 and not any(

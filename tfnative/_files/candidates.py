@@ -22,7 +22,7 @@ RECOGNIZED = type_ids(
     *("GraphDef", "SavedModel", "MetaGraphDef", "RunCallableResponse"),
     *("RunMetadata", "TensorProto", "Example"),
 )
-# Their fields' names are theirs alone, but on the wire they are just strings, as many types are.
+# Text shows these types by their fields' names. In binary they are only strings, as many types are.
 CONFIGS = type_ids("serving.ModelServerConfig", "CheckpointState")
 KNOWN_BY_NAMES = CONFIGS + type_ids("profiler.XSpace")
 IN_RECORDS = type_ids(
@@ -34,7 +34,7 @@ _own_types: ContextVar[Callable[[], Sequence[int]]] = ContextVar("own_types", de
 
 @contextmanager
 def suggesting(types: Callable[[], Sequence[int]]) -> Iterator[None]:
-    """Within this, an error about a wrong type names these before any built-in one."""
+    """Make an error about a wrong type, within the block, name these types before built-in ones."""
     token = _own_types.set(types)
     try:
         yield
@@ -75,7 +75,7 @@ def unrecognized(others: Sequence[int], detail: str = "") -> DecodeError:
 
 
 def too_unlike(error: DecodeError) -> DecodeError:
-    """For text that would lose so many fields that its type is in doubt."""
+    """Give the error for text that would lose so many fields that its type is in doubt."""
     return DecodeError(f"{error}, if you {_HOW_TO_CHOOSE}")
 
 

@@ -33,7 +33,7 @@ _CONTENTS = {
 
 
 def _record_files_in(folder: str) -> list[str]:
-    """The shards of weights or of a table are named like those of records."""
+    """Give a folder's record files, without shards of weights or tables that are named alike."""
     try:
         paths = record_files(Place(folder), whole=False)
     except FileNotFoundError:
@@ -72,7 +72,7 @@ class Found:
             self._content = Content.MESSAGE
 
     def _content_of_missing_name(self) -> Content:
-        """It may be a checkpoint's prefix, or a pattern for the shards of records or a table."""
+        """Say what a name that is no file stands for, as a checkpoint's prefix or as a pattern."""
         with suppress(FileNotFoundError):
             weight_paths.file_to_read(self.path)
             return Content.WEIGHTS
@@ -123,11 +123,11 @@ class Found:
             return False
 
     def weights_path(self) -> str:
-        """What to give `checkpoints.load`, which refuses a folder that has several."""
+        """Give the path to pass to `checkpoints.load`, which refuses a folder with several sets."""
         return self.files(Content.WEIGHTS)[0] if self.model else self.path
 
     def first_of(self, *wanted: Content) -> Content:
-        """The first of these that the path holds. Raises an error that says what it holds else."""
+        """Give the first of these that the path holds, or raise and say what it holds."""
         for content in wanted:
             if self.files(content):
                 return content

@@ -19,7 +19,7 @@ from tfnative._io.read import Readable, read_up_to
 from tfnative._io.sniff import HEAD_SIZE, TAIL_SIZE, refuse_marked
 from tfnative._text.encoding import utf8_of
 
-# A view is of a whole mapped file. Nothing can write to either.
+# A message's bytes, or a view of a whole mapped file. Nothing can write to either.
 Contents = bytes | memoryview
 
 GZIP = b"\x1f\x8b"
@@ -79,7 +79,7 @@ def read_contents(file: IO[Any], mapped: bool) -> Contents:
 
 @contextmanager
 def sparse_reading(data: Contents) -> Iterator[None]:
-    """A parse hops over a mapped file's tensors, which the kernel must not read ahead into."""
+    """Keep the kernel from reading ahead in a mapping, because a parse hops over its tensors."""
     mapping: Any = data.obj if isinstance(data, memoryview) else None
     if not isinstance(mapping, Buffer):
         yield

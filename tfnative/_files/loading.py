@@ -155,19 +155,20 @@ def load(
     lenient: bool = False,
     discard_unknown: bool = False,
 ) -> Any:
-    """Read a message from a path, a URL, a SavedModel folder or a file object.
+    """Read one message from `path`: a path, a URL, a SavedModel's folder or a file object.
 
-    Binary, text, JSON and gzip are told apart by content. Without `cls`, so is the type, among
-    GraphDef, SavedModel, MetaGraphDef, RunCallableResponse, RunMetadata, TensorProto, Example,
-    ModelServerConfig and XSpace; and, in text or JSON, CheckpointState.
-    Raises DecodeError if the type is ambiguous, or plainly not `cls`.
+    Binary, text, JSON and gzip are told apart by content. `cls` is the message's class. Without it,
+    the content also decides the type, among GraphDef, SavedModel, MetaGraphDef,
+    RunCallableResponse, RunMetadata, TensorProto, Example, ModelServerConfig and XSpace, and in
+    text or JSON also CheckpointState. DecodeError is raised for damage, and if the type is
+    ambiguous or plainly not `cls`.
 
     With `mmap=True`, the tensors of a plain binary file point into it and are read on first use.
-    Nothing may then change or shorten that file in place; `save` over it is safe.
+    Nothing may then change or shorten that file in place, but `save` over it is safe.
 
     With `lenient=True`, text may set a field twice, and the last value counts, as in Python's
-    `text_format.Merge`; text and JSON may also lack a required field. `discard_unknown=True` drops
-    the fields of text or JSON that the type lacks. Binary keeps those in any case.
+    `text_format.Merge`. Text and JSON may then also lack a required field. `discard_unknown=True`
+    drops the fields of text or JSON that the type lacks. Binary keeps those in any case.
     """
     reading = Reading(lenient, discard_unknown)
     if cls is not None:

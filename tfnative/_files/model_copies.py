@@ -34,7 +34,10 @@ def _copy_part(source: str, target: str) -> None:
 
 
 def _swap(folder: str, stage: str, leaving: list[str], arriving: list[str]) -> None:
-    """The graph leaves first and arrives last, so the folder never passes for a mixed model."""
+    """Move a model's old parts out of a folder and its staged parts in, or undo it on a failure.
+
+    The graph leaves first and arrives last, so the folder never passes for a mixed model.
+    """
     moves = [(os.path.join(folder, n), os.path.join(stage, f"old-{n}")) for n in leaving]
     moves = [(old, aside) for old, aside in moves if os.path.lexists(old)]
     moves += [(os.path.join(stage, name), os.path.join(folder, name)) for name in arriving]
@@ -51,9 +54,10 @@ def _swap(folder: str, stage: str, leaving: list[str], arriving: list[str]) -> N
 
 
 def copy_model(source: str, graph: str, write_graph: Callable[[str], None]) -> None:
-    """`graph` is the copy's graph file, and `write_graph` writes that to the path it is given.
+    """Copy the SavedModel in the folder `source` to the folder of the file `graph`.
 
-    A source with no variables is only a graph, and leaves the folder what it does not bring.
+    `write_graph` writes that file to the path that it is given. A source with no variables is only
+    a graph, so the target keeps the parts that the source lacks.
     """
     folder, name = os.path.dirname(graph) or os.curdir, os.path.basename(graph)
     is_whole = has_variables(source)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from tfnative._core import Owner, glue
-from tfnative._inspect.diff import ABSENT, Difference, join_path, not_compared
+from tfnative._inspect.difference import ABSENT, Difference, join_path, not_compared
 from tfnative._inspect.named_tensors import ONNX_TENSOR, messages_of_type
 from tfnative._io.changes import StableFile
 from tfnative._io.saved_models import OTHER_PARTS, paths_in
@@ -32,7 +32,7 @@ def _files_of(folder: str) -> dict[str, str]:
 
 
 def asset_differences(left: str | None, right: str | None) -> Iterator[Difference]:
-    """For two SavedModels' folders. None stands for a graph's file that has no folder."""
+    """Compare the assets in two SavedModels' folders. None stands for a graph with no folder."""
     sides = [_files_of(folder) if folder else {} for folder in (left, right)]
     for path in sorted({*sides[0], *sides[1]}):
         a, b = (StableFile(side[path]) if path in side else None for side in sides)
@@ -44,7 +44,7 @@ def asset_differences(left: str | None, right: str | None) -> Iterator[Differenc
 
 
 def external_data(*messages: Owner) -> Iterator[Difference]:
-    """ONNX may keep a tensor's values in another file, which a comparison of messages misses."""
+    """Report as not compared each ONNX tensor whose values are in another file."""
     paths = {
         path: None
         for message in messages

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tfnative._errors import TensorError
 from tfnative._inspect.column import column
 from tfnative._tensors.dtypes import dtype_name
+from tfnative._tensors.shapes import sizes_of
 
 VALUE_SUFFIX = "/.ATTRIBUTES/VARIABLE_VALUE"
 _VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
@@ -30,7 +31,7 @@ class Need(NamedTuple):
 
 
 def _shape(proto: Any) -> tuple[int, ...] | None:
-    return None if proto.unknown_rank() else tuple(dim.size() for dim in proto.dim())
+    return None if (sizes := sizes_of(proto)) is None else tuple(sizes)
 
 
 def _node_name(reference: str) -> str:
@@ -50,7 +51,7 @@ class _Nodes:
 
 
 def _restore_ops(graph: Any, top: _Nodes, start: str) -> Iterator[tuple[Any, _Nodes]]:
-    """Those that the saver runs. Others may be left from a warm start, and read other files."""
+    """Give the RestoreV2 nodes that the saver runs. Others may be left from a warm start."""
     functions = {one.signature().name(): one for one in graph.library().function()}
     waiting, seen = [(top, start)], set()
     while waiting:
@@ -105,7 +106,7 @@ def _declared_shape(key: str, top: _Nodes, objects: _Objects) -> tuple[int, ...]
 
 
 def needs_of(model: Any) -> dict[str, Need]:
-    """By key, for a SavedModel of the pointer API."""
+    """Give the dtype and shape of each variable that a SavedModel's graph restores, by key."""
     needs = {}
     for meta in model.meta_graphs():
         top, objects = _Nodes(meta.graph_def(), "node"), _Objects(meta.object_graph_def())
@@ -124,7 +125,7 @@ def needs_of(model: Any) -> dict[str, Need]:
 
 
 def require_met(needs: Mapping[str, Need], held: Mapping[str, Need], whose: str) -> None:
-    """`held` has the dtype and the shape of each variable that there is."""
+    """Raise unless each need is met by `held`, the dtypes and shapes of the variables there are."""
     for key, need in needs.items():
         found = held.get(key)
         if found is None or not need.accepts(found.dtype, found.shape or ()):

@@ -15,7 +15,10 @@ _MOST_PARSED = 64 << 20  # an error should be quick
 
 
 def true_nature(path: str, wanted: Kind, *, advice: bool = True) -> str | None:
-    """What to put after "it is". None if the file is of the kind that was wanted, or of none."""
+    """Say what a file is, in words that follow "it is".
+
+    This gives None if the file is of the kind that was wanted, or of no known kind.
+    """
     if not os.path.isfile(path):
         return None
     with suppress(OSError, DecodeError):

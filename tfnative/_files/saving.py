@@ -40,7 +40,10 @@ def format_in_name(name: str) -> Format | None:
 
 
 def default_format(msg: Owner) -> Format:
-    """Serving and TensorFlow read their configs as text, under names such as models.config."""
+    """Give the format for a name that says none: text for a config, and otherwise binary.
+
+    Serving and TensorFlow read their configs as text, under names such as models.config.
+    """
     return "text" if lib.tfn_type_of(msg._handle) in CONFIGS else "binary"
 
 
@@ -74,7 +77,7 @@ def _chunks(msg: Owner, form: str, flags: int, align: int | None) -> list[memory
 
 
 def _write_str(msg: Owner, file: io.TextIOBase, form: str, flags: int, align: int | None) -> None:
-    """A file in a local encoding gets ASCII, because its other characters could not be loaded."""
+    """Write to a text file. One in a local encoding gets only ASCII, so that it can be loaded."""
     is_unicode = codecs.lookup(file.encoding or "utf-8").name.startswith("utf-")
     for chunk in _chunks(msg, form, flags | (0 if is_unicode else abi.TFN_PRIVATE_ASCII), align):
         text = str(chunk, "utf-8")
@@ -93,7 +96,10 @@ def is_saved_model(msg: Owner) -> bool:
 
 
 def file_for(msg: Owner, place: Place, form: str | None) -> Place:
-    """A SavedModel goes into a folder, under the name that TensorFlow reads there."""
+    """Give the file to write.
+
+    For a SavedModel and a folder, it is the one that TensorFlow reads.
+    """
     if not is_saved_model(msg):
         place.refuse_folder()
     if not place.path or not place.names_a_folder():
@@ -143,7 +149,7 @@ def require_loadable(msg: Owner, graph: Place, form: str, source: str | None = N
     cls: Any = message_class("tensorflow.SavedModel")
     model = msg if isinstance(msg, cls) else parse(serialize(msg), cls)
     if folder.is_local and saved_models.has_variables(folder.path) and (needs := needs_of(model)):
-        # That package stands on this one, and nothing else here needs it.
+        # `checkpoints` imports this package, so it is imported only now.
         prefix = saved_models.variables_prefix(folder.path)
         weights = import_late("tfnative.checkpoints").load(prefix)
         try:
@@ -183,14 +189,18 @@ def save(
     discard_unknown: bool = False,
     align: int | None = None,
 ) -> None:
-    """Write a message to a path, a URL or a file object. A file is replaced whole or not at all.
+    """Write the message `msg` to `path`: a path, a URL or a file object.
 
-    Unless `format` is given, the name decides: .json is JSON, .pbtxt and its like are text, and
-    .pb, .binpb and .bin are binary. Under any other name, a file keeps its format, and a new one is
-    binary, or text for a ModelServerConfig or a CheckpointState. A name that ends in .gz is
-    compressed. Text and JSON cannot hold unknown fields, so those raise EncodeError unless
-    `discard_unknown` is true. `align` is as in `serialize`, for binary alone: the file's tensors
-    are then aligned when it is mapped.
+    A file is replaced whole or not at all. A SavedModel may also be given a folder.
+
+    `format` is "binary", "text" or "json". Without it, the name decides: .json is JSON, .pbtxt and
+    its like are text, and .pb, .binpb and .bin are binary. Under any other name, a file keeps its
+    format, and a new one is binary, or text for a ModelServerConfig or a CheckpointState. A name
+    that ends in .gz is compressed.
+
+    Text and JSON cannot hold unknown fields, so those raise EncodeError unless `discard_unknown` is
+    true. `align` is as in `serialize`, for binary alone: the file's tensors are then aligned when
+    it is mapped.
     """
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:

@@ -14,10 +14,11 @@ _Path = str | os.PathLike[str] | BytePointer
 
 
 class Env:
-    """The local file system."""
+    """The local file system, which is the first argument of `ReadBinaryProto` and the like."""
 
     @classmethod
     def Default(cls) -> Env:
+        """Give the local file system's Env, which is the only kind."""
         return cls()
 
 
@@ -25,15 +26,19 @@ class _Ok:
     """TensorFlow's Status, for a call that has returned."""
 
     def ok(self) -> bool:
+        """Give True, because a call that fails raises."""
         return True
 
     def code(self) -> int:
+        """Give 0, which is TensorFlow's code for OK."""
         return 0
 
     def error_message(self) -> BytePointer:
+        """Give an empty string, as a BytePointer."""
         return BytePointer("")
 
     def ToString(self) -> str:
+        """Give "OK"."""
         return "OK"
 
 
@@ -44,7 +49,11 @@ def _path(env: Env | None, path: _Path) -> str | os.PathLike[str]:
 
 
 def ReadBinaryProto(env: Env | None, path: _Path, message: Owner) -> _Ok:
-    """Replace the message's contents with the file's, in any format that `load` reads."""
+    """Replace the contents of `message` with those of the file at `path`.
+
+    The file may have any format that `load` reads. `env` is `Env.Default()` or None. The result is
+    a Status that is always OK, because a failure raises as in `load`.
+    """
     handle = handle_of(message, "reading a file")
     cls: Any = getattr(message, "_message_class", type(message))
     loaded = load(_path(env, path), cls)
@@ -56,10 +65,20 @@ ReadTextProto = ReadBinaryProto
 
 
 def WriteBinaryProto(env: Env | None, path: _Path, message: Owner) -> _Ok:
+    """Write `message` to the file at `path`, in the binary format.
+
+    `env` is `Env.Default()` or None. The result is a Status that is always OK, because a failure
+    raises as in `save`.
+    """
     save(message, _path(env, path), format="binary")
     return _Ok()
 
 
 def WriteTextProto(env: Env | None, path: _Path, message: Owner) -> _Ok:
+    """Write `message` to the file at `path`, in the text format.
+
+    `env` is `Env.Default()` or None. The result is a Status that is always OK, because a failure
+    raises as in `save`.
+    """
     save(message, _path(env, path), format="text")
     return _Ok()

@@ -22,7 +22,7 @@ from tfnative._wire import serialize
 
 M = TypeVar("M", bound=Owner)
 
-# In bounded runs, because a pattern keeps memory for each repeat.
+# These match in bounded runs, because a pattern keeps memory for each repeat.
 _COMMENTS = re.compile(rb"(?:\s+|#.*){1,1000}")
 _FOREIGN_COMMENTS = re.compile(rb"(?:\s+|(?:#|//).*|/\*(?s:.*?)\*/){1,1000}")
 # The last three are how JSON spells wrappers, such as an Int64Value.
@@ -59,7 +59,10 @@ class Text(NamedTuple):
         return cls(utf8, utf8[start:] if plain else utf8, "text", reading)
 
     def attempts(self, types: Iterable[int], size: int | None = None) -> dict[int, Owner | str]:
-        """No field is dropped here, or any text would fit any type."""
+        """Parse the text as each type, and give the message or the reason for its refusal.
+
+        No field is dropped here, or any text would fit any type.
+        """
         reading = Reading(self.reading.lenient)
         body = self.body if size is None else self.body[:size].decode(errors="ignore").encode()
         return {type_id: try_utf8(body, self.form, Owner, type_id, reading) for type_id in types}
@@ -89,7 +92,7 @@ class Text(NamedTuple):
         return fit_of(serialize(unchecked(kept)), type_id)._replace(unknown=skipped[0])
 
     def _require_some_field(self, type_id: int, fit: Fit | None) -> None:
-        """Dropping every field would only hide that the text is of another type."""
+        """Raise if every field would be dropped, because the text is of another type."""
         if fit and fit.unknown and not fit.known:
             own = self.fitting(candidates.own_types(but=type_id))
             if others := own or self.fitting(_BY_CONTENT) or self.other_types():

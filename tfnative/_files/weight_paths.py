@@ -73,7 +73,10 @@ def _named_file(path: str) -> str | None:
 
 
 def _existing(name: str) -> str | None:
-    """A prefix may also be that of a one-file checkpoint, or of its shards."""
+    """Give the file that a name or a prefix stands for, or None.
+
+    It may be a one-file checkpoint.
+    """
     if os.path.lexists(name):
         return name
     if os.path.lexists(name + INDEX):
@@ -93,7 +96,7 @@ def _last_part(path: str) -> str:
 
 
 def _require_no_later(state_file: str, state: Any, prefix: str) -> None:
-    """Not every writer tells the state file of what it saves."""
+    """Raise if a later step was saved without a word to the state file, as some writers do."""
     if not (step := _STEP.fullmatch(prefix)):
         return
     listed = set(map(_last_part, state.all_model_checkpoint_paths()))
@@ -154,7 +157,10 @@ def all_weights_in(folder: str) -> list[str]:
 
 
 def file_to_read(path: str) -> str:
-    """Any file that exists is given as it is, and its reader then says what it is."""
+    """Give the file that stands for the weights at a path, or raise FileNotFoundError.
+
+    Any file that exists is given as it is, and its reader then says what it is.
+    """
     if not path:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     if (name := _named_file(path)) is not None:

@@ -49,15 +49,18 @@ def _from_bytes(data: BytesLike, type_id: int, path: FieldPath) -> Values:
 
 
 def column(msg: Owner | BytesLike, path: str, cls: type[Owner] | None = None) -> Values:
-    """Give every value at a path such as "node.op": a NumPy array for numbers, else a list.
+    """Give every value at `path` in the message `msg`: a NumPy array for numbers, else a list.
 
-    A repeated field or a map on the way gives all its values, a map's in the order of its keys.
-    `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's keys. An extension is
-    written in brackets, as in `options.[pkg.name].size`. An unset field or a missing
-    key gives the default, so that columns of one message line up. Messages come as const pointers.
+    A path is written like "node.op". A repeated field or a map on the way gives all its values, a
+    map's in the order of its keys. `node[0]` and `attr[T]` pick one, and `attr.key` gives a map's
+    keys. An extension is written in brackets, as in `options.[pkg.name].size`. A path that the type
+    does not have raises ValueError.
 
-    With `cls`, the first argument is any buffer of that type's wire bytes. The result, or the
-    DecodeError, is the one that parsing first would give, but no message is built.
+    An unset field or a missing key gives the default, so that columns of one message line up.
+    Numbers and strings are copied, and messages come as const pointers.
+
+    With `cls`, `msg` is any buffer of that type's wire bytes. The result, or the DecodeError, is
+    the one that parsing first would give, but no message is built.
     """
     if not isinstance(path, str):
         raise TypeError(f"the path must be a str such as 'node.op', not {type(path).__name__}")

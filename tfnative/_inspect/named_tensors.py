@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tfnative._core import Owner, abi, glue, handle_of
 from tfnative._errors import TensorError
-from tfnative._inspect.diff import clipped, join_path, key_path, map_entries, pointer_to
+from tfnative._inspect.difference import clipped, join_path, key_path
+from tfnative._inspect.values import map_entries, pointer_to
 from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 from tfnative._schema.units import cached_by_type
@@ -26,7 +27,7 @@ def _message_fields(fields: Iterable[schema.FieldInfo]) -> list[schema.FieldInfo
 
 @cached_by_type
 def _names_within(type_id: int) -> set[str] | None:
-    """The tensor types that it is or can hold. None if it can hold any type, in an extension."""
+    """The tensor types that a type is or can hold, or None if an extension could hold any."""
     reached, pending = {type_id}, [type_id]
     while pending:
         if (info := schema.type_info(pending.pop())).is_extendable:
@@ -72,7 +73,10 @@ def _children(message: Any, path: str, wanted: str) -> Iterator[tuple[str, Any]]
 
 
 def messages_of_type(message: Owner, wanted: str) -> Iterator[tuple[str, Any]]:
-    """Each, with its path. A node's name, after its function's, stands for the path to the node."""
+    """Give each message of the type named `wanted` within this one, with its path.
+
+    A node's name, after its function's, stands for the path to the node.
+    """
     handle_of(message, "tensors()")
     top = pointer_to(message)
     # For each level: the messages still to visit, their function, and their node's name.
@@ -94,10 +98,11 @@ def messages_of_type(message: Owner, wanted: str) -> Iterator[tuple[str, Any]]:
 
 
 def tensors(message: Owner) -> dict[str, TensorProto]:
-    """Every TensorProto in a message, as a const pointer, by the name that `extract` gives it.
+    """Give every TensorProto in `message`, by the name that `tfnative extract` gives it.
 
-    A constant is named after its node, and any other tensor after its field path. Where two would
-    share a name, the later one gets a number, as in "w#2".
+    Each is a const pointer into the message, so nothing is copied. A constant is named after its
+    node, and any other tensor after its field path. Where two would share a name, the later one
+    gets a number, as in "w#2". A message with only ONNX's tensors raises TensorError.
     """
     found: dict[str, TensorProto] = {}
     uses: Counter[str] = Counter()

@@ -26,7 +26,10 @@ def _unpaired(own: Places, other: Places) -> dict[str | None, list[int]]:
 
 
 def pair_by_name(left: Places, right: Places) -> Pairs:
-    """Two that have no namesake, but follow the same element, are taken for one that is renamed."""
+    """Pair the elements that have one name.
+
+    Two that have no namesake, but follow the same element, are taken for one that was renamed.
+    """
     others = _unpaired(right, left)
     for name, run in _unpaired(left, right).items():
         if name is not None:

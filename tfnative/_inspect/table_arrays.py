@@ -25,7 +25,7 @@ def _add(found: dict[str, Any], name: str, value: Any) -> None:
 
 
 def batch_arrays(batch: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
-    """For what `records.batches` gives."""
+    """Give a batch of `records.batches` as plain arrays, with row splits for each ragged level."""
     arrays: dict[str, NDArray[Any]] = {}
     for name, column in batch.items():
         level = 0
@@ -37,7 +37,10 @@ def batch_arrays(batch: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
 
 
 def _list_sizes(arrow_type: Any) -> list[int | None]:
-    """For each level of lists, its size. Only those beneath every ragged level count as fixed."""
+    """Give the size of each level of lists.
+
+    Only those beneath every ragged level count as fixed.
+    """
     sizes, types = [], pyarrow().types
     while (
         types.is_list(arrow_type)

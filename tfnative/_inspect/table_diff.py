@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from tfnative._inspect.diff import ABSENT, Difference, key_path, not_compared
+from tfnative._inspect.difference import ABSENT, Difference, key_path, not_compared
 from tfnative._io.parquet import ParquetTable
 
 _LONGEST_VALUE = 60
 
 
 def _places(schema: Any) -> dict[tuple[str, int], int]:
-    """By name and, since a name may come twice, by its count so far."""
+    """Give each column's index, by its name and by how often that name has come before."""
     seen, places = Counter[str](), {}
     for place, name in enumerate(schema.names):
         places[name, seen[name]] = place

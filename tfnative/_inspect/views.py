@@ -7,10 +7,13 @@ from tfnative._schema import info as schema
 
 
 def view(msg: Owner, field: str, index: int | None = None) -> memoryview:
-    """Give a read-only view of a bytes or string field, or of one element of a repeated one.
+    """Give a read-only view of the bytes or string field named `field` in `msg`, with no copy.
 
-    A view of `tensor_content`, or of a loaded type's bytes, outlives any change to the
-    message. Any other pins its field: a call that would free those bytes raises BufferError.
+    `index` picks one element of a repeated field. An unknown name raises ValueError, and a field of
+    another kind TypeError.
+
+    A view of `tensor_content`, or of a loaded type's bytes, outlives any change to the message. Any
+    other pins its field: a call that would free those bytes raises BufferError.
     """
     handle = handle_of(msg, "view()")
     info = getattr(msg, "_info", None) or schema.type_info(lib.tfn_type_of(handle))

@@ -28,7 +28,7 @@ _held: set[io.FileIO] = set()
 
 
 def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """What differs once a file is written to or replaced, but not if it is renamed or deleted."""
+    """Give a value that changes when a file is written to or replaced, but not if renamed."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
@@ -38,7 +38,10 @@ def changed(name: str = "") -> ChangedError:
 
 @contextmanager
 def unchanging(paths: Iterable[str]) -> Iterator[None]:
-    """For work that opens its files more than once, or leaves the reading to another library."""
+    """Raise after the block if any of these files has changed during it.
+
+    It is for work that opens its files more than once, or leaves the reading to another library.
+    """
     before = {path: stamp_of(os.stat(path)) for path in paths if os.path.isfile(path)}
     yield
     for path, stamp in before.items():
@@ -88,7 +91,10 @@ class StableFile:
         return stamp_of(os.stat(self._whole_path)) == self.stamp
 
     def _using(self, read: Callable[[int], int]) -> None:
-        """`read` is given a descriptor, and says how many bytes it has missed."""
+        """Call `read` with a descriptor, and raise if it has missed bytes or the file has changed.
+
+        `read` gives the count of bytes that it has missed.
+        """
         file = self._file
         try:
             with nullcontext(file) if file else open_without_waiting(self._whole_path) as opened:
@@ -156,14 +162,17 @@ class Cursor(io.RawIOBase):
 
 
 def regular_descriptor(file: object) -> int | None:
-    """A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives."""
+    """Give the descriptor of a plain, regular file, or else None.
+
+    A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives.
+    """
     raw = file.raw if isinstance(file, io.BufferedReader) else file
     is_regular = isinstance(raw, io.FileIO) and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
     return raw.fileno() if isinstance(raw, io.FileIO) and is_regular else None
 
 
 def only_growing(pieces: Iterable[bytes], descriptor: int, position: int) -> Iterator[bytes]:
-    """The pieces of a file from `position` on. It may be appended to, as an event file is."""
+    """Pass on a file's pieces from `position` on, and raise if it changes other than by growing."""
     seen, last = os.fstat(descriptor), b""
 
     def check() -> os.stat_result:

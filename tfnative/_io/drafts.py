@@ -37,7 +37,7 @@ _STAGE = ".folder"
 
 
 def hidden_stem(target: str) -> str:
-    """How the names of a file's drafts start. Other programs' patterns must not match them."""
+    """Give the start of the names of a file's drafts, which no other program's pattern matches."""
     folder, name = os.path.split(target)
     coded = os.fsencode(name)
     return os.path.join(folder, f".tfnative-{lib.tfn_private_extend_crc(0, coded, len(coded)):08x}")
@@ -69,7 +69,7 @@ def _is_name_of(path: str, file: io.FileIO) -> bool:
 
 
 def claim(path: str, file: io.FileIO, *, without_locks: bool) -> bool:
-    """Whether this process now holds the file that `path` names.
+    """Try to lock `file`, and say whether this process now holds the file that `path` names.
 
     `without_locks` is the answer on a file system that has none.
     """
@@ -98,7 +98,7 @@ def _remove_orphans(stem: str) -> None:
 
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """An error about a draft, or about no file, names the file that the caller asked for."""
+    """Make an error about a draft, or about no file, name the file that the caller asked for."""
     try:
         yield
     except OSError as error:
@@ -109,7 +109,10 @@ def blaming(name: str) -> Iterator[None]:
 
 
 class Draft:
-    """Call `open` inside the `try` whose `finally` calls `discard`. Each step can be repeated."""
+    """A hidden file that takes the place of `target` when it is published.
+
+    Call `open` inside the `try` whose `finally` calls `discard`. Each step can be repeated.
+    """
 
     def __init__(self, target: str, like: str | None = None) -> None:
         """The draft gets the owner and the mode of `like`, or else of `target`."""
@@ -246,7 +249,7 @@ class RemoteDraft:
 
 
 def draft_for(place: Place, *, is_graph: bool = False) -> Draft | RemoteDraft | None:
-    """None for a device, a pipe or a descriptor, which is written to directly."""
+    """Give a new draft of a file, or None for a device, a pipe or a descriptor, which take none."""
     place.refuse_folder()
     if not place.is_local:
         return RemoteDraft(place)

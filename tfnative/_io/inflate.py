@@ -13,10 +13,14 @@ WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 
 
 class BrokenStreamError(Exception):
-    """Raised after all the bytes that come before the fault."""
+    """A stream has a fault. This is raised after all the bytes that come before it."""
 
 
-class FlushedStreamError(BrokenStreamError):
+class CutStreamError(BrokenStreamError):
+    """The stream is sound as far as it goes, but has no end."""
+
+
+class FlushedStreamError(CutStreamError):
     """The stream has no end, but stops where its writer flushed it."""
 
 
@@ -26,8 +30,9 @@ def compression_for(path: str | os.PathLike[str]) -> Literal["gzip", "zlib"] | N
 
 
 def _stops_at_a_flush(inflater: zlib._Decompress, tail: bytes) -> bool:
-    """A flush writes an empty block. If one is really there, the inflater takes a last block next.
+    """Whether a stream with no end stops just where its writer flushed it.
 
+    A flush writes an empty block. If one is really there, the inflater takes a last block next.
     Python's is a stored block. TensorFlow's has the 10 bits 0, 1 and eight zeros, of which the
     writer still holds up to seven.
     """
@@ -46,7 +51,7 @@ def _stops_at_a_flush(inflater: zlib._Decompress, tail: bytes) -> bool:
 
 
 def _salvage(inflater: zlib._Decompress, data: bytes) -> bytes:
-    """What `data` gives before its fault. A call that fails keeps its output to itself."""
+    """Give what `data` inflates to before its fault. A call of zlib that fails gives nothing."""
     parts = []
     with suppress(zlib.error):
         parts.append(inflater.decompress(b""))
@@ -56,7 +61,7 @@ def _salvage(inflater: zlib._Decompress, data: bytes) -> bytes:
 
 
 def inflate(pieces: Iterable[bytes], compression: str) -> Iterator[bytes]:
-    """Streams may follow one another, as `cat` joins them, with zeros as padding."""
+    """Give the plain bytes in pieces. Streams may follow one another, with zeros as padding."""
     inflater = zlib.decompressobj(WINDOW_BITS[compression])
     tail = b""
     for data in pieces:
@@ -77,5 +82,5 @@ def inflate(pieces: Iterable[bytes], compression: str) -> Iterator[bytes]:
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             more = bool(data) or len(output) == PIECE_SIZE
     if not inflater.eof:
-        kind = FlushedStreamError if _stops_at_a_flush(inflater, tail) else BrokenStreamError
+        kind = FlushedStreamError if _stops_at_a_flush(inflater, tail) else CutStreamError
         raise kind(f"the {compression} stream is cut off")

@@ -41,7 +41,10 @@ def pyarrow(module: str = "") -> Any:
 
 
 def with_range_index(rows: Any, start: int, total: int) -> Any:
-    """pandas keeps evenly spaced ids only in the metadata. `rows` begin at `start` of `total`."""
+    """Add as a column the index that pandas keeps only in the metadata, as a range.
+
+    `rows` begin at row `start` of `total`.
+    """
     for index in (rows.schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and (name := index.get("name")) not in (None, DASK_INDEX):
             ids = range(index["start"], index["stop"], index["step"])
@@ -64,7 +67,7 @@ def with_range_index(rows: Any, start: int, total: int) -> Any:
 
 @contextmanager
 def _opener(path: str) -> Iterator[Any]:
-    """Gives a function that makes a `ParquetFile`. pyarrow's errors become a DecodeError."""
+    """Give a function that makes a `ParquetFile`, and turn pyarrow's errors into DecodeError."""
     open_file = pyarrow("parquet").ParquetFile
     with open_regular(path)[0] as file, unchanging([path]):
         try:
@@ -96,7 +99,7 @@ def _opener(path: str) -> Iterator[Any]:
 
 
 def _joined(batches: Iterable[Any]) -> Iterator[Any]:
-    """Tables of a few MiB, or of a few thousand rows."""
+    """Join batches into tables of a few MiB, or of a few thousand rows."""
     held, size, rows = [], 0, 0
     for batch in batches:
         held.append(batch)
@@ -111,7 +114,7 @@ def _joined(batches: Iterable[Any]) -> Iterator[Any]:
 
 
 def _partition_values(folder: str, parts: list[str]) -> dict[str, dict[str, Any]]:
-    """By part: the scalar that each `name=value` folder above it gives its rows."""
+    """Give, for each part, the scalar that each `name=value` folder above it adds to its rows."""
     pa = pyarrow()
     texts: dict[str, dict[str, Any]] = {}
     for part in parts:

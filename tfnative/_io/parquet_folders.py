@@ -41,7 +41,7 @@ def _refuse_lake(folder: str) -> None:
 
 
 def _entries(folder: str) -> list[str]:
-    """Spark and Dask keep other things under names that start with _."""
+    """The paths in a folder, without those that Spark and Dask mark as no data by a leading _."""
     names = (n for n in os.listdir(folder) if not is_scratch_folder(n))
     return [os.path.join(folder, n) for n in names if n[0] != "_" or is_partition(n)]
 
@@ -65,7 +65,7 @@ def parts_in(folder: str) -> list[str]:
 
 
 def starts_a_table(folder: str) -> bool:
-    """Whether it has a part or a partition directly in it, which spares a search of all beneath."""
+    """Whether a folder has a part or a partition directly in it. It searches no deeper."""
     _refuse_lake(folder)
     return any(
         is_partition(os.path.basename(path)) if os.path.isdir(path) else _is_part(path)

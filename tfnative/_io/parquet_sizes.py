@@ -41,10 +41,12 @@ def _longest_of(words: Any) -> int:
 
 
 def rows_at_a_time(file: Any, group: int, reopen: Callable[..., Any]) -> int:
-    """`reopen` opens the file again, with the options that it is given.
+    """Give how many rows of a row group to read at once.
 
-    A value that repeats is stored once, so each row is taken to have the dictionary's longest.
-    Rows may differ in size too, so a column that is large in all is read in few rows.
+    `reopen` opens the file again, with the options that it is given.
+
+    A value that repeats is stored once, so each row is taken to have the dictionary's longest. Rows
+    may differ in size too, so a column that is large in all is read in few rows.
     """
     stored = file.metadata.row_group(group)
     row_size, most = 1.0, _MOST_ROWS

@@ -48,7 +48,10 @@ def descriptor_of(path: Path) -> int | None:
 
 
 def open_in_place(path: Path) -> io.FileIO:
-    """A descriptor is written on from where it stands. To open its path would empty its file."""
+    """Open a device, a pipe or a descriptor's path for writing.
+
+    A descriptor is written on from where it stands, because opening its path would empty its file.
+    """
     if (descriptor := descriptor_of(path)) is None:
         return io.FileIO(path, "wb")
     for printed in sys.stdout, sys.stderr:
@@ -59,5 +62,5 @@ def open_in_place(path: Path) -> io.FileIO:
 
 
 def open_without_waiting(path: str) -> io.FileIO:
-    """For a reader that needs a regular file. To open a pipe would wait for its writer."""
+    """Open a file to read, without waiting for a writer if it turns out to be a pipe."""
     return io.FileIO(path, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))

@@ -39,7 +39,7 @@ LOCAL: Any = _LocalFiles()
 
 
 def _require_listable(pattern: str) -> None:
-    """`glob` passes over a folder that it may not look into."""
+    """Raise if a pattern needs a folder that cannot be listed, which `glob` would pass over."""
     parts = pattern.split(os.sep)
     for depth, part in enumerate(parts):
         if glob.escape(above := os.sep.join(parts[: depth + 1])) == above:
@@ -83,7 +83,7 @@ class Place:
         return bool(self.files.isfile(self.path))
 
     def is_folder(self) -> bool:
-        """A web server lists a page's links as if the page were a folder."""
+        """Whether it is a folder. A web page is none, although fsspec can list its links."""
         return (self.is_local or not self.is_file()) and bool(self.files.isdir(self.path))
 
     def names_a_folder(self) -> bool:
@@ -149,7 +149,7 @@ def _is_fsspec_file(given: object) -> bool:
 
 
 def place_of(given: Any, user: str, mode: str = "r") -> Place | None:
-    """None for anything that names no place, such as a file object."""
+    """Give the place that a path, a URL or fsspec's file names, or None for anything else."""
     if _is_fsspec_file(given):
         if given.mode[0] != mode:
             raise ValueError(

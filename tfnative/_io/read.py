@@ -14,7 +14,7 @@ class Readable(Protocol):
 
 
 def checked_bytes(data: object) -> bytes:
-    """What a file's `read` returned."""
+    """Give the result of a file's `read` as bytes, or raise if it is text or None."""
     if data is None:
         raise BlockingIOError(errno.EAGAIN, "the file is non-blocking, and has no bytes ready")
     if not isinstance(data, bytes | bytearray | memoryview):
@@ -24,12 +24,12 @@ def checked_bytes(data: object) -> bytes:
 
 
 def next_size(wanted: int, found: int) -> int:
-    """How much to ask for. A length may lie, so memory grows only as the bytes arrive."""
+    """Give how many bytes to ask for. A length may lie, so memory grows only as bytes arrive."""
     return min(wanted - found, max(_LEAST_READ, found), _MOST_READ)
 
 
 def read_up_to(file: Readable, size: int, start: bytes = b"") -> bytes:
-    """`start`, and the file's next bytes until there are `size` in all or it ends."""
+    """Give `start` and the file's next bytes, until there are `size` in all or the file ends."""
     parts, found = [start] if start else [], len(start)
     while found < size and (part := checked_bytes(file.read(next_size(size, found)))):
         parts.append(part)

@@ -20,7 +20,7 @@ from tfnative._io.shard_names import (
 from tfnative._io.sniff import HEAD_SIZE, HEADER_SIZE, looks_like_records
 
 _RECORD_NAME = re.compile(r"tf_?rec|tfevents|\.(tfr|records?)(\.|-|$)|^part-\d|\d-of-\d", re.I)
-# These often carry the name of the file that they are about.
+# Files that only describe a record file, and often carry its name.
 _SIDECAR_NAME = re.compile(
     r"\.(data-\d+-of-\d+.*|meta|json|ya?ml|txt|md|csv|log|lock|crc|md5|sha\d+)$", re.I
 )
@@ -47,7 +47,7 @@ def _head(file: Place) -> bytes | None:
 
 
 def _holds_records(file: Place) -> bool:
-    """By its first header or, in case that is damaged, by a later one."""
+    """Whether a file has a record's header at its start or, in case that is damaged, later."""
     if not file.is_file():
         return file.exists()  # to look into a pipe would use it up
     if (head := _head(file)) is None:
@@ -84,7 +84,7 @@ def _raise(error: OSError) -> None:
 def _first_beneath(
     folders: Iterable[str], near: Place, counts: Callable[[str], object]
 ) -> str | None:
-    """The first record file whose name `counts`."""
+    """Give the first record file beneath the folders whose name `counts` accepts, or None."""
     strictly = {"onerror": _raise} if near.is_local else {}
     for top in (path for path in folders if not is_scratch_folder(os.path.basename(path))):
         for folder, subfolders, names in near.files.walk(top, **strictly):
@@ -101,7 +101,7 @@ def _is_named_like_a_shard(name: str) -> bool:
 
 
 def _record_files_among(entries: list[str], given: Place, events: bool, whole: bool) -> list[str]:
-    """`entries` are the files and folders that `given` stands for. Raises if none has records."""
+    """Give the record files among `entries`, the paths that `given` stands for, or raise."""
 
     def is_empty(path: str) -> bool:
         return given.at(path).is_file() and given.files.size(path) == 0
@@ -192,7 +192,10 @@ def event_files_by_run(top: Place) -> dict[str, list[str]]:
 
 
 def subfolders_of(folder: str, parents: set[str]) -> set[str]:
-    """The names of those that may be runs. `parents` are real paths, which no link may lead to."""
+    """Give the names of the subfolders that may be runs.
+
+    `parents` are real paths, and a link to one of them is left out.
+    """
     above = parents | {os.path.realpath(folder)}
     with os.scandir(folder) as listing:
         folders = [one for one in listing if one.is_dir() and not is_scratch_folder(one.name)]

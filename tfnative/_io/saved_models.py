@@ -55,7 +55,7 @@ def model_of_prefix(prefix: str) -> str | None:
 
 
 def refuse_part(path: str) -> None:
-    """For a writer of anything else, which would leave a model that TensorFlow cannot load."""
+    """Raise if a file is a SavedModel's graph or weights, which another writer would ruin."""
     if os.path.isfile(path) and (model_folder(path) or model_of_prefix(os.path.splitext(path)[0])):
         raise ValueError(
             f"{path} is a part of a SavedModel, which this would ruin; name another file"
@@ -67,13 +67,16 @@ def has_variables(folder: str) -> bool:
 
 
 def remove_fingerprint(folder: Place) -> None:
-    """It is a digest of the graph and the weights. TensorFlow loads a model that has none."""
+    """Remove a model's digest of its graph and weights. TensorFlow loads a model that has none."""
     with suppress(FileNotFoundError):
         folder.files.rm_file(folder.child(FINGERPRINT).path)
 
 
 def paths_in(folder: str, part: str, parents: frozenset[str] = frozenset()) -> Iterator[str]:
-    """A part and all that is in it, relative to the model's folder. Links are followed."""
+    """Give the paths of a part and all in it, relative to the model's folder.
+
+    Links are followed.
+    """
     if not os.path.lexists(whole := os.path.join(folder, part)):
         return
     yield part

@@ -44,7 +44,7 @@ def is_leftover(path: str) -> bool:
 
 
 def is_scratch_folder(name: str) -> bool:
-    """Beam and Spark write their shards there first."""
+    """Whether a folder is hidden or temporary, as those are where Beam and Spark write first."""
     return name.startswith((".", "beam-temp-", "_temporary")) or name in ("lost+found", "__MACOSX")
 
 
@@ -58,7 +58,7 @@ def _common_start(texts: Sequence[str]) -> str:
 
 
 def once_each(paths: list[str]) -> list[str]:
-    """Of local paths, a link to a file that is listed anyway is left out."""
+    """Give the local paths, without any link to a file that is listed anyway."""
     if len(paths) < 2:
         return paths
     top = os.path.commonpath(list(map(os.path.abspath, paths)))
@@ -104,7 +104,7 @@ def _way_to_read(group: list[str], entries: list[str]) -> str:
 
 
 def _shard_sets(paths: list[str]) -> dict[tuple[str, int], dict[str, int]]:
-    """By what comes before the number, and by the count: each path's number."""
+    """Give each shard's number by its path, in sets that share a name's start and a count."""
     sets: dict[tuple[str, int], dict[str, int]] = defaultdict(dict)
     for path in paths:
         folder, name = os.path.split(path)

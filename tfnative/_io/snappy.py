@@ -17,7 +17,7 @@ _TENSORFLOW_START = re.compile(_SIZE + _BLOCK)
 _HEADER_ALONE = rb"\0\0\0\x0c\0\0\0[\x05-\x20]\x0c"
 _NO_BYTES = rb"\0{4}(?:\0\0\0\x01\0)?\Z"
 _HADOOP_START = re.compile(b"|".join([_SIZE * 2 + _BLOCK, _HEADER_ALONE, _NO_BYTES]))
-# Three bytes copy at most 64.
+# A block grows by at most this factor, because three of its bytes copy at most 64.
 MOST_GROWTH = 22
 
 
@@ -56,7 +56,10 @@ class _Queue:
 
 
 def unpack(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Each block follows its size. Hadoop also starts each run of blocks with their plain size."""
+    """Give the plain bytes of a Snappy stream, a block at a time.
+
+    Each block follows its size. Hadoop also starts each run of blocks with their plain size.
+    """
     queue = _Queue(pieces)
     queue.has(16)
     has_runs, left_in_run = not _TENSORFLOW_START.match(queue.held), 0

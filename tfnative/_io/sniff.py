@@ -48,7 +48,7 @@ class Identity(NamedTuple):
 
     @property
     def text(self) -> str:
-        """What to put after "it is"."""
+        """The words that describe the file in an error, after "it is"."""
         reader = _READERS.get(self.kind)
         return f"{self.kind.value}, for {reader}" if reader else self.foreign or self.kind.value
 
@@ -117,7 +117,10 @@ def _inflated_head(head: bytes, compression: str) -> bytes:
 
 
 def compression_of(head: bytes) -> str | None:
-    """By a file's leading bytes. A record's length can look like either magic number."""
+    """Name the compression that a file's first bytes show, or give None.
+
+    A record's length can look like the magic number of gzip or of zlib.
+    """
     if has_header(head):
         return None
     if head.startswith(b"\x1f\x8b\x08"):
@@ -147,7 +150,7 @@ def _shard_suffix_in_json(head: bytes) -> str | None:
 
 
 def identify(head: bytes, tail: bytes = b"", name: str = "") -> Identity:
-    """Only a checkpoint's data file, which may hold any bytes, is known by its name."""
+    """Say what a file is. Its name counts only for a checkpoint's data, which may be any bytes."""
     if tail.endswith(TABLE_MAGIC):
         return Identity(Kind.CHECKPOINT)
     if SHARD_SUFFIX.search(name) and not has_header(head):
@@ -179,7 +182,7 @@ def _ends(place: Place) -> tuple[bytes, bytes]:
 
 
 def identify_file(path: str) -> Identity:
-    """For a regular file: to look into a pipe would use it up."""
+    """Say what a regular file is. It must be no pipe, which a look would use up."""
     return identify(*_ends(Place(path)), path)
 
 

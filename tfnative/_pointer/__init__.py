@@ -19,10 +19,11 @@ class Constant(int):
 
 
 def ownership(pointer: Pointer) -> Ownership:
-    """Say who frees the object.
+    """Say who frees the object that `pointer` points at.
 
-    "owned": this pointer does. "arena": it is a top-level message on an arena. "borrowed": it is
-    part of another message or array, or a default instance. "stale": there is no object.
+    The result is "owned" if this pointer does, "arena" for a top-level message on an arena,
+    "borrowed" for a part of another message or array or for a default instance, and "stale" if
+    there is no object.
     """
     if isinstance(pointer, Pointer):
         return pointer._ownership()

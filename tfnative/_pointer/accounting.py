@@ -21,41 +21,49 @@ class Accounting(glue.PointerState):
 
     @staticmethod
     def totalBytes() -> int:
-        """The bytes of top-level messages, arrays, arena blocks, payloads and raw memory."""
+        """Count the bytes of top-level messages, arrays, arena blocks, payloads and raw memory."""
         return lib.tfn_read_counter(abi.TFN_TRACKED_BYTES)
 
     @staticmethod
     def totalCount() -> int:
-        """The same as `live_objects()`."""
+        """Count the native objects that something holds, as `live_objects()` does."""
         return lib.tfn_live_objects()
 
     @staticmethod
     def maxBytes(limit: int | str | None = None) -> int:
-        """Give the cap on `totalBytes()`, after setting it to `limit` if given. 0 is no cap."""
+        """Give the cap on `totalBytes()`, after setting it to `limit` if that is given.
+
+        `limit` is a count of bytes, or text for `parseBytes`, and 0 means no cap. An allocation
+        past the cap raises MemoryError.
+        """
         if limit is not None:
             lib.tfn_set_max_bytes(_limit(limit))
         return lib.tfn_read_counter(abi.TFN_MAX_BYTES)
 
     @staticmethod
     def maxPhysicalBytes(limit: int | str | None = None) -> int:
-        """Give the cap on `physicalBytes()`, after setting it to `limit` if given. 0 is no cap."""
+        """Give the cap on `physicalBytes()`, after setting it to `limit` if that is given.
+
+        `limit` is a count of bytes, or text for `parseBytes`, and 0 means no cap. An allocation
+        past the cap raises MemoryError.
+        """
         if limit is not None:
             lib.tfn_private_set_max_physical_bytes(_limit(limit))
         return lib.tfn_private_max_physical_bytes()
 
     @staticmethod
     def physicalBytes() -> int:
-        """The resident memory of the process, without the files that it maps."""
+        """Give the bytes of the process's resident memory, without the files that it maps."""
         return lib.tfn_private_physical_bytes()
 
     @staticmethod
     def physicalBytesInaccurate(maxSize: int = 0) -> int:
-        """The same as `physicalBytes()`, which is quick on Linux."""
+        """Give `physicalBytes()`, which is quick already. `maxSize` is ignored."""
         return Accounting.physicalBytes()
 
     @staticmethod
     def totalPhysicalBytes() -> int:
-        """The machine's memory."""
+        """Give the size of the machine's memory, in bytes."""
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
     @staticmethod
@@ -70,7 +78,10 @@ class Accounting(glue.PointerState):
 
     @staticmethod
     def formatBytes(count: int) -> str:
-        """In the smallest unit that keeps the number under 102,400, as in "512M"."""
+        """Give a `count` of bytes as text such as "512M".
+
+        It takes the smallest unit that keeps the number under 102,400, and rounds down.
+        """
         count, unit = operator.index(count), 0
         while count >= 100 * 1024 and unit < len(_UNITS) - 1:
             count, unit = count // 1024, unit + 1
@@ -78,7 +89,11 @@ class Accounting(glue.PointerState):
 
     @staticmethod
     def parseBytes(text: str, relativeMultiple: int | None = None) -> int:
-        """Read "512M", "2 gb" or "50%": of `relativeMultiple`, or else of the machine's memory."""
+        """Give the count of bytes that `text` stands for, such as "512M", "2 gb" or "50%".
+
+        A percentage is of `relativeMultiple`, or else of the machine's memory. Any other text
+        raises ValueError.
+        """
         match = re.fullmatch(r"(\d+)\s*(?:(%)|([KMGT])B?)?\s*", text, re.IGNORECASE | re.ASCII)
         if match is None:
             raise ValueError(f"{text!r:.80} is not a count of bytes, such as 512M or 50%")
@@ -94,4 +109,4 @@ class Accounting(glue.PointerState):
 
     @staticmethod
     def interruptDeallocatorThread() -> None:
-        """Do nothing: there is no such thread."""
+        """Do nothing, because tfnative has no thread that frees pointers, as JavaCPP has."""

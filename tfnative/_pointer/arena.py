@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 @guard_getters
 class Arena(Pointer):
-    """A `google::protobuf::Arena`. It lives while any of its messages is held, or until closed."""
+    """A `google::protobuf::Arena`, which allocates many messages and frees them together.
+
+    `Arena()` makes one, and `Arena(p)` casts a pointer to one. It lives while any of its messages
+    is held, or until it is closed, which makes them stale.
+    """
 
     __slots__ = ()
 
@@ -28,15 +32,21 @@ class Arena(Pointer):
         return arena
 
     def SpaceUsed(self) -> int:
-        """The bytes that messages occupy in the arena's blocks. Long strings live elsewhere."""
+        """Count the bytes that messages occupy in the arena's blocks.
+
+        Long strings live elsewhere.
+        """
         return lib.tfn_arena_space_used(self._handle)
 
     def SpaceAllocated(self) -> int:
-        """The total size of the arena's blocks."""
+        """Give the total size of the arena's blocks, in bytes."""
         return lib.tfn_arena_space_allocated(self._handle)
 
     def Reset(self) -> int:
-        """Free every message on the arena, and return the bytes that it had allocated."""
+        """Free every message on the arena, and give the bytes that it had allocated.
+
+        Pointers to those messages go stale, and the arena can be used again.
+        """
         return lib.tfn_arena_reset(self._handle)
 
     def __eq__(self, other: object) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, overload
 
 from tfnative._core.getters import guard_getters
 from tfnative._core.numbers import in_range
-from tfnative._pointer.base import PointerBase, Window
+from tfnative._pointer.base import Bounds, PointerBase
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 class ArrayMethods(PointerBase):
     __slots__ = ()
 
-    def _bounds(self) -> Window:
+    def _bounds(self) -> Bounds:
         length = self._place()[1]
-        return getattr(self, "_window", None) or Window(0, length, length)
+        return getattr(self, "_window", None) or Bounds(0, length, length)
 
     def _position(self) -> int:
         return self._place()[0] - self._bounds().origin
@@ -28,7 +28,10 @@ class ArrayMethods(PointerBase):
     @overload
     def position(self, position: int, /) -> Self: ...
     def position(self, position: int | None = None, /) -> int | Self:
-        """Give this pointer's index in its array, or move it there."""
+        """Give this pointer's index in its array, or move it to `position` and return it.
+
+        A message pointer stays on an element. A raw pointer may also stand just past the last one.
+        """
         if position is None:
             return 0 if self._is_null() else self._position()
         origin, _, capacity = self._bounds()
@@ -42,7 +45,10 @@ class ArrayMethods(PointerBase):
     @overload
     def limit(self, limit: int, /) -> Self: ...
     def limit(self, limit: int | None = None, /) -> int | Self:
-        """Give or set the position where `asBuffer`, `fill` and the like stop."""
+        """Give the position where `asBuffer`, `fill` and the like stop, or set it to `limit`.
+
+        A limit lies between 0 and the capacity. Setting it returns this pointer.
+        """
         if limit is None:
             return 0 if self._is_null() else self._bounds().limit
         bounds = self._bounds()
@@ -54,25 +60,31 @@ class ArrayMethods(PointerBase):
     @overload
     def capacity(self, capacity: int, /) -> Self: ...
     def capacity(self, capacity: int | None = None, /) -> int | Self:
-        """Give the count of elements in reach, or set it and the limit, within the allocation."""
+        """Give the count of elements in reach, or set it and the limit to `capacity`.
+
+        It cannot grow past the allocation. Setting it returns this pointer.
+        """
         if capacity is None:
             return 0 if self._is_null() else self._bounds().capacity
         origin, (index, length) = self._bounds().origin, self._place()
         least = index - origin if self._is_raw else index - origin + 1
         capacity = in_range("capacity", capacity, least, length - origin)
-        self._window = Window(origin, capacity, capacity)
+        self._window = Bounds(origin, capacity, capacity)
         return self
 
-    def _shifted(self, offset: int) -> tuple[int, Window]:
-        """The index `offset` elements on, and the bounds of a pointer that has been moved there."""
+    def _shifted(self, offset: int) -> tuple[int, Bounds]:
+        """Give the index `offset` elements on, and the bounds of a pointer that is moved there."""
         origin, limit, capacity = self._bounds()
         index = self._place()[0]
         last = origin + (capacity if self._is_raw else capacity - 1)
         offset = in_range("offset", offset, -index, last - index)
-        return index + offset, Window(origin + offset, max(0, limit - offset), capacity - offset)
+        return index + offset, Bounds(origin + offset, max(0, limit - offset), capacity - offset)
 
     def offsetAddress(self, offset: int, /) -> Self:
-        """Move on by `offset` elements, but keep the position: limit and capacity shrink."""
+        """Move this pointer on by `offset` elements, and return it.
+
+        Its position stays the same, so its limit and its capacity shrink by `offset`.
+        """
         index, window = self._shifted(offset)
         self._seek(index)
         self._window = window

@@ -26,7 +26,7 @@ OWNERSHIP: dict[int, Ownership] = {
 }
 
 
-# Reentrant, because a finalizer may release a pointer at any moment.
+# The lock is reentrant, because a finalizer may release a pointer at any moment.
 counting = threading.RLock()
 os.register_at_fork(
     before=counting.acquire, after_in_parent=counting.release, after_in_child=counting.release
@@ -34,7 +34,10 @@ os.register_at_fork(
 
 
 class Lifetime:
-    """Made only when a pointer is first counted or cast, so that other pointers pay nothing."""
+    """The reference count and the deallocator that a pointer shares with its casts.
+
+    It is made only when a pointer is first counted or cast, so that other pointers pay nothing.
+    """
 
     __slots__ = ("cleanup", "count", "disowned")
 
@@ -55,7 +58,7 @@ class Lifetime:
             cleanup()
 
 
-class Window(NamedTuple):
+class Bounds(NamedTuple):
     """The part of an array that a pointer sees. Positions count from the element at `origin`."""
 
     origin: int
@@ -64,7 +67,7 @@ class Window(NamedTuple):
 
 
 def share(cls: type[P], source: Owner) -> P:
-    """Another pointer to the same object, const if `source` is."""
+    """Give another pointer to the same object, which is const if `source` is."""
     handle = source._handle
     return own(cls, lib.tfn_share, handle, lib.tfn_flags(handle) & abi.TFN_CONST)
 
@@ -75,14 +78,14 @@ class PointerBase(Accounting):
 
     # These two stay unset until they are needed.
     _lifetime: Lifetime
-    _window: Window
+    _window: Bounds
     _element_size: ClassVar[int] = 1
     _is_raw: ClassVar[bool] = False
 
     # A field of a loaded type may have the name of a public method, such as `position`, which then
     # raises. So the library calls private methods, or goes through a class.
 
-    # What raw pointers and the streams do in their own way
+    # Raw pointers and the streams override these hooks.
 
     def _address(self) -> int:
         return lib.tfn_address(self._handle) if self._handle else 0
@@ -125,11 +128,14 @@ class PointerBase(Accounting):
     # Identity
 
     def address(self) -> int:
-        """The address of the C++ object or the element at this pointer's position."""
+        """Give the address of the C++ object or the element at this pointer's position.
+
+        A null pointer gives 0, and a stale one raises StalePointerError.
+        """
         return self._address()
 
     def isNull(self: PointerBase | None) -> bool:
-        """Whether this pointer is null or stale. `Pointer.isNull(None)` is true too."""
+        """Say whether this pointer is null or stale. `Pointer.isNull(None)` is true too."""
         return self is None or self._is_null()
 
     def setNull(self) -> None:
@@ -137,7 +143,10 @@ class PointerBase(Accounting):
         self._set_null()
 
     def equals(self, other: object) -> bool:
-        """Whether both point at the same object. Null pointers, and None, equal each other."""
+        """Say whether `other` points at the same object, whatever the values are.
+
+        Null pointers, and None, equal each other.
+        """
         if other is None or (isinstance(other, PointerBase) and other._is_null()):
             return self._is_null()
         return (
@@ -147,7 +156,7 @@ class PointerBase(Accounting):
         )
 
     def hashCode(self) -> int:
-        """The address as a Java int, so that it agrees with `equals`."""
+        """Give the address as a Java int, so that it agrees with `equals`."""
         return 0 if self._is_null() else (self._address() + 2**31) % 2**32 - 2**31
 
     def _shared_lifetime(self) -> Lifetime:

@@ -10,9 +10,11 @@ from tfnative._pointer.exporters import address_of, exporter_of
 from tfnative._pointer.memory import MemoryMethods
 from tfnative._schema import info as schema
 
+__all__ = ["Block", "ObjectBlock", "address_of", "allocate"]
+
 
 class Block:
-    """Memory that raw pointers share. Freeing it drops this view; any other keeps it valid."""
+    """Memory that raw pointers share. It stays valid after `free` while any view of it lives."""
 
     def __init__(self, memory: memoryview) -> None:
         self._memory: memoryview | glue.Window | None = exporter_of(memory)
@@ -22,6 +24,7 @@ class Block:
         return self._memory is not None
 
     def memory(self) -> memoryview:
+        """Give a new view of all the bytes, or raise StalePointerError."""
         memory = self._memory
         if memory is None:
             raise StalePointerError("this pointer is stale: its memory was freed")

@@ -25,11 +25,14 @@ if TYPE_CHECKING:
 
 
 class ByteOrder(enum.Enum):
+    """The order of a number's bytes in a ByteBuffer: `BIG_ENDIAN` or `LITTLE_ENDIAN`."""
+
     BIG_ENDIAN = ">"
     LITTLE_ENDIAN = "<"
 
     @classmethod
     def nativeOrder(cls) -> ByteOrder:
+        """Give this machine's byte order."""
         return cls.LITTLE_ENDIAN if sys.byteorder == "little" else cls.BIG_ENDIAN
 
 
@@ -41,7 +44,7 @@ class _Cursor:
     _limit: int
 
     def _elements(self) -> NDArray[Any]:
-        """All of them, up to the capacity."""
+        """Give every element up to the capacity, in place."""
         raise NotImplementedError
 
     def _move(self, position: int, limit: int) -> Self:
@@ -52,6 +55,7 @@ class _Cursor:
         return self._elements()[self._position : self._limit]
 
     def capacity(self) -> int:
+        """Count all the buffer's elements, whatever its position and limit are."""
         return len(self._elements())
 
     @overload
@@ -59,6 +63,10 @@ class _Cursor:
     @overload
     def position(self, position: int, /) -> Self: ...
     def position(self, position: int | None = None, /) -> int | Self:
+        """Give the index of the next element, or move there and return the buffer.
+
+        A new `position` lies between 0 and the limit.
+        """
         if position is None:
             return self._position
         return self._move(in_range("position", position, 0, self._limit), self._limit)
@@ -68,30 +76,46 @@ class _Cursor:
     @overload
     def limit(self, limit: int, /) -> Self: ...
     def limit(self, limit: int | None = None, /) -> int | Self:
+        """Give the index where reading and writing stop, or set it and return the buffer.
+
+        A new `limit` lies between 0 and the capacity. A position past it moves back to it.
+        """
         if limit is None:
             return self._limit
         return self._move(self._position, in_range("limit", limit, 0, self.capacity()))
 
     def remaining(self) -> int:
+        """Count the elements from the position to the limit."""
         return self._limit - self._position
 
     def hasRemaining(self) -> bool:
+        """Say whether the position is before the limit."""
         return self.remaining() > 0
 
     def rewind(self) -> Self:
+        """Move the position to 0, and return the buffer."""
         return self._move(0, self._limit)
 
     def flip(self) -> Self:
+        """Set the limit to the position and the position to 0, to read what was written.
+
+        It returns the buffer.
+        """
         return self._move(0, self._position)
 
     def clear(self) -> Self:
+        """Set the position to 0 and the limit to the capacity, and return the buffer.
+
+        No element changes.
+        """
         return self._move(0, self.capacity())
 
     def isReadOnly(self) -> bool:
+        """Say whether a write would raise ReadOnlyError."""
         return not self._elements().flags.writeable
 
     def _at(self, index: int | None, count: int, *, write: bool = False) -> NDArray[Any]:
-        """Elements at an index, or else at the position, which then moves past them."""
+        """Give the elements at an index, or else at the position, which then moves past them."""
         if write and self.isReadOnly():
             raise ReadOnlyError("this buffer is read-only")
         start = self._position if index is None else operator.index(index)
@@ -102,7 +126,13 @@ class _Cursor:
         return self._elements()[start : start + count]
 
     def get(self, first: Any = None, offset: int = 0, length: int | None = None, /) -> Any:
-        """Give the next element or the one at an index; or fill a list or an array, or a part."""
+        """Read one element, or fill a list or an array.
+
+        `get()` gives the element at the position and moves past it, and `get(index)` gives the one
+        at that index. `get(array, offset, length)` copies `length` elements into the array from its
+        index `offset` on, or by default fills all of it, and then moves past them and returns the
+        buffer. A read past the limit raises IndexError.
+        """
         if first is None or is_integer(first):
             return self._at(None if first is None else int(first), 1)[0].item()
         target = Destination(first, offset, length, self._elements().dtype)
@@ -110,7 +140,13 @@ class _Cursor:
         return self
 
     def put(self, first: Any, second: Any = None, length: int | None = None, /) -> Self:
-        """Write a value, an index and a value, an array or a part of it, or a buffer's rest."""
+        """Write one or more elements, and return the buffer.
+
+        `put(value)`, `put(array)`, `put(array, offset, length)` and `put(buffer)` copy to the
+        position and move past what they wrote. The last takes the other buffer's remaining
+        elements. `put(index, value)` leaves the position. A write past the limit raises IndexError,
+        and one to a read-only buffer raises ReadOnlyError.
+        """
         index, values = None, first
         if isinstance(first, _Cursor):
             values = first._rest()
@@ -126,7 +162,10 @@ class _Cursor:
         return self
 
     def equals(self, other: object) -> bool:
-        """As in Java: whether both have the same type and remaining elements. NaN equals NaN."""
+        """Say whether `other` has the same type and remaining elements.
+
+        As in Java, NaN equals NaN.
+        """
         if not isinstance(other, _Cursor):
             return False
         mine, theirs = self._rest(), other._rest()
@@ -155,6 +194,7 @@ class NumberBuffer(_Cursor):
         return self._array
 
     def order(self) -> ByteOrder:
+        """Give the byte order that the ByteBuffer had when this view of it was made."""
         return ByteOrder(self._array.dtype.str[0])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -169,7 +209,7 @@ class NumberBuffer(_Cursor):
 
 
 def _typed_methods(
-    code: str,
+    code: str, what: str
 ) -> tuple[Callable[..., Any], Callable[..., ByteBuffer], Callable[..., NumberBuffer]]:
     size = np.dtype(code).itemsize
 
@@ -186,6 +226,17 @@ def _typed_methods(
         whole = self._at(self._position, self.remaining() // size * size)
         return NumberBuffer(whole.view(self._order.value + code))
 
+    get.__doc__ = f"""Give the {what} at the byte `index`, in this buffer's byte order.
+
+    With no index, it reads at the position and moves past the value. A read past the limit raises
+    IndexError.
+    """
+    put.__doc__ = f"""Write one {what} in this buffer's byte order, and return the buffer.
+
+    `(value)` writes at the position and moves past the value. `(index, value)` writes at that byte.
+    A write past the limit raises IndexError, and a value that does not fit raises OverflowError.
+    """
+    view.__doc__ = f"Give a buffer of {what}s that shares the remaining bytes and their byte order."
     return get, put, view
 
 
@@ -207,12 +258,17 @@ class ByteBuffer(_Cursor, glue.Window):
 
     @staticmethod
     def allocate(capacity: int, /) -> ByteBuffer:
+        """Make a buffer of `capacity` zero bytes."""
         return ByteBuffer.wrap(bytearray(operator.index(capacity)))
 
     allocateDirect = allocate
 
     @staticmethod
     def wrap(data: BytesLike, offset: int = 0, length: int | None = None, /) -> ByteBuffer:
+        """Make a buffer that shares the memory of `data`, and is read-only if that is.
+
+        Its position is `offset`, and its limit is `length` bytes later, or by default at the end.
+        """
         view = bytes_view(data)
         buffer = ByteBuffer(view.cast("B") if view.nbytes else memoryview(b"")).position(offset)
         return (
@@ -229,6 +285,7 @@ class ByteBuffer(_Cursor, glue.Window):
     @overload
     def order(self, order: ByteOrder, /) -> Self: ...
     def order(self, order: ByteOrder | None = None, /) -> ByteOrder | Self:
+        """Give the byte order of numbers, or set it to `order` and return the buffer."""
         if order is None:
             return self._order
         if not isinstance(order, ByteOrder):
@@ -237,25 +294,35 @@ class ByteBuffer(_Cursor, glue.Window):
         return self
 
     def array(self) -> memoryview:
+        """Give a memoryview of all the bytes, whatever the position and the limit.
+
+        It copies none.
+        """
         return memoryview(self._whole)
 
     def slice(self) -> ByteBuffer:
+        """Give a buffer that shares the remaining bytes. As in Java, it is big-endian again."""
         return ByteBuffer(self.array()[self._position : self._limit])
 
     def duplicate(self) -> ByteBuffer:
+        """Give a buffer that shares all the bytes, and has a position and a limit of its own.
+
+        Those start as this buffer's. As in Java, it is big-endian again.
+        """
         return ByteBuffer(self.array())._move(self._position, self._limit)
 
     def asReadOnlyBuffer(self) -> ByteBuffer:
+        """Give a `duplicate` that cannot be written to."""
         return ByteBuffer(self.array().toreadonly())._move(self._position, self._limit)
 
-    getShort, putShort, asShortBuffer = _typed_methods("i2")
-    getInt, putInt, asIntBuffer = _typed_methods("i4")
-    getLong, putLong, asLongBuffer = _typed_methods("i8")
-    getFloat, putFloat, asFloatBuffer = _typed_methods("f4")
-    getDouble, putDouble, asDoubleBuffer = _typed_methods("f8")
+    getShort, putShort, asShortBuffer = _typed_methods("i2", "16-bit integer")
+    getInt, putInt, asIntBuffer = _typed_methods("i4", "32-bit integer")
+    getLong, putLong, asLongBuffer = _typed_methods("i8", "64-bit integer")
+    getFloat, putFloat, asFloatBuffer = _typed_methods("f4", "32-bit float")
+    getDouble, putDouble, asDoubleBuffer = _typed_methods("f8", "64-bit float")
 
     def __eq__(self, other: object) -> bool:
-        """Any buffer of bytes can be equal too, where False would mislead."""
+        """Compare the remaining bytes with any buffer of bytes. A near miss raises TypeError."""
         if isinstance(other, _Cursor):
             return self.equals(other)
         try:

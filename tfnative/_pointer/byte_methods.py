@@ -20,12 +20,27 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+_NAMES = {
+    "B": "unsigned byte",
+    "?": "bool",
+    "h": "16-bit integer",
+    "i": "32-bit integer",
+    "q": "64-bit integer",
+    "f": "32-bit float",
+    "d": "64-bit float",
+}
+
+
 def _getter(code: str) -> Callable[..., Any]:
     layout = struct.Struct("=" + code)
 
     def get(self: ByteMethods, offset: int = 0, /) -> Any:
         return layout.unpack(self._at(offset, layout.size))[0]
 
+    get.__doc__ = f"""Give the {_NAMES[code]} that is `offset` bytes past the position.
+
+    It is read in the machine's byte order. A read past the capacity raises IndexError.
+    """
     return get
 
 
@@ -42,11 +57,16 @@ def _putter(code: str) -> Callable[..., ByteMethods]:
         self._store(offset, data)
         return self
 
+    put.__doc__ = f"""Write one {_NAMES[code]} in the machine's byte order, and return this pointer.
+
+    `(value)` writes at the position, and `(offset, value)` that many bytes past it. A write past
+    the capacity raises IndexError, and a value that does not fit raises OverflowError.
+    """
     return put
 
 
 def _lists_values(source: object) -> bool:
-    """A BytePointer takes any buffer as its bytes, so only these are read value by value."""
+    """Whether it is read value by value. A BytePointer takes any buffer as its bytes."""
     return is_number(source) or isinstance(source, list | tuple | range)
 
 
@@ -94,7 +114,13 @@ class ByteMethods(RawMethods):
         self, array: BytesLike | list[int], offset: int = 0, length: int | None = None, /
     ) -> Self: ...
     def get(self, first: Any = 0, offset: int = 0, length: int | None = None, /) -> Any:
-        """Give one byte, signed as in Java; or fill a buffer or a list, or `length` bytes of it."""
+        """Read one byte, which is signed as in Java, or fill a buffer or a list.
+
+        `get(offset)` gives the byte that far past the position. `get(array, offset, length)` copies
+        `length` bytes into the array from its index `offset` on, or by default fills all of it, and
+        returns this pointer. The position does not move. A read past the capacity raises
+        IndexError.
+        """
         target = first if _lists_values(first) else writable(first)
         return self._get(target, offset, length)
 
@@ -107,14 +133,18 @@ class ByteMethods(RawMethods):
     getDouble, putDouble = _getter("d"), _putter("d")
 
     def getStringBytes(self) -> bytes:
-        """A copy of the bytes from position to limit."""
+        """Give a copy of the bytes from the position to the limit."""
         return bytes(self)
 
     def getString(self, encoding: str = "utf-8") -> str:
+        """Decode the bytes from the position to the limit, as text in `encoding`."""
         return str(self._bytes_to_limit(), encoding)
 
     def putString(self, text: str, encoding: str = "utf-8") -> Self:
-        """Write the text and a zero byte, and set the limit to the end of the text."""
+        """Write `text` in `encoding`, and a zero byte after it, and return this pointer.
+
+        The limit is set to the end of the text. If there is no room for both, it raises IndexError.
+        """
         data = str.encode(text, encoding)
         self._store(0, data + b"\0")
         return self.limit(self._position() + len(data))

@@ -26,12 +26,12 @@ def is_number(value: object) -> bool:
 
 
 def is_integer(value: object) -> bool:
-    """Java takes no boolean for a count or an index."""
+    """Whether it is an integer. A bool is none, because Java takes none as a count or an index."""
     return isinstance(value, _INTEGERS) and not isinstance(value, bool | np.timedelta64)
 
 
 def as_byte(value: int) -> int:
-    """Java's bytes are signed and Python's are not, so both are taken."""
+    """Give a byte as 0 to 255. It may be signed, as Java's are, or unsigned, as Python's are."""
     if not -128 <= operator.index(value) <= 255:
         raise OverflowError(f"{value} is not a byte")
     return operator.index(value) % 256
@@ -103,7 +103,10 @@ def _from_array(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def _from_sequence(values: list[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """NumPy alone would make 1 of True, parse a str, and make floats of large integers."""
+    """Give Python's numbers as an array of `dtype`, or raise if one would change.
+
+    NumPy alone would make 1 of True, parse a str, and make floats of large integers.
+    """
     allowed = _INTEGERS + _FLOATS if dtype.kind == "f" else _INTEGERS
     kinds = set(map(type, values))
     for kind in kinds:

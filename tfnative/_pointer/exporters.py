@@ -8,14 +8,10 @@ keeps what `exporter_of` gives, and each use makes its own `memoryview` of that.
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfnative._core import glue
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer as BytesLike
 
 _HAS_GIL = "t" not in sys.abiflags
 
@@ -26,7 +22,7 @@ class _Part(glue.Window):
     __slots__ = ()
 
 
-def address_of(memory: BytesLike) -> int:
+def address_of(memory: memoryview) -> int:
     return int(np.frombuffer(memory, np.uint8).__array_interface__["data"][0])
 
 

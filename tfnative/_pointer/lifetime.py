@@ -20,26 +20,30 @@ _ASKING: Any = object()
 
 
 class Deallocator:
-    """What `Pointer.deallocator(d)` takes, beside a plain function."""
+    """The base of an object that `Pointer.deallocator(d)` takes in place of a plain function."""
 
     __slots__ = ()
 
     def deallocate(self) -> None:
+        """Do the cleaning up. A subclass overrides this."""
         raise NotImplementedError
 
 
 class ReferenceCounter:
-    """The count of a pointer's references."""
+    """The interface of an object that counts a pointer's references."""
 
     __slots__ = ()
 
     def retain(self) -> None:
+        """Count one more reference."""
         raise NotImplementedError
 
     def release(self) -> bool:
+        """Count one reference less. If none is left, free the object and return True."""
         raise NotImplementedError
 
     def count(self) -> int:
+        """Give the count of references."""
         raise NotImplementedError
 
 
@@ -53,20 +57,28 @@ class NativeDeallocator(Deallocator, ReferenceCounter):
         self._pointer = pointer
 
     def deallocate(self) -> None:
+        """Free the pointer's object now, whatever its count."""
         self._pointer._deallocate()
 
     def retain(self) -> None:
+        """Count one more reference, as the pointer's `retainReference` does."""
         LifetimeMethods.retainReference(self._pointer)
 
     def release(self) -> bool:
+        """Count one reference less. If none is left, free the object and return True."""
         return LifetimeMethods.releaseReference(self._pointer)
 
     def count(self) -> int:
+        """Give the pointer's `referenceCount()`."""
         return LifetimeMethods.referenceCount(self._pointer)
 
 
 class CustomDeallocator(Deallocator):
-    """Calls `function`, or else the class's own static `deallocate`, with a pointer like this."""
+    """A deallocator that calls `function` with another pointer to the object of `pointer`.
+
+    Without `function`, it calls the static `deallocate` of the pointer's class, and raises
+    TypeError if there is none.
+    """
 
     __slots__ = ("_function", "_pointer")
 
@@ -82,10 +94,11 @@ class CustomDeallocator(Deallocator):
         if not callable(function):
             raise TypeError(f"a deallocator is a function, not {type(function).__name__}")
         self._function: Callable[[Any], object] = function
-        # With a lifetime of its own, or the two would keep each other alive.
+        # The alias has a lifetime of its own, or the two would keep each other alive.
         self._pointer = pointer._alias()
 
     def deallocate(self) -> None:
+        """Call the function."""
         self._function(self._pointer)
 
 
@@ -104,7 +117,7 @@ class LifetimeMethods(ArrayMethods):
     ReferenceCounter = ReferenceCounter
 
     def _counted_lifetime(self) -> Lifetime | None:
-        """None unless there is something for this pointer to free."""
+        """Give the shared lifetime, or None if this pointer has nothing to free."""
         state = self._ownership()
         if state == "stale" or (state != "owned" and not hasattr(self, "_lifetime")):
             return None
@@ -123,7 +136,11 @@ class LifetimeMethods(ArrayMethods):
                 self._free()
 
     def close(self) -> None:
-        """Release a reference. With no other, free what this pointer owns and make it stale."""
+        """Release one reference and, if no other is left, free what this pointer owns.
+
+        The pointer is then stale. A `with` block calls this as it ends, and a second call does
+        nothing.
+        """
         if not hasattr(self, "_lifetime"):
             self._free()
         elif self._counted_lifetime() is None:
@@ -132,9 +149,10 @@ class LifetimeMethods(ArrayMethods):
             LifetimeMethods.releaseReference(self)
 
     def deallocate(self, deallocate: bool = True, /) -> None:
-        """Free the object whatever its count, unless it is borrowed.
+        """Free the object now, whatever its count, unless it is borrowed.
 
-        With False, give up that right: the object then lives for as long as anything points at it.
+        With `deallocate(False)`, the pointer gives up that right instead, and drops its deallocator.
+        The object then lives for as long as anything points at it.
         """
         if not deallocate:
             lifetime = self._shared_lifetime()
@@ -147,9 +165,11 @@ class LifetimeMethods(ArrayMethods):
     @overload
     def deallocator(self, new: _Deallocator | Callable[[], object] | None, /) -> Self: ...
     def deallocator(self, new: Any = _ASKING, /) -> Any:
-        """Give what frees this pointer, or None; or set one more thing to do, once, before that.
+        """Give the object that frees this pointer, or None if it frees nothing; or set `new`.
 
-        One that was set earlier is run now.
+        `new` is a Deallocator, a function with no arguments, or None. It runs once, just before the
+        object is freed. One that was set earlier runs now. Setting one returns this pointer, and
+        raises StalePointerError if that is null.
         """
         if new is _ASKING:
             return None if self._counted_lifetime() is None else NativeDeallocator(self)
@@ -169,10 +189,18 @@ class LifetimeMethods(ArrayMethods):
         return self
 
     def withDeallocator(self, function: Callable[[Self], object] | None = None, /) -> Self:
-        """Set a deallocator that is given a pointer to the object, while that is still valid."""
+        """Have `function` called just before the object is freed, and return this pointer.
+
+        The function is given a pointer to the object, which is still valid then. By default it is
+        the static `deallocate` of this pointer's class.
+        """
         return LifetimeMethods.deallocator(self, CustomDeallocator(self, function))
 
     def retainReference(self) -> Self:
+        """Count one more reference, and return this pointer.
+
+        It does nothing if this pointer frees nothing, as a borrowed one does not.
+        """
         if (lifetime := self._counted_lifetime()) is not None:
             with locked(counting):
                 lifetime.count += 1
@@ -189,7 +217,7 @@ class LifetimeMethods(ArrayMethods):
         return left == 0
 
     def referenceCount(self) -> int:
-        """How often the object is retained, from 0; or -1 if this pointer frees nothing."""
+        """Give how often the object is retained, from 0, or -1 if this pointer frees nothing."""
         lifetime = self._counted_lifetime()
         return -1 if lifetime is None else lifetime.count
 

@@ -36,9 +36,16 @@ class MemoryMethods(LifetimeMethods):
         return self._bytes(self._bounds().capacity)
 
     def asBuffer(self) -> memoryview:
-        """The bytes from position to limit. For messages, a read-only copy of the C++ objects."""
+        """Give a memoryview of the bytes from the position to the limit.
+
+        Raw memory is shared, and stays valid while the view lives. For messages, the view is a
+        read-only copy of the C++ objects.
+        """
         return self._bytes_to_limit()
 
     def asByteBuffer(self) -> ByteBuffer:
-        """The same bytes as Java's ByteBuffer, in the machine's byte order."""
+        """Give the bytes from the position to the limit as a ByteBuffer, in the machine's order.
+
+        It shares or copies them as `asBuffer` does.
+        """
         return ByteBuffer(self._bytes_to_limit()).order(ByteOrder.nativeOrder())

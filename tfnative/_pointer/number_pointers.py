@@ -91,11 +91,17 @@ class NumberPointer(RawMethods, Pointer, Generic[N]):
         /,
     ) -> Self: ...
     def get(self, first: Any = 0, offset: int = 0, length: int | None = None, /) -> Any:
-        """Give one element; or fill an array or a list, or `length` elements of it."""
+        """Read one element, or fill an array or a list.
+
+        `get(index)` gives the element that far past the position. `get(array, offset, length)`
+        copies `length` elements into the array from its index `offset` on, or by default fills all
+        of it, and returns this pointer. A read past the capacity raises IndexError, and an array
+        that cannot hold the values raises TypeError.
+        """
         return self._get(first, offset, length)
 
     def asBuffer(self) -> memoryview[Any]:
-        """The elements from position to limit."""
+        """Give a typed memoryview that shares the elements from the position to the limit."""
         elements: memoryview[Any] = self._bytes_to_limit().cast(self._dtype.char)  # type: ignore[arg-type]
         return elements
 

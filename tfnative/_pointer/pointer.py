@@ -28,7 +28,7 @@ Q = TypeVar("Q", bound="Pointer")
 
 
 def cast(cls: type[Q], source: Pointer) -> Q:
-    """Like `share`, and with the same bounds and reference count."""
+    """Give a `cls` pointer to the same object, with the same bounds and reference count."""
     if source._is_raw:
         raise TypeError(f"cannot make a {cls.__qualname__} from raw memory")
     return share(cls, source)._like(source)
@@ -57,7 +57,11 @@ class Pointer(MemoryMethods):
     @overload
     def getPointer(self, cls: type[Q], offset: int = 0, /) -> Q: ...
     def getPointer(self, first: Any = 0, offset: int | None = None, /) -> Pointer:
-        """A new pointer, of this class or `cls`, `offset` elements on. It borrows from an array."""
+        """Give a new pointer, `offset` elements past this one.
+
+        `getPointer(offset)` keeps the class. `getPointer(cls, offset)` casts first, and counts in
+        the elements of `cls`. A pointer into an array only borrows from it.
+        """
         if isinstance(first, type) and issubclass(first, Pointer):
             return Pointer.getPointer(first(Pointer(self)), 0 if offset is None else offset)
         if offset is not None:
@@ -69,7 +73,10 @@ class Pointer(MemoryMethods):
 
     @classmethod
     def sizeof(cls, of: type[Pointer] | Pointer | None = None, /) -> int:
-        """The size of a message's C++ class or of a number, and 1 for any other pointer."""
+        """Give the bytes in one element of this class, or of the pointer or the class `of`.
+
+        That is the size of a message's C++ class or of a number, and 1 for any other pointer.
+        """
         if of is None:
             return cls._element_size
         if not issubclass(of if isinstance(of, type) else type(of), Pointer):
@@ -78,13 +85,20 @@ class Pointer(MemoryMethods):
 
     @classmethod
     def offsetof(cls, first: type[Pointer] | str, member: str | None = None, /) -> int:
-        """-1, because every C++ member is private. As in JavaCPP, "sizeof" gives the size."""
+        """Give -1 for the name of any member, because every C++ member is private.
+
+        It is called as `offsetof(member)` or `offsetof(cls, member)`. As in JavaCPP, the name
+        "sizeof" gives the size.
+        """
         of, name = (cls, first) if isinstance(first, str) else (first, member)
         size = Pointer.sizeof(of)
         return size if name == "sizeof" else -1
 
     def put(self, source: Any, /) -> Self:
-        """Copy the bytes from the position of `source` to its limit."""
+        """Copy the bytes of the pointer `source`, from its position to its limit, to this position.
+
+        It returns this pointer. A message's bytes cannot be overwritten, and raise ReadOnlyError.
+        """
         if not isinstance(source, Pointer):
             raise TypeError(f"put() takes a Pointer, not {kind_of(source)}")
         data = source._bytes_to_limit()
@@ -92,7 +106,7 @@ class Pointer(MemoryMethods):
         return self
 
     def fill(self, byte: int, /) -> Self:
-        """Set every byte from position to limit."""
+        """Set every byte from the position to the limit to `byte`, and return this pointer."""
         return self._fill(byte)
 
     def _fill(self, byte: int) -> Self:
@@ -101,19 +115,22 @@ class Pointer(MemoryMethods):
         return self
 
     def zero(self) -> Self:
+        """Set every byte from the position to the limit to 0, and return this pointer."""
         return self._fill(0)
 
     @staticmethod
     def getDirectBufferAddress(buffer: BytesLike, /) -> int:
+        """Give the address of the first byte of a contiguous `buffer`."""
         return address_of(flat(readable(buffer)))
 
     @staticmethod
     def malloc(size: int, /) -> BytePointer:
-        """New raw memory. It is zeroed, and freed with its last pointer if not before."""
+        """Allocate `size` zero bytes. They are freed by `free`, or with their last pointer."""
         return BytePointer(operator.index(size))
 
     @staticmethod
     def calloc(count: int, size: int, /) -> BytePointer:
+        """Allocate `count` times `size` zero bytes, as `malloc` does."""
         count, size = operator.index(count), operator.index(size)
         if count < 0:
             raise ValueError(f"cannot allocate {count} elements")
@@ -121,7 +138,11 @@ class Pointer(MemoryMethods):
 
     @staticmethod
     def realloc(pointer: Pointer | None, size: int, /) -> BytePointer:
-        """Move raw memory to a new allocation. Pointers into the old one go stale."""
+        """Copy the raw memory at `pointer` to a new allocation of `size` bytes, and give that.
+
+        The old allocation is freed as by `free`, so pointers into it go stale. With None or a null
+        pointer, this is `malloc`.
+        """
         old, new = _allocation(pointer, "realloc()"), Pointer.malloc(size)
         if old is not None:
             new.put(old._live_block().memory()[:size])
@@ -130,7 +151,11 @@ class Pointer(MemoryMethods):
 
     @staticmethod
     def free(pointer: Pointer | None, /) -> None:
-        """Free raw memory. Raises for anything but the start of a live allocation, or null."""
+        """Free the raw memory that `pointer` owns. None or a null pointer does nothing.
+
+        A second call raises StalePointerError. A message, borrowed memory or a pointer past the
+        start of its allocation raises OwnershipError.
+        """
         if (allocation := _allocation(pointer, "free()")) is None:
             return
         block = allocation._live_block()
@@ -141,18 +166,26 @@ class Pointer(MemoryMethods):
 
     @staticmethod
     def memchr(pointer: Pointer, byte: int, size: int, /) -> BytePointer | None:
+        """Give a pointer to the first `byte` among `size` bytes at `pointer`, or None."""
         start = BytePointer(pointer)
         offset = leading(start, size).tobytes().find(as_byte(byte))
         return None if offset < 0 else start.getPointer(offset)
 
     @staticmethod
     def memcmp(first: Pointer | BytesLike, second: Pointer | BytesLike, size: int, /) -> int:
+        """Compare `size` bytes of two pointers or buffers.
+
+        It gives -1, 0 or 1, as `first` sorts before, with or after `second`.
+        """
         left, right = leading(first, size).tobytes(), leading(second, size).tobytes()
         return (left > right) - (left < right)
 
     @staticmethod
     def memmove(target: Any, source: Pointer | BytesLike, size: int, /) -> Any:
-        """Copy between pointers or buffers, which may overlap, and return `target`."""
+        """Copy `size` bytes from `source` to `target`, and return `target`.
+
+        Each is a pointer or a buffer, and they may overlap. `size` must lie within both.
+        """
         leading(target, size, write=True)[:] = leading(source, size)
         return target
 
@@ -160,10 +193,12 @@ class Pointer(MemoryMethods):
 
     @staticmethod
     def memset(target: Any, byte: int, size: int, /) -> Any:
+        """Set `size` bytes of the pointer or buffer `target` to `byte`, and return `target`."""
         np.frombuffer(leading(target, size, write=True), np.uint8).fill(as_byte(byte))
         return target
 
     def toString(self) -> str:
+        """Give the class, address, position, limit and capacity, in JavaCPP's form."""
         address = 0 if self._is_null() else self._address()
         return (
             f"{type(self).__qualname__}[address={address:#x},position={Pointer.position(self)},"
@@ -202,7 +237,7 @@ class BytePointer(ByteMethods, Pointer):
 
 
 def _allocation(pointer: Pointer | None, call: str) -> RawMethods | None:
-    """The pointer if it is to the start of a live allocation, or None if it is null."""
+    """Give the pointer if it owns a live allocation, or None if it is null. Any other raises."""
     if pointer is None:
         return None
     handle = handle_of(pointer, call, "a Pointer")

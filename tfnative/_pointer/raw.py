@@ -10,7 +10,7 @@ import numpy as np
 
 from tfnative._core.numbers import in_range
 from tfnative._errors import ReadOnlyError, StalePointerError
-from tfnative._pointer.base import Lifetime, Ownership, Window
+from tfnative._pointer.base import Bounds, Lifetime, Ownership
 from tfnative._pointer.blocks import Block, ObjectBlock, allocate
 from tfnative._pointer.elements import (
     Destination,
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class RawMethods(MemoryMethods):
-    """Positions and indexes count elements. Only `_at`, `_store` and the block count bytes."""
+    """The methods of a raw pointer. They count elements, but `_at` and `_store` count bytes."""
 
     __slots__ = ("_block", "_borrows", "_index", "_skipped")
 
@@ -81,7 +81,7 @@ class RawMethods(MemoryMethods):
 
     @classmethod
     def _encode_one(cls, value: Any) -> bytes | memoryview:
-        """A loop puts one value at a time, so a plain one goes around NumPy."""
+        """Give one value's bytes. A plain number goes around NumPy, because a loop puts many."""
         is_float = cls._dtype.kind == "f"
         if type(value) is (float if is_float else int):
             try:
@@ -99,7 +99,7 @@ class RawMethods(MemoryMethods):
     def _own(self, block: Block, limit: int | None = None) -> Self:
         self._point_at(block)
         count = block.size // self._element_size
-        self._lifetime, self._window = Lifetime(), Window(0, limit or count, count)
+        self._lifetime, self._window = Lifetime(), Bounds(0, limit or count, count)
         adopt(self)
         return self
 
@@ -123,14 +123,14 @@ class RawMethods(MemoryMethods):
             _, limit, capacity = source._bounds()
             position = self._count_of(source._position() * old_size, "the position")
             limit = self._count_of(limit * old_size, "the limit")
-            self._window = Window(index - position, limit, capacity * old_size // size)
+            self._window = Bounds(index - position, limit, capacity * old_size // size)
         return self
 
     def _cast_from_message(self, message: MemoryMethods) -> Self:
         block = ObjectBlock(message)
         self._point_at(block, borrows=True)
         limit = self._count_of(block.offset_of(message._bounds().limit), "the limit")
-        self._window = Window(0, limit, block.size // self._element_size)
+        self._window = Bounds(0, limit, block.size // self._element_size)
         return self
 
     # The hooks of PointerBase and MemoryMethods
@@ -224,7 +224,7 @@ class RawMethods(MemoryMethods):
         return self
 
     def _copied_bytes(self, source: MemoryMethods) -> memoryview:
-        """JavaCPP's `put(Pointer)` copies bytes, which would garble numbers of another type."""
+        """Give the bytes that `put(Pointer)` copies. It refuses numbers of another type."""
         is_typed = isinstance(source, RawMethods) and source._element_size > 1 < self._element_size
         if is_typed and (other := np.asarray(source).dtype) != self._dtype:
             name = type(self).__name__
@@ -237,10 +237,15 @@ class RawMethods(MemoryMethods):
         return data
 
     def put(self, first: Any, /, *more: Any) -> Self:
-        """Write a value, an index and a value, several values, an array or a pointer's contents.
+        """Copy one or more values to the position, which does not move, and return this pointer.
 
-        An offset and a length may follow an array. As in Java, two arguments that start with an
-        integer are an index and a value.
+        The forms are `put(value)`, `put(index, value)`, `put(a, b, c)`, `put(array)`, `put(array,
+        offset, length)` and `put(pointer)`, which copies that pointer's bytes up to its limit. As
+        in Java, two arguments that start with an integer are an index and a value.
+
+        A write past the capacity raises IndexError, and one to read-only memory ReadOnlyError. A
+        value that does not fit raises OverflowError, and an integer that would be rounded
+        ValueError.
         """
         index = 0
         data: bytes | memoryview

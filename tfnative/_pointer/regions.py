@@ -41,7 +41,7 @@ def readable(data: Memory, size: int | None = None) -> memoryview:
 
 
 def readable_string(data: Memory | str, size: int | None = None) -> memoryview:
-    """The same where JavaCPP also takes a String, which stands for its UTF-8 bytes."""
+    """Give what `readable` gives. A str stands for its UTF-8 bytes, as in JavaCPP."""
     return readable(data.encode() if isinstance(data, str) else data, size)
 
 

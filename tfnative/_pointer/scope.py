@@ -20,7 +20,7 @@ from tfnative._schema.telling_apart import kind_beside
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# Innermost first. A context variable, so that one asyncio task's scope takes nothing from another.
+# The open scopes, innermost first. Each asyncio task has its own, and takes nothing from another's.
 _opened: ContextVar[tuple[PointerScope, ...]] = ContextVar("PointerScope", default=())
 
 
@@ -55,8 +55,9 @@ _all_open: set[int] = set()  # by id, on any thread
 class PointerScope(glue.Closing):
     """Retains each pointer that this thread allocates while it is open, and releases it on close.
 
-    As in JavaCPP, a scope is open from the moment that it is made. Given classes, it takes only
-    their instances and leaves the rest to the scopes around it.
+    As in JavaCPP, a scope is open from the moment that it is made, and a `with` block closes it.
+    Given Pointer classes as `forClasses`, it takes only their instances and leaves the rest to the
+    scopes around it.
     """
 
     __slots__ = ("__weakref__", "_classes", "_extended", "_leaving", "_pointers", "_thread")
@@ -75,21 +76,26 @@ class PointerScope(glue.Closing):
 
     @staticmethod
     def getInnerScope() -> PointerScope | None:
+        """Give this thread's innermost open scope, or None."""
         return next(iter(_open_scopes()), None)
 
     @staticmethod
     def getScopeIterator() -> Iterator[PointerScope]:
-        """This thread's open scopes, from the innermost."""
+        """Iterate over this thread's open scopes, from the innermost."""
         return iter(_open_scopes())
 
     def forClasses(self) -> tuple[type[MemoryMethods], ...]:
+        """Give the classes that this scope was made with. With none, it takes every pointer."""
         return self._classes
 
     def _takes(self, pointer: object) -> bool:
         return isinstance(pointer, self._classes or MemoryMethods)
 
     def attach(self, pointer: MemoryMethods) -> Self:
-        """Retain a pointer until this scope closes."""
+        """Retain `pointer` until this scope closes, and return the scope.
+
+        A pointer of a class that the scope does not take raises TypeError.
+        """
         if not self._takes(pointer):
             pairs = [kind_beside(cls, pointer) for cls in self._classes]
             names = " or ".join(wanted for wanted, _ in pairs) or "Pointer"
@@ -101,7 +107,11 @@ class PointerScope(glue.Closing):
         return self
 
     def detach(self, pointer: MemoryMethods) -> Self:
-        """Release a pointer now. That frees it, unless something else has retained it."""
+        """Release `pointer` now, and return the scope.
+
+        That frees it, unless something else has retained it. A pointer that is not attached raises
+        ValueError.
+        """
         with locked(counting):
             if not (held := self._pointers.get(id(pointer))):
                 raise ValueError("the pointer is not attached to this scope")
@@ -112,7 +122,10 @@ class PointerScope(glue.Closing):
         return self
 
     def extend(self) -> Self:
-        """Keep the pointers through the next close, until the one after it."""
+        """Keep the pointers through the next close, until the one after it.
+
+        It returns the scope.
+        """
         self._extended = True
         return self
 
@@ -120,7 +133,10 @@ class PointerScope(glue.Closing):
         self._leaving, self._pointers = [*chain(self._leaving, *self._pointers.values())], {}
 
     def _empty(self, deallocate: bool) -> None:
-        """Newest first. A deallocator that raises does not spare the other pointers."""
+        """Release the pointers, newest first.
+
+        A deallocator that raises does not spare the others.
+        """
         end = MemoryMethods.deallocate if deallocate else MemoryMethods.releaseReference
         failure = None
         while self._leaving:
@@ -138,6 +154,10 @@ class PointerScope(glue.Closing):
         self._empty(deallocate=True)
 
     def close(self) -> None:
+        """Release the attached pointers, newest first, and take no new ones.
+
+        That frees each one that nothing else has retained. After `extend`, it releases none.
+        """
         with locked(counting):
             if not self._extended:
                 self._begin_leaving()

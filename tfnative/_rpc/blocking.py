@@ -17,18 +17,23 @@ class UnparsedReplyError(grpc.RpcError):  # type: ignore[misc]
     """A reply did not parse. As gRPC's own errors do, it has the status of its call."""
 
     def code(self) -> Any:
+        """Give the call's status, which is INTERNAL."""
         return grpc.StatusCode.INTERNAL
 
     def details(self) -> str:
+        """Say why the reply did not parse."""
         return str(self.args[0])
 
     def debug_error_string(self) -> str:
+        """Give an empty string, because the error is not from gRPC's core."""
         return ""
 
     def initial_metadata(self) -> tuple[()]:
+        """Give no metadata."""
         return ()
 
     def trailing_metadata(self) -> tuple[()]:
+        """Give no metadata."""
         return ()
 
     def __str__(self) -> str:
@@ -43,7 +48,7 @@ class _Exchange(Exchange):
         return UnparsedReplyError(details)
 
     def refuse(self) -> None:
-        """gRPC takes None for a failure, but it would let the server stream on."""
+        """Cancel a stream of replies. gRPC takes None for a failure, but lets the server go on."""
         if self.method.streams_replies and isinstance(self.failure, UnparsedReplyError):
             self.cancel()
 

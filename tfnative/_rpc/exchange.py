@@ -79,7 +79,7 @@ class Call:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """For `isinstance`, with gRPC's abstract classes."""
+        """The class of gRPC's own call, so that `isinstance` works with gRPC's abstract classes."""
         return type(self._call)
 
     def __repr__(self) -> str:
@@ -102,7 +102,7 @@ class Caller:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """For `isinstance`, by which a library tells the four kinds of method apart."""
+        """The class of gRPC's own callable, by which a library tells a method's kind."""
         return self._callable_class
 
     def __repr__(self) -> str:

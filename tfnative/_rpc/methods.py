@@ -30,7 +30,7 @@ class Codec:
         self.cls, self.role = cls, role
 
     def check(self, message: Any) -> Any:
-        """The message, if it has the right type. The other side would read any bytes as that."""
+        """Give the message back, or raise for another type, which the peer would misread."""
         cls = self.cls
         if type(message) is cls or (
             isinstance(message, Owner) and getattr(message, "_type_id", None) == cls._type_id
@@ -42,7 +42,7 @@ class Codec:
         raise TypeError(f"expected a {wanted}, not {found}, as {self.role}")
 
     def check_stream(self, messages: Any) -> None:
-        """Raises unless it may be a stream. Each of its messages is checked when it is sent."""
+        """Raise unless this may be a stream. Each of its messages is checked when it is sent."""
         is_iterable = hasattr(messages, "__iter__") or hasattr(messages, "__aiter__")
         if not is_iterable or isinstance(messages, Owner):
             wanted, found = self.cls.__qualname__, type(messages).__qualname__

@@ -44,13 +44,15 @@ def as_numpy(
     writable: bool = False,
     max_bytes: int = 2**31,
 ) -> NDArray[Any]:
-    """Give a TensorProto's elements, as TensorFlow would decode them.
+    """Give the elements of the TensorProto `tensor` as an array, as TensorFlow would decode them.
 
     By default this is a read-only view of `tensor_content` that outlives any change to the message,
     or a copy if the values are stored another way. `copy=False` gives a view or raises TensorError,
-    and `copy=True` a writable copy. `aligned=True` copies if the view would not be aligned.
-    `writable=True` gives the tensor storage of its own, and pins it while the array lives. A few
-    stored values are never expanded past `max_bytes`.
+    and `copy=True` gives a writable copy. `aligned=True` copies if the view would not be aligned.
+    `writable=True` gives the tensor storage of its own, and pins it while the array lives.
+
+    Strings come as an array of `bytes` objects. TensorError is raised if the values do not fit the
+    dtype and the shape, or if a few stored values would be repeated to more than `max_bytes`.
     """
     flags = 0
     if copy is not None or aligned or writable:
@@ -109,12 +111,16 @@ def _set_copied(tensor: Owner, values: NDArray[Any], dtype: int) -> None:
 def set_numpy(
     tensor: Owner, array: ArrayLike, *, alias: bool = False, dtype: DTypeLike | int | None = None
 ) -> None:
-    """Replace a TensorProto's dtype, shape and values with an array's.
+    """Replace the dtype, shape and values of the TensorProto `tensor` with those of `array`.
 
-    The elements are copied once, and cast to `dtype` if it is given. A float may be rounded. A
-    masked or missing value, and an integer or a fraction that would be lost, raise TensorError.
+    `array` is a NumPy array, another library's tensor, nested lists or one value. Its elements are
+    copied once, and cast to `dtype` if that is given, as NumPy's dtype or as a DataType. A float
+    may be rounded. A masked or missing value, and an integer or a fraction that would be lost,
+    raise TensorError.
+
     With `alias=True` the tensor keeps the array alive and points into it, so later writes to the
-    array show; that needs C-contiguous numbers in native byte order, and no cast.
+    array show. That needs C-contiguous numbers in native byte order and no cast, or it raises
+    TensorError.
     """
     values = array if type(array) is np.ndarray else as_array(array, will_be_cast=dtype is not None)
     if dtype is None:
@@ -153,9 +159,11 @@ def _checked_shape(shape: Any, dtype: np.dtype[Any]) -> tuple[int, ...]:
 
 
 def allocate(tensor: Owner, shape: int | Iterable[int], dtype: DTypeLike | int) -> NDArray[Any]:
-    """Give a TensorProto a dtype, a shape and 64-byte-aligned zeros, and return them to write to.
+    """Fill the TensorProto `tensor` with zeros, and give them as an array to write to.
 
-    The array is the tensor's own storage, and pins it as `as_numpy(writable=True)` does.
+    The tensor gets `shape` and `dtype`, which is NumPy's dtype or a DataType. The array is the
+    tensor's own storage, is aligned to 64 bytes, and pins it as `as_numpy(writable=True)` does.
+    Strings and a negative dimension raise TensorError.
     """
     if (number := data_type_of(dtype)) == DT_STRING:
         raise TensorError("strings cannot be written in place: use set_numpy()")
@@ -164,7 +172,10 @@ def allocate(tensor: Owner, shape: int | Iterable[int], dtype: DTypeLike | int) 
 
 
 def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
-    """What to give the tensor, and how. A payload of ours is shared, so that no chain grows."""
+    """Give the object that the tensor is to hold, and the mode to hold it in.
+
+    A payload of ours is shared directly, so that no chain of views grows.
+    """
     if values.base is None:
         return values, MUTABLE
     mode, origin = alias_mode(values), origin_of(values)
@@ -181,6 +192,6 @@ def _aliased(tensor: Owner, values: NDArray[Any]) -> tuple[object, int]:
 
 
 def is_tensor(message: object) -> bool:
-    if not isinstance(message, Owner):
+    if not isinstance(message, Owner) or isinstance(message, Buffer):
         return False
     return lib.tfn_type_of(message._handle) == lib.tfn_type_find(b"tensorflow.TensorProto")

@@ -49,7 +49,7 @@ def _comparable(array: Array) -> Array:
 
 
 def _differ(a: Array, b: Array) -> Array:
-    """Exactly. NumPy would compare a 64-bit integer with a float as two floats."""
+    """Say exactly which elements differ. NumPy would compare a 64-bit integer as a float."""
     a, b = sorted(map(_comparable, (a, b)), key=lambda array: array.dtype.kind in "fc")
     unequal: Any
     if a.dtype.kind in "fc":
@@ -81,7 +81,10 @@ def _is_whole(values: Array) -> bool:
 
 
 def _require_only_rounded(given: Array, cast: Array) -> None:
-    """pandas makes float64 of integers that have a gap, so such a column counts as integers."""
+    """Raise if a cast between floats overflowed, or changed a column of whole numbers.
+
+    pandas makes float64 of integers that have a gap, so such a column counts as integers.
+    """
     if np.can_cast(given.dtype, cast.dtype):
         return
     is_finite = np.isfinite(cast)
@@ -94,7 +97,7 @@ def _require_only_rounded(given: Array, cast: Array) -> None:
 
 
 def _cast_mixed(objects: Array, target: Array) -> None:
-    """Python's integers and floats to floats. Only the integers need be looked at one by one."""
+    """Cast Python's integers and floats to floats. Only the integers are checked one by one."""
     is_float = np.fromiter((type(value) is float for value in objects.flat), bool, objects.size)
     flat, given = target.reshape(-1), objects.reshape(-1)
     flat[is_float] = cast(given[is_float].astype(np.float64), target.dtype)
@@ -106,7 +109,7 @@ def _cast_mixed(objects: Array, target: Array) -> None:
 
 
 def _cast_objects(objects: Array, target: Array) -> None:
-    """Python's numbers, whose integers have no limit."""
+    """Cast Python's numbers one by one, because their integers have no limit."""
     flat = target.reshape(-1)
     # Older versions of ml_dtypes take no integer past 63 bits.
     wants_floats = is_inexact(target.dtype) and target.dtype.itemsize <= 2

@@ -33,7 +33,7 @@ def is_array(value: object) -> bool:
 
 
 def is_from(module: str, given: object, *kinds: str) -> bool:
-    """`isinstance` for an optional library, which it does not import."""
+    """Whether it is an instance of an optional library's classes. The library is not imported."""
     library = sys.modules.get(module)
     return any(isinstance(given, getattr(library, kind, ())) for kind in kinds)
 
@@ -79,13 +79,20 @@ def _columns(source: Any) -> list[Any]:
 
 
 def require_columns_fit(source: object, dtype: Any) -> None:
-    """Before a table is cast: once its columns are joined, integers and floats look alike."""
+    """Raise unless each column of a table can be cast to `dtype` by itself.
+
+    Once the columns are joined, integers and floats look alike.
+    """
     for column in _columns(source):
         cast(as_array(column), dtype)
 
 
 def _foreign_array(source: Any) -> NDArray[Any]:
-    """DLPack comes second: TensorFlow's export aborts on strings, and PyTorch's can lose a sign."""
+    """Give another library's tensor as an array, by `__array__` or else by DLPack.
+
+    DLPack comes second because TensorFlow's export aborts on strings, and PyTorch's can lose a
+    sign.
+    """
     if not hasattr(source, "__array__"):
         return import_array(source)
     if _has_nulls(source) or any(map(_has_nulls, columns := _columns(source))):
@@ -165,7 +172,10 @@ def _sequence_array(source: Any, will_be_cast: bool) -> NDArray[Any]:
 
 
 def as_array(source: Any, *, will_be_cast: bool = False) -> NDArray[Any]:
-    """With `will_be_cast`, integers among floats come as objects, for the cast to judge."""
+    """Give any values as an array, or raise TensorError if one would change or is missing.
+
+    With `will_be_cast`, integers among floats come as objects, for the cast to judge.
+    """
     if isinstance(source, np.ndarray):
         if mask_of(source) is not None:
             raise _missing(source)

@@ -50,11 +50,6 @@ def dtype_name(number: int) -> str:
     return names.get(number, f"dtype {int(number)}")
 
 
-def widen_bfloat16(raw: memoryview) -> np.ndarray[Any, np.dtype[np.float32]]:
-    """A bfloat16 is the upper half of a float32, so it needs no ml_dtypes."""
-    return (np.frombuffer(raw, np.uint16).astype(np.uint32) << 16).view(np.float32)
-
-
 class _NumpyDtypes(dict[int, "np.dtype[Any]"]):
     def __missing__(self, number: int) -> np.dtype[Any]:
         if number not in _ML_DTYPES:
@@ -84,7 +79,7 @@ class _DataTypes(dict["np.dtype[Any]", int]):
 
 
 def data_type_of(dtype: Any) -> int:
-    """The DataType that an argument names: one of those, or NumPy's or TensorFlow's dtype."""
+    """Give the DataType for an argument that is one, or is NumPy's or TensorFlow's dtype."""
     dtype = getattr(dtype, "as_datatype_enum", dtype)
     if isinstance(dtype, int) and not isinstance(dtype, bool):
         if dtype not in _PLAIN | _QUANTIZED | _ML_DTYPES and dtype != DT_STRING:

@@ -22,6 +22,7 @@ _MOST_EXPANDED = 2**31
 def _array_protocol(
     tensor: Owner, dtype: DTypeLike | None = None, copy: bool | None = None
 ) -> NDArray[Any]:
+    """Give the elements as `as_numpy` does, cast to `dtype` if that is given."""
     array = as_numpy(tensor, copy=copy)
     if dtype is None or np.dtype(dtype) == array.dtype:
         return array
@@ -61,7 +62,10 @@ def _dlpack_protocol(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> object:
-    """Some consumers write regardless of flags, so only `copy=False` exports read-only memory."""
+    """Export the elements as a DLPack capsule, for `torch.from_dlpack` and the like.
+
+    Some consumers write regardless of flags, so only `copy=False` exports read-only memory.
+    """
     if stream is not None or dl_device not in (None, CPU):
         raise BufferError("a TensorProto is in CPU memory, and takes no stream")
     try:

@@ -14,15 +14,17 @@ from tfnative._errors import DecodeError
 from tfnative._files.weight_paths import INDEX
 from tfnative._io.changes import StableFile
 from tfnative._io.mapped_file import MappedFile
+from tfnative._tensors.bits import storage_of
 from tfnative._tensors.dtypes import DT_STRING
 from tfnative.checkpoints import _slices, _strings
-from tfnative.checkpoints._bytes import Damage, masked, storage_of
+from tfnative.checkpoints._aligned import aligned_array
+from tfnative.checkpoints._crc import masked
 from tfnative.checkpoints._shards import MOST_SHARDS, Shards, read_part
 from tfnative.checkpoints._source import (
     Bytes,
+    Damage,
     Info,
-    Source,
-    aligned_array,
+    WeightsReader,
     dimensions,
     key_bytes,
     parsed,
@@ -60,7 +62,7 @@ def _entry(message: Any) -> Entry:
     return Entry(message.dtype(), dimensions(message.shape()), *place, message.crc32c())
 
 
-class Bundle(Source):
+class Bundle(WeightsReader):
     format = "checkpoint"
 
     def __init__(

@@ -39,10 +39,11 @@ def convert(
     replace: bool = False,
     progress: Progress = unwatched,
 ) -> None:
-    """Write the weights that `load(path)` gives to `output`.
+    """Write the weights that `load(path)` gives to `output`, whose name decides the format.
 
-    It is `update` into a SavedModel. It is that too into the checkpoint that a .safetensors or .npz
-    file was extracted from, unless `replace` is true. Anywhere else, it is `save`.
+    Into a SavedModel, this works as `update` does. It does that too for the checkpoint that a
+    .safetensors or .npz file was exported from, unless `replace` is true. Anywhere else, it works
+    as `save` does. `progress` is called with the fraction of the variables that is done.
     """
     weights, given = Checkpoint(path), local_path(output, "checkpoints.convert()")
     weights._source.require_no_overlap()

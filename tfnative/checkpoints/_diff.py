@@ -9,17 +9,12 @@ from typing import Any
 import numpy as np
 
 from tfnative._core.progress import Progress, reporting
-from tfnative._inspect.diff import (
-    ABSENT,
-    Difference,
-    array_differences,
-    key_path,
-    value_text,
-    value_texts,
-)
+from tfnative._inspect.array_diff import array_differences
+from tfnative._inspect.difference import ABSENT, Difference, key_path
+from tfnative._inspect.values import value_text, value_texts
+from tfnative._tensors.bits import has_array_form, numbers_of
 from tfnative._tensors.dtypes import dtype_name
-from tfnative.checkpoints._bytes import has_array_form, numbers_of
-from tfnative.checkpoints._source import Info, Source
+from tfnative.checkpoints._source import Info, WeightsReader
 
 
 def _form(info: Info | None) -> str:
@@ -27,7 +22,7 @@ def _form(info: Info | None) -> str:
 
 
 def _compare(
-    left: Source, right: Source, key: str, path: str, **tolerance: float
+    left: WeightsReader, right: WeightsReader, key: str, path: str, **tolerance: float
 ) -> list[Difference]:
     a, b = (side.info(key) if key in side.keys else None for side in (left, right))
     if a is None or b is None or a[:2] != b[:2]:
@@ -42,7 +37,7 @@ def _compare(
 
 
 def _extra(path: str, a: Any, b: Any, **tolerance: float) -> list[Difference]:
-    """Text, or an array that is no variable."""
+    """Compare two things that are no variables: text, or arrays."""
     arrays = isinstance(a, np.ndarray), isinstance(b, np.ndarray)
     if not any(arrays):
         return [] if a == b else [Difference(path, *value_texts(a, b))]
@@ -55,7 +50,11 @@ def _extra(path: str, a: Any, b: Any, **tolerance: float) -> list[Difference]:
 
 
 def differences(
-    left: Source, right: Source, names: Mapping[str, str], progress: Progress, **tolerance: float
+    left: WeightsReader,
+    right: WeightsReader,
+    names: Mapping[str, str],
+    progress: Progress,
+    **tolerance: float,
 ) -> Iterator[Difference]:
     left.require_no_overlap()
     right.require_no_overlap()

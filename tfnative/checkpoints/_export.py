@@ -22,8 +22,8 @@ from tfnative._io.drafts import replace_file
 from tfnative._io.paths import descriptor_of, local_path
 from tfnative._io.places import Place, name_of
 from tfnative._io.sniff import Kind
+from tfnative._tensors.bits import storage_of
 from tfnative._tensors.dtypes import DT_STRING, dtype_name
-from tfnative.checkpoints._bytes import storage_of
 from tfnative.checkpoints._items import Exported, Item, items_of, require_mapping
 from tfnative.checkpoints._names import OBJECT_GRAPH, Stems
 from tfnative.checkpoints._plain_arrays import (
@@ -44,7 +44,10 @@ _LONGEST_COMMENT = 65_535
 
 
 class _Unseekable:
-    """zipfile goes back to finish each header, which a file that is open to append would garble."""
+    """A file that zipfile cannot seek in.
+
+    Its return to a header would garble a file that appends.
+    """
 
     def __init__(self, file: IO[bytes]) -> None:
         self.write, self.flush, self.close = file.write, file.flush, file.close
@@ -118,7 +121,7 @@ class _Export:
             self._require_some()
 
     def _held(self, metadata: dict[str, str]) -> dict[str, tuple[Item, int, tuple[int, ...]]]:
-        """The header comes first, so each tensor's dtype and shape must be known beforehand."""
+        """Give the dtype and shape of each tensor to write, which the header needs beforehand."""
         held = {}
         for item in [*self._beside, *self._items]:
             with self.result._skipping(item, self._skipped):
@@ -205,11 +208,18 @@ def export(
     on_error: Literal["raise", "skip"] = "raise",
     progress: Progress = unwatched,
 ) -> Exported:
-    """Write arrays, TensorProtos or a loaded checkpoint to a .safetensors or an .npz file.
+    """Write tensors to a .safetensors or an .npz file, and give an `Exported` that lists them.
 
-    `names` are patterns that choose among the keys and the readable names. `constants` go into an
-    .npz file beside the variables, or into either format if there are no variables. A tensor that
-    the format cannot hold raises TensorError, unless `on_error="skip"`; the result then names it.
+    `path` is a binary file, or a path, whose file is replaced whole or not at all. `arrays` maps
+    keys to arrays or TensorProtos, or is a loaded checkpoint. `format` is "safetensors" or "npz",
+    and is needed if the name does not say.
+
+    `names` are patterns, with `*` and `?`, that choose among the keys and the readable names. One
+    that fits none raises KeyError. `constants` are further tensors, which go into an .npz file
+    beside the variables, or into either format if there are no variables.
+
+    A tensor that the format cannot hold raises TensorError. With `on_error="skip"`, it is left out,
+    and the result names it. `progress` is called with the fraction that is done.
     """
     require_mapping(arrays, "export()")
     require_mapping({} if constants is None else constants, "export()")

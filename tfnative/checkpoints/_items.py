@@ -11,10 +11,11 @@ from tfnative._core import Owner
 from tfnative._core.describe_value import kind_of
 from tfnative._errors import ChangedError, DecodeError, TensorError
 from tfnative._tensors.arrays import is_tensor
+from tfnative._tensors.bits import bits_of, bits_of_tensor
 from tfnative._tensors.dtypes import dtype_name
-from tfnative.checkpoints._bytes import Damage, bits_of, bits_of_tensor
 from tfnative.checkpoints._names import OBJECT_GRAPH, names_in_graph
 from tfnative.checkpoints._reader import Checkpoint
+from tfnative.checkpoints._source import Damage
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -29,12 +30,12 @@ class Item(NamedTuple):
 
     @property
     def constant(self) -> Owner | None:
-        """Its TensorProto, whose few values may fill a huge shape."""
+        """The value, if it is a TensorProto, whose few stored values may fill a huge shape."""
         value = self.arrays[self.key] if type(self.arrays) is dict else None
         return value if is_tensor(value) else None
 
     def read(self) -> tuple[int, NDArray[Any]]:
-        """Its DataType, and its elements in a dtype that needs no ml_dtypes."""
+        """Give the DataType, and the elements in a dtype that needs no ml_dtypes."""
         if isinstance(self.arrays, Checkpoint):
             return bits_of(self.arrays._source.read(self.key))
         value = self.arrays[self.key]
@@ -81,6 +82,8 @@ def naming(key: str) -> Iterator[None]:
 
 
 class Written(NamedTuple):
+    """One tensor that `export` wrote: its `key` in the file, `name`, `dtype` and `shape`."""
+
     key: str  # in the file
     name: str  # in the mapping that was given
     dtype: str
@@ -89,7 +92,11 @@ class Written(NamedTuple):
 
 @dataclass
 class Exported:
-    """What `export` wrote, and the reason for each tensor that it left out."""
+    """What `export` wrote, and what it left out.
+
+    `tensors` lists each written tensor's `key` in the file, its `name` in the mapping that was
+    given, its `dtype` and its `shape`. `skipped` maps each name that was left out to the reason.
+    """
 
     tensors: list[Written] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tfnative._errors import NameClashError
-from tfnative.checkpoints._bytes import Damage
-from tfnative.checkpoints._source import key_bytes, parsed
+from tfnative.checkpoints._source import Damage, key_bytes, parsed
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,7 +20,7 @@ _MOST_LISTED = 8
 
 
 def names_in_graph(packed: NDArray[Any]) -> dict[str, str]:
-    """By key, from the object graph's value. A variable with no name has its key."""
+    """Give the readable names in an object graph, by key. A variable with no name has its key."""
     if packed.dtype != object or packed.size != 1:
         raise Damage("it is not one string")
     nodes = parsed(packed.item(), "TrackableObjectGraph").nodes()
@@ -50,10 +49,10 @@ def _plain(name: str) -> str:
 
 
 class Stems:
-    """An .npz key is a file's name inside the archive, so it must be safe to unzip anywhere."""
+    """Gives out the keys of an .npz file, which are file names and must be safe to unzip."""
 
     def __init__(self, names: Mapping[str, str]) -> None:
-        """The variables take theirs first, in one order, so that their names alone decide them."""
+        """Give the variables their stems first, in one order, so only their names decide them."""
         self._uses: dict[str, int] = {}
         self.by_key = {key: self.new(names[key]) for key in sorted(names, key=key_bytes)}
 
@@ -67,7 +66,7 @@ class Stems:
 
 
 class StemOwners:
-    """From .npz keys back to variables, once NumPy's own save has dropped our notes."""
+    """Maps .npz keys back to variables, once NumPy's own save has dropped our notes."""
 
     def __init__(self, names: Mapping[str, str], given: Collection[str]) -> None:
         stems = Stems(names).by_key
@@ -116,7 +115,7 @@ def keys_for(
 
 
 def require_distinct(pairs: Iterable[tuple[str, str]], path: str) -> None:
-    """`pairs` are labels, and the keys that they stand for."""
+    """Raise if two labels stand for one key. `pairs` are labels with their keys."""
     first: dict[str, str] = {}
     for label, key in pairs:
         if first.setdefault(key, label) != label:

@@ -17,14 +17,15 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._errors import DecodeError, Error, TensorError
-from tfnative._inspect.diff import key_path
+from tfnative._inspect.difference import key_path
 from tfnative._io.changes import Cursor, StableFile
 from tfnative._tensors.arrays import MAX_RANK
+from tfnative._tensors.bits import bits_of, storage_of
 from tfnative._tensors.dtypes import DT_STRING, data_types
-from tfnative.checkpoints._bytes import Damage, bits_of, data_type, storage_of
+from tfnative.checkpoints._aligned import aligned_bytes, aligned_copy
 from tfnative.checkpoints._names import LENGTHS, OBJECT_GRAPH, StemOwners, names_in_graph
 from tfnative.checkpoints._plain_arrays import restored
-from tfnative.checkpoints._source import Info, Source, aligned_bytes, aligned_copy
+from tfnative.checkpoints._source import Damage, Info, WeightsReader, data_type
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -73,7 +74,7 @@ def _header(stream: IO[bytes], member: zipfile.ZipInfo) -> _Header:
     return header
 
 
-class Npz(Source):
+class Npz(WeightsReader):
     """The variables that `export` wrote or, in any other .npz file, every array."""
 
     format = "npz"
@@ -112,7 +113,10 @@ class Npz(Source):
         return dtype.kind == "S" and own.shape == shape and own.dtype.kind in "iu"
 
     def _unnoted(self) -> dict[str, str]:
-        """NumPy's own save drops the notes, but keeps the object graph, which has the keys too."""
+        """Give the stems by key, for a file whose notes NumPy's own save has dropped.
+
+        That save keeps the object graph, which has the keys too.
+        """
         keys: Mapping[str, str] = {}
         if OBJECT_GRAPH in self._arrays:
             with suppress(Damage):
@@ -123,12 +127,12 @@ class Npz(Source):
 
     @property
     def has_notes(self) -> bool:
-        """Without them, a key may be a variable's plain name, and float32 a bfloat16."""
+        """Whether it has our notes. Without them, a key may be a name, and float32 a bfloat16."""
         return bool(self._dtypes)
 
     @contextmanager
     def open_member(self, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
-        """Each has a cursor of its own, so threads and forks share no position and no lock."""
+        """Open a member with its own cursor, so threads and forks share no position or lock."""
         name = f"{self.path}: {member.filename.removesuffix('.npy'):.200}"
         try:
             if member.flag_bits & 1 or member.compress_type not in _MOST_GROWTH:

@@ -15,18 +15,12 @@ from tfnative._errors import DecodeError, TensorError
 from tfnative._files.weight_paths import ONE_FILE_SHARD
 from tfnative._io.changes import StableFile
 from tfnative._io.snappy import MOST_GROWTH
+from tfnative._tensors.bits import bits_of_tensor, has_array_form, storage_of
 from tfnative._tensors.dtypes import DT_STRING
 from tfnative.checkpoints import _slices
-from tfnative.checkpoints._bytes import Damage, bits_of_tensor, has_array_form, storage_of
+from tfnative.checkpoints._aligned import aligned_array
 from tfnative.checkpoints._shards import MOST_SHARDS
-from tfnative.checkpoints._source import (
-    Info,
-    Source,
-    aligned_array,
-    dimensions,
-    key_bytes,
-    parsed,
-)
+from tfnative.checkpoints._source import Damage, Info, WeightsReader, dimensions, key_bytes, parsed
 from tfnative.checkpoints._table import Table
 
 if TYPE_CHECKING:
@@ -75,7 +69,7 @@ def _values(tensor: Any, dtype: int, count: int) -> NDArray[Any]:
         raise Damage(str(error)) from None
 
 
-class OneFile(Source):
+class OneFile(WeightsReader):
     format = "one-file checkpoint"
 
     def __init__(self, opened: StableFile, first: bytes) -> None:
@@ -112,7 +106,10 @@ class OneFile(Source):
                 variable.slices.append(_Slice(len(self._tables) - 1, *place))
 
     def info(self, key: str) -> Info:
-        """The size is that of the elements, because the file's own depends on their values."""
+        """Give a variable's form.
+
+        Its size is that of the elements, and not that of their encoding.
+        """
         dtype, shape, _ = self._variables[key]
         if dtype == DT_STRING:
             return Info(dtype, shape, sum(map(len, self.read(key).flat)))

@@ -10,16 +10,10 @@ import numpy as np
 
 from tfnative._core import Owner
 from tfnative._errors import TensorError
-from tfnative._tensors.dtypes import (
-    DT_BFLOAT16,
-    DT_STRING,
-    dtype_name,
-    numpy_dtypes,
-    widen_bfloat16,
-)
+from tfnative._tensors.bits import numbers_of, storage_of, stored_bits
+from tfnative._tensors.dtypes import DT_BFLOAT16, DT_STRING, dtype_name, numpy_dtypes
 from tfnative._tensors.stored import Stored, elements
 from tfnative._text.sizes import byte_size
-from tfnative.checkpoints._bytes import numbers_of, storage_of
 from tfnative.checkpoints._names import LENGTHS
 
 if TYPE_CHECKING:
@@ -30,12 +24,6 @@ if TYPE_CHECKING:
 
 MOST_GROWTH = 2**31
 _PLAIN_WIDTHS = ("16", "32", "64")  # any other float is written as float32
-
-
-def _plain_values(stored: Stored) -> Plain:
-    if stored.dtype == DT_BFLOAT16:
-        return {"": widen_bfloat16(memoryview(stored.buffer))}
-    return _loadable(stored.values())
 
 
 def _loadable(values: NDArray[Any]) -> Plain:
@@ -58,7 +46,7 @@ def _growth(stored: Stored) -> int:
         return item_size * (stored.size - stored.length)
     strings = stored.values()
     width = max(1, max(map(len, strings), default=1))
-    lengths = 8 * any(string.endswith(b"\0") for string in strings)
+    lengths = 8 if any(string.endswith(b"\0") for string in strings) else 0
     return (width + lengths) * stored.size - sum(map(len, strings)) - lengths * len(strings)
 
 
@@ -77,7 +65,7 @@ def past_the_budget(total: int) -> TensorError:
 
 
 def require_budget(tensors: Iterable[Owner]) -> int:
-    """What they expand by."""
+    """Give the bytes that the tensors expand by in all, or raise if that is past the limit."""
     total = 0
     for tensor in tensors:
         with suppress(TensorError):
@@ -93,7 +81,7 @@ def plain_constant(tensor: Owner) -> Plain:
     if (growth := _growth(stored)) > MOST_GROWTH:
         what = "padded to one width, its strings" if stored.dtype == DT_STRING else "its values"
         raise TensorError(f"{what} would expand by {byte_size(growth)}, past the 2 GiB limit")
-    arrays = _plain_values(stored).items()
+    arrays = _loadable(numbers_of(stored.dtype, stored_bits(stored))).items()
     try:
         return {key: elements(flat, 0, stored.size).reshape(stored.shape) for key, flat in arrays}
     except ValueError as error:  # no elements, but dimensions whose product is too large

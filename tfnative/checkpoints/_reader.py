@@ -11,19 +11,20 @@ from tfnative._core.progress import Progress
 from tfnative._errors import DecodeError, MissingNameError
 from tfnative._files.naming import true_nature
 from tfnative._files.weight_paths import INDEX, file_to_read, weights_kind
-from tfnative._inspect.diff import Difference, Variables
+from tfnative._inspect.diff import Variables
+from tfnative._inspect.difference import Difference
 from tfnative._io.changes import StableFile, changed
 from tfnative._io.paths import local_path
 from tfnative._io.sniff import Kind
+from tfnative._tensors.bits import data_type_in
 from tfnative._tensors.dtypes import dtype_name, numpy_dtypes
 from tfnative.checkpoints._bundle import Bundle
-from tfnative.checkpoints._bytes import Damage, data_type_in
 from tfnative.checkpoints._diff import differences
 from tfnative.checkpoints._names import OBJECT_GRAPH, keys_by_name, names_in_graph, shared_name
 from tfnative.checkpoints._npz import Npz
 from tfnative.checkpoints._one_file import OneFile, is_listing
 from tfnative.checkpoints._safetensors import Safetensors, ShardedSafetensors
-from tfnative.checkpoints._source import Info, Source
+from tfnative.checkpoints._source import Damage, Info, WeightsReader
 from tfnative.checkpoints._table import read_table
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 _MOST_TRIES = 1000
 
 
-def _open_table(file: StableFile, verify: bool, mapped: bool) -> Source:
+def _open_table(file: StableFile, verify: bool, mapped: bool) -> WeightsReader:
     entries = read_table(file)
     key, first = next(entries, (None, b""))
     if key != b"":
@@ -42,7 +43,7 @@ def _open_table(file: StableFile, verify: bool, mapped: bool) -> Source:
     return Bundle(file, first, entries, verify, mapped)
 
 
-def _open(file: StableFile, verify: bool, mapped: bool) -> Source:
+def _open(file: StableFile, verify: bool, mapped: bool) -> WeightsReader:
     kind = weights_kind(file.path)
     if kind is Kind.NPZ:
         return Npz(file)
@@ -61,7 +62,12 @@ def _open(file: StableFile, verify: bool, mapped: bool) -> Source:
 
 
 class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
-    """What `load` gives. It iterates over keys, and takes a readable name in the place of one."""
+    """A read-only mapping from the keys of a model's variables to arrays, as `load` gives it.
+
+    Its arguments are those of `load`. It iterates over keys, and takes a readable name such as
+    "dense/kernel" wherever it takes a key. A name that is unknown, or that several variables share,
+    raises KeyError. Threads may share a Checkpoint, but it cannot be pickled.
+    """
 
     def __init__(
         self, path: str | os.PathLike[str], *, verify: bool = True, mmap: bool = False
@@ -79,7 +85,7 @@ class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
 
     @property
     def format(self) -> str:
-        """One of "checkpoint", "one-file checkpoint", "safetensors" and "npz"."""
+        """The format's name: "checkpoint", "one-file checkpoint", "safetensors" or "npz"."""
         return self._source.format
 
     @property
@@ -101,6 +107,10 @@ class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
         return False
 
     def __getitem__(self, name: str) -> NDArray[Any]:
+        """Read the variable with this key or name, as a read-only array.
+
+        Each call reads it again.
+        """
         bits = self._source.read(self._key(name))
         bits.flags.writeable = False
         if bits.dtype.metadata is None or dtype_name(data_type_in(bits.dtype)).startswith("q"):
@@ -108,7 +118,10 @@ class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
         return bits.view(numpy_dtypes[data_type_in(bits.dtype)])
 
     def get(self, name: str, default: Any = None) -> Any:
-        """A name that several variables share raises here too."""
+        """Read the variable with the key or name `name`, or give `default` if there is none.
+
+        A name that several variables share raises KeyError here too.
+        """
         return self[name] if name in self else default  # noqa: SIM401
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # a Mapping's would compare arrays
@@ -120,23 +133,35 @@ class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
         return f"<Checkpoint {self._source.path.removesuffix(INDEX)!r} of {len(self)} variables>"
 
     def info(self, key: str) -> Info:
-        """A variable's `dtype`, `shape` and `nbytes`, from the index alone."""
+        """Give the `dtype`, `shape` and `nbytes` of the variable with this key or name.
+
+        They come from the index, so they cost no read of the values.
+        """
         return self._source.info(self._key(key))
 
     def name(self, key: str) -> str:
-        """The variable's name in the object graph, such as "dense/kernel", or else its key."""
+        """Give the readable name of the variable `key`, such as "dense/kernel".
+
+        The names are in the object graph. A variable that has none there is named by its key.
+        """
         key = self._key(key)
         return self._names_by_key()[key]
 
     def names(self) -> dict[str, str]:
-        """Each key's `name`. If the object graph cannot be read, every name is the key."""
+        """Give each variable's `name`, by its key.
+
+        If the object graph cannot be read, every name is the key.
+        """
         try:
             return dict(self._names_by_key())
         except (OSError, DecodeError):
             return {key: key for key in self}
 
     def check_files(self) -> None:
-        """Raise if a data file is missing or too short. No values are read."""
+        """Raise if a data file is missing or too short. It reads no values.
+
+        The error is a FileNotFoundError or a DecodeError, and names the file.
+        """
         for key in self:
             self._source.check(key)
 
@@ -173,11 +198,16 @@ class Checkpoint(Mapping[str, "NDArray[Any]"], Variables):
 
 
 def load(path: str | os.PathLike[str], *, verify: bool = True, mmap: bool = False) -> Checkpoint:
-    """Open a checkpoint, a SavedModel, a run's folder, or a .safetensors or .npz file.
+    """Open a model's weights, as a `Checkpoint` that maps keys to arrays.
+
+    `path` is a checkpoint's prefix or one of its files, a SavedModel, a run's folder, or a
+    .safetensors or .npz file. A damaged index or another kind of file raises DecodeError.
 
     Only the index is read now. Each read of a variable gives a read-only, aligned array in memory
     of its own, and checks its CRC unless `verify` is false. It raises DecodeError if the file has
-    been written over. With `mmap=True`, an array points into its file where the format allows, and
-    nothing may then change or shorten that file in place; `save` over it is safe.
+    been written over.
+
+    With `mmap=True`, an array points into its file where the format allows. Nothing may then change
+    or shorten that file in place, but `save` over it is safe.
     """
     return Checkpoint(path, verify=verify, mmap=mmap)

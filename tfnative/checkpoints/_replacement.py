@@ -18,9 +18,10 @@ from tfnative._messages.classes import message_class
 from tfnative._tensors.dtypes import DT_STRING
 from tfnative._wire.codec import serialize
 from tfnative.checkpoints import _strings
+from tfnative.checkpoints._aligned import ALIGN
 from tfnative.checkpoints._bundle import VERSION, Bundle
-from tfnative.checkpoints._bytes import crc_of, masked
-from tfnative.checkpoints._source import ALIGN, key_bytes, parsed
+from tfnative.checkpoints._crc import crc_of, masked
+from tfnative.checkpoints._source import key_bytes, parsed
 from tfnative.checkpoints._table import write_table
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ class DataFile:
 
 
 class Replacement:
-    """Two files cannot be renamed at once, but the index alone says what its data file is called.
+    """Puts a new index and data file in the place of a checkpoint's, as one step.
+
+    Two files cannot be renamed at once, but the index alone says what its data file is called.
 
     So the new data first goes in under a name that no index uses, as shard 0 of several. An index
     for that name replaces the old one, which frees the usual name for the data and a last index.
@@ -126,7 +129,10 @@ class Replacement:
         first: Callable[[], object] = lambda: None,
         last: Callable[[], object] = lambda: None,
     ) -> None:
-        """`first` and `last` are called around the renames, while no other writer makes its own."""
+        """Have `write` fill the data file, and then put both files in place.
+
+        `first` and `last` are called around the renames, while no other writer makes its own.
+        """
 
         def fill(file: IO[bytes]) -> None:
             write(data := DataFile(file))

@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfnative._errors import DecodeError
-from tfnative._inspect.diff import key_path
+from tfnative._inspect.difference import key_path
 from tfnative._io.changes import StableFile
 from tfnative._io.sniff import Kind, identify
 from tfnative._tensors.arrays import MAX_RANK
+from tfnative._tensors.bits import storage_of
 from tfnative._tensors.dtypes import DT_STRING, dtype_name
-from tfnative.checkpoints._bytes import Damage, data_type, storage_of
 from tfnative.checkpoints._names import OBJECT_GRAPH
 from tfnative.checkpoints._shards import read_part
-from tfnative.checkpoints._source import Info, Source, open_bytes
+from tfnative.checkpoints._source import Damage, Info, WeightsReader, data_type, open_bytes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -39,7 +39,7 @@ CODES = {
     "float8_e4m3fnuz": "F8_E4M3FNUZ",
 }
 METADATA = "__metadata__"
-# In the metadata, JSON for the tensors whose integers TensorFlow calls quantized.
+# This key of the metadata lists, as JSON, the tensors whose integers TensorFlow calls quantized.
 QUANTIZED = "tensorflow_dtypes"
 LONGEST_HEADER = 100_000_000  # the format's own limit
 
@@ -48,7 +48,7 @@ _NUMBERS = {dtype_name(number): number for number in range(1, 34)}
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
 
-class Place(NamedTuple):
+class TensorPlace(NamedTuple):
     info: Info
     start: int  # in the file
 
@@ -65,18 +65,18 @@ def _sizes(given: Any) -> tuple[int, ...]:
     return tuple(given)
 
 
-def _place(key: str, given: Any, quantized: str | None, first: int) -> Place:
+def _place(key: str, given: Any, quantized: str | None, first: int) -> TensorPlace:
     if (name := _NAMES.get(given["dtype"])) is None:
         raise Damage(f"{key!r:.200}: TensorFlow has no dtype for {given['dtype']!r:.80}")
     dtype = _NUMBERS[f"q{name}" if quantized == f"q{name}" else name]
     shape, (start, end) = _sizes(given["shape"]), _sizes(given["data_offsets"])
     if len(shape) > MAX_RANK or end - start != math.prod(shape) * storage_of(dtype).itemsize:
         raise Damage(f"{key!r:.200}: its shape does not fit its {end - start} bytes")
-    return Place(Info(data_type(dtype), shape, end - start), first + start)
+    return TensorPlace(Info(data_type(dtype), shape, end - start), first + start)
 
 
-def _require_filled(places: Mapping[str, Place], first: int, size: int) -> None:
-    """The format allows no overlap and no gap, so that a file cannot be read in two ways."""
+def _require_filled(places: Mapping[str, TensorPlace], first: int, size: int) -> None:
+    """Raise for an overlap or a gap, which the format forbids so that a file has one meaning."""
     end = first
     for key, (info, start) in sorted(places.items(), key=lambda p: (p[1].start, p[1].info.nbytes)):
         if start + info.nbytes > size:
@@ -89,7 +89,7 @@ def _require_filled(places: Mapping[str, Place], first: int, size: int) -> None:
         raise Damage(f"it has {size - end:,} bytes after its last tensor")
 
 
-class Safetensors(Source):
+class Safetensors(WeightsReader):
     format = "safetensors"
 
     def __init__(self, file: StableFile, mapped: bool) -> None:
@@ -145,7 +145,7 @@ class Safetensors(Source):
         }
 
 
-class ShardedSafetensors(Source):
+class ShardedSafetensors(WeightsReader):
     """Several files, and a JSON index whose `weight_map` gives each key's file."""
 
     format = "safetensors"

@@ -10,8 +10,9 @@ from tfnative._files.weight_paths import shard_path
 from tfnative._io.changes import StableFile
 from tfnative._io.mapped_file import MappedFile
 from tfnative._io.sniff import Kind, identify
-from tfnative.checkpoints._bytes import crc_of, joined_crc
-from tfnative.checkpoints._source import HUGE_PAGE, Bytes, aligned_bytes, open_bytes
+from tfnative.checkpoints._aligned import HUGE_PAGE, aligned_bytes
+from tfnative.checkpoints._crc import crc_of, joined_crc
+from tfnative.checkpoints._source import Bytes, open_bytes
 
 MOST_SHARDS = 50_000  # Linux gives a process about 65,000 mappings
 _LFS_START = b"version https://git-lfs.github.com/spec/"
@@ -21,7 +22,7 @@ _PIECE = 1 << 20  # small enough to be in the cache still, for its CRC
 
 
 class Shards:
-    """All are opened at once, so that they stay those of the index if the files are replaced."""
+    """A checkpoint's data files. All are opened at once, so that a later `save` cannot mix them."""
 
     def __init__(self, prefix: str, count: int, *, mapped: bool, verified: bool) -> None:
         self.paths = [shard_path(prefix, shard, count) for shard in range(count)]
@@ -41,7 +42,7 @@ class Shards:
         return len(self._opened[shard]) if shard in self._opened else None
 
     def holding(self, shard: int, offset: int, size: int, key: str) -> Bytes:
-        """The shard, which has these bytes."""
+        """Give a shard, or raise if it is missing or too short to have these bytes."""
         path = self.paths[shard]
         if shard in self._failures:
             number, reason = self._failures[shard]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfnative.checkpoints._bytes import Damage
+from tfnative.checkpoints._source import Damage
 
 Region = tuple[slice, ...]
 
@@ -21,13 +21,16 @@ def _unsigned(number: int) -> bytes:
 
 
 def _signed(number: int) -> bytes:
-    """In n bytes of two's complement, of which the first n bits are flipped."""
+    """Encode a number in n bytes of two's complement, of which the first n bits are flipped."""
     size = max(number, ~number).bit_length() // 7 + 1
     return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")
 
 
 def key_and_region(name: bytes, shape: tuple[int, ...], extents: Any) -> tuple[bytes, Region]:
-    """The key is in TensorFlow's OrderedCode: a zero, the name, the rank and each extent."""
+    """Give a slice's key in the index, and the region of its variable that it covers.
+
+    The key is in TensorFlow's OrderedCode: a zero, the name, the rank and each extent.
+    """
     if len(extents) != len(shape):
         raise Damage("a slice has another rank than its variable")
     escaped = re.sub(rb"[\0\xff]", lambda found: _ESCAPES[found[0]], name)
@@ -46,7 +49,10 @@ def shape_of(region: Region) -> tuple[int, ...]:
 
 
 def require_cover(shape: tuple[int, ...], regions: list[Region]) -> None:
-    """Each element must be in exactly one. Call this once the sizes are known to be real."""
+    """Raise unless each element is in exactly one region.
+
+    Call this only once the sizes are known to be real.
+    """
     if sum(math.prod(shape_of(region)) for region in regions) != math.prod(shape):
         raise Damage("its slices do not add up to its shape")
     if not math.prod(shape):

@@ -9,17 +9,17 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from tfnative._core import abi, ffi
+from tfnative._core import abi
 from tfnative._errors import DecodeError, TensorError
 from tfnative._io.changes import StableFile
 from tfnative._io.mapped_file import MappedFile
 from tfnative._messages.classes import message_class
+from tfnative._schema import info as schema
+from tfnative._schema.registry import enum_members
 from tfnative._tensors.arrays import MAX_RANK
+from tfnative._tensors.bits import has_array_form, storage_of
 from tfnative._tensors.dtypes import dtype_name
 from tfnative._wire.codec import parse
-from tfnative.checkpoints._bytes import Damage, has_array_form, storage_of
 
 if TYPE_CHECKING:
     from _tfnative.typed.tensorflow import DataType
@@ -28,18 +28,26 @@ if TYPE_CHECKING:
 # A file's bytes: read when they are sliced, or mapped.
 Bytes = StableFile | MappedFile
 
-ALIGN = 64
-HUGE_PAGE = 2 << 20
+
+class Damage(Exception):
+    """A fault in a file. The caller, who knows the file's name, makes a DecodeError of it."""
+
+
+def data_type(number: int) -> DataType:
+    member: Any = enum_members[schema.enum_named("tensorflow.DataType").id][number]
+    return member  # type: ignore[no-any-return]
 
 
 class Info(NamedTuple):
+    """A variable's `dtype`, as a DataType, its `shape`, and the `nbytes` of its stored values."""
+
     dtype: DataType
     shape: tuple[int, ...]
     nbytes: int  # in the data files
 
 
 class _Reading:
-    """Names the file and the key of any Damage. A generator would cost more than a small read."""
+    """Adds the file and the key to any Damage. It is a class because a generator costs more."""
 
     def __init__(self, key: str, path: str) -> None:
         self._key, self._path = key, path
@@ -52,8 +60,8 @@ class _Reading:
             raise DecodeError(f"{self._path}: {self._key!r:.200}: {error}") from None
 
 
-class Source(ABC):
-    """A key that is passed in is one of `keys`."""
+class WeightsReader(ABC):
+    """Reads the variables of one format. Each method takes only a key that is in `keys`."""
 
     path: str  # what errors name
     format: str
@@ -71,7 +79,7 @@ class Source(ABC):
         """Raise if the variable's bytes are not all there. It reads none of them."""
 
     def require_no_overlap(self) -> None:  # noqa: B027
-        """Variables that share their bytes would let a small file fill a disk."""
+        """Raise if variables share their bytes, which would let a small file fill a disk."""
 
     def opaque(self, key: str) -> list[memoryview]:
         """The stored bytes of a variable that has no array form."""
@@ -95,25 +103,6 @@ class Source(ABC):
 
 def open_bytes(path: str, mapped: bool) -> Bytes:
     return MappedFile(path) if mapped else StableFile(path)
-
-
-def aligned_bytes(size: int) -> NDArray[np.uint8]:
-    """A large block starts on a huge page, which NumPy asks for: small pages take twice as long."""
-    boundary = HUGE_PAGE if size >= 2 * HUGE_PAGE else ALIGN
-    block = np.empty(size + boundary, np.uint8)
-    start = -int(ffi.cast("uintptr_t", ffi.from_buffer(block))) % boundary
-    return block[start : start + size]
-
-
-def aligned_array(shape: tuple[int, ...], storage: np.dtype[Any]) -> NDArray[Any]:
-    if storage.hasobject:
-        return np.empty(shape, object)
-    return np.ndarray(shape, storage, aligned_bytes(math.prod(shape) * storage.itemsize))
-
-
-def aligned_copy(array: NDArray[Any], storage: np.dtype[Any]) -> NDArray[Any]:
-    (copy := aligned_array(array.shape, storage))[...] = array
-    return copy
 
 
 def key_bytes(key: str) -> bytes:

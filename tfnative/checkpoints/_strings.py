@@ -12,7 +12,8 @@ import numpy as np
 from tfnative._core import glue
 from tfnative._tensors.arrays import joined_strings
 from tfnative._wire import varint
-from tfnative.checkpoints._bytes import Damage, crc_of, masked
+from tfnative.checkpoints._crc import crc_of, masked
+from tfnative.checkpoints._source import Damage
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -15,8 +15,8 @@ from tfnative._io.inflate import BrokenStreamError
 from tfnative._io.snappy import unpack_block
 from tfnative._io.sniff import TABLE_MAGIC
 from tfnative._wire import varint
-from tfnative.checkpoints._bytes import Damage, crc_of, masked
-from tfnative.checkpoints._source import Bytes
+from tfnative.checkpoints._crc import crc_of, masked
+from tfnative.checkpoints._source import Bytes, Damage
 
 _FOOTER, _TRAILER = 48, 5
 _PLAIN, _SNAPPY = 0, 1
@@ -72,7 +72,7 @@ def _entries(block: bytes) -> Entries:
 
 
 class Table:
-    """Only the list of blocks is read at first."""
+    """A table's entries, of which only the list of blocks is read at first."""
 
     def __init__(self, data: Bytes) -> None:
         footer = data[-_FOOTER:].tobytes()
@@ -100,7 +100,10 @@ class Table:
                 yield (last := key), value
 
     def find(self, key: bytes) -> bytes | None:
-        """The small values of the last block are kept, as its other keys often come next."""
+        """Give a key's value, or None.
+
+        The small values of the last block are kept, because its other keys often come next.
+        """
         if (value := self._recent.get(key)) is not None:
             return value
         if (number := bisect.bisect_left(self._last_keys, key)) == len(self._places):
@@ -116,7 +119,7 @@ def read_table(data: Bytes) -> Entries:
 
 
 def _pack(entries: list[tuple[bytes, bytes]]) -> bytes:
-    """No key shares a prefix, so each could be a restart."""
+    """Encode one block. No key shares a prefix with another, so each could be a restart."""
     block, restarts = bytearray(), [0]
     for index, (key, value) in enumerate(entries):
         if index and index % _RESTART_INTERVAL == 0:

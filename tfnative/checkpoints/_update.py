@@ -25,9 +25,9 @@ from tfnative._io.places import Place
 from tfnative._io.saved_models import model_of_prefix, remove_fingerprint
 from tfnative._io.turns import in_turn
 from tfnative._messages.classes import message_class
+from tfnative._tensors.bits import bits_of, has_array_form
 from tfnative._tensors.dtypes import dtype_name
 from tfnative.checkpoints._bundle import Bundle
-from tfnative.checkpoints._bytes import bits_of, has_array_form
 from tfnative.checkpoints._export import new_archive, write_member
 from tfnative.checkpoints._items import Item, naming, require_mapping
 from tfnative.checkpoints._names import LENGTHS, OBJECT_GRAPH, Stems, keys_for
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
-# The object graph stays. A saver's own constants are numbered anew in each export of a model.
+# An update ignores these keys: the object graph, and a saver's constants that exports rename.
 _BOOKKEEPING = re.compile(
     rf"{OBJECT_GRAPH}(\.lengths)?|__inference__traced_(save|restore)_\d+[_/].*"
 )
@@ -77,7 +77,7 @@ class Update:
         self.items.pop(OBJECT_GRAPH, None)
 
     def _require_constants(self, unknown: list[Item]) -> None:
-        """A model's .npz file has its constants too. They may come back, if they are unchanged."""
+        """Raise unless each unknown key is an unchanged constant, which a model's .npz file has."""
         constants: dict[str, Any] = {}
         if unknown and self._model:
             named = tensors(load(self._model, message_class("tensorflow.SavedModel")))
@@ -117,7 +117,11 @@ class Update:
         return dtype, bits
 
     def check(self) -> None:
-        """A mapping that makes its values when asked is asked once, as they are written."""
+        """Raise now for a value that does not fit.
+
+        A mapping that makes its values on demand is not asked yet, but only once, as they are
+        written.
+        """
         for key, item in self.items.items():
             if type(item.arrays) is dict or (
                 isinstance(item.arrays, Checkpoint) and item.form() != self._source.info(key)[:2]
@@ -207,7 +211,7 @@ def run_update(
     progress: Progress = unwatched,
     approve: Callable[[Update], None] = lambda planned: None,
 ) -> None:
-    """It starts again if another writer comes between, so that neither's change is lost."""
+    """Make an update. It starts again if another writer comes between, so no change is lost."""
     while True:
         approve(planned := Update(Checkpoint(path), arrays, progress))
         planned.check()
@@ -216,10 +220,13 @@ def run_update(
 
 
 def update(path: str | os.PathLike[str], arrays: Mapping[str, ArrayLike]) -> None:
-    """Replace the given variables, by key or by name, and keep the others and the object graph.
+    """Replace some variables of the weights at `path`, and keep the others and the object graph.
 
-    An unknown name raises KeyError, and another dtype or shape TensorError, before any file
-    changes. After a failure or a kill, the old weights or the new ones are there, whole.
+    `path` is as for `load`. `arrays` maps keys or readable names to anything that `set_numpy`
+    takes. An unknown name raises KeyError, and another dtype or shape TensorError, before any file
+    changes. A one-file checkpoint or a sharded .safetensors model raises ValueError.
+
+    After a failure or a kill, the old weights or the new ones are there, whole.
     """
     require_mapping(arrays, "update()")
     run_update(local_path(path, "checkpoints.update()"), arrays)

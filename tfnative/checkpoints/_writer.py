@@ -19,9 +19,9 @@ from tfnative._io.places import Place
 from tfnative._io.saved_models import model_of_prefix, remove_fingerprint
 from tfnative._io.sniff import Kind
 from tfnative._messages.classes import message_class
+from tfnative._tensors.bits import has_array_form
 from tfnative._text import to_text
 from tfnative.checkpoints._bundle import Bundle
-from tfnative.checkpoints._bytes import Damage, has_array_form
 from tfnative.checkpoints._export import export
 from tfnative.checkpoints._items import Item, naming, require_mapping
 from tfnative.checkpoints._names import (
@@ -33,6 +33,7 @@ from tfnative.checkpoints._names import (
 from tfnative.checkpoints._plain_arrays import require_budget
 from tfnative.checkpoints._reader import Checkpoint
 from tfnative.checkpoints._replacement import DataFile, Replacement
+from tfnative.checkpoints._source import Damage
 from tfnative.checkpoints._update import Update, run_update
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def _require_keys(keys: list[str]) -> None:
 
 
 def _refuse_names(graph: NDArray[Any], keys: list[str], path: str) -> None:
-    """TensorFlow restores by key, and would pass over a value under a readable name."""
+    """Raise for a value under a readable name, which TensorFlow would not restore."""
     with suppress(Damage):
         names = names_in_graph(graph)
         named, given = keys_by_name(names), set(keys)
@@ -117,7 +118,7 @@ def _require_every_variable(planned: Update) -> None:
 
 
 def _state_update(index: str, draft: Draft) -> Callable[[], None]:
-    """What makes the folder's state file name this checkpoint, if the folder has such a file.
+    """Give a function that makes the folder's state file, if any, name this checkpoint.
 
     The list of all checkpoints stays as it is, because TensorFlow deletes those that are on it.
     """
@@ -155,11 +156,15 @@ def run_save(given: str, arrays: Mapping[str, Any], progress: Progress = unwatch
 
 
 def save(prefix: str | os.PathLike[str], arrays: Mapping[str, ArrayLike]) -> None:
-    """Write `prefix.index` and its data file, or replace every variable of a SavedModel.
+    """Write `arrays` as the checkpoint `prefix`, or replace every variable of a SavedModel there.
 
-    The arrays are taken one at a time, and may come from the checkpoint that is replaced. After a
-    failure or a kill, the old checkpoint or the new one is there, whole. A name that ends in
-    .safetensors or .npz is written as `export` does.
+    `arrays` maps keys to anything that `set_numpy` takes. The values are taken one at a time, and
+    may come from the checkpoint that is replaced. The files are `prefix.index` and one data file. A
+    `checkpoint` file in their folder is made to name them. A name that ends in .safetensors or .npz
+    is written as `export` does.
+
+    For a SavedModel, a missing variable raises KeyError, and another dtype or shape TensorError.
+    After a failure or a kill, the old checkpoint or the new one is there, whole.
     """
     require_mapping(arrays, "save()")
     run_save(local_path(prefix, "checkpoints.save()"), arrays)

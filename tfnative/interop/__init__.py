@@ -58,12 +58,12 @@ def _address(address: SupportsIndex) -> int:
 
 
 def uses_host_protobuf() -> bool:
-    """Whether this build shares a host's libprotobuf and classes, and so can pass raw pointers."""
+    """Say whether this build shares a host's libprotobuf and classes, and so can pass addresses."""
     return bool(lib.tfn_uses_host_protobuf())
 
 
 def handle(message: MessageLite) -> int:
-    """The message's `tfn_handle`, for the C ABI.
+    """Give the `tfn_handle` of `message`, for the C ABI.
 
     It belongs to `message` and is valid while that Python object lives. C++ does not release it,
     and calls `tfn_share` to keep the message for longer.
@@ -78,7 +78,11 @@ def from_handle(handle: int, cls: None = None) -> MessageLite: ...
 @overload
 def from_handle(handle: int, cls: type[M]) -> M: ...
 def from_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
-    """The message that a `tfn_handle` names, const if the handle is. C++ keeps its handle."""
+    """Give a pointer to the message that the `tfn_handle` number `handle` names.
+
+    Nothing is copied, and C++ keeps its handle. The pointer is const if the handle is. With `cls`,
+    a message of another type raises TypeError.
+    """
     given = Handle(operator.index(handle))
     found = _class_for(given, cls, "from_handle()")
     return own(found, lib.tfn_share, given, abi.TFN_CONST_IF_IT_IS)
@@ -89,9 +93,10 @@ def take_handle(handle: int, cls: None = None) -> MessageLite: ...
 @overload
 def take_handle(handle: int, cls: type[M]) -> M: ...
 def take_handle(handle: int, cls: type[MessageLite] | None = None) -> MessageLite:
-    """The same, but C++ gives its handle up, and the number is no longer valid.
+    """Give the message that `handle` names, as `from_handle` does, and take the handle from C++.
 
-    If the handle is refused, C++ still has it.
+    The number is then no longer valid. If the handle is refused, as when its type is not `cls`, C++
+    still has it.
     """
     given = Handle(operator.index(handle))
     return own(_class_for(given, cls, "take_handle()"), lib.tfn_private_take_over, given)
@@ -118,7 +123,7 @@ class _Lending(glue.Holding, ContextDecorator):
 
 
 def lend(message: MessageLite, *, const: bool = False) -> AbstractContextManager[int]:
-    """Give C++ the message's address for a `with` block.
+    """Give C++ the address of `message` for a `with` block. It is for a host build.
 
     Pointers to its children go stale, and until the block ends the message and its ancestors raise
     OwnershipError. With `const=True`, or a const message, C++ must only read: nothing goes stale,
@@ -128,11 +133,14 @@ def lend(message: MessageLite, *, const: bool = False) -> AbstractContextManager
 
 
 def borrow(address: SupportsIndex, cls: type[M], *, owner: object, const: bool = False) -> M:
-    """A pointer to a C++ message, on the heap or an arena, that the host goes on owning.
+    """Give a pointer to the C++ message of class `cls` at `address`, which the host goes on owning.
+
+    The message may be on the heap or an arena. With `const=True`, the pointer cannot change it.
+    It is for a host build, and trusts the address.
 
     `owner` is an object whose life keeps the message valid, and is held while any pointer or view
-    needs it. With `owner=None` the message need only last until `close()` or the end of a `with`
-    on the result. Either of those makes every pointer into the message stale.
+    needs it. With `owner=None` the message need only last until `close()` or the end of a `with` on
+    the result. Either of those makes every pointer into the message stale.
     """
     keeper = None
     if owner is not None:
@@ -143,10 +151,17 @@ def borrow(address: SupportsIndex, cls: type[M], *, owner: object, const: bool =
 
 
 def adopt(address: SupportsIndex, cls: type[M]) -> M:
-    """Take over a message that C++ made with `new`. If this raises, C++ still owns it."""
+    """Take over the message of class `cls` that C++ made with `new` at `address`.
+
+    The result owns it. If this raises, C++ still does. It is for a host build, and trusts the
+    address.
+    """
     return own(cls, lib.tfn_adopt, _type_id(cls, "adopt()"), ffi.cast("void*", _address(address)))
 
 
 def disown(message: MessageLite) -> int:
-    """Give up an owned heap message, for C++ to delete. Every pointer into it goes stale."""
+    """Give up `message`, which must be owned and on the heap, and give its address.
+
+    C++ must then delete it, and every pointer into it goes stale. It is for a host build.
+    """
     return lib.tfn_disown(handle_of(message, "disown()"))

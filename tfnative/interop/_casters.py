@@ -14,17 +14,23 @@ from numpy.typing import NDArray
 from tfnative._core.describe_value import described
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import enum_classes, enum_members
-from tfnative._tensors.arrays import as_numpy
+from tfnative._tensors.arrays import as_numpy, is_tensor
 from tfnative._tensors.dtypes import numpy_dtypes
 
 
 def enum_member(enum_id: int, number: int) -> int:
-    """The member of the enum with this id in the C ABI, or a plain int for an unknown number."""
+    """Give the member with this `number` of the enum whose id in the C ABI is `enum_id`.
+
+    An unknown number gives a plain int.
+    """
     return enum_members[enum_id][number]
 
 
 def enum_number(enum_id: int, value: Any) -> int:
-    """The number of a member of that enum, or of an int. Another enum's raises TypeError."""
+    """Give the number of `value`, an int or a member of the enum whose C ABI id is `enum_id`.
+
+    Another enum's member raises TypeError, and a number past 32 bits OverflowError.
+    """
     cls = enum_classes[enum_id]
     is_foreign = isinstance(value, enum.Enum) and type(value).__name__ != cls.__name__
     if is_foreign or isinstance(value, bool | np.bool_):
@@ -36,14 +42,15 @@ def enum_number(enum_id: int, value: Any) -> int:
 
 
 def span_parts(value: object, dtype: int, writable: bool) -> tuple[object, int, tuple[int, ...]]:
-    """The owner, the address and the shape of a C++ span over an array or a TensorProto.
+    """Give the owner, the address and the shape of a C++ span over `value`.
 
-    Its elements must be of the DataType `dtype`, or this raises TypeError. They are copied only if
-    they are not aligned and in C order, and then a writable span raises ValueError.
+    `value` is an array or a TensorProto. Its elements must be of the DataType `dtype`, or this
+    raises TypeError. They are copied only if they are not aligned and in C order, and with
+    `writable` that raises ValueError.
     """
     if isinstance(value, MessageLite):
         tensor: Any = value
-        if tensor.GetTypeName() != "tensorflow.TensorProto" or tensor.dtype() != dtype:
+        if not is_tensor(tensor) or tensor.dtype() != dtype:
             raise TypeError(f"expected a TensorProto of {numpy_dtypes[dtype]}")
         value = as_numpy(tensor, aligned=True, writable=writable)
     if not isinstance(value, np.ndarray) or value.dtype != numpy_dtypes[dtype]:
@@ -64,7 +71,11 @@ def span_parts(value: object, dtype: int, writable: bool) -> tuple[object, int, 
 def span_array(
     owner: object, address: int, shape: Sequence[int], dtype: int, writable: bool
 ) -> NDArray[Any]:
-    """An array over a C++ span's elements, which `owner` keeps valid. It trusts the address."""
+    """Give an array over the elements of a C++ span at `address`, with no copy.
+
+    They have this `shape` and the DataType `dtype`, and the array is read-only unless `writable` is
+    true. It holds `owner`, which must keep them valid. The address is trusted.
+    """
     element = numpy_dtypes[dtype]
     interface = {
         "version": 3,

@@ -36,7 +36,10 @@ def _our_name(theirs: Any, user: str) -> str:
 
 
 def to_pb2(msg: Owner, cls: type[T]) -> T:
-    """Copy a message into `cls`, the class that Google's protobuf has for its type."""
+    """Copy the message `msg` into `cls`, the class that Google's protobuf has for its type.
+
+    A class of another type, or of a schema that gives a field another meaning, raises TypeError.
+    """
     ours = schema.type_info(type_id := lib.tfn_type_of(handle_of(msg, "to_pb2()"))).full_name
     theirs = _our_name(cls, "to_pb2()")
     if ours not in (theirs, cls.DESCRIPTOR.full_name):  # type: ignore[attr-defined]
@@ -46,7 +49,11 @@ def to_pb2(msg: Owner, cls: type[T]) -> T:
 
 
 def from_pb2(msg: Any) -> MessageLite:
-    """Copy a message of Google's protobuf into a native one, of a built-in or a loaded type."""
+    """Copy `msg`, a message of Google's protobuf, into a native one of the same type.
+
+    The type is built in or loaded. One that is neither, or whose schema gives a field another
+    meaning, raises TypeError.
+    """
     name = _our_name(msg, "from_pb2()")
     if name in schema.type_names():
         require_agreement(schema.type_named(name).id, msg.DESCRIPTOR)

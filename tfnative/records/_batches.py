@@ -67,11 +67,15 @@ def batches(
     batch_size: int,
     on_error: OnError = "raise",
 ) -> Iterator[dict[str, Any]]:
-    """Give Examples as dicts of columns: an array for a Dense feature, else a RaggedArray.
+    """Iterate over the Examples in record files, as dicts of columns with `batch_size` rows.
+
+    `features` maps each name to its form. A Dense column is an array, a Ragged one a RaggedArray,
+    and a FeatureList a FeatureListArray. Each batch owns its arrays. The last batch, also before an
+    error, may be short.
 
     Without `features`, they are inferred from the first 1,000 records. A column's form never
     changes: a record that does not fit raises RecordError, with the `features` that would read it.
-    The last batch, also before an error, may be short. `path` and `on_error` are as for `read`.
+    `path` and `on_error` are as for `read`.
     """
     if operator.index(batch_size) < 1:
         raise ValueError(f"batch_size must be at least 1, not {batch_size}")
@@ -114,8 +118,9 @@ def parse_examples(
 ) -> dict[str, Any]:
     """Give one batch, as `batches` would, from Examples or SequenceExamples in memory.
 
-    `records` holds bytes or messages, or is a string tensor. Without `features`, they are inferred
-    from all the records.
+    `records` holds bytes or messages, or is a string tensor. `features` is as for `batches`, but by
+    default it is inferred from all the records. A record that is damaged or does not fit raises
+    RecordError.
     """
     checked, chunk = checked_features(features), _chunk_of(records)
     if checked is None:

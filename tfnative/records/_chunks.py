@@ -12,7 +12,7 @@ from tfnative._core import Buffer, abi, ffi, glue, lib, own
 from tfnative._files.naming import true_nature
 from tfnative._io.sniff import HEADER_SIZE, Kind, has_header, identify
 from tfnative.records._damage import Handler, Location, fail
-from tfnative.records._source import File, Stream, open_stream
+from tfnative.records._source import File, InflatedFile, open_inflated
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
@@ -27,7 +27,7 @@ _MAX_RECORDS = 4096
 _SNIFFED = 4096
 CUT_IN_HEADER = "the file is cut off inside this record's header"
 BAD_DATA = "the CRC of its data is wrong"
-# Looking inside bad records checks bytes again. This many times the file's size is the most.
+# A search inside bad records checks their bytes again, up to this many times the file's size.
 _RECHECK_FACTOR = 4
 
 
@@ -74,7 +74,7 @@ class Chunk:
 
 
 class LooseChunk(Chunk):
-    """Records from anywhere, which only have their numbers."""
+    """Records that come from no file, so that an error can give only their numbers."""
 
     def locate(self, index: int) -> Location:
         return self.origin._replace(record=self.origin.record + index)
@@ -104,7 +104,7 @@ def length_fault(reason: int, rest: bytes, offset: int, name: str) -> str:
 
 
 class _Scanner:
-    def __init__(self, stream: Stream, handler: Handler) -> None:
+    def __init__(self, stream: InflatedFile, handler: Handler) -> None:
         self._stream = stream
         self._handler = handler
         self._piece = b""  # the last that was read
@@ -147,7 +147,10 @@ class _Scanner:
         return Location(self._stream.name, self._stream.compression, self._record, offset)
 
     def _fill(self, needed: int) -> bool:
-        """Have `needed` bytes from here on. Memory follows the bytes that come, never a length."""
+        """Read until `needed` bytes are held from here on, and say whether they are.
+
+        Memory grows with the bytes that come, and never with a length.
+        """
         here, held_end = self._offset + self._position, self._offset + len(self._data)
         if (end := here + needed) <= held_end:
             return True
@@ -169,7 +172,7 @@ class _Scanner:
         return end <= self._read
 
     def _pass_cut(self, needed: int) -> bool:
-        """Deal with too few bytes for the next record. Returns whether any may follow."""
+        """Report that too few bytes are left for a record, and say whether any may follow."""
         between_records = self._position == len(self._data)
         fault = None if self._stream.flushed and between_records else self._stream.fault
         if needed > HEADER_SIZE:
@@ -217,5 +220,5 @@ class _Scanner:
 
 def read_chunks(files: Iterable[File], handler: Handler) -> Generator[Chunk, None, None]:
     for file in files:
-        with open_stream(file) as stream:
+        with open_inflated(file) as stream:
             yield from _Scanner(stream, handler).chunks()

@@ -39,7 +39,10 @@ def _column(columns: FeatureColumns, index: int, feature: Feature) -> NDArray[An
 
 
 def batch_of(columns: FeatureColumns, features: Features) -> Batch:
-    """Each array takes over its own memory, so that none keeps another alive."""
+    """Give decoded columns as a batch.
+
+    Each array takes its own memory, and keeps no other alive.
+    """
     columns.finish()
     return {
         name: _column(columns, index, feature)
@@ -48,7 +51,7 @@ def batch_of(columns: FeatureColumns, features: Features) -> Batch:
 
 
 def rows_of(batch: Batch, features: Features, count: int) -> list[Row]:
-    """Bytes come in lists, because PyTorch's default collate refuses an array of objects."""
+    """Split a batch into rows. Bytes come in lists, as PyTorch's collate refuses object arrays."""
     columns = [
         batch[name].tolist() if feature.dtype.hasobject else batch[name]
         for name, feature in features.items()
@@ -58,7 +61,7 @@ def rows_of(batch: Batch, features: Features, count: int) -> list[Row]:
 
 
 class RowMaker:
-    """What `rows_of` gives for the columns of one record, with no batch made on the way."""
+    """Makes the row that `rows_of` would give for one record, faster, because it makes no batch."""
 
     def __init__(self, features: Features) -> None:
         # The count of a row's dimensions is 0 or 1, or else None, for which there is no short way.

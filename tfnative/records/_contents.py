@@ -12,7 +12,10 @@ from tfnative.records._features import Features, checked_features
 def features_or_class(
     features: Any, cls: Any, user: str, *, takes_bytes: bool = False
 ) -> tuple[Features | None, Any]:
-    """At most one of the two. A class may stand in the place of `features`."""
+    """Give the checked features and the class, of which at most one is set.
+
+    A class may be passed in the place of `features`.
+    """
     if features is not None and cls is not None:
         raise TypeError(f"{user} takes `features` or `cls`, not both")
     if isinstance(features, type):

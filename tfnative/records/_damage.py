@@ -13,7 +13,11 @@ OnError = Literal["raise", "skip"]
 
 
 class SkippedRecordsWarning(UserWarning):
-    """With `on_error="skip"`, a part of a record file was left out."""
+    """Says that a reader with `on_error="skip"` has left out a part of a record file.
+
+    `source` is the file's name, `record` the record's number from 0, and `offset` its first byte.
+    `size` counts the bytes that were skipped, and is None for the rest of the file.
+    """
 
     source: str
     record: int
@@ -40,7 +44,7 @@ class Location(NamedTuple):
         return error
 
 
-# Given where, why, and how many bytes are lost. If it returns, reading goes on.
+# A handler is told where, why, and how many bytes are lost. If it returns, reading goes on.
 Handler = Callable[[Location, str, int | None], None]
 
 
@@ -49,7 +53,7 @@ def fail(where: Location, cause: str, size: int | None) -> NoReturn:
 
 
 def ignore(where: Location, cause: str, size: int | None) -> None:
-    """For a look ahead at records that will be read again."""
+    """Pass over damage, in a look ahead at records that will be read again."""
 
 
 def warn(where: Location, cause: str, size: int | None) -> None:

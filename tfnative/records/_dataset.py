@@ -36,7 +36,7 @@ M = TypeVar("M", bound=Owner | bytes)
 
 
 def _require_type(paths: list[str], cls: type[Owner]) -> None:
-    """Damage is left for the read that meets it."""
+    """Raise if a file's first records are plainly not of `cls`. Damage is left for its read."""
     for path in paths:
         with closing(framed_chunks([path], "tfrecord", ignore, cls)) as chunks:
             next(chunks, None)
@@ -45,11 +45,13 @@ def _require_type(paths: list[str], cls: type[Owner]) -> None:
 class Dataset(Generic[One, Many]):
     """The records of plain files, by index: a map-style dataset for PyTorch.
 
-    Of Examples, an integer gives one row. A slice, or an array of integers, gives a batch as
-    `batches` does, and is much faster for each record. `path` and `features` are as for `batches`.
-    With a message class or `bytes` in the place of `features`, or as `cls`, a row is one of those,
-    and a batch is a list. A Dataset holds no file open, so it can be pickled, forked and shared by
-    threads, and needs no closing.
+    `path` and `features` are as for `batches`, but the files must be local and not compressed. For
+    Examples, an integer gives one row, as a dict. A slice, or an array of integers, gives a batch
+    as `batches` does, and is much faster for each record. With a message class or `bytes` in the
+    place of `features`, or as `cls`, a row is one of those, and a batch is a list.
+
+    A read raises RecordError if its record is damaged or its file has changed. A Dataset holds no
+    file open, so it can be pickled, forked and shared by threads, and needs no closing.
     """
 
     _rows: ExampleRows | MessageRows
@@ -103,6 +105,10 @@ class Dataset(Generic[One, Many]):
 
     @property
     def features(self) -> Features:
+        """The form of each column, as it was given or inferred, in a new dict.
+
+        A Dataset of messages or of bytes has none, and raises AttributeError.
+        """
         if isinstance(self._rows, MessageRows):
             raise AttributeError(f"a Dataset of {self._rows.cls.__name__} has no features")
         return dict(self._rows.features)
@@ -121,6 +127,7 @@ class Dataset(Generic[One, Many]):
     @overload
     def __getitem__(self, index: SupportsIndex) -> One: ...
     def __getitem__(self, index: Any) -> Any:
+        """Read the row at an integer, or the batch at a slice, an array of integers or a mask."""
         if type(index) is not int and not is_one_index(index):
             return self._rows.batch(self._index, positions_in(self._index.count, index))
         return self._rows.row(self._index, position_in(self._index.count, index))

@@ -30,9 +30,9 @@ def _default_bytes(form: Dense) -> bytes:
 
 
 class Decoder:
-    """With `inferred` features, a record may have no others: nobody chose to leave them out.
+    """Decodes Examples into columns by their features. Threads may share one.
 
-    Threads may share one.
+    With `inferred` features, a record may have no others, because nobody chose to leave them out.
     """
 
     def __init__(self, features: Features, *, inferred: bool, for_arrow: bool = False) -> None:
@@ -56,9 +56,9 @@ class Decoder:
                 (name_start, name_size, kind, is_list, length, name_end, default_count)
             )
         self._flags = (
-            abi.TFN_EXHAUSTIVE * inferred
-            | abi.TFN_WITH_FEATURE_LISTS * has_lists
-            | abi.TFN_FOR_ARROW * for_arrow
+            (abi.TFN_EXHAUSTIVE if inferred else 0)
+            | (abi.TFN_WITH_FEATURE_LISTS if has_lists else 0)
+            | (abi.TFN_FOR_ARROW if for_arrow else 0)
         )
         plan, table = new_state(), ffi.from_buffer("tfn_private_feature[]", described)
         lib.tfn_private_plan_examples(

@@ -24,6 +24,7 @@ from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import (
     PIECE_SIZE,
     BrokenStreamError,
+    CutStreamError,
     FlushedStreamError,
     compression_for,
     inflate,
@@ -61,7 +62,7 @@ class _DelimitedChunk(Chunk):
         return Location(source, compression, record + index, offset + start)
 
     def report(self, index: int, cause: str, handler: Handler) -> None:
-        """The fault may lie in the length, so no reader may go on with the next record."""
+        """Raise for a bad record. The fault may lie in its length, so no reader may go on."""
         fail(self.locate(index), cause, None)
 
 
@@ -78,7 +79,7 @@ def _files_of(given: Any) -> list[File]:
 
 
 def delimited_files(files: Files) -> list[File]:
-    """A pattern gives every file that it fits."""
+    """List the files to read as delimited streams. A pattern gives every file that it fits."""
     is_one = isinstance(files, str | bytes | bytearray | memoryview | os.PathLike | Readable)
     if isinstance(files, Iterable) and not is_one:
         return [file for given in files for file in _files_of(given)]
@@ -91,13 +92,13 @@ def _inflates(head: bytes, compression: str) -> bool:
         for _ in inflate([head], compression):
             pass
     except BrokenStreamError as error:
-        is_cut = str(error).endswith("cut off")
+        is_cut = isinstance(error, CutStreamError)
         return isinstance(error, FlushedStreamError) or (is_cut and len(head) >= _SNIFFED)
     return True
 
 
 def _other_format(head: bytes) -> str | None:
-    """What to put after "it is", if the first bytes have a mark."""
+    """Name the format whose mark the first bytes have, in words that follow "it is"."""
     compression = compression_of(head)
     if compression == "Snappy":
         return "compressed with Snappy, which is read only as TFRecord"
@@ -131,7 +132,10 @@ class _Scanner:
         self.fault: tuple[Location, str] | None = None
 
     def _fill(self, needed: int) -> bool:
-        """Have `needed` bytes from here on. Memory follows the bytes that come, never a length."""
+        """Read until `needed` bytes are held from here on, and say whether they are.
+
+        Memory grows with the bytes that come, and never with a length.
+        """
         held, pieces = len(self._data) - self._position, []
         size = os.fstat(self._plain).st_size if self._plain and needed > held + PIECE_SIZE else 0
         if 0 < size < self._here().offset + needed:
@@ -166,7 +170,7 @@ class _Scanner:
         return cut_in_record(needed) if min(rest) < 0x80 else "the file is cut off inside a length"
 
     def chunks(self) -> Iterator[Chunk]:
-        """Those before any fault, which `fault` then tells of."""
+        """Give the chunks before any fault, and then set `fault` to it."""
         self._fill(HEADER_SIZE)
         if has_header(self._data):
             self._refuse(_TFRECORD)
@@ -199,7 +203,7 @@ class _Scanner:
 
 @contextmanager
 def _scanner_of(file: File) -> Iterator[_Scanner]:
-    """A file is compressed as its name says, and a file object never."""
+    """Open a file for scanning. It is inflated as its name says, and a file object never is."""
     if isinstance(file, str):
         with open(file, "rb", buffering=0) as local:
             system.go_to_start(local)
@@ -223,7 +227,10 @@ def delimited_chunks(file: File, handler: Handler) -> Generator[Chunk, None, Non
 
 
 def starts_delimited(file: File) -> bool:
-    """For the words of an error, and never for how to read."""
+    """Whether a file starts as a delimited stream.
+
+    This only words an error, and picks no reader.
+    """
     count = 0
     with suppress(RecordError, OSError), _scanner_of(file) as scanner:
         for chunk in scanner.chunks():

@@ -10,7 +10,9 @@ from typing import Any
 from tfnative._core import Owner, type_id_of
 from tfnative._errors import DecodeError
 from tfnative._files.binary_type import RECORDS_JUDGED, record_type
-from tfnative._inspect.diff import ABSENT, Difference, differences, require_tolerance, value_texts
+from tfnative._inspect.diff import differences
+from tfnative._inspect.difference import ABSENT, Difference, require_tolerance
+from tfnative._inspect.values import value_texts
 from tfnative._text.sizes import byte_size
 from tfnative._wire.codec import parse
 from tfnative.records._read import read
@@ -46,9 +48,11 @@ def diff(
     rtol: float = 0.0,
     atol: float = 0.0,
 ) -> Iterator[Difference]:
-    """Give the differences between two files' records, pair by pair, as `tfnative.diff` does.
+    """Iterate over each Difference between the records of `left` and `right`, pair by pair.
 
-    Without `cls`, the first records decide the type. Those of no known type are compared as bytes.
+    Each side is a `path` as for `read`. The records are compared as messages of `cls`, within
+    `rtol` and `atol`, as `tfnative.diff` does. Without `cls`, the first records decide the type,
+    and those of no known type are compared as bytes.
     """
     require_tolerance(rtol, atol)
     if cls is not None:

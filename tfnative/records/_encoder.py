@@ -90,7 +90,10 @@ def _row_count(columns: Mapping[str, Column]) -> int:
 
 
 def encode(columns: Mapping[str, Column]) -> bytes:
-    """Features stand in the order of their names, so equal rows give equal bytes."""
+    """Give the rows as framed records.
+
+    Features are sorted by name, so equal rows give equal bytes.
+    """
     describer, rows = _Describer(), _row_count(columns)
     named = {name.encode(errors="surrogateescape"): column for name, column in columns.items()}
     described = [describer.column(name, named[name]) for name in sorted(named)]

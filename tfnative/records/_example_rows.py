@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ExampleRows:
-    """Threads may share one."""
+    """Reads a Dataset's Examples, as rows or as batches. Threads may share one."""
 
     def __init__(self, features: Features, *, inferred: bool) -> None:
         self.features, self.inferred = features, inferred

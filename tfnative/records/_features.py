@@ -76,8 +76,9 @@ def kind_of(feature: Form) -> int:
 class Dense(Form):
     """A feature with as many values in each record as `shape` holds.
 
-    `dtype` is "float32", "int64" or "bytes". A record that lacks the feature gets `default`, which
-    is one value or a whole row; with no default, it raises.
+    `dtype` is "float32", "int64" or "bytes". The column is an array of shape `(batch, *shape)`. A
+    record that lacks the feature gets `default`, which is one value or a whole row. With no
+    default, it raises RecordError.
     """
 
     dtype: np.dtype[Any]
@@ -114,7 +115,10 @@ class Dense(Form):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Ragged(Form):
-    """A feature with any number of values in each record. One that lacks it gets an empty row."""
+    """A feature with any number of values in each record, whose column is a RaggedArray.
+
+    `dtype` is "float32", "int64" or "bytes". A record that lacks the feature gets an empty row.
+    """
 
     dtype: np.dtype[Any]
 
@@ -129,7 +133,8 @@ class Ragged(Form):
 class FeatureList(Form):
     """One of a SequenceExample's feature lists: any number of steps, each with the form `step`.
 
-    A record that lacks it has no steps.
+    `step` is a Dense or a Ragged, and the column is a FeatureListArray. A record that lacks the
+    feature list has no steps.
     """
 
     step: Dense | Ragged

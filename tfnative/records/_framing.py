@@ -50,7 +50,10 @@ def position_of(file: Any) -> int | None:
 
 
 def refuse_delimited(file: Any, name: str, start: int | None = None) -> None:
-    """Name the cause, for a file with no first header. A file object is taken back to `start`."""
+    """Raise if a file that has no first header is a delimited stream.
+
+    A file object is read again from `start`.
+    """
     if start is not None:
         resume = file.tell()
         try:
@@ -99,14 +102,20 @@ def _of_type(chunks: Iterator[Chunk], cls: Any) -> Iterator[Chunk]:
 def _skipping(
     chunks: Iterable[Chunk], framing: Framing, handler: Handler, cls: Any = None
 ) -> Iterable[Chunk]:
-    """Without `cls`, the records are Examples, which parse as SequenceExamples too."""
+    """Give the chunks, but end a delimited file at its first damage if damage is skipped.
+
+    Without `cls`, the records are Examples, which parse as SequenceExamples too.
+    """
     if framing != "delimited" or handler is fail:
         return chunks
     return _until_damage(chunks, cls or message_classes[type_ids("SequenceExample")[0]], handler)
 
 
 def _until_damage(chunks: Iterable[Chunk], cls: Any, handler: Handler) -> Iterator[Chunk]:
-    """With no CRC, a record that does not parse puts its length in doubt, and all that follows."""
+    """Give the records before the first that does not parse.
+
+    With no CRC, such a record puts its length in doubt, and all that follows.
+    """
     for chunk in chunks:
         for index, record in enumerate(chunk.records()):
             try:
@@ -126,7 +135,7 @@ def _file_chunks(file: File, framing: Framing, handler: Handler) -> Generator[Ch
 def framed_chunks(
     files: Iterable[File], framing: Framing, handler: Handler, cls: type[Owner] | None
 ) -> Generator[Chunk, None, None]:
-    """Raises if a file's first records are plainly of another type than `cls`."""
+    """Give the files' chunks, and raise if a file's first records are plainly not of `cls`."""
     for file in files:
         with closing(_file_chunks(file, framing, handler)) as chunks:
             if cls is None:
@@ -138,7 +147,7 @@ def framed_chunks(
 def example_chunks(
     files: Iterable[File], framing: Framing, handler: Handler
 ) -> Generator[Chunk, None, None]:
-    """For a decoder of features, which judges the type itself."""
+    """Give the files' chunks to a decoder of features, which judges the type itself."""
     for file in files:
         with closing(_file_chunks(file, framing, handler)) as chunks:
             yield from _skipping(chunks, framing, handler)

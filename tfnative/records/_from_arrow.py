@@ -55,7 +55,7 @@ def _storage(array: Any) -> Any:
 
 
 def _plain(array: Any) -> Any:
-    """With no extension type, dictionary, run-end encoding or view of strings."""
+    """Give the same values with no extension type, dictionary, run-end encoding or view."""
     pa = pyarrow()
     if isinstance(array.type, pa.BaseExtensionType):
         return _plain(_storage(array))

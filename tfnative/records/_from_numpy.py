@@ -43,7 +43,10 @@ def _floats(given: NDArray[Any]) -> Values:
 
 
 def _objects(items: list[Any]) -> Values:
-    """NumPy would make floats of integers if one is large, and text of a mixed list."""
+    """Give Python's values as one list of an Example.
+
+    NumPy would make floats of integers if one is large, and text of a mixed list.
+    """
     if strings := _strings(items):
         return strings
     types = set(map(type, items))
@@ -112,7 +115,10 @@ def _items(row: Any) -> Any:
 
 
 def _listed(rows: list[Any]) -> Column:
-    """Each row is a value, an array, a list of values or of steps, or None if it is missing."""
+    """Give a list as a column.
+
+    A row is a value, an array, a list of values or of steps, or None.
+    """
     if strings := _strings(rows):
         return Column(strings, Groups(len(rows)))
     types = set(map(type, rows))
@@ -162,7 +168,7 @@ def stepped(steps: Groups, inner: Column) -> Column:
 
 
 def _is_ragged(given: object) -> bool:
-    """TensorFlow's RaggedTensor has the same two parts."""
+    """Whether it has a RaggedArray's two parts, as TensorFlow's RaggedTensor does too."""
     return hasattr(given, "row_splits") and hasattr(given, "values")
 
 

@@ -18,7 +18,7 @@ _EXTENSION = b"ARROW:extension:name"
 
 
 def _index_name(name: object, level: int, levels: int, is_integer: bool) -> str | None:
-    """An unnamed index of integers only numbers the rows. Others are named as pandas would."""
+    """Name an index's column as pandas would, or give None if it only numbers the rows."""
     if name not in (None, DASK_INDEX):
         return str(name)
     if levels > 1:
@@ -40,7 +40,7 @@ def _of_pandas(frame: Any) -> list[Field]:
 
 
 def require_understood(field: Any) -> None:
-    """pyarrow gives an extension type that it does not know as its bare storage, with a mark."""
+    """Raise for an extension type that pyarrow does not know, and gives as its bare storage."""
     if name := (field.metadata or {}).get(_EXTENSION):
         raise TypeError(f"the extension type {name.decode(errors='replace')!r} is not understood")
     for number in range(field.type.num_fields):
@@ -48,7 +48,7 @@ def require_understood(field: Any) -> None:
 
 
 def require_no_objects(dtype: Any) -> None:
-    """Polars would export the objects' addresses, and Arrow has no integers of 128 bits."""
+    """Raise for a dtype of Polars that Arrow cannot hold, such as objects or 128-bit integers."""
     if is_from("polars", dtype, "Object", "Int128", "UInt128", "Extension", "BaseExtension"):
         raise TypeError(f"Polars' {dtype} is not understood; give its values as a list")
     if (inner := getattr(dtype, "inner", None)) is not None:
@@ -56,7 +56,7 @@ def require_no_objects(dtype: Any) -> None:
 
 
 def _index_names(table: Any) -> dict[str, str | None]:
-    """For each field that pandas made of an index: its name as a column, or None to drop it."""
+    """Give each field that pandas made of an index its name as a column, or None to drop it."""
     about = table.schema.pandas_metadata or {}
     levels = about.get("index_columns") or [n for n in table.schema.names if _is_made_up(n)]
     given = {column.get("field_name"): column.get("name") for column in about.get("columns", ())}

@@ -34,7 +34,7 @@ class Use(NamedTuple):
 
 
 def new_state() -> tfn_private_state:
-    """It has its destructor before it holds anything, so an interrupt cannot make it leak."""
+    """Make a native state. It gets its destructor while empty, so an interrupt cannot leak it."""
     state: tfn_private_state = ffi.gc(ffi.new("tfn_private_state*"), lib.tfn_private_free_state)
     return state
 
@@ -80,7 +80,7 @@ class Survey:
             chunk = chunk.part(run.done + 1)
 
     def uses(self) -> dict[tuple[str, bool], Use]:
-        """By name, and whether it is a feature list's."""
+        """Give each use, by its name and by whether that names a feature list."""
         found = memoryview(own(Buffer, lib.tfn_private_surveyed_uses, self._state))
         end = _COUNT.size + _COUNT.unpack_from(found)[0] * _USE.size
         rows, names = _USE.iter_unpack(found[_COUNT.size : end]), found[end:]
@@ -98,7 +98,7 @@ class Survey:
         return FeatureList(form) if is_feature_list else form
 
     def features(self) -> Features:
-        """Each with the kind that it had first."""
+        """Give each name's form, with the kind of values that it had first."""
         form_of = functools.cache(self._form)
         forms = {
             name: form_of(use, is_list) for (name, is_list), use in self.uses().items() if use.lists
@@ -124,9 +124,11 @@ class Survey:
 def infer_features(
     path: Files, *, limit: int | None = SAMPLE_SIZE, on_error: OnError = "raise"
 ) -> Features:
-    """Give the `features` that `batches` would infer from the first `limit` Examples, or from all.
+    """Give the `features` that `batches` would infer from the first `limit` Examples.
 
-    A feature that is sometimes missing or varies in length is Ragged, and any other is Dense.
+    With `limit=None`, every record is looked at. A feature that is sometimes missing or varies in
+    length is Ragged, and any other is Dense. One that has values of two kinds raises RecordError.
+    `path` and `on_error` are as for `read`.
     """
     if limit is not None and operator.index(limit) < 1:
         raise ValueError(f"limit must be at least 1, or None, not {limit}")

@@ -17,7 +17,7 @@ _MOST_ROWS = 1 << 20  # rows that have no columns take no bytes
 def message_batches(
     chunks: Iterable[Chunk], builder: ArrowBuilder, handler: Handler
 ) -> Iterator[Any]:
-    """The rows before an error come first, as a short batch."""
+    """Give the messages as record batches. The rows before an error come first, as a short one."""
     try:
         for chunk in chunks:
             while chunk:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class MessageRows:
-    """`cls` is a message class, or `bytes`. A batch is a list of rows. Threads may share one."""
+    """Reads a Dataset's records as messages of `cls`, or as `bytes`. Threads may share one."""
 
     def __init__(self, cls: Any) -> None:
         self.cls = cls

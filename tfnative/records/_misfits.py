@@ -31,7 +31,7 @@ def _misfit(form: Dense | Ragged | None, use: Use | None, is_feature_list: bool)
             return f"holds {kind}, not {KIND_NAMES[kind_of(form)]}", None
         for length in use.shortest, use.longest:
             if isinstance(form, Dense) and length != math.prod(form.shape):
-                where = "a step of " * is_feature_list
+                where = "a step of " if is_feature_list else ""
                 return f"has {where}{length} values, not {math.prod(form.shape)}", Ragged(kind)
     if isinstance(form, Dense) and form.default is None:
         if not is_feature_list and use is None:

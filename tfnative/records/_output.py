@@ -27,8 +27,8 @@ _BUFFER_SIZE = 1 << 16
 _LOST = "the last records are not in the file"
 
 
-class Output:
-    """Apart from Writer, so that it can keep the records when a Writer is dropped unclosed."""
+class RecordOutput:
+    """A Writer's file and buffers. It outlives a Writer that is dropped, to keep the records."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class Output:
         return is_draft and not self._inherited and not self._finished
 
     def set_aside(self) -> str | None:
-        """End a hidden file without replacing the old one. Says where its records are, if any."""
+        """End a hidden file without replacing the old one, and say where any records are."""
         with locked(self._lock):
             assert self._draft is not None
             self._closed, kept = True, None
@@ -208,17 +208,17 @@ class Output:
             self._fault = "another thread was writing to this file when the process forked"
 
 
-# Not a WeakSet, which raises if another thread adds to it during a loop.
-_outputs: set[weakref.ref[Output]] = set()
+# A WeakSet would raise if another thread added to it during a loop.
+_outputs: set[weakref.ref[RecordOutput]] = set()
 
 
-def _tell_each(event: Callable[[Output], None]) -> None:
+def _tell_each(event: Callable[[RecordOutput], None]) -> None:
     for reference in _outputs.copy():
         if output := reference():
             event(output)
 
 
 os.register_at_fork(
-    before=partial(_tell_each, Output.before_fork),
-    after_in_child=partial(_tell_each, Output.after_fork_in_child),
+    before=partial(_tell_each, RecordOutput.before_fork),
+    after_in_child=partial(_tell_each, RecordOutput.after_fork_in_child),
 )

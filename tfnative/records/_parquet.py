@@ -35,7 +35,7 @@ _ROW_GROUP_SIZE = 32 << 20
 
 
 def _output_path(output: object, inputs: Iterable[object], user: str) -> str | None:
-    """None for a file object."""
+    """Give the output's path, or None for a file object. It raises if the output is an input."""
     if not isinstance(output, str | os.PathLike):
         if not hasattr(output, "write") or isinstance(output, io.TextIOBase):
             raise TypeError(
@@ -68,7 +68,7 @@ def _row_groups(reader: Any) -> Iterator[Any]:
 
 
 def _settled_features(files: list[File], framing: Framing, handler: Handler) -> Features:
-    """A first pass over every record settles the columns, as Parquet cannot add one later."""
+    """Infer the features from every record, because Parquet cannot add a column later."""
     opened: list[Any] = [file for file in files if not can_be_read_twice(file)]
     if None in (starts := list(map(position_of, opened))):
         raise ValueError("a pipe can be read only once, so its `features` must be given")
@@ -103,10 +103,12 @@ def to_parquet(
     on_error: OnError = "raise",
     framing: Framing = "tfrecord",
 ) -> None:
-    """Write records as one Parquet file, which is replaced whole or not at all.
+    """Write the records at `path` as one Parquet file, in bounded memory.
 
-    The other arguments are as for `to_arrow`, but to infer `features`, every record is looked at.
-    A message that has no fields is stored as a bool: true, or null if it is unset.
+    `output` is a binary file, or a path, whose file is replaced whole or not at all. `features`,
+    `cls`, `columns`, `discard_unknown`, `on_error` and `framing` are as for `to_arrow`, but to
+    infer `features`, every record is looked at. A message that has no fields is stored as a bool:
+    true, or null if it is unset. This needs pyarrow.
     """
     parquet, handler = pyarrow("parquet"), handler_for(on_error)
     checked, cls = features_or_class(features, cls, "to_parquet()")
@@ -134,10 +136,12 @@ def to_parquet(
 def from_parquet(
     path: Path | Iterable[Path], output: Path | IO[bytes], *, progress: Progress = unwatched
 ) -> None:
-    """Write the rows of a Parquet file, a folder, a pattern or a list of them as one record file.
+    """Write the rows of a Parquet table as the Examples of one record file, in bounded memory.
 
-    The file is compressed as its name says, and replaced whole or not at all. `progress` is called
-    with the fraction of the rows that is done.
+    `path` is a file, a folder, a pattern or a list of those. `output` is a binary file or a path. A
+    path's file is compressed as its name says, and replaced whole or not at all. A column that no
+    Example can hold raises as in `Writer.write_batch`. `progress` is called with the fraction of
+    the rows that is done. This needs pyarrow.
     """
     given = [path] if isinstance(path, str | os.PathLike) else path
     table = ParquetTable([local_path(one, "from_parquet()") for one in given], one_set=True)

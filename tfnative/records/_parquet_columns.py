@@ -23,7 +23,10 @@ def _leaf(arrow_type: Any) -> Any:
 
 
 def require_one_kind(parts: Sequence[str], schemas: Sequence[Any]) -> None:
-    """pandas writes a column of integers as floats in each part where it has a gap."""
+    """Raise if a column holds integers in one part and floats in another.
+
+    pandas writes a column of integers as floats in each part where it has a gap.
+    """
     types, first = pyarrow().types, dict[str, tuple[object, str, Any]]()
     for part, schema in zip(parts, schemas, strict=True):
         for field in schema:
@@ -61,7 +64,10 @@ def _doubles(rows: Any) -> list[str]:
 
 
 class Rounding:
-    """`write_batch` takes whole floats for integers, but a few rows may be whole by chance."""
+    """Writes a table's rows, and rounds a column of doubles if it has a fraction anywhere.
+
+    `write_batch` takes whole floats for integers, but a few rows may be whole by chance.
+    """
 
     def __init__(self, table: ParquetTable) -> None:
         self._table = table

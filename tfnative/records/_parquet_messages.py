@@ -10,12 +10,15 @@ import numpy as np
 from tfnative._errors import EncodeError
 from tfnative._io.parquet import pyarrow
 
-# In a file's metadata. Without it, messages with flat fields would come back as Examples.
+# This key in a file's metadata keeps messages with flat fields from coming back as Examples.
 _TYPE_MARK = b"tfnative.message_type"
 
 
 def _stored_type(given: Any) -> Any:
-    """Parquet has no struct without fields, so that becomes a bool: true, or null if unset."""
+    """Give the type that Parquet stores.
+
+    A struct with no fields becomes a bool that may be null.
+    """
     pa = pyarrow()
     if pa.types.is_map(given):
         return pa.map_(given.key_field, _stored_field(given.item_field))
@@ -47,7 +50,7 @@ def _stored_array(array: Any, stored: Any) -> Any:
 
 
 def storable(reader: Any, type_name: str) -> Any:
-    """A reader of messages as one whose batches Parquet can hold."""
+    """Wrap a reader of messages so that Parquet can hold its batches."""
     pa = pyarrow()
     if not len(reader.schema):
         raise EncodeError(f"{type_name} gives no column, and Parquet needs one")

@@ -58,13 +58,17 @@ def positions_in(count: int, index: Indices) -> NDArray[np.int64]:
 
 
 def is_one_index(index: object) -> bool:
-    """An array of one element may also have `__index__`, and still asks for a batch."""
+    """Whether an index asks for one row. An array of one element still asks for a batch."""
     return hasattr(index, "__index__") and getattr(index, "ndim", 0) == 0
 
 
 @dataclass(frozen=True, eq=False)
 class RaggedArray:
-    """Rows of varying length. Row `i` is `values[row_splits[i]:row_splits[i + 1]]`."""
+    """Rows of varying length. Row `i` is `values[row_splits[i]:row_splits[i + 1]]`.
+
+    It has a length, iterates over its rows, and takes an integer, a slice, integers or a mask as an
+    index.
+    """
 
     values: NDArray[Any]
     row_splits: NDArray[np.int64]
@@ -77,7 +81,10 @@ class RaggedArray:
     @overload
     def __getitem__(self, index: SupportsIndex) -> NDArray[Any]: ...
     def __getitem__(self, index: Any) -> Any:
-        """One row; or several, by a slice, which shares the values, or by integers or a mask."""
+        """Give one row, or a RaggedArray of several.
+
+        An integer or a plain slice copies no values.
+        """
         if is_one_index(index):
             row = position_in(len(self), index)
             return self.values[self.row_splits[row] : self.row_splits[row + 1]]
@@ -99,15 +106,18 @@ class RaggedArray:
         return (self.values[start:stop] for start, stop in bounds)
 
     def row_lengths(self) -> NDArray[np.int64]:
+        """Give the count of values in each row."""
         return np.diff(self.row_splits)
 
     def tolist(self) -> list[list[Any]]:
+        """Give a copy of the rows, as lists of Python's own values."""
         return [row.tolist() for row in self]
 
     def padded(self, fill: object = None, *, width: int | None = None) -> NDArray[Any]:
-        """A dense array, whose rows end in `fill`: by default zero, or empty bytes.
+        """Give a copy as a dense array, whose rows end in `fill`: by default zero, or empty bytes.
 
-        It is as wide as the longest row, or else `width`, to which longer rows are cut.
+        It is as wide as the longest row, or else `width`, to which longer rows are cut. A `fill`
+        that the dtype cannot hold raises ValueError.
         """
         lengths = self.row_lengths().astype(np.int64)
         width = int(lengths.max(initial=0)) if width is None else operator.index(width)

@@ -43,15 +43,17 @@ def read(
     on_error: OnError = "raise",
     framing: Framing = "tfrecord",
 ) -> Iterator[bytes] | Iterator[M]:
-    """Give each record of TFRecord or event files, as bytes or as a message of type `cls`.
+    """Iterate over the records of TFRecord or event files, as bytes or as messages of type `cls`.
 
-    `path` is a path, a glob, a folder, a binary file object or a list of those; gzip and zlib are
-    told by content. Damage raises RecordError after the good records before it. With
-    `on_error="skip"`, reading goes on, and a SkippedRecordsWarning says what was left out.
-    A file whose first records are plainly not of `cls` raises either way.
+    `path` is a path, a URL, a glob, a folder, a binary file object or a list of those. Gzip, zlib
+    and Snappy are told by content.
 
-    With `framing="delimited"`, each message follows its varint length. Such a file is compressed
-    as its name says, a folder is refused, and skipping leaves out the rest of a damaged file.
+    Damage raises RecordError after the good records before it. With `on_error="skip"`, reading goes
+    on, and a SkippedRecordsWarning says what was left out. A file whose first records are plainly
+    not of `cls` raises either way.
+
+    With `framing="delimited"`, each message follows its varint length. Such a file is compressed as
+    its name says, a folder is refused, and skipping leaves out the rest of a damaged file.
     """
     handler = handler_for(on_error)
     if cls is not None:

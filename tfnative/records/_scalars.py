@@ -31,7 +31,11 @@ _DATA_CLASS_SCALAR = 1
 
 
 class Scalars(NamedTuple):
-    """One tag's points, in the order of their writing. A step may come more than once."""
+    """One tag's points, as the arrays `steps`, `wall_times` and `values`.
+
+    They are in the order of their writing, so a step may come more than once. A wall time is in
+    seconds since 1970.
+    """
 
     steps: NDArray[np.int64]
     wall_times: NDArray[np.float64]
@@ -79,7 +83,10 @@ class _Collector:
         self._run = ""
 
     def _restart(self, step: int) -> None:
-        """As in TensorBoard, the first start in a run's first file is no restart."""
+        """Drop the run's points from this step on.
+
+        As in TensorBoard, the first start in a run's first file is no restart.
+        """
         if self._run in self._started or self._files[self._run] > 1:
             for points in self._runs.get(self._run, {}).values():
                 if points.greatest_step >= step:
@@ -166,9 +173,10 @@ def scalars(path: Files, *, on_error: OnError = "raise") -> dict[str, Scalars]:
 def runs(
     folder: str | os.PathLike[str], *, on_error: OnError = "raise"
 ) -> dict[str, dict[str, Scalars]]:
-    """Give each run's `scalars`, by its folder's name within a TensorBoard log folder.
+    """Give each run's `scalars`, by its folder's name within the TensorBoard log folder `folder`.
 
-    A run is a folder with event files, and "." is `folder` itself.
+    A run is a folder with event files, at any depth, and "." is `folder` itself. If there is none,
+    this raises FileNotFoundError. `on_error` is as for `read`.
     """
     handler = handler_for(on_error)
     if (top := place_of(folder, "runs()")) is None:

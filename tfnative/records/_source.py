@@ -63,7 +63,7 @@ def pieces_of(file: Readable) -> Iterator[bytes]:
         yield piece
 
 
-class Stream:
+class InflatedFile:
     """A file's bytes, inflated if need be. `fault` says why they ended early, if they did."""
 
     def __init__(self, name: str, file: Readable, descriptor: int | None = None) -> None:
@@ -101,13 +101,13 @@ class Stream:
 
 
 @contextmanager
-def open_stream(file: File) -> Iterator[Stream]:
+def open_inflated(file: File) -> Iterator[InflatedFile]:
     if isinstance(file, str):
         with open(file, "rb", buffering=0) as local:
             system.go_to_start(local)
-            yield Stream(file, local, regular_descriptor(local))
+            yield InflatedFile(file, local, regular_descriptor(local))
     elif isinstance(file, Place):
         with file.open() as remote:
-            yield Stream(file.name, remote)
+            yield InflatedFile(file.name, remote)
     else:
-        yield Stream(name_of(file) or f"<{type(file).__name__}>", file)
+        yield InflatedFile(name_of(file) or f"<{type(file).__name__}>", file)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def builder_for(
     cls: type[Owner] | None, columns: Iterable[str] | None, discard_unknown: bool
 ) -> ArrowBuilder | None:
-    """None for Examples, which are read by their features."""
+    """Give the builder for a message class, or None for Examples, which are read by features."""
     if cls is not None:
         return ArrowBuilder(cls, columns=columns, discard_unknown=discard_unknown)
     if columns is not None or discard_unknown:
@@ -78,8 +78,10 @@ def to_arrow(
 
     Examples have a column for each of their `features`, which are as for `batches`. A missing
     Ragged feature or FeatureList is null. With a message class in the place of `features`, or as
-    `cls`, the columns are those of `tfnative.to_arrow`, as are `columns` and `discard_unknown`.
-    `path`, `on_error` and `framing` are as for `read`.
+    `cls`, the columns are those of `tfnative.to_arrow`: `columns` then chooses fields by path, and
+    `discard_unknown` drops unknown fields, which otherwise raise.
+
+    `path`, `on_error` and `framing` are as for `read`. This needs pyarrow.
     """
     pyarrow()
     handler, (checked, cls) = handler_for(on_error), features_or_class(features, cls, "to_arrow()")

@@ -25,7 +25,7 @@ from tfnative.records._framing import Framing, checked_framing
 from tfnative.records._from_arrow import arrow_column, is_arrow
 from tfnative.records._from_numpy import numpy_column
 from tfnative.records._from_tables import fields_of
-from tfnative.records._output import Output
+from tfnative.records._output import RecordOutput
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -50,7 +50,7 @@ def _crc(data: bytes) -> bytes:
 
 
 def _delimited(records: bytes) -> bytes:
-    """TFRecord's records in the other framing."""
+    """Turn records that are framed as TFRecord into a delimited stream."""
     stream = bytearray(records)
     size = lib.tfn_private_delimit_records(ffi.from_buffer(stream), len(stream))
     return bytes(memoryview(stream)[:size])
@@ -101,34 +101,37 @@ def _compression(given: object, place: Place | None) -> str | None:
     return _BY_NAME[name]
 
 
-def _output_at(place: Place, compression: str | None) -> Output:
+def _output_at(place: Place, compression: str | None) -> RecordOutput:
     if (draft := draft_for(place)) is None:
-        return Output(open_in_place(place.path), True, compression)
+        return RecordOutput(open_in_place(place.path), True, compression)
     try:
         with blaming(place.name):
             draft.open()
-        return Output(draft.file, True, compression, draft, place.name)
+        return RecordOutput(draft.file, True, compression, draft, place.name)
     except BaseException:
         draft.discard()
         raise
 
 
 def _tell(notice: str, error: BaseException) -> None:
-    """The note is for a traceback, and the warning for a program that catches the error."""
+    """Add a notice to the error's traceback, and warn too, in case the error is caught."""
     vars(error).setdefault("__notes__", []).append(notice)
     with suppress(RuntimeWarning):  # a filter must not put it in the place of the error
         warnings.warn(notice, RuntimeWarning, stacklevel=3)
 
 
 class Writer(glue.Closing):
-    """Writes a TFRecord file, at a path or a URL, or to a binary file object, which it leaves open.
+    """Writes a TFRecord file to `path`: a path, a URL, or a binary file object, which stays open.
 
     The file appears at `close`, or at the first `flush`. If the `with` block raises before then,
     any old file stays, and the records so far go to `.NAME.partial` beside it.
-    By default, a name that ends in .gz is written as gzip, and one in .zz or .zlib as zlib.
-    With `framing="delimited"`, each record follows its varint length, and has no CRC.
-    Threads may share a Writer. A record whose `write` returned is in the file after `close`,
-    or else `close` raises.
+
+    `compression` is "gzip", "zlib" or None. By default, a name that ends in .gz is written as gzip,
+    and one in .zz or .zlib as zlib. With `framing="delimited"`, each record follows its varint
+    length, and has no CRC.
+
+    Threads may share a Writer. A record whose `write` returned is in the file after `close`, or
+    else `close` raises.
     """
 
     _block_error: BaseException | None = None  # set as a `with` block ends
@@ -146,13 +149,17 @@ class Writer(glue.Closing):
         if place is not None:
             self._output = _output_at(place, chosen)
         elif hasattr(path, "write") and not isinstance(path, io.TextIOBase):
-            self._output = Output(path, False, chosen)
+            self._output = RecordOutput(path, False, chosen)
         else:
             raise TypeError(f"expected a path or a binary file, not {type(path).__name__}")
         weakref.finalize(self, self._output.abandon)
 
     def write(self, record: Record) -> None:
-        """Add one record: bytes, or a message of tfnative's or of Google's protobuf."""
+        """Add one `record`: bytes, or a message of tfnative's or of Google's protobuf.
+
+        The record is copied. One of 2 GiB or more raises EncodeError, and a closed Writer raises
+        ValueError.
+        """
         data = bytes_of(record)
         if self._is_delimited:
             self._output.write(varint.encode(len(data)) + data)
@@ -161,11 +168,13 @@ class Writer(glue.Closing):
             self._output.write(b"".join((length, _crc(length), data, _crc(data))))
 
     def write_batch(self, columns: Mapping[str, Any] | ArrowTable) -> None:
-        """Add one Example for each row of a dict of columns, or of an Arrow table or a data frame.
+        """Add one Example for each row of `columns`: a dict, an Arrow table or a data frame.
 
-        A column is an array, a RaggedArray, a list or an Arrow array; None or a null is a missing
-        feature. With a feature list among them, the records are SequenceExamples. The rows are
-        taken together or not at all.
+        A column is an array, a RaggedArray, a list or an Arrow array. None or a null is a missing
+        feature. With a feature list among the columns, the records are SequenceExamples.
+
+        The rows are taken together or not at all. A column of a type that no Example holds raises
+        TypeError, a value out of range OverflowError, and columns of unequal length EncodeError.
         """
         records = encode(_columns(columns))
         self._output.write(_delimited(records) if self._is_delimited else records)
@@ -175,7 +184,10 @@ class Writer(glue.Closing):
         self._output.flush()
 
     def close(self) -> None:
-        """Finish the file. If that raises, a later call tries again."""
+        """Finish the file, and put it in the place of any old one.
+
+        If that raises, as on a full disk, a later call tries again.
+        """
         error = self._block_error
         if error is not None and self._output.is_hidden and (notice := self._output.set_aside()):
             _tell(notice, error)

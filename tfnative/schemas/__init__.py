@@ -19,7 +19,7 @@ from tfnative.schemas._sources import Include, sources_of, sources_of_text
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
-    Source = str | os.PathLike[str] | BytesLike | ModuleType
+    SchemaSource = str | os.PathLike[str] | BytesLike | ModuleType
 
 __all__ = ["Extension", "Schema", "Service", "load", "loads"]
 
@@ -46,7 +46,10 @@ def _not_found(kind: str, full_name: str, names: list[str], note: str = "") -> K
 
 
 class Schema:
-    """The types of some .proto files. They stay loaded for as long as anything refers to them."""
+    """The types of some .proto files, as `load` and `loads` give them.
+
+    They stay loaded for as long as anything refers to them. A Schema can be pickled.
+    """
 
     def __init__(self, _loaded: pool.Loaded) -> None:
         self._loaded = _loaded
@@ -54,7 +57,7 @@ class Schema:
         self._services: dict[str, Service] = {}
 
     def message_names(self) -> list[str]:
-        """The full names of its own message types, nested ones included."""
+        """List the full names of the schema's own message types, nested ones included."""
         pending = [key for file in self._loaded.files() for key in file.types]
         names = []
         while pending:
@@ -64,32 +67,41 @@ class Schema:
         return sorted(names)
 
     def extension_names(self) -> list[str]:
-        """The full names of the extensions that it declares."""
+        """List the full names of the extensions that the schema declares."""
         return sorted(info.plain(key) for file in self._loaded.files() for key in file.extensions)
 
     def message_class(self, full_name: str) -> Any:
-        """The class of one of its types, or TensorFlow's or Google's. Raises KeyError if none."""
+        """Give the class of the message type `full_name`, such as "pkg.Outer.Inner".
+
+        The type is the schema's own, or TensorFlow's or Google's. An unknown name raises KeyError.
+        """
         key = self._key(full_name)
         if not info.is_type(key) or info.type_named(key).id < 0:
             raise _not_found("message type", full_name, self.message_names())
         return message_classes[info.type_named(key).id]
 
     def enum_class(self, full_name: str) -> type[IntEnum]:
-        """The same for an enum."""
+        """Give the IntEnum of the enum `full_name`. An unknown name raises KeyError."""
         key = self._key(full_name)
         if not info.is_enum(key) or info.enum_named(key).id < 0:
             raise KeyError(f"the schema has no enum named {full_name}")
         return enum_classes[info.enum_named(key).id]
 
     def extension(self, full_name: str) -> Any:
-        """What `GetExtension` and the like take for one of its extensions, or KeyError."""
+        """Give the Extension `full_name`, which `GetExtension` and the like take.
+
+        An unknown name raises KeyError.
+        """
         if not info.is_extension(key := self._key(full_name)):
             note = "; those of Google's options are not loaded"
             raise _not_found("extension", full_name, self.extension_names(), note)
         return extension_at(key)
 
     def service(self, full_name: str) -> Service:
-        """One of its gRPC services, or TensorFlow Serving's. Raises KeyError if none."""
+        """Give the gRPC Service `full_name`, which is the schema's own or TensorFlow Serving's.
+
+        An unknown name raises KeyError.
+        """
         return find_service(self, self._loaded.descriptor_set(), full_name, self._services)
 
     def _key(self, full_name: str) -> str:
@@ -127,16 +139,21 @@ def _schema_of(sources: list[pool.Source]) -> Schema:
     return schema
 
 
-def load(source: Source | Iterable[Source], *, include: Include = ()) -> Schema:
-    """Load a .proto file, a FileDescriptorSet's file or bytes, a `_pb2` module, or a list of those.
+def load(source: SchemaSource | Iterable[SchemaSource], *, include: Include = ()) -> Schema:
+    """Load message types at run time, and give their Schema.
 
-    Imports are looked for in the `include` folders and then beside the files; TensorFlow's and
-    Google's need no file. Schemas that have a file in common share its classes. Raises DecodeError
-    for a fault.
+    `source` is a .proto file, a FileDescriptorSet's file or bytes, a `_pb2` module, or a list of
+    those. Imports are looked for in the `include` folders and then beside the files. TensorFlow's
+    and Google's need no file. Schemas that have a file in common share its classes. A fault in a
+    file, or a missing import, raises DecodeError.
     """
     return _schema_of(sources_of(source, include))
 
 
 def loads(text: str | BytesLike, *, include: Include = ()) -> Schema:
-    """Load the text of a .proto file. Its imports are looked for in the `include` folders."""
+    """Load the `text` of a .proto file, and give its Schema.
+
+    Its imports are looked for in the `include` folders. A fault in the text, or a missing import,
+    raises DecodeError.
+    """
     return _schema_of(sources_of_text(text, include))

@@ -61,7 +61,11 @@ class Service:
         return type(self._name.rpartition(".")[2] + suffix, (), members | special)
 
     def add_to_server(self, servicer: object, server: Any) -> None:
-        """Serve a servicer on a `grpc.server` or a `grpc.aio.server`."""
+        """Serve `servicer` on `server`, which is a `grpc.server` or a `grpc.aio.server`.
+
+        The servicer is any object that has some of the service's methods. One with none raises
+        TypeError.
+        """
         add_servicer(self._name, self._methods, servicer, server)
 
     def __reduce__(self) -> tuple[Any, ...]:

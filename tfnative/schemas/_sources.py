@@ -101,7 +101,10 @@ class _Imports:
         self.found: dict[tuple[str, str], Source] = {}
 
     def follow(self, first: Source, folders: list[Path], *, must_find: bool) -> None:
-        """A built-in file needs no path. If it has one, the two have to be compared."""
+        """Find the files that `first` imports, directly or not.
+
+        A built-in file needs no path. If it has one, the two have to be compared.
+        """
         waiting = [first]
         for importer in waiting:
             # A built-in file's own imports are built in, and their copies are not compared.
@@ -120,7 +123,7 @@ class _Imports:
 
 
 def _named_apart(listed: list[_Found]) -> list[Source]:
-    """Files of one name in several folders get the names that they have from above those."""
+    """Give the sources, with their folders in the names of those that would share a name."""
     paths: defaultdict[str | None, set[str]] = defaultdict(set)
     for source, path in listed:
         paths[source.name] |= {os.path.abspath(path)} if source.name and path else set()

@@ -53,10 +53,13 @@ def predict_request(
     alias: bool = False,
     signature: Owner | None = None,
 ) -> PredictRequest:
-    """Make a PredictRequest.
+    """Make a PredictRequest for the model named `model`, from a dict of `inputs` by name.
 
-    `version` is a number or a label, `outputs` limits what the server sends back. With
-    `alias=True`, each input that can be is aliased as by `set_numpy`, and the others are copied.
+    An input is anything that `set_numpy` takes, and is copied. With `alias=True`, each input that
+    can be is aliased as by `set_numpy`. `signature_name` picks one of the model's signatures, and
+    `version` is a number or a label. `outputs` names those that the server is to send back, and by
+    default it sends all.
+
     With the model's SignatureDef as `signature`, inputs are cast to its dtypes, and a missing or
     unknown name or a wrong shape raises TensorError.
     """
@@ -86,7 +89,11 @@ def predict_request(
 
 
 def predict_outputs(response: PredictResponse) -> dict[str, NDArray[Any]]:
-    """A PredictResponse's outputs by name, each as `as_numpy` gives it."""
+    """Give the outputs of the PredictResponse `response` by name, each as `as_numpy` gives it.
+
+    An output in `tensor_content` is a read-only view. One that cannot be decoded raises
+    TensorError.
+    """
     if not isinstance(response, cls := _class("serving.PredictResponse")):
         raise TypeError("expected a {}, not {}".format(*kind_beside(cls, response)))
     arrays = {}

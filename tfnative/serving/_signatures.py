@@ -8,8 +8,8 @@ from typing import Any
 from tfnative._core import abi, handle_of, lib, own
 from tfnative._errors import TensorError
 from tfnative._messages.classes import message_class
-from tfnative._messages.repr import shape_text
 from tfnative._schema.telling_apart import types_apart
+from tfnative._tensors.shapes import sizes_of, sizes_text
 
 _REF = 100  # what DT_FLOAT_REF adds to DT_FLOAT
 
@@ -45,12 +45,10 @@ class Signature:
     def dtype_for(self, name: str, shape: tuple[int, ...]) -> int | None:
         """The input's dtype, if it has one. Raises unless it may have this shape."""
         info = self._def.inputs()[name]
-        wanted = info.tensor_shape()
-        if info.has_tensor_shape() and not wanted.unknown_rank():
-            sizes = [dim.size() for dim in wanted.dim()]
+        if info.has_tensor_shape() and (sizes := sizes_of(info.tensor_shape())) is not None:
             pairs = zip(sizes, shape, strict=False)
             if len(sizes) != len(shape) or any(0 <= size != ours for size, ours in pairs):
                 raise TensorError(
-                    f"its shape is {list(shape)}, and the signature takes {shape_text(wanted)}"
+                    f"its shape is {list(shape)}, and the signature takes {sizes_text(sizes):.400}"
                 )
         return int(info.dtype()) % _REF or None

@@ -11,7 +11,9 @@ from tfnative._rpc.client import bind
 class PredictionServiceStub:
     """Calls the service that runs a model.
 
-    The channel is `grpc`'s or `grpc.aio`'s, and each method is called as that library's are.
+    `channel` is a channel of `grpc` or `grpc.aio`. The methods are `Classify`, `Regress`,
+    `Predict`, `MultiInference` and `GetModelMetadata`. Each takes its request and that library's
+    options, such as `timeout`, and gives the response.
     """
 
     Classify: Any
@@ -27,7 +29,9 @@ class PredictionServiceStub:
 class ModelServiceStub:
     """Calls the service that reports on a server's models, and changes which it serves.
 
-    The channel is `grpc`'s or `grpc.aio`'s, and each method is called as that library's are.
+    `channel` is a channel of `grpc` or `grpc.aio`. The methods are `GetModelStatus` and
+    `HandleReloadConfigRequest`. Each takes its request and that library's options, such as
+    `timeout`, and gives the response.
     """
 
     GetModelStatus: Any

@@ -23,9 +23,11 @@ class Allocation:
     arena: Arena | None
 
     def new(self, cls: type[M], /, **fields: Any) -> M:
+        """Make a message of class `cls`, with the `fields` that its constructor would take."""
         message = self.parse(b"", cls)
         assign_fields(message, cls._info, fields)
         return message
 
     def parse(self, data: BytesLike, cls: type[M], *, alias: bool | None = None) -> M:
+        """Parse `data` as a message of class `cls`. `alias` is as for `tfnative.parse`."""
         return parse(data, cls, arena=self.arena, alias=alias)

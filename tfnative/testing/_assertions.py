@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfnative._core import Buffer, Owner, abi, handle_of, lib
+from tfnative._core import Owner, abi, handle_of, lib
 from tfnative._core.describe_value import kind_of
 from tfnative._errors import StalePointerError
 from tfnative._inspect.diff import differences
@@ -18,6 +18,7 @@ from tfnative._messages.repeated import RepeatedNumbers
 from tfnative._pointer import Pointer
 from tfnative._schema import info as schema
 from tfnative._schema.telling_apart import types_apart
+from tfnative._tensors.arrays import is_tensor
 from tfnative.testing._watches import Watch
 
 _MOST_DIFFERENCES = 20
@@ -32,7 +33,10 @@ def _address(pointer: Owner) -> int:
 
 
 def assert_same_object(first: Owner, second: Owner) -> None:
-    """Fail unless both point at one live C++ object. Equal values are not enough."""
+    """Raise AssertionError unless `first` and `second` point at one live C++ object.
+
+    Equal values are not enough. Each is a pointer, a message or a Builder.
+    """
     __tracebackhide__ = True
     left, right = _address(first), _address(second)
     if left == 0 or right == 0:
@@ -48,18 +52,12 @@ def _type_name(message: Owner) -> str:
     return schema.type_info(lib.tfn_type_of(message._handle)).full_name
 
 
-def _is_tensor(source: object) -> bool:
-    if not isinstance(source, Owner) or isinstance(source, Buffer):
-        return False
-    return _type_name(source) == "tensorflow.TensorProto"
-
-
 def _memory_of(source: Any) -> np.ndarray[Any, Any]:
     if isinstance(source, np.ndarray | RepeatedNumbers):
         return np.asarray(source)
     if isinstance(source, Pointer) and source._is_raw:
         source = source.asBuffer()
-    elif _is_tensor(source):
+    elif is_tensor(source):
         source = view(source, "tensor_content")
     try:
         return np.asarray(memoryview(source))
@@ -71,7 +69,11 @@ def _memory_of(source: Any) -> np.ndarray[Any, Any]:
 
 
 def assert_shares_memory(first: object, second: object) -> None:
-    """Fail unless some byte is in both. A TensorProto stands for its `tensor_content`."""
+    """Raise AssertionError unless some byte is in both `first` and `second`.
+
+    Each is an array, a buffer, a raw pointer, a repeated field of numbers, or a TensorProto, which
+    stands for its `tensor_content`.
+    """
     __tracebackhide__ = True
     left, right = _memory_of(first), _memory_of(second)
     if not np.shares_memory(left, right):
@@ -81,7 +83,7 @@ def assert_shares_memory(first: object, second: object) -> None:
 
 @contextmanager
 def assert_no_copy() -> Iterator[None]:
-    """Fail if tfnative copies a tensor's payload, on any thread, while the block runs.
+    """Raise AssertionError if tfnative copies a payload, on any thread, in this `with` block.
 
     The failure's `__cause__` names the field, the call and the line of each copy.
     """
@@ -94,10 +96,11 @@ def assert_no_copy() -> Iterator[None]:
 
 
 def assert_equal(actual: Owner, expected: Owner, *, rtol: float = 0.0, atol: float = 0.0) -> None:
-    """Fail with the path of each field that differs.
+    """Raise AssertionError unless the messages `actual` and `expected` agree.
 
-    Floats pass within `atol + rtol * abs(expected)`, and NaN equals NaN. Tensors are compared by
-    dtype, shape and elements, however they are encoded.
+    The error gives the path of each field that differs. Floats pass within `atol + rtol *
+    abs(expected)`, and NaN equals NaN. Tensors are compared by dtype, shape and elements, however
+    they are encoded.
     """
     __tracebackhide__ = True
     for message in actual, expected:

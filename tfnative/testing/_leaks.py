@@ -105,11 +105,11 @@ class LeakFinder:
             f"{_type_name(cls, handle)} made at {where}"
             for handle, (cls, where) in self._made.copy().items()
         )
-        lines = [f"  {leak}" + f" ({count} times)" * (count > 1) for leak, count in leaks.items()]
+        lines = [
+            f"  {leak}" + (f" ({count} times)" if count > 1 else "")
+            for leak, count in leaks.items()
+        ]
         total = leaks.total() + int(others.partition(" ")[0] or 0)
         lines += others.splitlines()[1:]
-        return (
-            "\n".join([f"{total} native object{'s' * (total > 1)} leaked:", *lines])
-            if total
-            else ""
-        )
+        noun = "objects" if total > 1 else "object"
+        return "\n".join([f"{total} native {noun} leaked:", *lines]) if total else ""

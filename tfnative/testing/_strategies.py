@@ -35,7 +35,10 @@ def _hypothesis() -> Any:
 
 @cache
 def _texts() -> Any:
-    """The strings of `text()`, which would try to encode every character, for seconds."""
+    """Give a strategy for text.
+
+    A bare `text()` would try to encode every character, for seconds.
+    """
     st = _hypothesis()
     texts = st.text(st.characters(exclude_categories=["Cs"]))
     texts.validate()  # builds Hypothesis's table of characters
@@ -98,10 +101,11 @@ def _dicts(fields: Collection[FieldInfo], depth: int, made: _Made) -> Any:
 def messages(
     cls: type[M], /, *, max_depth: int = 3, **fields: SearchStrategy[Any]
 ) -> SearchStrategy[M]:
-    """A strategy for messages of a pointer class or an immutable `tfnative.java` class.
+    """Give a Hypothesis strategy for messages of `cls`, a pointer class or an immutable Java class.
 
     Any field may be set, to any value of its type, down to `max_depth` levels of child messages.
-    A keyword gives the strategy for one field, which is then always drawn, as a required one is.
+    Each keyword in `fields` gives the strategy for one field, which is then always drawn, as a
+    required one is. A name that is no field raises TypeError.
     """
     st = _hypothesis()
     type_id = type_id_of(cls, "messages()")

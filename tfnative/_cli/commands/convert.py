@@ -113,7 +113,10 @@ def _print(save: Callable[..., None], form: str, output: Output) -> None:
 
 
 def _file_to_write(message: Any, source: Input, output: Output, form: str | None) -> str:
-    """A SavedModel's folder is copied to a new name that says nothing, as `cp -r` would do it."""
+    """Give the path of the message's file.
+
+    A SavedModel's folder is copied to a new name that gives no format, as `cp -r` would do it.
+    """
     path, model = output.path, source.found.model
     has_parts = model and any(os.path.exists(os.path.join(model, p)) for p in saved_models.PARTS)
     is_copy = has_parts and source.found.is_folder and not form and not os.path.lexists(path)

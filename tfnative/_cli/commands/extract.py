@@ -26,13 +26,13 @@ from tfnative._cli.terminal import (
     table,
 )
 from tfnative._cli.type_options import add_type_options
-from tfnative._cli.views.tensors import shape_text
 from tfnative._files.classify import Content
 from tfnative._files.weight_paths import export_kind, weights_kind
 from tfnative._inspect.table_arrays import TableArrays, batch_arrays
 from tfnative._io.parquet import ParquetTable
 from tfnative._io.places import Place
 from tfnative._io.sniff import Kind
+from tfnative._tensors.shapes import sizes_text
 from tfnative._text.sizes import counted
 
 _Tensors = Mapping[str, Any]
@@ -124,7 +124,7 @@ def write_tensors(
 
 
 def _describe(written: tfn.checkpoints.Exported, output: str) -> list[str]:
-    rows = [(t.key, t.dtype, shape_text(list(t.shape)), t.name) for t in written.tensors]
+    rows = [(t.key, t.dtype, sizes_text(list(t.shape)), t.name) for t in written.tensors]
     title = f"Wrote {counted(len(rows), 'tensor')} to {output}"
     return [title, *table([("key", "dtype", "shape", "name"), *rows])]
 

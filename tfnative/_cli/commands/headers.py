@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         output.require_replaceable(
             "a file that `tfnative headers` wrote", partial(has_mark, MARK), path
         )
-    # All are whole before any appears.
+    # Every header is whole before any appears.
     with contextlib.ExitStack() as stack:
         drafts = []
         for path, text in headers.items():

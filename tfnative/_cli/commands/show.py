@@ -142,7 +142,7 @@ def _with_runs(source: Input, cls: Any) -> tuple[Summary, list[str]]:
         with record_files.noting_damage() as damage:
             summary["runs"] = runs.summarize(files_by_run)
         summary["damage"] = list(dict.fromkeys([*summary.get("damage", ()), *damage]))
-        lines += [""] * bool(lines) + runs.describe(summary["runs"])
+        lines += ([""] if lines else []) + runs.describe(summary["runs"])
     return summary, lines
 
 

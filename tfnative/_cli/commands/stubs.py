@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     def write_stub(file: IO[bytes]) -> None:
         file.write(types.encode())
 
-    # Both are whole before either appears.
+    # Both files are whole before either appears.
     replace_file(
         module, lambda file: file.write(code.encode()), lambda: replace_file(stub, write_stub)
     )

@@ -9,7 +9,7 @@ import tfnative as tfn
 from tfnative._cli.terminal import Summary, table
 from tfnative._cli.views import tensors
 from tfnative._core import glue
-from tfnative._inspect.diff import read_value, value_text
+from tfnative._inspect.values import read_value, value_text
 from tfnative._schema.info import SINGULAR
 from tfnative._text.sizes import counted
 

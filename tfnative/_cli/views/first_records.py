@@ -15,7 +15,7 @@ from tfnative._files.classify import Content
 
 
 def print_first(source: Input, count: int, given: Any, as_json: bool) -> None:
-    """Records of no known type are shown as bytes. No later record is looked at."""
+    """Print the first records, as bytes if their type is unknown. No later record is looked at."""
     if holds_no_records(source):
         return
     source.found.first_of(Content.RECORDS)
@@ -29,5 +29,5 @@ def print_first(source: Input, count: int, given: Any, as_json: bool) -> None:
     kind = type_name(cls._type_id) if cls else "of no known type; give it with --type or --schema"
     to_text: Any = partial(tfn.to_text, discard_unknown=discard_unknown) if cls else repr
     for number, text in zip(range(count), printed_records(source, cls, to_text), strict=False):
-        title = [""] * bool(number) + [f"# record {number}, {kind}"]
+        title = ([""] if number else []) + [f"# record {number}, {kind}"]
         print_escaped([*title, *filter(None, text.split("\n"))], "text")

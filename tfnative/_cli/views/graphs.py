@@ -10,6 +10,7 @@ import tfnative as tfn
 from tfnative._cli.terminal import Summary, table
 from tfnative._cli.views import tensors
 from tfnative._tensors.dtypes import dtype_name
+from tfnative._tensors.shapes import sizes_of, sizes_text
 from tfnative._text.sizes import byte_size, counted
 
 _LARGEST = 10
@@ -70,7 +71,7 @@ def _summarize_argument(info: tfn.TensorInfo) -> Summary:
     kind = "sparse" if info.has_coo_sparse() else "composite" if info.has_composite_tensor() else ""
     return {
         "dtype": dtype_name(info.dtype()) if info.dtype() else None,
-        "shape": tensors.shape_of(info.tensor_shape()),
+        "shape": sizes_of(info.tensor_shape()),
         "tensor": f"({kind})" if kind else info.name(),
     }
 
@@ -98,7 +99,7 @@ def describe_meta_graph(meta: Summary) -> list[str]:
     for name, signature in meta["signatures"].items():
         method = signature["method"] and f" ({signature['method']})"
         rows = [
-            (role, key, info["dtype"] or "", tensors.shape_text(info["shape"]), info["tensor"])
+            (role, key, info["dtype"] or "", sizes_text(info["shape"]), info["tensor"])
             for role in ("input", "output")
             for key, info in signature[f"{role}s"].items()
         ]

@@ -12,10 +12,10 @@ from tfnative._cli.inputs import Input
 from tfnative._cli.progress import progress
 from tfnative._cli.terminal import Summary, table
 from tfnative._cli.views import serving_files
-from tfnative._cli.views.tensors import shape_text
 from tfnative._files.binary_type import record_type
 from tfnative._files.candidates import type_name
 from tfnative._io.record_folders import is_event_file
+from tfnative._tensors.shapes import sizes_text
 from tfnative._text.sizes import byte_size, counted
 
 SAMPLE_SIZE = 1000
@@ -27,13 +27,13 @@ _VALUE_KINDS = {
 }
 
 
-class Source(NamedTuple):
+class RecordSet(NamedTuple):
     name: str
     record_files: Callable[[], list[Any]]
     fraction_read: Callable[[], float] | None = None
 
 
-def _records(source: Source) -> Iterator[bytes]:
+def _records(source: RecordSet) -> Iterator[bytes]:
     return tfn.records.read(source.record_files(), on_error="skip")
 
 
@@ -46,7 +46,7 @@ def _form(feature: Any) -> Summary:
     }
 
 
-def _features(source: Source) -> Summary:
+def _features(source: RecordSet) -> Summary:
     features = tfn.records.infer_features(source.record_files(), limit=SAMPLE_SIZE, on_error="skip")
     return {name: _form(feature) for name, feature in features.items()}
 
@@ -56,7 +56,7 @@ def _kind(value: tfn.Summary.Value) -> str:
     return value.metadata().plugin_data().plugin_name() or next(found, "tensors")
 
 
-def _tags(source: Source) -> Summary:
+def _tags(source: RecordSet) -> Summary:
     tags: dict[str, Summary] = {}
     with progress(f"reading the tags of {source.name}", source.fraction_read):
         for event in tfn.records.read(source.record_files(), tfn.Event, on_error="skip"):
@@ -72,15 +72,15 @@ def _tags(source: Source) -> Summary:
     return dict(sorted(tags.items()))
 
 
-def _split(whole: Input) -> tuple[Source, Source | None]:
+def _split(whole: Input) -> tuple[RecordSet, RecordSet | None]:
     """A folder's data, and its event files if it has both."""
     if whole.found.is_folder:
         events = list(filter(is_event_file, whole.record_files()))
         if data := [path for path in whole.record_files() if not is_event_file(path)]:
-            return Source(whole.name, data.copy), Source(
+            return RecordSet(whole.name, data.copy), RecordSet(
                 whole.name, events.copy
             ) if events else None
-    return Source(whole.name, whole.record_files, whole.fraction_read), None
+    return RecordSet(whole.name, whole.record_files, whole.fraction_read), None
 
 
 def _contents(whole: Input, cls: type[tfn.MessageLite] | None) -> Summary:
@@ -117,7 +117,7 @@ def _contents(whole: Input, cls: type[tfn.MessageLite] | None) -> Summary:
 
 @contextmanager
 def noting_damage() -> Iterator[list[str]]:
-    """Gives a list, which has what was skipped once the block ends."""
+    """Give a list that says what was skipped, once the block ends."""
     damage: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
@@ -128,14 +128,14 @@ def noting_damage() -> Iterator[list[str]]:
 
 
 def summarize(source: Input, cls: type[tfn.MessageLite] | None) -> Summary:
-    """What can be read, and under "damage" what cannot."""
+    """Summarize the records that can be read, and list under "damage" those that cannot."""
     with noting_damage() as damage:
         summary = _contents(source, cls)
     return summary | {"damage": damage}
 
 
 def _shape(form: Summary) -> str:
-    shape = "ragged" if form["shape"] is None else shape_text(form["shape"])
+    shape = "ragged" if form["shape"] is None else sizes_text(form["shape"])
     return f"steps of {shape}" if "feature_list" in form else shape
 
 
@@ -170,5 +170,5 @@ def describe(summary: Summary) -> list[str]:
     if "requests" in summary:
         lines += serving_files.describe_requests(summary)
     if "tags" in summary:
-        lines += [""] * ("features" in summary) + _describe_tags(summary["tags"])
+        lines += ([""] if "features" in summary else []) + _describe_tags(summary["tags"])
     return lines

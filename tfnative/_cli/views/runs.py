@@ -55,7 +55,7 @@ def _scalar(series: tfn.records.Scalars) -> Summary:
 
 
 def summarize(files_by_run: dict[str, list[str]]) -> Summary:
-    """One run's points are in memory at a time."""
+    """Summarize each run's scalars, with one run's points in memory at a time."""
     runs: Summary = {}
     with progress("reading the runs", lambda: len(runs) / len(files_by_run)):
         for run, files in files_by_run.items():

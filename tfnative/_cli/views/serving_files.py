@@ -10,8 +10,8 @@ from typing import Any
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, table
 from tfnative._cli.views import fields
-from tfnative._cli.views.tensors import shape_of, shape_text
 from tfnative._tensors.dtypes import dtype_name
+from tfnative._tensors.shapes import sizes_of, sizes_text
 from tfnative._text.sizes import counted
 
 _MOST_KINDS = 20
@@ -68,7 +68,7 @@ def _request_of(log: Any) -> Summary:
         "model": request.model_spec().name(),
         "signature": request.model_spec().signature_name(),
         "inputs": {
-            name: {"dtype": dtype_name(tensor.dtype()), "shape": shape_of(tensor.tensor_shape())}
+            name: {"dtype": dtype_name(tensor.dtype()), "shape": sizes_of(tensor.tensor_shape())}
             for name, tensor in inputs.items()
         },
     }
@@ -90,12 +90,13 @@ def describe_requests(summary: Summary) -> list[str]:
         (
             *(request["method"], request["model"], request["signature"], f"{request['count']:,}"),
             ", ".join(
-                f"{name}: {tensor['dtype']} {shape_text(tensor['shape'])}"
+                f"{name}: {tensor['dtype']} {sizes_text(tensor['shape'])}"
                 for name, tensor in request["inputs"].items()
             ),
         )
         for request in summary["requests"]
     ]
     lines = table([("method", "model", "signature", "count", "inputs"), *rows], right={3})
-    others = summary["other_requests"]
-    return lines + [f"  and {counted(others, 'request')} of other kinds"] * bool(others)
+    if others := summary["other_requests"]:
+        lines.append(f"  and {counted(others, 'request')} of other kinds")
+    return lines

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, table
-from tfnative._tensors.dtypes import DT_STRING, dtype_name, numpy_dtypes, widen_bfloat16
+from tfnative._tensors.bits import has_array_form, numbers_of, storage_of, stored_bits
+from tfnative._tensors.dtypes import DT_STRING, dtype_name
+from tfnative._tensors.shapes import sizes_of, sizes_text
 from tfnative._tensors.stored import Stored, elements
 from tfnative._text.sizes import byte_size
 
@@ -25,7 +25,7 @@ def _value_text(value: Any) -> str:
 
 
 def shortened(values: list[Any]) -> list[Any]:
-    """A string may be a whole image."""
+    """Cut the long strings among the values, because one may be a whole image."""
     return [value[:_LONGEST_STRING] if isinstance(value, bytes) else value for value in values]
 
 
@@ -36,52 +36,34 @@ def values_text(first: list[Any], count: int) -> str:
 def _first_values(tensor: tfn.TensorProto) -> tuple[list[Any], int]:
     """A few elements, and the bytes in all of them. This works without ml_dtypes."""
     stored = Stored.of(tensor)
-    shown, raw = min(stored.size, SHOWN), memoryview(stored.buffer)
+    first = elements(bits := stored_bits(stored), 0, min(stored.size, SHOWN))
     if stored.dtype == DT_STRING:
-        strings = stored.values()
-        repeated = (stored.size - len(strings)) * sum(map(len, strings[-1:]))
-        return shortened(list(elements(strings, 0, shown))), sum(map(len, strings)) + repeated
-    size = raw.nbytes // max(stored.length, 1) * stored.size
-    if stored.dtype == tfn.DT_BFLOAT16:
-        return elements(widen_bfloat16(raw[: 2 * SHOWN]), 0, shown).tolist(), size
+        repeated = (stored.size - len(bits)) * sum(map(len, bits[-1:]))
+        return shortened(list(first)), sum(map(len, bits)) + repeated
+    size = bits.itemsize * stored.size
     try:
-        return elements(stored.values(), 0, shown).tolist(), size
-    except tfn.TensorError:
-        return [f"{byte:#04x}" for byte in elements(np.asarray(raw), 0, shown)], size
-
-
-def shape_of(shape: tfn.TensorShapeProto) -> list[int] | None:
-    return None if shape.unknown_rank() else [dim.size() for dim in shape.dim()]
-
-
-def shape_text(shape: list[int] | None) -> str:
-    if shape is None:
-        return "unknown"
-    return f"[{', '.join('?' if size < 0 else str(size) for size in shape)}]"
+        return numbers_of(stored.dtype, first).tolist(), size
+    except tfn.TensorError:  # ml_dtypes is not installed
+        return [f"{byte:#04x}" for byte in first], size
 
 
 def size_of(tensor: tfn.TensorProto) -> int:
-    """The bytes of the elements, without decoding them. Of strings, the bytes stored."""
-    name = dtype_name(tensor.dtype())
-    if name == "string":
+    """Count the bytes of the elements without decoding them. For strings, count those stored."""
+    if (dtype := tensor.dtype()) == DT_STRING:
         return sum(map(len, tensor.string_val())) + len(tensor.tensor_content())
-    if name in ("resource", "variant") or name.startswith("dtype"):
+    if not has_array_form(dtype):
         return tensor.ByteSizeLong()
-    try:
-        item_size = numpy_dtypes[tensor.dtype()].itemsize
-    except tfn.TensorError:  # no ml_dtypes
-        item_size = 2 if name == "bfloat16" else 1
     # The cap keeps a shape that no memory could hold printable.
     count = 1
-    for size in shape_of(tensor.tensor_shape()) or ():
+    for size in sizes_of(tensor.tensor_shape()) or ():
         count = min(count * max(size, 0), 2**63)
-    return count * item_size
+    return count * storage_of(dtype).itemsize
 
 
 def summarize(tensor: tfn.TensorProto) -> Summary:
     summary: Summary = {
         "dtype": dtype_name(tensor.dtype()),
-        "shape": shape_of(tensor.tensor_shape()),
+        "shape": sizes_of(tensor.tensor_shape()),
     }
     try:
         first, size = _first_values(tensor)
@@ -95,7 +77,7 @@ def row(tensor: Summary) -> list[str]:
         values = f"({tensor['error']})"
     else:
         values = values_text(tensor["first_values"], math.prod(tensor["shape"] or ()))
-    return [tensor["dtype"], shape_text(tensor["shape"]), byte_size(tensor["bytes"]), values]
+    return [tensor["dtype"], sizes_text(tensor["shape"]), byte_size(tensor["bytes"]), values]
 
 
 def describe(tensor: Summary) -> list[str]:

@@ -41,7 +41,7 @@ def summarize(trace: Any) -> Summary:
 
 
 def describe(trace: Summary) -> list[str]:
-    lines = [f"Hosts: {', '.join(trace['hosts'])}"] * bool(trace["hosts"])
+    lines = [f"Hosts: {', '.join(trace['hosts'])}"] if trace["hosts"] else []
     lines += [f"Error: {error}" for error in trace["errors"]]
     for plane in trace["planes"]:
         events = f"{counted(plane['events'], 'event')} on {counted(plane['lines'], 'line')}"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import tfnative as tfn
 from tfnative._cli.terminal import Summary, reason_for, table
-from tfnative._cli.views.tensors import shape_text
 from tfnative._tensors.dtypes import dtype_name
+from tfnative._tensors.shapes import sizes_text
 from tfnative._text.sizes import byte_size, counted
 from tfnative.checkpoints import Checkpoint
 
@@ -43,7 +43,7 @@ def describe(summary: Summary) -> list[str]:
     rows = [
         (
             v["dtype"],
-            shape_text(v["shape"]),
+            sizes_text(v["shape"]),
             byte_size(v["bytes"]),
             v["name"],
             "" if v["key"] == v["name"] else v["key"],

@@ -1,4 +1,4 @@
-"""CRCs and dtypes, as every format of weights uses them."""
+"""Any tensor's elements in a dtype of plain NumPy with the same bits, which needs no ml_dtypes."""
 
 from __future__ import annotations
 
@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfnative._core import Owner, ffi, glue, lib
+from tfnative._core import Owner, glue
 from tfnative._errors import TensorError
-from tfnative._schema import info as schema
-from tfnative._schema.registry import enum_members
 from tfnative._tensors.arrays import MAX_RANK, joined_strings, string_array
 from tfnative._tensors.conversion import as_array
 from tfnative._tensors.dtypes import (
@@ -20,61 +18,21 @@ from tfnative._tensors.dtypes import (
     data_types,
     dtype_name,
     numpy_dtypes,
-    widen_bfloat16,
 )
+from tfnative._tensors.stored import Stored
 
 if TYPE_CHECKING:
-    from _tfnative.typed.tensorflow import DataType
     from numpy.typing import NDArray
-    from typing_extensions import Buffer as BytesLike
 
 _MARK = "tensorflow"
-_CASTAGNOLI = 0x82F63B78
-_X_TO_THE_8 = 1 << 23
-
-
-class Damage(Exception):
-    """What is wrong, for a caller who knows the file's name."""
-
-
-def crc_of(data: BytesLike, before: int = 0) -> int:
-    with ffi.from_buffer(data) as start:
-        return lib.tfn_private_extend_crc(before, start, len(start))
-
-
-def joined_crc(first: int, second: int, second_size: int) -> int:
-    """The CRC of two runs of bytes, one after the other, from the CRC of each."""
-    for bit in range(second_size.bit_length()):
-        if second_size >> bit & 1:
-            first = _product(first, _shift_by_bytes(bit))
-    return first ^ second
-
-
-@cache
-def _shift_by_bytes(exponent: int) -> int:
-    """What a CRC is multiplied by when 2**exponent bytes follow."""
-    if exponent == 0:
-        return _X_TO_THE_8
-    return _product(half := _shift_by_bytes(exponent - 1), half)
-
-
-def _product(left: int, right: int) -> int:
-    """Of two polynomials, modulo CRC32C's. The top bit is the lowest term."""
-    product = 0
-    for bit in range(31, -1, -1):
-        if left >> bit & 1:
-            product ^= right
-        right = right >> 1 ^ (_CASTAGNOLI if right & 1 else 0)
-    return product
-
-
-def masked(crc: int) -> int:
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
 @cache
 def storage_of(dtype: int) -> np.dtype[Any]:
-    """A dtype of plain NumPy with the same bits, marked with the DataType if it is not that one."""
+    """Give a dtype of plain NumPy with a DataType's bits.
+
+    A stand-in is marked with the DataType.
+    """
     if data_type_of(dtype) == DT_STRING:
         return np.dtype(object)
     name = dtype_name(dtype)
@@ -90,7 +48,10 @@ def storage_of(dtype: int) -> np.dtype[Any]:
 
 
 def data_type_in(stored: np.dtype[Any]) -> int:
-    """NumPy may carry the mark over to a result of another dtype, where it does not count."""
+    """Give the DataType that a dtype stands for, by its mark if it has one.
+
+    NumPy may carry the mark over to a result of another dtype, where it does not count.
+    """
     mark = stored.metadata.get(_MARK) if stored.metadata else None
     return int(mark) if mark and storage_of(mark) == stored else data_types[stored]
 
@@ -104,15 +65,10 @@ def has_array_form(dtype: int) -> bool:
     return True
 
 
-def data_type(number: int) -> DataType:
-    member: Any = enum_members[schema.enum_named("tensorflow.DataType").id][number]
-    return member  # type: ignore[no-any-return]
-
-
 def numbers_of(dtype: int, bits: NDArray[Any]) -> NDArray[Any]:
     """The values of an array in `storage_of(dtype)`. A bfloat16 needs no ml_dtypes."""
-    if dtype == DT_BFLOAT16:
-        return widen_bfloat16(bits.reshape(-1).data).reshape(bits.shape)
+    if dtype == DT_BFLOAT16:  # it is the upper half of a float32
+        return (bits.reshape(-1).astype(np.uint32) << 16).view(np.float32).reshape(bits.shape)
     return bits if bits.dtype.metadata is None else bits.view(numpy_dtypes[dtype])
 
 
@@ -135,3 +91,10 @@ def bits_of_tensor(tensor: Owner, most_bytes: int = 2**31) -> NDArray[Any]:
         return np.ndarray(shape, storage_of(dtype), buffer)
     except ValueError:  # no elements, but dimensions whose product is too large
         raise TensorError(f"NumPy cannot hold the shape {shape}") from None
+
+
+def stored_bits(stored: Stored) -> NDArray[Any]:
+    """The values that a tensor stores, flat, in the dtype that `storage_of` gives."""
+    if stored.dtype == DT_STRING:
+        return stored.values()
+    return np.ndarray(stored.length, storage_of(stored.dtype), stored.buffer)
