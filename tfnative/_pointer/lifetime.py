@@ -151,7 +151,7 @@ class LifetimeMethods(ArrayMethods):
     def deallocate(self, deallocate: bool = True, /) -> None:
         """Free the object now, whatever its count, unless it is borrowed.
 
-        With `deallocate(False)`, the pointer gives up that right instead, and drops its deallocator.
+        Given False, the pointer gives up that right instead, and drops its deallocator.
         The object then lives for as long as anything points at it.
         """
         if not deallocate:
