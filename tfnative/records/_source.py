@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tfnative._core.glue import Window
-from tfnative._io import snappy
+from tfnative._io import snappy, system
 from tfnative._io.changes import only_growing, regular_descriptor
 from tfnative._io.inflate import PIECE_SIZE, BrokenStreamError, FlushedStreamError, inflate
 from tfnative._io.paths import local_path
@@ -63,7 +63,7 @@ def pieces_of(file: Readable) -> Iterator[bytes]:
         yield piece
 
 
-class Stream:
+class InflatedFile:
     """A file's bytes, inflated if need be. `fault` says why they ended early, if they did."""
 
     def __init__(self, name: str, file: Readable, descriptor: int | None = None) -> None:
@@ -101,12 +101,13 @@ class Stream:
 
 
 @contextmanager
-def open_stream(file: File) -> Iterator[Stream]:
+def open_inflated(file: File) -> Iterator[InflatedFile]:
     if isinstance(file, str):
         with open(file, "rb", buffering=0) as local:
-            yield Stream(file, local, regular_descriptor(local))
+            system.go_to_start(local)
+            yield InflatedFile(file, local, regular_descriptor(local))
     elif isinstance(file, Place):
         with file.open() as remote:
-            yield Stream(file.name, remote)
+            yield InflatedFile(file.name, remote)
     else:
-        yield Stream(name_of(file) or f"<{type(file).__name__}>", file)
+        yield InflatedFile(name_of(file) or f"<{type(file).__name__}>", file)
