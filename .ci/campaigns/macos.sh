@@ -27,5 +27,11 @@ link_programs() {
       "$WORK/programs" {} zig c++ -std=c++17 "${flags[@]}"
 }
 
+# mypy knows which names of the standard library each system has. The stub is the same on all.
+check_python() {
+  PYTHONPATH=$build/site mypy --platform darwin --cache-dir "$WORK/mypy" tfnative pytest_tfnative
+}
+
 compile
 step programs link_programs
+step python check_python

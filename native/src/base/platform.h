@@ -75,6 +75,9 @@ bool CopyMapped(const iovec* parts, size_t count, const iovec& target);
 
 // ---- Files ----
 
+// macOS refuses a read of 2 GiB, where Linux makes a short one.
+constexpr size_t kMostRead = 1 << 30;
+
 // Repeats a system call for as long as a signal interrupts it.
 template <class Call>
 auto Retrying(const Call& call) {

@@ -42,8 +42,9 @@ FileContents ReadWhole(const OpenFile& file, const Type& type, size_t expected_s
       so_far.copy(data, size);
       memory = std::move(larger);
     }
-    const auto count = platform::Retrying(
-        [&] { return read(file.descriptor(), data + size, memory.size() - size); });
+    const size_t wanted = std::min<size_t>(memory.size() - size, platform::kMostRead);
+    const auto count =
+        platform::Retrying([&] { return read(file.descriptor(), data + size, wanted); });
     if (count < 0) file.FailWith(errno, "read");
     size += count;
     RequireParsableSize(type, size);

@@ -65,8 +65,9 @@ class IndexedFile {
 
   int Read(char* target, int64_t offset, int64_t size) const {
     for (int64_t done = 0; done < size;) {
+      const size_t wanted = std::min<size_t>(size - done, platform::kMostRead);
       const auto count = platform::Retrying(
-          [&] { return pread(descriptor_, target + done, size - done, offset + done); });
+          [&] { return pread(descriptor_, target + done, wanted, offset + done); });
       if (count <= 0) return count < 0 ? errno : TFN_FILE_CHANGED;
       done += count;
     }

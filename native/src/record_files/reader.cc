@@ -33,6 +33,7 @@ class FileInput final : public RecordInput {
   absl::string_view name() const override { return file_.name(); }
   std::unique_lock<std::mutex> TakeTurn() override { return file_.TakeTurn(); }
   size_t Read(char* buffer, size_t room, size_t) override {
+    room = std::min(room, platform::kMostRead);
     const auto count = platform::Retrying([&] { return read(file_.descriptor(), buffer, room); });
     if (count < 0) file_.FailWith(errno, "read");
     if (!changes_.Accepts({buffer, static_cast<size_t>(count)}))
