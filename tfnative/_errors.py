@@ -2,11 +2,11 @@
 
 
 class Error(Exception):
-    """The base of tfnative's own exceptions."""
+    """The base class of tfnative's own exceptions."""
 
 
 class DecodeError(Error, ValueError):
-    """The input is not a valid message of the type asked for."""
+    """The input is not a valid message of the type that was asked for."""
 
 
 class ChangedError(DecodeError):
@@ -30,7 +30,7 @@ class MissingNameError(Error, KeyError, ValueError):
 
 
 class EncodeError(Error, ValueError):
-    """The message cannot be written."""
+    """The message cannot be written: it is too large, say, or lacks a required field."""
 
 
 class TensorError(Error, ValueError):
@@ -50,7 +50,7 @@ class OwnershipError(Error, ValueError):
 
 
 class ReadOnlyError(Error, TypeError):
-    """The message is const."""
+    """The call would change a const message, or write to read-only memory."""
 
 
 class StalePointerError(Error, ReferenceError):
@@ -58,21 +58,12 @@ class StalePointerError(Error, ReferenceError):
 
 
 class RecordError(DecodeError):
-    """A record file is damaged, or a record does not fit the features asked for."""
+    """A record file is damaged, or a record does not fit the features that were asked for.
+
+    `source` is the file's name, and `record` is the record's index in that file. `offset` is the
+    position of the record's first byte, after any decompression.
+    """
 
     source: str  # the file's name
     record: int  # counted from 0 in that file
     offset: int  # of the record's first byte, after any decompression
-
-
-for _public in (
-    Error,
-    DecodeError,
-    EncodeError,
-    TensorError,
-    OwnershipError,
-    ReadOnlyError,
-    StalePointerError,
-    RecordError,
-):
-    _public.__module__ = "tfnative"

@@ -1,16 +1,18 @@
-"""The names that stored pickles use for code that lives elsewhere."""
+"""The functions that pickles call, and the private modules that stored pickles name."""
 
 import sys
 from types import ModuleType
 
 from tfnative._core.importing import import_late
+from tfnative._core.publishing import publish_all
 from tfnative._messages.pickling import restore, restore_loaded
 from tfnative._schema.extensions import restore_extension
 from tfnative._schema.portable import restore_class, restore_descriptor
 
 __all__ = ["restore", "restore_class", "restore_descriptor", "restore_extension", "restore_loaded"]
+publish_all(__name__)
 
-# A pickle names a function or a class by the module that defined it when the pickle was written.
+# Releases before 0.3 pickled a function or a class under the private module that defined it.
 _MOVED = {
     "_arena": "_pointer.arena",
     "_byte_pointer": "_pointer",
@@ -34,7 +36,7 @@ _MOVED = {
 
 
 class FieldInfo(tuple[object, ...]):
-    """A part of a Java descriptor's pickle in version 1, which is no longer read."""
+    """Stands in for a part of a Java descriptor's pickle of version 1, and drops its contents."""
 
     def __new__(cls, *items: object) -> "FieldInfo":
         return super().__new__(cls)

@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 
 class Aside:
-    """It does without `threading`, whose locks a signal handler could meet in its own thread."""
+    """Runs a call in a new thread.
+
+    It avoids `threading`, because a signal handler could wait for a lock that its own thread holds.
+    """
 
     def __init__(self, call: Callable[[], object]) -> None:
         self._calls, self._errors = [call], list[BaseException]()

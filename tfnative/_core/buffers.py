@@ -80,7 +80,7 @@ def bytes_view(data: BytesLike) -> memoryview:
 
 
 def is_frozen_buffer(data: BytesLike) -> bool:
-    """Whether it is in `bytes` or a read-only mapping."""
+    """Say whether the data is in `bytes` or in a read-only mapping."""
     return type(data) is bytes or _is_frozen(bytes_view(data), (bytes, mmap.mmap))
 
 

@@ -4,13 +4,16 @@ from tfnative._core.glue import UncalledGetter
 
 
 def is_pb2(value: object) -> bool:
-    """Whether it is a message of Google's Python protobuf, or the class of one."""
+    """Say whether a value is a message of Google's Python protobuf, or the class of one."""
     cls = value if isinstance(value, type) else type(value)
     return hasattr(cls, "SerializeToString") and hasattr(getattr(cls, "DESCRIPTOR", 0), "full_name")
 
 
 def kind_of(value: object) -> str:
-    """The name of its type. A `_pb2` class has the same name as ours, so that says more."""
+    """Name a value's type for an error.
+
+    A `_pb2` class is marked, as it has the same name as ours.
+    """
     if isinstance(value, UncalledGetter):
         return repr(value)  # which says how to call it
     if hasattr(type(value), "_message_class"):  # it has the same name as the pointer class
@@ -23,5 +26,5 @@ def kind_of(value: object) -> str:
 
 
 def described(value: object) -> str:
-    """The same where the value says more than its type."""
+    """Name a value for an error, by more than its type where that helps."""
     return kind_of(value) if is_pb2(value) else f"{value!r:.80}"

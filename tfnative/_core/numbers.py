@@ -11,7 +11,7 @@ def in_range(name: str, value: int, least: int, most: int) -> int:
 
 
 def unsigned(value: int, bits: int) -> int:
-    """A negative number becomes its two's complement, as C++ and Java convert it."""
+    """Give a number as unsigned. A negative one becomes its two's complement, as in C++."""
     value = operator.index(value)
     if value >> bits == 0:
         return value

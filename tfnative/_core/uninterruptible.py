@@ -21,5 +21,5 @@ def together(*calls: Callable[[], Any]) -> list[Any]:
 
 
 def chained(first: Callable[[], T], second: Callable[[T], object]) -> None:
-    """`second(first())`."""
+    """Give `second(first())`, with no interrupt between the two calls."""
     list(map(second, starmap(first, [()])))

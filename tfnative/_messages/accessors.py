@@ -114,7 +114,7 @@ FACTORIES: dict[str, Callable[[FieldInfo], Method]] = {
 
 
 def oneof_methods(member: FieldInfo, cases: Callable[[int], object]) -> dict[str, Method]:
-    """By role, the methods of the oneof that `member` is in."""
+    """Make the methods of the oneof that `member` is in, by role."""
 
     def clear(self: Owner) -> None:
         lib.tfn_clear_oneof(self._handle, member.number)

@@ -84,7 +84,10 @@ def make_class(type_id: int) -> type[MessageLite]:
 
 
 def message_class(full_name: str) -> type[MessageLite]:
-    """The class of a message type, such as "tensorflow.TensorProto". Raises KeyError if none."""
+    """Give the class of a message type by its full name, such as "tensorflow.TensorProto".
+
+    It raises KeyError if there is no such type.
+    """
     if not isinstance(full_name, str):
         raise TypeError(f"a type's name is a str, not {type(full_name).__name__}")
     found = schema.type_found(full_name)

@@ -23,7 +23,7 @@ def put_entries(
 
 
 def _present(mapping: Mapping[K, V]) -> Iterator[tuple[K, V]]:
-    """The entries, less those that are removed before their turn."""
+    """Give the entries, and skip each that is removed before the iteration reaches it."""
     for key in mapping:
         if (value := mapping.get(key, _ABSENT)) is not _ABSENT:
             yield key, value
@@ -61,9 +61,11 @@ class FieldMapping(Mapping[K, V]):
         return iter(glue.get_all(self._message, self._field.number))
 
     def items(self) -> ItemsView[K, V]:
+        """Give a live view of the keys and values, in the order of the keys."""
         return _Items(self)
 
     def values(self) -> ValuesView[V]:
+        """Give a live view of the values, in the order of their keys."""
         return LiveValues(self)
 
 
@@ -71,15 +73,15 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
     __slots__ = ()
 
     def _accepted(self, value: Any) -> Any:
-        """What the library takes for a caller's value."""
+        """Convert a caller's value to what the library takes."""
         raise NotImplementedError
 
     def _detached(self, key: Any) -> Any:
-        """A value that outlives its entry."""
+        """Give a key's value in a form that outlives its entry."""
         raise NotImplementedError
 
     def _replace(self, key: K, *replacement: object) -> Any:
-        """Put a value, or none, at the key. Gives the one before, or `_ABSENT`."""
+        """Put a value at the key or, given none, erase it. Give the old value, or `_ABSENT`."""
         while True:
             try:
                 before = self._detached(key)
@@ -98,6 +100,7 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
             raise self._no_key(key)
 
     def setdefault(self, key: K, default: Any = None) -> V:
+        """Give the key's value, after inserting a copy of `default` if the map lacks the key."""
         message, number = self._message, self._field.number
         inserted = False
         try:
@@ -116,12 +119,17 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
         put_entries(self._message, self._field, zip(entries, accepted, strict=True))
 
     def pop(self, key: K, default: Any = _ABSENT) -> Any:
+        """Remove a key, and give a copy of its value. Pointers to the old value go stale.
+
+        If the map lacks the key, it gives `default` or, with none, raises KeyError.
+        """
         value = self._replace(key) if key in self else _ABSENT
         if value is _ABSENT and default is _ABSENT:
             raise self._no_key(key)
         return default if value is _ABSENT else value
 
     def popitem(self) -> tuple[K, V]:
+        """Remove the first key, and give it with a copy of its value, or raise KeyError."""
         while True:
             try:
                 (key,) = glue.key_at(self._message, self._field.number, 0)
@@ -135,4 +143,5 @@ class MutableFieldMapping(FieldMapping[K, V], MutableMapping[K, V]):
         return None if before is _ABSENT else before
 
     def clear(self) -> None:
+        """Remove every entry. Pointers to the values go stale."""
         lib.tfn_clear_field(self._message._handle, self._field.number)

@@ -62,10 +62,13 @@ def _move(message: Any, extension: object, user: str, role: str, *child: object)
 
 
 class Extendable:
-    """Each extendable class gets a copy of these methods, and its stub inherits them."""
+    """The methods that a class has if its type has a range of extensions.
+
+    Each takes what `Schema.extension` gives, and raises TypeError for an extension of another type.
+    """
 
     def HasExtension(self: M, extension: SingularExtension[M, Any, Any]) -> bool:
-        """Whether a singular extension is set."""
+        """Say whether a singular extension is set."""
         _singular(self, extension, "HasExtension()", "ask for its ExtensionSize()")
         return bool(_call(self, extension, "HasExtension()", "has"))
 
@@ -114,7 +117,7 @@ class Extendable:
         """Copy in a value or, given an index first, one element of a repeated extension."""
         field = _own(self, extension, user := "SetExtension()")
         is_repeated = field.cardinality == REPEATED
-        if len(arguments) != 1 + is_repeated:
+        if len(arguments) != (2 if is_repeated else 1):
             advice = "give an index and a value, or use AddExtension()"
             raise wrong_form(field, user, advice if is_repeated else "give one value")
         if field.value_type != "message":

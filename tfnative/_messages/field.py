@@ -19,7 +19,7 @@ class LiveField(glue.Field):
     _flags: ClassVar[int] = abi.TFN_CONST
 
     def _detached(self, key: Any) -> Any:
-        """A value that outlives its place in the field: a copy of a message, or a scalar."""
+        """Give a value that outlives its place in the field: a copy of a message, or a scalar."""
         while isinstance(value := self[key], Owner):
             try:
                 return own(type(value), lib.tfn_clone, value._handle, 0, 0)
@@ -29,10 +29,11 @@ class LiveField(glue.Field):
 
     @property
     def size(self) -> Constant:
-        """The length, called or not: C++ calls it, and `np.size` does not."""
+        """The number of elements. It may also be called, as in C++: `field.size()`."""
         return Constant(len(self))
 
     def empty(self) -> bool:
+        """Say whether the field has no elements."""
         return len(self) == 0
 
     def __copy__(self) -> Any:

@@ -38,10 +38,14 @@ def text_of(message: Owner, flags: int = 0) -> str:
 
 @guard_getters
 class MessageLite(WireMethods):
-    """A pointer to a C++ message.
+    """The base class of every message class. An instance is a pointer to a C++ message.
 
-    `Cls()` is empty, `Cls(field=value)` sets fields, `Cls(other)` copies, `Cls(n)` is a native
-    array of n messages, and `Cls(Pointer(p))` casts. `MessageLite(p)` casts a message of any type.
+    `Cls()` makes an empty message, `Cls(field=value)` sets fields, and `Cls(other)` copies a
+    message. `Cls(n)` makes a native array of n messages. `Cls(Pointer(p))` casts a pointer, and
+    `MessageLite(p)` casts a message of any type.
+
+    Where C++ returns false, a method raises, and leaves the message and any stream as they were. A
+    change raises ReadOnlyError through a const pointer. `==` compares the messages' values.
     """
 
     __slots__ = ()
@@ -93,11 +97,12 @@ class MessageLite(WireMethods):
 
     @classmethod
     def default_instance(cls) -> Self:
-        """The const, empty message that unset fields share."""
+        """Give the const, empty message that unset fields share."""
         return own(cls, lib.tfn_default_instance, cls._type_id)
 
     @classmethod
     def internal_default_instance(cls) -> Self:
+        """Give the same message as `default_instance`."""
         return own(cls, lib.tfn_default_instance, cls._type_id)
 
     @classmethod
@@ -106,73 +111,106 @@ class MessageLite(WireMethods):
 
     @classmethod
     def GetTypeName(cls) -> str:
+        """Give the type's full name, such as "tensorflow.NodeDef"."""
         return cls._info.full_name
 
     @classmethod
     def GetDescriptor(cls) -> Descriptor:
+        """Give the type's descriptor, which lists its fields."""
         return reflection_of(cls._type_id)._descriptor
 
     @classmethod
     def descriptor(cls) -> Descriptor:
+        """Give the type's descriptor, as `GetDescriptor` does."""
         return reflection_of(cls._type_id)._descriptor
 
     @classmethod
     def GetReflection(cls) -> Reflection:
+        """Give the object that reads and changes this type's fields by their descriptors."""
         return reflection_of(cls._type_id)
 
     @classmethod
     def GetMetadata(cls) -> Metadata:
+        """Give the type's descriptor and its reflection, together."""
         return Metadata(reflection_of(cls._type_id))
 
     def New(self, arena: Arena | None = None) -> Self:
-        """An empty message of this type, on the heap or on `arena`."""
+        """Make an empty message of this type, on the heap or on `arena`."""
         return own(type(self), lib.tfn_new, lib.tfn_type_of(self._handle), arena_handle(arena))
 
     def GetArena(self) -> Arena | None:
+        """Give the arena that the message is on, or None if it is on the heap."""
         return own(Arena, lib.tfn_arena_of, self._handle)
 
     def GetMaybeArenaPointer(self) -> Pointer | None:
+        """Give the message's arena as a plain Pointer, or None if it is on the heap."""
         return own(Pointer, lib.tfn_arena_of, self._handle)
 
     def Clear(self) -> None:
+        """Clear every field.
+
+        Pointers to the message's children go stale. It raises BufferError while a view pins any
+        field beneath the message.
+        """
         lib.tfn_clear(self._handle)
 
     def CopyFrom(self, source: Self) -> None:
+        """Replace the message's contents with a copy of `source`, which has the same type.
+
+        The copy shares each payload that nothing can write to. Pointers to the old children go
+        stale. It raises BufferError while a view pins any field beneath the message.
+        """
         lib.tfn_copy_from(self._handle, handle_of(source, "CopyFrom()"))
 
     def MergeFrom(self, source: Self) -> None:
+        """Merge a copy of `source`, which has the same type, into the message.
+
+        Fields that are set in `source` replace scalars, merge into messages and append to repeated
+        fields. Pointers into oneof members and map values go stale. It raises BufferError while a
+        view pins a field that is not inside an element of a repeated field.
+        """
         lib.tfn_merge_from(self._handle, handle_of(source, "MergeFrom()"))
 
     def CheckTypeAndMergeFrom(self, source: MessageLite) -> None:
+        """Merge as `MergeFrom` does, which also checks the type of `source`."""
         lib.tfn_merge_from(self._handle, handle_of(source, "CheckTypeAndMergeFrom()"))
 
     def put(self, source: Self) -> Self:
-        """C++'s assignment operator."""
+        """Copy `source` as `CopyFrom` does, and return this pointer. It is C++'s assignment."""
         MessageLite.CopyFrom(self, source)
         return self
 
     def Swap(self, other: Self) -> None:
-        """Exchange contents. Child pointers follow them, unless the two have different arenas."""
+        """Exchange the contents of two messages of one type.
+
+        On one arena or on the heap, it copies nothing, and pointers to children follow them. Across
+        arenas, it copies, and they go stale. It raises OwnershipError if one message is inside the
+        other.
+        """
         lib.tfn_swap(self._handle, handle_of(other, "Swap()"))
 
     def UnsafeArenaSwap(self, other: Self) -> None:
-        """Swap that never copies: raises OwnershipError if the two have different arenas."""
+        """Swap with no copy, or raise OwnershipError if the two have different arenas."""
         lib.tfn_unsafe_arena_swap(self._handle, handle_of(other, "UnsafeArenaSwap()"))
 
     def IsInitialized(self) -> bool:
+        """Say whether every required field is set. No built-in type has such a field."""
         return bool(lib.tfn_is_initialized(self._handle))
 
     def InitializationErrorString(self) -> str:
-        """The paths of the required fields that are missing."""
+        """Give the paths of the required fields that are missing, separated by commas."""
         return missing_fields(self)
 
     def DebugString(self) -> str:
+        """Give the message in text format, with one field on each line."""
         return text_of(self)
 
     def ShortDebugString(self) -> str:
+        """Give the message in text format, on one line."""
         return text_of(self, abi.TFN_SINGLE_LINE)
 
     def toString(self) -> str:
+        """Give the message in text format, as `DebugString` does."""
         return text_of(self)
 
     def __sizeof__(self) -> int:
@@ -212,7 +250,7 @@ class MessageLite(WireMethods):
 
 @cached_by_type
 def _upcast_class(type_id: int) -> type[MessageLite]:
-    """It has all of its type's methods. As in JavaCPP, `Cls()` casts it back and does not copy."""
+    """Make the class that `MessageLite(p)` gives. As in JavaCPP, `Cls()` casts it with no copy."""
     namespace = {"__slots__": (), "__module__": __name__, "_is_upcast": True}
     return type(message_classes[type_id].__name__, (message_classes[type_id],), namespace)
 

@@ -17,9 +17,11 @@ class Metadata:
         self._reflection = reflection
 
     def descriptor(self) -> Descriptor:
+        """Give the message type's descriptor."""
         return self._reflection._descriptor
 
     def reflection(self) -> Reflection:
+        """Give the message type's reflection."""
         return self._reflection
 
     def __eq__(self, other: object) -> bool:

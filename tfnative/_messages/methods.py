@@ -28,7 +28,7 @@ _PARSE_MESSAGE, _MERGE_MESSAGE = abi.TFN_PARSE_MESSAGE, abi.TFN_MERGE_MESSAGE
 
 
 def _checked(stream: Any, kind: str) -> Any:
-    # By name, so that the streams are imported only by those who make one.
+    # The check is by name, so that only a program that makes a stream imports the streams.
     if getattr(type(stream), "_kind", None) != kind:
         raise TypeError(f"expected a {kind}, not {type(stream).__name__}")
     return stream
@@ -54,7 +54,7 @@ def _fill_string(output: object, data: bytes, *, append: bool) -> None:
 
 @guard_getters
 class WireMethods(Pointer):
-    """Where C++ returns false, these raise, and leave the message and any stream as they were."""
+    """The methods of `MessageLite` that parse and serialize."""
 
     __slots__ = ()
 
@@ -68,23 +68,37 @@ class WireMethods(Pointer):
 
     @classmethod
     def FromString(cls, data: Memory) -> Self:
+        """Parse a new message from a buffer, as `tfn.parse(data, cls)` does."""
         return parse(data, cls)
 
     def ParseFromString(self, data: Memory | str) -> Literal[True]:
+        """Replace the message's contents with those that `data` encodes.
+
+        Big tensors point into immutable `bytes`, and any other buffer is copied once. Bad input
+        raises DecodeError. Pointers to the old children go stale. It raises BufferError while a
+        view pins any field beneath the message.
+        """
         glue.parse_into(self, *_string_source(data))
         return True
 
     def ParseFromArray(self, data: Memory | str, size: int | None = None) -> Literal[True]:
+        """Parse the first `size` bytes of `data`, or all of them, as `ParseFromString` does."""
         return WireMethods.ParseFromString(self, readable_string(data, size))
 
     def MergeFromString(self, data: Memory | str) -> Literal[True]:
+        """Merge the message that `data` encodes, by the rules of `MergeFrom`.
+
+        Bad input raises DecodeError.
+        """
         glue.merge_bytes(self, *_string_source(data))
         return True
 
     def ByteSizeLong(self) -> int:
+        """Give the number of bytes that the message takes when it is serialized."""
         return lib.tfn_byte_size(self._handle)
 
     def SerializeAsString(self) -> bytes:
+        """Give the message's bytes. They are a copy, payloads included."""
         return glue.serialize(self, 0)
 
     @overload
@@ -96,7 +110,10 @@ class WireMethods(Pointer):
     def SerializeToString(
         self, output: bytearray | BytePointer | None = None, *, deterministic: bool = False
     ) -> bytes | Literal[True]:
-        """Return the bytes or, as in C++, replace the contents of `output` with them."""
+        """Give the message's bytes or, as in C++, put them in `output` and return True.
+
+        The bytes replace what `output` held. `deterministic` sorts map entries by their keys.
+        """
         data = serialize(self, deterministic=deterministic)
         if output is None:
             return data
@@ -104,16 +121,21 @@ class WireMethods(Pointer):
         return True
 
     def AppendToString(self, output: bytearray | BytePointer) -> Literal[True]:
+        """Append the message's bytes to `output`."""
         _fill_string(output, serialize(self), append=True)
         return True
 
     def SerializeToArray(self, data: Memory, size: int | None = None) -> Literal[True]:
-        """Write the bytes at the start of a writable buffer."""
+        """Write the message's bytes at the start of a writable buffer.
+
+        It raises EncodeError, and writes nothing, if they do not fit in the buffer or in `size`
+        bytes.
+        """
         write_into(writable(data, size), self)
         return True
 
     def GetCachedSize(self) -> int:
-        """What the last `ByteSizeLong` or serialization found, even if it is out of date."""
+        """Give the size that the last `ByteSizeLong` or serialization found, even if it is old."""
         return lib.tfn_private_cached_size(self._handle)
 
     @overload
@@ -123,7 +145,10 @@ class WireMethods(Pointer):
     @overload
     def SerializeWithCachedSizesToArray(self, target: BytesLike) -> memoryview: ...
     def SerializeWithCachedSizesToArray(self, target: Memory) -> Pointer | ByteBuffer | memoryview:
-        """Write the bytes, with sizes that are up to date, and return what follows them."""
+        """Write the message's bytes at the start of `target`, and give the memory after them.
+
+        It computes the sizes again, and raises EncodeError if the bytes do not fit.
+        """
         room = writable(target)
         size = write_into(room, self)
         if isinstance(target, Pointer):
@@ -139,7 +164,11 @@ class WireMethods(Pointer):
     def ParseFrom(
         self, flags: int, source: Memory | str | ZeroCopyInputStream | CodedInputStream
     ) -> Literal[True]:
-        """C++'s `ParseFrom<flags>(source)`. Over a buffer, `WithAliasing` means `alias=True`."""
+        """Parse or merge from a buffer or a stream, as C++'s `ParseFrom<flags>(source)` does.
+
+        `flags` is one of the `kParse` and `kMerge` constants. For a buffer, those that end in
+        `WithAliasing` mean `alias=True`, as in `tfn.parse`.
+        """
         if not 0 <= operator.index(flags) <= WireMethods.kParsePartialWithAliasing:
             raise ValueError(f"{flags} is not one of the kParse and kMerge flags")
         read = glue.parse_into if flags & _PARSE else glue.merge_bytes
@@ -155,40 +184,50 @@ class WireMethods(Pointer):
         return True
 
     def ParseFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
-        """Read up to the stream's limit or end or, as in C++, up to a zero or end-group tag."""
+        """Replace the message's contents with those that are read from a coded stream.
+
+        It reads up to the stream's limit or end or, as in C++, up to a zero or end-group tag. Bad
+        input raises DecodeError.
+        """
         glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _PARSE_MESSAGE, self)
         return True
 
     def MergeFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
+        """Read as `ParseFromCodedStream` does, and merge the result into the message."""
         glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _MERGE_MESSAGE, self)
         return True
 
     def ParseFromZeroCopyStream(self, input: ZeroCopyInputStream) -> Literal[True]:
+        """Parse all the rest of a stream, as `ParseFromString` parses a buffer."""
         return self._read_raw(glue.parse_into, input, None)
 
     def ParseFromBoundedZeroCopyStream(
         self, input: ZeroCopyInputStream, size: int
     ) -> Literal[True]:
+        """Parse the next `size` bytes of a stream. It raises DecodeError if there are fewer."""
         return self._read_raw(glue.parse_into, input, operator.index(size))
 
     def MergeFromBoundedZeroCopyStream(
         self, input: ZeroCopyInputStream, size: int
     ) -> Literal[True]:
+        """Merge the next `size` bytes of a stream. It raises DecodeError if there are fewer."""
         return self._read_raw(glue.merge_bytes, input, operator.index(size))
 
     def SerializeToCodedStream(self, output: CodedOutputStream) -> Literal[True]:
+        """Write the message's bytes to a coded stream, with no size before them."""
         _checked(output, "CodedOutputStream")._write_message(self)
         return True
 
     def SerializeToZeroCopyStream(self, output: ZeroCopyOutputStream) -> Literal[True]:
+        """Write the message's bytes to a stream, with no size before them."""
         _checked(output, "ZeroCopyOutputStream")._write_message(self)
         return True
 
     def SerializeWithCachedSizes(self, output: CodedOutputStream) -> None:
-        """Sizes that are out of date are computed again, where C++ would overrun its buffer."""
+        """Write as `SerializeToCodedStream` does. Unlike C++, it computes the sizes again."""
         WireMethods.SerializeToCodedStream(self, output)
 
-    # A class with required fields has those of required.py instead.
+    # A class with required fields replaces the `Partial` names with the methods of required.py.
     ByteSize = ByteSizeLong
     ParsePartialFromString = ParseFromString
     ParsePartialFromArray = ParseFromArray

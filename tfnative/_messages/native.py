@@ -41,7 +41,7 @@ Method = Native | Callable[..., Any]
 def make_accessor(
     cls: type, field: FieldInfo, names: Mapping[str, str], role: str, does: Method, doc: Documenter
 ) -> glue.Accessor:
-    """`names` has this accessor's name by its role, and may have its siblings' too."""
+    """Make an accessor of `cls`. `names` has its name by its role, and may have its siblings'."""
     if isinstance(does, Native):
         least = 0 if does.container else len(does.parameters)
         delegated, function = does.delegate or (None, None)

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from tfnative._core.importing import import_late
+from tfnative._core.publishing import publish
 from tfnative._schema import info as schema
 from tfnative._schema.registry import enum_classes, message_classes
 
@@ -66,10 +67,13 @@ def lazy_imports(module_name: str, *submodules: str) -> dict[str, Maker]:
     return {name: partial(import_late, f"{module_name}.{name}") for name in submodules}
 
 
-def lazy_names(module_name: str, *names: str) -> dict[str, Maker]:
-    """Names from a module that is imported only when one of them is used."""
+def lazy_names(module_name: str, homes: Mapping[str, list[str]]) -> dict[str, Maker]:
+    """Make the getters of a package's names, given the submodule that defines each."""
 
-    def load(name: str) -> Any:
-        return getattr(import_late(module_name), name)
+    def load(home: str, name: str) -> Any:
+        module = import_late(f"{module_name}.{home}")
+        for sibling in homes[home]:  # a function may return an instance of one
+            publish(module_name, getattr(module, sibling))
+        return getattr(module, name)
 
-    return {name: partial(load, name) for name in names}
+    return {name: partial(load, home, name) for home, names in homes.items() for name in names}

@@ -29,19 +29,19 @@ def packed_fields(message: Owner, prefix: str, user: str) -> dict[str, Any]:
 
 
 def PackFrom(self: Any, message: Owner, type_url_prefix: str = TYPE_URL_PREFIX) -> Literal[True]:
-    """Hold a message's bytes, and its type's name behind the prefix."""
+    """Store a message's bytes, and its type's name after the prefix."""
     packed = type(self)(**packed_fields(message, type_url_prefix, "PackFrom()"))
     self.Swap(packed)  # so that both fields change, or neither
     return True
 
 
 def Is(self: Any, message: Owner | type[Owner]) -> bool:
-    """Whether it holds the type of this class or message."""
+    """Say whether this Any holds the type of the given class or message."""
     return bool(self.type_url().endswith(f"/{full_name(message, 'Is()')}"))
 
 
 def UnpackTo(self: Any, message: Owner) -> Literal[True]:
-    """Parse what it holds into `message`. If that is of another type, raise DecodeError."""
+    """Parse the stored bytes into `message`. It raises DecodeError if the types differ."""
     handle_of(message, "UnpackTo()")
     if not Is(self, message):
         name = full_name(message, "UnpackTo()")

@@ -24,7 +24,7 @@ def wire_parts(message: Owner, protocol: int) -> list[Any]:
     if protocol < 5 or lib.tfn_byte_size(message._handle) < _OUT_OF_BAND:
         return [serialize(message)]
     lib.tfn_private_count_payloads(message._handle, _LEAST_SHARED, _OUT_OF_BAND - 1)
-    # Not over a memoryview: the collector may clear one that is still exported, and then crashes.
+    # A PickleBuffer must not wrap a memoryview: the collector may clear that one, and then crash.
     return [
         pickle.PickleBuffer(chunk) if memoryview(chunk).nbytes >= _OUT_OF_BAND else bytes(chunk)
         for chunk in glue.serialize_chunks(message, 0, 0)
@@ -38,7 +38,7 @@ def reduce(message: Owner, info: TypeInfo, protocol: int) -> tuple[Any, ...]:
 
 
 def parse_parts(parts: tuple[Any, ...], cls: type[M]) -> M:
-    """A part that can still be written to is copied, because its transport may use it again."""
+    """Parse a pickle's parts. A writable part is copied, because its transport may reuse it."""
     type_id, flags = cls._type_id, cls._handle_flags | abi.TFN_PARTIAL  # type: ignore[attr-defined]
     if len(parts) == 1 and type(parts[0]) is bytes:
         return glue.parse(cls, type_id, None, parts[0], FROZEN, flags)
@@ -53,6 +53,3 @@ def restore(type_name: str, *parts: Any) -> Any:
 
 def restore_loaded(cls: type[M], *parts: Any) -> M:
     return parse_parts(parts, cls)
-
-
-restore.__module__ = restore_loaded.__module__ = "tfnative._pickling"

@@ -39,7 +39,10 @@ def _memory_of_array(array: np.ndarray[Any, Any]) -> memoryview | str | None:
 
 
 def memory_of(value: Any) -> memoryview | str | None:
-    """A new contiguous view of its bytes, or what to call it in a refusal; None if it has none."""
+    """Give a contiguous view of a value's bytes, or the words that refuse it.
+
+    A value that has no bytes gives None.
+    """
     if isinstance(value, np.generic):
         return None  # a number, though it is a buffer too
     if not isinstance(value, np.ndarray):

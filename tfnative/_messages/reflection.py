@@ -25,6 +25,20 @@ from tfnative._schema.units import cached_by_type
 
 _Method = Callable[..., Any]
 _SHAPES = {SINGULAR: "singular", REPEATED: "repeated", MAP: "a map"}
+_DOCS = {
+    "get": "Give the value of a singular {} field, or its default.",
+    "set": "Set a singular {} field to the value that follows `field`.",
+    "get_scalars": "Give the element of a repeated {} field at the index that follows `field`.",
+    "set_element": "Replace an element of a repeated {} field. Give an index and a value.",
+    "add_scalar": "Append the value that follows `field` to a repeated {} field.",
+    "get_child": "Give a const pointer to a singular field's message, or to a default one.",
+    "mutable_child": "Give a pointer that can change a field's message, which is made if need be.",
+    "release": "Take a field's message out and give it, or None, as `release_x()` does.",
+    "unsafe_release": "Take the message out with no copy, as `unsafe_arena_release_x()` does.",
+    "get_children": "Give a const pointer to the message at the index that follows `field`.",
+    "mutable_children": "Give a pointer that can change the message at the index after `field`.",
+    "add_child": "Append an empty message to a repeated field, and give a pointer to it.",
+}
 
 
 def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
@@ -38,6 +52,7 @@ def _typed(role: str, cardinality: int, cpp_type: str) -> _Method:
             raise TypeError(f"an element of {found.label} needs an index")
         return self._accessor(role, found)(message, *rest)
 
+    method.__doc__ = _DOCS.get(role, "").format(cpp_type)
     return method
 
 
@@ -70,9 +85,11 @@ def _number(field: FieldDescriptor, value: EnumValueDescriptor) -> int:
 
 
 class Reflection:
-    """The methods of C++'s Reflection, for one message type.
+    """Reads and changes the fields of one message type by their descriptors, as in C++.
 
-    A message, field or value of the wrong type raises TypeError, where C++ would abort.
+    `message.GetReflection()` gives it. Each method copies, pins and makes pointers stale as the
+    field's own accessor does. A message, field or value of the wrong type raises TypeError, where
+    C++ would abort.
     """
 
     def __init__(self, type_id: int) -> None:
@@ -81,7 +98,10 @@ class Reflection:
         self._accessors: dict[tuple[str, int], _Method] = {}
 
     def _accessor(self, role: str, field: FieldInfo) -> _Method:
-        """It takes any message, because the type has been checked."""
+        """Give a field's accessor.
+
+        It takes any message, because the caller has checked the type.
+        """
         if (place := (role, field.number)) not in self._accessors:
             names, method = {role: field.name}, FACTORIES[role](field)
             self._accessors[place] = make_accessor(Owner, field, names, role, method, pointer_doc)
@@ -115,18 +135,20 @@ class Reflection:
         return [oneof.field(index) for index in range(oneof.field_count())]
 
     def HasField(self, message: WireMethods, field: FieldDescriptor) -> bool:
-        """Whether a singular field is set or, if it has no presence, is not its default."""
+        """Say whether a singular field is set or, if it has no presence, is not its default."""
         return bool(self._accessor("has", self._field(message, field, SINGULAR))(message))
 
     def FieldSize(self, message: WireMethods, field: FieldDescriptor) -> int:
+        """Count the elements of a repeated field, or the entries of a map."""
         number = self._field(message, field, REPEATED, MAP).number
         return glue.size(message, number)
 
     def ClearField(self, message: WireMethods, field: FieldDescriptor) -> None:
+        """Clear a field. Pointers to its messages go stale."""
         self._accessor("clear", self._field(message, field))(message)
 
     def ListFields(self, message: WireMethods) -> list[FieldDescriptor]:
-        """The fields that are set or not empty, by number."""
+        """List the fields that are set or not empty, in the order of their numbers."""
         self._require_own(message)
         fields = [
             *self._descriptor._all_fields,
@@ -139,26 +161,31 @@ class Reflection:
         ]
 
     def FindKnownExtensionByName(self, full_name: str) -> FieldDescriptor | None:
+        """Give the loaded extension of this type that has a full name, or None."""
         known = map(FieldDescriptor, self._info.extension_keys())
         return first(known, FieldDescriptor.full_name, full_name)
 
     def FindKnownExtensionByNumber(self, number: int) -> FieldDescriptor | None:
+        """Give the loaded extension of this type that has a field number, or None."""
         known = map(FieldDescriptor, self._info.extension_keys())
         return first(known, FieldDescriptor.number, number)
 
     def GetOneofFieldDescriptor(
         self, message: WireMethods, oneof: OneofDescriptor
     ) -> FieldDescriptor | None:
-        """The member that is set."""
+        """Give the member of a oneof that is set, or None."""
         return next((f for f in self._members(message, oneof) if self.HasField(message, f)), None)
 
     def HasOneof(self, message: WireMethods, oneof: OneofDescriptor) -> bool:
+        """Say whether any member of a oneof is set."""
         return self.GetOneofFieldDescriptor(message, oneof) is not None
 
     def ClearOneof(self, message: WireMethods, oneof: OneofDescriptor) -> None:
+        """Clear the member of a oneof that is set. Pointers into it go stale."""
         self.ClearField(message, self.GetOneofFieldDescriptor(message, oneof) or oneof.field(0))
 
     def Swap(self, first: WireMethods, second: WireMethods) -> None:
+        """Exchange the contents of two messages, as `first.Swap(second)` does."""
         self._require_own(first)
         lib.tfn_swap(first._handle, handle_of(second, "Swap()"))
 
@@ -183,26 +210,31 @@ class Reflection:
     )
 
     def GetEnum(self, message: WireMethods, field: FieldDescriptor) -> EnumValueDescriptor:
+        """Give the descriptor of an enum field's value, or raise ValueError if it has no name."""
         return _described(field, self.GetEnumValue(message, field))
 
     def GetRepeatedEnum(
         self, message: WireMethods, field: FieldDescriptor, index: int
     ) -> EnumValueDescriptor:
+        """Give the descriptor of the value at an index, or raise ValueError if it has no name."""
         return _described(field, self.GetRepeatedEnumValue(message, field, index))
 
     def SetEnum(
         self, message: WireMethods, field: FieldDescriptor, value: EnumValueDescriptor
     ) -> None:
+        """Set an enum field to the value that a descriptor names."""
         self.SetEnumValue(message, field, _number(field, value))
 
     def SetRepeatedEnum(
         self, message: WireMethods, field: FieldDescriptor, index: int, value: EnumValueDescriptor
     ) -> None:
+        """Replace the element at an index with the value that a descriptor names."""
         self.SetRepeatedEnumValue(message, field, index, _number(field, value))
 
     def AddEnum(
         self, message: WireMethods, field: FieldDescriptor, value: EnumValueDescriptor
     ) -> None:
+        """Append the value that a descriptor names to a repeated enum field."""
         self.AddEnumValue(message, field, _number(field, value))
 
     GetMessage = _typed("get_child", SINGULAR, "message")
@@ -218,11 +250,13 @@ class Reflection:
     def SetAllocatedMessage(
         self, message: WireMethods, sub_message: WireMethods | None, field: FieldDescriptor
     ) -> None:
+        """Move a top-level message into a field, as `set_allocated_x()` does."""
         self._set_allocated(message, field, sub_message)
 
     def UnsafeArenaSetAllocatedMessage(
         self, message: WireMethods, sub_message: WireMethods | None, field: FieldDescriptor
     ) -> None:
+        """Move a top-level message in with no copy, as `unsafe_arena_set_allocated_x()` does."""
         self._unsafe_set_allocated(message, field, sub_message)
 
     def _whole(self, prefix: str, message: WireMethods, field: FieldDescriptor) -> Any:
@@ -232,19 +266,22 @@ class Reflection:
         return self._accessor(role, found)(message)
 
     def GetRepeatedFieldRef(self, message: WireMethods, field: FieldDescriptor) -> Any:
-        """The live sequence of a repeated field, or the live mapping of a map."""
+        """Give the read-only live sequence of a repeated field, or the live mapping of a map."""
         return self._whole("get", message, field)
 
     def GetMutableRepeatedFieldRef(self, message: WireMethods, field: FieldDescriptor) -> Any:
+        """Give the live list that changes a repeated field, or the live dict of a map."""
         return self._whole("mutable", message, field)
 
     def RemoveLast(self, message: WireMethods, field: FieldDescriptor) -> None:
+        """Remove the last element of a repeated field, or raise IndexError."""
         self._field(message, field, REPEATED)
         self.GetMutableRepeatedFieldRef(message, field).RemoveLast()
 
     def SwapElements(
         self, message: WireMethods, field: FieldDescriptor, first: int, second: int
     ) -> None:
+        """Exchange two elements of a repeated field. Pointers to them follow."""
         number = self._field(message, field, REPEATED).number
         lib.tfn_swap_elements(message._handle, number, first, second)
 

@@ -71,10 +71,10 @@ def _advise_on_ambiguous(label: str, spellings: list[str], instance: object) -> 
 def refuse_ambiguous(
     cls: type, ambiguous: Mapping[str, list[Meaning]], bases: Mapping[str, type]
 ) -> None:
-    """`bases` has the classes that it inherits from, by the names that users know."""
+    """Make each ambiguous name raise. `bases` has the base classes, by the names users know."""
     for name, meanings in ambiguous.items():
         spellings = [
-            f"{one.name}{'()' * (one.role != 'constant')} for "
+            f"{one.name}{'' if one.role == 'constant' else '()'} for "
             f"{_ASPECTS.get(one.role, '')}{one.subject}"
             for one in meanings
         ]

@@ -74,7 +74,11 @@ class ListLike(Sequence[T_co]):
 
 
 class RepeatedField(LiveField, ListLike[T]):
-    """A read-only sequence that always shows the field's current elements."""
+    """A read-only sequence that always shows a repeated field's current elements.
+
+    An index gives a pointer to a message, with no copy, or a copy of a scalar. A slice gives a
+    list.
+    """
 
     __slots__ = ()
 
@@ -118,18 +122,19 @@ class RepeatedField(LiveField, ListLike[T]):
         return field.value_type == "message" and isinstance(value, message_classes[field.value_id])
 
     def _as_element(self, value: Any) -> Any:
-        """An array is sought as the bytes that it would be stored as."""
+        """Give the bytes that an array would be stored as, or any other value as it is."""
         memory = memory_of(value) if self._field.value_type == "bytes" else None
         return memory.tobytes() if isinstance(memory, memoryview) else value
 
     def count(self, value: Any) -> int:
+        """Count the elements that equal `value`."""
         if not self._is_own_message(value):
             return self[:].count(self._as_element(value))
         handle, number = self._message._handle, self._field.number
         return lib.tfn_private_count_equal(handle, number, 0, sys.maxsize, value._handle, ffi.NULL)
 
     def _find(self, value: Any, start: int = 0, stop: int = sys.maxsize) -> int:
-        """The index of the first equal element, or -1."""
+        """Give the index of the first equal element, or -1."""
         if not self._is_own_message(value):
             try:
                 return self[:].index(self._as_element(value), start, stop)
@@ -146,6 +151,7 @@ class RepeatedField(LiveField, ListLike[T]):
         return ValueError(f"{reprlib.repr(value)} is not in {self._field.label}")
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        """Give the index of the first element that equals `value`, or raise ValueError."""
         found = self._find(value, start or 0, sys.maxsize if stop is None else stop)
         if found < 0:
             raise self._absent(value)
@@ -155,6 +161,7 @@ class RepeatedField(LiveField, ListLike[T]):
         return self._find(value) >= 0
 
     def Get(self, index: SupportsIndex) -> T:
+        """Give the element at an index. As in C++, the index cannot be negative."""
         return self[self._from_start(index)]
 
     def _from_start(self, index: SupportsIndex) -> int:
@@ -167,7 +174,11 @@ class RepeatedField(LiveField, ListLike[T]):
 
 
 class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
-    """A list-like view of a repeated field. Messages are copied in."""
+    """A list that changes a repeated field. Messages are copied in.
+
+    Pointers to an element go stale when it is removed. A change raises BufferError while a view
+    pins the field, or a part of what the change would remove.
+    """
 
     __slots__ = ()
 
@@ -191,10 +202,12 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         glue.delete_slice(self._message, self._field.number, index)
 
     def insert(self, index: int, value: T) -> None:
+        """Insert a copy of `value` before an index."""
         field = self._field
         glue.insert(self._message, field.number, field_value(field, value), _bound(index))
 
     def append(self, value: T) -> None:
+        """Append a copy of `value`."""
         field = self._field
         glue.splice(self._message, field.number, abi.TFN_END, 0, (field_value(field, value),))
 
@@ -206,6 +219,7 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         return glue.exchange(self._message, self._field.number, (value,), (), index)
 
     def pop(self, index: int = -1) -> T:
+        """Remove the element at an index, and give a copy of it."""
         index = operator.index(index)
         while True:
             value: T = self._detached(index)
@@ -213,6 +227,7 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
                 return value
 
     def remove(self, value: T) -> None:
+        """Remove the first element that equals `value`, or raise ValueError."""
         value = self._as_element(value)
         while (index := self._find(value)) >= 0:
             try:
@@ -224,9 +239,11 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         raise self._absent(value)
 
     def clear(self) -> None:
+        """Remove every element."""
         lib.tfn_clear_field(self._message._handle, self._field.number)
 
     def reverse(self) -> None:
+        """Reverse the elements in place. Pointers to them follow."""
         lib.tfn_private_reverse(self._message._handle, self._field.number)
 
     def sort(self, *, key: Callable[[T], Any] | None = None, reverse: bool = False) -> None:
@@ -245,9 +262,11 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         lib.tfn_swap_elements(self._message._handle, self._field.number, first, second)
 
     def DeleteSubrange(self, start: int, count: int) -> None:
+        """Remove `count` elements, from the index `start` on."""
         self._splice(self._from_start(start), count)
 
     def RemoveLast(self) -> None:
+        """Remove the last element, or raise IndexError."""
         del self[-1]
 
     @overload
@@ -255,7 +274,7 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
     @overload
     def Add(self, value: T, /) -> None: ...
     def Add(self, *value: T) -> Any:
-        """Append a value; or an empty message, and give it."""
+        """Append a copy of a value. With none, append an empty message and give a pointer to it."""
         field = self._field
         if value or field.value_type != "message":
             return self.append(*value)
@@ -263,17 +282,21 @@ class MutableRepeatedField(RepeatedField[T], MutableSequence[T]):
         return own(cls, lib.tfn_add_child, handle, field.number, abi.TFN_END, 0)
 
     def Mutable(self, index: SupportsIndex) -> T:
+        """Give a pointer that can change the message at an index."""
         if self._field.value_type != "message":
             raise TypeError(f"{self._field.label} holds no messages: use Set(index, value)")
         return self.Get(index)
 
     def Set(self, index: SupportsIndex, value: T) -> None:
+        """Replace the element at an index with a copy of `value`. The index cannot be negative."""
         self[self._from_start(index)] = value
 
     def Truncate(self, size: int) -> None:
+        """Keep only the first `size` elements."""
         del self[self._from_start(size) :]
 
     def CopyFrom(self, values: Iterable[T]) -> None:
+        """Replace all the elements with copies of `values`."""
         self[:] = values
 
     MergeFrom, Clear = extend, clear
@@ -293,17 +316,21 @@ def array_of(
 
 
 class RepeatedNumbers(RepeatedField[T]):
-    """Also gives `np.asarray` a read-only view, which pins the field while it lives."""
+    """A sequence of numbers. `np.asarray` gives a read-only view, which pins the field."""
 
     __slots__ = ()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         writable = not self._flags and self._field.value_type in _FIXED_WIDTH
-        return array_of(self._message, self._field, dtype, copy, abi.TFN_WRITABLE * writable)
+        flags = abi.TFN_WRITABLE if writable else 0
+        return array_of(self._message, self._field, dtype, copy, flags)
 
 
 class MutableRepeatedNumbers(RepeatedNumbers[T], MutableRepeatedField[T]):
-    """Its array view is writable if the numbers have a fixed width on the wire, as floats do."""
+    """A list of numbers. `np.asarray` gives a view, which pins the field.
+
+    The view is writable if the numbers have a fixed width on the wire, as floats do.
+    """
 
     __slots__ = ()
 

@@ -19,7 +19,9 @@ def shape_text(shape: Owner) -> str:
     rank = glue.size(shape, _DIM)
     dims = (glue.child(shape, _DIM, Owner, abi.TFN_CONST, i) for i in range(min(rank, _MOST_DIMS)))
     sizes = ["?" if size < 0 else str(size) for size in (glue.get(dim, _SIZE) for dim in dims)]
-    return f"[{', '.join(sizes + ['...'] * (rank > _MOST_DIMS))}]"
+    if rank > _MOST_DIMS:
+        sizes.append("...")
+    return f"[{', '.join(sizes)}]"
 
 
 def holds(field: FieldInfo, full_name: str) -> bool:
@@ -44,7 +46,7 @@ def value_text(message: Owner, field: FieldInfo, *key: object, longest: int = 40
 def _summary(message: Owner, field: FieldInfo) -> str | None:
     if field.cardinality != SINGULAR:
         size = glue.size(message, field.number)
-        return f"<{size} item{'s' * (size > 1)}>" if size else None
+        return f"<{size} {'item' if size == 1 else 'items'}>" if size else None
     if not glue.has(message, field.number):
         return None
     if holds(field, "tensorflow.TensorShapeProto"):

@@ -20,7 +20,7 @@ def missing_fields(message: Owner) -> str:
 
 
 def unchecked(message: M) -> M:
-    """Another pointer, through which the message may be parsed or written with fields missing."""
+    """Give another pointer, which can parse or write the message with required fields missing."""
     flags = abi.TFN_CONST_IF_IT_IS | abi.TFN_PARTIAL
     return own(type(message), lib.tfn_share, message._handle, flags)
 

@@ -5,7 +5,7 @@ from tfnative._errors import Error
 
 
 def held_bytes(message: Owner) -> int:
-    """Its size on the wire, which counts every payload and copies none."""
+    """Give the message's size on the wire, which counts every payload and copies none."""
     try:
         return int(lib.tfn_byte_size(message._handle))
     except Error:  # a stale pointer holds nothing

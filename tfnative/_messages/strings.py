@@ -116,7 +116,7 @@ def _first_bytes(value: Any, size: int) -> bytes:
 def other_form(
     field: FieldInfo, role: str, usual: int, given: tuple[Any, ...]
 ) -> tuple[object, ...] | Callable[[Owner], object] | None:
-    """For a call that does not have the usual number of arguments: those, or what to do instead."""
+    """Adapt a call with an unusual number of arguments: give the usual ones, or a function."""
     if role == "get":
         return partial(_element, field, given[0]) if len(given) == 1 else None
     if len(given) == usual + 1:

@@ -56,8 +56,10 @@ def _field_lines(message: Owner, of: FieldInfo) -> Iterator[_Line]:
     size = glue.size(message, of.number)
     if of.cardinality != MAP and of.value_type != "message":
         values = [value_text(message, of, index) for index in range(min(size, _MOST_SCALARS))]
-        more = [f"and {size - len(values):,} more"] * (size > len(values))
-        yield from [_Line(f"{of.name}: [{', '.join(values + more)}]")] * bool(size)
+        if size > len(values):
+            values.append(f"and {size - len(values):,} more")
+        if values:
+            yield _Line(f"{of.name}: [{', '.join(values)}]")
         return
     for index in range(min(size, _MOST_MESSAGES)):
         key = glue.key_at(message, of.number, index) if of.cardinality == MAP else [index]
@@ -67,7 +69,7 @@ def _field_lines(message: Owner, of: FieldInfo) -> Iterator[_Line]:
 
 
 def _open(root: _Line) -> None:
-    """Level by level, so that one deep field does not use up the lines."""
+    """Fill in the tree level by level, so that one deep field does not use up the lines."""
     waiting, count = deque([root]), 1
     while waiting:
         line = waiting.popleft()

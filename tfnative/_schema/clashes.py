@@ -46,7 +46,7 @@ def safe_name(name: str, reserved: Container[str]) -> str:
 
 
 def _take(stem: str, patterns: Mapping[str, str], taken: set[str]) -> dict[str, str]:
-    """The names from the first stem with which all are free."""
+    """Take the names of the first stem for which every pattern gives a free name."""
     while True:
         names = {role: pattern.format(stem) for role, pattern in patterns.items()}
         if not all(name.isidentifier() for name in names.values()):

@@ -99,7 +99,7 @@ class DescribedField(Described):
 class DescribedOneof(Described):
     @cached_property
     def _info(self) -> int:
-        """Its index."""
+        """The oneof's index in its message type."""
         return type_named(self._scope_name).oneofs.index(self._short_name)
 
     @property

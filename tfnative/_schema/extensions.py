@@ -23,30 +23,28 @@ In = TypeVar("In", contravariant=True)  # what it takes
 class Extension(Generic[M, V, In]):
     """Names one extension, for `GetExtension` and the like. `schema.extension()` gives it."""
 
-    __module__ = "tfnative.schemas"
-
     def __init__(self, _key: str) -> None:
         self._key, self._info = _key, schema.extension_named(_key)
         self._accessors: dict[object, Callable[..., Any]] = {}
 
     def number(self) -> int:
-        """Its field number."""
+        """Give the extension's field number."""
         return self._info.field.number
 
     def full_name(self) -> str:
-        """The name that text and JSON put in brackets."""
+        """Give the extension's full name, which text and JSON put in brackets."""
         return schema.plain(self._key)
 
     def descriptor(self) -> FieldDescriptor:
-        """Its descriptor, for the C++ API's reflection."""
+        """Give the extension's descriptor, for the C++ API's reflection."""
         return FieldDescriptor(self._key)
 
     def getNumber(self) -> int:
-        """Java's name for `number()`."""
+        """Give the extension's field number, as `number()` does."""
         return self._info.field.number
 
     def getDescriptor(self) -> Any:
-        """Its descriptor, for the Java API's reflection."""
+        """Give the extension's descriptor, for the Java API's reflection."""
         return import_late("tfnative.java").Descriptors.FieldDescriptor(self._key)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -57,7 +55,7 @@ class Extension(Generic[M, V, In]):
 
 
 class SingularExtension(Extension[M, V, In]):
-    """The two kinds let a type checker tell which accessors fit."""
+    """An extension that has one value. Its class tells a type checker which accessors fit."""
 
 
 class RepeatedExtension(Extension[M, V, In]):
@@ -72,9 +70,6 @@ def extension_at(key: str) -> Extension[Any, Any, Any]:
 
 def restore_extension(key: str) -> Extension[Any, Any, Any]:
     return extension_at(key)
-
-
-restore_extension.__module__ = "tfnative._pickling"
 
 
 def field_of(extension: object, of: schema.TypeInfo, user: str) -> schema.FieldInfo:

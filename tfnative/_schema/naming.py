@@ -64,7 +64,7 @@ class ClassNames(NamedTuple):
 
 
 def camel_case(name: str) -> str:
-    """As protoc writes it: `int64_val` is `Int64Val`, and a letter after a digit is a capital."""
+    """Give a name as protoc writes it: `int64_val` is `Int64Val`, and `a1b` is `A1B`."""
     return re.sub(r"(?:^|_+|(?<=\d))([a-z]?)", lambda match: match[1].upper(), name)
 
 
@@ -103,7 +103,7 @@ def oneofs_of(info: TypeInfo) -> dict[str, list[FieldInfo]]:
 
 
 def numbered(named: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """A name that comes twice gets trailing underscores each time, so that it means neither."""
+    """Give the numbers by name. A name that comes twice gets trailing underscores each time."""
     pairs, numbers = list(named), dict[str, int]()
     counts = Counter(name for name, _ in pairs)
     for name, number in pairs:
@@ -117,7 +117,7 @@ def numbered(named: Iterable[tuple[str, int]]) -> dict[str, int]:
 
 
 def case_enum_keys(info: TypeInfo) -> dict[str, str]:
-    """By oneof, a key that no other of the type's enums and messages has."""
+    """Give each oneof a key that none of the type's enums and messages has."""
     taken, keys = {*info.types, *info.enums}, {}
     for oneof in reversed(oneofs_of(info)):
         key = f"{info.key}.{camel_case(oneof)}Case"
@@ -190,7 +190,7 @@ def class_names(info: TypeInfo, inherited: Collection[str]) -> ClassNames:
 
 
 def module_name(package: str, api: str = "tfnative") -> str:
-    """Package `tensorflow` is the API's own module, and other built-in ones are beneath it."""
+    """Give a package's module. `tensorflow` is the API's own, and other built-in ones are in it."""
     if unit_id_of(package) >= 0:  # outside it, where it can hide no feature
         return f"{api.replace('.', '_')}_schema_{package[1:]}"
     return api + f".{package}".removeprefix(".tensorflow")

@@ -52,7 +52,7 @@ def imports_of(source: Source) -> tuple[str, ...]:
 
 
 def _tidy(*, is_needed: bool) -> None:
-    """A class is in a cycle, so a schema that has been dropped stays until a collection."""
+    """Run the collector when due. Classes are in cycles, so only it frees a dropped schema."""
     loaded = lib.tfn_private_loaded_bytes()
     least = _bytes_after_collection[0] = min(_bytes_after_collection[0], loaded)
     if is_needed or (gc.isenabled() and loaded > 2 * least + _BYTES_BETWEEN_COLLECTIONS):
@@ -79,7 +79,7 @@ class Loaded:
 
     @property
     def file_keys(self) -> tuple[str, ...]:
-        """Of its own files, each after those that it imports."""
+        """The keys of the schema's own files, each after those that it imports."""
         return self._kept.lines
 
     def files(self) -> list[schema.FileInfo]:
@@ -91,6 +91,6 @@ class Loaded:
         return bytes(ffi.buffer(data[0], size))
 
     def unit_of(self, full_name: str) -> Unit:
-        """Where it declares a type or an extension. For any other name, the unit of Google's."""
+        """Give the unit that declares a type or an extension, or Google's for any other name."""
         name = full_name.encode(errors="backslashreplace")
         return units.unit_with_id(lib.tfn_private_schema_take(self.id, name))

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 # By the module of each API: its message classes and its enums, by id.
 tables: dict[str, tuple[Any, Any]] = {}
-# So a pickle opens quickly, and in its own process as the very class that it was made from.
+# The unit of each pickled name. It lets a pickle open quickly, and as the class it was made from.
 _homes: WeakTable[tuple[Any, ...], Unit] = WeakTable()
 
 
@@ -40,7 +40,7 @@ def _set_of(unit_id: int) -> tuple[bytes, tuple[str, ...]]:
 
 
 def _descriptor_sets(unit: Unit, changes: int) -> tuple[bytes, ...]:
-    """Its own, and one for each file that extends it but has a name in common with another."""
+    """Give a unit's descriptor set, and one for each extending file whose names clash."""
     made_at, sets = unit.made.get(_descriptor_sets, (-1, (b"",)))
     if made_at != changes and unit.id > 0:  # Google's files are in every schema
         own, left_out = _set_of(unit.id)
@@ -124,9 +124,6 @@ def restore_descriptor(
     return restored(cls, data, name, *others)
 
 
-restore_class.__module__ = restore_descriptor.__module__ = "tfnative._pickling"
-
-
 def _attribute(api: str, scope: str, name: str) -> Any:
     if name.startswith("__"):
         raise AttributeError(name)
@@ -134,7 +131,7 @@ def _attribute(api: str, scope: str, name: str) -> Any:
 
 
 def add_module(api: str, scope: str, unit: Unit) -> None:
-    """cloudpickle would copy a class that it cannot find in a module."""
+    """Add the module that a loaded class names. Without one, cloudpickle would copy the class."""
     module = types.ModuleType(name := module_name(scope, api))
     vars(module)["__getattr__"] = partial(_attribute, api, scope)
     with glue.locked(units.lock):
@@ -147,7 +144,7 @@ class LoadedClass(type):
 
 
 class LoadedEnum(EnumMeta):
-    """The same for an enum."""
+    """The type of a loaded enum. Its pickle carries its schema."""
 
 
 @cache

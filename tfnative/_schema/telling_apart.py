@@ -32,7 +32,7 @@ def names_apart(first: str, second: str) -> tuple[str, str]:
 
 
 def types_apart(first: int, second: int) -> tuple[str, str]:
-    """The same, given the ids of two message types."""
+    """Give the shortest names that differ, given the ids of two message types."""
     return names_apart(schema.type_key(first), schema.type_key(second))
 
 

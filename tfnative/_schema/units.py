@@ -56,7 +56,10 @@ class Unit:
 
 
 class WeakTable(Generic[K, T]):
-    """It has no callbacks, which would swallow an interrupt. Each load drops its dead entries."""
+    """A table of weak values, whose dead entries each load drops.
+
+    It has no callbacks, because they would swallow an interrupt.
+    """
 
     def __init__(self) -> None:
         self.references: dict[K, weakref.ref[T]] = {}
@@ -90,7 +93,7 @@ def drop_dead_entries() -> None:
 
 
 def unit_with_id(unit_id: int) -> Unit:
-    """Something must keep the file loaded during this call."""
+    """Give a loaded file's unit. The caller must keep the file loaded during this call."""
     if (known := _by_id.get(unit_id)) is not None:
         return known
     with glue.locked(lock):
@@ -101,7 +104,8 @@ def unit_with_id(unit_id: int) -> Unit:
             for other in imported:
                 if other not in units:
                     units[other] = (old := _by_id.get(other)) or Unit(other)
-                    waiting += [units[other]] * (old is None)
+                    if old is None:
+                        waiting.append(units[other])
             unit.imports = [units[other] for other in imported]
         for unit in waiting:
             _by_id.put(unit.id, unit)
@@ -115,7 +119,7 @@ def key_in(unit_id: int, name: str) -> str:
 
 
 def unit_id_of(key: str) -> int:
-    """-1 for what is built in."""
+    """Give the id of the unit that a key is in, or -1 for a built-in key."""
     return int(key[1:].partition(".")[0]) if key.startswith("@") else -1
 
 
@@ -184,7 +188,7 @@ def _cached(table: LazyTable[K, T], make: Callable[[K], T]) -> Callable[[K], T]:
 
 
 def cached_by_type(make: Callable[[int], T]) -> Callable[[int], T]:
-    """As `functools.cache`, for a function of a type's id."""
+    """Cache a function of a type's id, for as long as the type stays loaded."""
     return _cached(table_by_type(), make)
 
 

@@ -21,7 +21,7 @@ def scalar_type(proto_type: str) -> str:
 
 
 def taken_type(proto_type: str) -> str:
-    """NumPy's scalars work wherever Python's do."""
+    """Give the annotation of a scalar argument, which also allows NumPy's scalars."""
     integer = "numpy.integer[typing.Any]"
     more = {
         "float": f" | numpy.floating[typing.Any] | {integer}",
@@ -46,7 +46,8 @@ def method_stub(name: str, signatures: list[str]) -> list[str]:
     """A method's overloads, from signatures without `self`."""
     lines = []
     for signature in signatures:
-        lines += ["@typing.overload"] * (len(signatures) > 1)
+        if len(signatures) > 1:
+            lines.append("@typing.overload")
         lines.append(f"def {name}(self, {signature[1:]}: ...".replace(", )", ")"))
     return lines
 

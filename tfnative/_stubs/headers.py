@@ -23,7 +23,7 @@ def _header_name(key: str) -> str:
 
 
 def _descriptor_set(key: str) -> bytes:
-    """All that gives the file's messages their meaning. Google's files need no loading."""
+    """Give the descriptor set that a header loads. Google's files need none."""
     if (unit := unit_id_of(key)) == 0:
         return b""
     files, left_out = Kept(), Kept()

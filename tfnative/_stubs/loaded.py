@@ -28,7 +28,7 @@ _EXTENSION_IMPORTS = [
 
 
 def _top_level_keys(files: list[schema.FileInfo]) -> list[str]:
-    """The schema's own, and those of Google's that they lead to."""
+    """List the schema's top-level types and enums, and those of Google's that they use."""
     keys = dict.fromkeys(key for file in files for key in file.enums + file.types)
     pending = [key for key in keys if schema.is_type(key)]
 
@@ -36,7 +36,8 @@ def _top_level_keys(files: list[schema.FileInfo]) -> list[str]:
         is_loaded = unit_id_of(field.named_type) >= 0
         if is_loaded and (top := pointers.top_level_of(field.named_type)) not in keys:
             keys[top] = None
-            pending.extend([top] * schema.is_type(top))
+            if schema.is_type(top):
+                pending.append(top)
 
     for file in files:
         for key in file.extensions:
@@ -53,12 +54,12 @@ def _extension_type(key: str) -> str:
     field, extended, *_ = schema.extension_named(key)
     kind = "Repeated" if field.cardinality == schema.REPEATED else "Singular"
     types = pointers.field_types(field)
-    taken = types["In"] + " | builtins.str" * (field.value_type == "bytes")
+    taken = types["In"] + (" | builtins.str" if field.value_type == "bytes" else "")
     return f"_extensions.{kind}Extension[{pointers.reference(extended)}, {types['T']}, {taken}]"
 
 
 def _through_aliases(stub: list[str]) -> list[str]:
-    """Inside its class, a field that is named `typing` hides the module."""
+    """Make a stub use its modules by alias, as a field named `typing` would hide that module."""
     use = re.compile(rf"(?<![\w.])(?=({'|'.join(_MODULES)})\.)")
     imports = [f"import {module} as _{module}" for module in _MODULES]
     return [*imports, *(use.sub("_", line) for line in stub)]

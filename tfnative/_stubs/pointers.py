@@ -126,7 +126,7 @@ def field_types(field: schema.FieldInfo) -> dict[str, str]:
     elif field.value_type == "string":
         taken += " | _pointer.BytePointer"
     sequence = "RepeatedNumbers" if field.value_type in NUMBER_DTYPES else "RepeatedField"
-    others = {"Sequence": sequence, "OrNone": " | None" * field.has_presence}
+    others = {"Sequence": sequence, "OrNone": " | None" if field.has_presence else ""}
     return {"T": given, "In": taken, "K": scalar_type(field.key_type), **others}
 
 
@@ -138,7 +138,8 @@ def accessor_stubs(field: schema.FieldInfo, names: dict[str, str]) -> list[str]:
     signatures = SIGNATURES | (STRING_SIGNATURES if field.value_type in ("string", "bytes") else {})
     for role, name in names.items():
         for signature in signatures[role]:
-            lines += ["@typing.overload"] * (len(signatures[role]) > 1)
+            if len(signatures[role]) > 1:
+                lines.append("@typing.overload")
             text = signature.format(**types).replace("(", "(self, ", 1)
             lines.append(f"def {name}{text.replace(', )', ')')}: ...")
     return lines
@@ -171,7 +172,7 @@ def _constant_stub(name: str, enum: str) -> str:
 
 
 def class_stub(name: str, info: schema.TypeInfo) -> list[str]:
-    bases = "_message.MessageLite" + ", _extendable.Extendable" * info.is_extendable
+    bases = "_message.MessageLite" + (", _extendable.Extendable" if info.is_extendable else "")
     return ["", f"class {name}({bases}):", *indented(class_body(info))]
 
 

@@ -47,13 +47,18 @@ def parse(
     alias: bool | None = None,
     writable: bool = False,
 ) -> M:
-    """Parse a new message from any buffer or raw pointer, on the heap or on `arena`.
+    """Parse a new message of class `cls` from a buffer or a raw pointer.
 
-    Tensors point into immutable `bytes`, but for one under 64 KiB and under a hundredth of them.
-    Any other buffer is copied once. With `alias=True`, neither is copied; the caller must then not
-    change the buffer during the parse, and later changes show in the tensors.
-    `alias=False` always copies, so that the input can be freed. With `alias=True, writable=True`,
-    every `tensor_content` points into the buffer, and its writable views write there.
+    The message is on the heap, or on `arena`. Bad input raises DecodeError.
+
+    By default, tensors point into immutable `bytes`, and keep them alive. A tensor is copied if it
+    is under 64 KiB and also under a hundredth of the input. Any other kind of buffer is copied
+    once.
+
+    With `alias=True`, no buffer is copied. You must then not change it during the parse, and later
+    changes show in the tensors. `alias=False` always copies, so that the input can be freed. With
+    `alias=True, writable=True`, every `tensor_content` points into the buffer, and its writable
+    views write there.
     """
     try:
         type_id, flags = cls._type_id, cls._handle_flags  # type: ignore[attr-defined]
@@ -79,7 +84,7 @@ def alignment(align: int | None) -> int:
 
 
 def serialize(msg: Owner, *, deterministic: bool = False, align: int | None = None) -> bytes:
-    """Write a message's bytes, once. `deterministic` sorts map entries by their keys.
+    """Give a message's bytes, which are written once. `deterministic` sorts maps by key.
 
     `align` starts each big payload at a multiple of that many bytes, after padding that every
     parser discards. It also sorts maps, so that the size depends on the message's value alone.
@@ -92,13 +97,16 @@ def serialize(msg: Owner, *, deterministic: bool = False, align: int | None = No
 def serialize_chunks(
     msg: Owner, *, deterministic: bool = False, align: int | None = None
 ) -> list[memoryview]:
-    """Give a message's bytes as read-only buffers that share its big payloads, for `writev`."""
+    """Give a message's bytes as read-only buffers that share its big payloads, for `writev`.
+
+    The options are those of `serialize`.
+    """
     chunks = glue.serialize_chunks(msg, _DETERMINISTIC if deterministic else 0, alignment(align))
     return [memoryview(chunk) for chunk in chunks]
 
 
 def serialized_size(msg: Owner, *, align: int | None = None) -> int:
-    """The exact number of bytes that `serialize` would give. No big payload is read."""
+    """Give the exact number of bytes that `serialize` would give. It reads no big payload."""
     return glue.serialize_into(msg, 0, alignment(align), _NO_ROOM)
 
 

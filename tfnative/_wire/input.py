@@ -19,7 +19,7 @@ from tfnative._core.uninterruptible import together
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, checked_bytes, next_size
 from tfnative._pointer.regions import flat, readable
-from tfnative._wire.stream import MAX_SIZE, Stream, checked_block_size, checked_count, has_bytes
+from tfnative._wire.stream import MAX_SIZE, WireStream, checked_block_size, checked_count, has_bytes
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -35,8 +35,8 @@ def _too_short(wanted: int, found: int) -> DecodeError:
 
 
 @guard_getters
-class ZeroCopyInputStream(Stream):
-    """The base of ArrayInputStream and FileInputStream."""
+class ZeroCopyInputStream(WireStream):
+    """The abstract base class of `ArrayInputStream` and `FileInputStream`."""
 
     __slots__ = ("_held", "_mode")
 
@@ -79,7 +79,7 @@ class ZeroCopyInputStream(Stream):
             together(partial(parse, data, self._mode), advance)
 
     def Next(self) -> memoryview | None:
-        """The next block of bytes, without a copy; or None at the end."""
+        """Give a read-only view of the next block of bytes, and pass it. At the end, give None."""
         with locked(self._turn):
             ahead = self._peek(1).toreadonly()
             size = lib.tfn_private_input_next(self._handle)
@@ -91,17 +91,23 @@ class ZeroCopyInputStream(Stream):
             lib.tfn_private_input_back_up(self._handle, count)
 
     def Skip(self, count: int) -> Literal[True]:
+        """Pass over `count` bytes. It raises DecodeError if the stream ends first."""
         with locked(self._turn):
             lib.tfn_private_input_require_idle(self._handle)
             self._skip(checked_count("count", count), self._advance)
         return True
 
     def ByteCount(self) -> int:
+        """Give the number of bytes that have been read or skipped."""
         return lib.tfn_private_input_position(self._handle)
 
 
 class ArrayInputStream(ZeroCopyInputStream):
-    """A stream over a buffer, which it aliases or copies just as `parse` does."""
+    """A stream over the first `size` bytes of a buffer, or over all of it.
+
+    It aliases or copies the buffer just as `parse` does. A positive `block_size` is the most that
+    `Next` gives at once.
+    """
 
     __slots__ = ()
 
@@ -139,7 +145,10 @@ class FileInputStream(ZeroCopyInputStream):
         return stream._open(_NOTHING, FROZEN)
 
     def _read(self, size: int) -> int:
-        """The read and the keeping of its result are one step, so an interrupt loses no bytes."""
+        """Read and keep more bytes in one step, so that an interrupt loses none.
+
+        Give their count.
+        """
         file, arrived = self._file, self._arrived
         try:  # read1 does not wait for more than a pipe or socket has
             arrived.extend(map(getattr(file, "read1", file.read), [size]))
@@ -179,7 +188,7 @@ class FileInputStream(ZeroCopyInputStream):
 
 
 @guard_getters
-class CodedInputStream(Stream):
+class CodedInputStream(WireStream):
     """Reads the wire format from a ZeroCopyInputStream, a buffer or a binary file.
 
     Where C++ fills an argument or returns false, this returns the value or raises DecodeError.
@@ -196,7 +205,7 @@ class CodedInputStream(Stream):
     ) -> Self:
         given: Any = source
         raw: ZeroCopyInputStream
-        if has_bytes(source) and not isinstance(source, Stream):
+        if has_bytes(source) and not isinstance(source, WireStream):
             raw = ArrayInputStream(given, size)
         elif size is not None:
             raise TypeError("CodedInputStream() takes a size only with a buffer: use PushLimit()")
@@ -217,41 +226,48 @@ class CodedInputStream(Stream):
         return len(self._input._peek(needed)) < needed
 
     def ReadTag(self) -> int:
-        """The next tag, or 0 at the limit or the end."""
+        """Read the next tag, or give 0 at the limit or the end."""
         return coded_read(self, self._turn, abi.TFN_READ_TAG)
 
     def ExpectTag(self, expected: int) -> bool:
-        """Pass over the next tag if it is this one."""
+        """Say whether the next tag is `expected`, and pass over it if it is."""
         fits = 0 <= operator.index(expected) < 2**63
         return bool(coded_read(self, self._turn, abi.TFN_EXPECT_TAG, expected if fits else -1))
 
     def ExpectAtEnd(self) -> bool:
-        """Whether the stream is at the limit or the end."""
+        """Say whether the stream is at the limit or the end."""
         return bool(coded_read(self, self._turn, abi.TFN_EXPECT_AT_END))
 
     def LastTagWas(self, expected: int) -> bool:
+        """Say whether the last tag that was read was `expected`."""
         return bool(coded_read(self, self._turn, abi.TFN_LAST_TAG_WAS, expected))
 
     def ConsumedEntireMessage(self) -> bool:
-        """Whether the last message or tag that was read ended at the limit or the end."""
+        """Say whether the last message or tag that was read ended at the limit or the end."""
         return bool(coded_read(self, self._turn, abi.TFN_CONSUMED_ENTIRE_MESSAGE))
 
     def ReadVarint32(self) -> int:
+        """Read a varint, and give its low 32 bits as an unsigned number."""
         return coded_read(self, self._turn, abi.TFN_READ_VARINT32)
 
     def ReadVarint64(self) -> int:
+        """Read a varint as an unsigned 64-bit number."""
         return coded_read(self, self._turn, abi.TFN_READ_VARINT64) % 2**64
 
     def ReadVarintSizeAsInt(self) -> int:
+        """Read a varint that is a size. It raises DecodeError for 2 GiB or more."""
         return coded_read(self, self._turn, abi.TFN_READ_SIZE)
 
     def ReadLittleEndian32(self) -> int:
+        """Read four bytes as an unsigned little-endian number."""
         return coded_read(self, self._turn, abi.TFN_READ_LITTLE_ENDIAN32)
 
     def ReadLittleEndian64(self) -> int:
+        """Read eight bytes as an unsigned little-endian number."""
         return coded_read(self, self._turn, abi.TFN_READ_LITTLE_ENDIAN64) % 2**64
 
     def ReadRaw(self, size: int) -> bytes:
+        """Read `size` bytes, and give a copy of them."""
         size = checked_count("size", size)
         with locked(self._turn):
             coded_read(self, None, abi.TFN_REQUIRE_BYTES, size)
@@ -262,12 +278,16 @@ class CodedInputStream(Stream):
     ReadString = ReadRaw
 
     def GetDirectBufferPointer(self) -> memoryview | None:
-        """Some of the next bytes, without passing over them; or None at the limit or the end."""
+        """Give a view of some of the next bytes, or None at the limit or the end.
+
+        It passes none.
+        """
         with locked(self._turn):
             size = coded_read(self, None, abi.TFN_DIRECT_SIZE)
             return self._input._peek(0)[:size].toreadonly() if size else None
 
     def Skip(self, count: int) -> Literal[True]:
+        """Pass over `count` bytes. It raises DecodeError if the limit or the end comes first."""
         count = checked_count("count", count)
         with locked(self._turn):
             coded_read(self, None, abi.TFN_REQUIRE_ROOM, count)
@@ -279,26 +299,31 @@ class CodedInputStream(Stream):
         return coded_read(self, self._turn, abi.TFN_PUSH_LIMIT, byte_limit)
 
     def ReadLengthAndPushLimit(self) -> int:
+        """Read a size and push it as the limit. Return what `PopLimit` takes."""
         return coded_read(self, self._turn, abi.TFN_READ_LENGTH_AND_PUSH_LIMIT)
 
     def PopLimit(self, limit: int) -> None:
+        """Restore the earlier limit, given what `PushLimit` returned."""
         coded_read(self, self._turn, abi.TFN_POP_LIMIT, limit)
 
     def CheckEntireMessageConsumedAndPopLimit(self, limit: int) -> bool:
+        """Pop the limit, and give what `ConsumedEntireMessage` would have given before that."""
         return bool(coded_read(self, self._turn, abi.TFN_POP_LIMIT, limit))
 
     def BytesUntilLimit(self) -> int:
-        """-1 if no limit is pushed."""
+        """Give the number of bytes before the limit, or -1 if no limit is pushed."""
         return coded_read(self, self._turn, abi.TFN_BYTES_UNTIL_LIMIT)
 
     def SetTotalBytesLimit(self, total_bytes_limit: int) -> None:
+        """Refuse to read past this many bytes from the start of the stream."""
         coded_read(self, self._turn, abi.TFN_SET_TOTAL_BYTES_LIMIT, total_bytes_limit)
 
     def BytesUntilTotalBytesLimit(self) -> int:
-        """-1 if no total limit is set."""
+        """Give the number of bytes before the total limit, or -1 if none is set."""
         return coded_read(self, self._turn, abi.TFN_BYTES_UNTIL_TOTAL_BYTES_LIMIT)
 
     def CurrentPosition(self) -> int:
+        """Give the number of bytes that have been read or skipped."""
         return coded_read(self, self._turn, abi.TFN_CURRENT_POSITION)
 
     def SetRecursionLimit(self, limit: int) -> None:
@@ -306,11 +331,14 @@ class CodedInputStream(Stream):
         coded_read(self, self._turn, abi.TFN_SET_RECURSION_LIMIT, limit)
 
     def RecursionBudget(self) -> int:
+        """Give the number of levels that messages may still nest."""
         return coded_read(self, self._turn, abi.TFN_RECURSION_BUDGET)
 
     def IncrementRecursionDepth(self) -> Literal[True]:
+        """Count one more level of nesting. It raises DecodeError past the recursion limit."""
         coded_read(self, self._turn, abi.TFN_INCREMENT_RECURSION_DEPTH)
         return True
 
     def DecrementRecursionDepth(self) -> None:
+        """Count one level of nesting less."""
         coded_read(self, self._turn, abi.TFN_DECREMENT_RECURSION_DEPTH)

@@ -19,7 +19,7 @@ from tfnative._io.write import Writable
 from tfnative._pointer.regions import flat, readable_string, writable
 from tfnative._wire.stream import (
     MAX_SIZE,
-    Stream,
+    WireStream,
     checked_block_size,
     checked_count,
     has_bytes,
@@ -38,10 +38,10 @@ Parts = tuple[bytes | memoryview, ...]
 
 
 @guard_getters
-class ZeroCopyOutputStream(Stream):
-    """The base of ArrayOutputStream, StringOutputStream and FileOutputStream.
+class ZeroCopyOutputStream(WireStream):
+    """The abstract base of `ArrayOutputStream`, `StringOutputStream` and `FileOutputStream`.
 
-    C++ counts the bytes, and they go straight to the target.
+    Each write reaches the buffer or the file before it returns.
     """
 
     __slots__ = ("_block", "_failed", "_target")
@@ -74,12 +74,12 @@ class ZeroCopyOutputStream(Stream):
                 self._block = None
             raise
 
-    def _put(self, writer: Stream, parts: Parts) -> None:
+    def _put(self, writer: WireStream, parts: Parts) -> None:
         if self._block is not None:
             self._send_block()
         write_parts(writer, self._target, parts, self._failed)
 
-    def _put_message(self, writer: Stream, message: Owner, flags: int) -> None:
+    def _put_message(self, writer: WireStream, message: Owner, flags: int) -> None:
         if (data := glue.serialize(message, flags, _WORTH_CHUNKS)) is not None:
             return self._put(writer, (data,))
         lib.tfn_private_count_payloads(message._handle, 1, MAX_SIZE)
@@ -90,7 +90,7 @@ class ZeroCopyOutputStream(Stream):
             self._put_message(self, message, 0)
 
     def Next(self) -> memoryview | None:
-        """A block to fill, which counts as written; or None if the stream is full."""
+        """Give a block to fill, which counts as written, or None if the stream is full."""
         raise NotImplementedError
 
     def BackUp(self, count: int) -> None:
@@ -98,12 +98,17 @@ class ZeroCopyOutputStream(Stream):
         raise NotImplementedError
 
     def ByteCount(self) -> int:
+        """Give the number of bytes that have been written."""
         return lib.tfn_private_output_count(self._handle) + len(self._block or b"")
 
 
 @guard_getters
 class ArrayOutputStream(ZeroCopyOutputStream):
-    """A stream into a writable buffer. A write that does not fit raises, and writes nothing."""
+    """A stream into the first `size` bytes of a writable buffer, or into all of it.
+
+    A write that does not fit raises EncodeError, and writes nothing. A positive `block_size` is the
+    most that `Next` gives at once.
+    """
 
     __slots__ = ()
 
@@ -124,7 +129,7 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         target: memoryview = self._target
         return target[self.ByteCount() :]
 
-    def _put_message(self, writer: Stream, message: Owner, flags: int) -> None:
+    def _put_message(self, writer: WireStream, message: Owner, flags: int) -> None:
         room = self._room()
         lib.tfn_private_output_count(writer._handle)  # raises if it is closed
         write = partial(glue.serialize_into, message, flags, 0, room)
@@ -214,8 +219,12 @@ class FileOutputStream(_GrowingStream):
 
 
 @guard_getters
-class CodedOutputStream(Stream):
-    """Writes the wire format to a ZeroCopyOutputStream, a writable buffer or a binary file."""
+class CodedOutputStream(WireStream):
+    """Writes the wire format to a ZeroCopyOutputStream, a writable buffer or a binary file.
+
+    A write that does not fit raises EncodeError. A negative number is written as its two's
+    complement.
+    """
 
     __slots__ = ("_flags", "_had_error", "_output", "_owns_output")
 
@@ -258,37 +267,44 @@ class CodedOutputStream(Stream):
     _write_message = _write
 
     def WriteRaw(self, data: Memory | str, size: int | None = None) -> None:
+        """Write the first `size` bytes of `data`, or all of them, with no length before them."""
         view = readable_string(data, size)
         self._write((flat(view) if view.c_contiguous else view.tobytes(),))
 
     def WriteString(self, data: Memory | str) -> None:
-        """The bytes alone, without their length. A str is written as UTF-8."""
+        """Write the bytes alone, with no length before them. A str is written as UTF-8."""
         self.WriteRaw(data)
 
     def WriteVarint32(self, value: int) -> None:
+        """Write a 32-bit number, such as a tag or a size, as a varint."""
         self._write((encode_number(unsigned(value, 32), _VARINT),))
 
     WriteTag = WriteVarint32
 
     def WriteVarint32SignExtended(self, value: int) -> None:
-        """A negative number takes ten bytes, as an int32 field's does."""
+        """Write a varint as an int32 field has it, so that a negative number takes ten bytes."""
         self.WriteVarint64((unsigned(value, 32) ^ 2**31) - 2**31)
 
     def WriteVarint64(self, value: int) -> None:
+        """Write a 64-bit number as a varint."""
         self._write((encode_number(unsigned(value, 64), _VARINT),))
 
     def WriteLittleEndian32(self, value: int) -> None:
+        """Write a number as four little-endian bytes."""
         self._write((encode_number(unsigned(value, 32), 4),))
 
     def WriteLittleEndian64(self, value: int) -> None:
+        """Write a number as eight little-endian bytes."""
         self._write((encode_number(unsigned(value, 64), 8),))
 
     @staticmethod
     def VarintSize32(value: int) -> int:
+        """Give the number of bytes that `WriteVarint32` would write."""
         return lib.tfn_private_varint_size(unsigned(value, 32))
 
     @staticmethod
     def VarintSize64(value: int) -> int:
+        """Give the number of bytes that `WriteVarint64` would write."""
         return lib.tfn_private_varint_size(unsigned(value, 64))
 
     def SetSerializationDeterministic(self, value: bool) -> None:
@@ -296,15 +312,17 @@ class CodedOutputStream(Stream):
         self._flags = abi.TFN_DETERMINISTIC if value else 0
 
     def IsSerializationDeterministic(self) -> bool:
+        """Say whether map entries are sorted by their keys."""
         return bool(self._flags)
 
     def ByteCount(self) -> int:
+        """Give the number of bytes that have been written through this stream."""
         return lib.tfn_private_output_count(self._handle) + len(self._output._block or b"")
 
     def HadError(self) -> bool:
-        """Whether a write has raised because there was no room or the file failed."""
+        """Say whether a write has raised because there was no room or the file failed."""
         return self._had_error or any(self._output._failed or ())
 
     def Trim(self) -> None:
-        """Do nothing more than check that the stream is open: it holds no bytes back."""
+        """Check that the stream is open. Unlike C++'s, it holds no bytes back."""
         self.ByteCount()

@@ -11,7 +11,9 @@ from tfnative._pointer import Pointer, share
 MAX_SIZE = 2**31 - 1  # libprotobuf counts a stream's bytes in an int
 
 
-class Stream(Pointer):
+class WireStream(Pointer):
+    """The base class of the input and output streams."""
+
     __slots__ = ("_turn",)
 
     _turn: Turn
@@ -28,7 +30,7 @@ def checked_count(name: str, count: int) -> int:
 
 
 def checked_block_size(block_size: int, default: int) -> int:
-    """As in C++, a size that is not positive asks for the default."""
+    """Give the block size to use. As in C++, one that is not positive asks for the default."""
     return checked_count("block_size", block_size) if operator.index(block_size) > 0 else default
 
 

@@ -1,5 +1,6 @@
 """A model's weights: TensorFlow's checkpoints, and .safetensors and .npz files."""
 
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative.checkpoints._convert import convert
 from tfnative.checkpoints._export import export
 from tfnative.checkpoints._items import Exported
@@ -8,3 +9,4 @@ from tfnative.checkpoints._update import update
 from tfnative.checkpoints._writer import save
 
 __all__ = ["Checkpoint", "Exported", "convert", "export", "load", "save", "update"]
+_publish_all(__name__)

@@ -12,6 +12,7 @@ from typing import SupportsIndex, TypeVar, overload
 
 from tfnative._core import Handle, Owner, abi, ffi, glue, handle_of, lib, own
 from tfnative._core.describe_value import described
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative._messages.message import MessageLite
 from tfnative._schema.registry import message_classes
 from tfnative._schema.telling_apart import types_apart
@@ -34,6 +35,7 @@ __all__ = [
     "to_pb2",
     "uses_host_protobuf",
 ]
+_publish_all(__name__)
 
 M = TypeVar("M", bound=MessageLite)
 

@@ -5,6 +5,7 @@ They are the same C++ objects that the pointer classes hold: see `builder_of` an
 
 from typing import TYPE_CHECKING
 
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative._errors import DecodeError as InvalidProtocolBufferException
 from tfnative._errors import EncodeError as UninitializedMessageException
 from tfnative._pointer.byte_buffer import ByteBuffer, ByteOrder
@@ -45,6 +46,7 @@ __all__ = [
     "class_of",
     "pointer_of",
 ]
+_publish_all(__name__)
 
 if TYPE_CHECKING:
     from _tfnative.typed.java_tensorflow import *  # noqa: F403

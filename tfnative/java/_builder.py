@@ -14,7 +14,13 @@ from tfnative.java._kept_views import clear_keeping_views
 from tfnative.java._map_entry import empty_entry, key_and_value
 from tfnative.java._readable import MessageOrBuilder
 from tfnative.java._registry import BUILDER, built, java_classes
-from tfnative.java._streams import ExtensionRegistryLite, Input, Stream, merge_input, read_delimited
+from tfnative.java._streams import (
+    ExtensionRegistryLite,
+    Input,
+    InputStream,
+    merge_input,
+    read_delimited,
+)
 from tfnative.java._unknown_fields import UnknownFieldSet, add_unknown_fields
 from tfnative.java._values import acceptor, reader
 from tfnative.java._writing import accepted, put_all
@@ -31,28 +37,37 @@ def _one(field: FieldInfo, value: object) -> tuple[Any, ...]:
 
 
 class Builder(MessageOrBuilder, Generic[M]):
-    """A mutable C++ message. As in Java, it is equal only to itself."""
+    """The base class of every builder, which is a mutable C++ message.
+
+    As in Java, a builder is equal only to itself. A method that changes it returns it, so calls can
+    be chained. A call that is refused changes nothing.
+    """
 
     __slots__ = ("_snapshots", "_views")
-    __qualname__ = "Message.Builder"
-    __module__ = "tfnative.java"
 
     _handle_flags: ClassVar[int] = BUILDER
 
     def build(self) -> M:
-        """An immutable copy, which shares the tensors' contents."""
+        """Give an immutable copy, which shares the tensors' contents.
+
+        It raises UninitializedMessageException if a required field is missing.
+        """
         return built(self._message_class, self)  # type: ignore[no-any-return]
 
     def buildPartial(self) -> M:
+        """Give an immutable copy as `build` does, even if a required field is missing."""
         return built(self._message_class, self)  # type: ignore[no-any-return]
 
     def getDefaultInstanceForType(self) -> M:
+        """Give the empty message of this builder's type."""
         return self._message_class._default  # type: ignore[no-any-return]
 
     def clone(self) -> Self:
+        """Give a new builder with a copy of the contents. The two share the tensors' contents."""
         return own(type(self), lib.tfn_clone, self._handle, 0, BUILDER)
 
     def clear(self) -> Self:
+        """Clear every field. Child builders, lists and maps that were taken keep their values."""
         clear_keeping_views(self, None, partial(lib.tfn_clear, self._handle))
         return self
 
@@ -65,28 +80,39 @@ class Builder(MessageOrBuilder, Generic[M]):
         self, data: BytesLike, offset: int, size: int, registry: ExtensionRegistryLite = ..., /
     ) -> Self: ...
     def mergeFrom(self, source: Any, /, *more: Any) -> Self:
+        """Merge a message, a builder, a buffer, a binary file or a coded stream into the builder.
+
+        `offset` and `size` select a part of a buffer. Bad input raises
+        InvalidProtocolBufferException.
+        """
         if isinstance(source, MessageOrBuilder | MessageLite) and not more:
             lib.tfn_merge_from(self._handle, source._handle)
         else:
             merge_input(self, source, more)
         return self
 
-    def mergeDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> bool:
-        """Merge the next size-prefixed message. Returns False at the end of the stream."""
+    def mergeDelimitedFrom(self, source: InputStream, /, *registry: ExtensionRegistryLite) -> bool:
+        """Merge the next size-prefixed message. Give False at the end of the stream, else True."""
         data = read_delimited(source, *registry)
         if data is not None:
             Builder.mergeFrom(self, data)
         return data is not None
 
     def setUnknownFields(self, fields: UnknownFieldSet) -> Self:
+        """Replace the builder's unknown fields."""
         add_unknown_fields(self, fields, clear_first=True)
         return self
 
     def mergeUnknownFields(self, fields: UnknownFieldSet) -> Self:
+        """Add to the builder's unknown fields."""
         add_unknown_fields(self, fields, clear_first=False)
         return self
 
     def setField(self, field: FieldDescriptor, value: Any) -> Self:
+        """Set a field to a copy of `value`.
+
+        A repeated field takes a list, and a map its entries.
+        """
         info = self._own(field)
         if info.cardinality == SINGULAR:
             glue.put(self, info.number, *_one(info, value))
@@ -101,6 +127,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         return self
 
     def setRepeatedField(self, field: FieldDescriptor, index: int, value: Any) -> Self:
+        """Replace the element of a repeated field, or the entry of a map, at an index."""
         info = self._own(field)
         if info.cardinality != MAP:
             glue.put(self, info.number, _one(info, value)[0], index)
@@ -112,6 +139,7 @@ class Builder(MessageOrBuilder, Generic[M]):
         return self
 
     def addRepeatedField(self, field: FieldDescriptor, value: Any) -> Self:
+        """Append a copy of an element to a repeated field, or put an entry in a map."""
         info = self._own(field)
         if info.cardinality == MAP:
             key, item = key_and_value(field, value)
@@ -121,22 +149,26 @@ class Builder(MessageOrBuilder, Generic[M]):
         return self
 
     def clearField(self, field: FieldDescriptor) -> Self:
+        """Clear the field that a descriptor names."""
         number = self._own(field).number
         clear_keeping_views(self, number, partial(lib.tfn_clear_field, self._handle, number))
         return self
 
     def clearOneof(self, oneof: OneofDescriptor) -> Self:
+        """Clear the member of a oneof that is set."""
         lib.tfn_clear_oneof(self._handle, self._member_of(oneof))
         return self
 
     def getFieldBuilder(self, field: FieldDescriptor) -> Builder[Any]:
+        """Give the builder of a singular message field, which is made if it is not set."""
         return self._child_builder(field, SINGULAR)
 
     def getRepeatedFieldBuilder(self, field: FieldDescriptor, index: int) -> Builder[Any]:
+        """Give the builder of the message at an index. It copies nothing."""
         return self._child_builder(field, REPEATED, index)
 
     def newBuilderForField(self, field: FieldDescriptor) -> Any:
-        """A builder of the field's type, or of a map's entries, that is no part of this one."""
+        """Make a builder of the field's type, or of a map's entries, apart from this one."""
         if self._own(field).cardinality == MAP:
             return empty_entry(self._message_class, field).toBuilder()
         field.getMessageType()  # refuses any other field

@@ -32,9 +32,11 @@ class ByteIterator(Iterator[int]):
         self._rest = rest
 
     def hasNext(self) -> bool:
+        """Say whether a byte is left."""
         return self._rest.hasRemaining()
 
     def nextByte(self) -> int:
+        """Give the next byte, from -128 to 127."""
         return int(self._rest.get())
 
     next = nextByte
@@ -47,10 +49,13 @@ class ByteIterator(Iterator[int]):
 
 @guard_getters
 class ByteString(JavaObject, _ActsAsBytes):
-    """Immutable bytes. They compare, hash and index as `bytes` do, and are a buffer."""
+    """Immutable bytes. They compare, hash and index as `bytes` do, and are a buffer.
+
+    Make one with `copyFrom` or `copyFromUtf8`. One from `tensor_content` may share the message's
+    payload.
+    """
 
     __slots__ = ()
-    __module__ = "tfnative.java"
 
     EMPTY: ClassVar[ByteString]
 
@@ -59,6 +64,10 @@ class ByteString(JavaObject, _ActsAsBytes):
 
     @staticmethod
     def copyFrom(data: BytesLike, offset: int | None = None, size: int | None = None) -> ByteString:
+        """Copy a buffer, or `size` bytes of it from `offset`. A bad range raises IndexError.
+
+        As in Java, `copyFrom(byteBuffer, n)` copies the next n bytes, and moves past them.
+        """
         view = bytes_view(data)
         if isinstance(data, ByteBuffer) and offset is not None and size is None:
             # Java's overload for a ByteBuffer takes a size here, and moves past those bytes.
@@ -74,50 +83,67 @@ class ByteString(JavaObject, _ActsAsBytes):
 
     @staticmethod
     def copyFromUtf8(text: str) -> ByteString:
+        """Encode text as UTF-8."""
         return own_bytes(str.encode(text))
 
     def size(self) -> int:
+        """Give the number of bytes."""
         return len(self)
 
     def isEmpty(self) -> bool:
+        """Say whether there are no bytes."""
         return len(self) == 0
 
     def byteAt(self, index: int) -> int:
-        """Signed, as in Java. A subscript is unsigned, as in Python."""
+        """Give the byte at an index, signed as in Java. A subscript is unsigned, as in Python."""
         require_range(index, 1, len(self))
         return signed(self[index], 8)
 
     def iterator(self) -> ByteIterator:
+        """Give an iterator over the bytes, which are signed."""
         return ByteIterator(self.asReadOnlyByteBuffer())
 
     def substring(self, begin: int, end: int | None = None) -> ByteString:
+        """Copy the bytes from `begin` up to `end`, or to the last.
+
+        A bad range raises IndexError.
+        """
         return ByteString.copyFrom(self, begin, None if end is None else end - begin)
 
     def concat(self, other: BytesLike) -> ByteString:
+        """Give a copy of these bytes followed by `other`."""
         return own_bytes(b"".join([self, other]))
 
     def startsWith(self, prefix: BytesLike) -> bool:
+        """Say whether the bytes start with `prefix`."""
         return self.startswith(prefix)
 
     def endsWith(self, suffix: BytesLike) -> bool:
+        """Say whether the bytes end with `suffix`."""
         return self.endswith(suffix)
 
     def toByteArray(self) -> bytes:
+        """Give a copy as plain `bytes`."""
         return memoryview(self).tobytes()
 
     def toStringUtf8(self) -> str:
+        """Decode the bytes as UTF-8. As in Java, an invalid sequence becomes U+FFFD."""
         return str(self, "utf-8", "replace")
 
     def isValidUtf8(self) -> bool:
+        """Say whether the bytes are valid UTF-8."""
         return self.toStringUtf8().encode() == self
 
     def asReadOnlyByteBuffer(self) -> ByteBuffer:
+        """Give a read-only ByteBuffer over the bytes, with no copy."""
         return ByteBuffer(memoryview(self))
 
     def newInput(self) -> io.BytesIO:
+        """Give a binary file that reads the bytes."""
         return io.BytesIO(self)
 
     def writeTo(self, output: Output) -> None:
+        """Write the bytes to a binary file or a coded stream."""
         write_all(output, [self])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -129,7 +155,7 @@ class _OwnBytes(ByteString, bytes):
 
 
 class _SharedBytes(ByteString, Buffer):
-    """What only `bytes` can do, such as `decode`, is done on a copy."""
+    """A ByteString over a payload. A method of `bytes`, such as `decode`, works on a copy."""
 
     __slots__ = ()
 

@@ -70,7 +70,7 @@ def names_of(type_id: int) -> _naming.ClassNames:
 
 
 def _point_from_inherited(cls: type, name: str, advice: str) -> None:
-    """Java tells `getField()` from `getField(descriptor)` by overloading, and Python cannot."""
+    """Add advice to an inherited method's TypeError, where Java overloads it with an accessor."""
     inherited = getattr(Builder, name, None)
     if not inspect.isfunction(inherited):
         return

@@ -29,7 +29,7 @@ def holder_type() -> int:
 
 @guard_getters
 class CodedInputStream(streams.CodedInputStream):
-    """tfnative.CodedInputStream, with the methods by which Java finds the end of a message."""
+    """A `tfnative.CodedInputStream` with the methods by which Java finds a message's end."""
 
     __slots__ = ("_noted_tag",)
 
@@ -37,14 +37,19 @@ class CodedInputStream(streams.CodedInputStream):
 
     @classmethod
     def newInstance(cls, source: BytesLike | Readable) -> Self:
+        """Make a stream over a buffer or a binary file."""
         return cls(source)
 
     def isAtEnd(self) -> bool:
+        """Say whether the stream is at the limit or the end."""
         # ExpectAtEnd() would forget the last tag.
         return self.GetDirectBufferPointer() is None
 
     def readTag(self) -> int:
-        """The next tag, or 0 at the limit or the end. Field number 0 raises DecodeError."""
+        """Read the next tag, or give 0 at the limit or the end.
+
+        Field number 0 raises DecodeError.
+        """
         with locked(self._turn):
             tag = self._noted_tag = coded_read(self, None, abi.TFN_READ_TAG)
             if tag >> 3 == 0 and not coded_read(self, None, abi.TFN_CONSUMED_ENTIRE_MESSAGE):
@@ -52,12 +57,12 @@ class CodedInputStream(streams.CodedInputStream):
         return signed(tag, 32)
 
     def getLastTag(self) -> int:
-        """What `readTag` last gave, or the end-group tag that ended the last message, or else 0."""
+        """Give the last tag that was read, or the end-group tag that ended a message, or 0."""
         with locked(self._turn):
             return signed(self._last_tag(), 32)
 
     def _last_tag(self) -> int:
-        """libprotobuf only confirms a guess. A tag that was just read is behind the position."""
+        """Find the last tag. libprotobuf only confirms a guess, so try the bytes just read."""
         for tag in 0, getattr(self, "_noted_tag", 0):
             if _last_tag_was(self, tag):
                 return tag
@@ -75,20 +80,25 @@ class CodedInputStream(streams.CodedInputStream):
             raise DecodeError(f"the message did not end at {wanted}")
 
     def readRawByte(self) -> int:
+        """Read one byte, from -128 to 127."""
         return signed(self.ReadRaw(1)[0], 8)
 
     def readRawVarint32(self) -> int:
+        """Read a varint, and give its low 32 bits as a signed number."""
         return signed(self.ReadVarint32(), 32)
 
     def pushLimit(self, byteLimit: int) -> int:
+        """End the stream after this many more bytes, and return what `popLimit` takes."""
         if operator.index(byteLimit) < 0:
             raise DecodeError(f"a message cannot have the negative size {byteLimit}")
         return self.PushLimit(byteLimit)
 
     def popLimit(self, oldLimit: int) -> None:
+        """Restore the earlier limit, given what `pushLimit` returned."""
         self.PopLimit(oldLimit)
 
     def getTotalBytesRead(self) -> int:
+        """Give the number of bytes that have been read or skipped."""
         return self.CurrentPosition()
 
 
@@ -101,7 +111,7 @@ def _last_tag_was(stream: streams.CodedInputStream, tag: int) -> bool:
 
 
 def _refuse_field_zero(stream: streams.CodedInputStream) -> None:
-    """C++ ends a message at such a tag, where Java throws."""
+    """Raise if the message ended at a tag of field 0. C++ accepts that, and Java throws."""
     if not coded_read(stream, None, abi.TFN_CONSUMED_ENTIRE_MESSAGE) and (
         _last_tag_was(stream, 0) or _last_tag_was(stream, _END_OF_GROUP_ZERO)
     ):
@@ -128,7 +138,7 @@ def parse_coded(stream: streams.CodedInputStream, target: Owner) -> None:
 
 
 def merge_coded(stream: streams.CodedInputStream, builder: Owner) -> None:
-    """A merge cannot be undone, so a trial on another stream finds where the message ends."""
+    """Merge from a stream. A merge cannot be undone, so a trial parse checks the input first."""
     with locked(stream._turn):
         ahead = streams.ArrayInputStream(_bytes_ahead(stream), alias=True)
         with ahead, streams.CodedInputStream(ahead) as trial:

@@ -37,6 +37,7 @@ class FieldView:
         return glue.size(self._message, self._field.number)
 
     def _refuse(self, *arguments: object) -> NoReturn:
+        """Raise ReadOnlyError, because the view is read-only. Change the builder instead."""
         raise ReadOnlyError(f"this view of {self._field.label} is read-only: change the builder")
 
 
@@ -46,6 +47,7 @@ class FieldList(FieldView, ListLike[T], ListMethods[T]):
     __slots__ = ()
 
     def get(self, index: int) -> T:
+        """Give the element at an index, or raise IndexError."""
         return self._read(self._message, index)  # type: ignore[no-any-return]
 
     def _element(self, index: int) -> T:
@@ -59,7 +61,7 @@ class FieldList(FieldView, ListLike[T], ListMethods[T]):
 
 
 class RawList(FieldList[T]):
-    """For values that need no conversion, which one native call can read."""
+    """A list whose values need no conversion, so that one native call can read them all."""
 
     __slots__ = ()
 
@@ -68,7 +70,7 @@ class RawList(FieldList[T]):
 
 
 class NumberList(RawList[T]):
-    """`np.asarray` gives a read-only view of a built message's numbers, and a builder's copied."""
+    """A list of numbers. `np.asarray` views a built message's, and copies a builder's."""
 
     __slots__ = ()
 
@@ -80,15 +82,17 @@ class NumberList(RawList[T]):
 
 @guard_getters
 class StringList(RawList[T]):
-    """Java's ProtocolStringList."""
+    """A read-only list of strings, as Java's ProtocolStringList."""
 
     __slots__ = ()
 
     def getByteString(self, index: int) -> ByteString:
+        """Give the string at an index as a ByteString."""
         value: ByteString = reader(self._field, "bytes")(self._message, index)
         return value
 
     def asByteStringList(self) -> JavaList[ByteString]:
+        """Give a copy of all the strings as ByteStrings."""
         return JavaList(map(self.getByteString, range(len(self))))
 
 
@@ -116,7 +120,7 @@ class FieldMap(FieldView, MapMethods[K, V], FieldMapping[K, V]):
 
 
 class MutableFieldMap(FieldMap[K, V], MutableFieldMapping[K, V]):
-    """A mapping whose changes are the builder's."""
+    """A mapping that changes a builder's map field."""
 
     __slots__ = ("_accept",)
 
@@ -134,11 +138,14 @@ class MutableFieldMap(FieldMap[K, V], MutableFieldMapping[K, V]):
         glue.put(self._message, self._field.number, self._accepted(value), key)
 
     def put(self, key: K, value: V) -> V | None:
+        """Set a key's value. Give the old value, or None."""
         return self._put(key, value)
 
     def putAll(self, entries: Mapping[K, V]) -> None:
+        """Set all the entries or, if one is refused, none."""
         put_all(self._message, self._field, self._accept, entries)
 
     def remove(self, key: K) -> V | None:
+        """Remove a key. Give its value, or None."""
         value: V | None = self.pop(key, None)
         return value

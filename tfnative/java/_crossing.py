@@ -12,14 +12,15 @@ from tfnative.java._registry import BUILDER, java_classes, remembered
 
 
 def class_of(cls: type[Owner]) -> Any:
-    """The Java class of a pointer class, such as one of a loaded schema."""
+    """Give the Java class of a pointer class, such as one of a loaded schema."""
     return java_classes[type_id_of(cls, "class_of()")]
 
 
 def builder_of(pointer: Pointer) -> Any:
-    """The Builder of the C++ object that `pointer` points at. Raises ReadOnlyError if it is const.
+    """Give the builder of the C++ message that `pointer` points at. It copies nothing.
 
-    Where the pointer would go stale, the builder moves on to a copy of its last value.
+    It raises ReadOnlyError if the pointer is const. Where the pointer would go stale, the builder
+    moves on to a copy of its last value.
     """
     handle = handle_of(pointer, "builder_of()", "a Pointer")
     cls = java_classes[lib.tfn_type_of(handle)].Builder
@@ -27,7 +28,10 @@ def builder_of(pointer: Pointer) -> Any:
 
 
 def pointer_of(source: MessageOrBuilder) -> Any:
-    """A pointer to the C++ object of a builder, or a const one to that of a built message."""
+    """Give a pointer to a builder's C++ message, or a const one to a built message's.
+
+    It copies nothing.
+    """
     handle = handle_of(source, "pointer_of()", "a builder or a built message")
     if lib.tfn_flags(handle) == BUILDER:
         remembered(source)  # so that builder_of() comes back to it

@@ -24,29 +24,34 @@ UNRECOGNIZED = 2**31
 
 @guard_getters
 class EnumLite(JavaObject, IntEnum):
-    """The base of a oneof's cases."""
+    """The base class of Java's enums, a oneof's cases included. Each member is an int."""
 
     @classmethod
     def forNumber(cls, number: int) -> Self | None:
+        """Give the member that has this number, or None."""
         found = None if number == UNRECOGNIZED else cls._value2member_map_.get(number)
         return cast("Self | None", found)
 
     @classmethod
     def valueOf(cls, name: str) -> Self:
+        """Give the member that has this name, or raise ValueError."""
         if name not in cls.__members__:
             raise ValueError(f"{cls.__qualname__} has no value named {name!r}")
         return cls[name]
 
     @classmethod
     def values(cls) -> list[Self]:
+        """List the members, in the order of declaration."""
         return list(cls)
 
     def getNumber(self) -> int:
+        """Give the member's number. `UNRECOGNIZED` raises ValueError."""
         if self == UNRECOGNIZED:
             raise ValueError("UNRECOGNIZED has no number: use the accessor that ends in Value")
         return int(self)
 
     def ordinal(self) -> int:
+        """Give the member's index in `values()`."""
         return self.values().index(self)
 
     def __str__(self) -> str:
@@ -58,20 +63,23 @@ class EnumLite(JavaObject, IntEnum):
 
 @guard_getters
 class ProtocolMessageEnum(EnumLite):
-    """The base of the enums that the schema declares."""
+    """The base class of a schema's enums. A number with no name reads as `UNRECOGNIZED`."""
 
     _enum_id: int
 
     @classmethod
     def getDescriptor(cls) -> EnumDescriptor:
+        """Give the enum's descriptor."""
         return EnumDescriptor(schema.enum_key(cls._enum_id))
 
     @classmethod
     def getDescriptorForType(cls) -> EnumDescriptor:
+        """Give the enum's descriptor, as `getDescriptor` does."""
         return cls.getDescriptor()
 
     @classmethod
     def valueOf(cls, name: str | EnumValueDescriptor) -> Self:
+        """Give the member that a name or a value's descriptor stands for, or raise ValueError."""
         if not isinstance(name, EnumValueDescriptor):
             return super().valueOf(name)
         if name.getType() is not cls.getDescriptor():
@@ -80,6 +88,7 @@ class ProtocolMessageEnum(EnumLite):
         return cls(UNRECOGNIZED if name.getIndex() < 0 else name.getNumber())
 
     def getValueDescriptor(self) -> EnumValueDescriptor:
+        """Give the member's descriptor. `UNRECOGNIZED` raises ValueError."""
         return self.getDescriptor().findValueByNumberCreatingIfUnknown(self.getNumber())
 
 

@@ -26,13 +26,13 @@ def _call(message: Any, extension: Any, name: str, role: str, *arguments: object
 
 
 def _own(message: Any, extension: object, name: str) -> tuple[FieldInfo, bool]:
-    """Its field, and whether that is repeated."""
+    """Give the extension's field, and whether that is repeated."""
     field = field_of(extension, message._info, f"{name}()")
     return field, field.cardinality == REPEATED
 
 
 def hasExtension(self: Any, extension: object) -> Any:
-    """Whether a singular extension is set."""
+    """Say whether a singular extension is set."""
     field, is_repeated = _own(self, extension, "hasExtension")
     if is_repeated:
         raise wrong_form(field, "hasExtension()", "ask getExtensionCount()")
@@ -80,7 +80,7 @@ def clearExtension(self: Any, extension: object) -> Any:
 
 
 def _overloaded(method: Callable[..., Any], of_field: Callable[..., Any]) -> Callable[..., Any]:
-    """A field that is named `extension` has accessors of the same names, as it does in Java."""
+    """Join a method with the accessor of its name, which a field called `extension` has."""
 
     @wraps(method)
     def call(self: Any, *arguments: Any, **named: Any) -> Any:

@@ -6,33 +6,37 @@ from typing import Any
 
 from tfnative._core import Owner
 from tfnative._errors import DecodeError, EncodeError
-from tfnative._messages.packing import full_name, packed_fields
+from tfnative._messages.packing import TYPE_URL_PREFIX, full_name, packed_fields
 from tfnative._messages.required import missing_fields
 from tfnative._schema import info as schema
 from tfnative._tensors.protocols import TENSOR_METHODS
 
 
-def _pack(cls: Any, message: Owner, prefix: str = "type.googleapis.com") -> Any:
+def _pack(cls: Any, message: Owner, prefix: str = TYPE_URL_PREFIX) -> Any:
+    """Make an Any that holds a message's bytes, and its type's name after the prefix."""
     fields = packed_fields(message, prefix, "pack()")
     return cls.newBuilder().setTypeUrl(fields["type_url"]).setValue(fields["value"]).build()
 
 
 def _is(self: Any, cls: Any) -> bool:
+    """Say whether this Any holds a message of class `cls`."""
     return bool(self.getTypeUrl().endswith(f"/{full_name(cls, 'is_()')}"))
 
 
 def _unpack(self: Any, cls: Any) -> Any:
+    """Parse the stored message as a `cls`. It raises DecodeError if the types differ."""
     if not self.is_(cls):
         raise DecodeError(f"this Any holds {self.getTypeUrl()!r}, not a {cls._info.full_name}")
     return cls.parseFrom(self.getValue())
 
 
 def _of(cls: Any, value: object) -> Any:
+    """Make a wrapper message that holds `value`."""
     return cls.newBuilder().setValue(value).build()
 
 
 def _build(self: Any) -> Any:
-    """An immutable copy. Raises UninitializedMessageException if it lacks a required field."""
+    """Give an immutable copy. Missing required fields raise UninitializedMessageException."""
     message = self.buildPartial()
     if missing := missing_fields(message):
         raise EncodeError(f"this {self._info.name} is missing required fields: {missing}")

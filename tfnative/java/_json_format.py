@@ -15,40 +15,54 @@ _TO_DISCARD = "tfnative.to_json(message, discard_unknown=True)"
 
 
 class _Printer(NamedTuple):
+    """Prints messages as JSON. It is immutable, so each option gives a new printer."""
+
     flags: int = abi.TFN_PRIVATE_AS_JAVA
 
     def preservingProtoFieldNames(self) -> _Printer:
+        """Give a printer that uses the .proto file's field names, and not camel case."""
         return _Printer(self.flags | abi.TFN_PRIVATE_PROTO_NAMES)
 
     def omittingInsignificantWhitespace(self) -> _Printer:
+        """Give a printer that writes one line, with no spaces."""
         return _Printer(self.flags | abi.TFN_PRIVATE_ONE_LINE)
 
     def includingDefaultValueFields(self) -> _Printer:
+        """Give a printer that also writes the fields that hold their defaults."""
         return _Printer(self.flags | abi.TFN_PRIVATE_DEFAULTS)
 
     def printingEnumsAsInts(self) -> _Printer:
+        """Give a printer that writes enums as numbers."""
         return _Printer(self.flags | abi.TFN_PRIVATE_ENUM_NUMBERS)
 
     def sortingMapKeys(self) -> _Printer:
-        return self  # they always are
+        """Give this printer, which always sorts the keys of maps."""
+        return self
 
     def print(self, message: Owner) -> str:
-        """An unknown field raises EncodeError, where Java would drop it."""
+        """Give a message as JSON. An unknown field raises EncodeError, where Java would drop it."""
         handle = handle_of(message, "JsonFormat")
         return str(printed(handle, "json", self.flags, way_past=_TO_DISCARD), "utf-8")
 
     def appendTo(self, message: Owner, output: IO[str]) -> None:
+        """Write a message as JSON to a text file."""
         output.write(self.print(message))
 
 
 class _Parser(NamedTuple):
+    """Parses JSON into builders. It is immutable, so an option gives a new parser."""
+
     flags: int = abi.TFN_PRIVATE_LENIENT  # build() checks the required fields
 
     def ignoringUnknownFields(self) -> _Parser:
+        """Give a parser that drops what the schema lacks, and does not raise for it."""
         return _Parser(self.flags | abi.TFN_PRIVATE_SKIP_UNKNOWN)
 
     def merge(self, text: Any, builder: Owner) -> None:
-        """As in Java, a field that the builder has already is an error."""
+        """Merge JSON, from a string or a file, into a builder. Bad input raises DecodeError.
+
+        As in Java, a field that the builder has already is an error.
+        """
         data, handle = text_of(text), handle_of(builder, "JsonFormat", "a builder")
         try:
             parsed = self._parse(data, handle)
@@ -65,12 +79,14 @@ class _Parser(NamedTuple):
 
 
 class JsonFormat:
-    """An `Any` needs no TypeRegistry here: every type of the schema is known."""
+    """Prints and parses JSON. An `Any` needs no TypeRegistry, because every type is known."""
 
     @staticmethod
     def printer() -> _Printer:
+        """Give a printer with the default options."""
         return _Printer()
 
     @staticmethod
     def parser() -> _Parser:
+        """Give a parser with the default options."""
         return _Parser()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @guard_getters
 class _EntryOrBuilder(JavaObject):
-    """The C++ maps have no entry objects, so an entry is a key and an immutable value."""
+    """A key and an immutable value. C++'s maps have no entry objects to point at."""
 
     __slots__ = ("_key", "_map", "_owner_class", "_value")
 
@@ -25,21 +25,27 @@ class _EntryOrBuilder(JavaObject):
         self._owner_class, self._map, self._key, self._value = owner_class, map_field, key, value
 
     def getKey(self) -> Any:
+        """Give the entry's key."""
         return self._key
 
     def getValue(self) -> Any:
+        """Give the entry's value."""
         return self._value
 
     def getDescriptorForType(self) -> Descriptor:
+        """Give the descriptor of the map's entry type."""
         return self._map.getMessageType()
 
     def getAllFields(self) -> dict[FieldDescriptor, Any]:
+        """Give the key and the value, by their fields' descriptors."""
         return {field: self.getField(field) for field in self.getDescriptorForType().getFields()}
 
     def getField(self, field: FieldDescriptor) -> Any:
+        """Give the key or the value, whichever the descriptor names."""
         return self._key if self._is_key(field) else self._value
 
     def isInitialized(self) -> bool:
+        """Give True, because an entry has no required field."""
         return True
 
     def _is_key(self, field: FieldDescriptor) -> bool:
@@ -52,32 +58,42 @@ class _EntryOrBuilder(JavaObject):
 
 
 class MapEntryBuilder(_EntryOrBuilder):
+    """Builds an entry for `addRepeatedField`. `newBuilderForField` of a map gives one."""
+
     __slots__ = ()
 
     def setKey(self, key: Any) -> Self:
+        """Set the key."""
         return self._set(key, self._value)
 
     def setValue(self, value: Any) -> Self:
+        """Set the value."""
         return self._set(self._key, value)
 
     def clearKey(self) -> Self:
+        """Set the key to its default."""
         return self.setKey(empty_entry(self._owner_class, self._map)._key)
 
     def clearValue(self) -> Self:
+        """Set the value to its default."""
         return self.setValue(empty_entry(self._owner_class, self._map)._value)
 
     def setField(self, field: FieldDescriptor, value: Any) -> Self:
+        """Set the key or the value, whichever the descriptor names."""
         return self.setKey(value) if self._is_key(field) else self.setValue(value)
 
     def clearField(self, field: FieldDescriptor) -> Self:
+        """Set the key or the value to its default, whichever the descriptor names."""
         return self.clearKey() if self._is_key(field) else self.clearValue()
 
     def newBuilderForField(self, field: FieldDescriptor) -> Any:
+        """Make a builder of the value's type. It raises TypeError unless that is a message."""
         self._is_key(field)
         field.getMessageType()  # refuses any other field
         return java_classes[field._info.value_id].newBuilder()
 
     def build(self) -> MapEntry:
+        """Give the immutable entry."""
         return MapEntry(self._owner_class, self._map, self._key, self._value)
 
     buildPartial = build
@@ -93,14 +109,18 @@ class MapEntryBuilder(_EntryOrBuilder):
 
 
 class MapEntry(_EntryOrBuilder):
+    """An immutable entry of a map, as `getField` and `getRepeatedField` give it."""
+
     __slots__ = ()
 
     Builder = MapEntryBuilder
 
     def toBuilder(self) -> MapEntryBuilder:
+        """Make a builder that starts with this key and value."""
         return MapEntryBuilder(self._owner_class, self._map, self._key, self._value)
 
     def newBuilderForType(self) -> MapEntryBuilder:
+        """Make a builder of an empty entry of the same map."""
         return empty_entry(self._owner_class, self._map).toBuilder()
 
     def __eq__(self, other: object) -> bool:

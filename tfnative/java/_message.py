@@ -17,8 +17,8 @@ from tfnative.java._registry import BUILDER, BUILT
 from tfnative.java._streams import (
     ExtensionRegistryLite,
     Input,
+    InputStream,
     Output,
-    Stream,
     parse_input,
     read_delimited,
     write_all,
@@ -34,10 +34,12 @@ M = TypeVar("M", bound="Message[Any]", covariant=True)
 
 @guard_getters
 class Message(MessageOrBuilder, Generic[B]):
-    """A const C++ message that nothing can change, so it is hashable and threads may share it."""
+    """The base class of every built message, which is a C++ message that nothing can change.
+
+    It is hashable, and threads may share it. Make one with `newBuilder()` or `parseFrom`.
+    """
 
     __slots__ = ("_hash",)
-    __module__ = "tfnative.java"
 
     PARSER: ClassVar[Parser[Any]]
     _handle_flags: ClassVar[int] = BUILT
@@ -52,13 +54,16 @@ class Message(MessageOrBuilder, Generic[B]):
 
     @classmethod
     def getDefaultInstance(cls) -> Self:
+        """Give the empty message of this type."""
         return cls._default  # type: ignore[no-any-return]
 
     def getDefaultInstanceForType(self) -> Self:
+        """Give the empty message of this message's type."""
         return self._default  # type: ignore[no-any-return]
 
     @classmethod
     def newBuilder(cls, prototype: Self | None = None) -> B:
+        """Make a builder that is empty, or that starts with a copy of `prototype`."""
         if prototype is None:
             empty = own(Owner, lib.tfn_new, cls._type_id, 0)
             return own(cls._builder_class, lib.tfn_share, empty._handle, BUILDER)  # type: ignore[no-any-return]
@@ -69,9 +74,11 @@ class Message(MessageOrBuilder, Generic[B]):
         return cls._builder_over_copy(prototype)
 
     def newBuilderForType(self) -> B:
+        """Make an empty builder of this message's type."""
         return self.newBuilder()
 
     def toBuilder(self) -> B:
+        """Make a builder that starts with a copy of the message. The two share their tensors."""
         return self._builder_over_copy(self)
 
     @classmethod
@@ -80,37 +87,49 @@ class Message(MessageOrBuilder, Generic[B]):
 
     @classmethod
     def parseFrom(cls, source: Input, /, *registry: ExtensionRegistryLite) -> Self:
-        """Parse a buffer, or the rest of a stream. Big tensors point into immutable `bytes`."""
+        """Parse a buffer, or the rest of a binary file or a coded stream.
+
+        Big tensors point into immutable `bytes`. Bad input raises InvalidProtocolBufferException.
+        """
         if type(source) is bytes and not registry:
             return parse(source, cls)
         return parse_input(cls, cls._type_id, source, registry)
 
     @classmethod
-    def parseDelimitedFrom(cls, source: Stream, /, *registry: ExtensionRegistryLite) -> Self | None:
-        """Parse the next size-prefixed message. Returns None at the end of the stream."""
+    def parseDelimitedFrom(
+        cls, source: InputStream, /, *registry: ExtensionRegistryLite
+    ) -> Self | None:
+        """Parse the next size-prefixed message, or give None at the end of the stream."""
         data = read_delimited(source, *registry)
         return None if data is None else parse(data, cls)
 
     @classmethod
     def parser(cls) -> Parser[Self]:
+        """Give a parser of this type."""
         return Parser(cls)
 
     def getParserForType(self) -> Parser[Self]:
+        """Give a parser of this message's type."""
         return self.parser()
 
     def getSerializedSize(self) -> int:
+        """Give the number of bytes that `toByteArray` would give."""
         return lib.tfn_byte_size(self._handle)
 
     def toByteArray(self) -> bytes:
+        """Give the message's bytes. Map entries are sorted by their keys."""
         return serialize(self, deterministic=True)
 
     def toByteString(self) -> ByteString:
+        """Give the message's bytes as a ByteString."""
         return own_bytes(self.toByteArray())
 
     def writeTo(self, output: Output) -> None:
+        """Write the message's bytes to a binary file or a coded stream."""
         write_all(output, serialize_chunks(self, deterministic=True))
 
     def writeDelimitedTo(self, output: Output) -> None:
+        """Write the message's size as a varint and then its bytes, for `parseDelimitedFrom`."""
         chunks = serialize_chunks(self, deterministic=True)
         write_all(output, [varint.encode(sum(map(len, chunks))), *chunks])
 
@@ -140,6 +159,8 @@ class Message(MessageOrBuilder, Generic[B]):
 
 
 class Parser(Generic[M]):
+    """Parses messages of one type. `Cls.parser()` gives one, and `Cls.PARSER` is one."""
+
     def __init__(self, message_class: type[M]) -> None:
         self._class = message_class
 
@@ -150,18 +171,24 @@ class Parser(Generic[M]):
         self, data: BytesLike, offset: int, size: int, registry: ExtensionRegistryLite = ..., /
     ) -> M: ...
     def parseFrom(self, source: Input, /, *more: Any) -> M:
+        """Parse as `Message.parseFrom` does. `offset` and `size` select a part of a buffer."""
         return self._class.parseFrom(source, *more)
 
-    def parseDelimitedFrom(self, source: Stream, /, *registry: ExtensionRegistryLite) -> M | None:
+    def parseDelimitedFrom(
+        self, source: InputStream, /, *registry: ExtensionRegistryLite
+    ) -> M | None:
+        """Parse the next size-prefixed message, or give None at the end of the stream."""
         return self._class.parseDelimitedFrom(source, *registry)
 
     def parsePartialFrom(self, source: Input, /, *more: Any) -> M:
+        """Parse as `parseFrom` does, but allow required fields to be missing."""
         if not self._class._info.reaches_required:
             return self._class.parseFrom(source, *more)
         return _builder.Builder.mergeFrom(self._class.newBuilder(), source, *more).buildPartial()  # type: ignore[no-any-return]
 
     def parsePartialDelimitedFrom(
-        self, source: Stream, /, *registry: ExtensionRegistryLite
+        self, source: InputStream, /, *registry: ExtensionRegistryLite
     ) -> M | None:
+        """Parse as `parseDelimitedFrom` does, but allow required fields to be missing."""
         data = read_delimited(source, *registry)
         return None if data is None else self.parsePartialFrom(data)

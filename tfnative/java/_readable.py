@@ -34,8 +34,12 @@ def _reflective_reader(field: FieldDescriptor) -> Reader:
 
 @guard_getters
 class MessageOrBuilder(JavaObject, Owner):
+    """The base class of built messages and builders, which reads fields by descriptor.
+
+    A descriptor of another message type raises ValueError.
+    """
+
     __slots__ = ("__weakref__",)
-    __module__ = "tfnative.java"
 
     _info: ClassVar[TypeInfo]
     _type_id: ClassVar[int]
@@ -47,25 +51,31 @@ class MessageOrBuilder(JavaObject, Owner):
 
     @classmethod
     def getDescriptor(cls) -> Descriptor:
+        """Give the type's descriptor."""
         return Descriptor(cls._info.key)
 
     def getDescriptorForType(self) -> Descriptor:
+        """Give the descriptor of this message's type."""
         return Descriptor(self._info.key)
 
     def isInitialized(self) -> bool:
+        """Say whether every required field is set."""
         return bool(lib.tfn_is_initialized(self._handle))
 
     def findInitializationErrors(self) -> JavaList[str]:
+        """List the paths of the required fields that are missing."""
         return JavaList(_MISSING_PATH.findall(missing_fields(self)))
 
     def getInitializationErrorString(self) -> str:
+        """Give the paths of the required fields that are missing, separated by commas."""
         return missing_fields(self)
 
     def getUnknownFields(self) -> UnknownFieldSet:
+        """Give a copy of the fields that the type does not declare."""
         return unknown_fields_of(self)
 
     def getAllFields(self) -> JavaMap[FieldDescriptor, Any]:
-        """The fields that are set, in the order of their numbers."""
+        """Give the values of the fields that are set, by descriptor, in order of number."""
         extensions = map(FieldDescriptor, self._info.keys_set_in(self))
         fields = [*Descriptor(self._info.key).getFields(), *extensions]
         return JavaMap(
@@ -77,9 +87,15 @@ class MessageOrBuilder(JavaObject, Owner):
         )
 
     def hasField(self, field: FieldDescriptor) -> bool:
+        """Say whether a singular field is set."""
         return glue.has(self, self._own(field).number)
 
     def getField(self, field: FieldDescriptor) -> Any:
+        """Give a field's value, or its default.
+
+        A repeated field gives a read-only list, a map gives its entries, and an enum gives the
+        value's descriptor.
+        """
         info = self._own(field)
         if info.cardinality == MAP:
             return tuple(self._entry(field, key) for key in glue.get_all(self, info.number))
@@ -87,17 +103,21 @@ class MessageOrBuilder(JavaObject, Owner):
         return read(self) if info.cardinality == SINGULAR else kept(FieldList(self, info, read))
 
     def getRepeatedFieldCount(self, field: FieldDescriptor) -> int:
+        """Count the elements of a repeated field, or the entries of a map."""
         return glue.size(self, self._own(field).number)
 
     def getRepeatedField(self, field: FieldDescriptor, index: int) -> Any:
+        """Give the element of a repeated field, or the entry of a map, at an index."""
         if self._own(field).cardinality == MAP:
             return self._entry(field, self._key_at(field._info, index))
         return _reflective_reader(field)(self, index)
 
     def hasOneof(self, oneof: OneofDescriptor) -> bool:
+        """Say whether any member of a oneof is set."""
         return self.getOneofFieldDescriptor(oneof) is not None
 
     def getOneofFieldDescriptor(self, oneof: OneofDescriptor) -> FieldDescriptor | None:
+        """Give the member of a oneof that is set, or None."""
         case = lib.tfn_oneof_case(self._handle, self._member_of(oneof))
         return Descriptor(self._info.key).findFieldByNumber(case)
 

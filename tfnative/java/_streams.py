@@ -27,33 +27,37 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
 
-Stream: TypeAlias = "Readable | _input_streams.CodedInputStream"
-Input: TypeAlias = "BytesLike | Stream"
+InputStream: TypeAlias = "Readable | _input_streams.CodedInputStream"
+Input: TypeAlias = "BytesLike | InputStream"
 Output: TypeAlias = "Writable | _output_streams.CodedOutputStream"
 M = TypeVar("M", bound=Owner)
 
 
 class CodedOutputStream(_output_streams.CodedOutputStream):
-    """tfnative.CodedOutputStream, made as in Java."""
+    """A `tfnative.CodedOutputStream` with Java's methods, for `writeTo`."""
 
     __slots__ = ()
 
     @classmethod
     def newInstance(cls, target: BytesLike | Writable) -> Self:
+        """Make a stream into a writable buffer or a binary file."""
         return cls(target)
 
     def useDeterministicSerialization(self) -> None:
+        """Sort map entries by their keys in the messages that follow."""
         self.SetSerializationDeterministic(True)
 
     def flush(self) -> None:
+        """Check that the stream is open. Each write has already reached the buffer or the file."""
         self.Trim()
 
 
 class ExtensionRegistryLite:
-    """A message knows every extension that has been loaded, so a registry changes nothing."""
+    """Java's registry of extensions. It changes nothing: parsing knows every loaded one."""
 
     @classmethod
     def getEmptyRegistry(cls) -> ExtensionRegistryLite:
+        """Make a registry."""
         return cls()
 
     newInstance = getEmptyRegistry

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +44,7 @@ def _require(value: object, cls: type) -> None:
 
 
 class _UnknownFieldBuilder(JavaObject):
-    __qualname__ = "UnknownFieldSet.Field.Builder"
+    """Collects the values of one unknown field. Each change returns the builder."""
 
     def __init__(self) -> None:
         self._items: list[_Item] = []
@@ -53,34 +54,43 @@ class _UnknownFieldBuilder(JavaObject):
         return self
 
     def addVarint(self, value: int) -> Self:
+        """Add a varint of up to 64 bits."""
         return self._add(_VARINT, unsigned(value, 64))
 
     def addFixed32(self, value: int) -> Self:
+        """Add a number of four bytes."""
         return self._add(_FIXED32, unsigned(value, 32))
 
     def addFixed64(self, value: int) -> Self:
+        """Add a number of eight bytes."""
         return self._add(_FIXED64, unsigned(value, 64))
 
     def addLengthDelimited(self, value: BytesLike) -> Self:
+        """Add a copy of a buffer's bytes."""
         return self._add(_DELIMITED, ByteString.copyFrom(value))
 
     def addGroup(self, value: UnknownFieldSet) -> Self:
+        """Add a group of fields."""
         _require(value, UnknownFieldSet)
         return self._add(_GROUP, value)
 
     def mergeFrom(self, other: _UnknownField) -> Self:
+        """Add all the values of another field."""
         _require(other, _UnknownField)
         self._items += other._items
         return self
 
     def clear(self) -> Self:
+        """Remove all the values."""
         self._items = []
         return self
 
     def clone(self) -> _UnknownFieldBuilder:
+        """Give a new builder with the same values."""
         return _UnknownField.newBuilder(self.build())
 
     def build(self) -> _UnknownField:
+        """Give the immutable field."""
         return _UnknownField(*self._items)
 
 
@@ -89,7 +99,6 @@ class _UnknownField(JavaObject):
     """The values of one field number, by wire type."""
 
     __slots__ = ("_items",)
-    __module__, __qualname__ = "tfnative.java", "UnknownFieldSet.Field"
 
     Builder = _UnknownFieldBuilder
 
@@ -98,34 +107,43 @@ class _UnknownField(JavaObject):
 
     @staticmethod
     def getDefaultInstance() -> _UnknownField:
+        """Give a field that has no values."""
         return _UnknownField()
 
     @staticmethod
     def newBuilder(source: _UnknownField | None = None) -> _UnknownFieldBuilder:
+        """Make a builder that is empty, or that starts with the values of `source`."""
         return _UnknownFieldBuilder().mergeFrom(_UnknownField() if source is None else source)
 
     def _values(self, wanted: int) -> JavaList[Any]:
         return JavaList(value for wire_type, value in self._items if wire_type == wanted)
 
     def getVarintList(self) -> JavaList[int]:
+        """List the varints, as unsigned numbers."""
         return self._values(_VARINT)
 
     def getFixed32List(self) -> JavaList[int]:
+        """List the numbers of four bytes, as unsigned numbers."""
         return self._values(_FIXED32)
 
     def getFixed64List(self) -> JavaList[int]:
+        """List the numbers of eight bytes, as unsigned numbers."""
         return self._values(_FIXED64)
 
     def getLengthDelimitedList(self) -> JavaList[ByteString]:
+        """List the values that have a length: strings, bytes, messages and packed numbers."""
         return self._values(_DELIMITED)
 
     def getGroupList(self) -> JavaList[UnknownFieldSet]:
+        """List the groups."""
         return self._values(_GROUP)
 
     def toByteString(self, number: int) -> ByteString:
+        """Give the values' bytes on the wire, as the field `number`."""
         return own_bytes(b"".join(self._encode(_field_number(number))))
 
     def getSerializedSize(self, number: int) -> int:
+        """Give the number of bytes that `toByteString` would give."""
         return len(self.toByteString(number))
 
     def _encode(self, number: int) -> Iterator[bytes]:
@@ -149,51 +167,61 @@ class _UnknownField(JavaObject):
 
 @guard_getters
 class _UnknownFieldSetBuilder(JavaObject):
-    __qualname__ = "UnknownFieldSet.Builder"
+    """Collects unknown fields by number. Each change returns the builder."""
 
     def __init__(self) -> None:
         self._fields: dict[int, _UnknownField] = {}
 
     def hasField(self, number: int) -> bool:
+        """Say whether there is a field with this number."""
         return number in self._fields
 
     def asMap(self) -> JavaMap[int, _UnknownField]:
+        """Give a copy of the fields, by number."""
         return self.build().asMap()
 
     def addField(self, number: int, field: _UnknownField) -> Self:
-        """As in Java, this replaces a field of the same number."""
+        """Add a field. As in Java, it replaces a field of the same number."""
         _require(field, _UnknownField)
         self._fields[_field_number(number)] = field
         return self
 
     def mergeField(self, number: int, field: _UnknownField) -> Self:
+        """Add a field's values to those that the number has already."""
         merged = _UnknownField.newBuilder(self._fields.get(number)).mergeFrom(field)
         return self.addField(number, merged.build())
 
     def mergeVarintField(self, number: int, value: int) -> Self:
+        """Add a varint to the field `number`."""
         return self.mergeField(number, _UnknownFieldBuilder().addVarint(value).build())
 
     def mergeLengthDelimitedField(self, number: int, value: BytesLike) -> Self:
+        """Add a copy of a buffer's bytes to the field `number`."""
         return self.mergeField(number, _UnknownFieldBuilder().addLengthDelimited(value).build())
 
     def mergeFrom(self, source: UnknownFieldSet | Input) -> Self:
+        """Add the fields of another set, or those that a buffer or a stream encodes."""
         other = source if isinstance(source, UnknownFieldSet) else UnknownFieldSet.parseFrom(source)
         for number, field in other._fields.items():
             self.mergeField(number, field)
         return self
 
     def clearField(self, number: int) -> Self:
+        """Remove the field `number`, if there is one."""
         self._fields.pop(_field_number(number), None)
         return self
 
     def clear(self) -> Self:
+        """Remove every field."""
         self._fields = {}
         return self
 
     def clone(self) -> _UnknownFieldSetBuilder:
+        """Give a new builder with the same fields."""
         return self.build().toBuilder()
 
     def build(self) -> UnknownFieldSet:
+        """Give the immutable set."""
         return UnknownFieldSet(*self._fields.items())
 
     buildPartial = build
@@ -201,10 +229,9 @@ class _UnknownFieldSetBuilder(JavaObject):
 
 @guard_getters
 class UnknownFieldSet(JavaObject):
-    """An immutable set of fields by number."""
+    """The fields of a message that its type does not declare, by number. It is immutable."""
 
     __slots__ = ("_fields",)
-    __module__ = "tfnative.java"
 
     Builder = _UnknownFieldSetBuilder
     Field = _UnknownField
@@ -214,49 +241,61 @@ class UnknownFieldSet(JavaObject):
 
     @staticmethod
     def getDefaultInstance() -> UnknownFieldSet:
+        """Give an empty set."""
         return UnknownFieldSet()
 
     @staticmethod
     def newBuilder(source: UnknownFieldSet | None = None) -> _UnknownFieldSetBuilder:
+        """Make a builder that is empty, or that starts with the fields of `source`."""
         return _UnknownFieldSetBuilder() if source is None else source.toBuilder()
 
     @staticmethod
     def parseFrom(source: Input) -> UnknownFieldSet:
+        """Read the fields of any message from a buffer or a stream, or raise DecodeError."""
         try:
             return unknown_fields_of(parse_input(Owner, holder_type(), source, ()))
         except DecodeError as error:
-            if HOLDER_NAME not in str(error):
-                raise
-            raise DecodeError("cannot parse UnknownFieldSet: the bytes are malformed") from None
+            cause = re.sub(rf"(tensorflow\.)?{HOLDER_NAME}", "UnknownFieldSet", str(error))
+            raise DecodeError(cause) from None
 
     def toBuilder(self) -> _UnknownFieldSetBuilder:
+        """Make a builder that starts with these fields."""
         return _UnknownFieldSetBuilder().mergeFrom(self)
 
     def hasField(self, number: int) -> bool:
+        """Say whether there is a field with this number."""
         return number in self._fields
 
     def getField(self, number: int) -> _UnknownField:
+        """Give the field that has this number, or an empty field."""
         return self._fields.get(number, _UnknownField())
 
     def asMap(self) -> JavaMap[int, _UnknownField]:
+        """Give a copy of the fields, by number."""
         return JavaMap(self._fields)
 
     def isInitialized(self) -> bool:
+        """Give True, because an unknown field is never required."""
         return True
 
     def toByteArray(self) -> bytes:
+        """Give the fields' bytes on the wire, in the order of their numbers."""
         return b"".join(field.toByteString(number) for number, field in self._fields.items())
 
     def toByteString(self) -> ByteString:
+        """Give the fields' bytes as a ByteString."""
         return own_bytes(self.toByteArray())
 
     def getSerializedSize(self) -> int:
+        """Give the number of bytes that `toByteArray` would give."""
         return len(self.toByteArray())
 
     def writeTo(self, output: Output) -> None:
+        """Write the fields' bytes to a binary file or a coded stream."""
         write_all(output, [self.toByteArray()])
 
     def writeDelimitedTo(self, output: Output) -> None:
+        """Write the size as a varint, and then the fields' bytes."""
         write_all(output, [varint.encode(self.getSerializedSize()), self.toByteArray()])
 
     def __eq__(self, other: object) -> bool:

@@ -1,5 +1,6 @@
 """TFRecord and event files: records, columns for NumPy and Arrow, a dataset, scalars, a writer."""
 
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative.records._batches import batches, parse_examples
 from tfnative.records._damage import SkippedRecordsWarning
 from tfnative.records._dataset import Dataset
@@ -34,7 +35,4 @@ __all__ = [
     "to_arrow",
     "to_parquet",
 ]
-
-for _public in map(globals().get, __all__):
-    if isinstance(_public, type):
-        _public.__module__ = __name__
+_publish_all(__name__)

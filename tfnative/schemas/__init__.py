@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfnative._core import glue
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative._schema import info, pool, units
 from tfnative._schema.extensions import Extension, extension_at
 from tfnative._schema.registry import enum_classes, message_classes
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     Source = str | os.PathLike[str] | BytesLike | ModuleType
 
 __all__ = ["Extension", "Schema", "Service", "load", "loads"]
+_publish_all(__name__)
 
 _MOST_UNUSED_BYTES = 256 << 10
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative._messages import packages as _packages
 from tfnative.serving._predict import predict_outputs, predict_request
 from tfnative.serving._servicers import (
@@ -25,6 +26,7 @@ __all__ = [
     "predict_outputs",
     "predict_request",
 ]
+_publish_all(__name__)
 
 # For a channel and for a server. By default, gRPC refuses to receive more than 4 MiB.
 CHANNEL_OPTIONS = (("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1))

@@ -1,5 +1,6 @@
 """Checks for tests of pointer logic. The fixtures register themselves with pytest."""
 
+from tfnative._core.publishing import publish_all as _publish_all
 from tfnative.testing._allocation import Allocation
 from tfnative.testing._assertions import (
     assert_equal,
@@ -17,3 +18,4 @@ __all__ = [
     "assert_shares_memory",
     "messages",
 ]
+_publish_all(__name__)

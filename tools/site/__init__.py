@@ -1,0 +1,1 @@
+"""Builds the manual as a site. mkdocs.yml names `hooks.py`, and `scripts/docs` runs it."""
