@@ -1,21 +1,13 @@
-# `scripts/docs` builds this. tools/site adds the README and the reference, and adapts the links.
+# `scripts/docs` has tools/site write the pages to build/pages, and Zensical then builds this.
 site_name: tfnative
+docs_dir: build/pages
 site_dir: build/site
-strict: true
 use_directory_urls: false # so that the pages also open from the disk
-hooks: [tools/site/hooks.py]
 extra_css: [reference/style.css]
 
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
-
 theme:
-  name: material
   font: false # the site fetches nothing from another host
-  features: [content.code.copy, navigation.footer, navigation.sections, toc.follow]
+  features: [content.code.copy, navigation.footer, toc.follow]
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }

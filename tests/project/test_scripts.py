@@ -46,7 +46,7 @@ def test_a_name_that_matches_nothing_is_an_error(checkout, script, names, known)
     assert f"nothing is named '{names[-1]}'" in error and known in error.partition("are:")[2]
 
 
-@pytest.mark.parametrize("script", ["scripts/demo", "scripts/test", "scripts/lint"])
+@pytest.mark.parametrize("script", ["scripts/demo", "scripts/test", "scripts/lint", "scripts/docs"])
 def test_another_system_is_refused(checkout, script):
     error = refusal(checkout, script, uname="echo Darwin")
     assert "only on Linux, and this system is Darwin" in error

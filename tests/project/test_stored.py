@@ -2,6 +2,7 @@
 
 import pickle
 import pkgutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,6 +80,13 @@ def test_descriptors(path):
 def test_functions_and_classes(path):
     for name, found in opened(path)[0].items():
         assert found is pkgutil.resolve_name(name)
+
+
+def test_the_private_names_that_release_0_2_pickled_still_lead_to_the_public_ones():
+    rows = Path(__file__).with_name("pickled_names.txt").read_text().splitlines()
+    for private, public in map(str.split, rows):
+        stored_pickle = "c{}\n{}\n.".format(*private.split(":")).encode()
+        assert pickle.loads(stored_pickle) is pkgutil.resolve_name(public), private
 
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)

@@ -1,1 +1,1 @@
-"""Builds the manual as a site. mkdocs.yml names `hooks.py`, and `scripts/docs` runs it."""
+"""Writes the pages of the manual's site: `python -m tools.site FOLDER`. `scripts/docs` runs it."""

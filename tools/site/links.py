@@ -22,7 +22,7 @@ def place_of(path: Path) -> str:
         return path.relative_to("docs").as_posix()
     if path.suffix == ".md" and len(path.parts) == 1:
         return "index.md" if path.name == "README.md" else path.name
-    return f"source/{path.as_posix().replace('/.', '/_')}.md"  # MkDocs leaves out hidden names
+    return f"source/{path.as_posix()}.md".replace("/.", "/_")  # the site leaves out hidden names
 
 
 def relative(place: str, page: str) -> str:
@@ -37,7 +37,7 @@ def for_site(text: str, page: Path, root: Path, sources: set[Path]) -> str:
             return match[0]
         path = Path(posixpath.normpath(page.parent / match["target"]))
         if not (root / path).exists() or ".." in path.parts:
-            return match[0]  # MkDocs reports it
+            raise FileNotFoundError(f"{page} links to {match['target']}, which does not exist")
         if (place := place_of(path)).startswith("source/"):
             sources.add(path)
         return f"]({relative(place, place_of(page))}"

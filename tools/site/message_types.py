@@ -1,13 +1,10 @@
 """The index of the built-in message types and enums, with their fields and values."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from tfnative._messages.docstrings import declaration
 from tfnative._schema import info as schema
 from tfnative._schema.naming import module_name
-
-MARK = "<!-- message types -->"
 
 
 def _python_name(full_name: str) -> str:
@@ -56,6 +53,5 @@ def _sections() -> Iterator[str]:
             yield describers[name](name)
 
 
-@cache
 def index() -> str:
     return "\n\n".join(_sections())

@@ -21,6 +21,12 @@ def _code_list(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _annotated(cls: type) -> list[str]:
+    """List the public attributes that a class declares for its instances."""
+    names = [name for base in reversed(cls.__mro__) for name in inspect.get_annotations(base)]
+    return [name for name in names if name[0] != "_"]
+
+
 def _is_alias(entry: Entry) -> bool:
     return inspect.isclass(entry.value) and not entry.path.endswith(f".{entry.value.__name__}")
 
@@ -87,7 +93,7 @@ class Reference:
     def _class_body(self, entry: Entry, place: str) -> Iterator[str]:
         cls = entry.value
         inherited: dict[type, list[Member]] = defaultdict(list)
-        constants, fields, own = [], list(getattr(cls, "__dataclass_fields__", ())), []
+        constants, fields, own = [], _annotated(cls), []
         for member in api.members_of(cls):
             if base := self._documented_base(cls, member):
                 inherited[base].append(member)
