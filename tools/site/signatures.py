@@ -1,6 +1,7 @@
 """Signatures as a reader would write them."""
 
 import inspect
+import re
 import sys
 import typing
 from types import SimpleNamespace
@@ -31,28 +32,36 @@ def _overloads(function: Any) -> list[Any]:
     return []
 
 
-def _formatted(name: str, function: Any) -> str:
-    signature = inspect.signature(function)
-    parameters = [
-        one.replace(
-            annotation=_unquoted(one.annotation),
-            default=_Text("...") if type(one.default) in (object, type(...)) else one.default,
+def _parameter_texts(parameters: list[inspect.Parameter]) -> list[str]:
+    """Give each parameter's text, with the markers `/` and `*` as items of their own."""
+    texts = {
+        one.name: str(
+            one.replace(
+                annotation=_unquoted(one.annotation),
+                default=_Text("...") if type(one.default) in (object, type(...)) else one.default,
+            )
         )
-        for index, one in enumerate(signature.parameters.values())
-        if index > 0 or one.name not in ("self", "cls")
-    ]
-    result = signature.empty if inspect.isclass(function) else signature.return_annotation
-    line = f"{name}{inspect.Signature(parameters, return_annotation=_unquoted(result))}"
-    if len(line) <= _WIDTH or not parameters:
+        for one in parameters
+    }
+    bare = inspect.Signature([inspect.Parameter(one.name, one.kind) for one in parameters])
+    return [texts.get(word.lstrip("*"), word) for word in re.findall(r"[*/\w]+", str(bare))]
+
+
+def _formatted(name: str, function: Any, receivers: tuple[str, ...]) -> str:
+    signature = inspect.signature(function)
+    parameters = list(signature.parameters.values())
+    if parameters and parameters[0].name in receivers:
+        del parameters[0]
+    texts, result = _parameter_texts(parameters), _unquoted(signature.return_annotation)
+    has_result = not inspect.isclass(function) and result is not signature.empty
+    end = f") -> {inspect.formatannotation(result)}" if has_result else ")"
+    if len(line := f"{name}({', '.join(texts)}{end}") <= _WIDTH:
         return line
-    for one in reversed(parameters):
-        before, _, after = line.rpartition(f", {one}")
-        line = f"{before},\n    {one}{after}" if before else line
-    start, arrow, end = line.replace("(", "(\n    ", 1).rpartition(") -> ")
-    return f"{start},\n{arrow}{end}" if arrow else f"{end[:-1]},\n)"
+    return "\n".join([f"{name}(", *(f"    {text}," for text in texts), end])
 
 
 def code_block(name: str, function: Any) -> str:
     """Give a function's signature, or each of its overloads, as Markdown."""
-    lines = [_formatted(name, one) for one in _overloads(function) or [function]]
+    receivers = ("self", "cls") if inspect.ismethod(function) else ("self",)
+    lines = [_formatted(name, one, receivers) for one in _overloads(function) or [function]]
     return "\n".join(["```python", *lines, "```"])
