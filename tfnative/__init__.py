@@ -60,7 +60,7 @@ from tfnative._wire.codec import serialize_chunks as serialize_chunks
 from tfnative._wire.codec import serialize_into as serialize_into
 from tfnative._wire.codec import serialized_size as serialized_size
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Python imports the names below on their first use. The first branch is for type checkers.
 if TYPE_CHECKING:

@@ -189,12 +189,12 @@ class WireMethods(Pointer):
         It reads up to the stream's limit or end or, as in C++, up to a zero or end-group tag. Bad
         input raises DecodeError.
         """
-        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _PARSE_MESSAGE, self)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._lock, _PARSE_MESSAGE, self)
         return True
 
     def MergeFromCodedStream(self, input: CodedInputStream) -> Literal[True]:
         """Read as `ParseFromCodedStream` does, and merge the result into the message."""
-        glue.coded_read(input, _checked(input, "CodedInputStream")._turn, _MERGE_MESSAGE, self)
+        glue.coded_read(input, _checked(input, "CodedInputStream")._lock, _MERGE_MESSAGE, self)
         return True
 
     def ParseFromZeroCopyStream(self, input: ZeroCopyInputStream) -> Literal[True]:

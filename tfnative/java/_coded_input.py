@@ -50,7 +50,7 @@ class CodedInputStream(streams.CodedInputStream):
 
         Field number 0 raises DecodeError.
         """
-        with locked(self._turn):
+        with locked(self._lock):
             tag = self._noted_tag = coded_read(self, None, abi.TFN_READ_TAG)
             if tag >> 3 == 0 and not coded_read(self, None, abi.TFN_CONSUMED_ENTIRE_MESSAGE):
                 raise _field_zero()
@@ -58,7 +58,7 @@ class CodedInputStream(streams.CodedInputStream):
 
     def getLastTag(self) -> int:
         """Give the last tag that was read, or the end-group tag that ended a message, or 0."""
-        with locked(self._turn):
+        with locked(self._lock):
             return signed(self._last_tag(), 32)
 
     def _last_tag(self) -> int:
@@ -131,7 +131,7 @@ def _bytes_ahead(stream: streams.CodedInputStream) -> memoryview:
 
 
 def parse_coded(stream: streams.CodedInputStream, target: Owner) -> None:
-    with locked(stream._turn):
+    with locked(stream._lock):
         coded_read(stream, None, abi.TFN_PARSE_MESSAGE, target)
         _refuse_field_zero(stream)
         _note_last_tag(stream)
@@ -139,7 +139,7 @@ def parse_coded(stream: streams.CodedInputStream, target: Owner) -> None:
 
 def merge_coded(stream: streams.CodedInputStream, builder: Owner) -> None:
     """Merge from a stream. A merge cannot be undone, so a trial parse checks the input first."""
-    with locked(stream._turn):
+    with locked(stream._lock):
         ahead = streams.ArrayInputStream(_bytes_ahead(stream), alias=True)
         with ahead, streams.CodedInputStream(ahead) as trial:
             try:
