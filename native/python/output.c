@@ -136,7 +136,7 @@ static int copy_to_array(PyObject* array, Py_ssize_t offset, const Parts* parts)
   return copied;
 }
 
-/* write_parts(output, target, tuple of parts, failed): the target is a memoryview, a bytearray or,
+/* write_parts(output, target, tuple of parts, failed): the target is fixed memory, a bytearray or,
  * if `failed` is not None, a file. All of the parts are written and counted, or none, unless the
  * file raises: then `failed[0]` is set. */
 GLUE_FUNCTION(glue_write_parts) {
@@ -147,9 +147,9 @@ GLUE_FUNCTION(glue_write_parts) {
   const tfn_result offset = CALL(tfn_private_output_claim(output, parts.size));
   if (offset < 0) return finish_call(offset, NULL);
   PyObject* target = args[1];
-  if (PyMemoryView_Check(target))
-    return copy_to_array(target, offset, &parts) ? Py_NewRef(Py_None) : NULL;
   const int is_file = args[3] != Py_None;
+  if (!is_file && !PyByteArray_Check(target))
+    return copy_to_array(target, offset, &parts) ? Py_NewRef(Py_None) : NULL;
   if ((is_file ? send_to_file : append_to_bytearray)(target, &parts)) Py_RETURN_NONE;
   CALL(tfn_private_output_claim(output, parts.written - parts.size));
   if (is_file) PyList_SetItem(args[3], 0, Py_NewRef(Py_True));

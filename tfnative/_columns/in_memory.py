@@ -95,6 +95,3 @@ def to_arrow(
         if error := builder.append(data, spans)[1]:
             raise type(error)(f"record {builder.rows}: {error}")
     return builder.finish()
-
-
-to_arrow.__module__ = "tfnative"

@@ -6,6 +6,7 @@ from tfnative._core import Owner, abi, glue, lib
 from tfnative._errors import OwnershipError, StalePointerError
 from tfnative._schema.info import SINGULAR, FieldInfo, TypeInfo, type_key
 from tfnative._schema.registry import enum_members
+from tfnative._tensors.shapes import sizes_text
 
 _MOST_FIELDS = 6
 _MOST_DIMS = 8
@@ -15,13 +16,10 @@ _SIZE, _DIM, _UNKNOWN_RANK = 1, 2, 3
 def shape_text(shape: Owner) -> str:
     """A TensorShapeProto as "[2, ?, 3]"."""
     if glue.get(shape, _UNKNOWN_RANK):
-        return "[...]"
+        return sizes_text(None)
     rank = glue.size(shape, _DIM)
     dims = (glue.child(shape, _DIM, Owner, abi.TFN_CONST, i) for i in range(min(rank, _MOST_DIMS)))
-    sizes = ["?" if size < 0 else str(size) for size in (glue.get(dim, _SIZE) for dim in dims)]
-    if rank > _MOST_DIMS:
-        sizes.append("...")
-    return f"[{', '.join(sizes)}]"
+    return sizes_text([glue.get(dim, _SIZE) for dim in dims], has_more=rank > _MOST_DIMS)
 
 
 def holds(field: FieldInfo, full_name: str) -> bool:

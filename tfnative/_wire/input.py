@@ -18,6 +18,7 @@ from tfnative._core.glue import coded_read, locked
 from tfnative._core.uninterruptible import together
 from tfnative._errors import DecodeError
 from tfnative._io.read import Readable, checked_bytes, next_size
+from tfnative._pointer.exporters import exporter_of
 from tfnative._pointer.regions import flat, readable
 from tfnative._wire.stream import MAX_SIZE, WireStream, checked_block_size, checked_count, has_bytes
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from tfnative._pointer.regions import Memory
 
 _STEP = 1 << 20
-_NOTHING = memoryview(b"")
 
 
 def _too_short(wanted: int, found: int) -> DecodeError:
@@ -41,23 +41,23 @@ class ZeroCopyInputStream(WireStream):
     __slots__ = ("_held", "_mode")
 
     _kind = "ZeroCopyInputStream"
-    _held: memoryview  # the bytes that C++ holds, for the calls that give views of them
+    _held: Any  # exports the bytes that C++ holds, for the calls that give views of them
     _mode: int
 
     def __new__(cls, *arguments: object) -> Self:
         raise TypeError("ZeroCopyInputStream is abstract: use ArrayInputStream or FileInputStream")
 
     def _open(self, data: memoryview, mode: int) -> Self:
-        self._lock, self._held, self._mode = glue.StreamLock(), data, mode
+        self._lock, self._held, self._mode = glue.StreamLock(), exporter_of(data), mode
         return self
 
     def _free(self) -> None:
         super()._free()
-        self._held = _NOTHING
+        self._held = b""
 
     def _peek(self, wanted: int) -> memoryview:
         """At least `wanted` unread bytes, unless the stream ends."""
-        return self._held[lib.tfn_private_input_used(self._handle) :]
+        return memoryview(self._held)[lib.tfn_private_input_used(self._handle) :]
 
     def _advance(self, count: int) -> None:
         lib.tfn_private_input_skip(self._handle, count)
@@ -142,7 +142,7 @@ class FileInputStream(ZeroCopyInputStream):
         block_size = min(checked_block_size(block_size, 8192), _STEP)
         stream = own(cls, lib.tfn_private_fed_input, block_size)
         stream._file, stream._block_size, stream._arrived = file, block_size, []
-        return stream._open(_NOTHING, FROZEN)
+        return stream._open(memoryview(b""), FROZEN)
 
     def _read(self, size: int) -> int:
         """Read and keep more bytes in one step, so that an interrupt loses none.
@@ -174,10 +174,11 @@ class FileInputStream(ZeroCopyInputStream):
             arrived.clear()
             return ahead
         ahead = memoryview(b"".join(filter(None, [ahead, *arrived])))
+        held = exporter_of(ahead)
         together(
-            partial(glue.hold, self, ahead), partial(setattr, self, "_held", ahead), arrived.clear
+            partial(glue.hold, self, held), partial(setattr, self, "_held", held), arrived.clear
         )
-        return ahead
+        return memoryview(held)
 
     def _skip(self, count: int, advance: Callable[[int], object]) -> None:
         for done in range(0, count, _STEP):  # without holding all of it in memory

@@ -16,6 +16,7 @@ from tfnative._core.numbers import unsigned
 from tfnative._core.uninterruptible import chained, together
 from tfnative._errors import EncodeError
 from tfnative._io.write import Writable
+from tfnative._pointer.exporters import exporter_of
 from tfnative._pointer.regions import flat, readable_string, writable
 from tfnative._wire.stream import (
     MAX_SIZE,
@@ -28,7 +29,8 @@ from tfnative._wire.stream import (
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from tfnative._pointer.regions import Memory
+    from tfnative._pointer.exporters import exporter_of
+from tfnative._pointer.regions import Memory
 
 # A smaller message is quicker to write in one piece than in chunks that share its payloads.
 _WORTH_CHUNKS = 64 << 10
@@ -55,12 +57,8 @@ class ZeroCopyOutputStream(WireStream):
         raise TypeError("ZeroCopyOutputStream is abstract: use ArrayOutputStream or another")
 
     def _open(self, target: object, failed: list[bool] | None = None) -> Self:
-        self._lock, self._target, self._block, self._failed = (
-            glue.StreamLock(),
-            target,
-            None,
-            failed,
-        )
+        self._lock = glue.StreamLock()
+        self._target, self._block, self._failed = target, None, failed
         return self
 
     # These three run under the lock. An interrupt leaves all of the bytes written, or none.
@@ -123,7 +121,7 @@ class ArrayOutputStream(ZeroCopyOutputStream):
         stream = own(
             cls, lib.tfn_private_array_output, ffi.from_buffer(target), len(target), block_size
         )
-        return stream._open(target)
+        return stream._open(exporter_of(target))
 
     def _free(self) -> None:
         super()._free()
@@ -131,8 +129,7 @@ class ArrayOutputStream(ZeroCopyOutputStream):
 
     def _room(self) -> memoryview:
         """The unwritten bytes. Hold them while C++ writes: another thread may close the stream."""
-        target: memoryview = self._target
-        return target[self.ByteCount() :]
+        return memoryview(self._target)[self.ByteCount() :]
 
     def _put_message(self, writer: WireStream, message: Owner, flags: int) -> None:
         room = self._room()

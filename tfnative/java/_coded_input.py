@@ -66,7 +66,7 @@ class CodedInputStream(streams.CodedInputStream):
         for tag in 0, getattr(self, "_noted_tag", 0):
             if _last_tag_was(self, tag):
                 return tag
-        behind = self._input._held[: lib.tfn_private_input_used(self._input._handle)]
+        behind = memoryview(self._input._held)[: lib.tfn_private_input_used(self._input._handle)]
         for size in range(1, varint.LONGEST + 1):
             found = varint.decode(behind[-size:])
             if found is not None and _last_tag_was(self, tag := found[0] % 2**32):
