@@ -9,10 +9,11 @@ import resource
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import IO, TYPE_CHECKING
 
 from tfnative._errors import ChangedError
+from tfnative._io import system
 from tfnative._io.inflate import BrokenStreamError
 from tfnative._io.paths import open_without_waiting
 
@@ -27,7 +28,7 @@ _held: set[io.FileIO] = set()
 
 
 def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """What differs once a file is written to or replaced, but not if it is renamed or deleted."""
+    """Give a value that changes when a file is written to or replaced, but not if renamed."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
@@ -37,7 +38,10 @@ def changed(name: str = "") -> ChangedError:
 
 @contextmanager
 def unchanging(paths: Iterable[str]) -> Iterator[None]:
-    """For work that opens its files more than once, or leaves the reading to another library."""
+    """Raise after the block if any of these files has changed during it.
+
+    It is for work that opens its files more than once, or leaves the reading to another library.
+    """
     before = {path: stamp_of(os.stat(path)) for path in paths if os.path.isfile(path)}
     yield
     for path, stamp in before.items():
@@ -87,7 +91,10 @@ class StableFile:
         return stamp_of(os.stat(self._whole_path)) == self.stamp
 
     def _using(self, read: Callable[[int], int]) -> None:
-        """`read` is given a descriptor, and says how many bytes it has missed."""
+        """Call `read` with a descriptor, and raise if it has missed bytes or the file has changed.
+
+        `read` gives the count of bytes that it has missed.
+        """
         file = self._file
         try:
             with nullcontext(file) if file else open_without_waiting(self._whole_path) as opened:
@@ -102,7 +109,7 @@ class StableFile:
         def read(descriptor: int) -> int:
             done = 0
             while done < len(target) and (
-                count := os.preadv(descriptor, [target[done:]], offset + done)
+                count := system.read_at(descriptor, target[done:], offset + done)
             ):
                 done += count
             return len(target) - done
@@ -113,9 +120,7 @@ class StableFile:
         """Append to a regular file. The kernel copies a long stretch itself, where it can."""
         if stop - start >= _PIECE and self._file is not None:
             file.flush()
-            with suppress(OSError):  # the loop below meets any real fault again
-                while count := os.sendfile(file.fileno(), self._file.fileno(), start, stop - start):
-                    start += count
+            start = system.copy_in_kernel(self._file.fileno(), file.fileno(), start, stop)
             file.seek(0, os.SEEK_END)
             self._using(lambda descriptor: 0)
         for offset in range(start, stop, _PIECE):
@@ -157,14 +162,17 @@ class Cursor(io.RawIOBase):
 
 
 def regular_descriptor(file: object) -> int | None:
-    """A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives."""
+    """Give the descriptor of a plain, regular file, or else None.
+
+    A wrapper such as GzipFile has a descriptor too, but not of the bytes that it gives.
+    """
     raw = file.raw if isinstance(file, io.BufferedReader) else file
     is_regular = isinstance(raw, io.FileIO) and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
     return raw.fileno() if isinstance(raw, io.FileIO) and is_regular else None
 
 
 def only_growing(pieces: Iterable[bytes], descriptor: int, position: int) -> Iterator[bytes]:
-    """The pieces of a file from `position` on. It may be appended to, as an event file is."""
+    """Pass on a file's pieces from `position` on, and raise if it changes other than by growing."""
     seen, last = os.fstat(descriptor), b""
 
     def check() -> os.stat_result:

@@ -21,6 +21,7 @@ from typing import IO, Any, TypeVar
 
 from tfnative._core import lib
 from tfnative._core.uninterruptible import chained
+from tfnative._io import system
 from tfnative._io.paths import descriptor_of, open_in_place
 from tfnative._io.places import Place
 from tfnative._io.saved_models import refuse_part
@@ -36,7 +37,7 @@ _STAGE = ".folder"
 
 
 def hidden_stem(target: str) -> str:
-    """How the names of a file's drafts start. Other programs' patterns must not match them."""
+    """Give the start of the names of a file's drafts, which no other program's pattern matches."""
     folder, name = os.path.split(target)
     coded = os.fsencode(name)
     return os.path.join(folder, f".tfnative-{lib.tfn_private_extend_crc(0, coded, len(coded)):08x}")
@@ -54,7 +55,7 @@ def sync_folder(folder: str) -> None:
         opened: list[int] = []
         try:
             chained(partial(os.open, folder, os.O_RDONLY), opened.append)
-            os.fsync(opened[0])
+            system.sync(opened[0])
         finally:
             if opened:
                 os.close(opened[0])
@@ -68,7 +69,7 @@ def _is_name_of(path: str, file: io.FileIO) -> bool:
 
 
 def claim(path: str, file: io.FileIO, *, without_locks: bool) -> bool:
-    """Whether this process now holds the file that `path` names.
+    """Try to lock `file`, and say whether this process now holds the file that `path` names.
 
     `without_locks` is the answer on a file system that has none.
     """
@@ -97,7 +98,7 @@ def _remove_orphans(stem: str) -> None:
 
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """An error about a draft, or about no file, names the file that the caller asked for."""
+    """Make an error about a draft, or about no file, name the file that the caller asked for."""
     try:
         yield
     except OSError as error:
@@ -108,7 +109,10 @@ def blaming(name: str) -> Iterator[None]:
 
 
 class Draft:
-    """Call `open` inside the `try` whose `finally` calls `discard`. Each step can be repeated."""
+    """A hidden file that takes the place of `target` when it is published.
+
+    Call `open` inside the `try` whose `finally` calls `discard`. Each step can be repeated.
+    """
 
     def __init__(self, target: str, like: str | None = None) -> None:
         """The draft gets the owner and the mode of `like`, or else of `target`."""
@@ -143,7 +147,7 @@ class Draft:
         self.open()
         with open(self.file.fileno(), "wb", closefd=False) as buffered:
             result = write(buffered)
-        os.fsync(self.file.fileno())
+        system.sync(self.file.fileno())
         return result
 
     def stage(self) -> str:
@@ -169,7 +173,7 @@ class Draft:
         if self.is_published:
             return
         if os.path.exists(self.target):
-            os.fsync(self.file.fileno())
+            system.sync(self.file.fileno())
         self._move_to(self.target)
         self.is_published = True
         with suppress(OSError):  # where locks are mandatory, it would keep readers out
@@ -245,7 +249,7 @@ class RemoteDraft:
 
 
 def draft_for(place: Place, *, is_graph: bool = False) -> Draft | RemoteDraft | None:
-    """None for a device, a pipe or a descriptor, which is written to directly."""
+    """Give a new draft of a file, or None for a device, a pipe or a descriptor, which take none."""
     place.refuse_folder()
     if not place.is_local:
         return RemoteDraft(place)

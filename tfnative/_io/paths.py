@@ -9,6 +9,8 @@ import re
 import sys
 from contextlib import suppress
 
+from tfnative._io import system
+
 Path = str | os.PathLike[str]
 
 _MOST_LINKS = 40
@@ -37,7 +39,7 @@ def descriptor_of(path: Path) -> int | None:
     for _ in range(_MOST_LINKS):
         folder, last = os.path.split(name)
         folder = os.path.realpath(folder)
-        if last.isdecimal() and re.fullmatch(rf"/proc/{os.getpid()}(/task/\d+)?/fd", folder):
+        if last.isdecimal() and system.is_descriptor_folder(folder):
             return int(last)
         if not os.path.islink(name):
             break
@@ -46,7 +48,10 @@ def descriptor_of(path: Path) -> int | None:
 
 
 def open_in_place(path: Path) -> io.FileIO:
-    """A descriptor is written on from where it stands. To open its path would empty its file."""
+    """Open a device, a pipe or a descriptor's path for writing.
+
+    A descriptor is written on from where it stands, because opening its path would empty its file.
+    """
     if (descriptor := descriptor_of(path)) is None:
         return io.FileIO(path, "wb")
     for printed in sys.stdout, sys.stderr:
@@ -57,5 +62,5 @@ def open_in_place(path: Path) -> io.FileIO:
 
 
 def open_without_waiting(path: str) -> io.FileIO:
-    """For a reader that needs a regular file. To open a pipe would wait for its writer."""
+    """Open a file to read, without waiting for a writer if it turns out to be a pipe."""
     return io.FileIO(path, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfnative._core import Buffer, lib, own
+from tfnative._core import Buffer, glue, lib, own
 from tfnative._errors import StalePointerError
+from tfnative._pointer.exporters import address_of, exporter_of
 from tfnative._pointer.memory import MemoryMethods
 from tfnative._schema import info as schema
 
-
-def address_of(view: memoryview) -> int:
-    return int(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
+__all__ = ["Block", "ObjectBlock", "address_of", "allocate"]
 
 
 class Block:
-    """Memory that raw pointers share. Freeing it drops this view; any other keeps it valid."""
+    """Memory that raw pointers share. It stays valid after `free` while any view of it lives."""
 
     def __init__(self, memory: memoryview) -> None:
-        self._memory: memoryview | None = memory
+        self._memory: memoryview | glue.Window | None = exporter_of(memory)
         self.address, self.size = address_of(memory), len(memory)
 
     def is_live(self) -> bool:
         return self._memory is not None
 
     def memory(self) -> memoryview:
+        """Give a new view of all the bytes, or raise StalePointerError."""
         memory = self._memory
         if memory is None:
             raise StalePointerError("this pointer is stale: its memory was freed")
-        return memory
+        return memoryview(memory)
 
     def free(self) -> None:
         self._memory = None
