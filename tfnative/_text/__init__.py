@@ -26,17 +26,14 @@ _WIDEST_INDENT = 64
 def from_text(
     text: str | BytesLike, cls: type[M], *, allow_unknown_field: bool = False, lenient: bool = False
 ) -> M:
-    """Parse a new message from the text format.
+    """Parse a new message of the class `cls` from the text format.
 
-    Args:
-        text: The text, as a `str` or as bytes in UTF-8, UTF-16 or UTF-32.
-        cls: The class of the message, such as `tfn.GraphDef`.
-        allow_unknown_field: Drop the fields that the type lacks, which are otherwise an error.
-        lenient: Let a required field be missing, and let a field be set twice. The last value
-            then counts, and messages are merged.
+    `text` is a `str`, or bytes in UTF-8, UTF-16 or UTF-32. DecodeError is raised if it is not such
+    a message, and says where.
 
-    Raises:
-        DecodeError: The text is not a message of that type. The error says where.
+    `allow_unknown_field=True` drops the fields that the type lacks. With `lenient=True`, a required
+    field may be missing, and a field may be set twice: the last value then counts, and messages are
+    merged.
     """
     reading = Reading(lenient, allow_unknown_field, "allow_unknown_field")
     return parse_utf8(utf8_of(text), "text", cls, type_id_of(cls, "from_text()"), reading)
@@ -49,17 +46,13 @@ def from_json(
     ignore_unknown_fields: bool = False,
     lenient: bool = False,
 ) -> M:
-    """Parse a new message from JSON, with field names in lowerCamelCase or as in the .proto.
+    """Parse a new message of the class `cls` from JSON.
 
-    Args:
-        text: The JSON, as a `str` or as bytes in UTF-8, UTF-16 or UTF-32.
-        cls: The class of the message, such as `tfn.GraphDef`.
-        ignore_unknown_fields: Drop the keys and the enum names that the schema lacks, which are
-            otherwise an error.
-        lenient: Let a required field be missing.
+    `text` is a `str`, or bytes in UTF-8, UTF-16 or UTF-32. Fields may be named in lowerCamelCase or
+    as in the .proto. DecodeError is raised if it is not such a message, and says where.
 
-    Raises:
-        DecodeError: The JSON is not a message of that type. The error says where.
+    `ignore_unknown_fields=True` drops the keys and the enum names that the schema lacks. With
+    `lenient=True`, a required field may be missing.
     """
     reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
     return parse_utf8(utf8_of(text), "json", cls, type_id_of(cls, "from_json()"), reading)
@@ -68,17 +61,13 @@ def from_json(
 def from_dict(
     value: object, cls: type[M], *, ignore_unknown_fields: bool = False, lenient: bool = False
 ) -> M:
-    """Make a new message from its JSON form as Python values.
+    """Make a new message of the class `cls` from its JSON form as Python values.
 
-    Args:
-        value: Dicts, lists and scalars, as `to_dict` or `json.loads` gives them.
-        cls: The class of the message, such as `tfn.GraphDef`.
-        ignore_unknown_fields: Drop the keys and the enum names that the schema lacks, which are
-            otherwise an error.
-        lenient: Let a required field be missing.
+    `value` is made of dicts, lists and scalars, as `to_dict` or `json.loads` gives them.
+    DecodeError is raised if it is not such a message.
 
-    Raises:
-        DecodeError: The value is not a message of that type.
+    `ignore_unknown_fields=True` drops the keys and the enum names that the schema lacks. With
+    `lenient=True`, a required field may be missing.
     """
     type_id, text = type_id_of(cls, "from_dict()"), dicts.json_of(value)
     reading = Reading(lenient, ignore_unknown_fields, "ignore_unknown_fields")
@@ -97,17 +86,13 @@ def to_text(
     use_short_repeated_primitives: bool = False,
     discard_unknown: bool = False,
 ) -> str:
-    """Give a message in the text format, with the options of Google's `MessageToString`.
+    """Give the message `msg` in the text format, with the options of Google's `MessageToString`.
 
-    Args:
-        msg: The message.
-        as_utf8: Write the non-ASCII characters of strings as they are. False escapes them.
-        as_one_line: Put spaces between the fields, in place of line breaks.
-        use_short_repeated_primitives: Write repeated numbers as one list, as in `i: [1, 2]`.
-        discard_unknown: Leave out unknown fields, which are otherwise an error.
+    `as_utf8=False` escapes the characters that are not ASCII. `as_one_line=True` puts spaces in
+    place of line breaks. `use_short_repeated_primitives=True` writes repeated numbers as one list,
+    as in `i: [1, 2]`.
 
-    Raises:
-        EncodeError: The message holds something that text cannot, such as an unknown field.
+    An unknown field raises EncodeError, unless `discard_unknown=True` leaves it out.
     """
     flags = (
         (0 if as_utf8 else abi.TFN_PRIVATE_ASCII)
@@ -128,20 +113,17 @@ def to_json(
     sort_keys: bool = False,
     discard_unknown: bool = False,
 ) -> str:
-    """Give a message as JSON, with the options of Google's `MessageToJson`.
+    """Give the message `msg` as JSON, with the options of Google's `MessageToJson`.
 
-    Args:
-        msg: The message.
-        indent: The spaces for each level, from 0 to 64. `None` puts it all on one line.
-        preserving_proto_field_name: Name fields as the .proto does, and not in lowerCamelCase.
-        always_print_fields_with_no_presence: Also give the empty lists and maps, and the scalars
-            that have no presence and are at their default.
-        use_integers_for_enums: Give an enum value's number, and not its name.
-        sort_keys: Sort the keys of every object.
-        discard_unknown: Leave out unknown fields, which are otherwise an error.
+    `indent` is the number of spaces for each level, from 0 to 64, or `None` for one line.
+    `sort_keys=True` sorts the keys of every object.
 
-    Raises:
-        EncodeError: The message holds something that JSON cannot, such as an unknown field.
+    `preserving_proto_field_name=True` names fields as the .proto does, and not in lowerCamelCase.
+    `always_print_fields_with_no_presence=True` also gives the empty lists and maps, and the scalars
+    that have no presence and are at their default. `use_integers_for_enums=True` gives an enum
+    value's number in place of its name.
+
+    An unknown field raises EncodeError, unless `discard_unknown=True` leaves it out.
     """
     if indent is not None and not 0 <= operator.index(indent) <= _WIDEST_INDENT:
         raise ValueError(f"indent must be None or from 0 to {_WIDEST_INDENT}, not {indent}")
@@ -164,18 +146,16 @@ def to_dict(
     use_integers_for_enums: bool = False,
     discard_unknown: bool = False,
 ) -> Any:
-    """Give a message's JSON as dicts and lists: 64-bit integers are strings, and bytes base64.
+    """Give the JSON of the message `msg` as dicts and lists.
 
-    Args:
-        msg: The message.
-        preserving_proto_field_name: Name fields as the .proto does, and not in lowerCamelCase.
-        always_print_fields_with_no_presence: Also give the empty lists and maps, and the scalars
-            that have no presence and are at their default.
-        use_integers_for_enums: Give an enum value's number, and not its name.
-        discard_unknown: Leave out unknown fields, which are otherwise an error.
+    As in JSON, 64-bit integers are strings, and bytes are in base64.
 
-    Raises:
-        EncodeError: The message holds something that JSON cannot, such as an unknown field.
+    `preserving_proto_field_name=True` names fields as the .proto does, and not in lowerCamelCase.
+    `always_print_fields_with_no_presence=True` also gives the empty lists and maps, and the scalars
+    that have no presence and are at their default. `use_integers_for_enums=True` gives an enum
+    value's number in place of its name.
+
+    An unknown field raises EncodeError, unless `discard_unknown=True` leaves it out.
     """
     handle_of(msg, "to_dict()")
     text = to_json(
