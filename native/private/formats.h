@@ -10,9 +10,6 @@ extern "C" {
 /* The printers take these beside TFN_KNOWN_FIELDS, TFN_PROTO_NAMES and TFN_SINGLE_LINE, which also
  * takes the blanks out of Java's JSON. */
 typedef enum {
-  TFN_PRIVATE_DISCARD_UNKNOWN = TFN_KNOWN_FIELDS,
-  TFN_PRIVATE_ONE_LINE = TFN_SINGLE_LINE,
-  TFN_PRIVATE_PROTO_NAMES = TFN_PROTO_NAMES,
   TFN_PRIVATE_ASCII = 1 << 16,        /* text: escape what is not ASCII */
   TFN_PRIVATE_SHORT_LISTS = 1 << 17,  /* text: write repeated numbers as [1, 2] */
   TFN_PRIVATE_DEFAULTS = 1 << 18,     /* JSON: also write the empty fields that have no presence */

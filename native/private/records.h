@@ -47,8 +47,8 @@ TFN_API tfn_result tfn_private_walk_headers(const char* data, size_t size, int64
 TFN_SLOW tfn_result tfn_private_find_header(const char* data, size_t size, size_t position);
 /* Gives the CRC32C, not masked, of the bytes that gave `crc` followed by these. */
 TFN_API tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size);
-/* The CRC as files store it. `portable` picks the code for CPUs with no CRC instructions. */
-TFN_API tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable);
+/* Gives that CRC masked, as files store it. */
+TFN_API tfn_result tfn_private_masked_crc(uint32_t crc, const char* data, size_t size);
 
 /* ---- The messages in records ---- */
 
@@ -59,6 +59,7 @@ typedef struct {
   size_t count;
   size_t done;           /* out: the records before the fault */
   const char* malformed; /* out: what is wrong with the next one's bytes, else NULL */
+  int64_t fetch_fault;   /* out, of a fetch: an errno or a tfn_private_fetch_fault, else 0 */
 } tfn_private_run;
 
 /* The kind of a feature's list, numbered as the fields of Feature are. */
@@ -230,9 +231,9 @@ typedef struct {
 
 typedef enum { TFN_FILE_CHANGED = -1, TFN_RECORD_DAMAGED = -2 } tfn_private_fetch_fault;
 
-/* Reads and checks the records that `picks` numbers, and points `run` into the view. `run->done`
- * tells of a fault: the pick whose record has it. The view then starts with an int64, which is
- * errno or a tfn_private_fetch_fault. Otherwise it starts with the run's slices. */
+/* Reads and checks the records that `picks` numbers. It gives a view that starts with their slices,
+ * and points `run` into it. If a record has a fault, the view is empty, `run->done` is that pick,
+ * and `run->fetch_fault` says what is wrong. */
 TFN_SLOW tfn_handle tfn_private_fetch_records(const tfn_private_record_index* index,
                                               const int64_t* picks, size_t count,
                                               tfn_private_run* run);

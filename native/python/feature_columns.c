@@ -106,7 +106,7 @@ static PyObject* add_between(FeatureColumns* self, const Py_buffer* data, const 
                 records[i].start <= data->len - records[i].size;
   }
   if (!is_inside) return PyErr_Format(PyExc_IndexError, "a span is outside the buffer");
-  tfn_private_run run = {data->buf, records + start, stop - start, 0, NULL};
+  tfn_private_run run = {data->buf, records + start, stop - start, 0, NULL, 0};
   return decode(self, &run) ? Py_BuildValue("Lz", start + (long long)run.done, run.malformed)
                             : NULL;
 }

@@ -75,6 +75,7 @@ def test_a_writer_in_place_during_the_reads(tmp_path, name):
     assert outcomes <= {"error", (1, 1), (2, 2)}
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("name", NAMES)
 def test_an_array_is_aligned_read_only_memory_of_its_own(tmp_path, name):
     arrays = {"a": np.int8([1, 2, 3]), "b": np.arange(SIZE + 1, dtype=np.float32), "c": np.int8(4)}
@@ -128,6 +129,7 @@ def test_no_command_maps_a_file(tmp_path, monkeypatch):
             assert run(words[0], name, *words[1:]).status == 0
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("a cap on the address space hangs it")
 def test_refused_memory_is_a_memory_error(tmp_path):
     checkpoints.save(tmp_path / "m", {"big": np.zeros(200 << 20, np.uint8), "small": np.ones(SIZE)})

@@ -246,6 +246,7 @@ def test_a_changed_file_converts_or_gives_one_line(tmp_path, name):
     assert statuses == {0, 1}
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(
     "command",
     ["diff m m", "extract m w.npz", "extract m w.safetensors", "convert in.safetensors n"],

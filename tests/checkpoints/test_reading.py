@@ -53,6 +53,7 @@ def test_public_checkpoints_have_tensorflow_s_values(listed, mmap):
     assert found == listed["tensors"]
 
 
+@pytest.mark.linux
 def test_a_mapped_array_points_into_the_file_and_outlives_the_checkpoint(prefix):
     gc.collect()  # an earlier test's garbage may hold files
     before = os.listdir("/proc/self/fd")

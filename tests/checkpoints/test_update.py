@@ -119,6 +119,7 @@ def test_an_interrupt_at_any_point_leaves_the_old_or_the_new(path):
     assert not [name for name in os.listdir(path.parent) if name.startswith(".")]
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("it holds freed memory back")
 @pytest.mark.parametrize("name", FORMS)
 def test_update_holds_no_other_tensor(tmp_path, name):

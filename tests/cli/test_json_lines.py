@@ -110,6 +110,7 @@ def test_unknown_fields_stop_it_unless_they_are_discarded(tmp_path):
     assert run("convert", lines, "-t", "Event", "--discard-unknown").raw == framed(b"\x10\x03")
 
 
+@pytest.mark.linux
 def test_a_wrong_request_overwrites_nothing(tmp_path):
     (notes := tmp_path / "notes.jsonl").write_text("not JSON")
     assert "is not JSON Lines" in refusal("convert", EXAMPLES, notes)

@@ -41,6 +41,7 @@ def appended_by(command, log):
     return data[1:-1]
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("stream", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
 def test_standard_output_is_a_stream(model, stream, tmp_path):
     code = f"""import tfnative as tfn

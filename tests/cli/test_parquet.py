@@ -107,6 +107,7 @@ def test_bad_parquet_leaves_the_old_output(parquet, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.parquet", "out"]
 
 
+@pytest.mark.linux
 def test_a_full_disk(parquet):
     assert "/dev/full: No space left" in refusal(parquet, "/dev/full")
     assert "/dev/full: No space left" in refusal(EXAMPLES, "/dev/full", "--to", "parquet")
@@ -130,6 +131,7 @@ PEAK = """
 """
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("it holds freed memory back")
 def test_memory_does_not_grow_with_the_file(tmp_path):
     peaks = []

@@ -138,6 +138,7 @@ def test_dask_sends_the_payload_as_its_own_frame():
     assert run_python(code) == "True\n"
 
 
+@pytest.mark.linux
 @pytest.mark.ecosystem
 @needs_module("ray")
 def test_a_ray_task_reads_the_object_store():

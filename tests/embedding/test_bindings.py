@@ -178,6 +178,7 @@ def test_the_first_call_may_fail_before_any_message_has_crossed(bound):
     assert run_python(code) == "tfnative DecodeError\n"
 
 
+@pytest.mark.linux
 def test_a_module_that_bundles_the_library_refuses_our_messages(bound, tmp_path):
     old, new = b"libtfnative.so\0", b"libtfbundle.so\0"
     for source, name in (

@@ -16,6 +16,7 @@ HERE = Path(__file__).parent
 pytestmark = needs(all(map(shutil.which, ["cc", "c++", "nm"])), "a compiler and binutils")
 
 
+@pytest.mark.linux
 def test_the_exported_symbols_are_the_promised_ones():
     library = Path(build_settings()["lib-dir"], "libtfnative.so")
     command = ["nm", "--dynamic", "--defined-only", "--extern-only", library]

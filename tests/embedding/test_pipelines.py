@@ -108,6 +108,7 @@ def test_dlpack_s_own_header_fits(first, folder):
     check(HERE / "with_dlpack.cc", folder, "-isystem", headers, *first, *STRICT)
 
 
+@pytest.mark.linux
 @needs_tensorflow
 @pytest.mark.no_asan("TensorFlow leaks as it exits")
 def test_the_session_example_gives_tensorflow_s_answer(tmp_path):

@@ -71,6 +71,7 @@ def test_three_idioms_in_four_are_the_same():
     assert len(marked("IDIOM")) >= 0.75 * len(MARKS)
 
 
+@pytest.mark.linux
 def test_no_idiom_differs_in_silence(tmp_path):
     theirs = outcomes(compile_theirs(HERE / "idioms.cc", tmp_path))
     assert {name for name, (out, status, _) in theirs.items() if out and status == 0} == set(MARKS)
@@ -117,6 +118,7 @@ def test_each_refused_idiom_does_not_compile():
     assert left == set()
 
 
+@pytest.mark.linux
 def test_random_edits_print_the_same(tmp_path):
     source = HERE / "random_edits.cc"
     programs = compile_theirs(source, tmp_path), compile_ours(source.read_text(), tmp_path, "-w")
@@ -164,6 +166,7 @@ def check_order_and_names(graph):
         earlier.add(node.name)
 
 
+@pytest.mark.linux
 def test_graph_passes_port_and_give_the_same_bytes(tmp_path):
     source = (HERE / "passes.cc").read_text()
     edited = source.replace("std::string* content =", "auto* content =")

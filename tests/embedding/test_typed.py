@@ -32,6 +32,7 @@ def test_values_outlast_a_refusal_of_each_allocation(tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.linux
 def test_the_guards_name_each_planted_fault(tmp_path):
     source = HERE / "guards.cc"
     leak, copy, free, read = (

@@ -17,6 +17,7 @@ def mappings_of(path):
     return [[int(a, 16) for a in line.split()[0].split("-")] for line in lines if str(path) in line]
 
 
+@pytest.mark.linux
 def test_tensors_point_into_the_file_until_the_last_view_goes(tmp_path):
     path = tmp_path / "t.pb"
     tfn.save(tfn.RunCallableResponse(fetch=[np.arange(1000)]), path)
@@ -45,6 +46,7 @@ def write_sparse_graph(path, count):
                 file.write(chunk)
 
 
+@pytest.mark.linux
 def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
     path = tmp_path / "frozen.pb"
     write_sparse_graph(path, 256)
@@ -70,6 +72,7 @@ def test_listing_the_nodes_of_a_1_gib_graph_touches_under_5_percent(tmp_path):
     assert int(touched) < 0.05 * GIB
 
 
+@pytest.mark.linux
 def test_a_mapping_holds_no_descriptor_and_is_private(tmp_path):
     """Some file systems refuse a shared one."""
     tfn.save(tfn.RunCallableResponse(fetch=[np.arange(1000)]), path := tmp_path / "t.pb")

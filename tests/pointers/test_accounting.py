@@ -48,6 +48,7 @@ def test_totals_follow_each_allocation():
         assert (Pointer.totalBytes(), Pointer.totalCount()) == (held, count)
 
 
+@pytest.mark.linux
 def test_physical_figures_agree_with_the_kernel():
     assert Pointer.totalPhysicalBytes() >= Pointer.availablePhysicalBytes() > 0
     assert Pointer.totalPhysicalBytes() >= kernel_figure("/proc/meminfo", "MemTotal") * 0.99

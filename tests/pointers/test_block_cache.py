@@ -36,6 +36,7 @@ def bytes_kept(code):
     return list(map(int, run_python(PRELUDE + textwrap.dedent(code), DATA / "graph.pb").split()))
 
 
+@pytest.mark.linux
 @measures_malloc
 def test_a_thread_keeps_at_most_8_mib_until_it_is_trimmed():
     whole, freed, trimmed = bytes_kept("""
@@ -47,6 +48,7 @@ def test_a_thread_keeps_at_most_8_mib_until_it_is_trimmed():
     assert whole > 20 * MIB and freed < 9 * MIB and trimmed < MIB
 
 
+@pytest.mark.linux
 @measures_malloc
 def test_all_threads_keep_at_most_32_mib_until_they_end():
     resting, ended = bytes_kept("""
@@ -66,6 +68,7 @@ def test_all_threads_keep_at_most_32_mib_until_they_end():
     assert resting < 36 * MIB and ended < 2 * MIB
 
 
+@pytest.mark.linux
 @measures_malloc
 def test_blocks_that_were_freed_in_no_order_go_back_to_malloc():
     kept = bytes_kept("""
@@ -124,6 +127,7 @@ def test_a_fork_s_threads_do_not_use_a_cache_that_was_in_use():
         churner.join()
 
 
+@pytest.mark.linux
 @measures_malloc
 def test_a_real_refusal_empties_the_cache_and_is_a_memory_error():
     (left,) = bytes_kept("""

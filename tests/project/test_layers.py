@@ -40,7 +40,6 @@ MAY_INCLUDE = {
     "headers": ["ownership"],
     "objects": ["messages"],
     "watch": ["ownership"],
-    "checkpoints": ["ownership"],
     **{folder: ["ownership"] for folder in ("messages", "wire", "tensors", "records", "java")},
 }
 

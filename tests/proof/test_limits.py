@@ -19,6 +19,7 @@ def marked(name):
 
 
 @pytest.mark.parametrize("name", [marked(name) for name in capped.CASES])
+@pytest.mark.linux
 def test_limit(name, outcomes):
     _, error, words = capped.CASES[name]
     assert re.match(f"{error}: .*({words})", outcomes[name], re.DOTALL), outcomes[name]

@@ -91,6 +91,7 @@ def test_a_fork_during_a_first_use(module):
     assert run_python(code, module) == "0\n"
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(
     "call",
     [

@@ -54,11 +54,13 @@ def test_seeded_run_reaches_every_rule_and_refusal():
     }
 
 
+@pytest.mark.linux
 def test_seeded_run_with_refused_memory(refuser):
     summary = run_refusing(refuser, "long_run", 20_000)
     assert "'MemoryError'" in summary and "'lost for want of memory'" in summary
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("types", ["as_loaded", "as_extended"])
 def test_seeded_run_on_loaded_types(refuser, types):
     summary = run_refusing(refuser, types, "long_run", 20_000)

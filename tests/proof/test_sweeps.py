@@ -47,12 +47,14 @@ def refusals(refuser):
     return json.loads(run_refusing(refuser, "sweep"))
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("name", CALLS)
 def test_refused_memory_is_a_memory_error(name, refusals):
     assert refusals[name].startswith("survived")
     assert refusals[name] != "survived 0 refusals" or name in NEED_NO_MEMORY
 
 
+@pytest.mark.linux
 def test_refused_memory_on_loaded_types(refuser):
     names = ["parse", "aligned", "clone", "merge_from", "clear", "map_update", "from_json"]
     names += ["splice_bytes", "set_bytes_element"]
@@ -60,6 +62,7 @@ def test_refused_memory_on_loaded_types(refuser):
     assert [name for name in names if not outcomes[name].startswith("survived")] == []
 
 
+@pytest.mark.linux
 def test_refused_memory_on_extensions(refuser):
     names = ["parse", "clone", "merge_from", "clear", "construct", "from_json", "from_text"]
     names += ["mutable_child", "add_child", "release", "set_allocated", "swap", "insert"]

@@ -36,6 +36,7 @@ def test_threads_that_mutate_serialize_close_and_drop_one_message():
     """)
 
 
+@pytest.mark.linux
 def test_a_long_call_holds_up_neither_the_interpreter_nor_other_messages(refuser):
     outcomes = json.loads(run_refusing(refuser, "paused"))
     assert outcomes and outcomes == dict.fromkeys(outcomes, "others went on")

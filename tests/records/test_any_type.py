@@ -158,6 +158,7 @@ PEAK = """
 """
 
 
+@pytest.mark.linux
 @needs_arrow
 @pytest.mark.no_asan("it holds freed memory back")
 def test_memory_does_not_grow_with_the_files():

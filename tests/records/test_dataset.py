@@ -162,6 +162,7 @@ def test_threads_and_forks_share_one(shards):
     assert in_a_fork(lambda: read(1)) == "True"
 
 
+@pytest.mark.linux
 def test_no_file_is_held_open(shards):
     gc.collect()  # an earlier test's garbage may hold files
     before = len(os.listdir("/proc/self/fd"))
@@ -289,6 +290,7 @@ def test_more_files_than_descriptors(count, tmp_path):
     assert json.loads(run_python(code, tmp_path)) == list(range(count))[::-1]
 
 
+@pytest.mark.linux
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the call's number is x86-64's")
 def test_a_sandbox_may_refuse_process_vm_writev(shards):
     code = """

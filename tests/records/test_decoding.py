@@ -215,6 +215,7 @@ def test_a_forked_child_reads_on_by_itself():
     assert rows_of(reader)["blob"] == expected
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("it hangs when its own memory is refused")
 @pytest.mark.parametrize(
     "form", ['Dense("int64", 2**20, 1)', 'Dense("bytes", 8, bytes(2**20))'], ids=["array", "bytes"]

@@ -10,7 +10,8 @@ import zlib
 import pytest
 
 import tfnative as tfn
-from support import DATA, oracle
+from support import DATA, ROOT, oracle
+from support.cpp import compile_cpp, needs_compiler, run_program
 from support.records import EVENTS, EXAMPLES, Trickle, file_of, framed, masked_crc, unframed
 from tfnative._core import glue, lib
 from tfnative._io.sniff import looks_like_records
@@ -116,6 +117,7 @@ def test_a_text_file_is_refused():
         next(read(file))
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("start", [read, lambda path: tfn.records.batches(path, batch_size=1)])
 def test_a_dropped_iterator_closes_its_file(start):
     gc.collect()  # an earlier test's garbage may hold files
@@ -127,11 +129,20 @@ def test_a_dropped_iterator_closes_its_file(start):
     assert not set(os.listdir("/proc/self/fd")) - before
 
 
-@pytest.mark.parametrize("portable", [False, True])
-def test_crc(portable):
+def test_crc():
     for size in [*range(70), 255, 256, 2047, 2048, 70_001]:
         data = random.Random(size).randbytes(size)
-        assert lib.tfn_private_masked_crc(data, size, portable) == masked_crc(data)
+        assert lib.tfn_private_masked_crc(0, data, size) == masked_crc(data)
+
+
+@needs_compiler
+@pytest.mark.compiler
+def test_the_crc_of_a_processor_without_its_instructions(tmp_path):
+    source, headers = ROOT / "tests/native/portable_crc.cc", f"-I{ROOT}/native/src"
+    program = compile_cpp(source, tmp_path / "crc", headers, linked=False)
+    data = random.Random(1).randbytes(600)
+    printed = run_program(program, input=data).stdout.split()
+    assert list(map(int, printed)) == [masked_crc(data[:size]) for size in range(601)]
 
 
 @pytest.mark.parametrize("span", [(-1, 1), (0, -1), (2, 2), (2**63 - 1, 2**63 - 1)])

@@ -287,6 +287,7 @@ def repeats():
     return pa.DictionaryArray.from_arrays([0] + [1] * 2047, [b"", bytes(200_000)])
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("it holds freed memory back")
 @pytest.mark.parametrize(
     ("make", "options"),

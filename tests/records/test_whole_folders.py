@@ -191,6 +191,7 @@ def test_a_restart_gives_what_tensorboard_shows(tmp_path, restarts):
     assert len(records.scalars(f"{tmp_path}/*/events*")["t0"].steps) == len(shown["t0"])
 
 
+@pytest.mark.linux
 def test_many_datasets_do_not_use_up_the_mappings(tmp_path, monkeypatch):
     monkeypatch.setattr("tfnative.records._index._MOST_MAPPED", 50)
     for shard in range(20):

@@ -206,6 +206,7 @@ def test_an_interrupt_leaves_all_the_rows_or_none(tmp_path):
     assert counts == {1, 5001}
 
 
+@pytest.mark.linux
 def test_a_full_disk_is_reported():
     with pytest.raises(OSError, match="No space"), Writer("/dev/full") as writer:
         writer.write_batch({"x": np.arange(50_000)})

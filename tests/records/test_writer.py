@@ -65,6 +65,7 @@ def test_short_writes_are_finished():
     assert file.getvalue() == framed(b"record")
 
 
+@pytest.mark.linux
 def test_a_full_disk_is_reported():
     with pytest.raises(OSError, match="No space"), Writer("/dev/full") as writer:
         writer.write(b"record")

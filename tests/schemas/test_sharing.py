@@ -321,6 +321,7 @@ def library():
     return c
 
 
+@pytest.mark.linux
 def test_a_handle_keeps_its_schema(folder):
     handle = library().tfn_share(
         ctypes.c_int64(interop.handle(blur := folder.cls("Blur")(radius=3))), 0
@@ -338,6 +339,7 @@ def test_a_message_that_is_disowned_keeps_its_schema(folder):
     assert interop.adopt(address, folder.cls("Blur")).radius() == 3
 
 
+@pytest.mark.linux
 def test_a_schema_whose_names_c_was_given_stays(folder):
     c = library()
     name, kept = f"{folder.package}.Lane".encode(), (folder.cls("Lane"), folder.cls("Blur"))
@@ -353,6 +355,7 @@ def test_a_schema_that_is_loaded_only_for_its_names_stays(folder):
     assert folder.is_loaded("Blur") and folder.is_loaded("Lane")
 
 
+@pytest.mark.linux
 @pytest.mark.no_asan("it holds freed memory back")
 @pytest.mark.parametrize("use", ["", ".message_class('M0')()"])
 def test_reloading_a_changed_schema_does_not_grow_memory(use):

@@ -13,6 +13,7 @@ from tfnative._core.install_dirs import build_settings
 SOURCE = Path(__file__).with_name("debugged.cc")
 NODE = r'NodeDef {name: "a\033[2J" attr { key: "n" value { i: 1 } }}'
 pytestmark = [
+    pytest.mark.linux_calls,
     needs_compiler,
     needs(shutil.which("gdb"), "gdb"),
     pytest.mark.compiler,

@@ -10,6 +10,7 @@ from support.cpp import compile_cpp, line_marked, needs_compiler, run_program
 
 SOURCE = Path(__file__).with_name("sanitized.cc")
 pytestmark = [
+    pytest.mark.linux,
     needs_compiler,
     pytest.mark.compiler,
     pytest.mark.no_asan("the library must be an ordinary build"),

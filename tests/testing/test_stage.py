@@ -45,6 +45,7 @@ def found(folder):
     return failures(folder, TESTS.read_text())
 
 
+@pytest.mark.linux
 def test_each_bug_is_named_with_its_line(found, folder):
     assert found["test_sound"] is None
     assert (
@@ -57,6 +58,7 @@ def test_each_bug_is_named_with_its_line(found, folder):
     assert f"400 bytes, used {at('read')}, and freed earlier {freed}" in found["test_remembers"]
 
 
+@pytest.mark.linux
 def test_each_stray_write_is_named_with_its_line_and_its_span(found):
     def span(marker):
         return f"span from {STAGE}:{line_marked(STAGE, marker)}"
@@ -72,6 +74,7 @@ def test_each_stray_write_is_named_with_its_line_and_its_span(found):
         assert found[f"test_{name}"] == f"1 write went where no span allows:\n  {line}"
 
 
+@pytest.mark.linux
 def test_each_wrong_release_is_named_with_its_line(found):
     start = "1 handle was released twice, or not by the owner:\n  RunCallableResponse released"
     twice = f"{start} {at('first release')}, and again {at('second release')}"
@@ -80,6 +83,7 @@ def test_each_wrong_release_is_named_with_its_line(found):
     assert found["test_releases_the_callers"] == callers
 
 
+@pytest.mark.linux
 def test_a_forgotten_move_is_named_with_its_line(found):
     field = "RunCallableResponse.fetch[0].tensor_content"
     assert f"400 bytes of {field}, by SetTensor() {at('move')}\n" in found["test_forgets_to_move"]
@@ -96,6 +100,7 @@ def has_asan():
     return shutil.which("g++") and os.path.isabs(subprocess.check_output(ask, text=True, env=PLAIN))
 
 
+@pytest.mark.linux
 @needs(has_asan(), "GCC's address sanitizer")
 @pytest.mark.skipif(
     sysconfig.get_config_var("Py_GIL_DISABLED") == 1, reason="no PYTHONMALLOC=malloc"

@@ -205,7 +205,7 @@ def save(
     handle_of(msg, "save()")
     if format is not None and format not in FORMAT_NAMES:
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
-    flags = abi.TFN_PRIVATE_DISCARD_UNKNOWN if discard_unknown else 0
+    flags = abi.TFN_KNOWN_FIELDS if discard_unknown else 0
     if (place := place_of(path, "save()", "w")) is not None:
         return _save_at(msg, place, format, flags, align)
     if not hasattr(path, "write"):

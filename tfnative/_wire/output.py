@@ -29,8 +29,7 @@ from tfnative._wire.stream import (
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from tfnative._pointer.exporters import exporter_of
-from tfnative._pointer.regions import Memory
+    from tfnative._pointer.regions import Memory
 
 # A smaller message is quicker to write in one piece than in chunks that share its payloads.
 _WORTH_CHUNKS = 64 << 10

@@ -46,4 +46,4 @@ def _product(left: int, right: int) -> int:
 
 
 def masked(crc: int) -> int:
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+    return lib.tfn_private_masked_crc(crc, b"", 0)

@@ -21,11 +21,11 @@ class _Printer(NamedTuple):
 
     def preservingProtoFieldNames(self) -> _Printer:
         """Give a printer that uses the .proto file's field names, and not camel case."""
-        return _Printer(self.flags | abi.TFN_PRIVATE_PROTO_NAMES)
+        return _Printer(self.flags | abi.TFN_PROTO_NAMES)
 
     def omittingInsignificantWhitespace(self) -> _Printer:
         """Give a printer that writes one line, with no spaces."""
-        return _Printer(self.flags | abi.TFN_PRIVATE_ONE_LINE)
+        return _Printer(self.flags | abi.TFN_SINGLE_LINE)
 
     def includingDefaultValueFields(self) -> _Printer:
         """Give a printer that also writes the fields that hold their defaults."""

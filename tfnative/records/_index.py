@@ -142,7 +142,7 @@ class Index:
         run = ffi.new("tfn_private_run*")
         data = own(Buffer, lib.tfn_private_fetch_records, self._native, picks, count, run)
         if run.done < count:
-            where, fault = self.locate(picks[run.done]), memoryview(data).cast("q")[0]
+            where, fault = self.locate(picks[run.done]), run.fetch_fault
             if fault > 0:
                 raise OSError(fault, f"{os.strerror(fault)}, for a Dataset's file", where.source)
             raise where.error(_CHANGED if fault == abi.TFN_FILE_CHANGED else BAD_DATA)

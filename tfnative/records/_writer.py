@@ -46,7 +46,7 @@ Record: TypeAlias = "BytesLike | Owner | Serializable"
 
 
 def _crc(data: bytes) -> bytes:
-    return lib.tfn_private_masked_crc(data, len(data), False).to_bytes(4, "little")
+    return lib.tfn_private_masked_crc(0, data, len(data)).to_bytes(4, "little")
 
 
 def _delimited(records: bytes) -> bytes:

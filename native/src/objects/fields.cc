@@ -163,7 +163,7 @@ tfn_result tfn_object_add(tfn_facade* facade, int32_t field) {
 tfn_result tfn_object_text(tfn_facade* facade, int32_t field, uint32_t flags) {
   Facade& owner = Behind(facade);
   if ((flags & TFN_WRITABLE) != 0) return MutableText(owner, field);
-  const proto::Message* message = owner.message.load(std::memory_order_relaxed);
+  const proto::Message* message = owner.message.load(std::memory_order_acquire);
   const Field* found = message != nullptr ? owner.type->FindLowField(field) : nullptr;
   if (found == nullptr || found->quick.get_text == nullptr) return AnyText(owner, field);
   return AddressOf(&found->quick.get_text(*message));
@@ -221,7 +221,7 @@ tfn_result tfn_object_element(tfn_facade* facade, int32_t field, int64_t index) 
 tfn_result tfn_field_element(tfn_field* field, int64_t index) {
   FieldFacade& elements = Behind(field);
   const Facade& parent = elements.facade();
-  const proto::Message* message = parent.message.load(std::memory_order_relaxed);
+  const proto::Message* message = parent.message.load(std::memory_order_acquire);
   if (message == nullptr || elements.field->pointers_at == 0) return AnyElement(elements, index);
   if (index < 0 || index > INT32_MAX) return AnyElement(elements, index);
   if (elements.field->child == nullptr) {

@@ -74,7 +74,7 @@ struct alignas(kCacheLine) Facade final : tfn_facade {
   }
   // Fails once the message has ended. Use it outside any call.
   const proto::Message& contents() const {
-    const proto::Message* found = message.load(std::memory_order_relaxed);
+    const proto::Message* found = message.load(std::memory_order_acquire);
     if (found == nullptr) FailEnded();
     return *found;
   }

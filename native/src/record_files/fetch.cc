@@ -205,12 +205,12 @@ tfn_handle tfn_private_fetch_records(const tfn_private_record_index* index, cons
                                      size_t count, tfn_private_run* run) {
   return Guarded([&] {
     std::string bytes;
-    *run = {nullptr, nullptr, count, count, nullptr};
+    *run = {nullptr, nullptr, count, count, nullptr, 0};
     try {
       bytes = RecordFetcher(*index, picks, count).Fetch();
     } catch (const FetchFault& fault) {
       run->done = fault.place;
-      bytes.assign(reinterpret_cast<const char*>(&fault.code), sizeof fault.code);
+      run->fetch_fault = fault.code;
     }
     return WithLock([&] {
       const auto view = MakeRef<View>(Adopt(std::move(bytes)), false);

@@ -64,9 +64,8 @@ tfn_result tfn_private_extend_crc(uint32_t crc, const char* data, size_t size) {
   return ExtendCrc32c(crc, {data, size});
 }
 
-tfn_result tfn_private_masked_crc(const char* data, size_t size, int32_t portable) {
-  const auto crc = portable != 0 ? PortableCrc32c : Crc32c;
-  return Guarded([&] { return Masked(crc({data, size})); });
+tfn_result tfn_private_masked_crc(uint32_t crc, const char* data, size_t size) {
+  return Guarded([&] { return Masked(ExtendCrc32c(crc, {data, size})); });
 }
 
 tfn_result tfn_private_free_state(tfn_private_state* state) {

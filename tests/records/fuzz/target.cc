@@ -35,7 +35,7 @@ std::string_view Inside(std::string_view data, Slice slice) {
 }
 
 tfn_private_run RunOf(std::string_view data, const std::vector<Slice>& records) {
-  return {data.data(), records.data(), records.size(), 0, nullptr};
+  return {data.data(), records.data(), records.size(), 0, nullptr, 0};
 }
 
 // Goes on after damage, as on_error="skip" does.
@@ -132,7 +132,8 @@ class Decoded {
         plan_(features.constants, features.described.data(), columns.size(), flags) {
     size_t next = 0;
     do {
-      tfn_private_run run = {data.data(), records.data() + next, records.size() - next, 0, nullptr};
+      tfn_private_run run = {
+          data.data(), records.data() + next, records.size() - next, 0, nullptr, 0};
       DecodeExamples(plan_, run, columns.data(), taken.size());
       taken.insert(taken.end(), run.records, run.records + run.done);
       next += run.done + 1;
