@@ -5,8 +5,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* ---- StreamLock: lets one call at a time use a stream, and raises where a mutex would hang ----
- */
+/* ---- StreamLock: lets one call at a time use a stream, and raises where a mutex hangs ---- */
 
 typedef struct {
   PyObject_HEAD atomic_ulong holder; /* a thread, or 0 */

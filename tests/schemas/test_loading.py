@@ -434,3 +434,11 @@ def test_fuzzed_schemas_load_or_are_refused(source):
                     assert cls.FromString(tfn.serialize(message)) == cls(message)
         outcomes.add((round % 2, "loaded"))
     assert len(outcomes) == 4
+
+
+@pytest.mark.parametrize("size", [10, 1 << 20])  # the larger one is read on a thread of its own
+def test_an_error_is_worded_for_python_at_any_size(size, tmp_path):
+    path = tmp_path / "schema.desc"
+    path.write_bytes(b"\x07" * size)
+    with pytest.raises(tfn.DecodeError, match=r"nor a file whose name ends in \.proto"):
+        tfn.schemas.load(path)

@@ -47,8 +47,8 @@ struct alignas(kCacheLine) Tree {
   Tree* next_free = nullptr;
   int64_t objects = 0;
   int64_t handles = 0;  // but for those of the facades that it keeps
-  uint32_t size_estimate =
-      0;  // about how many bytes it holds at most, to tell long work from short
+  // About how many bytes it holds at most, to tell long work from short.
+  uint32_t size_estimate = 0;
   uint32_t lendings = 0;
   bool in_use = false;       // it goes back to the pool with its last object
   bool has_writers = false;  // a view or a mutable payload may change it, with no call

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/platform.h"
+#include "base/thread.h"
 
 namespace tfn {
 namespace {
@@ -21,15 +22,20 @@ size_t StackLeft() {
 struct StackJob {
   static void* Run(void* given) {
     auto& job = *static_cast<StackJob*>(given);
+    // The work must know whether Python is calling. This thread has no interpreter lock to give up.
+    tfn_private_caller stand_in{nullptr, &job, 0, 0};
+    if (job.is_for_python) ThisThread().caller = &stand_in;
     try {
       job.work();
     } catch (...) {
       job.failure = std::current_exception();
     }
+    ThisThread().caller = nullptr;
     return nullptr;
   }
 
   absl::FunctionRef<void()> work;
+  bool is_for_python;
   std::exception_ptr failure;
 };
 
@@ -43,7 +49,7 @@ void RunWithStack(size_t stack, size_t heap, absl::FunctionRef<void()> work) {
   void* volatile room = std::malloc(stack + heap + kThreadHeap);
   if (room == nullptr) throw std::bad_alloc();
   std::free(room);
-  StackJob job{work, nullptr};
+  StackJob job{work, ThisThread().caller != nullptr, nullptr};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   const size_t page = platform::PageSize();  // macOS refuses a size that is not in whole pages
