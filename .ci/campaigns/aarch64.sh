@@ -43,7 +43,8 @@ make_tools() {
 # The binding uses only the stable ABI, so this machine's Python headers serve.
 compile() {
   cmake -S . -B "$build" -G Ninja --toolchain "$ROOT/native/cmake/toolchains/linux-aarch64.cmake" \
-    -DTFNATIVE_PYTHON=ON -DPython_EXECUTABLE="$(command -v python)" >/dev/null
+    -DTFNATIVE_PYTHON=ON -DPython_EXECUTABLE="$(command -v python)" \
+    -DPython_INCLUDE_DIR="$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" >/dev/null
   cmake --build "$build" --parallel "$(nproc)" -- --quiet
 }
 
