@@ -5,11 +5,11 @@ make_sdist
 make_wheel
 install_wheel test
 
-linux_calls='syscall|madvise|malloc_trim|process_vm_writev|pthread_getattr_np|dladdr1|pipe2|getauxval'
+linux_calls='madvise|malloc_trim|process_vm_writev|pthread_getattr_np|dladdr1|pipe2'
 nm --dynamic --undefined-only "$(tfnative config --lib-dir)/libtfnative.so" >"$WORK/imports.txt"
 grep -w posix_madvise "$WORK/imports.txt"
-# abseil, inside the library, makes system calls of its own.
-if grep -wE "${linux_calls#syscall|}" "$WORK/imports.txt"; then exit 1; fi
-if git grep -nE "\b($linux_calls)\(|<linux/|TEMP_FAILURE_RETRY" native ':!*/platform_linux.cc'; then exit 1; fi
+if grep -wE "$linux_calls" "$WORK/imports.txt"; then exit 1; fi
+# abseil imports `syscall` and `getauxval` for itself, so only our sources are searched for those.
+if git grep -nE "\b($linux_calls|syscall|getauxval)\(|<linux/|TEMP_FAILURE_RETRY" native ':!*/platform_linux.cc'; then exit 1; fi
 
 scripts/test -q -rfE -m "not linux_calls"
