@@ -34,7 +34,9 @@ tfn_take_unit(abseil_crc crc_x86_arm_combined)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties("${CMAKE_BINARY_DIR}/abseil_crc.cc" PROPERTIES COMPILE_OPTIONS "-msse4.2;-mpclmul")
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")  # Apple's compilers have them by default
-  set_source_files_properties("${CMAKE_BINARY_DIR}/abseil_crc.cc" PROPERTIES COMPILE_OPTIONS -march=armv8-a+crc+crypto)
+  # abseil also looks for a macro that only Clang defines.
+  set_source_files_properties("${CMAKE_BINARY_DIR}/abseil_crc.cc" PROPERTIES
+                              COMPILE_OPTIONS "-march=armv8-a+crc+crypto;-D__LITTLE_ENDIAN__=1")
 endif()
 if(APPLE)
   # This file would ask CoreFoundation for the time zone, which is unsafe after a fork. Only
