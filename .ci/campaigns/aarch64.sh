@@ -68,7 +68,7 @@ native_threads() {
 # The emulator ignores limits on memory, and /proc describes the emulator itself.
 run_tests() {
   arm-python -m pytest -q -rfE -p no:cacheprovider -n "$(nproc)" --dist loadfile --durations=10 \
-    -m "not linux" tests/{embedding,pointers,tensors,records,checkpoints}
+    -m "not linux and not linux_calls" tests/{embedding,pointers,tensors,records,checkpoints}
 }
 
 export QEMU_LD_PREFIX=$root

@@ -12,4 +12,8 @@ if grep -wE "$linux_calls" "$WORK/imports.txt"; then exit 1; fi
 # abseil imports `syscall` and `getauxval` for itself, so only our sources are searched for those.
 if git grep -nE "\b($linux_calls|syscall|getauxval)\(|<linux/|TEMP_FAILURE_RETRY" native ':!*/platform_linux.cc'; then exit 1; fi
 
+(cd "$TEMPORARY" && python -c '
+import pytest, tfnative
+with pytest.raises(tfnative.Error, match="does not tell"):
+    tfnative.Pointer.physicalBytes()')
 scripts/test -q -rfE -m "not linux_calls"

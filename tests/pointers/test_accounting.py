@@ -48,7 +48,7 @@ def test_totals_follow_each_allocation():
         assert (Pointer.totalBytes(), Pointer.totalCount()) == (held, count)
 
 
-@pytest.mark.linux
+@pytest.mark.linux_calls
 def test_physical_figures_agree_with_the_kernel():
     assert Pointer.totalPhysicalBytes() >= Pointer.availablePhysicalBytes() > 0
     assert Pointer.totalPhysicalBytes() >= kernel_figure("/proc/meminfo", "MemTotal") * 0.99
@@ -58,6 +58,7 @@ def test_physical_figures_agree_with_the_kernel():
         assert Pointer.physicalBytesInaccurate(0) - before > 48 * MIB
 
 
+@pytest.mark.linux_calls
 @pytest.mark.no_asan("it holds freed memory back")
 def test_trimming_gives_freed_memory_back():
     code = """
@@ -98,6 +99,7 @@ def test_max_bytes_is_enforced(allocate):
     assert Pointer.malloc(MIB // 2).capacity() == MIB // 2
 
 
+@pytest.mark.linux_calls
 def test_max_physical_bytes_is_enforced():
     Pointer.maxPhysicalBytes(Pointer.physicalBytes() + 64 * MIB)
     assert Pointer.malloc(MIB).capacity() == MIB

@@ -201,7 +201,16 @@ def scene():
     }
 
 
-@pytest.mark.parametrize(("name", "case"), CASES, ids=[name for name, _ in CASES])
+MEASURED = {"availablePhysicalBytes", "physicalBytes", "physicalBytesInaccurate"}
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        pytest.param(name, case, id=name, marks=pytest.mark.linux_calls if name in MEASURED else ())
+        for name, case in CASES
+    ],
+)
 def test_the_overload_gives_the_right_result(name, case):
     assert f"{name}(" in case.replace("Cls(", "RunCallableResponse(")
     assert eval(case, scene()) is True

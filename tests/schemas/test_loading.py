@@ -343,7 +343,7 @@ def test_loading_again_does_not_grow_memory(tmp_path):
     assert int(run_python(code, tmp_path / "good.proto", tmp_path / "bad.proto")) < 1024  # KiB
 
 
-@pytest.mark.linux
+@pytest.mark.linux_calls
 @pytest.mark.no_asan("it reserves its address space at the start")
 def test_loading_with_too_little_memory_is_a_memory_error(tmp_path):
     code = """
