@@ -65,10 +65,20 @@ native_threads() {
   timeout 600 "$WORK/threads"
 }
 
-# The emulator ignores limits on memory, and /proc describes the emulator itself.
+# The emulator ignores limits on memory, and /proc describes the emulator itself. It can also hang in
+# a child if another thread was in a file call at the fork, so the tests run without xdist's threads.
+test_folders() {
+  timeout 2400 arm-python -m pytest -q -rfE -p no:cacheprovider --durations=5 -o faulthandler_timeout=300 \
+    --basetemp "$TEMPORARY/$1" -m "not linux and not linux_calls" "${@/#/tests/}"
+}
+
 run_tests() {
-  arm-python -m pytest -q -rfE -p no:cacheprovider -n "$(nproc)" --dist loadfile --durations=10 \
-    -m "not linux and not linux_calls" tests/{embedding,pointers,tensors,records,checkpoints}
+  test_folders records checkpoints >"$WORK/files.txt" 2>&1 &
+  local files=$! status=0
+  test_folders embedding pointers tensors || status=1
+  wait "$files" || status=1
+  cat "$WORK/files.txt"
+  return "$status"
 }
 
 export QEMU_LD_PREFIX=$root
