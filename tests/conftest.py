@@ -40,8 +40,8 @@ def let_other_threads_settle():
             return
 
 
-if UNDER_ASAN:
-    # A thread that starts or ends takes a lock of ASan's allocator, which a fork would copy held.
+if UNDER_ASAN or "QEMU_LD_PREFIX" in os.environ:
+    # A thread that starts or ends takes a lock of ASan's or qemu's, which a fork would copy held.
     os.register_at_fork(before=let_other_threads_settle)
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"  # gRPC would end its threads inside the fork
 

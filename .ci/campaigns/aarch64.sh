@@ -65,11 +65,11 @@ native_threads() {
   timeout 600 "$WORK/threads"
 }
 
-# The emulator ignores limits on memory, and /proc describes the emulator itself. It can also hang in
-# a child if another thread was in a file call at the fork, so the tests run without xdist's threads.
+# The emulator ignores limits on memory, and /proc describes the emulator itself. It also aborts if
+# the child of a process with threads starts one, so the tests run without xdist's and BLAS's threads.
 test_folders() {
-  timeout 2400 arm-python -m pytest -q -rfE -p no:cacheprovider --durations=5 -o faulthandler_timeout=300 \
-    --basetemp "$TEMPORARY/$1" -m "not linux and not linux_calls" "${@/#/tests/}"
+  OPENBLAS_NUM_THREADS=1 timeout 2400 arm-python -m pytest -q -rfE -p no:cacheprovider --durations=5 \
+    --basetemp "$TEMPORARY/$1" -m "not (linux or linux_calls or no_emulator)" "${@/#/tests/}"
 }
 
 run_tests() {

@@ -104,6 +104,7 @@ def test_blocks_that_change_threads_stay_whole():
 
 
 @measures_malloc
+@pytest.mark.no_emulator("qemu aborts if the child of a process with threads starts one")
 def test_a_fork_s_threads_do_not_use_a_cache_that_was_in_use():
     expected, stop = tfn.parse(GRAPH, tfn.GraphDef), threading.Event()
 

@@ -50,7 +50,7 @@ def test_depth_and_given_fields_are_kept_to(message):
 
 
 def test_no_draw_builds_hypothesis_s_tables(tmp_path, monkeypatch):
-    """Those take a call or more for each of Unicode's million characters."""
+    """Those call some function for each of Unicode's million characters."""
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
     code = """
         import cProfile, pstats, tfnative as tfn
@@ -63,9 +63,9 @@ def test_no_draw_builds_hypothesis_s_tables(tmp_path, monkeypatch):
         test = draws(tfn.testing.messages(tfn.NodeDef, max_depth=0))
         with cProfile.Profile() as profile:
             test()
-        print(pstats.Stats(profile).total_calls)
+        print(max(calls for _, calls, *_ in pstats.Stats(profile).stats.values()))
     """
-    assert int(run_python(code)) < 1_000_000
+    assert int(run_python(code)) < 500_000
 
 
 def test_java_messages():
