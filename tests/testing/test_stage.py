@@ -21,7 +21,8 @@ pytestmark = needs_compiler
 @pytest.fixture(scope="module", params=["-O0", "-O2"])
 def folder(request, tmp_path_factory):
     made = tmp_path_factory.mktemp("stage")
-    compile_cpp(STAGE, made / "libstage.so", "-g", "-shared", "-fPIC", request.param)
+    # GNU's addr2line loses the callers of inlined code in Clang's DWARF 5.
+    compile_cpp(STAGE, made / "libstage.so", "-gdwarf-4", "-shared", "-fPIC", request.param)
     return made
 
 
