@@ -75,6 +75,8 @@ def filled(array=VALUES, **options):
 @pytest.mark.parametrize("shape", [(), (0, 3), (2, 3, 4)])
 def test_every_dtype_crosses_to_numpy_and_back(versioned, shape):
     for dtype in DTYPES:
+        if np.dtype(dtype) == bool and np.lib.NumpyVersion(np.__version__) < "1.25.0":
+            continue  # NumPy's DLPack had no bools yet
         array = (np.arange(np.prod(shape)) % 3).astype(dtype).reshape(shape)
         for crossed in (
             np.from_dlpack(Exported(filled(array), versioned)),
