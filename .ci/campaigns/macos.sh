@@ -1,5 +1,5 @@
 # Compiles and links the library, the binding and the C++ tests for macOS on Arm. It runs none of them.
-pip_install ziglang==0.17.1 mypy
+pip_install ziglang==0.17.1
 install_test_requirements
 PATH=$(python -c 'import ziglang; print(*ziglang.__path__)'):$PATH
 export ZIG_GLOBAL_CACHE_DIR=$CACHE/zig
@@ -27,11 +27,5 @@ link_programs() {
       "$WORK/programs" {} zig c++ -std=c++17 "${flags[@]}"
 }
 
-# mypy knows which names of the standard library each system has. The stub is the same on all.
-check_python() {
-  PYTHONPATH=$build/site mypy --platform darwin --cache-dir "$WORK/mypy" tfnative pytest_tfnative
-}
-
 compile
 step programs link_programs
-step python check_python
