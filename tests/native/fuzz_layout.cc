@@ -33,7 +33,8 @@ tfn_result ParseInParts(int32_t type, std::string_view bytes, size_t step) {
   std::vector<int64_t> handles;
   for (size_t at = 0; at < bytes.size(); at += step, step = step * 5 % 701 + 1) {
     const tfn_source part = Aliased(bytes.substr(at, step), step % 2 == 0);
-    handles.push_back(views.emplace_back(tfn_private_view_source(&part)).handle);
+    handles.push_back(
+        views.emplace_back(tfn_private_view_source(&part, TFN_PRIVATE_AS_ASKED)).handle);
   }
   return tfn_private_parse_views(type, handles.data(), handles.size(), 0);
 }
