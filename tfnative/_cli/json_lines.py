@@ -25,7 +25,7 @@ from tfnative._io.sniff import HEAD_SIZE, refuse_marked
 from tfnative._schema.registry import message_classes
 from tfnative._text.options import Reading
 from tfnative._text.reading import refusal, try_utf8
-from tfnative._text.slips import PLACE, place_of
+from tfnative._text.slips import PLACE, line_and_column
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -118,7 +118,7 @@ def _type_of(lines: Iterable[tuple[int, bytes]]) -> Any:
         if len(fitting := tried.keys() - reasons.keys()) == 1:
             return message_classes[fitting.pop()]
         if not fitting:
-            places = {key: place_of(reason) or (0, 0) for key, reason in reasons.items()}
+            places = {key: line_and_column(reason) or (0, 0) for key, reason in reasons.items()}
             nearest = max(places, key=places.__getitem__)
             reason = _on_line(number, line, str(refusal(reasons[nearest], line, "json", nearest)))
             if (

@@ -17,7 +17,7 @@ from tfnative._schema import info as schema
 from tfnative._schema.registry import message_classes
 from tfnative._text.options import STRICT, Reading
 from tfnative._text.reading import refusal, try_utf8, ways_past
-from tfnative._text.slips import place_of
+from tfnative._text.slips import line_and_column
 from tfnative._wire import serialize
 
 M = TypeVar("M", bound=Owner)
@@ -41,7 +41,7 @@ def _end_of(pattern: re.Pattern[bytes], text: bytes, position: int = 0) -> int:
 
 
 def _place(reason: str) -> tuple[int, int]:
-    return place_of(reason) or (sys.maxsize, 0)  # a fault with no place is found at the end
+    return line_and_column(reason) or (sys.maxsize, 0)  # a fault with no place is found at the end
 
 
 class Text(NamedTuple):

@@ -8,7 +8,7 @@ from tfnative._core import Owner, ffi, lib, own
 from tfnative._errors import DecodeError
 from tfnative._schema import info as schema
 from tfnative._text.options import STRICT, Reading
-from tfnative._text.slips import explain, place_of
+from tfnative._text.slips import explain, line_and_column
 
 M = TypeVar("M", bound=Owner)
 
@@ -38,7 +38,7 @@ def try_utf8(
 def _gets_further(outcome: Owner | str, reason: str) -> bool:
     if not isinstance(outcome, str):
         return True
-    before, after = place_of(reason), place_of(outcome)
+    before, after = line_and_column(reason), line_and_column(outcome)
     # A fault with no place is found after the whole text has been read.
     return before is not None and (after is None or after[0] > before[0])
 

@@ -24,7 +24,7 @@ _SLIPS = re.compile(
 )
 
 
-def place_of(reason: str) -> tuple[int, int] | None:
+def line_and_column(reason: str) -> tuple[int, int] | None:
     found = PLACE.search(reason)
     return (int(found[1]), int(found[2])) if found else None
 
@@ -44,7 +44,7 @@ def _fix(kind: str, slip: str, form: str) -> str | None:
 
 def explain(reason: str, text: bytes, form: str) -> str:
     """The parser's reason or, if its line has a known slip, that slip's place and fix."""
-    place = place_of(reason)
+    place = line_and_column(reason)
     if place is None or place[1] > _LONGEST_LINE:
         return reason
     try:
