@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,22 @@ def onnx_rows() -> Iterator[Row]:
     yield Row(work, by_us, "`onnx.load`", by_onnx, 1 / 20)
 
 
+def _makers_of(binary: Path) -> set[str]:
+    """The processors and the compilers that an object file, or an archive of them, names."""
+    command = ["readelf", "--file-header", "--string-dump=.comment", str(binary)]
+    text = subprocess.run(command, capture_output=True, env=os.environ | {"LC_ALL": "C"}).stdout
+    return set(re.findall(r"^ +(?:Machine:|\[ +\w+\]) +(.+)", text.decode(), re.MULTILINE))
+
+
+def _built_by_this_compiler(archives: Iterable[Path]) -> list[Path]:
+    """Leaves out what other compilers have put in the cache, as for Arm or macOS."""
+    with tempfile.TemporaryDirectory() as folder:
+        empty = Path(folder, "empty.o")
+        subprocess.run(["c++", "-c", "-x", "c++", os.devnull, "-o", empty], check=True)
+        makers = _makers_of(empty)
+    return [archive for archive in archives if _makers_of(archive) == makers]
+
+
 def bundled_protobuf_flags() -> list[str]:
     """The very libprotobuf that tfnative has, from the build's cache."""
     home = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
@@ -80,7 +97,7 @@ def bundled_protobuf_flags() -> list[str]:
         return []
     # Each set of patches has sources of its own, and the sanitizers' builds are larger.
     source = max(sources, key=lambda path: path.parent.stat().st_ctime)
-    built = cache.glob("runtime-*/libruntime.a")
+    built = _built_by_this_compiler(cache.glob("runtime-*/libruntime.a"))
     runtimes = [path for path in built if path.stat().st_ctime > source.parent.stat().st_ctime]
     folders = "protobuf/src", "protobuf/third_party/utf8_range", "abseil-cpp"
     includes = [f"-I{source / name}" for name in folders]

@@ -1,14 +1,14 @@
-"""`python -m benchmarks --publish`, on made-up results. Nothing is timed."""
+"""The benchmarks' `--publish`, on made-up results, and their choice of a peer. Nothing is timed."""
 
 import importlib
+import subprocess
 import sys
 
 import pytest
 
-from support import ROOT
+from support import ROOT, needs_module
 
-# Only those who run the benchmarks install it, so TFNATIVE_TEST_ALL does not ask for it.
-pytest.importorskip("matplotlib")
+pytestmark = [needs_module("matplotlib"), pytest.mark.no_asan("runs none of our native code")]
 
 HEADER = (
     "| Work | tfnative | Peer | Ours / peer (spread) | Peak MiB, ours / peer |\n"
@@ -134,3 +134,26 @@ def test_each_table_of_the_manual_belongs_to_a_suite(command):
     shown = [line[4:] for line in path.read_text().splitlines() if line.startswith("### ")]
     assert shown
     assert shown == [title for title in titles if title in shown]
+
+
+@pytest.mark.linux
+@pytest.mark.compiler
+@pytest.mark.usefixtures("command")
+def test_the_peer_is_not_linked_with_a_cross_builds_libprotobuf(tmp_path, monkeypatch):
+    monkeypatch.setenv("TFNATIVE_CACHE_DIR", str(tmp_path))
+    (tmp_path / "source-1" / "third_party").mkdir(parents=True)
+    made = tmp_path / "made.o"
+    subprocess.run(["c++", "-c", "-x", "c++", "/dev/null", "-o", made], check=True)
+    native = made.read_bytes()
+    # Bytes 18 and 19 name the processor, and 243 is RISC-V. The smallest archive is preferred.
+    objects = {
+        "native": native + bytes(64),
+        "foreign": native[:18] + bytes([243, 0]) + native[20:],
+        "mach-o": bytes.fromhex("cffaedfe0c000001"),
+    }
+    for name, contents in objects.items():
+        made.write_bytes(contents)
+        (folder := tmp_path / f"runtime-{name}").mkdir()
+        subprocess.run(["ar", "rcS", folder / "libruntime.a", made], check=True)
+    flags = importlib.import_module("benchmarks.suites.schemas").bundled_protobuf_flags()
+    assert flags[-1] == str(tmp_path / "runtime-native" / "libruntime.a")
