@@ -149,12 +149,16 @@ library { function {
              attr { key: "T" value { placeholder: "T" } } }
   ret { key: "y" value: "twice:z:0" } } }
 """
+PASSES = ["inlined", "bypassed", "sorted", "folded", "deduped", "pruned", "renamed", "removed"]
 
 
 def optimized(program, graph, fetches):
     done = run_program(program, *fetches, input=graph.SerializeToString())
     assert done.returncode == 0, done.stderr
-    changes = {name: int(count) for name, count in re.findall(r"(\w+) (.+)", done.stderr.decode())}
+    # On some processors TensorFlow's library also logs to stderr as it loads.
+    counts = re.findall(r"(?m)^(\w+) (\d+)$", done.stderr.decode())
+    changes = {name: int(count) for name, count in counts}
+    assert list(changes) == PASSES, done.stderr
     return type(graph).FromString(done.stdout), changes
 
 
